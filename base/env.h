@@ -1,0 +1,162 @@
+/* base/env.h: what a thread needs to do anything: the budget, the settings and its error.
+ *
+ * Each thread has an sp_env of its own, and those of one context have one sp_shared.
+ * A function that can fail returns false or NULL and leaves the cause in its env, where the
+ * first error sticks.
+ */
+#ifndef SPILL_BASE_ENV_H
+#define SPILL_BASE_ENV_H
+
+#include <stdarg.h>
+#include <stdatomic.h>
+
+#include "spill.h"
+
+#define SP_MUST_USE __attribute__((warn_unused_result))
+#define SP_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define SP_INLINE static inline __attribute__((always_inline))
+#define SP_RARELY(condition) __builtin_expect(!!(condition), 0)
+#define SP_LENGTH(array) (sizeof(array) / sizeof *(array))
+
+static inline size_t sp_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t sp_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline size_t sp_clamp(size_t value, size_t low, size_t high)
+{
+    return sp_max(low, sp_min(value, high));
+}
+
+static inline size_t sp_div_up(size_t value, size_t unit)
+{
+    return value / unit + (value % unit != 0);
+}
+
+static inline size_t sp_round_up(size_t value, size_t unit)
+{
+    return sp_div_up(value, unit) * unit;
+}
+
+/* Rounds down; value must not be zero. */
+static inline unsigned sp_log2(size_t value)
+{
+    return 63U - (unsigned)__builtin_clzl(value);
+}
+
+typedef enum sp_call_kind {
+    SP_CALL_ALLOC,
+    SP_CALL_OPEN,
+    SP_CALL_READ,
+    SP_CALL_WRITE,
+    SP_CALL_SYNC,
+    SP_CALL_OTHER,
+} sp_call_kind;
+
+/* An allocation or I/O call that is about to be made. */
+typedef struct sp_call {
+    sp_call_kind kind;
+    int fd; /* or -1 */
+    size_t bytes;
+} sp_call;
+
+/* For tests: ways to fail calls, and to make small data take the paths of large data. */
+typedef struct sp_tuning {
+    /* Gives an errno to fail the call with, or 0. May lower bytes, to cut a transfer short. */
+    int (*fault)(void *arg, sp_call *call);
+    void *fault_arg;
+    unsigned hash_bits;
+    size_t piece_bytes;
+    size_t table_bytes;
+    bool hold_nothing; /* every block goes to disk */
+    bool commit_each_piece;
+} sp_tuning;
+
+typedef struct sp_shared {
+    size_t limit_bytes;
+    size_t record_bytes_max;
+    size_t block_bytes; /* the most that one block holds, and the unit of I/O buffers */
+    spill_lz4 lz4;
+    bool no_io_uring;
+    sp_tuning tuning;
+
+    atomic_bool cancelled;
+    atomic_size_t used_bytes;
+    atomic_size_t peak_bytes;
+    atomic_size_t untrimmed_bytes;
+} sp_shared;
+
+/* How much a thread may use in the running stage. */
+typedef struct sp_sizes {
+    size_t share_bytes; /* for each operator that holds tables or run buffers */
+    size_t batch_bytes;
+    size_t batch_rows;
+    size_t large_bytes; /* a record that needs more has to wait for its turn */
+} sp_sizes;
+
+typedef enum sp_counter {
+    SP_ROWS_IN,
+    SP_ROWS_OUT,
+    SP_BYTES_READ,
+    SP_BYTES_SPILLED,
+    SP_PIECES_DONE,
+    SP_COUNTERS,
+} sp_counter;
+
+typedef struct sp_env {
+    sp_shared *shared;
+    unsigned index; /* the worker's number; the context's own thread comes after the last */
+    sp_sizes sizes;
+    struct sp_queue *queue; /* storage/queue.h makes it on first use */
+
+    bool (*wait_turn)(struct sp_env *env); /* set on workers; see base/pool.h */
+    bool overdrawn;                        /* the running task took memory for a large record */
+    atomic_bool abandoned;                 /* an earlier task has failed */
+    _Atomic uint64_t counters[SP_COUNTERS];
+    spill_error error;
+} sp_env;
+
+/* These record an error unless one is there already, and return false. */
+SP_PRINTF(3) bool sp_fail(sp_env *env, spill_status status, const char *format, ...);
+bool sp_fail_with(sp_env *env, const spill_error *error);
+/* Adds the cause that errno value stands for. */
+SP_PRINTF(3) bool sp_fail_errno(sp_env *env, int cause, const char *format, ...);
+
+/* These extend the recorded error, and return false. */
+SP_PRINTF(2) bool sp_error_prefix(sp_env *env, const char *format, ...);
+SP_PRINTF(2) bool sp_error_suffix(sp_env *env, const char *format, ...);
+
+/* Moves the error out of env, which can then be used again. */
+void sp_error_take(sp_env *env, spill_error *out);
+
+static inline bool sp_ok(const sp_env *env)
+{
+    return env->error.status == SPILL_OK;
+}
+
+/* False, with an error, once this thread's work has failed or is no longer wanted. */
+SP_MUST_USE bool sp_keep_going(sp_env *env);
+
+/* Asks the tests' hook about a call. True means that it fails, with errno set. */
+bool sp_fault(sp_env *env, sp_call *call);
+
+static inline void sp_count(sp_env *env, sp_counter counter, uint64_t amount)
+{
+    atomic_fetch_add_explicit(&env->counters[counter], amount, memory_order_relaxed);
+}
+
+double sp_seconds(void);
+
+typedef struct sp_size_text {
+    char text[24];
+} sp_size_text;
+
+/* "12.4 GiB", for messages. */
+sp_size_text sp_format_size(uint64_t bytes);
+
+#endif

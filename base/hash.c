@@ -1,0 +1,40 @@
+#include "base/hash.h"
+
+/* Keys are short, so their hash is inlined. Blocks are long, and go to the library's widest code.
+ */
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+__attribute__((flatten)) void sp_hash_keys(const sp_env *env, const spill_str *keys, size_t count,
+                                           uint64_t seed, uint64_t *hashes)
+{
+    if (seed == 0) {
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = XXH3_64bits(keys[i].ptr, keys[i].len);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = sp_checksum(keys[i].ptr, keys[i].len, seed);
+    }
+
+    unsigned bits = env->shared->tuning.hash_bits;
+    for (size_t i = 0; bits != 0 && i < count; i++)
+        hashes[i] = (hashes[i] >> (64 - bits)) * XXH_PRIME64_1;
+}
+
+void sp_digest_add(sp_digest *digest, const void *data, size_t bytes)
+{
+    XXH128_hash_t item = XXH3_128bits(data, bytes);
+    uint64_t both[] = {digest->low, digest->high, item.low64, item.high64};
+    XXH128_hash_t next = XXH3_128bits(both, sizeof both);
+    *digest = (sp_digest){next.low64, next.high64};
+}
+
+void sp_digest_number(sp_digest *digest, uint64_t number)
+{
+    sp_digest_add(digest, &number, sizeof number);
+}
+
+void sp_digest_text(sp_digest *digest, const char *text)
+{
+    sp_digest_add(digest, text, strlen(text));
+}

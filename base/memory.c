@@ -1,0 +1,155 @@
+/* base/memory.c: an allocator whose charges bound what is resident.
+ *
+ * Large allocations are mappings of their own, so freeing one gives it back to the kernel.
+ * Their header ends a page of its own, which keeps them aligned. They are not aligned for
+ * huge pages, on purpose: a small job then touches only small pages at their start.
+ */
+#include "base/memory.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MAPPED_FROM_BYTES = 32 << 10, HUGE_FROM_BYTES = 2 << 20, MALLOC_OVERHEAD_BYTES = 16 };
+
+typedef struct header {
+    size_t charge_bytes;
+    uint32_t malloc_bytes; /* as asked for */
+    bool mapped;
+} header;
+
+const char sp_empty[SP_PAD] = {0};
+
+static size_t page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static bool refuse(sp_env *env, size_t bytes)
+{
+    return sp_fail(env, SPILL_ERR_MEMORY,
+                   "out of memory: the budget has no room for %s more; allow more memory",
+                   sp_format_size(bytes).text);
+}
+
+bool sp_reserve(sp_env *env, size_t bytes)
+{
+    sp_shared *shared = env->shared;
+    if (sp_fault(env, &(sp_call){SP_CALL_ALLOC, -1, bytes}))
+        return refuse(env, bytes);
+
+    size_t used = atomic_load(&shared->used_bytes);
+    do {
+        if (bytes > shared->limit_bytes - used)
+            return refuse(env, bytes);
+    } while (!atomic_compare_exchange_weak(&shared->used_bytes, &used, used + bytes));
+
+    size_t peak = atomic_load(&shared->peak_bytes);
+    while (peak < used + bytes &&
+           !atomic_compare_exchange_weak(&shared->peak_bytes, &peak, used + bytes)) {
+    }
+    return true;
+}
+
+void sp_release(sp_env *env, size_t bytes)
+{
+    atomic_fetch_sub(&env->shared->used_bytes, bytes);
+}
+
+static void *kernel_refused(sp_env *env, size_t charge_bytes)
+{
+    sp_release(env, charge_bytes);
+    sp_fail_errno(env, ENOMEM, "the system refused %s", sp_format_size(charge_bytes).text);
+    return NULL;
+}
+
+/* Maps anew, or grows the mapping that holds memory. */
+static void *map(sp_env *env, void *memory, size_t bytes)
+{
+    size_t page = page_bytes();
+    size_t had = memory == NULL ? 0 : ((header *)memory - 1)->charge_bytes;
+    size_t charge = page + sp_round_up(sp_min(bytes, SIZE_MAX / 2) + SP_PAD, page);
+    if (charge <= had)
+        return memory;
+    if (!sp_reserve(env, charge - had))
+        return NULL;
+
+    char *start = memory == NULL ? mmap(NULL, charge, PROT_READ | PROT_WRITE,
+                                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                                 : mremap((char *)memory - page, had, charge, MREMAP_MAYMOVE);
+    if (start == MAP_FAILED)
+        return kernel_refused(env, charge - had);
+    if (charge >= HUGE_FROM_BYTES)
+        madvise(start, charge, MADV_HUGEPAGE);
+    header *head = (header *)(start + page) - 1;
+    *head = (header){.charge_bytes = charge, .mapped = true};
+    return head + 1;
+}
+
+void *sp_alloc_pages(sp_env *env, size_t bytes)
+{
+    return map(env, NULL, bytes);
+}
+
+void *sp_alloc(sp_env *env, size_t bytes)
+{
+    if (bytes >= MAPPED_FROM_BYTES)
+        return map(env, NULL, bytes);
+
+    size_t whole = sizeof(header) + bytes + SP_PAD;
+    size_t charge = whole + MALLOC_OVERHEAD_BYTES;
+    if (!sp_reserve(env, charge))
+        return NULL;
+    header *head = calloc(1, whole);
+    if (head == NULL)
+        return kernel_refused(env, charge);
+    *head = (header){.charge_bytes = charge, .malloc_bytes = (uint32_t)bytes};
+    return head + 1;
+}
+
+void *sp_grow(sp_env *env, void *memory, size_t bytes)
+{
+    if (memory == NULL)
+        return sp_alloc(env, bytes);
+    header *head = (header *)memory - 1;
+    if (head->mapped)
+        return map(env, memory, bytes);
+
+    void *grown = sp_alloc(env, bytes);
+    if (grown != NULL) {
+        memcpy(grown, memory, sp_min(head->malloc_bytes, bytes));
+        sp_free(env, memory);
+    }
+    return grown;
+}
+
+void sp_free(sp_env *env, void *memory)
+{
+    if (memory == NULL)
+        return;
+    header *head = (header *)memory - 1;
+    size_t charge = head->charge_bytes;
+    sp_shared *shared = env->shared;
+
+    if (head->mapped) {
+        munmap((char *)memory - page_bytes(), charge);
+    } else {
+        free(head);
+        /* malloc keeps freed memory resident, and that is no longer charged. */
+        if (atomic_fetch_add(&shared->untrimmed_bytes, charge) > shared->limit_bytes / 32) {
+            atomic_store(&shared->untrimmed_bytes, 0);
+            malloc_trim(0);
+        }
+    }
+    sp_release(env, charge);
+}
+
+bool sp_admit(sp_env *env, size_t bytes)
+{
+    if (bytes <= env->sizes.large_bytes || env->wait_turn == NULL)
+        return true;
+    env->overdrawn = true;
+    return env->wait_turn(env);
+}

@@ -1,0 +1,74 @@
+/* base/memory.h: every allocation, charged to the context's budget.
+ *
+ * Each allocation is followed by SP_PAD readable and writable bytes, so that short strings
+ * can be copied and scanned in fixed-width steps. Any thread may free it.
+ */
+#ifndef SPILL_BASE_MEMORY_H
+#define SPILL_BASE_MEMORY_H
+
+#include "base/env.h"
+
+enum { SP_PAD = 64 };
+
+/* Padded, like every string that the engine holds. */
+extern const char sp_empty[SP_PAD];
+
+/* For memory that comes from elsewhere: mappings, stacks, other libraries. */
+SP_MUST_USE bool sp_reserve(sp_env *env, size_t bytes);
+void sp_release(sp_env *env, size_t bytes);
+
+/* Zeroed. */
+SP_MUST_USE void *sp_alloc(sp_env *env, size_t bytes);
+
+/* Zeroed and page-aligned, as direct I/O needs. */
+SP_MUST_USE void *sp_alloc_pages(sp_env *env, size_t bytes);
+
+/* Keeps the content; what is added is not zeroed. Accepts NULL. On failure memory is intact. */
+SP_MUST_USE void *sp_grow(sp_env *env, void *memory, size_t bytes);
+
+/* Accepts NULL. */
+void sp_free(sp_env *env, void *memory);
+
+/* Comes before an allocation whose size the data decides. The budget has room for one worker's
+ * large records only, so past sizes.large_bytes this waits for the task's turn. */
+SP_MUST_USE bool sp_admit(sp_env *env, size_t bytes);
+
+/* Copies at least len bytes, in steps of SP_PAD: both sides must be padded. */
+SP_INLINE void sp_copy_padded(char *to, const char *from, size_t len)
+{
+    memcpy(to, from, SP_PAD);
+    if (len > SP_PAD)
+        memcpy(to + SP_PAD, from + SP_PAD, len - SP_PAD);
+}
+
+SP_INLINE uint64_t sp_load64(const void *from)
+{
+    uint64_t value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+SP_INLINE uint32_t sp_load32(const void *from)
+{
+    uint32_t value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+/* The first len bytes, at most 8, of a padded string, as a little-endian number. */
+SP_INLINE uint64_t sp_load_short(const char *from, size_t len)
+{
+    /* Two shifts, since one of 64 bits is undefined. */
+    return sp_load64(from) & ((UINT64_C(1) << 4 * len << 4 * len) - 1);
+}
+
+SP_INLINE bool sp_equal_padded(const char *a, const char *b, size_t len)
+{
+    if (len > 16)
+        return memcmp(a, b, len) == 0;
+    size_t head = sp_min(len, 8);
+    return ((sp_load_short(a, head) ^ sp_load_short(b, head)) |
+            (sp_load_short(a + 8, len - head) ^ sp_load_short(b + 8, len - head))) == 0;
+}
+
+#endif

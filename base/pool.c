@@ -1,0 +1,250 @@
+#include "base/pool.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <time.h>
+
+#include "base/memory.h"
+
+/* The stack has room for the longest chain of operators; few jobs touch more than the charge. */
+enum { STACK_BYTES = 16 << 20, GUARD_BYTES = 64 << 10, STACK_CHARGE_BYTES = 64 << 10 };
+#define IDLE SIZE_MAX
+
+typedef struct worker {
+    sp_env env; /* first, so that an env leads to its worker */
+    sp_pool *pool;
+    pthread_t thread;
+    char *stack;
+    size_t task;
+    bool called; /* to the current run, and not yet done with it */
+} worker;
+
+struct sp_pool {
+    sp_env *env;
+    void (*tick)(void *);
+    void *tick_arg;
+
+    pthread_mutex_t lock;
+    pthread_cond_t work;
+    pthread_cond_t turn;
+    pthread_cond_t done;
+    sp_tasks *tasks;
+    size_t next_task;
+    unsigned busy;
+    bool closing;
+    spill_error error;
+
+    unsigned started;
+    worker workers[];
+};
+
+static bool has_turn(const worker *self)
+{
+    const sp_pool *pool = self->pool;
+    for (unsigned i = 0; i < pool->started; i++) {
+        if (pool->workers[i].task < self->task)
+            return false;
+    }
+    return true;
+}
+
+static bool wait_turn(sp_env *env)
+{
+    worker *self = (worker *)env;
+    sp_pool *pool = self->pool;
+    pthread_mutex_lock(&pool->lock);
+    while (!has_turn(self))
+        pthread_cond_wait(&pool->turn, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+    return sp_keep_going(env);
+}
+
+static void record_failure(worker *self)
+{
+    sp_pool *pool = self->pool;
+    bool first = self->task < pool->tasks->failed;
+    sp_error_take(&self->env, first ? &pool->error : NULL);
+    if (!first)
+        return;
+    pool->tasks->failed = self->task;
+    for (unsigned i = 0; i < pool->started; i++) {
+        if (pool->workers[i].task != IDLE && pool->workers[i].task > self->task)
+            atomic_store(&pool->workers[i].env.abandoned, true);
+    }
+}
+
+/* Called and returns with the lock held. */
+static void run_tasks(worker *self)
+{
+    sp_pool *pool = self->pool;
+    sp_tasks *tasks = pool->tasks;
+
+    while (self->task != IDLE || (!tasks->pinned && pool->next_task < tasks->failed)) {
+        if (self->task == IDLE)
+            self->task = pool->next_task++;
+        pthread_mutex_unlock(&pool->lock);
+        bool ok = tasks->run(&self->env, tasks->arg, self->task) && sp_ok(&self->env);
+        pthread_mutex_lock(&pool->lock);
+
+        if (!ok)
+            record_failure(self);
+        self->task = IDLE;
+        self->env.overdrawn = false;
+        atomic_store(&self->env.abandoned, false);
+        pthread_cond_broadcast(&pool->turn);
+    }
+}
+
+static void *serve(void *arg)
+{
+    worker *self = arg;
+    sp_pool *pool = self->pool;
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->closing) {
+        if (!self->called) {
+            pthread_cond_wait(&pool->work, &pool->lock);
+            continue;
+        }
+        run_tasks(self);
+        self->called = false;
+        if (--pool->busy == 0)
+            pthread_cond_signal(&pool->done);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+/* Signals are the application's business, and a closed pipe must be an error, not a death. */
+static int create_thread(worker *self)
+{
+    sigset_t blocked;
+    sigfillset(&blocked);
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTTIN, SIGTTOU};
+    for (size_t i = 0; i < SP_LENGTH(faults); i++)
+        sigdelset(&blocked, faults[i]);
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstack(&attributes, self->stack + GUARD_BYTES, STACK_BYTES - GUARD_BYTES);
+    int cause = pthread_attr_setsigmask_np(&attributes, &blocked);
+    if (cause == 0)
+        cause = pthread_create(&self->thread, &attributes, serve, self);
+    pthread_attr_destroy(&attributes);
+    return cause;
+}
+
+static bool start_worker(sp_pool *pool)
+{
+    if (!sp_reserve(pool->env, STACK_CHARGE_BYTES))
+        return false;
+    worker *self = &pool->workers[pool->started];
+    self->stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+    int cause = errno;
+    if (self->stack != MAP_FAILED) {
+        /* A huge page would make 2 MiB of each stack resident. */
+        madvise(self->stack, STACK_BYTES, MADV_NOHUGEPAGE);
+        mprotect(self->stack, GUARD_BYTES, PROT_NONE);
+        cause = create_thread(self);
+        if (cause == 0) {
+            pool->started++;
+            return true;
+        }
+        munmap(self->stack, STACK_BYTES);
+    }
+    sp_release(pool->env, STACK_CHARGE_BYTES);
+    return sp_fail_errno(pool->env, cause, "cannot start a worker thread");
+}
+
+sp_pool *sp_pool_open(sp_env *env, unsigned workers, void (*tick)(void *), void *arg)
+{
+    sp_pool *pool = sp_alloc(env, sizeof *pool + workers * sizeof(worker));
+    if (pool == NULL)
+        return NULL;
+    pool->env = env;
+    pool->tick = tick;
+    pool->tick_arg = arg;
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->work, NULL);
+    pthread_cond_init(&pool->turn, NULL);
+    pthread_cond_init(&pool->done, NULL);
+    for (unsigned i = 0; i < workers; i++) {
+        worker *self = &pool->workers[i];
+        self->env.shared = env->shared;
+        self->env.index = i;
+        self->env.sizes = env->sizes;
+        self->env.wait_turn = wait_turn;
+        self->pool = pool;
+        self->task = IDLE;
+    }
+    return pool;
+}
+
+static void wait_until_idle(sp_pool *pool)
+{
+    while (pool->busy > 0) {
+        struct timespec until;
+        clock_gettime(CLOCK_REALTIME, &until);
+        until.tv_nsec += 100000000;
+        until.tv_sec += until.tv_nsec / 1000000000;
+        until.tv_nsec %= 1000000000;
+        if (pthread_cond_timedwait(&pool->done, &pool->lock, &until) == ETIMEDOUT) {
+            pthread_mutex_unlock(&pool->lock);
+            pool->tick(pool->tick_arg);
+            pthread_mutex_lock(&pool->lock);
+        }
+    }
+}
+
+bool sp_pool_run(sp_pool *pool, sp_tasks *tasks)
+{
+    unsigned workers = (unsigned)sp_min(tasks->workers, tasks->end - tasks->first);
+    pthread_mutex_lock(&pool->lock);
+    bool started = true;
+    while (!tasks->pinned && started && pool->started < workers)
+        started = start_worker(pool);
+    /* A worker that never started has nothing to clean up. */
+    workers = started ? (unsigned)sp_min(workers, pool->started) : 0;
+
+    tasks->failed = started ? tasks->end : tasks->first;
+    pool->tasks = tasks;
+    pool->next_task = tasks->first;
+    pool->busy = workers;
+    for (unsigned i = 0; i < workers; i++) {
+        pool->workers[i].called = true;
+        pool->workers[i].task = tasks->pinned ? i : IDLE;
+    }
+    pthread_cond_broadcast(&pool->work);
+    wait_until_idle(pool);
+    pthread_mutex_unlock(&pool->lock);
+
+    return started && (tasks->failed == tasks->end || sp_fail_with(pool->env, &pool->error));
+}
+
+sp_env *sp_pool_env(sp_pool *pool, unsigned index)
+{
+    return &pool->workers[index].env;
+}
+
+void sp_pool_free(sp_pool *pool)
+{
+    if (pool == NULL)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->work);
+    pthread_mutex_unlock(&pool->lock);
+
+    for (unsigned i = 0; i < pool->started; i++) {
+        pthread_join(pool->workers[i].thread, NULL);
+        munmap(pool->workers[i].stack, STACK_BYTES);
+        sp_release(pool->env, STACK_CHARGE_BYTES);
+    }
+    pthread_cond_destroy(&pool->work);
+    pthread_cond_destroy(&pool->turn);
+    pthread_cond_destroy(&pool->done);
+    pthread_mutex_destroy(&pool->lock);
+    sp_free(pool->env, pool);
+}

@@ -1,0 +1,468 @@
+/* spill.h: lazy datasets over files far larger than memory. docs/c-api.md is the guide.
+ *
+ * A context owns every dataset and cursor made from it, and copies what it is given.
+ * Its first error sticks and later calls do nothing, so one check, on spill_close, covers a
+ * program. No function returns a NULL context, dataset or cursor.
+ *
+ * One thread uses a context at a time. Callbacks run concurrently on the context's workers,
+ * may be run again, and use only their own call, rows and batches.
+ */
+#ifndef SPILL_H
+#define SPILL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+#define SPILL_VERSION "0.1.0"
+
+#define SPILL_KIB ((size_t)1 << 10)
+#define SPILL_MIB ((size_t)1 << 20)
+#define SPILL_GIB ((size_t)1 << 30)
+
+typedef struct spill_ctx spill_ctx;
+typedef struct spill_ds spill_ds;
+typedef struct spill_cursor spill_cursor;
+typedef struct spill_call spill_call;
+typedef struct spill_row spill_row;
+typedef struct spill_batch spill_batch;
+
+/* ---- Errors ---- */
+
+typedef enum spill_status {
+    SPILL_OK,
+    SPILL_ERR_USAGE,    /* a wrong argument or type */
+    SPILL_ERR_IO,       /* a file could not be opened, read or written */
+    SPILL_ERR_MEMORY,   /* the job cannot run within the budget */
+    SPILL_ERR_DATA,     /* a record past a limit, an overflow, an empty collection */
+    SPILL_ERR_DAMAGED,  /* stored data failed its checksum */
+    SPILL_ERR_CALLBACK, /* spill_fail was called */
+    SPILL_ERR_CANCELLED,
+    SPILL_ERR_CLOSED_PIPE, /* the output's reader went away */
+} spill_status;
+
+typedef struct spill_error {
+    spill_status status;
+    char message[1020];
+} spill_error;
+
+/* ---- Contexts ---- */
+
+/* One pass of the workers over a dataset. */
+typedef struct spill_stage {
+    unsigned number; /* from 1, within the context */
+    const char *name;
+    bool finished;
+    double seconds;
+    uint64_t pieces;        /* the units of work */
+    uint64_t pieces_done;   /* including those reused */
+    uint64_t pieces_reused; /* found in a checkpoint */
+    uint64_t rows_in;
+    uint64_t rows_out;
+    uint64_t bytes_read;
+    uint64_t bytes_spilled;
+    uint64_t peak_memory_bytes;
+} spill_stage;
+
+typedef enum spill_lz4 { SPILL_LZ4_AUTO, SPILL_LZ4_ALWAYS, SPILL_LZ4_NEVER } spill_lz4;
+
+/* Zero means the default, in every field of every options struct. */
+typedef struct spill_options {
+    size_t memory_bytes;        /* at least 4 MiB; default: half of what is free */
+    size_t reserved_bytes;      /* the part of memory_bytes that the caller keeps for itself */
+    unsigned threads;           /* default: the cores that affinity and cgroup allow */
+    const char *tmp_dir;        /* default: $TMPDIR unless it is in RAM, else /var/tmp */
+    const char *checkpoint_dir; /* default: .spill */
+    spill_lz4 lz4;              /* default: while the disk is the bottleneck */
+    bool direct_io;             /* spill past the page cache even while it has room */
+    bool no_io_uring;           /* use pread and pwrite */
+    /* Called on the acting thread ten times a second, and once when each stage has finished. */
+    void (*on_stage)(const spill_stage *stage, void *arg);
+    void *on_stage_arg;
+} spill_options;
+
+spill_ctx *spill_open_sized(const spill_options *options, size_t options_bytes);
+
+/* options may be NULL. */
+static inline spill_ctx *spill_open(const spill_options *options)
+{
+    return spill_open_sized(options, sizeof *options);
+}
+
+/* Frees everything, and reports the context's error. err may be NULL. */
+spill_status spill_close(spill_ctx *ctx, spill_error *err);
+
+/* Reports the context's error and leaves it in place. err may be NULL. */
+spill_status spill_check(spill_ctx *ctx, spill_error *err);
+
+/* Lets the context go on. Datasets made while it was failing stay unusable. */
+void spill_clear_error(spill_ctx *ctx);
+
+/* Fails the running action, or the next. Safe from any thread and from a signal handler. */
+void spill_cancel(spill_ctx *ctx);
+
+/* ---- Values ----
+ *
+ * Types are spelled as in Scala: Long (or Int), Double, Boolean, String, Unit, tuples,
+ * Option[T] and List[T]. A record's fields are numbered from 0 with its tuples flattened:
+ * "((Long, String), List[Double])" has three.
+ */
+
+/* Any bytes. ptr is never NULL, and the bytes are not NUL-terminated. */
+typedef struct spill_str {
+    const char *ptr;
+    size_t len;
+} spill_str;
+
+typedef struct spill_value spill_value;
+
+typedef struct spill_values {
+    const spill_value *ptr;
+    size_t count;
+} spill_values;
+
+typedef enum spill_value_kind {
+    SPILL_VALUE_I64 = 1,
+    SPILL_VALUE_F64,
+    SPILL_VALUE_BOOL,
+    SPILL_VALUE_BYTES,
+    SPILL_VALUE_OPTION,
+    SPILL_VALUE_LIST,
+    SPILL_VALUE_FIELD,
+    SPILL_VALUE_APPENDED,
+} spill_value_kind;
+
+/* One field on its way into the engine. Make it with the functions below. */
+struct spill_value {
+    spill_value_kind kind;
+    union {
+        int64_t i64;
+        double f64;
+        bool flag;
+        spill_str bytes;
+        spill_values items;
+        struct {
+            const spill_row *row;
+            size_t index;
+        } field;
+    } as;
+};
+
+static inline spill_value spill_i64(int64_t number)
+{
+    spill_value value = {SPILL_VALUE_I64, {number}};
+    return value;
+}
+
+static inline spill_value spill_f64(double number)
+{
+    spill_value value = {SPILL_VALUE_F64, {0}};
+    value.as.f64 = number;
+    return value;
+}
+
+static inline spill_value spill_bool(bool flag)
+{
+    spill_value value = {SPILL_VALUE_BOOL, {0}};
+    value.as.flag = flag;
+    return value;
+}
+
+static inline spill_value spill_bytes(const char *ptr, size_t len)
+{
+    spill_value value = {SPILL_VALUE_BYTES, {0}};
+    value.as.bytes.ptr = ptr;
+    value.as.bytes.len = len;
+    return value;
+}
+
+static inline spill_value spill_cstr(const char *text)
+{
+    return spill_bytes(text, strlen(text));
+}
+
+/* A list, from its items' fields, one item after another. */
+static inline spill_value spill_list(spill_values fields)
+{
+    spill_value value = {SPILL_VALUE_LIST, {0}};
+    value.as.items = fields;
+    return value;
+}
+
+static inline spill_value spill_some(spill_values fields)
+{
+    spill_value value = {SPILL_VALUE_OPTION, {0}};
+    value.as.items = fields;
+    return value;
+}
+
+static inline spill_value spill_none(void)
+{
+    spill_values nothing = {NULL, 0};
+    return spill_some(nothing);
+}
+
+/* A field of a row, whatever its type. */
+static inline spill_value spill_field(const spill_row *row, size_t index)
+{
+    spill_value value = {SPILL_VALUE_FIELD, {0}};
+    value.as.field.row = row;
+    value.as.field.index = index;
+    return value;
+}
+
+/* The list that SPILL_APPEND has built for this field since the last emit. */
+static inline spill_value spill_appended(void)
+{
+    spill_value value = {SPILL_VALUE_APPENDED, {0}};
+    return value;
+}
+
+#define SPILL_VALUES(...)                                                                          \
+    ((spill_values){(const spill_value[]){__VA_ARGS__},                                            \
+                    sizeof((const spill_value[]){__VA_ARGS__}) / sizeof(spill_value)})
+
+/* ---- Reading rows and batches ----
+ *
+ * Both are views, valid until the callback returns or the cursor advances. A wrong type or
+ * index fails the job; the getter then gives zero or empty, and a column of them.
+ */
+
+int64_t spill_get_i64(const spill_row *row, size_t field);
+double spill_get_f64(const spill_row *row, size_t field);
+bool spill_get_bool(const spill_row *row, size_t field);
+spill_str spill_get_bytes(const spill_row *row, size_t field);
+
+/* The option's content, or NULL for None. */
+const spill_row *spill_get_option(const spill_row *row, size_t field);
+
+/* The list's items. Asking again for the same field starts that cursor over. */
+spill_cursor *spill_get_list(const spill_row *row, size_t field);
+
+size_t spill_batch_rows(const spill_batch *batch);
+const int64_t *spill_column_i64(const spill_batch *batch, size_t field);
+const double *spill_column_f64(const spill_batch *batch, size_t field);
+const bool *spill_column_bool(const spill_batch *batch, size_t field);
+const spill_str *spill_column_bytes(const spill_batch *batch, size_t field);
+
+/* One row, for its lists and options. Valid until the next call on this batch. */
+const spill_row *spill_batch_row(const spill_batch *batch, size_t index);
+
+/* ---- Inside a callback ---- */
+
+typedef void spill_row_fn(spill_call *call, const spill_row *in);
+typedef bool spill_filter_fn(spill_call *call, const spill_row *in);
+typedef void spill_batch_fn(spill_call *call, const spill_batch *in);
+/* keep has one flag for each row, all false on entry. */
+typedef void spill_batch_filter_fn(spill_call *call, const spill_batch *in, bool *keep);
+/* Emits the one value that stands for a and b. Must be associative and commutative. */
+typedef void spill_reduce_fn(spill_call *call, const spill_row *a, const spill_row *b);
+
+/* A callback's output may depend on its input, params and reads_files, and on nothing else. */
+typedef struct spill_fn_options {
+    spill_values params;            /* numbers, booleans and strings, for spill_params */
+    const char *const *reads_files; /* other files that it reads, ended by NULL */
+    const char *version;            /* stands for its code, so checkpoints survive a rebuild */
+    void *opaque;                   /* for spill_opaque; no later run reuses the result */
+} spill_fn_options;
+
+/* Copies one record to the output. False once the job has stopped. */
+bool spill_emit(spill_call *call, spill_values fields);
+#define SPILL_EMIT(call, ...) spill_emit(call, SPILL_VALUES(__VA_ARGS__))
+
+/* Copies many records: one array for each field, which must be numbers, booleans or strings. */
+bool spill_emit_columns(spill_call *call, size_t rows, const void *const *columns, size_t width);
+
+/* Adds one item to the list for an output field; see spill_appended. It may outgrow memory. */
+bool spill_append(spill_call *call, size_t field, spill_values item);
+#define SPILL_APPEND(call, field, ...) spill_append(call, field, SPILL_VALUES(__VA_ARGS__))
+
+/* Fails the job. The engine adds the operation and, where known, the file and line. */
+__attribute__((format(printf, 2, 3))) void spill_fail(spill_call *call, const char *format, ...);
+
+const spill_row *spill_params(spill_call *call);
+void *spill_opaque(spill_call *call);
+
+/* Private memory, charged to the budget. It starts zeroed and keeps its content from call to
+ * call within one piece of input; asking for more may move it. NULL once the job has failed. */
+void *spill_scratch(spill_call *call, size_t bytes);
+
+/* ---- Sources ---- */
+
+/* Lines ended by LF, CRLF or CR, as String. "-" is standard input. */
+spill_ds *spill_text_file(spill_ctx *ctx, const char *path);
+spill_ds *spill_text_files(spill_ctx *ctx, const char *const *paths, size_t count);
+
+/* From start up to, not including, end, as Long. */
+spill_ds *spill_range(spill_ctx *ctx, int64_t start, int64_t end, int64_t step);
+
+/* Records from their fields, one record after another. partitions may be 0, for 2. */
+spill_ds *spill_parallelize(spill_ctx *ctx, const char *type, spill_values fields,
+                            size_t partitions);
+
+/* ---- Transformations: all lazy ---- */
+
+typedef enum spill_fn_kind {
+    SPILL_FN_MAP,
+    SPILL_FN_FLAT_MAP,
+    SPILL_FN_MAP_BATCHES,
+    SPILL_FN_FILTER,
+    SPILL_FN_FILTER_BATCHES,
+    SPILL_FN_FOREACH,
+    SPILL_FN_REDUCE,
+    SPILL_FN_REDUCE_BY_KEY,
+} spill_fn_kind;
+
+/* What the inline functions below call. type is the output's, where the kind leaves it open. */
+spill_ds *spill_apply(spill_ds *ds, spill_fn_kind kind, void (*fn)(void), const char *type,
+                      const spill_fn_options *options, size_t options_bytes);
+
+/* fn emits exactly one record. options may be NULL, here and below. */
+static inline spill_ds *spill_map(spill_ds *ds, spill_row_fn *fn, const char *type,
+                                  const spill_fn_options *options)
+{
+    return spill_apply(ds, SPILL_FN_MAP, (void (*)(void))fn, type, options, sizeof *options);
+}
+
+/* fn emits any number of records. */
+static inline spill_ds *spill_flat_map(spill_ds *ds, spill_row_fn *fn, const char *type,
+                                       const spill_fn_options *options)
+{
+    return spill_apply(ds, SPILL_FN_FLAT_MAP, (void (*)(void))fn, type, options, sizeof *options);
+}
+
+/* map or flat_map by column. The output must not depend on where batches begin and end. */
+static inline spill_ds *spill_map_batches(spill_ds *ds, spill_batch_fn *fn, const char *type,
+                                          const spill_fn_options *options)
+{
+    return spill_apply(ds, SPILL_FN_MAP_BATCHES, (void (*)(void))fn, type, options,
+                       sizeof *options);
+}
+
+static inline spill_ds *spill_filter(spill_ds *ds, spill_filter_fn *fn,
+                                     const spill_fn_options *options)
+{
+    return spill_apply(ds, SPILL_FN_FILTER, (void (*)(void))fn, NULL, options, sizeof *options);
+}
+
+static inline spill_ds *spill_filter_batches(spill_ds *ds, spill_batch_filter_fn *fn,
+                                             const spill_fn_options *options)
+{
+    return spill_apply(ds, SPILL_FN_FILTER_BATCHES, (void (*)(void))fn, NULL, options,
+                       sizeof *options);
+}
+
+spill_ds *spill_union(spill_ds *first, spill_ds *second);
+spill_ds *spill_distinct(spill_ds *ds);
+
+/* The records of left that are not in right. Left's repeats are kept. */
+spill_ds *spill_subtract(spill_ds *left, spill_ds *right);
+
+/* The pairs of left whose key is not a key of right. */
+spill_ds *spill_subtract_by_key(spill_ds *left, spill_ds *right);
+
+/* Sums of Longs are exact, and fail only if the total does not fit. */
+typedef enum spill_combiner { SPILL_SUM = 1, SPILL_MIN, SPILL_MAX } spill_combiner;
+
+/* Combines the values under each key, every field with the same combiner. */
+spill_ds *spill_reduce_by_key(spill_ds *pairs, spill_combiner combiner);
+
+/* The same with one combiner for each field of the value. */
+spill_ds *spill_reduce_by_key_fields(spill_ds *pairs, const spill_combiner *combiners,
+                                     size_t count);
+
+static inline spill_ds *spill_reduce_by_key_with(spill_ds *pairs, spill_reduce_fn *fn,
+                                                 const spill_fn_options *options)
+{
+    return spill_apply(pairs, SPILL_FN_REDUCE_BY_KEY, (void (*)(void))fn, NULL, options,
+                       sizeof *options);
+}
+
+/* These results may be larger than memory, so they too are datasets, to scan or write. */
+spill_ds *spill_count_by_key(spill_ds *pairs);
+spill_ds *spill_count_by_value(spill_ds *ds);
+spill_ds *spill_take(spill_ds *ds, uint64_t count);
+
+/* The records with the largest values in a field, largest first, ties in ascending order. */
+spill_ds *spill_top(spill_ds *ds, size_t field, uint64_t count);
+
+/* A range or shuffle again with this many partitions, or a text file with at least as many. */
+spill_ds *spill_with_partitions(spill_ds *ds, size_t partitions);
+
+/* ---- Marks: each returns the dataset that it was given ---- */
+
+/* Keeps what actions compute of ds, in memory while there is room and then on disk. */
+spill_ds *spill_persist(spill_ds *ds);
+
+/* Drops what is kept of ds, its shuffle included. */
+spill_ds *spill_unpersist(spill_ds *ds);
+
+/* The next action stores ds durably and cuts its lineage. A later run with the same code and
+ * inputs reuses whatever was stored. label may be NULL. */
+spill_ds *spill_checkpoint(spill_ds *ds, const char *label);
+
+/* ---- Actions: each zeroes its outputs on failure ---- */
+
+spill_status spill_count(spill_ds *ds, uint64_t *count);
+
+/* These give a row that lasts until spill_close, and fail on an empty dataset. Never NULL. */
+const spill_row *spill_first(spill_ds *ds);
+const spill_row *spill_reduce(spill_ds *ds, spill_combiner combiner);
+
+static inline const spill_row *spill_reduce_with(spill_ds *ds, spill_reduce_fn *fn,
+                                                 const spill_fn_options *options)
+{
+    return spill_first(
+        spill_apply(ds, SPILL_FN_REDUCE, (void (*)(void))fn, NULL, options, sizeof *options));
+}
+
+/* Calls fn for each record, concurrently. For side effects in order, use a cursor. */
+static inline spill_status spill_foreach(spill_ds *ds, spill_row_fn *fn,
+                                         const spill_fn_options *options)
+{
+    uint64_t none;
+    return spill_count(
+        spill_apply(ds, SPILL_FN_FOREACH, (void (*)(void))fn, NULL, options, sizeof *options),
+        &none);
+}
+
+/* Spark's collect, as a cursor that computes a little ahead of its reader. */
+spill_cursor *spill_scan(spill_ds *ds);
+
+/* NULL at the end and on error, so check the context before trusting what came. */
+const spill_row *spill_next(spill_cursor *cursor);
+
+/* Releases a cursor's data before its end. */
+void spill_cursor_stop(spill_cursor *cursor);
+
+/* One line for each record, fields separated by tabs. The file appears whole or not at all,
+ * and may be one of the inputs. "-" is standard output. */
+spill_status spill_write(spill_ds *ds, const char *path);
+
+/* A new folder with a part file for each partition, records printed as Scala prints them. */
+spill_status spill_save_as_text_file(spill_ds *ds, const char *folder);
+
+/* ---- Questions: none reads a regular file's content ---- */
+
+const char *spill_type(const spill_ds *ds);
+spill_status spill_num_partitions(spill_ds *ds, size_t *count);
+
+/* Whether an action has completed the checkpoint, and whether it found all of it in place. */
+bool spill_is_checkpointed(const spill_ds *ds);
+bool spill_checkpoint_reused(const spill_ds *ds);
+
+/* The stages that an action on ds would run. Valid until the next call; empty on failure. */
+const char *spill_explain(spill_ds *ds);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif
