@@ -1,0 +1,243 @@
+/* storage/catalogue.c: LMDB maps (partition, piece), both big-endian, to an entry block.
+ *
+ * LMDB runs without its lock file, as the folder is locked, and without syncing: after a power
+ * cut the seal does not match, and the synced segments give the entries again. It is open only
+ * during a call, so that many checkpoints cost no descriptors or mappings.
+ */
+#include "storage/catalogue.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <lmdb.h>
+
+#include "base/buffer.h"
+#include "base/hash.h"
+#include "storage/segment.h"
+
+enum {
+    VALUE_BYTES = sizeof(sp_block_header) + sizeof(sp_entry),
+    /* With its key and node, in pages that are half full, and a copy of each page. */
+    MAP_BYTES_PER_ENTRY = 512,
+    MAP_SPARE_BYTES = 1 << 20,
+    LMDB_HEAP_BYTES = 128 << 10,
+};
+
+typedef struct paths {
+    sp_path data;
+    sp_path seal;
+} paths;
+
+typedef struct database {
+    sp_env *env;
+    const char *path;
+    size_t charge_bytes;
+    MDB_env *lmdb;
+    MDB_txn *txn;
+    MDB_dbi dbi;
+} database;
+
+static bool name_files(sp_env *env, const sp_store *store, paths *out)
+{
+    return sp_path_printf(env, &out->data, "%s/catalogue.mdb", store->folder) &&
+           sp_path_printf(env, &out->seal, "%s/catalogue.seal", store->folder);
+}
+
+static bool digest_file(sp_env *env, const char *path, sp_digest *digest)
+{
+    *digest = (sp_digest){0};
+    sp_file file = {0};
+    char part[16 << 10];
+    size_t got = sizeof part;
+    bool ok = sp_file_open(env, &file, path, O_RDONLY, 0);
+    for (uint64_t offset = 0; ok && got == sizeof part; offset += got) {
+        ok = sp_file_read(env, &file, part, sizeof part, offset, &got);
+        sp_digest_add(digest, part, got);
+    }
+    sp_file_close(&file);
+    return ok;
+}
+
+static bool is_sealed(sp_env *env, const paths *files, bool *sealed)
+{
+    struct stat status;
+    bool has_data;
+    bool has_seal;
+    *sealed = false;
+    if (!sp_path_stat(env, files->data.text, &status, &has_data) ||
+        !sp_path_stat(env, files->seal.text, &status, &has_seal))
+        return false;
+    if (!has_data || !has_seal)
+        return true;
+
+    sp_file file = {0};
+    sp_digest seal;
+    sp_digest actual;
+    size_t got;
+    bool ok = sp_file_open(env, &file, files->seal.text, O_RDONLY, 0) &&
+              sp_file_read(env, &file, &seal, sizeof seal, 0, &got) &&
+              digest_file(env, files->data.text, &actual);
+    sp_file_close(&file);
+    *sealed = ok && got == sizeof seal && memcmp(&seal, &actual, sizeof seal) == 0;
+    return ok;
+}
+
+static bool seal(sp_env *env, const paths *files)
+{
+    sp_file file = {0};
+    sp_digest digest;
+    bool ok = digest_file(env, files->data.text, &digest) &&
+              sp_file_open(env, &file, files->seal.text, O_WRONLY | O_CREAT, 0600) &&
+              sp_file_write(env, &file, &digest, sizeof digest, 0);
+    sp_file_close(&file);
+    return ok;
+}
+
+static bool check(database *db, int code)
+{
+    return code == 0 ||
+           sp_fail(db->env, SPILL_ERR_IO, "cannot use %s: %s", db->path, mdb_strerror(code));
+}
+
+/* Begins a transaction: one that writes, if there are entries to add. */
+static bool open_database(sp_env *env, database *db, const char *path, size_t new_entries)
+{
+    *db = (database){.env = env, .path = path};
+    struct stat status;
+    bool exists;
+    if (!sp_path_stat(env, path, &status, &exists))
+        return false;
+    size_t file_bytes = exists ? (size_t)status.st_size : 0;
+    size_t new_bytes = new_entries * MAP_BYTES_PER_ENTRY;
+    if (!sp_reserve(env, LMDB_HEAP_BYTES + file_bytes + new_bytes))
+        return false;
+    db->charge_bytes = LMDB_HEAP_BYTES + file_bytes + new_bytes;
+
+    unsigned access = new_entries == 0 ? MDB_RDONLY : 0;
+    size_t map_bytes = sp_round_up(2 * file_bytes + new_bytes + MAP_SPARE_BYTES, MAP_SPARE_BYTES);
+    return check(db, sp_fault(env, &(sp_call){SP_CALL_OPEN, -1, 0}) ? errno : 0) &&
+           check(db, mdb_env_create(&db->lmdb)) &&
+           check(db, mdb_env_set_mapsize(db->lmdb, map_bytes)) &&
+           check(db, mdb_env_open(db->lmdb, path, MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC | access,
+                                  0600)) &&
+           check(db, mdb_txn_begin(db->lmdb, NULL, access, &db->txn)) &&
+           check(db, mdb_dbi_open(db->txn, NULL, 0, &db->dbi));
+}
+
+static void close_database(database *db)
+{
+    if (db->txn != NULL)
+        mdb_txn_abort(db->txn);
+    if (db->lmdb != NULL)
+        mdb_env_close(db->lmdb);
+    sp_release(db->env, db->charge_bytes);
+}
+
+static bool visit_all(database *db, sp_entry_fn *visit, void *arg)
+{
+    MDB_cursor *cursor;
+    if (!check(db, mdb_cursor_open(db->txn, db->dbi, &cursor)))
+        return false;
+    MDB_val key;
+    MDB_val value;
+    int code;
+    while ((code = mdb_cursor_get(cursor, &key, &value, MDB_NEXT)) == 0) {
+        sp_block_header header;
+        sp_entry entry;
+        if (sp_block_check(value.mv_data, value.mv_size, &header) &&
+            header.raw_bytes == sizeof entry &&
+            sp_block_decode(value.mv_data, &header, (char *)&entry) && !visit(db->env, arg, &entry))
+            break;
+    }
+    mdb_cursor_close(cursor);
+    return code == MDB_NOTFOUND || (check(db, code) && sp_ok(db->env));
+}
+
+bool sp_catalogue_read(sp_env *env, const sp_store *store, sp_entry_fn *visit, void *arg)
+{
+    paths files;
+    bool sealed;
+    if (!name_files(env, store, &files) || !is_sealed(env, &files, &sealed))
+        return false;
+    if (!sealed)
+        return true;
+    database db;
+    bool ok = open_database(env, &db, files.data.text, 0) && visit_all(&db, visit, arg);
+    close_database(&db);
+    return ok;
+}
+
+static bool put(database *db, const sp_entry *entry)
+{
+    uint64_t position[] = {htobe64(entry->partition), htobe64(entry->piece)};
+    char block[VALUE_BYTES];
+    sp_block_header header = {.raw_bytes = sizeof *entry, .kind = SP_BLOCK_ENTRY};
+    MDB_val key = {sizeof position, position};
+    MDB_val value = {sp_block_encode(block, header, (const char *)entry, false), block};
+    return check(db, mdb_put(db->txn, db->dbi, &key, &value, 0));
+}
+
+bool sp_catalogue_commit(sp_env *env, const sp_store *store, const sp_entry *entries, size_t count)
+{
+    paths files;
+    if (count == 0 || !name_files(env, store, &files))
+        return count == 0;
+
+    database db;
+    bool ok = open_database(env, &db, files.data.text, count);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = put(&db, &entries[i]);
+    if (ok) {
+        /* The transaction is freed whether or not it commits. */
+        ok = check(&db, mdb_txn_commit(db.txn));
+        db.txn = NULL;
+    }
+    close_database(&db);
+    return ok && seal(env, &files);
+}
+
+static bool note_segment(sp_env *env, void *arg, const char *name)
+{
+    (void)env;
+    sp_store *store = arg;
+    store->last_segment = (unsigned)sp_max(store->last_segment, sp_segment_number(name));
+    return true;
+}
+
+static bool collect_entry(sp_env *env, void *entries, spill_str entry)
+{
+    return entry.len != sizeof(sp_entry) || sp_buffer_append(env, entries, entry.ptr, entry.len);
+}
+
+static bool rebuild(sp_env *env, const sp_store *store, const paths *files)
+{
+    sp_buffer entries = {0};
+    bool ok = sp_path_remove(env, files->seal.text) && sp_path_remove(env, files->data.text);
+    for (unsigned segment = 1; ok && segment <= store->last_segment; segment++) {
+        size_t before = entries.bytes;
+        ok = sp_segment_scan(env, store, segment, collect_entry, &entries);
+        /* A killed writer's last pieces may so far be only in the page cache. */
+        sp_path path;
+        if (ok && entries.bytes > before)
+            ok = sp_segment_path(env, store, segment, &path) && sp_path_sync(env, path.text);
+    }
+    ok = ok && (entries.bytes == 0 || sp_path_sync(env, store->folder)) &&
+         sp_catalogue_commit(env, store, entries.data, entries.bytes / sizeof(sp_entry));
+    sp_buffer_free(env, &entries);
+    return ok;
+}
+
+bool sp_catalogue_repair(sp_env *env, sp_store *store)
+{
+    paths files;
+    bool sealed;
+    return sp_folder_list(env, store->folder, note_segment, store) &&
+           name_files(env, store, &files) && is_sealed(env, &files, &sealed) &&
+           (sealed || rebuild(env, store, &files));
+}
+
+bool sp_catalogue_distrust(sp_env *env, const sp_store *store)
+{
+    paths files;
+    return name_files(env, store, &files) && sp_path_remove(env, files.seal.text) &&
+           sp_path_sync(env, store->folder);
+}

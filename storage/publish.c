@@ -1,0 +1,180 @@
+/* storage/publish.c: a file is written without a name, so that even kill -9 leaves nothing.
+ *
+ * A folder needs a name, ".NAME.partial". It is locked while in use, so the next attempt can tell
+ * what a killed job left, and empties it.
+ */
+#include "storage/publish.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum { LINKS_MAX = 40 };
+
+/* Names that stand for a descriptor, such as /dev/stdout, lead here. */
+static bool names_descriptor(const char *path)
+{
+    return strncmp(path, "/proc/", strlen("/proc/")) == 0 ||
+           strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0;
+}
+
+/* realpath would not do: the last link may dangle. */
+static bool follow_links(sp_env *env, const char *path, sp_path *target)
+{
+    if (!sp_path_printf(env, target, "%s", path))
+        return false;
+    for (int i = 0; i < LINKS_MAX; i++) {
+        sp_path link = {{0}};
+        if (names_descriptor(target->text) || readlink(target->text, link.text, PATH_MAX - 1) < 0)
+            return true;
+        sp_path folder;
+        sp_path name;
+        sp_path_split(target->text, &folder, &name);
+        if (!(link.text[0] == '/' ? sp_path_printf(env, target, "%s", link.text)
+                                  : sp_path_printf(env, target, "%s/%s", folder.text, link.text)))
+            return false;
+    }
+    return sp_fail_errno(env, ELOOP, "cannot write to %s", path);
+}
+
+static bool name_draft(sp_env *env, sp_publication *out)
+{
+    sp_path folder;
+    sp_path name;
+    sp_path_split(out->target.text, &folder, &name);
+    unsigned long long id = 0;
+    if (getrandom(&id, sizeof id, 0) < 0)
+        return sp_fail_errno(env, errno, "cannot write to %s", out->target.text);
+    return sp_path_printf(env, &out->draft, "%s/.spill-%016llx", folder.text, id);
+}
+
+static bool open_draft(sp_env *env, sp_publication *out, const char *path, mode_t mode)
+{
+    sp_path folder;
+    sp_path name;
+    sp_path_split(out->target.text, &folder, &name);
+    int fd = sp_fault(env, &(sp_call){SP_CALL_OPEN, -1, 0})
+                 ? -1
+                 : open(folder.text, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    if (fd < 0 && errno == EOPNOTSUPP && name_draft(env, out))
+        fd = open(out->draft.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd < 0)
+        return sp_fail_errno(env, errno, "cannot write to %s", path);
+    out->file = (sp_file){.name = path, .fd = fd};
+    return true;
+}
+
+bool sp_publish_file(sp_env *env, sp_publication *out, const char *path)
+{
+    out->streaming = strcmp(path, "-") == 0;
+    if (out->streaming)
+        return sp_file_dup(env, &out->file, STDOUT_FILENO, "standard output");
+
+    struct stat old;
+    bool exists;
+    if (!follow_links(env, path, &out->target) || !sp_path_stat(env, path, &old, &exists))
+        return false;
+    out->streaming = exists && (!S_ISREG(old.st_mode) || names_descriptor(out->target.text));
+    if (out->streaming)
+        return sp_file_open(env, &out->file, path, O_WRONLY | O_APPEND, 0);
+
+    if (*path == '\0' || path[strlen(path) - 1] == '/')
+        return sp_fail(env, SPILL_ERR_IO, "cannot write to \"%s\": it is not a file's name", path);
+    if (!exists)
+        return open_draft(env, out, path, 0666);
+    if (faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) != 0)
+        return sp_fail_errno(env, errno, "cannot write to %s", path);
+    if (!open_draft(env, out, path, 0600))
+        return false;
+    /* Only root may give a file away. If its group cannot be kept, another must not gain by it. */
+    mode_t mode = old.st_mode & 0777;
+    if (fchown(out->file.fd, old.st_uid, old.st_gid) != 0 &&
+        fchown(out->file.fd, (uid_t)-1, old.st_gid) != 0)
+        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+    /* EPERM: the file system has no modes. */
+    return fchmod(out->file.fd, mode) == 0 || errno == EPERM ||
+           sp_fail_errno(env, errno, "cannot write to %s", path);
+}
+
+static bool remove_from_draft(sp_env *env, void *publication, const char *name)
+{
+    const sp_publication *out = publication;
+    sp_path path;
+    return sp_path_printf(env, &path, "%s/%s", out->draft.text, name) &&
+           sp_path_remove(env, path.text);
+}
+
+bool sp_publish_folder(sp_env *env, sp_publication *out, const char *path)
+{
+    struct stat status;
+    bool exists;
+    if (!sp_path_printf(env, &out->target, "%s", path) ||
+        !sp_path_stat(env, path, &status, &exists))
+        return false;
+    if (exists || *path == '\0')
+        return sp_fail_errno(env, exists ? EEXIST : ENOENT, "cannot save to %s", path);
+
+    sp_path folder;
+    sp_path name;
+    sp_path draft;
+    bool locked;
+    sp_path_split(path, &folder, &name);
+    if (!sp_path_printf(env, &draft, "%s/.%.200s.partial", folder.text, name.text) ||
+        !sp_folder_make(env, draft.text, 0777) ||
+        !sp_file_open(env, &out->file, draft.text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0))
+        return false;
+    out->file.name = out->target.text;
+    if (!sp_file_try_lock(env, &out->file, LOCK_EX, &locked))
+        return false;
+    /* The holder of the lock may have just renamed the folder that was opened. */
+    struct stat held;
+    if (locked &&
+        !(sp_file_stat(env, &out->file, &held) && sp_path_stat(env, draft.text, &status, &exists)))
+        return false;
+    if (!locked || !exists || held.st_ino != status.st_ino)
+        return sp_fail(env, SPILL_ERR_IO, "cannot save to %s: another job is saving there", path);
+    out->is_folder = true;
+    out->draft = draft;
+    return sp_folder_list(env, draft.text, remove_from_draft, out);
+}
+
+/* A link cannot replace a file, so the draft is named first and then renamed. */
+static bool link_draft(sp_env *env, sp_publication *out)
+{
+    char descriptor[32];
+    snprintf(descriptor, sizeof descriptor, "/proc/self/fd/%d", out->file.fd);
+    return name_draft(env, out) &&
+           ((!sp_fault(env, &(sp_call){SP_CALL_OTHER, -1, 0}) &&
+             linkat(AT_FDCWD, descriptor, AT_FDCWD, out->draft.text, AT_SYMLINK_FOLLOW) == 0) ||
+            sp_fail_errno(env, errno, "cannot write to %s", out->file.name));
+}
+
+bool sp_publish_commit(sp_env *env, sp_publication *out)
+{
+    if (out->streaming)
+        return true;
+    if (!sp_file_sync(env, &out->file) || (out->draft.text[0] == '\0' && !link_draft(env, out)) ||
+        !sp_path_rename(env, out->draft.text, out->target.text,
+                        out->is_folder ? RENAME_NOREPLACE : 0))
+        return false;
+    out->draft.text[0] = '\0';
+
+    sp_path folder;
+    sp_path name;
+    sp_path_split(out->target.text, &folder, &name);
+    /* A folder that may be written but not read cannot be opened to sync it. */
+    return access(folder.text, R_OK) != 0 || sp_path_sync(env, folder.text);
+}
+
+void sp_publish_close(sp_publication *out)
+{
+    /* The job has failed already, and its error is the one to report. */
+    sp_shared shared = {0};
+    sp_env quiet = {.shared = &shared};
+    if (out->draft.text[0] != '\0' &&
+        (!out->is_folder || sp_folder_list(&quiet, out->draft.text, remove_from_draft, out)))
+        remove(out->draft.text);
+    sp_file_close(&out->file);
+}

@@ -1,0 +1,128 @@
+#include "storage/queue.h"
+
+#include <errno.h>
+#include <liburing.h>
+
+#include "base/memory.h"
+
+enum { RING_ENTRIES = 32, RING_CHARGE_BYTES = 16 << 10 };
+
+typedef struct sp_queue {
+    struct io_uring ring;
+    bool has_ring;
+    unsigned flying; /* at most RING_ENTRIES, so that neither side of the ring overflows */
+} sp_queue;
+
+static bool open_queue(sp_env *env)
+{
+    sp_queue *queue = sp_alloc(env, sizeof *queue + RING_CHARGE_BYTES);
+    if (queue == NULL)
+        return false;
+    struct io_uring_params params = {0};
+    if (!env->shared->no_io_uring &&
+        io_uring_queue_init_params(RING_ENTRIES, &queue->ring, &params) == 0) {
+        /* This feature came in Linux 5.6, with the plain read and write operations. */
+        queue->has_ring = (params.features & IORING_FEAT_RW_CUR_POS) != 0;
+        if (!queue->has_ring)
+            io_uring_queue_exit(&queue->ring);
+    }
+    env->queue = queue;
+    return true;
+}
+
+/* Does whatever part of the request comes after done_bytes, without the ring. */
+static bool finish_plainly(sp_env *env, const sp_request *request, size_t done_bytes)
+{
+    /* A direct transfer can only go on from a sector boundary. */
+    size_t from = done_bytes - done_bytes % SP_SECTOR_BYTES;
+    size_t bytes = request->bytes - from;
+    if (request->write)
+        return sp_file_write(env, request->file, request->data + from, bytes,
+                             request->offset + from);
+    size_t got;
+    return sp_file_read(env, request->file, request->data + from, bytes, request->offset + from,
+                        &got) &&
+           (got == bytes || sp_fail(env, SPILL_ERR_DAMAGED, "a scratch file in %s is cut short",
+                                    request->file->name));
+}
+
+/* Submits what is queued and lands one request. Memory must not be freed under the kernel, so
+ * this cannot give up; the errors that a valid ring can meet here are all passing ones. */
+static void land_one(sp_queue *queue)
+{
+    struct io_uring_cqe *completion;
+    while (io_uring_peek_cqe(&queue->ring, &completion) != 0)
+        io_uring_submit_and_wait(&queue->ring, 1);
+    sp_request *request = io_uring_cqe_get_data(completion);
+    request->result = completion->res;
+    request->state = SP_REQUEST_LANDED;
+    io_uring_cqe_seen(&queue->ring, completion);
+    queue->flying--;
+}
+
+static void enqueue(sp_env *env, sp_request *request)
+{
+    sp_queue *queue = env->queue;
+    int fd = request->file->fd;
+    sp_call call = {request->write ? SP_CALL_WRITE : SP_CALL_READ, fd, request->bytes};
+    if (sp_fault(env, &call)) {
+        request->result = -errno;
+        request->state = SP_REQUEST_LANDED;
+        return;
+    }
+    if (queue->flying == RING_ENTRIES)
+        land_one(queue);
+
+    struct io_uring_sqe *entry = io_uring_get_sqe(&queue->ring);
+    if (request->write)
+        io_uring_prep_write(entry, fd, request->data, (unsigned)call.bytes, request->offset);
+    else
+        io_uring_prep_read(entry, fd, request->data, (unsigned)call.bytes, request->offset);
+    io_uring_sqe_set_data(entry, request);
+    request->state = SP_REQUEST_FLYING;
+    queue->flying++;
+}
+
+bool sp_queue_start(sp_env *env, sp_request *requests, size_t count)
+{
+    if (env->queue == NULL && !open_queue(env))
+        return false;
+    sp_queue *queue = env->queue;
+
+    for (sp_request *request = requests; request < requests + count; request++) {
+        /* A write to the page cache is only a copy, which the ring would hand to another core. */
+        if (queue->has_ring && (request->file->direct || !request->write))
+            enqueue(env, request);
+        else if (!finish_plainly(env, request, 0))
+            return false;
+    }
+    /* What the kernel does not take now is submitted again by the wait. */
+    if (queue->has_ring)
+        io_uring_submit(&queue->ring);
+    return true;
+}
+
+bool sp_queue_wait(sp_env *env, sp_request *request)
+{
+    if (request->state == SP_REQUEST_IDLE)
+        return true;
+    while (request->state == SP_REQUEST_FLYING)
+        land_one(env->queue);
+    request->state = SP_REQUEST_IDLE;
+
+    int result = request->result;
+    if (result == -EAGAIN || result == -EINTR || result == -ECANCELED)
+        result = 0;
+    if (result < 0)
+        return sp_fail_errno(env, -result, "cannot %s %s", request->write ? "write to" : "read",
+                             request->file->name);
+    return (size_t)result == request->bytes || finish_plainly(env, request, (size_t)result);
+}
+
+void sp_queue_close(sp_env *env)
+{
+    if (env->queue != NULL && env->queue->has_ring)
+        io_uring_queue_exit(&env->queue->ring);
+    sp_free(env, env->queue);
+    env->queue = NULL;
+}

@@ -1,0 +1,32 @@
+/* storage/queue.h: reads and writes that overlap with computation.
+ *
+ * Each thread has its own io_uring. Where the kernel refuses one, as in Docker's default
+ * profile, a request is done at once with pread or pwrite.
+ */
+#ifndef SPILL_STORAGE_QUEUE_H
+#define SPILL_STORAGE_QUEUE_H
+
+#include "storage/io.h"
+
+/* It and its data must stay in place from start to wait, both on one thread. */
+typedef struct sp_request {
+    const sp_file *file;
+    char *data;
+    size_t bytes;
+    uint64_t offset;
+    bool write;
+
+    enum { SP_REQUEST_IDLE, SP_REQUEST_FLYING, SP_REQUEST_LANDED } state;
+    int result;
+} sp_request;
+
+SP_MUST_USE bool sp_queue_start(sp_env *env, sp_request *requests, size_t count);
+
+/* Returns when the kernel is done with the request, even on failure. An idle one is no error;
+ * a read that meets the end of the file is one. */
+bool sp_queue_wait(sp_env *env, sp_request *request);
+
+/* Closes env's ring, if it has one. */
+void sp_queue_close(sp_env *env);
+
+#endif

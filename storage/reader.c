@@ -1,0 +1,254 @@
+/* storage/reader.c: walks a sequence's index tree ahead of its consumer.
+ *
+ * Scratch blocks are fetched in groups, two at a time: one is on its way from the disk while the
+ * other is consumed. Blocks in memory or in a mapped segment are used where they are.
+ */
+#include "storage/reader.h"
+
+#include "base/buffer.h"
+#include "storage/queue.h"
+#include "storage/segment.h"
+
+enum { GROUP_BLOCKS = 16 };
+
+typedef struct group {
+    char *memory;
+    size_t count;
+    size_t next;
+    sp_ref refs[GROUP_BLOCKS];
+    sp_request requests[GROUP_BLOCKS]; /* for those that are in scratch files */
+    size_t request_count;
+    size_t next_request;
+} group;
+
+struct sp_reader {
+    sp_env *env;
+    sp_store *store;
+    const sp_sequence *sequences;
+    size_t sequences_left;
+    sp_buffer pending; /* a stack of the references still to visit, the next one last */
+
+    group groups[2];
+    size_t current;
+    bool primed;
+    sp_window window;
+    sp_buffer chunk; /* for one that was compressed, or in several blocks */
+};
+
+sp_reader *sp_reader_open(sp_env *env)
+{
+    sp_reader *reader = sp_alloc(env, sizeof *reader);
+    if (reader != NULL)
+        reader->env = env;
+    return reader;
+}
+
+static void drop_groups(sp_reader *reader)
+{
+    for (group *it = reader->groups; it < reader->groups + 2; it++) {
+        for (size_t i = 0; i < it->request_count; i++)
+            sp_queue_wait(reader->env, &it->requests[i]);
+        it->count = it->next = it->request_count = it->next_request = 0;
+    }
+}
+
+void sp_reader_free(sp_reader *reader)
+{
+    if (reader == NULL)
+        return;
+    sp_env *env = reader->env;
+    drop_groups(reader);
+    sp_free(env, reader->groups[0].memory);
+    sp_free(env, reader->groups[1].memory);
+    sp_window_close(env, &reader->window);
+    sp_buffer_free(env, &reader->pending);
+    sp_buffer_free(env, &reader->chunk);
+    sp_free(env, reader);
+}
+
+void sp_reader_start(sp_reader *reader, sp_store *store, const sp_sequence *sequences, size_t count)
+{
+    drop_groups(reader);
+    if (store != reader->store)
+        sp_window_close(reader->env, &reader->window);
+    reader->store = store;
+    reader->sequences = sequences;
+    reader->sequences_left = count;
+    reader->pending.bytes = 0;
+    reader->primed = false;
+}
+
+static bool damaged(sp_reader *reader, sp_ref ref)
+{
+    sp_store *store = reader->store;
+    store->damaged = true;
+    if (store->scratch != NULL)
+        return sp_fail(reader->env, SPILL_ERR_DAMAGED,
+                       "a temporary block came back damaged; check the scratch disk");
+    sp_path path;
+    return sp_segment_path(reader->env, store, ref.file, &path) &&
+           sp_fail(reader->env, SPILL_ERR_DAMAGED,
+                   "%s is damaged or missing at byte %llu; run again to recompute what it held",
+                   path.text, (unsigned long long)ref.offset);
+}
+
+static bool is_in_scratch_file(const sp_reader *reader, sp_ref ref)
+{
+    return ref.file != 0 && reader->store->scratch != NULL;
+}
+
+/* The read that covers a block. It lacks only a place for the data. */
+static sp_request request_for(const sp_reader *reader, sp_ref ref)
+{
+    const sp_file *file = sp_scratch_file(reader->store->scratch, ref.file);
+    size_t unit = file->direct ? SP_SECTOR_BYTES : 1;
+    size_t lead = ref.offset % unit;
+    return (sp_request){
+        .file = file, .offset = ref.offset - lead, .bytes = sp_round_up(lead + ref.bytes, unit)};
+}
+
+/* Finds and checks a block. request is the one that was started for it, if it needs one. */
+static const char *obtain(sp_reader *reader, sp_ref ref, sp_request *request,
+                          sp_block_header *header)
+{
+    spill_str block = {ref.memory, ref.bytes};
+    if (is_in_scratch_file(reader, ref)) {
+        if (!sp_queue_wait(reader->env, request))
+            return NULL;
+        block.ptr = request->data + (ref.offset - request->offset);
+    } else if (ref.file != 0 && !sp_window_view(reader->env, &reader->window, reader->store,
+                                                ref.file, ref.offset, ref.bytes, &block)) {
+        return NULL;
+    }
+    if (ref.file != 0)
+        sp_count(reader->env, SP_BYTES_READ, ref.bytes);
+    if (sp_block_check(block.ptr, block.len, header) && header->kind == ref.kind &&
+        sizeof *header + header->stored_bytes == ref.bytes)
+        return block.ptr;
+    damaged(reader, ref);
+    return NULL;
+}
+
+/* Pushes the references in an index block, the first on top. */
+static bool expand(sp_reader *reader, sp_ref index)
+{
+    sp_env *env = reader->env;
+    _Alignas(SP_SECTOR_BYTES) char sectors[2 * SP_SECTOR_BYTES];
+    sp_request request = {0};
+    if (is_in_scratch_file(reader, index)) {
+        request = request_for(reader, index);
+        request.data = sectors;
+        if (!sp_queue_start(env, &request, 1))
+            return false;
+    }
+    sp_block_header header;
+    const char *block = obtain(reader, index, &request, &header);
+    if (block == NULL)
+        return false;
+
+    sp_ref refs[SP_INDEX_REFS];
+    if (header.raw_bytes > sizeof refs || !sp_block_decode(block, &header, (char *)refs))
+        return damaged(reader, index);
+    for (size_t i = header.raw_bytes / sizeof(sp_ref); i-- > 0;) {
+        if (!sp_buffer_append(env, &reader->pending, &refs[i], sizeof(sp_ref)))
+            return false;
+    }
+    return true;
+}
+
+/* Leaves the next data block's reference on top of the stack. False at the end and on error. */
+static bool peek(sp_reader *reader, sp_ref *ref)
+{
+    sp_buffer *pending = &reader->pending;
+    for (;;) {
+        if (pending->bytes > 0) {
+            *ref = ((sp_ref *)pending->data)[pending->bytes / sizeof *ref - 1];
+            if (ref->kind != SP_BLOCK_INDEX)
+                return true;
+            pending->bytes -= sizeof *ref;
+            if (!expand(reader, *ref))
+                return false;
+        } else if (reader->sequences_left > 0) {
+            reader->sequences_left--;
+            const sp_ref *root = &reader->sequences++->root;
+            if (root->bytes > 0 && !sp_buffer_append(reader->env, pending, root, sizeof *root))
+                return false;
+        } else {
+            return false;
+        }
+    }
+}
+
+static bool fetch(sp_reader *reader, group *it)
+{
+    sp_env *env = reader->env;
+    size_t capacity = env->shared->block_bytes + 3 * (size_t)SP_SECTOR_BYTES;
+    size_t used = 0;
+    it->count = it->next = it->request_count = it->next_request = 0;
+
+    sp_ref ref;
+    while (it->count < GROUP_BLOCKS && peek(reader, &ref)) {
+        if (is_in_scratch_file(reader, ref)) {
+            sp_request request = request_for(reader, ref);
+            if (used + request.bytes > capacity)
+                break;
+            if (it->memory == NULL && (it->memory = sp_alloc_pages(env, capacity)) == NULL)
+                return false;
+            request.data = it->memory + used;
+            used += sp_round_up(request.bytes, SP_SECTOR_BYTES);
+            it->requests[it->request_count++] = request;
+        }
+        it->refs[it->count++] = ref;
+        reader->pending.bytes -= sizeof ref;
+    }
+    return sp_ok(env) &&
+           (it->request_count == 0 || sp_queue_start(env, it->requests, it->request_count));
+}
+
+/* NULL at the end and on error. */
+static const char *next_block(sp_reader *reader, sp_ref *ref, sp_block_header *header)
+{
+    group *it = &reader->groups[reader->current];
+    if (it->next == it->count) {
+        group *other = &reader->groups[1 - reader->current];
+        if ((!reader->primed && !fetch(reader, other)) || !fetch(reader, it))
+            return NULL;
+        reader->primed = true;
+        reader->current = 1 - reader->current;
+        it = other;
+        if (it->count == 0)
+            return NULL;
+    }
+    *ref = it->refs[it->next++];
+    sp_request *request = &it->requests[it->next_request];
+    it->next_request += is_in_scratch_file(reader, *ref);
+    return obtain(reader, *ref, request, header);
+}
+
+bool sp_reader_next(sp_reader *reader, spill_str *chunk)
+{
+    sp_buffer *whole = &reader->chunk;
+    whole->bytes = 0;
+    sp_ref ref;
+    sp_block_header header;
+
+    for (const char *block;
+         sp_keep_going(reader->env) && (block = next_block(reader, &ref, &header)) != NULL;) {
+        if (whole->bytes == 0 && header.rest_bytes == 0 &&
+            header.stored_bytes == header.raw_bytes) {
+            *chunk = (spill_str){block + sizeof header, header.raw_bytes};
+            return true;
+        }
+        if (!sp_buffer_reserve(reader->env, whole,
+                               whole->bytes + header.raw_bytes + header.rest_bytes))
+            return false;
+        if (!sp_block_decode(block, &header, (char *)whole->data + whole->bytes))
+            return damaged(reader, ref);
+        whole->bytes += header.raw_bytes;
+        if (header.rest_bytes == 0) {
+            *chunk = (spill_str){whole->data, whole->bytes};
+            return true;
+        }
+    }
+    return false;
+}

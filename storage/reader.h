@@ -1,0 +1,24 @@
+/* storage/reader.h: reads block sequences back, chunk by chunk, checking each block.
+ *
+ * Call order: open, then start and next as often as wanted, free. Used by one thread.
+ */
+#ifndef SPILL_STORAGE_READER_H
+#define SPILL_STORAGE_READER_H
+
+#include "storage/block.h"
+#include "storage/store.h"
+
+typedef struct sp_reader sp_reader;
+
+SP_MUST_USE sp_reader *sp_reader_open(sp_env *env);
+/* Accepts NULL. */
+void sp_reader_free(sp_reader *reader);
+
+/* Turns to these sequences, one after another. Borrows them and the store until the next start. */
+void sp_reader_start(sp_reader *reader, sp_store *store, const sp_sequence *sequences,
+                     size_t count);
+
+/* Gives a padded chunk, valid until the next call. False at the end and on error. */
+SP_MUST_USE bool sp_reader_next(sp_reader *reader, spill_str *chunk);
+
+#endif

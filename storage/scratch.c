@@ -1,0 +1,179 @@
+#include "storage/scratch.h"
+
+#include <errno.h>
+#include <linux/magic.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/vfs.h>
+
+#include "base/buffer.h"
+#include "base/machine.h"
+
+typedef struct scratch_file {
+    sp_file file;
+    uint32_t extents;
+    sp_buffer returned; /* indexes, to use again so that offsets stay small */
+} scratch_file;
+
+struct sp_scratch {
+    sp_scratch_options options;
+    atomic_size_t held_bytes;
+
+    pthread_mutex_t lock;
+    bool measured;
+    size_t cached_extents_left;
+    scratch_file files[2 * SP_SCRATCH_LANES_MAX]; /* for each lane: cached, direct */
+    bool in_ram;
+    char folder[];
+};
+
+static bool is_in_ram(const char *folder)
+{
+    struct statfs system;
+    return statfs(folder, &system) == 0 &&
+           (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
+}
+
+static bool check_folder(sp_env *env, const char *folder)
+{
+    struct stat status;
+    if (!sp_path_stat(env, folder, &status, NULL) ||
+        !(S_ISDIR(status.st_mode) || sp_fail_errno(env, ENOTDIR, "cannot open %s", folder)))
+        return sp_error_prefix(env, "the scratch folder");
+    return true;
+}
+
+sp_scratch *sp_scratch_open(sp_env *env, const sp_scratch_options *options)
+{
+    const char *folder = options->folder;
+    if (folder == NULL) {
+        folder = secure_getenv("TMPDIR");
+        if (folder == NULL || *folder == '\0' || is_in_ram(folder))
+            folder = "/var/tmp";
+    } else if (!check_folder(env, folder)) {
+        return NULL;
+    }
+
+    size_t folder_bytes = strlen(folder) + 1;
+    sp_scratch *scratch = sp_alloc(env, sizeof *scratch + folder_bytes);
+    if (scratch == NULL)
+        return NULL;
+    scratch->options = *options;
+    scratch->in_ram = options->folder == NULL && is_in_ram(folder);
+    memcpy(scratch->folder, folder, folder_bytes);
+    pthread_mutex_init(&scratch->lock, NULL);
+    return scratch;
+}
+
+void sp_scratch_free(sp_env *env, sp_scratch *scratch)
+{
+    if (scratch == NULL)
+        return;
+    for (size_t i = 0; i < SP_LENGTH(scratch->files); i++) {
+        sp_file_close(&scratch->files[i].file);
+        sp_buffer_free(env, &scratch->files[i].returned);
+    }
+    pthread_mutex_destroy(&scratch->lock);
+    sp_free(env, scratch);
+}
+
+bool sp_scratch_hold(sp_scratch *scratch, size_t bytes, bool for_index)
+{
+    size_t most = scratch->options.held_bytes_max;
+    if (!for_index)
+        most -= sp_min(most / 2, 4 * SPILL_MIB);
+    size_t held = atomic_load(&scratch->held_bytes);
+    do {
+        if (held + bytes > most)
+            return false;
+    } while (!atomic_compare_exchange_weak(&scratch->held_bytes, &held, held + bytes));
+    return true;
+}
+
+void sp_scratch_let_go(sp_scratch *scratch, size_t bytes)
+{
+    atomic_fetch_sub(&scratch->held_bytes, bytes);
+}
+
+size_t sp_scratch_room_bytes(const sp_scratch *scratch)
+{
+    return scratch->options.held_bytes_max - atomic_load(&scratch->held_bytes);
+}
+
+const char *sp_scratch_folder(sp_env *env, sp_scratch *scratch)
+{
+    if (!scratch->in_ram)
+        return scratch->folder;
+    sp_fail(env, SPILL_ERR_IO, "cannot spill to %s: it is in RAM; choose a scratch folder (--tmp)",
+            scratch->folder);
+    return NULL;
+}
+
+static bool take_locked(sp_env *env, sp_scratch *scratch, sp_extent *extent)
+{
+    if (!scratch->measured && !scratch->options.always_direct)
+        scratch->cached_extents_left = sp_machine_free_bytes() / 2 / SP_EXTENT_BYTES;
+    scratch->measured = true;
+
+    bool direct = scratch->cached_extents_left == 0;
+    size_t number = 2 * (env->index % scratch->options.lanes) + direct;
+    scratch_file *file = &scratch->files[number];
+    if (file->file.name == NULL) {
+        const char *folder = sp_scratch_folder(env, scratch);
+        if (folder == NULL)
+            return false;
+        if (!sp_file_open_unnamed(env, &file->file, folder, direct))
+            return sp_scratch_advise(env);
+    }
+
+    extent->file = (uint16_t)(number + 1);
+    if (file->returned.bytes > 0) {
+        file->returned.bytes -= sizeof(uint32_t);
+        extent->index = sp_load32((char *)file->returned.data + file->returned.bytes);
+    } else {
+        /* Reserved now, so that returning an extent cannot fail. */
+        size_t needed = (file->extents + 1) * sizeof(uint32_t);
+        if (needed > file->returned.capacity_bytes) {
+            void *grown = sp_grow(env, file->returned.data, 2 * needed);
+            if (grown == NULL)
+                return false;
+            file->returned = (sp_buffer){.data = grown, .capacity_bytes = 2 * needed};
+        }
+        extent->index = file->extents++;
+    }
+    scratch->cached_extents_left -= !direct;
+    return true;
+}
+
+bool sp_scratch_take(sp_env *env, sp_scratch *scratch, sp_extent *extent)
+{
+    pthread_mutex_lock(&scratch->lock);
+    bool ok = take_locked(env, scratch, extent);
+    pthread_mutex_unlock(&scratch->lock);
+    return ok;
+}
+
+void sp_scratch_return(sp_scratch *scratch, sp_extent extent)
+{
+    size_t number = extent.file - 1U;
+    scratch_file *file = &scratch->files[number];
+    sp_file_discard(&file->file, (uint64_t)extent.index * SP_EXTENT_BYTES, SP_EXTENT_BYTES);
+
+    pthread_mutex_lock(&scratch->lock);
+    memcpy((char *)file->returned.data + file->returned.bytes, &extent.index, sizeof(uint32_t));
+    file->returned.bytes += sizeof(uint32_t);
+    scratch->cached_extents_left += number % 2 == 0;
+    pthread_mutex_unlock(&scratch->lock);
+}
+
+const sp_file *sp_scratch_file(const sp_scratch *scratch, uint16_t file)
+{
+    return &scratch->files[file - 1].file;
+}
+
+bool sp_scratch_advise(sp_env *env)
+{
+    if (env->error.status == SPILL_ERR_IO)
+        sp_error_suffix(env, "; free some space or choose another scratch folder (--tmp)");
+    return false;
+}

@@ -1,0 +1,92 @@
+#include "storage/segment.h"
+
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "storage/block.h"
+
+enum { WINDOW_BLOCKS = 8, ENTRY_BYTES_MAX = 256 };
+
+static bool move_window(sp_env *env, sp_window *window, const sp_store *store, unsigned segment,
+                        uint64_t offset, size_t bytes)
+{
+    sp_window_close(env, window);
+    sp_path path;
+    struct stat status;
+    bool exists;
+    if (!sp_segment_path(env, store, segment, &path) ||
+        !sp_path_stat(env, path.text, &status, &exists))
+        return false;
+    if (!exists || (uint64_t)status.st_size <= offset)
+        return true;
+
+    bytes = sp_min(sp_max(bytes, WINDOW_BLOCKS * env->shared->block_bytes),
+                   (uint64_t)status.st_size - offset);
+    sp_file file = {0};
+    bool ok = sp_admit(env, bytes - sp_min(bytes, WINDOW_BLOCKS * env->shared->block_bytes)) &&
+              sp_file_open(env, &file, path.text, O_RDONLY, 0) &&
+              sp_file_map(env, &file, offset, bytes, &window->mapping);
+    sp_file_close(&file);
+    if (ok) {
+        window->segment = segment;
+        window->start = offset - offset % (uint64_t)sysconf(_SC_PAGESIZE);
+        window->end = offset + bytes;
+    }
+    return ok;
+}
+
+bool sp_window_view(sp_env *env, sp_window *window, const sp_store *store, unsigned segment,
+                    uint64_t offset, size_t bytes, spill_str *view)
+{
+    if ((window->segment != segment || offset < window->start || offset + bytes > window->end) &&
+        !move_window(env, window, store, segment, offset, bytes))
+        return false;
+    *view = (spill_str){sp_empty, 0};
+    if (window->segment == segment)
+        *view = (spill_str){window->mapping.data + (offset - window->start),
+                            sp_min(bytes, window->end - offset)};
+    return true;
+}
+
+void sp_window_close(sp_env *env, sp_window *window)
+{
+    sp_unmap(env, &window->mapping);
+    *window = (sp_window){0};
+}
+
+/* Leaves block empty if there is no sound one at offset. */
+static bool view_block(sp_env *env, sp_window *window, const sp_store *store, unsigned segment,
+                       uint64_t offset, sp_block_header *header, spill_str *block)
+{
+    if (!sp_window_view(env, window, store, segment, offset, sizeof *header, block))
+        return false;
+    if (block->len == sizeof *header) {
+        memcpy(header, block->ptr, sizeof *header);
+        size_t bytes = sizeof *header + sp_min(header->stored_bytes, SP_BLOCK_BYTES_MAX);
+        if (!sp_window_view(env, window, store, segment, offset, bytes, block))
+            return false;
+    }
+    if (!sp_block_check(block->ptr, block->len, header))
+        block->len = 0;
+    return true;
+}
+
+bool sp_segment_scan(sp_env *env, const sp_store *store, unsigned segment,
+                     bool (*visit)(sp_env *env, void *arg, spill_str entry), void *arg)
+{
+    sp_window window = {0};
+    sp_block_header header;
+    spill_str block;
+    for (uint64_t offset = 0;
+         sp_keep_going(env) && view_block(env, &window, store, segment, offset, &header, &block) &&
+         block.len > 0;
+         offset += block.len) {
+        char entry[ENTRY_BYTES_MAX];
+        if (header.kind == SP_BLOCK_ENTRY && header.raw_bytes <= sizeof entry &&
+            sp_block_decode(block.ptr, &header, entry) &&
+            !visit(env, arg, (spill_str){entry, header.raw_bytes}))
+            break;
+    }
+    sp_window_close(env, &window);
+    return sp_ok(env);
+}

@@ -1,0 +1,108 @@
+#include "storage/store.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+/* An extent, or memory_bytes of memory that follow. */
+typedef struct sp_holding {
+    struct sp_holding *next;
+    sp_extent extent;
+    size_t memory_bytes;
+    char memory[];
+} sp_holding;
+
+static sp_store *open_store(sp_env *env, sp_scratch *scratch, const char *folder)
+{
+    size_t folder_bytes = strlen(folder) + 1;
+    sp_store *store = sp_alloc(env, sizeof *store + folder_bytes);
+    if (store == NULL)
+        return NULL;
+    store->holders = 1;
+    store->scratch = scratch;
+    pthread_mutex_init(&store->lock, NULL);
+    memcpy(store->folder, folder, folder_bytes);
+    return store;
+}
+
+sp_store *sp_store_temporary(sp_env *env, sp_scratch *scratch)
+{
+    return open_store(env, scratch, "");
+}
+
+sp_store *sp_store_durable(sp_env *env, const char *folder)
+{
+    return open_store(env, NULL, folder);
+}
+
+sp_store *sp_store_hold(sp_store *store)
+{
+    store->holders++;
+    return store;
+}
+
+void sp_store_release(sp_env *env, sp_store *store)
+{
+    if (store == NULL || --store->holders > 0)
+        return;
+    for (sp_holding *holding = store->holdings, *next; holding != NULL; holding = next) {
+        next = holding->next;
+        size_t memory_bytes = holding->memory_bytes;
+        if (memory_bytes == 0)
+            sp_scratch_return(store->scratch, holding->extent);
+        sp_free(env, holding);
+        sp_scratch_let_go(store->scratch, memory_bytes);
+    }
+    pthread_mutex_destroy(&store->lock);
+    sp_free(env, store);
+}
+
+static void keep(sp_store *store, sp_holding *holding)
+{
+    pthread_mutex_lock(&store->lock);
+    holding->next = store->holdings;
+    store->holdings = holding;
+    pthread_mutex_unlock(&store->lock);
+}
+
+bool sp_store_take_memory(sp_env *env, sp_store *store, size_t bytes, bool for_index, char **memory)
+{
+    *memory = NULL;
+    if (store->scratch == NULL || !sp_scratch_hold(store->scratch, bytes, for_index))
+        return true;
+    sp_holding *holding = sp_alloc(env, sizeof *holding + bytes);
+    if (holding == NULL) {
+        sp_scratch_let_go(store->scratch, bytes);
+        return false;
+    }
+    holding->memory_bytes = bytes;
+    keep(store, holding);
+    *memory = holding->memory;
+    return true;
+}
+
+bool sp_store_take_extent(sp_env *env, sp_store *store, sp_extent *extent)
+{
+    sp_holding *holding = sp_alloc(env, sizeof *holding);
+    if (holding == NULL || !sp_scratch_take(env, store->scratch, extent)) {
+        sp_free(env, holding);
+        return false;
+    }
+    holding->extent = *extent;
+    keep(store, holding);
+    return true;
+}
+
+bool sp_segment_path(sp_env *env, const sp_store *store, unsigned number, sp_path *path)
+{
+    return sp_path_printf(env, path, "%s/%05u.segment", store->folder, number);
+}
+
+unsigned sp_segment_number(const char *name)
+{
+    char *rest;
+    unsigned long number = strtoul(name, &rest, 10);
+    return rest == name + 5 && strcmp(rest, ".segment") == 0 && number <= UINT16_MAX
+               ? (unsigned)number
+               : 0;
+}

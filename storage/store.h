@@ -1,0 +1,44 @@
+/* storage/store.h: block sequences that live and die together.
+ *
+ * A temporary store keeps its blocks in the scratch space, until its last holder lets go.
+ * A durable one is a folder of append-only segment files, each with one writer, ever.
+ * storage/writer.h and storage/reader.h work on either, from any number of threads.
+ */
+#ifndef SPILL_STORAGE_STORE_H
+#define SPILL_STORAGE_STORE_H
+
+#include <pthread.h>
+
+#include "storage/scratch.h"
+
+typedef struct sp_store {
+    atomic_size_t holders;
+
+    sp_scratch *scratch; /* NULL if durable */
+    pthread_mutex_t lock;
+    struct sp_holding *holdings;
+
+    atomic_uint last_segment;
+    atomic_bool damaged; /* a reader met a block that is not as it was written */
+    char folder[];
+} sp_store;
+
+/* Each starts with one holder. */
+SP_MUST_USE sp_store *sp_store_temporary(sp_env *env, sp_scratch *scratch);
+SP_MUST_USE sp_store *sp_store_durable(sp_env *env, const char *folder);
+
+sp_store *sp_store_hold(sp_store *store);
+/* Accepts NULL. */
+void sp_store_release(sp_env *env, sp_store *store);
+
+/* For writers. Sets *memory to NULL, which is no error, if the blocks must go to disk. */
+SP_MUST_USE bool sp_store_take_memory(sp_env *env, sp_store *store, size_t bytes, bool for_index,
+                                      char **memory);
+SP_MUST_USE bool sp_store_take_extent(sp_env *env, sp_store *store, sp_extent *extent);
+
+SP_MUST_USE bool sp_segment_path(sp_env *env, const sp_store *store, unsigned number,
+                                 sp_path *path);
+/* The number in a segment's file name, or 0 if it is some other file. */
+unsigned sp_segment_number(const char *name);
+
+#endif

@@ -1,0 +1,317 @@
+/* storage/writer.c: blocks go to memory while the store may hold more, and then to disk.
+ *
+ * Blocks for the disk are gathered in a staging buffer, so that writes are large and aligned.
+ * With direct I/O the next buffer fills while the last is written.
+ *
+ * lz4 is slower than a fast disk, so by default it gets only the time that would otherwise be
+ * spent waiting: each wait for the disk earns credit, and compressing spends it.
+ */
+#include "storage/writer.h"
+
+#include <time.h>
+
+#include "storage/queue.h"
+
+enum { STAGES = 3, MEMORY_STEP_BYTES_MAX = 16 << 20, FOLIO_BYTES = 64 << 10 };
+
+/* High, because what is written is read back too, and so that waiting all but stops. */
+static const double credit_per_wait = 8;
+static const double credit_seconds_max = 0.5;
+
+/* Memory of the store's that this writer is filling. */
+typedef struct shelf {
+    char *next;
+    size_t room_bytes;
+    size_t taken_bytes;
+} shelf;
+
+struct sp_writer {
+    sp_env *env;
+    sp_store *store;
+    shelf data_shelf;
+    shelf index_shelf;
+
+    const sp_file *file;
+    uint16_t file_number;
+    uint64_t offset; /* in the file, of the current stage's start */
+    uint64_t end;    /* of the extent */
+    sp_request stages[STAGES];
+    size_t stage;
+    size_t staged_bytes;
+    double credit_seconds;
+
+    sp_file segment;
+    sp_path *segment_path;
+    bool segment_listed; /* its name has been synced */
+};
+
+sp_writer *sp_writer_open(sp_env *env, sp_store *store)
+{
+    sp_writer *writer = sp_alloc(env, sizeof *writer);
+    if (writer != NULL) {
+        writer->env = env;
+        writer->store = store;
+    }
+    return writer;
+}
+
+void sp_writer_free(sp_writer *writer)
+{
+    if (writer == NULL)
+        return;
+    sp_env *env = writer->env;
+    for (size_t i = 0; i < STAGES; i++) {
+        sp_queue_wait(env, &writer->stages[i]);
+        sp_free(env, writer->stages[i].data);
+    }
+    sp_file_close(&writer->segment);
+    sp_free(env, writer->segment_path);
+    sp_free(env, writer);
+}
+
+static bool is_durable(const sp_writer *writer)
+{
+    return writer->store->scratch == NULL;
+}
+
+static bool write_failed(sp_writer *writer)
+{
+    return !is_durable(writer) && sp_scratch_advise(writer->env);
+}
+
+/* A stage is written once it holds this much. */
+static size_t write_bytes(const sp_writer *writer)
+{
+    return 2 * writer->env->shared->block_bytes;
+}
+
+static bool ready_stage(sp_writer *writer)
+{
+    sp_request *stage = &writer->stages[writer->stage];
+    size_t bytes = write_bytes(writer) + writer->env->shared->block_bytes + sizeof(sp_block_header);
+    if (stage->data == NULL)
+        stage->data = sp_alloc_pages(writer->env, sp_round_up(bytes, SP_SECTOR_BYTES));
+    return stage->data != NULL && sp_queue_wait(writer->env, stage);
+}
+
+/* Grows while this thread is not running. */
+static double idle_seconds(void)
+{
+    struct timespec busy;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &busy);
+    return sp_seconds() - (double)busy.tv_sec - (double)busy.tv_nsec * 1e-9;
+}
+
+/* Writes the first bytes of the stage, and moves what is left to the start of the next. */
+static bool write_stage(sp_writer *writer, size_t bytes)
+{
+    sp_request *stage = &writer->stages[writer->stage];
+    *stage = (sp_request){.file = writer->file,
+                          .data = stage->data,
+                          .bytes = bytes,
+                          .offset = writer->offset,
+                          .write = true};
+    if (writer->file->direct)
+        writer->stage = (writer->stage + 1) % STAGES;
+
+    double before = idle_seconds();
+    if (!sp_queue_start(writer->env, stage, 1) || !ready_stage(writer))
+        return write_failed(writer);
+    if (is_durable(writer))
+        sp_file_start_sync(writer->file, writer->offset, bytes);
+    if (writer->credit_seconds < credit_seconds_max)
+        writer->credit_seconds += (idle_seconds() - before) * credit_per_wait;
+
+    writer->offset += bytes;
+    writer->staged_bytes -= bytes;
+    memmove(writer->stages[writer->stage].data, stage->data + bytes, writer->staged_bytes);
+    sp_count(writer->env, SP_BYTES_SPILLED, bytes);
+    return true;
+}
+
+static bool write_all_staged(sp_writer *writer)
+{
+    if (writer->staged_bytes == 0)
+        return true;
+    /* Segments have no gaps, so that they can be scanned. */
+    if (!is_durable(writer)) {
+        size_t padding = -writer->staged_bytes % SP_SECTOR_BYTES;
+        memset(writer->stages[writer->stage].data + writer->staged_bytes, 0, padding);
+        writer->staged_bytes += padding;
+    }
+    return write_stage(writer, writer->staged_bytes);
+}
+
+static bool open_segment(sp_writer *writer)
+{
+    sp_env *env = writer->env;
+    unsigned number = ++writer->store->last_segment;
+    if (number > UINT16_MAX)
+        return sp_fail(env, SPILL_ERR_IO, "%s has too many segments; remove it",
+                       writer->store->folder);
+    writer->segment_path = sp_alloc(env, sizeof *writer->segment_path);
+    if (writer->segment_path == NULL ||
+        !sp_segment_path(env, writer->store, number, writer->segment_path) ||
+        !sp_file_open(env, &writer->segment, writer->segment_path->text,
+                      O_WRONLY | O_CREAT | O_EXCL, 0600))
+        return false;
+    writer->file = &writer->segment;
+    writer->file_number = (uint16_t)number;
+    writer->end = UINT64_MAX;
+    return true;
+}
+
+static bool open_extent(sp_writer *writer)
+{
+    bool filled_one = writer->file != NULL;
+    sp_extent extent;
+    if (!write_all_staged(writer) || !sp_store_take_extent(writer->env, writer->store, &extent))
+        return false;
+    writer->file = sp_scratch_file(writer->store->scratch, extent.file);
+    writer->file_number = extent.file;
+    writer->offset = (uint64_t)extent.index * SP_EXTENT_BYTES;
+    writer->end = writer->offset + SP_EXTENT_BYTES;
+    /* Writes are cheaper into allocated space, but a small store should not take so much. */
+    if (filled_one)
+        sp_file_allocate(writer->file, writer->offset, SP_EXTENT_BYTES);
+    return true;
+}
+
+static bool put_on_disk(sp_writer *writer, sp_block_header header, const char *raw, sp_ref *ref)
+{
+    if (writer->offset + writer->staged_bytes + sizeof header + header.raw_bytes > writer->end &&
+        !(is_durable(writer) ? open_segment(writer) : open_extent(writer)))
+        return false;
+    if (!ready_stage(writer))
+        return write_failed(writer);
+
+    spill_lz4 setting = writer->env->shared->lz4;
+    bool on_credit = setting == SPILL_LZ4_AUTO && writer->credit_seconds > 0;
+    double before = on_credit ? sp_seconds() : 0;
+    size_t bytes = sp_block_encode(writer->stages[writer->stage].data + writer->staged_bytes,
+                                   header, raw, on_credit || setting == SPILL_LZ4_ALWAYS);
+    if (on_credit)
+        writer->credit_seconds -= sp_seconds() - before;
+
+    *ref = (sp_ref){.offset = writer->offset + writer->staged_bytes,
+                    .bytes = (uint32_t)bytes,
+                    .file = writer->file_number,
+                    .kind = header.kind};
+    writer->staged_bytes += bytes;
+    if (writer->staged_bytes < write_bytes(writer))
+        return true;
+    /* Ending on a round offset lets the page cache use large folios. */
+    size_t unit = sp_min(write_bytes(writer), FOLIO_BYTES);
+    return write_stage(writer,
+                       writer->staged_bytes - (writer->offset + writer->staged_bytes) % unit);
+}
+
+static bool put(sp_writer *writer, sp_block_header header, const char *raw, sp_ref *ref)
+{
+    bool is_index = header.kind == SP_BLOCK_INDEX;
+    shelf *place = is_index ? &writer->index_shelf : &writer->data_shelf;
+    /* With padding of its own, a block can be read while the next is written. */
+    size_t needed = sizeof header + header.raw_bytes + SP_PAD;
+    if (place->room_bytes < needed) {
+        size_t step = sp_min(MEMORY_STEP_BYTES_MAX, writer->env->shared->limit_bytes / 32);
+        size_t bytes = sp_max(needed, sp_min(place->taken_bytes, step));
+        char *memory;
+        if (!sp_store_take_memory(writer->env, writer->store, bytes, is_index, &memory))
+            return false;
+        if (memory == NULL)
+            return put_on_disk(writer, header, raw, ref);
+        *place = (shelf){memory, bytes, place->taken_bytes + bytes};
+    }
+    size_t bytes =
+        sp_block_encode(place->next, header, raw, writer->env->shared->lz4 == SPILL_LZ4_ALWAYS);
+    *ref = (sp_ref){.memory = place->next, .bytes = (uint32_t)bytes, .kind = header.kind};
+    place->next += bytes + SP_PAD;
+    place->room_bytes -= bytes + SP_PAD;
+    return true;
+}
+
+/* Replaces the draft's last count references by one to an index block of them. */
+static bool fold(sp_writer *writer, sp_draft *draft, size_t count)
+{
+    size_t bytes = count * sizeof(sp_ref);
+    char *first = (char *)draft->refs.data + draft->refs.bytes - bytes;
+    sp_ref index;
+    if (!put(writer, (sp_block_header){.raw_bytes = (uint32_t)bytes, .kind = SP_BLOCK_INDEX}, first,
+             &index))
+        return false;
+    memcpy(first, &index, sizeof index);
+    draft->refs.bytes -= bytes - sizeof index;
+    return true;
+}
+
+bool sp_writer_add(sp_writer *writer, sp_draft *draft, const char *data, size_t bytes,
+                   size_t rest_bytes)
+{
+    draft->bytes += bytes;
+    while (bytes > 0) {
+        size_t part = sp_min(bytes, writer->env->shared->block_bytes);
+        sp_block_header header = {.raw_bytes = (uint32_t)part,
+                                  .rest_bytes = (uint32_t)(bytes - part + rest_bytes),
+                                  .kind = SP_BLOCK_DATA};
+        sp_ref ref;
+        if (!put(writer, header, data, &ref) ||
+            !sp_buffer_append(writer->env, &draft->refs, &ref, sizeof ref))
+            return false;
+        for (size_t level = 0; ++draft->counts[level] == SP_INDEX_REFS; level++) {
+            draft->counts[level] = 0;
+            if (!fold(writer, draft, SP_INDEX_REFS))
+                return false;
+        }
+        data += part;
+        bytes -= part;
+    }
+    return true;
+}
+
+bool sp_writer_finish(sp_writer *writer, sp_draft *draft, sp_sequence *sequence)
+{
+    while (draft->refs.bytes > sizeof(sp_ref)) {
+        if (!fold(writer, draft, sp_min(draft->refs.bytes / sizeof(sp_ref), SP_INDEX_REFS)))
+            return false;
+    }
+    *sequence = (sp_sequence){.rows = draft->rows, .bytes = draft->bytes};
+    if (draft->refs.bytes > 0)
+        memcpy(&sequence->root, draft->refs.data, sizeof(sp_ref));
+    sp_draft_free(writer->env, draft);
+    return true;
+}
+
+void sp_draft_free(sp_env *env, sp_draft *draft)
+{
+    sp_buffer_free(env, &draft->refs);
+    *draft = (sp_draft){0};
+}
+
+bool sp_writer_add_entry(sp_writer *writer, const void *entry, size_t bytes)
+{
+    sp_ref unused;
+    return put(writer, (sp_block_header){.raw_bytes = (uint32_t)bytes, .kind = SP_BLOCK_ENTRY},
+               entry, &unused);
+}
+
+bool sp_writer_flush(sp_writer *writer)
+{
+    if (!write_all_staged(writer))
+        return false;
+    for (size_t i = 0; i < STAGES; i++) {
+        if (!sp_queue_wait(writer->env, &writer->stages[i]))
+            return write_failed(writer);
+    }
+    return true;
+}
+
+bool sp_writer_sync(sp_writer *writer)
+{
+    if (writer->file == NULL)
+        return true;
+    if (!sp_writer_flush(writer) || !sp_file_sync(writer->env, writer->file))
+        return false;
+    if (!writer->segment_listed)
+        writer->segment_listed = sp_path_sync(writer->env, writer->store->folder);
+    return writer->segment_listed;
+}

@@ -1,0 +1,42 @@
+/* storage/writer.h: one thread's way of adding block sequences to a store.
+ *
+ * Call order: for each sequence, add chunks to a draft and finish it; drafts may interleave.
+ * A sequence can be read after the next flush. Free is legal at any point.
+ */
+#ifndef SPILL_STORAGE_WRITER_H
+#define SPILL_STORAGE_WRITER_H
+
+#include "base/buffer.h"
+#include "storage/block.h"
+#include "storage/store.h"
+
+typedef struct sp_writer sp_writer;
+
+/* A sequence being written. Starts as all zeroes, and is so again once finished. */
+typedef struct sp_draft {
+    uint64_t rows; /* the caller's to count */
+    uint64_t bytes;
+    sp_buffer refs;                  /* those not yet in an index block, oldest first */
+    uint8_t counts[SP_INDEX_LEVELS]; /* how many of them are of each height */
+} sp_draft;
+
+/* Borrows store. */
+SP_MUST_USE sp_writer *sp_writer_open(sp_env *env, sp_store *store);
+/* Accepts NULL. */
+void sp_writer_free(sp_writer *writer);
+
+/* Adds a chunk or, if rest_bytes of it are still to come, its next part. */
+SP_MUST_USE bool sp_writer_add(sp_writer *writer, sp_draft *draft, const char *data, size_t bytes,
+                               size_t rest_bytes);
+SP_MUST_USE bool sp_writer_finish(sp_writer *writer, sp_draft *draft, sp_sequence *sequence);
+void sp_draft_free(sp_env *env, sp_draft *draft);
+
+/* Adds a block that is part of no sequence, for sp_segment_scan to find. */
+SP_MUST_USE bool sp_writer_add_entry(sp_writer *writer, const void *entry, size_t bytes);
+
+SP_MUST_USE bool sp_writer_flush(sp_writer *writer);
+
+/* Flushes, and makes all that was written to a durable store survive a power cut. */
+SP_MUST_USE bool sp_writer_sync(sp_writer *writer);
+
+#endif
