@@ -1,0 +1,175 @@
+#include "formats/input.h"
+
+#include <errno.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+static bool is_standard(const sp_input *input)
+{
+    return strcmp(input->path, "-") == 0;
+}
+
+const char *sp_input_name(const sp_input *input)
+{
+    return is_standard(input) ? "standard input" : input->path;
+}
+
+static bool open_input(sp_env *env, const sp_input *input, sp_file *file)
+{
+    return is_standard(input) ? sp_file_dup(env, file, STDIN_FILENO, sp_input_name(input))
+                              : sp_file_open(env, file, input->path, O_RDONLY, 0);
+}
+
+/* Files in /proc and /sys report a size that is not their content's. */
+static bool size_is_true(sp_env *env, const sp_input *input, const struct stat *status,
+                         bool *is_true)
+{
+    *is_true = true;
+    if (status->st_blocks > 0)
+        return true;
+    sp_file file = {0};
+    char last;
+    size_t got = 0;
+    bool ok = open_input(env, input, &file) &&
+              sp_file_read(env, &file, &last, 1, input->bytes - (input->bytes > 0), &got);
+    sp_file_close(&file);
+    *is_true = got == (input->bytes > 0);
+    return ok;
+}
+
+bool sp_input_examine(sp_env *env, sp_input *input)
+{
+    if (input->copy.name != NULL || input->lost)
+        return true;
+    struct stat status;
+    sp_file standard = {.name = sp_input_name(input), .fd = STDIN_FILENO};
+    if (!(is_standard(input) ? sp_file_stat(env, &standard, &status)
+                             : sp_path_stat(env, input->path, &status, NULL)))
+        return false;
+    if (S_ISDIR(status.st_mode))
+        return sp_fail_errno(env, EISDIR, "cannot read %s", standard.name);
+
+    *input = (sp_input){.path = input->path,
+                        .bytes = (uint64_t)status.st_size,
+                        .device = status.st_dev,
+                        .inode = status.st_ino,
+                        .modified = status.st_mtim,
+                        .changed = status.st_ctim};
+    bool seekable =
+        S_ISREG(status.st_mode) && (!is_standard(input) || lseek(STDIN_FILENO, 0, SEEK_CUR) == 0);
+    if (seekable && !size_is_true(env, input, &status, &seekable))
+        return false;
+    input->is_stream = !seekable;
+    input->bytes = seekable ? input->bytes : 0;
+    return true;
+}
+
+static bool copy_stream(sp_env *env, sp_input *input, const sp_file *stream, const char *folder)
+{
+    size_t part_bytes = env->shared->block_bytes;
+    char *part = sp_alloc(env, part_bytes);
+    if (part == NULL)
+        return false;
+    bool ok = sp_file_open_unnamed(env, &input->copy, folder, false) || sp_scratch_advise(env);
+    for (size_t got = part_bytes; ok && got == part_bytes; input->bytes += got) {
+        ok = sp_keep_going(env) && sp_file_read(env, stream, part, part_bytes, SP_STREAM, &got) &&
+             (sp_file_write(env, &input->copy, part, got, input->bytes) || sp_scratch_advise(env));
+    }
+    sp_free(env, part);
+    return ok;
+}
+
+bool sp_input_capture(sp_env *env, sp_input *input, sp_scratch *scratch)
+{
+    if (!input->is_stream || input->copy.name != NULL)
+        return true;
+    if (input->lost)
+        return sp_fail(env, SPILL_ERR_IO, "cannot read %s again after a failure",
+                       sp_input_name(input));
+    const char *folder = sp_scratch_folder(env, scratch);
+    sp_file stream = {0};
+    if (folder == NULL || !open_input(env, input, &stream))
+        return false;
+    input->lost = !copy_stream(env, input, &stream, folder);
+    sp_file_close(&stream);
+    if (input->lost)
+        sp_input_release(input);
+    return !input->lost;
+}
+
+void sp_input_release(sp_input *input)
+{
+    sp_file_close(&input->copy);
+}
+
+const char *sp_input_identify(const sp_input *input, bool may_wait, sp_digest *digest)
+{
+    if (input->is_stream || is_standard(input))
+        return "an input is a stream";
+
+    /* The device's number is left out, since it may differ after a reboot. */
+    int64_t identity[] = {(int64_t)input->bytes,   (int64_t)input->inode, input->modified.tv_sec,
+                          input->modified.tv_nsec, input->changed.tv_sec, input->changed.tv_nsec};
+    sp_digest_text(digest, input->path);
+    sp_digest_add(digest, identity, sizeof identity);
+
+    /* The kernel's tick is at most 10 ms; file systems without nanoseconds count up to 2 s. */
+    double tick = input->changed.tv_nsec == 0 ? 2.02 : 0.02;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    double age = (double)(now.tv_sec - input->changed.tv_sec) +
+                 (double)(now.tv_nsec - input->changed.tv_nsec) * 1e-9;
+    if (age > tick)
+        return NULL;
+    if (!may_wait || age < -tick)
+        return "an input was changed too recently to tell its versions apart";
+    for (double until = sp_seconds() + tick - age; sp_seconds() < until;)
+        usleep(2000);
+    return NULL;
+}
+
+static bool has_changed(sp_env *env, const sp_input *input)
+{
+    return sp_fail(env, SPILL_ERR_IO, "%s was changed while it was in use", sp_input_name(input));
+}
+
+bool sp_input_read(sp_env *env, sp_input_reader *reader, const sp_input *input, void *data,
+                   size_t bytes, uint64_t offset)
+{
+    if (reader->input != input) {
+        sp_input_reader_close(reader);
+        if (!input->is_stream && !open_input(env, input, &reader->file))
+            return false;
+        reader->input = input;
+        if (!sp_input_verify(env, reader))
+            return false;
+    }
+    size_t got;
+    return sp_file_read(env, input->is_stream ? &input->copy : &reader->file, data, bytes, offset,
+                        &got) &&
+           (got == bytes || has_changed(env, input));
+}
+
+bool sp_input_verify(sp_env *env, const sp_input_reader *reader)
+{
+    const sp_input *input = reader->input;
+    if (input == NULL || input->is_stream)
+        return true;
+    struct stat now;
+    if (!sp_file_stat(env, &reader->file, &now))
+        return false;
+    bool untouched = (uint64_t)now.st_size == input->bytes &&
+                     now.st_mtim.tv_sec == input->modified.tv_sec &&
+                     now.st_mtim.tv_nsec == input->modified.tv_nsec;
+    return (now.st_dev == input->device && now.st_ino == input->inode &&
+            (untouched || (uint64_t)now.st_size > input->bytes)) ||
+           has_changed(env, input);
+}
+
+void sp_input_reader_close(sp_input_reader *reader)
+{
+    sp_file_close(&reader->file);
+    reader->input = NULL;
+}

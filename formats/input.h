@@ -1,0 +1,52 @@
+/* formats/input.h: one of the user's files: its identity, and reads at any offset.
+ *
+ * Once examined, an input is the bytes that the file had then. What is appended later is not
+ * part of it, and any other change is an error. It is read, never mapped, as it might shrink.
+ */
+#ifndef SPILL_FORMATS_INPUT_H
+#define SPILL_FORMATS_INPUT_H
+
+#include "base/hash.h"
+#include "storage/scratch.h"
+
+typedef struct sp_input {
+    const char *path; /* borrowed; "-" is standard input */
+    uint64_t bytes;
+    dev_t device;
+    ino_t inode;
+    struct timespec modified;
+    struct timespec changed;
+    bool is_stream; /* it can be read once only, so it has no identity */
+    bool lost;      /* capturing it failed part of the way */
+    sp_file copy;   /* of a stream, once it has been captured */
+} sp_input;
+
+/* What messages call it. */
+const char *sp_input_name(const sp_input *input);
+
+/* Fills in all but path, taking nothing from a stream. */
+SP_MUST_USE bool sp_input_examine(sp_env *env, sp_input *input);
+
+/* Reads a stream to its end, into the scratch folder. Does nothing to any other input. */
+SP_MUST_USE bool sp_input_capture(sp_env *env, sp_input *input, sp_scratch *scratch);
+void sp_input_release(sp_input *input);
+
+/* Adds the identity to digest. Gives NULL, or else why a later run cannot rely on it. A change
+ * within the clock's tick would not show, so with may_wait this lets the tick pass. */
+const char *sp_input_identify(const sp_input *input, bool may_wait, sp_digest *digest);
+
+/* One thread's reading of one input after another. Starts as all zeroes. */
+typedef struct sp_input_reader {
+    const sp_input *input;
+    sp_file file;
+} sp_input_reader;
+
+/* Reads a range that is within the input. */
+SP_MUST_USE bool sp_input_read(sp_env *env, sp_input_reader *reader, const sp_input *input,
+                               void *data, size_t bytes, uint64_t offset);
+
+/* Fails if what has been read may not be what was examined. */
+SP_MUST_USE bool sp_input_verify(sp_env *env, const sp_input_reader *reader);
+void sp_input_reader_close(sp_input_reader *reader);
+
+#endif

@@ -1,0 +1,238 @@
+/* formats/lines.c: LF, CRLF and a lone CR end a line, and a UTF-8 byte-order mark is dropped.
+ *
+ * A piece from start to end has the lines that begin after start and not after end; the first
+ * piece has the first line too. So it skips what it starts in, and reads on past its end.
+ */
+#include "formats/lines.h"
+
+#include "formats/scan.h"
+
+enum { READ_BYTES_MAX = 128 << 10, OVERHANG_BYTES = 1 << 10 };
+
+static const char byte_order_mark[] = "\xEF\xBB\xBF";
+
+typedef struct line_stream {
+    sp_stream stream;
+    const sp_splits *splits;
+    sp_split split;
+    sp_input_reader reader;
+
+    sp_buffer text;
+    uint64_t offset;   /* of text, in the input */
+    size_t scanned;    /* this and the next are within text */
+    size_t line_start; /* of the line that is not yet complete */
+    bool after_cr;     /* the last line ended with CR, so an LF now ends no line */
+    bool skipping;
+    bool done;
+
+    size_t count;
+    size_t given;
+    sp_column column;
+    sp_batch batch;
+    spill_str lines[SP_BATCH_ROWS];
+    uint32_t ends[SP_BATCH_ROWS];
+} line_stream;
+
+static const char *unreadable_kind(const char *head, size_t bytes)
+{
+    static const struct {
+        const char *kind;
+        size_t at;
+        const char *magic;
+    } marks[] = {
+        {"gzip data", 0, "\x1F\x8B\x08"},    {"zstd data", 0, "\x28\xB5\x2F\xFD"},
+        {"lz4 data", 0, "\x04\x22\x4D\x18"}, {"xz data", 0, "\xFD\x37\x7A\x58\x5A"},
+        {"bzip2 data", 4, "1AY&SY"},
+    };
+    for (size_t i = 0; i < SP_LENGTH(marks); i++) {
+        if (memcmp(head + marks[i].at, marks[i].magic, strlen(marks[i].magic)) == 0 &&
+            (marks[i].at == 0 || memcmp(head, "BZh", 3) == 0))
+            return marks[i].kind;
+    }
+    bool marked = memcmp(head, "\xFF\xFE", 2) == 0 || memcmp(head, "\xFE\xFF", 2) == 0;
+    return marked && memchr(head, 0, bytes) != NULL ? "UTF-16 text" : NULL;
+}
+
+bool sp_lines_check(sp_env *env, const sp_input *input)
+{
+    char head[256] = {0};
+    size_t bytes = sp_min(sizeof head, input->bytes);
+    sp_input_reader reader = {0};
+    bool ok = sp_input_read(env, &reader, input, head, bytes, 0);
+    sp_input_reader_close(&reader);
+    const char *kind = ok ? unreadable_kind(head, bytes) : NULL;
+    if (kind != NULL)
+        return sp_fail(env, SPILL_ERR_DATA,
+                       "%s is %s, which spill cannot read; convert it to plain text, as in a pipe",
+                       sp_input_name(input), kind);
+    return ok;
+}
+
+/* Counts from the start of the input, which only an error can afford. 0 if that fails. */
+static unsigned long long line_number(line_stream *self, uint64_t offset)
+{
+    char part[16 << 10];
+    unsigned long long number = 1;
+    char previous = 0;
+    for (uint64_t at = 0; at < offset; at += sizeof part) {
+        size_t bytes = sp_min(sizeof part, offset - at);
+        if (self->stream.env->abandoned || self->stream.env->shared->cancelled ||
+            !sp_input_read(self->stream.env, &self->reader, self->split.input, part, bytes, at))
+            return 0;
+        number += (part[0] == '\r') | ((part[0] == '\n') & (previous != '\r'));
+        unsigned ends = 0;
+        for (size_t i = 1; i < bytes; i++)
+            ends += (unsigned)((part[i] == '\r') | ((part[i] == '\n') & (part[i - 1] != '\r')));
+        number += ends;
+        previous = part[bytes - 1];
+    }
+    return number;
+}
+
+static bool too_long(line_stream *self, size_t line_start)
+{
+    sp_env *env = self->stream.env;
+    return sp_fail(env, SPILL_ERR_DATA,
+                   "%s, line %llu: the line is longer than the limit of %s, which is 1/16 of the "
+                   "memory budget and at most 1 GiB",
+                   sp_input_name(self->split.input), line_number(self, self->offset + line_start),
+                   sp_format_size(env->shared->record_bytes_max).text);
+}
+
+/* Keeps the incomplete line, and reads more after it. */
+static bool refill(line_stream *self)
+{
+    sp_env *env = self->stream.env;
+    sp_buffer *text = &self->text;
+    size_t kept = text->bytes - self->line_start;
+    size_t limit = env->shared->record_bytes_max;
+    if (kept > limit)
+        return too_long(self, self->line_start);
+    if (self->line_start > 0)
+        memmove(text->data, (char *)text->data + self->line_start, kept);
+    self->offset += self->line_start;
+    self->line_start = 0;
+    self->scanned = text->bytes = kept;
+
+    /* Never more than limit + 1 bytes are held, so a line that is complete is within the limit. */
+    uint64_t at = self->offset + kept;
+    size_t wanted = self->split.end - sp_min(at, self->split.end) + OVERHANG_BYTES + kept;
+    size_t bytes = sp_min(sp_min(wanted, sp_min(2 * env->shared->block_bytes, READ_BYTES_MAX)),
+                          sp_min(self->split.input->bytes - at, limit + 1 - kept));
+    if (!sp_buffer_reserve(env, text, kept + bytes) ||
+        !sp_input_read(env, &self->reader, self->split.input, (char *)text->data + kept, bytes, at))
+        return false;
+    text->bytes += bytes;
+    sp_count(env, SP_BYTES_READ, bytes);
+    return true;
+}
+
+static bool seek(sp_stream *stream, size_t piece)
+{
+    line_stream *self = (line_stream *)stream;
+    self->split = sp_splits_find(self->splits, piece);
+    self->offset = self->split.start;
+    self->text.bytes = self->line_start = self->count = self->given = 0;
+    self->skipping = self->split.start > 0;
+    self->after_cr = self->done = false;
+    if (!refill(self))
+        return false;
+
+    size_t mark_bytes = strlen(byte_order_mark);
+    if (!self->skipping && self->text.bytes >= mark_bytes &&
+        memcmp(self->text.data, byte_order_mark, mark_bytes) == 0) {
+        self->line_start = mark_bytes;
+        self->split.end = sp_max(self->split.end, mark_bytes);
+    }
+    return true;
+}
+
+/* Turns the line ends that were found into lines. */
+static void cut_lines(line_stream *self, size_t found)
+{
+    const char *text = self->text.data;
+    size_t start = self->line_start;
+    bool after_cr = self->after_cr;
+    size_t count = 0;
+    for (size_t i = 0; i < found; i++) {
+        size_t end = self->ends[i];
+        bool is_cr = text[end] == '\r';
+        self->lines[count] = (spill_str){text + start, end - start};
+        count += !(after_cr && !is_cr && end == start);
+        after_cr = is_cr;
+        start = end + 1;
+    }
+    self->line_start = start;
+    self->after_cr = after_cr;
+    self->count = count;
+}
+
+/* Finds the next lines. There may be none, though the piece has more. */
+static bool advance(line_stream *self)
+{
+    self->count = self->given = 0;
+    bool drained = self->scanned == self->text.bytes;
+    if (drained && self->offset + self->text.bytes == self->split.input->bytes) {
+        size_t rest = self->text.bytes - self->line_start;
+        if (rest > self->stream.env->shared->record_bytes_max)
+            return too_long(self, self->line_start);
+        self->lines[0] = (spill_str){(char *)self->text.data + self->line_start, rest};
+        self->count = rest > 0;
+        self->done = true;
+    } else if (drained && !refill(self)) {
+        return false;
+    } else {
+        cut_lines(self, sp_scan_line_ends(self->text.data, &self->scanned, self->text.bytes,
+                                          self->ends, SP_BATCH_ROWS));
+    }
+
+    if (self->skipping && self->count == 0)
+        self->line_start = self->scanned;
+    self->given = self->skipping && self->count > 0;
+    self->skipping &= self->count == 0;
+    self->done |= self->offset + self->line_start > self->split.end;
+    const char *text = self->text.data;
+    while (self->count > self->given &&
+           self->offset + (size_t)(self->lines[self->count - 1].ptr - text) > self->split.end)
+        self->count--;
+    return !self->done || sp_input_verify(self->stream.env, &self->reader);
+}
+
+static const sp_batch *next(sp_stream *stream)
+{
+    line_stream *self = (line_stream *)stream;
+    if (self->given == self->count && (self->done || !advance(self)))
+        return NULL;
+    self->column.strings = self->lines + self->given;
+    self->batch.rows = sp_min(self->count - self->given, stream->env->sizes.batch_rows);
+    self->given += self->batch.rows;
+    sp_count(stream->env, SP_ROWS_IN, self->batch.rows);
+    return &self->batch;
+}
+
+static void locate(sp_stream *stream, size_t row)
+{
+    line_stream *self = (line_stream *)stream;
+    size_t start = (size_t)(self->column.strings[row].ptr - (char *)self->text.data);
+    unsigned long long number = line_number(self, self->offset + start);
+    if (number > 0)
+        sp_error_suffix(stream->env, " (%s, line %llu)", sp_input_name(self->split.input), number);
+}
+
+static void release(sp_stream *stream)
+{
+    line_stream *self = (line_stream *)stream;
+    sp_input_reader_close(&self->reader);
+    sp_buffer_free(stream->env, &self->text);
+}
+
+sp_stream *sp_lines_stream(sp_env *env, const sp_splits *splits)
+{
+    static const sp_stream_methods methods = {seek, next, locate, release};
+    line_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
+    if (self == NULL)
+        return NULL;
+    self->splits = splits;
+    self->batch = (sp_batch){.type = &sp_type_string, .columns = &self->column};
+    return &self->stream;
+}

@@ -1,0 +1,42 @@
+/* formats/splits.h: how a list of inputs divides into partitions and pieces.
+ *
+ * Partitions are Spark's. Pieces depend on the inputs alone, never on threads or memory, so that
+ * a piece is the same rows in every run.
+ */
+#ifndef SPILL_FORMATS_SPLITS_H
+#define SPILL_FORMATS_SPLITS_H
+
+#include "base/buffer.h"
+#include "formats/input.h"
+
+typedef struct sp_splits {
+    const sp_input *inputs;
+    size_t input_count;
+    uint64_t total_bytes;
+    uint64_t partition_bytes;
+    uint64_t piece_bytes;
+    size_t partitions;
+    size_t pieces;
+    struct sp_split_start *starts; /* one for each input */
+} sp_splits;
+
+typedef struct sp_split {
+    const sp_input *input;
+    uint64_t start;
+    uint64_t end;
+    size_t partition;
+} sp_split;
+
+/* How large a piece should be, in a dataset of so many bytes. */
+uint64_t sp_piece_bytes(const sp_env *env, uint64_t total_bytes);
+
+/* Where the nth of so many equal shares of total starts. */
+uint64_t sp_share_start(uint64_t total, uint64_t nth, uint64_t shares);
+
+/* Borrows the inputs, of which there is at least one, and allocates in arena. */
+SP_MUST_USE bool sp_splits_plan(sp_env *env, sp_arena *arena, sp_splits *splits,
+                                const sp_input *inputs, size_t count, size_t partitions_min);
+
+sp_split sp_splits_find(const sp_splits *splits, size_t piece);
+
+#endif

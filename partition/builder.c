@@ -1,0 +1,167 @@
+#include "partition/builder.h"
+
+static sp_builder *open_under(sp_env *env, const sp_type *type, sp_builder *root)
+{
+    size_t width = type->width;
+    sp_builder *builder =
+        sp_alloc(env, sizeof *builder + width * (sizeof(sp_column) + sizeof(sp_builder *)));
+    if (builder == NULL)
+        return NULL;
+    sp_column *columns = (sp_column *)(builder + 1);
+    *builder = (sp_builder){.batch = {type, 0, columns},
+                            .env = env,
+                            .items = (sp_builder **)(columns + width),
+                            .root = root != NULL ? root : builder};
+
+    for (size_t i = 0; i < width; i++) {
+        const sp_type *field = type->fields[i];
+        builder->row_bytes += sp_cell_bytes(field);
+        if (!sp_type_has_items(field))
+            continue;
+        builder->items[i] = open_under(env, field->parts[0], builder->root);
+        if (builder->items[i] == NULL) {
+            sp_builder_free(builder);
+            return NULL;
+        }
+        columns[i].items = &builder->items[i]->batch;
+    }
+    /* Even rows without fields must fill a batch in the end. */
+    builder->row_bytes = sp_max(builder->row_bytes, 1);
+    return builder;
+}
+
+sp_builder *sp_builder_open(sp_env *env, const sp_type *type)
+{
+    return open_under(env, type, NULL);
+}
+
+void sp_builder_free(sp_builder *builder)
+{
+    if (builder == NULL)
+        return;
+    for (size_t i = 0; i < builder->batch.type->width; i++) {
+        sp_free(builder->env, builder->batch.columns[i].data);
+        sp_builder_free(builder->items[i]);
+    }
+    sp_arena_free(builder->env, &builder->arena);
+    sp_free(builder->env, builder);
+}
+
+void sp_builder_clear(sp_builder *builder)
+{
+    builder->batch.rows = 0;
+    builder->extra_bytes = 0;
+    sp_arena_reset(builder->env, &builder->arena);
+    for (size_t i = 0; i < builder->batch.type->width; i++) {
+        if (builder->items[i] != NULL) {
+            sp_builder_clear(builder->items[i]);
+            builder->batch.columns[i].items = &builder->items[i]->batch;
+        }
+    }
+}
+
+bool sp_builder_grow(sp_builder *builder, size_t rows)
+{
+    if (rows > UINT32_MAX)
+        return sp_fail(builder->env, SPILL_ERR_DATA, "a list in memory is limited to 2^32 items");
+    rows = sp_clamp(builder->capacity_rows + builder->capacity_rows / 2, rows, UINT32_MAX);
+    if (!sp_admit(builder->env, rows * builder->row_bytes))
+        return false;
+    for (size_t i = 0; i < builder->batch.type->width; i++) {
+        sp_column *column = &builder->batch.columns[i];
+        void *grown = sp_grow(builder->env, column->data,
+                              rows * sp_cell_bytes(builder->batch.type->fields[i]));
+        if (grown == NULL)
+            return false;
+        column->data = grown;
+    }
+    builder->capacity_rows = rows;
+    return true;
+}
+
+bool sp_builder_list(sp_builder *builder, size_t field, size_t row, size_t count)
+{
+    sp_builder *items = builder->items[field];
+    builder->batch.columns[field].lists[row] =
+        (sp_list){.first = (uint32_t)items->batch.rows, .count = (uint32_t)count};
+    builder->root->extra_bytes += count * items->row_bytes;
+    return sp_builder_reserve(items, count);
+}
+
+bool sp_builder_stored_list(sp_builder *builder, size_t field, size_t row,
+                            const sp_stored_list *list)
+{
+    const sp_stored_list *copy =
+        sp_arena_copy(builder->env, &builder->root->arena, list, sizeof *list);
+    builder->batch.columns[field].lists[row] = (sp_list){.stored = copy};
+    builder->root->extra_bytes += sizeof *list;
+    return copy != NULL;
+}
+
+bool sp_builder_copy_cell(sp_builder *builder, size_t field, const sp_column *from, size_t row)
+{
+    sp_column *to = &builder->batch.columns[field];
+    size_t at = builder->batch.rows;
+    switch (builder->batch.type->fields[field]->kind) {
+    case SP_LONG:
+        to->longs[at] = from->longs[row];
+        return true;
+    case SP_DOUBLE:
+        to->doubles[at] = from->doubles[row];
+        return true;
+    case SP_BOOL:
+        to->bools[at] = from->bools[row];
+        return true;
+    case SP_STRING:
+        return sp_builder_string(builder, &to->strings[at], from->strings[row]);
+    default:
+        break;
+    }
+    sp_list list = from->lists[row];
+    if (list.stored != NULL)
+        return sp_builder_stored_list(builder, field, at, list.stored);
+    return sp_builder_list(builder, field, at, list.count) &&
+           sp_builder_copy(builder->items[field], from->items, list.first, list.count);
+}
+
+bool sp_builder_copy(sp_builder *builder, const sp_batch *from, size_t first, size_t count)
+{
+    if (!sp_builder_reserve(builder, count))
+        return false;
+    for (size_t row = first; row < first + count; row++) {
+        for (size_t field = 0; field < from->type->width; field++) {
+            if (!sp_builder_copy_cell(builder, field, &from->columns[field], row))
+                return false;
+        }
+        builder->batch.rows++;
+    }
+    return true;
+}
+
+SP_INLINE void gather(char *to, const char *from, const uint16_t *rows, size_t count,
+                      size_t cell_bytes)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * cell_bytes, from + rows[i] * cell_bytes, cell_bytes);
+}
+
+bool sp_builder_select(sp_builder *builder, const sp_batch *from, const uint16_t *rows,
+                       size_t count)
+{
+    sp_builder_clear(builder);
+    if (!sp_builder_reserve(builder, count))
+        return false;
+    for (size_t i = 0; i < from->type->width; i++) {
+        sp_column *to = &builder->batch.columns[i];
+        size_t cell_bytes = sp_cell_bytes(from->type->fields[i]);
+        if (cell_bytes == 16)
+            gather(to->data, from->columns[i].data, rows, count, 16);
+        else if (cell_bytes == 8)
+            gather(to->data, from->columns[i].data, rows, count, 8);
+        else
+            gather(to->data, from->columns[i].data, rows, count, 1);
+        to->items = from->columns[i].items;
+    }
+    builder->batch.rows = count;
+    return true;
+}

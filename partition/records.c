@@ -1,0 +1,112 @@
+#include "partition/records.h"
+
+sp_records sp_records_select(const sp_records *from, const uint16_t *rows, size_t count,
+                             sp_record_arrays *arrays)
+{
+    for (size_t i = 0; i < count; i++) {
+        arrays->keys[i] = from->keys[rows[i]];
+        arrays->hashes[i] = from->hashes[rows[i]];
+    }
+    for (size_t i = 0; from->values != NULL && i < count; i++)
+        arrays->values[i] = from->values[rows[i]];
+    return (sp_records){count, arrays->keys, from->values != NULL ? arrays->values : NULL,
+                        arrays->hashes};
+}
+
+bool sp_tray_flush(sp_tray *tray, size_t tray_bytes, sp_writer *writer, sp_draft *draft)
+{
+    char *start = tray->end - tray_bytes;
+    size_t bytes = (size_t)(tray->next - start);
+    tray->next = start;
+    return sp_writer_add(writer, draft, start, bytes, 0);
+}
+
+bool sp_tray_overflow(sp_env *env, sp_tray *tray, size_t tray_bytes, sp_writer *writer,
+                      sp_draft *draft, spill_str key, const spill_str *value)
+{
+    if (!sp_tray_flush(tray, tray_bytes, writer, draft))
+        return false;
+    if (sp_tray_put(tray, key, value))
+        return true;
+
+    spill_str rest = value != NULL ? *value : (spill_str){sp_empty, 0};
+    if (key.len + rest.len > INT32_MAX)
+        return sp_fail(env, SPILL_ERR_DATA, "a record is over the limit of 2 GiB");
+    /* Too long to copy. The tray carries its head, and as much of the key as fits. */
+    char *start = tray->next;
+    char *at = sp_record_put_head(start, key.len, rest.len);
+    size_t lead = sp_min(key.len, (size_t)(tray->end - at));
+    memcpy(at, key.ptr, lead);
+    return sp_writer_add(writer, draft, start, (size_t)(at - start) + lead,
+                         key.len - lead + rest.len) &&
+           sp_writer_add(writer, draft, key.ptr + lead, key.len - lead, rest.len) &&
+           sp_writer_add(writer, draft, rest.ptr, rest.len, 0);
+}
+
+sp_record_reader *sp_record_reader_open(sp_env *env)
+{
+    sp_reader *blocks = sp_reader_open(env);
+    sp_record_reader *reader = blocks == NULL ? NULL : sp_alloc(env, sizeof *reader);
+    if (reader == NULL) {
+        sp_reader_free(blocks);
+        return NULL;
+    }
+    reader->env = env;
+    reader->blocks = blocks;
+    return reader;
+}
+
+void sp_record_reader_free(sp_record_reader *reader)
+{
+    if (reader != NULL) {
+        sp_reader_free(reader->blocks);
+        sp_free(reader->env, reader);
+    }
+}
+
+void sp_record_reader_start(sp_record_reader *reader, sp_store *store, const sp_sequence *sequences,
+                            size_t count, bool with_values)
+{
+    sp_reader_start(reader->blocks, store, sequences, count);
+    reader->with_values = with_values;
+    reader->next = reader->end = NULL;
+}
+
+SP_INLINE size_t parse(sp_record_reader *reader, bool with_values)
+{
+    const char *at = reader->next;
+    const char *end = reader->end;
+    size_t most = reader->env->sizes.batch_rows;
+    size_t count = 0;
+    for (; count < most && at < end; count++) {
+        size_t key_bytes = (unsigned char)at[0];
+        size_t value_bytes = (unsigned char)at[1];
+        if (SP_RARELY(key_bytes == SP_RECORD_LONG)) {
+            key_bytes = sp_load32(at + 1);
+            value_bytes = sp_load32(at + 1 + sizeof(uint32_t));
+            at += SP_RECORD_HEAD_BYTES_MAX - 2;
+        }
+        reader->arrays.keys[count] = (spill_str){at + 2, key_bytes};
+        if (with_values)
+            reader->arrays.values[count] = (spill_str){at + 2 + key_bytes, value_bytes};
+        at += 2 + key_bytes + value_bytes;
+    }
+    reader->next = at;
+    return count;
+}
+
+bool sp_record_reader_next(sp_record_reader *reader, sp_records *records)
+{
+    if (reader->next == reader->end) {
+        spill_str chunk;
+        if (!sp_reader_next(reader->blocks, &chunk))
+            return false;
+        reader->next = chunk.ptr;
+        reader->end = chunk.ptr + chunk.len;
+    }
+    *records =
+        reader->with_values
+            ? (sp_records){parse(reader, true), reader->arrays.keys, reader->arrays.values, NULL}
+            : (sp_records){parse(reader, false), reader->arrays.keys, NULL, NULL};
+    return true;
+}

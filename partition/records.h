@@ -1,0 +1,102 @@
+/* partition/records.h: what the chunks of every sequence hold: keys and values, as bytes.
+ *
+ *     u8 key_bytes | u8 value_bytes | key | value
+ *     u8 255 | u32 key_bytes | u32 value_bytes | key | value      if either is longer
+ *
+ * A row that is not being shuffled is all key. No record spans chunks.
+ */
+#ifndef SPILL_PARTITION_RECORDS_H
+#define SPILL_PARTITION_RECORDS_H
+
+#include "partition/batch.h"
+#include "storage/reader.h"
+#include "storage/writer.h"
+
+enum { SP_RECORD_LONG = 255, SP_RECORD_HEAD_BYTES_MAX = 9 };
+
+/* A view of up to SP_BATCH_ROWS records, all padded. */
+typedef struct sp_records {
+    size_t count;
+    const spill_str *keys;
+    const spill_str *values; /* NULL if all are empty */
+    const uint64_t *hashes;  /* of the keys, in a shuffle */
+} sp_records;
+
+/* Something for such a view to show. */
+typedef struct sp_record_arrays {
+    spill_str keys[SP_BATCH_ROWS];
+    spill_str values[SP_BATCH_ROWS];
+    uint64_t hashes[SP_BATCH_ROWS];
+} sp_record_arrays;
+
+/* The selected records. from may be a view of arrays itself. */
+sp_records sp_records_select(const sp_records *from, const uint16_t *rows, size_t count,
+                             sp_record_arrays *arrays);
+
+/* A padded buffer in which records gather until they make a chunk. */
+typedef struct sp_tray {
+    char *next;
+    char *end;
+} sp_tray;
+
+SP_INLINE char *sp_record_put_head(char *at, size_t key_bytes, size_t value_bytes)
+{
+    if (SP_RARELY((key_bytes | value_bytes) >= SP_RECORD_LONG)) {
+        uint32_t lengths[] = {(uint32_t)key_bytes, (uint32_t)value_bytes};
+        *at = (char)SP_RECORD_LONG;
+        memcpy(at + 1, lengths, sizeof lengths);
+        return at + SP_RECORD_HEAD_BYTES_MAX;
+    }
+    at[0] = (char)key_bytes;
+    at[1] = (char)value_bytes;
+    return at + 2;
+}
+
+/* False, having done nothing, if the record may not fit. */
+SP_INLINE bool sp_tray_put(sp_tray *tray, spill_str key, const spill_str *value)
+{
+    char *at = tray->next;
+    size_t value_bytes = value != NULL ? value->len : 0;
+    if (SP_RARELY(SP_RECORD_HEAD_BYTES_MAX + key.len + value_bytes > (size_t)(tray->end - at)))
+        return false;
+    at = sp_record_put_head(at, key.len, value_bytes);
+    sp_copy_padded(at, key.ptr, key.len);
+    at += key.len;
+    if (value != NULL) {
+        memcpy(at, value->ptr, 16);
+        if (value_bytes > 16)
+            sp_copy_padded(at + 16, value->ptr + 16, value_bytes - 16);
+    }
+    tray->next = at + value_bytes;
+    return true;
+}
+
+/* Adds the content of a tray of tray_bytes to draft, and empties it. */
+SP_MUST_USE bool sp_tray_flush(sp_tray *tray, size_t tray_bytes, sp_writer *writer,
+                               sp_draft *draft);
+
+/* For a record that sp_tray_put refused: flushes first, and copes with any size. */
+SP_MUST_USE bool sp_tray_overflow(sp_env *env, sp_tray *tray, size_t tray_bytes, sp_writer *writer,
+                                  sp_draft *draft, spill_str key, const spill_str *value);
+
+typedef struct sp_record_reader {
+    sp_env *env;
+    sp_reader *blocks;
+    bool with_values;
+    const char *next;
+    const char *end;
+    sp_record_arrays arrays;
+} sp_record_reader;
+
+SP_MUST_USE sp_record_reader *sp_record_reader_open(sp_env *env);
+/* Accepts NULL. */
+void sp_record_reader_free(sp_record_reader *reader);
+
+/* As sp_reader_start. */
+void sp_record_reader_start(sp_record_reader *reader, sp_store *store, const sp_sequence *sequences,
+                            size_t count, bool with_values);
+
+/* Gives records without hashes, valid until the next call. False at the end and on error. */
+SP_MUST_USE bool sp_record_reader_next(sp_record_reader *reader, sp_records *records);
+
+#endif

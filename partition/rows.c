@@ -1,0 +1,147 @@
+#include "partition/rows.h"
+
+/* Small enough to stay in the cache beside the batch that it is filled from. */
+enum { TRAY_BYTES_MAX = 64 << 10 };
+
+struct sp_row_reader {
+    sp_record_reader *records;
+    sp_builder *rows;
+    sp_store *store;
+    sp_sequence sequence;
+};
+
+static bool copy_list(sp_packer *packer, const sp_type *item, sp_stored_list *list);
+
+static sp_row_writer *open_over(sp_env *env, sp_writer *blocks, const sp_type *type, bool durable)
+{
+    size_t tray_bytes = sp_min(env->shared->block_bytes, TRAY_BYTES_MAX);
+    sp_row_writer *writer =
+        sp_alloc(env, sizeof *writer + type->width * sizeof(sp_column) + tray_bytes);
+    if (writer == NULL)
+        return NULL;
+    sp_column *slice = (sp_column *)(writer + 1);
+    char *tray = (char *)(slice + type->width);
+    *writer = (sp_row_writer){.packer = {.env = env, .on_stored_list = durable ? copy_list : NULL},
+                              .blocks = blocks,
+                              .borrows_blocks = true,
+                              .tray = {tray, tray + tray_bytes},
+                              .tray_bytes = tray_bytes,
+                              .slice = slice};
+    return writer;
+}
+
+static bool copy_list(sp_packer *packer, const sp_type *item, sp_stored_list *list)
+{
+    sp_env *env = packer->env;
+    sp_row_writer *copy = open_over(env, ((sp_row_writer *)packer)->blocks, item, true);
+    sp_row_reader *original = copy == NULL ? NULL : sp_row_reader_open(env, item);
+    if (original != NULL) {
+        sp_row_reader_start(original, list->store, list->items);
+        for (const sp_batch *items; (items = sp_row_reader_next(original)) != NULL &&
+                                    sp_row_writer_add(copy, items, 0, items->rows);) {
+        }
+    }
+    list->store = NULL;
+    bool ok = original != NULL && sp_ok(env) && sp_row_writer_finish(copy, &list->items);
+    sp_row_reader_free(original);
+    sp_row_writer_free(copy);
+    return ok;
+}
+
+sp_row_writer *sp_row_writer_open(sp_env *env, sp_store *store, const sp_type *type)
+{
+    sp_writer *blocks = sp_writer_open(env, store);
+    sp_row_writer *writer =
+        blocks == NULL ? NULL : open_over(env, blocks, type, store->scratch == NULL);
+    if (writer == NULL)
+        sp_writer_free(blocks);
+    else
+        writer->borrows_blocks = false;
+    return writer;
+}
+
+void sp_row_writer_free(sp_row_writer *writer)
+{
+    if (writer == NULL)
+        return;
+    sp_env *env = writer->packer.env;
+    if (!writer->borrows_blocks)
+        sp_writer_free(writer->blocks);
+    sp_packer_free(&writer->packer);
+    sp_draft_free(env, &writer->draft);
+    sp_free(env, writer);
+}
+
+bool sp_row_writer_add(sp_row_writer *writer, const sp_batch *batch, size_t first, size_t count)
+{
+    sp_env *env = writer->packer.env;
+    for (size_t done = 0; done < count;) {
+        size_t rows = sp_min(count - done, SP_BATCH_ROWS);
+        sp_batch slice = sp_batch_slice(batch, first + done, rows, writer->slice);
+        const spill_str *packed = sp_pack(&writer->packer, &slice);
+        if (packed == NULL)
+            return false;
+        for (size_t i = 0; i < rows; i++) {
+            if (!sp_tray_put(&writer->tray, packed[i], NULL) &&
+                !sp_tray_overflow(env, &writer->tray, writer->tray_bytes, writer->blocks,
+                                  &writer->draft, packed[i], NULL))
+                return false;
+        }
+        writer->draft.rows += rows;
+        done += rows;
+    }
+    return true;
+}
+
+bool sp_row_writer_finish(sp_row_writer *writer, sp_sequence *sequence)
+{
+    return sp_tray_flush(&writer->tray, writer->tray_bytes, writer->blocks, &writer->draft) &&
+           sp_writer_finish(writer->blocks, &writer->draft, sequence);
+}
+
+bool sp_row_writer_seal(sp_row_writer *writer, sp_sequence *sequence)
+{
+    return sp_row_writer_finish(writer, sequence) && sp_writer_flush(writer->blocks);
+}
+
+sp_row_reader *sp_row_reader_open(sp_env *env, const sp_type *type)
+{
+    sp_record_reader *records = sp_record_reader_open(env);
+    sp_builder *rows = records == NULL ? NULL : sp_builder_open(env, type);
+    sp_row_reader *reader = rows == NULL ? NULL : sp_alloc(env, sizeof *reader);
+    if (reader == NULL) {
+        sp_record_reader_free(records);
+        sp_builder_free(rows);
+        return NULL;
+    }
+    *reader = (sp_row_reader){.records = records, .rows = rows};
+    return reader;
+}
+
+void sp_row_reader_free(sp_row_reader *reader)
+{
+    if (reader == NULL)
+        return;
+    sp_env *env = reader->records->env;
+    sp_record_reader_free(reader->records);
+    sp_builder_free(reader->rows);
+    sp_free(env, reader);
+}
+
+void sp_row_reader_start(sp_row_reader *reader, sp_store *store, sp_sequence sequence)
+{
+    reader->store = store;
+    reader->sequence = sequence;
+    sp_record_reader_start(reader->records, store, &reader->sequence, 1, false);
+}
+
+const sp_batch *sp_row_reader_next(sp_row_reader *reader)
+{
+    sp_records records;
+    sp_builder *rows = reader->rows;
+    return sp_record_reader_next(reader->records, &records) &&
+                   sp_unpack(rows, rows->batch.type->width, records.keys, NULL, records.count,
+                             reader->store)
+               ? &rows->batch
+               : NULL;
+}

@@ -1,0 +1,45 @@
+/* partition/rows.h: batches into block sequences, and back. */
+#ifndef SPILL_PARTITION_ROWS_H
+#define SPILL_PARTITION_ROWS_H
+
+#include "partition/pack.h"
+#include "partition/records.h"
+
+/* Writes one sequence after another. In a durable store, the stored lists that rows refer to are
+ * copied along with them. */
+typedef struct sp_row_writer {
+    sp_packer packer; /* first, so that its hook can find the rest */
+    sp_writer *blocks;
+    bool borrows_blocks;
+    sp_draft draft;
+    sp_tray tray;
+    size_t tray_bytes;
+    sp_column *slice;
+} sp_row_writer;
+
+/* Borrows store. */
+SP_MUST_USE sp_row_writer *sp_row_writer_open(sp_env *env, sp_store *store, const sp_type *type);
+/* Accepts NULL. */
+void sp_row_writer_free(sp_row_writer *writer);
+
+/* The batch may be of any length. */
+SP_MUST_USE bool sp_row_writer_add(sp_row_writer *writer, const sp_batch *batch, size_t first,
+                                   size_t count);
+
+/* Ends the sequence. To be read it needs a flush or sync of writer->blocks; seal does the flush. */
+SP_MUST_USE bool sp_row_writer_finish(sp_row_writer *writer, sp_sequence *sequence);
+SP_MUST_USE bool sp_row_writer_seal(sp_row_writer *writer, sp_sequence *sequence);
+
+typedef struct sp_row_reader sp_row_reader;
+
+SP_MUST_USE sp_row_reader *sp_row_reader_open(sp_env *env, const sp_type *type);
+/* Accepts NULL. */
+void sp_row_reader_free(sp_row_reader *reader);
+
+/* Borrows store until the next start. */
+void sp_row_reader_start(sp_row_reader *reader, sp_store *store, sp_sequence sequence);
+
+/* Never empty, and valid until the next call. NULL at the end and on error. */
+SP_MUST_USE const sp_batch *sp_row_reader_next(sp_row_reader *reader);
+
+#endif
