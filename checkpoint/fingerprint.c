@@ -1,0 +1,93 @@
+#include "checkpoint/fingerprint.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+
+#include "source_id.h"
+
+sp_fingerprint sp_fingerprint_start(const sp_env *env)
+{
+    /* Not the build ID: linked statically, that would be the program's, and defeat .version. */
+    sp_fingerprint print = {0};
+    sp_digest_text(&print.digest, SP_SOURCE_ID);
+    sp_digest_number(&print.digest, env->shared->tuning.hash_bits);
+    sp_digest_number(&print.digest, env->shared->tuning.piece_bytes);
+    return print;
+}
+
+void sp_fingerprint_add(sp_fingerprint *print, const sp_fingerprint *part)
+{
+    sp_digest_add(&print->digest, &part->digest, sizeof part->digest);
+    sp_fingerprint_doubt(print, part->unknown);
+    if (part->agreement > print->agreement)
+        print->agreement = part->agreement;
+}
+
+void sp_fingerprint_doubt(sp_fingerprint *print, const char *why)
+{
+    if (print->unknown == NULL)
+        print->unknown = why;
+}
+
+typedef struct search {
+    sp_fingerprint *print;
+    uintptr_t code;
+    bool found;
+} search;
+
+static bool contains(const struct dl_phdr_info *object, uintptr_t address)
+{
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            address - (object->dlpi_addr + segment->p_vaddr) < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
+static bool add_build_id(sp_digest *digest, const struct dl_phdr_info *object)
+{
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers. */
+        const char *notes = (const char *)(object->dlpi_addr + segment->p_vaddr);
+        size_t align = sp_max(segment->p_align, 4);
+        for (size_t at = 0;
+             segment->p_type == PT_NOTE && at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
+            const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
+            size_t content = sp_round_up(at + sizeof *note + note->n_namesz, align);
+            if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == sizeof "GNU" &&
+                memcmp(note + 1, "GNU", sizeof "GNU") == 0) {
+                sp_digest_add(digest, notes + content, note->n_descsz);
+                return true;
+            }
+            at = sp_round_up(content + note->n_descsz, align);
+        }
+    }
+    return false;
+}
+
+static int add_object(struct dl_phdr_info *object, size_t size, void *arg)
+{
+    (void)size;
+    search *it = arg;
+    /* The vDSO is the kernel's, and changes with it. */
+    if (contains(object, getauxval(AT_SYSINFO_EHDR)))
+        return 0;
+    if (!add_build_id(&it->print->digest, object))
+        sp_fingerprint_doubt(it->print, "the program or one of its libraries has no build ID");
+    if (contains(object, it->code)) {
+        sp_digest_number(&it->print->digest, it->code - object->dlpi_addr);
+        it->found = true;
+    }
+    return 0;
+}
+
+void sp_fingerprint_add_code(sp_fingerprint *print, void (*code)(void))
+{
+    search it = {print, (uintptr_t)code, false};
+    dl_iterate_phdr(add_object, &it);
+    if (!it.found)
+        sp_fingerprint_doubt(print, "a callback is generated code");
+}

@@ -1,0 +1,27 @@
+/* shuffle/regroup.h: one worker's side of the second half of a shuffle.
+ *
+ * Each run is read into a table. A run whose keys do not fit is divided by another hash, as often
+ * as it takes, so neither skew nor a poor guess at the fan-out can break the budget.
+ */
+#ifndef SPILL_SHUFFLE_REGROUP_H
+#define SPILL_SHUFFLE_REGROUP_H
+
+#include "shuffle/runs.h"
+#include "shuffle/totals.h"
+
+typedef struct sp_regroup sp_regroup;
+
+/* Gives the totals of keyed or, if there is a left, those of its records whose key is not in keyed.
+ * Borrows both, which are cut alike. */
+SP_MUST_USE sp_regroup *sp_regroup_open(sp_env *env, const sp_combiner *combiner, sp_runs *keyed,
+                                        sp_runs *left);
+/* Accepts NULL. */
+void sp_regroup_free(sp_regroup *regroup);
+
+/* Turns to the runs from first up to end. */
+void sp_regroup_start(sp_regroup *regroup, size_t first, size_t end);
+
+/* Gives records, maybe none, valid until the next call. False at the end and on error. */
+SP_MUST_USE bool sp_regroup_next(sp_regroup *regroup, sp_records *records);
+
+#endif

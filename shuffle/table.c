@@ -1,0 +1,182 @@
+#include "shuffle/table.h"
+
+/* Slots are at most half full. */
+enum { UNIT = 8, SLOTS_MIN = 4, SLOT_AHEAD = 16, ENTRY_AHEAD = 8 };
+
+SP_INLINE size_t entry_bytes(size_t state_bytes, size_t key_bytes)
+{
+    return (sizeof(sp_table_entry) + state_bytes + key_bytes + UNIT - 1) & ~(size_t)(UNIT - 1);
+}
+
+static size_t slots_for(size_t count)
+{
+    return (size_t)2 << sp_log2(sp_max(2 * count, SLOTS_MIN) - 1);
+}
+
+static size_t capacity_for(const sp_table *table, size_t count, size_t key_bytes)
+{
+    return count * (sizeof(sp_table_entry) + table->state_bytes + UNIT - 1) + key_bytes;
+}
+
+size_t sp_table_bytes_for(sp_sequence keys)
+{
+    size_t allocation_overhead = 2 * sp_min(keys.bytes / 4 + 128, 8 << 10);
+    return slots_for(keys.rows) * sizeof(uint32_t) +
+           capacity_for(&(sp_table){0}, keys.rows, keys.bytes) + allocation_overhead;
+}
+
+static void rehash(sp_table *table, size_t slot_count)
+{
+    table->slot_mask = (uint32_t)(slot_count - 1);
+    memset(table->slots, 0, slot_count * sizeof(uint32_t));
+    for (size_t place = UNIT; place < table->used_bytes;) {
+        const sp_table_entry *entry = (const sp_table_entry *)(table->entries + place);
+        uint32_t at = entry->hash;
+        while (table->slots[at & table->slot_mask] != 0)
+            at++;
+        table->slots[at & table->slot_mask] =
+            (entry->hash & ~table->place_mask) | (uint32_t)(place / UNIT);
+        place += entry_bytes(table->state_bytes, entry->key_bytes);
+    }
+}
+
+static bool resize(sp_env *env, sp_table *table, size_t capacity_bytes, size_t slots_max)
+{
+    char *entries = sp_grow(env, table->entries, capacity_bytes);
+    if (entries == NULL)
+        return false;
+    table->entries = entries;
+    uint32_t *slots = sp_grow(env, table->slots, slots_max * sizeof(uint32_t));
+    if (slots == NULL)
+        return false;
+    table->slots = slots;
+    table->capacity_bytes = capacity_bytes;
+    table->slots_max = slots_max;
+    table->place_mask = (uint32_t)(((size_t)2 << sp_log2(capacity_bytes / UNIT | 1)) - 1);
+    table->used_bytes = sp_max(table->used_bytes, UNIT);
+    rehash(table, slots_for(table->count));
+    return true;
+}
+
+bool sp_table_open(sp_env *env, sp_table *table, size_t memory_bytes)
+{
+    size_t slots_max = (size_t)1 << sp_log2(sp_max(memory_bytes / 3 / sizeof(uint32_t), SLOTS_MIN));
+    size_t slot_bytes = slots_max * sizeof(uint32_t);
+    return resize(env, table, sp_max(memory_bytes, 2 * slot_bytes) - slot_bytes, slots_max);
+}
+
+bool sp_table_open_for(sp_env *env, sp_table *table, sp_sequence keys)
+{
+    if (!resize(env, table, UNIT + capacity_for(table, keys.rows, keys.bytes),
+                slots_for(keys.rows)))
+        return false;
+    sp_table_clear(table, keys.rows);
+    return true;
+}
+
+void sp_table_close(sp_env *env, sp_table *table)
+{
+    sp_free(env, table->slots);
+    sp_free(env, table->entries);
+    *table = (sp_table){.state_bytes = table->state_bytes, .first_state = table->first_state};
+}
+
+void sp_table_clear(sp_table *table, size_t expected_count)
+{
+    table->count = 0;
+    table->used_bytes = UNIT;
+    rehash(table, sp_min(slots_for(expected_count), table->slots_max));
+}
+
+static size_t capacity_with(const sp_table *table, const sp_records *records)
+{
+    size_t key_bytes = 0;
+    for (size_t i = 0; i < records->count; i++)
+        key_bytes += records->keys[i].len;
+    return table->used_bytes + capacity_for(table, records->count, key_bytes);
+}
+
+bool sp_table_fits(const sp_table *table, const sp_records *records)
+{
+    return 2 * (table->count + records->count) <= table->slots_max &&
+           capacity_with(table, records) <= table->capacity_bytes;
+}
+
+bool sp_table_stretch(sp_env *env, sp_table *table, const sp_records *records)
+{
+    size_t capacity = sp_max(capacity_with(table, records), table->capacity_bytes);
+    table->oversized |= capacity > table->capacity_bytes && capacity > env->sizes.large_bytes;
+    return (!table->oversized || sp_admit(env, capacity)) &&
+           resize(env, table, capacity,
+                  sp_max(slots_for(table->count + records->count), table->slots_max));
+}
+
+SP_INLINE void prefetch(const sp_table *table, const uint64_t *hashes, size_t i, size_t count)
+{
+    if (i + SLOT_AHEAD < count) {
+        sp_table_prefetch_slot(table, hashes[i + SLOT_AHEAD]);
+        sp_table_prefetch_entry(table, hashes[i + ENTRY_AHEAD]);
+    }
+}
+
+void sp_table_add(sp_table *table, const sp_records *records, void **states)
+{
+    size_t count = records->count;
+    if (2 * (table->count + count) > table->slot_mask + (size_t)1)
+        rehash(table, sp_min(2 * slots_for(table->count + count), table->slots_max));
+
+    /* A copy that the stores below cannot alias. */
+    sp_table local = *table;
+    const spill_str *keys = records->keys;
+    const uint64_t *hashes = records->hashes;
+    for (size_t i = 0; i < count; i++) {
+        prefetch(&local, hashes, i, count);
+        spill_str key = keys[i];
+        uint32_t hash = (uint32_t)hashes[i];
+        uint32_t *vacant;
+        void *state = sp_table_probe(&local, key, hash, &vacant);
+        if (state == NULL) {
+            sp_table_entry *entry = (sp_table_entry *)(local.entries + local.used_bytes);
+            *vacant = (hash & ~local.place_mask) | (uint32_t)(local.used_bytes / UNIT);
+            *entry = (sp_table_entry){(uint32_t)key.len, hash};
+            state = entry + 1;
+            memcpy(state, local.first_state, 16);
+            if (local.state_bytes > 16)
+                memcpy(state, local.first_state, local.state_bytes);
+            sp_copy_padded((char *)state + local.state_bytes, key.ptr, key.len);
+            local.used_bytes += entry_bytes(local.state_bytes, key.len);
+            local.count++;
+        }
+        states[i] = state;
+    }
+    *table = local;
+}
+
+void sp_table_find(const sp_table *table, const sp_records *records, void **states)
+{
+    sp_table local = *table;
+    const spill_str *keys = records->keys;
+    const uint64_t *hashes = records->hashes;
+    for (size_t i = 0, count = records->count; i < count; i++) {
+        prefetch(&local, hashes, i, count);
+        uint32_t *vacant;
+        states[i] = sp_table_probe(&local, keys[i], (uint32_t)hashes[i], &vacant);
+    }
+}
+
+size_t sp_table_list(const sp_table *table, size_t *place, size_t most, spill_str *keys,
+                     void **states)
+{
+    size_t state_bytes = table->state_bytes;
+    char *at = table->entries + sp_max(*place, UNIT);
+    const char *end = table->entries + table->used_bytes;
+    size_t count = 0;
+    for (; count < most && at < end; count++) {
+        sp_table_entry *entry = (sp_table_entry *)at;
+        states[count] = entry + 1;
+        keys[count] = (spill_str){(char *)(entry + 1) + state_bytes, entry->key_bytes};
+        at += entry_bytes(state_bytes, entry->key_bytes);
+    }
+    *place = (size_t)(at - table->entries);
+    return count;
+}

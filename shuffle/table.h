@@ -1,0 +1,91 @@
+/* shuffle/table.h: a hash table of byte keys, each with a state of fixed size.
+ *
+ * Entries lie one after another, each with its state and its key, so a hit touches two cache
+ * lines: a slot and an entry. A slot is 4 bytes: some bits of the hash, and the entry's place.
+ * Keys are always compared in full.
+ */
+#ifndef SPILL_SHUFFLE_TABLE_H
+#define SPILL_SHUFFLE_TABLE_H
+
+#include "partition/records.h"
+
+/* Followed by the state and then the key, to a multiple of 8 bytes. */
+typedef struct sp_table_entry {
+    uint32_t key_bytes;
+    uint32_t hash;
+} sp_table_entry;
+
+typedef struct sp_table {
+    uint32_t *slots;
+    char *entries; /* the first 8 bytes are not used, so that 0 can be an empty slot */
+    uint32_t slot_mask;
+    uint32_t place_mask;
+    size_t state_bytes;
+
+    const char *first_state; /* borrowed and padded; a new entry gets a copy */
+    size_t count;
+    size_t used_bytes;
+    size_t capacity_bytes;
+    size_t slots_max;
+    bool oversized; /* it had to grow past what it was given */
+} sp_table;
+
+/* The memory that a table needs to be sure of holding rows keys of bytes in all, without states. */
+size_t sp_table_bytes_for(sp_sequence keys);
+
+/* table starts as all zeroes but for state_bytes, a multiple of 8, and first_state. The first takes
+ * memory_bytes; the second is for those keys. Pages are touched only as they are needed. */
+SP_MUST_USE bool sp_table_open(sp_env *env, sp_table *table, size_t memory_bytes);
+SP_MUST_USE bool sp_table_open_for(sp_env *env, sp_table *table, sp_sequence keys);
+void sp_table_close(sp_env *env, sp_table *table);
+
+void sp_table_clear(sp_table *table, size_t expected_count);
+
+/* Whether there is room even if all of the records are new. */
+bool sp_table_fits(const sp_table *table, const sp_records *records);
+
+/* Makes that room, beyond the memory that the table was given. */
+SP_MUST_USE bool sp_table_stretch(sp_env *env, sp_table *table, const sp_records *records);
+
+/* Adds the keys that are new, which must fit, and sets each record's state. */
+void sp_table_add(sp_table *table, const sp_records *records, void **states);
+
+/* Sets each record's state, or NULL. */
+void sp_table_find(const sp_table *table, const sp_records *records, void **states);
+
+/* Lists up to most entries from *place, which starts as 0, and gives their number. */
+size_t sp_table_list(const sp_table *table, size_t *place, size_t most, spill_str *keys,
+                     void **states);
+
+/* For lookups across many tables: prefetch the slot, later the entry, and later still probe. */
+SP_INLINE void sp_table_prefetch_slot(const sp_table *table, uint64_t hash)
+{
+    __builtin_prefetch(&table->slots[hash & table->slot_mask]);
+}
+
+SP_INLINE void sp_table_prefetch_entry(const sp_table *table, uint64_t hash)
+{
+    __builtin_prefetch(table->entries +
+                       (size_t)(table->slots[hash & table->slot_mask] & table->place_mask) * 8);
+}
+
+/* Gives the key's state; or NULL, and then *vacant is where the key belongs. */
+SP_INLINE void *sp_table_probe(const sp_table *table, spill_str key, uint32_t hash,
+                               uint32_t **vacant)
+{
+    for (uint32_t at = hash;; at++) {
+        *vacant = &table->slots[at & table->slot_mask];
+        uint32_t slot = **vacant;
+        if (slot == 0)
+            return NULL;
+        if ((slot ^ hash) > table->place_mask)
+            continue;
+        sp_table_entry *entry =
+            (sp_table_entry *)(table->entries + (size_t)(slot & table->place_mask) * 8);
+        if (entry->key_bytes == key.len &&
+            sp_equal_padded((char *)(entry + 1) + table->state_bytes, key.ptr, key.len))
+            return entry + 1;
+    }
+}
+
+#endif

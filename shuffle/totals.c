@@ -1,0 +1,274 @@
+/* shuffle/totals.c: a state is a partial total as it stands, so giving one out copies nothing.
+ *
+ * Folded values are 8-byte lanes: the fields, and then a carry for each sum of Longs, which
+ * counts its overflows and makes the sum exact. Zero bytes at a value's end are not stored, so
+ * carries and the high bytes of small numbers cost nothing.
+ */
+#include "shuffle/totals.h"
+
+#include <math.h>
+
+#include "base/hash.h"
+
+enum { LANE = 8 };
+
+struct sp_totals {
+    sp_env *env;
+    sp_combiner combiner;
+    size_t memory_bytes;
+    sp_table table;
+    sp_merger *merger;
+    void *states[SP_BATCH_ROWS];
+    sp_record_arrays arrays;
+    int64_t first_state[];
+};
+
+static size_t state_bytes(const sp_combiner *combiner)
+{
+    if (combiner->kind != SP_COMBINE_FIELDS)
+        return combiner->kind == SP_COMBINE_MERGE   ? sizeof(sp_merge_state)
+               : combiner->kind == SP_COMBINE_COUNT ? LANE
+                                                    : 0;
+    size_t lanes = combiner->width;
+    for (size_t i = 0; i < combiner->width; i++)
+        lanes += combiner->folds[i] == SP_SUM_LONG;
+    return lanes * LANE;
+}
+
+static int64_t identity(sp_fold fold)
+{
+    if (fold < SP_SUM_DOUBLE)
+        return fold == SP_SUM_LONG ? 0 : fold == SP_MIN_LONG ? INT64_MAX : INT64_MIN;
+    double number = fold == SP_SUM_DOUBLE ? -0.0 : fold == SP_MIN_DOUBLE ? NAN : -INFINITY;
+    return (int64_t)sp_load64(&number);
+}
+
+sp_totals *sp_totals_open(sp_env *env, const sp_combiner *combiner, size_t memory_bytes)
+{
+    sp_totals *totals = sp_alloc(env, sizeof *totals + state_bytes(combiner));
+    if (totals == NULL)
+        return NULL;
+    if (env->shared->tuning.table_bytes != 0)
+        memory_bytes = env->shared->tuning.table_bytes;
+    totals->env = env;
+    totals->combiner = *combiner;
+    /* Merged values lie outside the table, and get as much again. */
+    totals->memory_bytes = combiner->kind == SP_COMBINE_MERGE ? memory_bytes / 2 : memory_bytes;
+    totals->table.state_bytes = state_bytes(combiner);
+    totals->table.first_state = (const char *)totals->first_state;
+    for (size_t i = 0; combiner->kind == SP_COMBINE_FIELDS && i < combiner->width; i++)
+        totals->first_state[i] = identity(combiner->folds[i]);
+
+    if ((combiner->kind == SP_COMBINE_MERGE &&
+         (totals->merger = sp_merger_open(env, combiner->merge, combiner->merge_arg)) == NULL) ||
+        !sp_table_open(env, &totals->table, totals->memory_bytes)) {
+        sp_totals_free(totals);
+        return NULL;
+    }
+    return totals;
+}
+
+void sp_totals_free(sp_totals *totals)
+{
+    if (totals == NULL)
+        return;
+    sp_merger_free(totals->merger);
+    sp_table_close(totals->env, &totals->table);
+    sp_free(totals->env, totals);
+}
+
+bool sp_totals_clear(sp_totals *totals, size_t expected_count)
+{
+    if (totals->merger != NULL)
+        sp_merger_clear(totals->merger);
+    if (totals->table.oversized) {
+        sp_table_close(totals->env, &totals->table);
+        if (!sp_table_open(totals->env, &totals->table, totals->memory_bytes))
+            return false;
+    }
+    sp_table_clear(&totals->table, expected_count);
+    return true;
+}
+
+const sp_table *sp_totals_table(const sp_totals *totals)
+{
+    return &totals->table;
+}
+
+bool sp_totals_overgrown(const sp_totals *totals)
+{
+    return totals->merger != NULL && sp_merger_bytes(totals->merger) > totals->memory_bytes;
+}
+
+bool sp_totals_accepts(const sp_totals *totals, const sp_records *records)
+{
+    return totals->table.count <= 1 ||
+           (sp_table_fits(&totals->table, records) && !sp_totals_overgrown(totals));
+}
+
+SP_INLINE int64_t get_lane(spill_str value, size_t lane)
+{
+    size_t start = sp_min(lane * LANE, value.len);
+    return (int64_t)sp_load_short(value.ptr + start, sp_min(value.len - start, LANE));
+}
+
+static void add_counts(void *const *states, const spill_str *values, size_t count)
+{
+    if (values == NULL) {
+        for (size_t i = 0; i < count; i++)
+            ++*(int64_t *)states[i];
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        *(int64_t *)states[i] += get_lane(values[i], 0) + (values[i].len == 0);
+}
+
+static double as_double(int64_t bits)
+{
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
+
+SP_INLINE void fold_lane(sp_fold fold, void *const *states, const spill_str *values, size_t count,
+                         size_t lane, size_t carry)
+{
+    for (size_t i = 0; i < count; i++) {
+        int64_t *state = states[i];
+        int64_t held = state[lane];
+        int64_t value = get_lane(values[i], lane);
+        if (fold == SP_SUM_LONG) {
+            if (SP_RARELY(__builtin_add_overflow(held, value, &state[lane])))
+                state[carry] += value < 0 ? -1 : 1;
+            if (SP_RARELY(values[i].len > carry * LANE))
+                state[carry] += get_lane(values[i], carry);
+        } else if (fold == SP_SUM_DOUBLE) {
+            state[lane] = (int64_t)sp_load64(&(double){as_double(held) + as_double(value)});
+        } else {
+            bool is_less = fold < SP_SUM_DOUBLE
+                               ? value < held
+                               : sp_double_rank(as_double(value)) < sp_double_rank(as_double(held));
+            state[lane] = is_less == (fold == SP_MIN_LONG || fold == SP_MIN_DOUBLE) ? value : held;
+        }
+    }
+}
+
+static void fold_fields(const sp_combiner *combiner, void *const *states, const spill_str *values,
+                        size_t count)
+{
+    size_t carry = combiner->width;
+    for (size_t lane = 0; lane < combiner->width; lane++) {
+        /* Each call is compiled into a loop for its own fold. */
+        switch (combiner->folds[lane]) {
+        case SP_SUM_LONG:
+            fold_lane(SP_SUM_LONG, states, values, count, lane, carry++);
+            break;
+        case SP_MIN_LONG:
+            fold_lane(SP_MIN_LONG, states, values, count, lane, 0);
+            break;
+        case SP_MAX_LONG:
+            fold_lane(SP_MAX_LONG, states, values, count, lane, 0);
+            break;
+        case SP_SUM_DOUBLE:
+            fold_lane(SP_SUM_DOUBLE, states, values, count, lane, 0);
+            break;
+        case SP_MIN_DOUBLE:
+            fold_lane(SP_MIN_DOUBLE, states, values, count, lane, 0);
+            break;
+        case SP_MAX_DOUBLE:
+            fold_lane(SP_MAX_DOUBLE, states, values, count, lane, 0);
+            break;
+        }
+    }
+}
+
+static bool combine(sp_totals *totals, const spill_str *values, size_t count)
+{
+    if (totals->combiner.kind == SP_COMBINE_COUNT)
+        add_counts(totals->states, values, count);
+    else if (totals->combiner.kind == SP_COMBINE_FIELDS)
+        fold_fields(&totals->combiner, totals->states, values, count);
+    return totals->merger == NULL || sp_merger_add(totals->merger, totals->states, values, count);
+}
+
+bool sp_totals_add(sp_totals *totals, const sp_records *records)
+{
+    sp_table *table = &totals->table;
+    if (table->count <= 1 && !sp_table_fits(table, records) &&
+        !sp_table_stretch(totals->env, table, records))
+        return false;
+    sp_table_add(table, records, totals->states);
+    return combine(totals, records->values, records->count);
+}
+
+bool sp_totals_absorb(sp_totals *totals, sp_records *records)
+{
+    sp_table_find(&totals->table, records, totals->states);
+    uint16_t missed[SP_BATCH_ROWS];
+    size_t hits = 0;
+    for (size_t i = 0; i < records->count; i++) {
+        void *state = totals->states[i];
+        missed[i - hits] = (uint16_t)i;
+        totals->states[hits] = state;
+        if (records->values != NULL)
+            totals->arrays.values[hits] = records->values[i];
+        hits += state != NULL;
+    }
+    if (!combine(totals, records->values != NULL ? totals->arrays.values : NULL, hits))
+        return false;
+    *records = sp_records_select(records, missed, records->count - hits, &totals->arrays);
+    return true;
+}
+
+void sp_totals_shorten(sp_totals *totals, sp_records *records)
+{
+    if (records->values == NULL || totals->merger != NULL)
+        return;
+    bool counting = totals->combiner.kind == SP_COMBINE_COUNT;
+    for (size_t i = 0; i < records->count; i++) {
+        spill_str value = records->values[i];
+        uint64_t last = sp_load64(value.ptr + value.len - LANE);
+        while (last == 0 && value.len > LANE) {
+            value.len -= LANE;
+            last = sp_load64(value.ptr + value.len - LANE);
+        }
+        value.len -= counting && last == 1 ? LANE : (size_t)__builtin_clzll(last | 1) / 8;
+        totals->arrays.values[i] = value;
+    }
+    records->values = totals->arrays.values;
+}
+
+static bool sums_fit(const sp_totals *totals, size_t count)
+{
+    int64_t carries = 0;
+    for (size_t lane = totals->combiner.width; lane < totals->table.state_bytes / LANE; lane++) {
+        for (size_t i = 0; i < count; i++)
+            carries |= ((const int64_t *)totals->states[i])[lane];
+    }
+    return carries == 0 || sp_fail(totals->env, SPILL_ERR_DATA, "a sum does not fit in a Long");
+}
+
+bool sp_totals_next(sp_totals *totals, size_t *place, bool final, sp_records *records)
+{
+    sp_record_arrays *arrays = &totals->arrays;
+    const sp_table *table = &totals->table;
+    /* Batches are bounded in bytes too, by the size of an average entry. */
+    size_t bytes =
+        table->used_bytes + (totals->merger != NULL ? sp_merger_bytes(totals->merger) : 0);
+    size_t most = sp_clamp(table->count * totals->env->sizes.batch_bytes / bytes, 1,
+                           totals->env->sizes.batch_rows);
+    size_t count = sp_table_list(table, place, most, arrays->keys, totals->states);
+    *records =
+        (sp_records){count, arrays->keys, table->state_bytes > 0 ? arrays->values : NULL, NULL};
+
+    for (size_t i = 0; totals->merger != NULL && i < count; i++)
+        arrays->values[i] = sp_merge_value(totals->states[i]);
+    for (size_t i = 0; totals->merger == NULL && table->state_bytes > 0 && i < count; i++)
+        arrays->values[i] = (spill_str){totals->states[i], table->state_bytes};
+    if (final)
+        return count > 0 && (totals->combiner.kind != SP_COMBINE_FIELDS || sums_fit(totals, count));
+
+    sp_hash_keys(totals->env, arrays->keys, count, 0, arrays->hashes);
+    records->hashes = arrays->hashes;
+    return count > 0;
+}
