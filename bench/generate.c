@@ -52,7 +52,10 @@ typedef struct {
     unsigned char bytes;
 } word;
 
-#define WORD(text) {text, sizeof text - 1}
+#define WORD(text)                                                                                 \
+    {                                                                                              \
+        text, sizeof text - 1                                                                      \
+    }
 
 static char *put_word(char *out, const word *from)
 {
@@ -80,8 +83,8 @@ static char *put_url(char *out, uint64_t key)
     static const word prefixes[] = {WORD("https://"), WORD("https://www."), WORD("http://"),
                                     WORD("https://shop.")};
     static const word domains[] = {WORD(".com/"), WORD(".org/"), WORD(".net/"), WORD(".io/")};
-    static const word sections[] = {WORD("products/"), WORD("news/world/"), WORD("p/"),
-                                    WORD("user/"),     WORD("wiki/"),       WORD("blog/archive/"),
+    static const word sections[] = {WORD("products/"), WORD("news/world/"),   WORD("p/"),
+                                    WORD("user/"),     WORD("wiki/"),         WORD("blog/archive/"),
                                     WORD("watch/"),    WORD("static/images/")};
     static const word queries[] = {WORD("id="), WORD("ref="), WORD("utm_source="),
                                    WORD("session=")};

@@ -1,0 +1,80 @@
+cmake_minimum_required(VERSION 3.18)
+project(spill VERSION 0.1.0 LANGUAGES C)
+
+option(SPILL_WERROR "Treat compiler warnings as errors" OFF)
+set(SPILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# Assertions stay on: none is on a hot path.
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
+                    -Wmissing-prototypes -Wvla -Wformat=2 -Wno-format-nonliteral
+                    $<$<BOOL:${SPILL_WERROR}>:-Werror>)
+if(SPILL_SANITIZE)
+    add_compile_options(-O1 -fsanitize=${SPILL_SANITIZE} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${SPILL_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lmdb liblz4 liburing libxxhash>=0.8)
+
+# Each folder depends only on those before it.
+set(sources include/spill.h)
+foreach(folder base storage partition formats shuffle checkpoint ops)
+    file(GLOB files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.[ch])
+    list(APPEND sources ${files})
+endforeach()
+
+set(source_id ${PROJECT_BINARY_DIR}/generated/source_id.h)
+add_custom_command(
+    OUTPUT ${source_id}
+    COMMAND ${CMAKE_COMMAND} "-DSOURCES=${sources}" -DOUTPUT=${source_id} -P cmake/source_id.cmake
+    DEPENDS ${sources} cmake/source_id.cmake
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    VERBATIM)
+
+# For code that includes the engine's own headers.
+add_library(spill_internals INTERFACE)
+target_include_directories(spill_internals INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(spill_internals INTERFACE _GNU_SOURCE)
+
+add_library(spill STATIC ${sources} ${source_id})
+add_library(spill::spill ALIAS spill)
+set_target_properties(spill PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+target_include_directories(spill PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR}
+                           ${PROJECT_BINARY_DIR}/generated)
+target_compile_definitions(spill PRIVATE _GNU_SOURCE)
+target_link_libraries(spill PRIVATE PkgConfig::LIBRARIES Threads::Threads m)
+# A callback's build ID is its identity in a checkpoint.
+target_link_options(spill INTERFACE -Wl,--build-id)
+
+# Debian's xxHash picks its widest vector code at run time, if asked through this header.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::LIBRARIES)
+check_symbol_exists(XXH3_64bits_withSeed_dispatch xxh_x86dispatch.h SP_XXH_DISPATCH)
+target_compile_definitions(spill PRIVATE $<$<BOOL:${SP_XXH_DISPATCH}>:SP_XXH_DISPATCH>)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(spill_command ${cli_sources})
+set_target_properties(spill_command PROPERTIES OUTPUT_NAME spill)
+target_link_libraries(spill_command PRIVATE spill spill_internals)
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+    foreach(example wordcount frontier)
+        add_executable(${example} examples/${example}.c)
+        target_link_libraries(${example} PRIVATE spill)
+    endforeach()
+    add_executable(spill-generate bench/generate.c)
+    add_executable(spill-digest bench/digest.c)
+
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,48 @@
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/report.h"
+
+/* The code and libraries that have not been touched yet, the main stack, and malloc's own. */
+enum { UNTOUCHED_BYTES = 2 << 20 };
+
+/* What the process holds besides the engine's own memory. */
+static size_t baseline_bytes(void)
+{
+    char line[128] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (file != NULL) {
+        if (fgets(line, sizeof line, file) == NULL)
+            line[0] = '\0';
+        fclose(file);
+    }
+    size_t resident_pages = strtoul(line + strcspn(line, " "), NULL, 10);
+    return resident_pages * (size_t)sysconf(_SC_PAGESIZE) + UNTOUCHED_BYTES;
+}
+
+int main(int argc, char **argv)
+{
+    command it = parse_command(argc, argv);
+    report progress = report_start(&it);
+    it.engine.on_stage = report_stage;
+    it.engine.on_stage_arg = &progress;
+    it.engine.reserved_bytes = baseline_bytes();
+    /* A file past `ulimit -f` is then an error like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    spill_ctx *ctx = spill_open(&it.engine);
+    spill_ds *result = it.verb->plan(ctx, &it.arguments);
+    if (it.explain)
+        fputs(spill_explain(result), stdout);
+    else
+        spill_write(result, it.output);
+
+    spill_error err;
+    spill_status status = spill_close(ctx, &err);
+    if (status == SPILL_OK || status == SPILL_ERR_CLOSED_PIPE)
+        return EXIT_SUCCESS;
+    fprintf(stderr, "spill: %s\n", err.message);
+    return status == SPILL_ERR_USAGE ? EXIT_USAGE : EXIT_JOB_FAILED;
+}

@@ -1,0 +1,208 @@
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { MEMORY_BYTES_MIN = 32 << 20, THREADS_MAX = 1024 };
+
+/* Above the letters. */
+enum { MEMORY = 256, THREADS, TMP, TOP, FORMAT, LZ4, DIRECT_IO, EXPLAIN, STATS, VERSION };
+
+static const struct option long_options[] = {
+    {"memory", required_argument, NULL, MEMORY},
+    {"threads", required_argument, NULL, THREADS},
+    {"tmp", required_argument, NULL, TMP},
+    {"output", required_argument, NULL, 'o'},
+    {"top", required_argument, NULL, TOP},
+    {"format", required_argument, NULL, FORMAT},
+    {"lz4", required_argument, NULL, LZ4},
+    {"direct-io", no_argument, NULL, DIRECT_IO},
+    {"explain", no_argument, NULL, EXPLAIN},
+    {"stats", optional_argument, NULL, STATS},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, VERSION},
+    {NULL, 0, NULL, 0},
+};
+
+static const char options_help[] =
+    "\nA line ends with LF, CRLF or CR, and may hold any bytes. The FILE - is standard input.\n"
+    "Without --top, the lines of the result are in no particular order.\n"
+    "\nOptions:\n"
+    "  -o, --output FILE   write the result there, whole or not at all; it may be an input\n"
+    "      --top N         for count: only the N most frequent lines, most frequent first\n"
+    "      --memory SIZE   the most to hold resident, such as 512M or 2G; at least 32M\n"
+    "                      (default: half of what is free)\n"
+    "      --threads N     workers (default: the cores that this process may use)\n"
+    "      --tmp DIR       where to spill (default: $TMPDIR unless it is in RAM, else /var/tmp)\n"
+    "      --format lines  read .csv, .tsv and .jsonl files as plain lines, header and all\n"
+    "      --lz4 WHEN      compress what is spilled: auto, always or never (default: auto)\n"
+    "      --direct-io     spill past the page cache even while it has room\n"
+    "      --explain       print the plan, and run nothing\n"
+    "      --stats[=json]  report each stage on standard error\n"
+    "  -h, --help          print this text\n"
+    "      --version       print the version\n"
+    "\nExit status: 0, 1 if the job failed, 2 if the command is wrong.\n";
+
+static void print_help(FILE *to)
+{
+    fputs("spill works on files far larger than memory, within a budget.\n\nUsage:\n", to);
+    for (const verb *it = verbs; it->name != NULL; it++)
+        fprintf(to, "  spill %-8s %-8s  %s\n", it->name, it->files_help, it->help);
+    fputs(options_help, to);
+}
+
+__attribute__((format(printf, 1, 2))) static _Noreturn void refuse(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    fputs("spill: ", stderr);
+    vfprintf(stderr, format, args);
+    fputs("; see spill --help\n", stderr);
+    va_end(args);
+    exit(EXIT_USAGE);
+}
+
+static uint64_t parse_count(const char *option, const char *text, uint64_t least, uint64_t most)
+{
+    char *rest;
+    errno = 0;
+    uint64_t count = strtoull(text, &rest, 10);
+    if (!isdigit((unsigned char)*text) || *rest != '\0')
+        refuse("%s takes a whole number, not \"%s\"", option, text);
+    if (errno != 0 || count < least || count > most)
+        refuse("%s must be from %llu to %llu", option, (unsigned long long)least,
+               (unsigned long long)most);
+    return count;
+}
+
+/* 256M, 256m, 256MB and 256MiB are all 256 * 2^20. */
+static size_t parse_memory(const char *text)
+{
+    static const char units[] = "KMGT";
+    char *rest;
+    double bytes = strtod(text, &rest);
+    const char *unit = *rest != '\0' ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+    if (unit != NULL) {
+        bytes *= (double)(1ULL << 10 * (unit - units + 1));
+        rest += tolower((unsigned char)rest[1]) == 'i' ? 2 : 1;
+    }
+    if (!isdigit((unsigned char)*text) || (*rest != '\0' && strcasecmp(rest, "B") != 0) ||
+        bytes > 0x1p60)
+        refuse("--memory takes a size such as 512M or 2G, not \"%s\"", text);
+    if (bytes < MEMORY_BYTES_MIN)
+        refuse("--memory must be at least 32M, not %s", text);
+    return (size_t)bytes;
+}
+
+/* The index of text among choices, which are separated by ", ". */
+static int parse_choice(const char *option, const char *text, const char *choices)
+{
+    const char *at = choices;
+    for (int index = 0; *at != '\0'; index++) {
+        size_t len = strcspn(at, ",");
+        if (len == strlen(text) && strncmp(at, text, len) == 0)
+            return index;
+        at += len + strspn(at + len, ", ");
+    }
+    refuse("%s does not take \"%s\", only: %s", option, text, choices);
+}
+
+/* Gives whether the option was --format. */
+static bool apply_option(command *it, int option, char **argv)
+{
+    switch (option) {
+    case MEMORY:
+        it->engine.memory_bytes = parse_memory(optarg);
+        break;
+    case THREADS:
+        it->engine.threads = (unsigned)parse_count("--threads", optarg, 1, THREADS_MAX);
+        break;
+    case TMP:
+        it->engine.tmp_dir = optarg;
+        break;
+    case 'o':
+        it->output = optarg;
+        break;
+    case TOP:
+        it->arguments.has_top = true;
+        it->arguments.top = parse_count("--top", optarg, 0, INT64_MAX);
+        break;
+    case FORMAT:
+        return parse_choice("--format", optarg, "lines") == 0;
+    case LZ4:
+        it->engine.lz4 = (spill_lz4)parse_choice("--lz4", optarg, "auto, always, never");
+        break;
+    case DIRECT_IO:
+        it->engine.direct_io = true;
+        break;
+    case EXPLAIN:
+        it->explain = true;
+        break;
+    case STATS:
+        it->stats = optarg != NULL && parse_choice("--stats", optarg, "json") == 0 ? STATS_JSON
+                                                                                   : STATS_TABLE;
+        break;
+    case 'h':
+        print_help(stdout);
+        exit(EXIT_SUCCESS);
+    case VERSION:
+        puts("spill " SPILL_VERSION);
+        exit(EXIT_SUCCESS);
+    case ':':
+        refuse("%s needs a value", argv[optind - 1]);
+    default:
+        if (optopt > 0 && optopt < MEMORY && optopt != 'h')
+            refuse("there is no option -%c", optopt);
+        refuse("there is no option %s", argv[optind - 1]);
+    }
+    return false;
+}
+
+/* As lines, such a file's header would be counted or moved, and a quoted newline would cut a row.
+ */
+static void refuse_tables(const verb_arguments *arguments)
+{
+    static const char *const extensions[] = {".csv", ".tsv", ".jsonl"};
+    for (size_t file = 0; file < arguments->file_count; file++) {
+        const char *extension = strrchr(arguments->files[file], '.');
+        for (size_t i = 0; extension != NULL && i < sizeof extensions / sizeof *extensions; i++) {
+            if (strcasecmp(extension, extensions[i]) == 0)
+                refuse(
+                    "%s: spill does not read the %s format; --format lines takes it as plain lines",
+                    arguments->files[file], extension);
+        }
+    }
+}
+
+command parse_command(int argc, char **argv)
+{
+    command it = {.output = "-"};
+    bool has_format = false;
+    for (int option; (option = getopt_long(argc, argv, ":o:h", long_options, NULL)) != -1;)
+        has_format |= apply_option(&it, option, argv);
+    if (optind == argc) {
+        print_help(stderr);
+        exit(EXIT_USAGE);
+    }
+
+    const char *name = argv[optind++];
+    for (it.verb = verbs; it.verb->name != NULL && strcmp(it.verb->name, name) != 0;)
+        it.verb++;
+    if (it.verb->name == NULL)
+        refuse("there is no command \"%s\"", name);
+    it.arguments.files = (const char *const *)argv + optind;
+    it.arguments.file_count = (size_t)(argc - optind);
+    if (it.verb->file_count != 0 ? it.arguments.file_count != it.verb->file_count
+                                 : it.arguments.file_count == 0)
+        refuse("the command is: spill %s %s (- is standard input)", name, it.verb->files_help);
+    if (it.arguments.has_top && !it.verb->takes_top)
+        refuse("%s does not take --top", name);
+    if (!has_format)
+        refuse_tables(&it.arguments);
+    return it;
+}

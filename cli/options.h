@@ -1,0 +1,23 @@
+/* cli/options.h: the command line. */
+#ifndef SPILL_CLI_OPTIONS_H
+#define SPILL_CLI_OPTIONS_H
+
+#include "cli/verbs.h"
+
+enum { EXIT_JOB_FAILED = 1, EXIT_USAGE = 2 };
+
+typedef enum stats_format { STATS_NONE, STATS_TABLE, STATS_JSON } stats_format;
+
+typedef struct command {
+    const verb *verb;
+    verb_arguments arguments;
+    spill_options engine;
+    const char *output;
+    bool explain;
+    stats_format stats;
+} command;
+
+/* Exits after --help or --version, and on a wrong command. */
+command parse_command(int argc, char **argv);
+
+#endif

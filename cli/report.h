@@ -1,0 +1,20 @@
+/* cli/report.h: the progress bar and --stats, both on standard error. */
+#ifndef SPILL_CLI_REPORT_H
+#define SPILL_CLI_REPORT_H
+
+#include "cli/options.h"
+
+typedef struct report {
+    stats_format stats;
+    bool bar;              /* standard error is a terminal */
+    bool output_on_screen; /* the result may reach it too, so no bar while that is written */
+    bool bar_showing;
+    unsigned stages;
+} report;
+
+report report_start(const command *command);
+
+/* For spill_options.on_stage. */
+void report_stage(const spill_stage *stage, void *report);
+
+#endif

@@ -1,0 +1,52 @@
+/* ops/context.h: what a context owns, and how it divides its memory.
+ *
+ * The budget has three parts. Four records of the largest size are kept back for the one worker
+ * whose turn it is. Stored blocks may be held in memory up to a fixed amount. The rest, less what
+ * plans and open cursors are using, is shared among the workers of the running stage.
+ */
+#ifndef SPILL_OPS_CONTEXT_H
+#define SPILL_OPS_CONTEXT_H
+
+#include "base/buffer.h"
+#include "base/pool.h"
+#include "storage/store.h"
+
+enum { SP_WORKER_BYTES_MIN = 1 << 20 };
+
+struct spill_ctx {
+    sp_shared shared;
+    sp_env env; /* the acting thread's; its error is the context's */
+    bool usable;
+    unsigned workers;
+    sp_pool *pool;
+    sp_scratch *scratch;
+    size_t sieve_bytes_left; /* of the workers' part, for what lasts a whole job */
+    const char *checkpoint_dir;
+    bool has_checkpoints;
+
+    sp_arena arena;  /* datasets, types, cursors: whatever lasts until the end */
+    sp_store *lists; /* those that outgrew memory */
+    spill_ds *inert;
+    spill_ds *newest_dataset;
+    struct sp_scan_cursor *newest_cursor;
+    size_t visits; /* walks of the lineage so far */
+    sp_buffer explanation;
+
+    void (*on_stage)(const spill_stage *stage, void *arg);
+    void *on_stage_arg;
+    spill_stage stage;
+    double stage_start_seconds;
+};
+
+/* spill_open, for tests. */
+spill_ctx *sp_open_tuned(const spill_options *options, const sp_tuning *tuning);
+
+/* Copies an options struct of any version: what the caller's lacks is zero, and what this
+ * library's lacks must be. */
+SP_MUST_USE bool sp_copy_options(sp_env *env, void *to, size_t to_bytes, const void *from,
+                                 size_t from_bytes);
+
+/* The memory that the workers of a stage starting now can share. */
+size_t sp_work_bytes(const spill_ctx *ctx);
+
+#endif

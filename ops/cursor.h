@@ -1,0 +1,10 @@
+/* ops/cursor.h: the actions that hand rows to the caller, and the context's list of their cursors.
+ */
+#ifndef SPILL_OPS_CURSOR_H
+#define SPILL_OPS_CURSOR_H
+
+#include "spill.h"
+
+void sp_cursors_free(spill_ctx *ctx);
+
+#endif

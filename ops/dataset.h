@@ -1,0 +1,77 @@
+/* ops/dataset.h: a node of the lineage graph. ops/step.h says how one is computed. */
+#ifndef SPILL_OPS_DATASET_H
+#define SPILL_OPS_DATASET_H
+
+#include "checkpoint/checkpoint.h"
+#include "ops/context.h"
+#include "shuffle/runs.h"
+
+enum { SP_LINEAGE_MAX = 16384, SP_PARTITIONS_MAX = INT32_MAX, SP_PARTITIONS_DEFAULT = 2 };
+
+/* Learnt by the first action, from the inputs and the lineage alone, and fixed from then on. */
+typedef struct sp_facts {
+    size_t partitions;
+    uint64_t bytes; /* a guess */
+    sp_fingerprint print;
+} sp_facts;
+
+/* What a dataset is. This never changes. */
+typedef struct sp_definition {
+    const struct sp_operator *op; /* NULL in the inert dataset */
+    const char *name;
+    const sp_type *type;
+    spill_ds *inputs[2];
+    const void *args;  /* the operator's, in the context's arena */
+    size_t partitions; /* as asked for, or 0 */
+} sp_definition;
+
+struct spill_ds {
+    sp_definition is;
+    spill_ctx *ctx;
+    spill_ds *older;
+    size_t id; /* greater than its inputs' */
+    size_t depth;
+    bool ordered;
+
+    bool surveyed;
+    sp_facts facts;
+    void *learnt; /* the operator's */
+
+    /* What the context keeps for later actions. */
+    sp_runs *runs[2];
+    sp_stored *result;
+    bool persist;
+    sp_stored *cache;
+    const char *checkpoint_label; /* NULL unless marked */
+    sp_checkpoint *checkpoint;    /* NULL if the fingerprint is unknown */
+    sp_stored *checkpointed;      /* once set, nothing looks at the inputs again */
+    bool reused;
+
+    /* For the walk or plan that is being made. */
+    size_t visit;
+    unsigned needs;
+    struct sp_step *step;
+};
+
+/* False if the context has failed or ds is inert, which is then the error. */
+bool sp_dataset_usable(spill_ds *ds);
+
+/* Likewise, and both must be of one context. */
+bool sp_datasets_usable(spill_ds *first, spill_ds *second);
+
+/* Likewise, and its records must be pairs, for the operation of this name. */
+bool sp_dataset_has_pairs(spill_ds *ds, const char *name);
+
+/* Copies args_bytes of the arguments. Gives the inert dataset if the context has failed. */
+spill_ds *sp_dataset_make(spill_ctx *ctx, sp_definition definition, size_t args_bytes);
+
+/* Records a mistake in a call, and gives the inert dataset. */
+SP_PRINTF(2) spill_ds *sp_dataset_refuse(spill_ctx *ctx, const char *format, ...);
+
+/* Lists ds and its ancestors, oldest first, as far back as complete checkpoints. */
+SP_MUST_USE bool sp_dataset_lineage(spill_ds *ds, sp_buffer *datasets);
+
+void sp_dataset_drop_runs(spill_ds *ds);
+void sp_dataset_release(spill_ds *ds);
+
+#endif

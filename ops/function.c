@@ -1,0 +1,109 @@
+#include "ops/function.h"
+
+#include "formats/input.h"
+#include "ops/values.h"
+
+/* Parameters become a batch of one row, whose cells are the values' own unions. */
+static bool copy_params(spill_ctx *ctx, sp_function *function, spill_values params)
+{
+    sp_env *env = &ctx->env;
+    sp_arena *arena = &ctx->arena;
+    spill_value *values = sp_arena_copy(env, arena, params.ptr, params.count * sizeof *values);
+    sp_column *columns = sp_arena_alloc(env, arena, params.count * sizeof *columns);
+    const sp_type **types = sp_arena_alloc(env, arena, params.count * sizeof(const sp_type *));
+
+    for (size_t i = 0; sp_ok(env) && i < params.count; i++) {
+        types[i] = sp_scalar_type(&values[i]);
+        if (types[i] == NULL)
+            return sp_fail(env, SPILL_ERR_USAGE,
+                           "%s: parameter %zu is not a number, a boolean or a string",
+                           function->name, i);
+        columns[i].data = &values[i].as;
+        spill_str bytes = {columns[i].data, sp_cell_bytes(types[i])};
+        if (types[i] == &sp_type_string) {
+            bytes = values[i].as.bytes;
+            values[i].as.bytes.ptr = sp_arena_copy(env, arena, bytes.ptr, bytes.len);
+        }
+        sp_digest_text(&function->print.digest, types[i]->text);
+        sp_digest_add(&function->print.digest, bytes.ptr, bytes.len);
+    }
+    if (sp_ok(env))
+        function->params =
+            (sp_batch){sp_type_make(env, arena, SP_TUPLE, types, params.count), 1, columns};
+    return sp_ok(env);
+}
+
+static bool copy_files(spill_ctx *ctx, sp_function *function, const char *const *files)
+{
+    size_t count = 0;
+    while (files != NULL && files[count] != NULL)
+        count++;
+    function->files = sp_arena_alloc(&ctx->env, &ctx->arena, (count + 1) * sizeof(const char *));
+    for (size_t i = 0; sp_ok(&ctx->env) && i < count; i++)
+        function->files[i] = sp_arena_text(&ctx->env, &ctx->arena, files[i]);
+    return sp_ok(&ctx->env);
+}
+
+static const sp_function *make_function(spill_ctx *ctx, sp_function function,
+                                        const spill_fn_options *options)
+{
+    function.opaque = options->opaque;
+    if (options->opaque != NULL)
+        sp_fingerprint_doubt(&function.print, "a callback has an opaque pointer");
+    if (options->version != NULL)
+        sp_digest_text(&function.print.digest, options->version);
+    else
+        sp_fingerprint_add_code(&function.print, function.code);
+    return copy_params(ctx, &function, options->params) &&
+                   copy_files(ctx, &function, options->reads_files)
+               ? sp_arena_copy(&ctx->env, &ctx->arena, &function, sizeof function)
+               : NULL;
+}
+
+bool sp_function_survey(spill_ds *ds, const sp_function *function, bool dry)
+{
+    sp_fingerprint *print = &ds->facts.print;
+    sp_fingerprint_add(print, &function->print);
+    for (const char **path = function->files; *path != NULL; path++) {
+        sp_input file = {.path = *path};
+        if (!sp_input_examine(&ds->ctx->env, &file))
+            return sp_error_prefix(&ds->ctx->env, "%s", function->name);
+        sp_fingerprint_doubt(
+            print, sp_input_identify(&file, dry || ds->ctx->has_checkpoints, &print->digest));
+    }
+    return true;
+}
+
+spill_ds *spill_apply(spill_ds *ds, spill_fn_kind kind, void (*fn)(void), const char *type,
+                      const spill_fn_options *options, size_t options_bytes)
+{
+    static const char *const names[] = {
+        [SPILL_FN_MAP] = "map",
+        [SPILL_FN_FLAT_MAP] = "flat_map",
+        [SPILL_FN_MAP_BATCHES] = "map_batches",
+        [SPILL_FN_FILTER] = "filter",
+        [SPILL_FN_FILTER_BATCHES] = "filter_batches",
+        [SPILL_FN_FOREACH] = "foreach",
+        [SPILL_FN_REDUCE] = "reduce",
+        [SPILL_FN_REDUCE_BY_KEY] = "reduce_by_key",
+    };
+    spill_ctx *ctx = ds->ctx;
+    spill_fn_options copy;
+    if (!sp_dataset_usable(ds) ||
+        !sp_copy_options(&ctx->env, &copy, sizeof copy, options, options_bytes))
+        return ctx->inert;
+    if ((size_t)kind >= SP_LENGTH(names) || fn == NULL)
+        return sp_dataset_refuse(ctx, "a callback is missing, or of an unknown kind");
+    const sp_function *function =
+        make_function(ctx, (sp_function){.kind = kind, .name = names[kind], .code = fn}, &copy);
+    if (function == NULL)
+        return ctx->inert;
+
+    if (kind == SPILL_FN_FILTER || kind == SPILL_FN_FILTER_BATCHES)
+        return sp_filter(ds, function);
+    if (kind == SPILL_FN_REDUCE || kind == SPILL_FN_REDUCE_BY_KEY)
+        return sp_reduce_with(ds, function);
+    return sp_map(ds, function,
+                  kind == SPILL_FN_FOREACH ? &sp_type_unit
+                                           : sp_type_parse(&ctx->env, &ctx->arena, type));
+}

@@ -1,0 +1,32 @@
+/* ops/function.h: a user's callback, with all that its output may depend on. */
+#ifndef SPILL_OPS_FUNCTION_H
+#define SPILL_OPS_FUNCTION_H
+
+#include "ops/dataset.h"
+
+typedef struct sp_function {
+    spill_fn_kind kind;
+    const char *name;
+    union {
+        void (*code)(void);
+        spill_row_fn *on_row;
+        spill_filter_fn *keeps_row;
+        spill_batch_fn *on_batch;
+        spill_batch_filter_fn *keeps_rows;
+        spill_reduce_fn *reduce;
+    };
+    sp_batch params;
+    void *opaque;
+    const char **files;   /* ended by NULL */
+    sp_fingerprint print; /* of all but the files */
+} sp_function;
+
+/* Adds the function to the dataset's fingerprint. */
+SP_MUST_USE bool sp_function_survey(spill_ds *ds, const sp_function *function, bool dry);
+
+/* The datasets that spill_apply makes, each in its operator's file. function is in the arena. */
+spill_ds *sp_map(spill_ds *input, const sp_function *function, const sp_type *type);
+spill_ds *sp_filter(spill_ds *input, const sp_function *function);
+spill_ds *sp_reduce_with(spill_ds *input, const sp_function *function);
+
+#endif

@@ -1,0 +1,145 @@
+#include "ops/job.h"
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    sp_env *env = &ds->ctx->env;
+    sp_facts *facts = &ds->facts;
+    *facts = (sp_facts){.print = sp_fingerprint_start(env)};
+    sp_digest_text(&facts->print.digest, ds->is.name);
+    sp_digest_text(&facts->print.digest, ds->is.type->text);
+    for (size_t i = 0; i < 2 && ds->is.inputs[i] != NULL; i++) {
+        const sp_facts *input = &ds->is.inputs[i]->facts;
+        facts->bytes = sp_min(facts->bytes + input->bytes, INT64_MAX);
+        sp_fingerprint_add(&facts->print, &input->print);
+    }
+    facts->partitions = ds->is.partitions != 0     ? ds->is.partitions
+                        : ds->is.inputs[0] != NULL ? ds->is.inputs[0]->facts.partitions
+                                                   : SP_PARTITIONS_DEFAULT;
+    /* A row that may differ between two runs may be shuffled to another piece. */
+    if (ds->is.op->shuffles && facts->print.agreement != SP_SAME_ROWS)
+        facts->print.agreement = SP_SAME_WHOLE;
+
+    sp_digest_number(&facts->print.digest, facts->partitions);
+    if (ds->is.op->survey != NULL && !ds->is.op->survey(ds, dry))
+        return false;
+    ds->surveyed = facts->partitions <= SP_PARTITIONS_MAX;
+    return ds->surveyed || sp_fail(env, SPILL_ERR_USAGE, "%s: partitions are limited to %d",
+                                   ds->is.name, SP_PARTITIONS_MAX);
+}
+
+/* Plans one step, before all that have been planned so far. */
+static sp_step *add_step(sp_job *job, spill_ds *ds, const sp_operator *op, unsigned needs)
+{
+    sp_step *step = sp_alloc(&ds->ctx->env, sizeof *step + op->state_bytes);
+    if (step == NULL)
+        return NULL;
+    step->op = op;
+    step->ds = ds;
+    step->needs = needs;
+    step->next = job->first;
+    job->first = step;
+    for (size_t i = 0; op->plan == NULL && i < 2 && ds->is.inputs[i] != NULL; i++)
+        step->input_needs[i] = needs;
+    return op->plan == NULL || op->plan(step) ? step : NULL;
+}
+
+/* A checkpoint reads a cache, which reads the dataset's own step; each only if it must. */
+static bool plan_dataset(sp_job *job, spill_ds *ds)
+{
+    bool checkpoints = ds->checkpoint_label != NULL;
+    const sp_operator *layers[] = {
+        checkpoints ? &sp_checkpoint_operator : NULL,
+        ds->persist && (!checkpoints || sp_stored_complete(ds->cache)) ? &sp_cache_operator : NULL,
+        ds->is.op,
+    };
+    sp_step **link = &ds->step;
+    unsigned needs = ds->needs;
+    for (size_t i = 0; i < SP_LENGTH(layers); i++) {
+        if (layers[i] == NULL)
+            continue;
+        sp_step *step = *link = add_step(job, ds, layers[i], needs);
+        if (step == NULL)
+            return false;
+        if (step->op == ds->is.op) {
+            for (size_t side = 0; side < 2 && ds->is.inputs[side] != NULL; side++)
+                ds->is.inputs[side]->needs |= step->input_needs[side];
+        }
+        link = &step->inputs[0];
+        needs = step->input_needs[0];
+        if (needs == 0)
+            break;
+    }
+    return true;
+}
+
+bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry)
+{
+    if (!sp_dataset_usable(ds) || !sp_keep_going(&ds->ctx->env) ||
+        !sp_dataset_lineage(ds, &job->lineage))
+        return false;
+    spill_ds **lineage = job->lineage.data;
+    size_t count = job->lineage.bytes / sizeof(spill_ds *);
+    for (size_t i = 0; i < count; i++) {
+        lineage[i]->needs = 0;
+        if (!lineage[i]->surveyed &&
+            !((!dry || sp_buffer_append(&ds->ctx->env, &job->surveyed_dry, &lineage[i],
+                                        sizeof(spill_ds *))) &&
+              survey(lineage[i], dry)))
+            return false;
+    }
+    ds->needs = needs;
+    for (size_t i = count; i-- > 0;) {
+        if (lineage[i]->needs != 0 && !plan_dataset(job, lineage[i]))
+            return false;
+    }
+    for (sp_step *step = job->first; step != NULL; step = step->next) {
+        for (size_t i = 0; step->op == step->ds->is.op && i < 2; i++)
+            step->inputs[i] = step->input_needs[i] != 0 ? step->ds->is.inputs[i]->step : NULL;
+    }
+    job->result = ds->step;
+    return true;
+}
+
+bool sp_job_start(sp_job *job, spill_ds *ds, unsigned needs)
+{
+    if (!sp_job_plan(job, ds, needs, false))
+        return false;
+    for (sp_step *step = job->first; step != NULL; step = step->next) {
+        if (!sp_stored_complete(step->stored)) {
+            if (step->op->prepare == NULL)
+                sp_step_follow(step);
+            else if (!step->op->prepare(step))
+                return false;
+        }
+        if (sp_stored_complete(step->stored)) {
+            step->pieces = step->stored->count;
+            step->depth = step->weight = 0;
+        }
+    }
+    return true;
+}
+
+spill_status sp_job_end(sp_job *job, spill_ctx *ctx)
+{
+    sp_env *env = &ctx->env;
+    for (sp_step *step = job->first, *next; step != NULL; step = next) {
+        next = step->next;
+        if (step->op->release != NULL)
+            step->op->release(step);
+        sp_stored_release(env, step->stored);
+        sp_free(env, step);
+    }
+    for (size_t i = 0; i < job->surveyed_dry.bytes / sizeof(spill_ds *); i++)
+        ((spill_ds **)job->surveyed_dry.data)[i]->surveyed = false;
+    sp_buffer_free(env, &job->surveyed_dry);
+    sp_buffer_free(env, &job->lineage);
+    *job = (sp_job){0};
+    return env->error.status;
+}
+
+spill_status spill_num_partitions(spill_ds *ds, size_t *count)
+{
+    sp_job job = {0};
+    *count = sp_job_plan(&job, ds, 0, false) ? ds->facts.partitions : 0;
+    return sp_job_end(&job, ds->ctx);
+}

@@ -1,0 +1,101 @@
+#include "ops/reducer.h"
+
+typedef struct sp_merging {
+    sp_builder *sides[2];
+    spill_row rows[2];
+    spill_call call;
+    sp_builder *out; /* the call's, if there is a function */
+    sp_packer packer;
+} sp_merging;
+
+static bool open_merging(sp_reducer *reducer)
+{
+    sp_env *env = reducer->env;
+    const sp_reduction *reduction = reducer->reduction;
+    const sp_type *type = reduction->keying.value;
+    sp_merging *it = reducer->merging = sp_alloc(env, sizeof *it);
+    if (it == NULL)
+        return false;
+    it->packer.env = env;
+    for (size_t i = 0; i < 2; i++) {
+        if ((it->sides[i] = sp_builder_open(env, type)) == NULL)
+            return false;
+        it->rows[i] = (spill_row){.batch = &it->sides[i]->batch, .env = env};
+    }
+    if (reduction->function == NULL)
+        it->out = sp_builder_open(env, type);
+    else if (sp_call_open(&it->call, env, reducer->ctx, reduction->function, type))
+        it->out = it->call.out.rows;
+    return it->out != NULL;
+}
+
+void sp_reducer_trim(sp_reducer *reducer)
+{
+    sp_merging *it = reducer->merging;
+    if (it == NULL)
+        return;
+    for (size_t i = 0; i < 2; i++) {
+        sp_row_release(&it->rows[i]);
+        sp_builder_free(it->sides[i]);
+    }
+    if (reducer->reduction->function == NULL)
+        sp_builder_free(it->out);
+    sp_call_release(&it->call);
+    sp_packer_free(&it->packer);
+    sp_free(reducer->env, it);
+    reducer->merging = NULL;
+}
+
+static bool call_function(sp_merging *it, size_t count)
+{
+    spill_call *call = &it->call;
+    for (size_t i = 0; i < count; i++) {
+        it->rows[0].index = it->rows[1].index = i;
+        call->function->reduce(call, &it->rows[0], &it->rows[1]);
+        if (!sp_ok(call->env) || !sp_call_emitted_one(call, i))
+            return sp_call_blame(call, NULL, 0);
+    }
+    return true;
+}
+
+/* Minima and maxima of fields that are not all numbers. */
+static bool pick_fields(sp_merging *it, const spill_combiner *combiners, size_t count)
+{
+    const sp_batch *a = &it->sides[0]->batch;
+    const sp_batch *b = &it->sides[1]->batch;
+    if (!sp_builder_reserve(it->out, count))
+        return false;
+    for (size_t row = 0; row < count; row++, it->out->batch.rows++) {
+        for (size_t field = 0; field < a->type->width; field++) {
+            bool a_is_less = sp_compare_field(a, row, b, row, field) < 0;
+            const sp_batch *best = a_is_less == (combiners[field] == SPILL_MIN) ? a : b;
+            if (!sp_builder_copy_cell(it->out, field, &best->columns[field], row))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool merge(void *arg, const spill_str *earlier, const spill_str *later, size_t count,
+                  const spill_str **merged)
+{
+    sp_reducer *reducer = arg;
+    if (reducer->merging == NULL && !open_merging(reducer))
+        return false;
+    sp_merging *it = reducer->merging;
+    const sp_reduction *reduction = reducer->reduction;
+    sp_builder_clear(it->out);
+    return sp_unpack(it->sides[0], 0, NULL, earlier, count, NULL) &&
+           sp_unpack(it->sides[1], 0, NULL, later, count, NULL) &&
+           (reduction->function != NULL ? call_function(it, count)
+                                        : pick_fields(it, reduction->combiners, count)) &&
+           (*merged = sp_pack(&it->packer, &it->out->batch)) != NULL;
+}
+
+void sp_reducer_start(sp_reducer *reducer, sp_env *env, spill_ctx *ctx,
+                      const sp_reduction *reduction)
+{
+    *reducer = (sp_reducer){reduction->combiner, env, ctx, reduction, NULL};
+    reducer->combiner.merge = merge;
+    reducer->combiner.merge_arg = reducer;
+}

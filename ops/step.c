@@ -1,0 +1,32 @@
+#include "ops/step.h"
+
+size_t sp_step_partition(const sp_step *step, size_t piece)
+{
+    while (!sp_stored_complete(step->stored) && step->op->partition_of == NULL)
+        step = step->inputs[0];
+    return sp_stored_complete(step->stored) ? step->stored->pieces[piece].partition
+                                            : step->op->partition_of(step, piece);
+}
+
+bool sp_step_unlock(sp_step *step, size_t first, size_t *end)
+{
+    while (step->gated && step->op->unlock == NULL)
+        step = step->inputs[0];
+    return !step->gated || step->op->unlock(step, first, end);
+}
+
+sp_stream *sp_step_open(sp_step *step, sp_env *env)
+{
+    return sp_stored_complete(step->stored) ? sp_stored_stream(env, step->stored, step->ds->is.type)
+                                            : step->op->open(step, env);
+}
+
+void sp_step_follow(sp_step *step)
+{
+    const sp_step *input = step->inputs[0];
+    step->pieces = input->pieces;
+    step->depth = input->depth + 1;
+    step->weight = input->weight;
+    step->sieves = input->sieves;
+    step->gated = input->gated;
+}
