@@ -72,7 +72,7 @@ static bool copy_stream(sp_env *env, sp_input *input, const sp_file *stream, con
     char *part = sp_alloc(env, part_bytes);
     if (part == NULL)
         return false;
-    bool ok = sp_file_open_unnamed(env, &input->copy, folder, false) || sp_scratch_advise(env);
+    bool ok = sp_file_open_unnamed(env, &input->copy, folder) || sp_scratch_advise(env);
     for (size_t got = part_bytes; ok && got == part_bytes; input->bytes += got) {
         ok = sp_keep_going(env) && sp_file_read(env, stream, part, part_bytes, SP_STREAM, &got) &&
              (sp_file_write(env, &input->copy, part, got, input->bytes) || sp_scratch_advise(env));

@@ -33,7 +33,8 @@ typedef struct sp_stage {
     sp_step *source; /* or NULL */
     const sp_sink *sink;
     void *arg;
-    size_t weight; /* 1 if the sink needs a share of the memory */
+    size_t weight;          /* 1 if the sink needs a share of the memory */
+    size_t set_aside_bytes; /* what the sink needs apart from its workers */
     size_t first;
     size_t end;
     size_t reused; /* how many pieces the sink will skip */

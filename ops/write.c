@@ -9,10 +9,10 @@
 #include "formats/print.h"
 #include "ops/job.h"
 #include "ops/stage.h"
+#include "storage/bulk.h"
 #include "storage/publish.h"
 
-/* The disk is set to work after each so many bytes, so that little is left for the final sync. */
-enum { SYNC_STEP_BYTES = 4 << 20, ORDERED_BUFFER_BYTES_MAX = 64 << 20 };
+enum { ORDERED_BUFFER_BYTES_MAX = 64 << 20, BULK_BYTES_MAX = 32 << 20 };
 
 typedef struct output {
     sp_publication publication;
@@ -20,9 +20,7 @@ typedef struct output {
     bool ordered;
 
     pthread_mutex_t lock; /* guards the rest */
-    const sp_file *file;
-    uint64_t bytes;
-    uint64_t syncing_bytes;
+    sp_bulk *bulk;
     sp_file part;
     size_t partition;
     sp_path part_path;
@@ -43,23 +41,22 @@ static bool turn_to_part(sp_env *env, output *out, size_t partition)
 {
     if (out->part.name != NULL && out->partition == partition)
         return true;
-    if (out->part.name != NULL)
-        sp_file_start_sync(&out->part, 0, 0);
+    if (!sp_bulk_finish(env, out->bulk))
+        return false;
     sp_file_close(&out->part);
     out->partition = partition;
-    out->bytes = out->syncing_bytes = 0;
+    sp_bulk_start(out->bulk, &out->part);
     return name_part(env, out, partition, &out->part_path) &&
            sp_file_open(env, &out->part, out->part_path.text, O_WRONLY | O_CREAT | O_EXCL, 0666);
 }
 
 static bool write_locked(sp_env *env, output *out, size_t piece, spill_str text)
 {
-    if (out->publication.is_folder && !turn_to_part(env, out, sp_step_partition(out->step, piece)))
-        return false;
-    if (!sp_file_write(env, out->file, text.ptr, text.len, SP_STREAM))
-        return false;
-    out->bytes += text.len;
-    return true;
+    if (out->publication.streaming)
+        return sp_file_write(env, &out->publication.file, text.ptr, text.len, SP_STREAM);
+    return (!out->publication.is_folder ||
+            turn_to_part(env, out, sp_step_partition(out->step, piece))) &&
+           sp_bulk_write(env, out->bulk, text.ptr, text.len);
 }
 
 static void unlock(typist *it)
@@ -82,14 +79,9 @@ static bool drain(sp_printer *printer, spill_str text, bool ends_line)
     it->locked = true;
     bool ok = write_locked(env, out, it->task->piece, text);
 
-    uint64_t from = out->syncing_bytes;
-    uint64_t bytes =
-        out->publication.streaming ? 0 : (out->bytes - from) / SYNC_STEP_BYTES * SYNC_STEP_BYTES;
-    out->syncing_bytes += bytes;
     if (ends_line || !ok)
         unlock(it);
-    if (bytes > 0)
-        sp_file_start_sync(out->file, from, bytes);
+
     return ok;
 }
 
@@ -162,10 +154,16 @@ static bool write_all(spill_ds *ds, output *out, sp_job *job)
         return false;
     out->step = job->result;
     out->ordered = ds->ordered || to_folder;
-    out->file = to_folder ? &out->part : &out->publication.file;
     sp_stage stage = {
         "write", job->result, &sink, out, .weight = out->ordered, .end = job->result->pieces};
-    return sp_stage_run(ds->ctx, &stage) && (!to_folder || finish_folder(ds->ctx, out));
+    if (!out->publication.streaming)
+        stage.set_aside_bytes = sp_min(sp_work_bytes(ds->ctx) / 6, BULK_BYTES_MAX);
+    sp_env *env = &ds->ctx->env;
+    if ((out->bulk = sp_bulk_open(env, stage.set_aside_bytes)) == NULL)
+        return false;
+    sp_bulk_start(out->bulk, &out->publication.file);
+    return sp_stage_run(ds->ctx, &stage) && sp_bulk_finish(env, out->bulk) &&
+           (!to_folder || finish_folder(ds->ctx, out));
 }
 
 static spill_status publish(spill_ds *ds, const char *path,
@@ -182,6 +180,7 @@ static spill_status publish(spill_ds *ds, const char *path,
     sp_job job = {0};
     /* The target is opened first, so that a wrong one is reported before the work. */
     bool ok = open_target(env, &out.publication, path) && write_all(ds, &out, &job);
+    sp_bulk_free(env, out.bulk);
     sp_job_end(&job, ctx);
     ok = ok && sp_keep_going(env) && sp_publish_commit(env, &out.publication);
     sp_file_close(&out.part);

@@ -47,14 +47,14 @@ static int open_and_unlink(const char *folder)
     return fd;
 }
 
-bool sp_file_open_unnamed(sp_env *env, sp_file *file, const char *folder, bool direct)
+bool sp_file_open_unnamed(sp_env *env, sp_file *file, const char *folder)
 {
     int fd = fault(env, SP_CALL_OPEN, -1) ? -1 : open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (fd < 0 && errno == EOPNOTSUPP)
         fd = open_and_unlink(folder);
     if (fd < 0)
         return sp_fail_errno(env, errno, "cannot make a file in %s", folder);
-    *file = (sp_file){folder, fd, direct && fcntl(fd, F_SETFL, O_DIRECT) == 0};
+    *file = (sp_file){.name = folder, .fd = fd};
     return true;
 }
 
@@ -132,6 +132,17 @@ bool sp_file_sync(sp_env *env, const sp_file *file)
     /* EINVAL: some file systems cannot sync a folder, and have no need to. */
     return (!fault(env, SP_CALL_SYNC, file->fd) && (fsync(file->fd) == 0 || errno == EINVAL)) ||
            sp_fail_errno(env, errno, "cannot sync %s", file->name);
+}
+
+bool sp_file_truncate(sp_env *env, const sp_file *file, uint64_t bytes)
+{
+    return (!fault(env, SP_CALL_OTHER, file->fd) && ftruncate(file->fd, (off_t)bytes) == 0) ||
+           sp_fail_errno(env, errno, "cannot write to %s", file->name);
+}
+
+void sp_file_go_direct(sp_file *file)
+{
+    file->direct = fcntl(file->fd, F_SETFL, O_DIRECT) == 0;
 }
 
 void sp_file_start_sync(const sp_file *file, uint64_t offset, uint64_t bytes)

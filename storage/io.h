@@ -34,9 +34,8 @@ SP_MUST_USE SP_PRINTF(3) bool sp_path_printf(sp_env *env, sp_path *path, const c
 /* Borrows path. mode counts only with O_CREAT. */
 SP_MUST_USE bool sp_file_open(sp_env *env, sp_file *file, const char *path, int flags, mode_t mode);
 
-/* A file in folder that has no name, and so vanishes with the process. Borrows folder.
- * It is direct if that is wanted and the file system can do it. */
-SP_MUST_USE bool sp_file_open_unnamed(sp_env *env, sp_file *file, const char *folder, bool direct);
+/* A file in folder that has no name, and so vanishes with the process. Borrows folder. */
+SP_MUST_USE bool sp_file_open_unnamed(sp_env *env, sp_file *file, const char *folder);
 
 /* A second descriptor for one that the process holds. */
 SP_MUST_USE bool sp_file_dup(sp_env *env, sp_file *file, int fd, const char *name);
@@ -53,6 +52,11 @@ SP_MUST_USE bool sp_file_write(sp_env *env, const sp_file *file, const void *dat
 
 /* A failure is final: the kernel may have dropped the data. */
 SP_MUST_USE bool sp_file_sync(sp_env *env, const sp_file *file);
+
+SP_MUST_USE bool sp_file_truncate(sp_env *env, const sp_file *file, uint64_t bytes);
+
+/* Makes the file direct, if its file system can do that. */
+void sp_file_go_direct(sp_file *file);
 
 /* These three are hints. What fails here is reported by a later write or sync. */
 void sp_file_start_sync(const sp_file *file, uint64_t offset, uint64_t bytes);

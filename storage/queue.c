@@ -36,7 +36,9 @@ static bool finish_plainly(sp_env *env, const sp_request *request, size_t done_b
     /* A direct transfer can only go on from a sector boundary. */
     size_t from = done_bytes - done_bytes % SP_SECTOR_BYTES;
     size_t bytes = request->bytes - from;
-    if (request->write)
+    if (request->kind == SP_CALL_SYNC)
+        return true;
+    if (request->kind == SP_CALL_WRITE)
         return sp_file_write(env, request->file, request->data + from, bytes,
                              request->offset + from);
     size_t got;
@@ -64,7 +66,7 @@ static void enqueue(sp_env *env, sp_request *request)
 {
     sp_queue *queue = env->queue;
     int fd = request->file->fd;
-    sp_call call = {request->write ? SP_CALL_WRITE : SP_CALL_READ, fd, request->bytes};
+    sp_call call = {request->kind, fd, request->bytes};
     if (sp_fault(env, &call)) {
         request->result = -errno;
         request->state = SP_REQUEST_LANDED;
@@ -74,7 +76,9 @@ static void enqueue(sp_env *env, sp_request *request)
         land_one(queue);
 
     struct io_uring_sqe *entry = io_uring_get_sqe(&queue->ring);
-    if (request->write)
+    if (request->kind == SP_CALL_SYNC)
+        io_uring_prep_fsync(entry, fd, IORING_FSYNC_DATASYNC);
+    else if (request->kind == SP_CALL_WRITE)
         io_uring_prep_write(entry, fd, request->data, (unsigned)call.bytes, request->offset);
     else
         io_uring_prep_read(entry, fd, request->data, (unsigned)call.bytes, request->offset);
@@ -91,7 +95,7 @@ bool sp_queue_start(sp_env *env, sp_request *requests, size_t count)
 
     for (sp_request *request = requests; request < requests + count; request++) {
         /* A write to the page cache is only a copy, which the ring would hand to another core. */
-        if (queue->has_ring && (request->file->direct || !request->write))
+        if (queue->has_ring && (request->file->direct || request->kind != SP_CALL_WRITE))
             enqueue(env, request);
         else if (!finish_plainly(env, request, 0))
             return false;
@@ -100,6 +104,13 @@ bool sp_queue_start(sp_env *env, sp_request *requests, size_t count)
     if (queue->has_ring)
         io_uring_submit(&queue->ring);
     return true;
+}
+
+bool sp_queue_is_flying(sp_env *env, const sp_request *request)
+{
+    while (request->state == SP_REQUEST_FLYING && io_uring_cq_ready(&env->queue->ring) > 0)
+        land_one(env->queue);
+    return request->state == SP_REQUEST_FLYING;
 }
 
 bool sp_queue_wait(sp_env *env, sp_request *request)
@@ -114,7 +125,8 @@ bool sp_queue_wait(sp_env *env, sp_request *request)
     if (result == -EAGAIN || result == -EINTR || result == -ECANCELED)
         result = 0;
     if (result < 0)
-        return sp_fail_errno(env, -result, "cannot %s %s", request->write ? "write to" : "read",
+        return sp_fail_errno(env, -result, "cannot %s %s",
+                             request->kind == SP_CALL_READ ? "read" : "write to",
                              request->file->name);
     return (size_t)result == request->bytes || finish_plainly(env, request, (size_t)result);
 }

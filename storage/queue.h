@@ -8,19 +8,24 @@
 
 #include "storage/io.h"
 
-/* It and its data must stay in place from start to wait, both on one thread. */
+/* It and its data must stay in place from start to wait, both with one env. */
 typedef struct sp_request {
+    /* A read, a write, or a sync. The last is only a head start on sp_file_sync: it covers no write
+     * that is still in flight, and without a ring it does nothing. */
+    sp_call_kind kind;
     const sp_file *file;
     char *data;
     size_t bytes;
     uint64_t offset;
-    bool write;
 
     enum { SP_REQUEST_IDLE, SP_REQUEST_FLYING, SP_REQUEST_LANDED } state;
     int result;
 } sp_request;
 
 SP_MUST_USE bool sp_queue_start(sp_env *env, sp_request *requests, size_t count);
+
+/* Does not wait. */
+bool sp_queue_is_flying(sp_env *env, const sp_request *request);
 
 /* Returns when the kernel is done with the request, even on failure. An idle one is no error;
  * a read that meets the end of the file is one. */

@@ -103,8 +103,10 @@ static sp_request request_for(const sp_reader *reader, sp_ref ref)
     const sp_file *file = sp_scratch_file(reader->store->scratch, ref.file);
     size_t unit = file->direct ? SP_SECTOR_BYTES : 1;
     size_t lead = ref.offset % unit;
-    return (sp_request){
-        .file = file, .offset = ref.offset - lead, .bytes = sp_round_up(lead + ref.bytes, unit)};
+    return (sp_request){.kind = SP_CALL_READ,
+                        .file = file,
+                        .offset = ref.offset - lead,
+                        .bytes = sp_round_up(lead + ref.bytes, unit)};
 }
 
 /* Finds and checks a block. request is the one that was started for it, if it needs one. */

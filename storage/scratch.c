@@ -122,8 +122,10 @@ static bool take_locked(sp_env *env, sp_scratch *scratch, sp_extent *extent)
         const char *folder = sp_scratch_folder(env, scratch);
         if (folder == NULL)
             return false;
-        if (!sp_file_open_unnamed(env, &file->file, folder, direct))
+        if (!sp_file_open_unnamed(env, &file->file, folder))
             return sp_scratch_advise(env);
+        if (direct)
+            sp_file_go_direct(&file->file);
     }
 
     extent->file = (uint16_t)(number + 1);

@@ -1,21 +1,16 @@
 /* storage/writer.c: blocks go to memory while the store may hold more, and then to disk.
  *
- * Blocks for the disk are gathered in a staging buffer, so that writes are large and aligned.
- * With direct I/O the next buffer fills while the last is written.
- *
  * lz4 is slower than a fast disk, so by default it gets only the time that would otherwise be
  * spent waiting: each wait for the disk earns credit, and compressing spends it.
  */
 #include "storage/writer.h"
 
-#include <time.h>
+#include "storage/appender.h"
 
-#include "storage/queue.h"
+enum { STAGES = 3, MEMORY_STEP_BYTES_MAX = 16 << 20 };
 
-enum { STAGES = 3, MEMORY_STEP_BYTES_MAX = 16 << 20, FOLIO_BYTES = 64 << 10 };
-
-/* High, because what is written is read back too, and so that waiting all but stops. */
-static const double credit_per_wait = 8;
+/* What is written is read back too, so saving it is worth twice the wait. */
+static const double credit_per_wait = 2;
 static const double credit_seconds_max = 0.5;
 
 /* Memory of the store's that this writer is filling. */
@@ -31,13 +26,9 @@ struct sp_writer {
     shelf data_shelf;
     shelf index_shelf;
 
-    const sp_file *file;
+    sp_appender appender;
     uint16_t file_number;
-    uint64_t offset; /* in the file, of the current stage's start */
-    uint64_t end;    /* of the extent */
-    sp_request stages[STAGES];
-    size_t stage;
-    size_t staged_bytes;
+    uint64_t end; /* of the extent */
     double credit_seconds;
 
     sp_file segment;
@@ -48,10 +39,13 @@ struct sp_writer {
 sp_writer *sp_writer_open(sp_env *env, sp_store *store)
 {
     sp_writer *writer = sp_alloc(env, sizeof *writer);
-    if (writer != NULL) {
-        writer->env = env;
-        writer->store = store;
-    }
+    if (writer == NULL)
+        return NULL;
+    size_t block_bytes = env->shared->block_bytes;
+    writer->env = env;
+    writer->store = store;
+    writer->appender = (sp_appender){env, 2 * block_bytes, sizeof(sp_block_header) + block_bytes,
+                                     .stage_count = STAGES};
     return writer;
 }
 
@@ -60,10 +54,7 @@ void sp_writer_free(sp_writer *writer)
     if (writer == NULL)
         return;
     sp_env *env = writer->env;
-    for (size_t i = 0; i < STAGES; i++) {
-        sp_queue_wait(env, &writer->stages[i]);
-        sp_free(env, writer->stages[i].data);
-    }
+    sp_appender_release(&writer->appender);
     sp_file_close(&writer->segment);
     sp_free(env, writer->segment_path);
     sp_free(env, writer);
@@ -79,69 +70,6 @@ static bool write_failed(sp_writer *writer)
     return !is_durable(writer) && sp_scratch_advise(writer->env);
 }
 
-/* A stage is written once it holds this much. */
-static size_t write_bytes(const sp_writer *writer)
-{
-    return 2 * writer->env->shared->block_bytes;
-}
-
-static bool ready_stage(sp_writer *writer)
-{
-    sp_request *stage = &writer->stages[writer->stage];
-    size_t bytes = write_bytes(writer) + writer->env->shared->block_bytes + sizeof(sp_block_header);
-    if (stage->data == NULL)
-        stage->data = sp_alloc_pages(writer->env, sp_round_up(bytes, SP_SECTOR_BYTES));
-    return stage->data != NULL && sp_queue_wait(writer->env, stage);
-}
-
-/* Grows while this thread is not running. */
-static double idle_seconds(void)
-{
-    struct timespec busy;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &busy);
-    return sp_seconds() - (double)busy.tv_sec - (double)busy.tv_nsec * 1e-9;
-}
-
-/* Writes the first bytes of the stage, and moves what is left to the start of the next. */
-static bool write_stage(sp_writer *writer, size_t bytes)
-{
-    sp_request *stage = &writer->stages[writer->stage];
-    *stage = (sp_request){.file = writer->file,
-                          .data = stage->data,
-                          .bytes = bytes,
-                          .offset = writer->offset,
-                          .write = true};
-    if (writer->file->direct)
-        writer->stage = (writer->stage + 1) % STAGES;
-
-    double before = idle_seconds();
-    if (!sp_queue_start(writer->env, stage, 1) || !ready_stage(writer))
-        return write_failed(writer);
-    if (is_durable(writer))
-        sp_file_start_sync(writer->file, writer->offset, bytes);
-    if (writer->credit_seconds < credit_seconds_max)
-        writer->credit_seconds += (idle_seconds() - before) * credit_per_wait;
-
-    writer->offset += bytes;
-    writer->staged_bytes -= bytes;
-    memmove(writer->stages[writer->stage].data, stage->data + bytes, writer->staged_bytes);
-    sp_count(writer->env, SP_BYTES_SPILLED, bytes);
-    return true;
-}
-
-static bool write_all_staged(sp_writer *writer)
-{
-    if (writer->staged_bytes == 0)
-        return true;
-    /* Segments have no gaps, so that they can be scanned. */
-    if (!is_durable(writer)) {
-        size_t padding = -writer->staged_bytes % SP_SECTOR_BYTES;
-        memset(writer->stages[writer->stage].data + writer->staged_bytes, 0, padding);
-        writer->staged_bytes += padding;
-    }
-    return write_stage(writer, writer->staged_bytes);
-}
-
 static bool open_segment(sp_writer *writer)
 {
     sp_env *env = writer->env;
@@ -155,7 +83,7 @@ static bool open_segment(sp_writer *writer)
         !sp_file_open(env, &writer->segment, writer->segment_path->text,
                       O_WRONLY | O_CREAT | O_EXCL, 0600))
         return false;
-    writer->file = &writer->segment;
+    sp_appender_aim(&writer->appender, &writer->segment, 0);
     writer->file_number = (uint16_t)number;
     writer->end = UINT64_MAX;
     return true;
@@ -163,47 +91,60 @@ static bool open_segment(sp_writer *writer)
 
 static bool open_extent(sp_writer *writer)
 {
-    bool filled_one = writer->file != NULL;
+    sp_appender *appender = &writer->appender;
+    bool filled_one = appender->file != NULL;
     sp_extent extent;
-    if (!write_all_staged(writer) || !sp_store_take_extent(writer->env, writer->store, &extent))
+    if (!sp_appender_push(appender))
+        return write_failed(writer);
+    if (!sp_store_take_extent(writer->env, writer->store, &extent))
         return false;
-    writer->file = sp_scratch_file(writer->store->scratch, extent.file);
+    sp_appender_aim(appender, sp_scratch_file(writer->store->scratch, extent.file),
+                    (uint64_t)extent.index * SP_EXTENT_BYTES);
     writer->file_number = extent.file;
-    writer->offset = (uint64_t)extent.index * SP_EXTENT_BYTES;
-    writer->end = writer->offset + SP_EXTENT_BYTES;
+    writer->end = appender->offset + SP_EXTENT_BYTES;
     /* Writes are cheaper into allocated space, but a small store should not take so much. */
     if (filled_one)
-        sp_file_allocate(writer->file, writer->offset, SP_EXTENT_BYTES);
+        sp_file_allocate(appender->file, appender->offset, SP_EXTENT_BYTES);
     return true;
+}
+
+static size_t encode_for_disk(sp_writer *writer, char *out, sp_block_header header, const char *raw)
+{
+    if (writer->credit_seconds < credit_seconds_max)
+        writer->credit_seconds += writer->appender.waited_seconds * credit_per_wait;
+    writer->appender.waited_seconds = 0;
+    spill_lz4 setting = writer->env->shared->lz4;
+    if (setting != SPILL_LZ4_AUTO || writer->credit_seconds <= 0)
+        return sp_block_encode(out, header, raw, setting == SPILL_LZ4_ALWAYS);
+
+    double before = sp_seconds();
+    size_t bytes = sp_block_encode(out, header, raw, true);
+    writer->credit_seconds -= sp_seconds() - before;
+    return bytes;
 }
 
 static bool put_on_disk(sp_writer *writer, sp_block_header header, const char *raw, sp_ref *ref)
 {
-    if (writer->offset + writer->staged_bytes + sizeof header + header.raw_bytes > writer->end &&
+    sp_appender *appender = &writer->appender;
+    if (sp_appender_end(appender) + sizeof header + header.raw_bytes > writer->end &&
         !(is_durable(writer) ? open_segment(writer) : open_extent(writer)))
         return false;
-    if (!ready_stage(writer))
+    char *room = sp_appender_room(appender);
+    if (room == NULL)
         return write_failed(writer);
-
-    spill_lz4 setting = writer->env->shared->lz4;
-    bool on_credit = setting == SPILL_LZ4_AUTO && writer->credit_seconds > 0;
-    double before = on_credit ? sp_seconds() : 0;
-    size_t bytes = sp_block_encode(writer->stages[writer->stage].data + writer->staged_bytes,
-                                   header, raw, on_credit || setting == SPILL_LZ4_ALWAYS);
-    if (on_credit)
-        writer->credit_seconds -= sp_seconds() - before;
-
-    *ref = (sp_ref){.offset = writer->offset + writer->staged_bytes,
+    size_t bytes = encode_for_disk(writer, room, header, raw);
+    *ref = (sp_ref){.offset = sp_appender_end(appender),
                     .bytes = (uint32_t)bytes,
                     .file = writer->file_number,
                     .kind = header.kind};
-    writer->staged_bytes += bytes;
-    if (writer->staged_bytes < write_bytes(writer))
-        return true;
-    /* Ending on a round offset lets the page cache use large folios. */
-    size_t unit = sp_min(write_bytes(writer), FOLIO_BYTES);
-    return write_stage(writer,
-                       writer->staged_bytes - (writer->offset + writer->staged_bytes) % unit);
+    sp_count(writer->env, SP_BYTES_SPILLED, bytes);
+
+    uint64_t written = appender->offset;
+    if (!sp_appender_advance(appender, bytes))
+        return write_failed(writer);
+    if (is_durable(writer) && appender->offset > written)
+        sp_file_start_sync(appender->file, written, appender->offset - written);
+    return true;
 }
 
 static bool put(sp_writer *writer, sp_block_header header, const char *raw, sp_ref *ref)
@@ -296,20 +237,14 @@ bool sp_writer_add_entry(sp_writer *writer, const void *entry, size_t bytes)
 
 bool sp_writer_flush(sp_writer *writer)
 {
-    if (!write_all_staged(writer))
-        return false;
-    for (size_t i = 0; i < STAGES; i++) {
-        if (!sp_queue_wait(writer->env, &writer->stages[i]))
-            return write_failed(writer);
-    }
-    return true;
+    return sp_appender_drain(&writer->appender) || write_failed(writer);
 }
 
 bool sp_writer_sync(sp_writer *writer)
 {
-    if (writer->file == NULL)
+    if (writer->segment.name == NULL)
         return true;
-    if (!sp_writer_flush(writer) || !sp_file_sync(writer->env, writer->file))
+    if (!sp_writer_flush(writer) || !sp_file_sync(writer->env, &writer->segment))
         return false;
     if (!writer->segment_listed)
         writer->segment_listed = sp_path_sync(writer->env, writer->store->folder);

@@ -1,0 +1,86 @@
+#include "storage/appender.h"
+
+#include <time.h>
+
+#include "base/memory.h"
+
+/* Writes that end on such an offset let the page cache use large folios. */
+enum { FOLIO_BYTES = 64 << 10 };
+
+/* Grows while this thread is not running. */
+static double idle_seconds(void)
+{
+    struct timespec busy;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &busy);
+    return sp_seconds() - (double)busy.tv_sec - (double)busy.tv_nsec * 1e-9;
+}
+
+static char *ready_stage(sp_appender *appender)
+{
+    sp_request *stage = &appender->stages[appender->stage];
+    if (stage->data == NULL)
+        stage->data =
+            sp_alloc_pages(appender->env, sp_round_up(appender->write_bytes + appender->room_bytes,
+                                                      SP_SECTOR_BYTES));
+    return sp_queue_wait(appender->env, stage) ? stage->data : NULL;
+}
+
+char *sp_appender_room(sp_appender *appender)
+{
+    char *data = ready_stage(appender);
+    return data != NULL ? data + appender->staged_bytes : NULL;
+}
+
+/* Writes the first bytes of the stage, and moves what is left to the start of the next. */
+static bool write_stage(sp_appender *appender, size_t bytes)
+{
+    sp_request *stage = &appender->stages[appender->stage];
+    *stage =
+        (sp_request){SP_CALL_WRITE, appender->file, stage->data, bytes, .offset = appender->offset};
+    if (appender->file->direct)
+        appender->stage = (appender->stage + 1) % appender->stage_count;
+
+    double before = idle_seconds();
+    char *next = sp_queue_start(appender->env, stage, 1) ? ready_stage(appender) : NULL;
+    if (next == NULL)
+        return false;
+    appender->waited_seconds += idle_seconds() - before;
+    appender->offset += bytes;
+    appender->staged_bytes -= bytes;
+    memmove(next, stage->data + bytes, appender->staged_bytes);
+    return true;
+}
+
+bool sp_appender_advance(sp_appender *appender, size_t bytes)
+{
+    appender->staged_bytes += bytes;
+    size_t unit = sp_min(appender->write_bytes, FOLIO_BYTES);
+    return appender->staged_bytes < appender->write_bytes ||
+           write_stage(appender, appender->staged_bytes - sp_appender_end(appender) % unit);
+}
+
+bool sp_appender_push(sp_appender *appender)
+{
+    if (appender->staged_bytes == 0)
+        return true;
+    size_t padding = appender->file->direct ? -appender->staged_bytes % SP_SECTOR_BYTES : 0;
+    memset(appender->stages[appender->stage].data + appender->staged_bytes, 0, padding);
+    appender->staged_bytes += padding;
+    return write_stage(appender, appender->staged_bytes);
+}
+
+bool sp_appender_drain(sp_appender *appender)
+{
+    bool ok = sp_appender_push(appender);
+    for (size_t i = 0; ok && i < appender->stage_count; i++)
+        ok = sp_queue_wait(appender->env, &appender->stages[i]);
+    return ok;
+}
+
+void sp_appender_release(sp_appender *appender)
+{
+    for (size_t i = 0; i < appender->stage_count; i++) {
+        sp_queue_wait(appender->env, &appender->stages[i]);
+        sp_free(appender->env, appender->stages[i].data);
+    }
+}

@@ -1,0 +1,112 @@
+#include "storage/bulk.h"
+
+#include "base/memory.h"
+#include "storage/appender.h"
+
+enum {
+    CACHED_BYTES = 4 << 20,
+    WRITE_BYTES_MIN = 32 << 10,
+    WRITE_BYTES_MAX = 2 << 20,
+    /* A direct write that extends its file cannot overlap with others. */
+    ALLOCATE_BYTES = 32 << 20,
+    FLUSH_BYTES = 16 << 20,
+};
+
+struct sp_bulk {
+    sp_env env;
+    sp_file *file;
+    uint64_t bytes;
+    uint64_t allocated_bytes;
+    sp_appender appender;
+    sp_request flush;
+    uint64_t flushed_bytes;
+};
+
+sp_bulk *sp_bulk_open(sp_env *env, size_t memory_bytes)
+{
+    sp_bulk *bulk = sp_alloc(env, sizeof *bulk);
+    if (bulk == NULL)
+        return NULL;
+    bulk->env.shared = env->shared;
+    size_t write_bytes = (size_t)1
+                         << sp_log2(sp_clamp(memory_bytes / 12, WRITE_BYTES_MIN, WRITE_BYTES_MAX));
+    size_t room_bytes = write_bytes / 8;
+    bulk->appender =
+        (sp_appender){&bulk->env, write_bytes, room_bytes,
+                      .stage_count = sp_clamp(memory_bytes / (write_bytes + room_bytes), 2,
+                                              SP_APPENDER_STAGES_MAX)};
+    return bulk;
+}
+
+void sp_bulk_free(sp_env *env, sp_bulk *bulk)
+{
+    if (bulk == NULL)
+        return;
+    sp_queue_wait(&bulk->env, &bulk->flush);
+    sp_appender_release(&bulk->appender);
+    sp_queue_close(&bulk->env);
+    sp_free(env, bulk);
+}
+
+void sp_bulk_start(sp_bulk *bulk, sp_file *file)
+{
+    bulk->file = file;
+    bulk->bytes = bulk->allocated_bytes = bulk->flushed_bytes = 0;
+}
+
+/* Keeps the file's space ahead of the writes, and its flushing close behind them. */
+static bool tend(sp_bulk *bulk)
+{
+    if (bulk->allocated_bytes == 0) {
+        sp_file_start_sync(bulk->file, 0, bulk->bytes);
+        sp_file_go_direct(bulk->file);
+        sp_appender_aim(&bulk->appender, bulk->file, bulk->bytes);
+        bulk->allocated_bytes = bulk->bytes;
+    }
+    if (bulk->bytes + bulk->appender.room_bytes > bulk->allocated_bytes) {
+        sp_file_allocate(bulk->file, bulk->allocated_bytes, ALLOCATE_BYTES);
+        bulk->allocated_bytes += ALLOCATE_BYTES;
+    }
+    if (bulk->bytes < bulk->flushed_bytes + FLUSH_BYTES ||
+        sp_queue_is_flying(&bulk->env, &bulk->flush))
+        return true;
+    bulk->flushed_bytes = bulk->bytes;
+    if (!sp_queue_wait(&bulk->env, &bulk->flush))
+        return false;
+    bulk->flush = (sp_request){.kind = SP_CALL_SYNC, .file = bulk->file};
+    return sp_queue_start(&bulk->env, &bulk->flush, 1);
+}
+
+static bool append(sp_bulk *bulk, const char *data, size_t bytes)
+{
+    char *room = tend(bulk) ? sp_appender_room(&bulk->appender) : NULL;
+    if (room == NULL)
+        return false;
+    memcpy(room, data, bytes);
+    return sp_appender_advance(&bulk->appender, bytes);
+}
+
+bool sp_bulk_write(sp_env *env, sp_bulk *bulk, const char *data, size_t bytes)
+{
+    size_t cached_bytes = sp_min(CACHED_BYTES, 16 * env->shared->block_bytes);
+    for (const char *end = data + bytes; sp_ok(&bulk->env) && data < end;) {
+        bool cached = bulk->bytes < cached_bytes;
+        size_t part = sp_min((size_t)(end - data),
+                             cached ? cached_bytes - bulk->bytes : bulk->appender.room_bytes);
+        if (!(cached ? sp_file_write(&bulk->env, bulk->file, data, part, bulk->bytes)
+                     : append(bulk, data, part)))
+            break;
+        data += part;
+        bulk->bytes += part;
+    }
+    return sp_ok(&bulk->env) || sp_fail_with(env, &bulk->env.error);
+}
+
+bool sp_bulk_finish(sp_env *env, sp_bulk *bulk)
+{
+    return (sp_ok(&bulk->env) &&
+            (bulk->allocated_bytes == 0 ||
+             (sp_appender_drain(&bulk->appender) && sp_queue_wait(&bulk->env, &bulk->flush) &&
+              sp_file_truncate(&bulk->env, bulk->file, bulk->bytes)))) ||
+           sp_fail_with(env, &bulk->env.error);
+}
