@@ -10,7 +10,7 @@
 
 enum {
     TABLE_BYTES_MAX = 16 << 20,
-    RUN_BYTES_WANTED = 1 << 20, /* so that its table stays in the cache */
+    RUN_BYTES_WANTED = 512 << 10, /* so that its table stays in the cache */
     RUNS_MIN = 16,
     WINDOW_ROWS = 16 << 10,
     PAYING_ONE_IN = 4,
