@@ -1,0 +1,329 @@
+#include <pthread.h>
+#include <unistd.h>
+
+#include "tests/support/support.h"
+
+static atomic_int calls;
+
+static void counted(spill_call *call, const spill_row *in)
+{
+    calls++;
+    SPILL_EMIT(call, spill_field(in, 0));
+}
+
+static spill_ds *counted_range(spill_ctx *ctx, int64_t end)
+{
+    calls = 0;
+    return spill_map(spill_range(ctx, 0, end, 1), counted, "Long", NULL);
+}
+
+static void ranges_and_slices_follow_spark(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_plain();
+    assert_writes(spill_range(ctx, 5, -3, -3), "5\n2\n-1\n");
+    assert_writes(spill_range(ctx, 3, 3, 1), "");
+    assert_writes(spill_range(ctx, INT64_MIN, INT64_MAX, INT64_MAX),
+                  "-9223372036854775808\n-1\n9223372036854775806\n");
+    assert_writes(spill_take(spill_range(ctx, 0, INT64_MAX, 1), 2), "0\n1\n");
+
+    spill_ds *sparse = spill_parallelize(ctx, "Long", SPILL_VALUES(spill_i64(9)), 2);
+    spill_save_as_text_file(
+        spill_union(spill_with_partitions(spill_range(ctx, 0, 5, 1), 3), sparse), "deep/er");
+    static const char *const parts[] = {"0\n", "1\n2\n", "3\n4\n", "", "9\n"};
+    for (size_t i = 0; i < SP_LENGTH(parts); i++) {
+        char path[32];
+        snprintf(path, sizeof path, "deep/er/part-%05zu", i);
+        assert_file_holds(path, parts[i]);
+    }
+    assert_file_holds("deep/er/_SUCCESS", "");
+    assert_int_equal(count_entries("deep"), 1);
+
+    spill_save_as_text_file(sparse, "deep/er");
+    assert_failed(ctx, SPILL_ERR_IO, "File exists");
+    spill_range(ctx, 0, 1, 0);
+    assert_failed(ctx, SPILL_ERR_USAGE, "step cannot be 0");
+    close_ok(ctx);
+}
+
+static void only_actions_compute_and_shuffles_and_caches_are_reused(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_plain();
+    spill_ds *numbers = counted_range(ctx, 100);
+    spill_ds *unique = spill_distinct(numbers);
+    assert_contains(spill_explain(unique),
+                    "#3 distinct #2: Long, 2 partitions\n   stage 1: combine and shuffle #2");
+    assert_int_equal(calls, 0);
+    assert_int_equal(count_of(unique) + count_of(unique), 200);
+    assert_int_equal(calls, 100);
+
+    assert_int_equal(count_of(spill_persist(numbers)), 100);
+    assert_int_equal(spill_get_i64(spill_reduce(numbers, SPILL_SUM), 0), 4950);
+    assert_int_equal(calls, 200);
+    assert_int_equal(count_of(spill_unpersist(numbers)), 100);
+    assert_int_equal(calls, 300);
+    assert_int_equal(count_of(spill_unpersist(unique)), 100);
+    assert_int_equal(calls, 400);
+    close_ok(ctx);
+}
+
+static void parse_digit(spill_call *call, const spill_row *in)
+{
+    spill_str text = spill_get_bytes(in, 0);
+    if (text.len == 1 && text.ptr[0] <= '9')
+        SPILL_EMIT(call, spill_i64(text.ptr[0] - '0'));
+    else
+        spill_fail(call, "\"%.*s\" is not a digit", (int)text.len, text.ptr);
+}
+
+static bool is_not_blank(spill_call *call, const spill_row *in)
+{
+    (void)call;
+    return spill_get_bytes(in, 0).len > 0;
+}
+
+static void twice(spill_call *call, const spill_row *in)
+{
+    SPILL_EMIT(call, spill_field(in, 0));
+    SPILL_EMIT(call, spill_field(in, 0));
+}
+
+static void the_first_failure_is_reported_with_its_line_after_the_rows_before_it(void **state)
+{
+    (void)state;
+    write_text("digits", "1\r\n\r\n2\n\nx\n3\ny\n");
+    for (size_t piece_bytes = 1; piece_bytes < 16; piece_bytes += 7) {
+        spill_ctx *ctx = open_with((spill_options){0}, (sp_tuning){.piece_bytes = piece_bytes});
+        spill_ds *lines = spill_filter(spill_text_file(ctx, "digits"), is_not_blank, NULL);
+        spill_ds *digits =
+            spill_map(spill_flat_map(lines, twice, "String", NULL), parse_digit, "Long", NULL);
+        assert_writes(spill_take(digits, 4), "1\n1\n2\n2\n");
+
+        size_t rows = 0;
+        for (spill_cursor *cursor = spill_scan(digits); spill_next(cursor) != NULL;)
+            rows++;
+        assert_int_equal(rows, 4);
+        assert_failed(ctx, SPILL_ERR_CALLBACK, "map: \"x\" is not a digit (digits, line 5)");
+
+        uint64_t count = 1;
+        assert_int_equal(spill_count(digits, &count), SPILL_ERR_CALLBACK);
+        assert_int_equal(count, 0);
+        assert_failed(ctx, SPILL_ERR_CALLBACK, "line 5");
+        spill_save_as_text_file(digits, "saved");
+        assert_failed(ctx, SPILL_ERR_CALLBACK, "line 5");
+        assert_int_equal(count_entries("."), 2);
+        close_ok(ctx);
+    }
+}
+
+static void the_first_error_sticks_until_it_is_cleared(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_plain();
+    spill_ds *good = spill_range(ctx, 0, 3, 1);
+    spill_ds *inert = spill_distinct(spill_reduce_by_key(good, SPILL_SUM));
+    assert_int_equal(spill_write(good, "output"), SPILL_ERR_USAGE);
+    assert_null(spill_next(spill_scan(good)));
+    assert_int_equal(spill_get_bytes(spill_first(good), 0).len, 0);
+    assert_string_equal(spill_explain(good), "");
+    assert_int_equal(count_entries("."), 0);
+    assert_failed(ctx, SPILL_ERR_USAGE, "reduce_by_key needs pairs, not Long");
+
+    assert_int_equal(count_of(good), 3);
+    spill_scan(inert);
+    assert_failed(ctx, SPILL_ERR_USAGE, "made by a call that failed");
+    spill_first(spill_take(good, 0));
+    assert_failed(ctx, SPILL_ERR_DATA, "empty collection");
+    spill_union(good, spill_text_file(ctx, "absent"));
+    assert_failed(ctx, SPILL_ERR_USAGE, "the types differ: Long and String");
+    close_ok(ctx);
+
+    spill_ctx *tiny = spill_open(&(spill_options){.memory_bytes = 1});
+    spill_write(spill_range(tiny, 0, 3, 1), "output");
+    spill_clear_error(tiny);
+    assert_int_equal(spill_close(tiny, NULL), SPILL_ERR_USAGE);
+}
+
+static void misuse_in_a_callback_fails_the_job(void **state)
+{
+    (void)state;
+    static const struct {
+        spill_row_fn *function;
+        const char *type;
+        const char *message;
+    } cases[] = {
+        {parse_digit, "Long", "field 0 of Long is Long, not String"},
+        {counted, "String", "field 0 of String is String, but was given Long"},
+        {counted, "(Long, Long)", "has 2 fields, but was given 1"},
+        {twice, "Long", "must emit one record, not 2"},
+    };
+    spill_ctx *ctx = open_plain();
+    for (size_t i = 0; i < SP_LENGTH(cases); i++) {
+        spill_write(spill_map(spill_range(ctx, 0, 3, 1), cases[i].function, cases[i].type, NULL),
+                    "output");
+        assert_failed(ctx, SPILL_ERR_USAGE, cases[i].message);
+    }
+    close_ok(ctx);
+}
+
+static void count_up(spill_call *call, const spill_row *in)
+{
+    for (int64_t i = 0; i < spill_get_i64(in, 0) && SPILL_EMIT(call, spill_i64(i));)
+        i++;
+}
+
+static void one_record_may_make_more_than_fits_in_memory(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_with((spill_options){.memory_bytes = 4 * SPILL_MIB}, (sp_tuning){0});
+    spill_ds *sizes = spill_parallelize(
+        ctx, "Long", SPILL_VALUES(spill_i64(2), spill_i64(1000000), spill_i64(3)), 1);
+    spill_cursor *cursor = spill_scan(spill_flat_map(sizes, count_up, "Long", NULL));
+    int64_t rows = 0;
+    for (const spill_row *row; (row = spill_next(cursor)) != NULL; rows++)
+        assert_int_equal(spill_get_i64(row, 0), rows - (rows < 2         ? 0
+                                                        : rows < 1000002 ? 2
+                                                                         : 1000002));
+    assert_int_equal(rows, 1000005);
+    close_ok(ctx);
+}
+
+static void halve(spill_call *call, const spill_batch *in)
+{
+    size_t rows = spill_batch_rows(in);
+    const int64_t *numbers = spill_column_i64(in, 0);
+    double *halves = spill_scratch(call, rows * (sizeof(double) + sizeof(spill_str)));
+    if (halves == NULL)
+        return;
+    spill_str *units = (spill_str *)(halves + rows);
+    for (size_t i = 0; i < rows; i++) {
+        halves[i] = (double)numbers[i] / 2;
+        units[i] = spill_get_bytes(spill_params(call), 0);
+    }
+    spill_emit_columns(call, rows, (const void *[]){halves, units}, 2);
+}
+
+static void add_to_total(spill_call *call, const spill_row *in)
+{
+    *(atomic_long *)spill_opaque(call) += spill_get_i64(in, 0);
+}
+
+static void callbacks_have_columns_parameters_and_opaque_pointers(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_plain();
+    char unit[] = "kg";
+    spill_ds *halves =
+        spill_map_batches(spill_range(ctx, 1, 4, 1), halve, "(Double, String)",
+                          &(spill_fn_options){.params = SPILL_VALUES(spill_cstr(unit))});
+    unit[0] = 'm';
+    assert_writes(halves, "0.5\tkg\n1.0\tkg\n1.5\tkg\n");
+    atomic_long total = 0;
+    spill_foreach(spill_range(ctx, 0, 100000, 1), add_to_total,
+                  &(spill_fn_options){.opaque = &total});
+    assert_int_equal(total, 4999950000);
+    close_ok(ctx);
+}
+
+static void other_actions_may_run_while_a_cursor_is_open(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_with((spill_options){0}, (sp_tuning){.piece_bytes = 64});
+    spill_ds *odd =
+        spill_persist(spill_subtract(spill_range(ctx, 0, 200, 1), spill_range(ctx, 0, 200, 2)));
+    spill_cursor *outer = spill_scan(odd);
+    int64_t sum = 0;
+    for (const spill_row *row; (row = spill_next(outer)) != NULL; sum += spill_get_i64(row, 0)) {
+        spill_cursor *inner =
+            spill_scan(spill_get_i64(row, 0) % 3 == 0 ? spill_unpersist(odd) : spill_persist(odd));
+        assert_non_null(spill_next(inner));
+        spill_cursor_stop(inner);
+        assert_null(spill_next(inner));
+        assert_int_equal(count_of(odd), 100);
+    }
+    assert_int_equal(sum, 10000);
+    close_ok(ctx);
+}
+
+static void add_one(spill_call *call, const spill_row *in)
+{
+    SPILL_EMIT(call, spill_i64(spill_get_i64(in, 0) + 1));
+}
+
+static void lineages_may_be_ten_thousand_steps_long(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_with((spill_options){.memory_bytes = 32 * SPILL_MIB}, (sp_tuning){0});
+    spill_ds *one = spill_range(ctx, 7, 8, 1);
+    spill_ds *mapped = one;
+    for (int i = 0; i < 10000; i++)
+        mapped = spill_map(mapped, add_one, "Long", NULL);
+    assert_writes(mapped, "10007\n");
+    for (int i = 0; i < 10000; i++)
+        mapped = spill_map(mapped, add_one, "Long", NULL);
+    assert_failed(ctx, SPILL_ERR_USAGE, "a lineage is limited to 16384 steps");
+    close_ok(ctx);
+
+    ctx = open_with((spill_options){.memory_bytes = 32 * SPILL_MIB}, (sp_tuning){0});
+    spill_ds *united = one = spill_range(ctx, 7, 8, 1);
+    for (int i = 0; i < 10000; i++)
+        united = spill_union(united, one);
+    assert_int_equal(count_of(united), 10001);
+    close_ok(ctx);
+}
+
+static void *cancel_when_busy(void *ctx)
+{
+    while (calls == 0)
+        usleep(100);
+    spill_cancel(ctx);
+    return NULL;
+}
+
+static void another_thread_may_cancel(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_plain();
+    spill_ds *endless = spill_distinct(counted_range(ctx, INT64_MAX));
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, cancel_when_busy, ctx), 0);
+    spill_write(endless, "output");
+    pthread_join(thread, NULL);
+    assert_failed(ctx, SPILL_ERR_CANCELLED, "cancelled");
+    assert_int_equal(count_entries("."), 0);
+    assert_int_equal(count_of(spill_range(ctx, 0, 3, 1)), 3);
+    close_ok(ctx);
+}
+
+static void options_structs_may_grow(void **state)
+{
+    (void)state;
+    struct {
+        spill_options known;
+        int later;
+    } options = {{.threads = 1}, 0};
+    close_ok(spill_open_sized(&options.known, sizeof options));
+    close_ok(spill_open_sized(&options.known, offsetof(spill_options, threads)));
+    options.later = 1;
+    assert_int_equal(spill_close(spill_open_sized(&options.known, sizeof options), NULL),
+                     SPILL_ERR_USAGE);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(ranges_and_slices_follow_spark),
+        TEST(only_actions_compute_and_shuffles_and_caches_are_reused),
+        TEST(the_first_failure_is_reported_with_its_line_after_the_rows_before_it),
+        TEST(the_first_error_sticks_until_it_is_cleared),
+        TEST(misuse_in_a_callback_fails_the_job),
+        TEST(one_record_may_make_more_than_fits_in_memory),
+        TEST(callbacks_have_columns_parameters_and_opaque_pointers),
+        TEST(other_actions_may_run_while_a_cursor_is_open),
+        TEST(lineages_may_be_ten_thousand_steps_long),
+        TEST(another_thread_may_cancel),
+        TEST(options_structs_may_grow),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
