@@ -55,6 +55,13 @@ void sp_buffer_free(sp_env *env, sp_buffer *buffer)
     *buffer = (sp_buffer){0};
 }
 
+void sp_buffer_clear(sp_env *env, sp_buffer *buffer)
+{
+    if (buffer->capacity_bytes > env->sizes.large_bytes)
+        sp_buffer_free(env, buffer);
+    buffer->bytes = 0;
+}
+
 bool sp_arena_extend(sp_env *env, sp_arena *arena, size_t bytes)
 {
     size_t held = arena->chunks == NULL ? 0 : arena->total_bytes;

@@ -75,6 +75,7 @@ typedef struct sp_tuning {
     size_t table_bytes;
     bool hold_nothing; /* every block goes to disk */
     bool commit_each_piece;
+    bool abort_on_leak;
 } sp_tuning;
 
 typedef struct sp_shared {

@@ -37,10 +37,8 @@ void sp_checkpoint_free(sp_env *env, sp_checkpoint *checkpoint)
 {
     if (checkpoint == NULL)
         return;
-    sp_stored_release(env, checkpoint->stored);
+    sp_checkpoint_abandon(env, checkpoint);
     sp_store_release(env, checkpoint->store);
-    sp_file_close(&checkpoint->lock);
-    sp_unmap(env, &checkpoint->pinned_lock);
     pthread_mutex_destroy(&checkpoint->commit_lock);
     sp_free(env, checkpoint);
 }
@@ -158,8 +156,16 @@ bool sp_checkpoint_share(sp_env *env, sp_checkpoint *checkpoint)
     return false;
 }
 
-void sp_checkpoint_note_damage(sp_env *env, sp_checkpoint *checkpoint)
+void sp_checkpoint_abandon(sp_env *env, sp_checkpoint *checkpoint)
 {
-    if (atomic_exchange(&checkpoint->store->damaged, false))
-        sp_catalogue_distrust(env, checkpoint->store);
+    forget(env, checkpoint);
+    sp_file_close(&checkpoint->lock);
+    sp_unmap(env, &checkpoint->pinned_lock);
+}
+
+void sp_checkpoint_distrust(sp_env *env, sp_checkpoint *checkpoint)
+{
+    checkpoint->store->damaged = false;
+    sp_catalogue_distrust(env, checkpoint->store);
+    sp_checkpoint_abandon(env, checkpoint);
 }

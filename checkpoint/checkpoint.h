@@ -37,7 +37,11 @@ SP_MUST_USE bool sp_checkpoint_acquire(sp_env *env, sp_checkpoint *checkpoint, s
 /* Lets other jobs read what has been written. */
 SP_MUST_USE bool sp_checkpoint_share(sp_env *env, sp_checkpoint *checkpoint);
 
-/* If a reader has met damage, sees to it that the next run recomputes what was hit. */
-void sp_checkpoint_note_damage(sp_env *env, sp_checkpoint *checkpoint);
+/* For one in which a reader has met damage: unlocks it, and has the next writer find out which
+ * pieces were hit. It can then be probed anew. */
+void sp_checkpoint_distrust(sp_env *env, sp_checkpoint *checkpoint);
+
+/* Unlocks one that was not completed. It can then be probed anew. */
+void sp_checkpoint_abandon(sp_env *env, sp_checkpoint *checkpoint);
 
 #endif

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,8 +23,19 @@ static size_t baseline_bytes(void)
     return resident_pages * (size_t)sysconf(_SC_PAGESIZE) + UNTOUCHED_BYTES;
 }
 
+/* Otherwise a result could take descriptor 2, and get the messages. Using them still fails. */
+static void occupy_closed_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 &&
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+            exit(EXIT_JOB_FAILED);
+    }
+}
+
 int main(int argc, char **argv)
 {
+    occupy_closed_descriptors();
     command it = parse_command(argc, argv);
     report progress = report_start(&it);
     it.engine.on_stage = report_stage;
@@ -41,6 +53,10 @@ int main(int argc, char **argv)
 
     spill_error err;
     spill_status status = spill_close(ctx, &err);
+    if (fflush(stdout) != 0) {
+        perror("spill: cannot write to standard output");
+        return EXIT_JOB_FAILED;
+    }
     if (status == SPILL_OK || status == SPILL_ERR_CLOSED_PIPE)
         return EXIT_SUCCESS;
     fprintf(stderr, "spill: %s\n", err.message);

@@ -22,21 +22,18 @@ static bool open_input(sp_env *env, const sp_input *input, sp_file *file)
                               : sp_file_open(env, file, input->path, O_RDONLY, 0);
 }
 
-/* Files in /proc and /sys report a size that is not their content's. */
-static bool size_is_true(sp_env *env, const sp_input *input, const struct stat *status,
-                         bool *is_true)
+/* Sets *whole to whether the file has the input's last bytes, and *checksum to theirs. */
+static bool read_tail(sp_env *env, const sp_input *input, const sp_file *file, uint64_t *checksum,
+                      bool *whole)
 {
-    *is_true = true;
-    if (status->st_blocks > 0)
-        return true;
-    sp_file file = {0};
-    char last;
-    size_t got = 0;
-    bool ok = open_input(env, input, &file) &&
-              sp_file_read(env, &file, &last, 1, input->bytes - (input->bytes > 0), &got);
-    sp_file_close(&file);
-    *is_true = got == (input->bytes > 0);
-    return ok;
+    char tail[4096];
+    size_t bytes = sp_min(input->bytes, sizeof tail);
+    size_t got;
+    if (!sp_file_read(env, file, tail, sp_max(bytes, 1), input->bytes - bytes, &got))
+        return false;
+    *checksum = sp_checksum(tail, sp_min(got, bytes), 0);
+    *whole = got == bytes;
+    return true;
 }
 
 bool sp_input_examine(sp_env *env, sp_input *input)
@@ -56,14 +53,18 @@ bool sp_input_examine(sp_env *env, sp_input *input)
                         .device = status.st_dev,
                         .inode = status.st_ino,
                         .modified = status.st_mtim,
-                        .changed = status.st_ctim};
+                        .changed = status.st_ctim,
+                        .links = status.st_nlink};
     bool seekable =
         S_ISREG(status.st_mode) && (!is_standard(input) || lseek(STDIN_FILENO, 0, SEEK_CUR) == 0);
-    if (seekable && !size_is_true(env, input, &status, &seekable))
-        return false;
+    /* Files in /proc and /sys report a size that is not their content's. */
+    sp_file file = {0};
+    bool ok = !seekable || (open_input(env, input, &file) &&
+                            read_tail(env, input, &file, &input->tail_checksum, &seekable));
+    sp_file_close(&file);
     input->is_stream = !seekable;
     input->bytes = seekable ? input->bytes : 0;
-    return true;
+    return ok;
 }
 
 static bool copy_stream(sp_env *env, sp_input *input, const sp_file *stream, const char *folder)
@@ -74,7 +75,7 @@ static bool copy_stream(sp_env *env, sp_input *input, const sp_file *stream, con
         return false;
     bool ok = sp_file_open_unnamed(env, &input->copy, folder) || sp_scratch_advise(env);
     for (size_t got = part_bytes; ok && got == part_bytes; input->bytes += got) {
-        ok = sp_keep_going(env) && sp_file_read(env, stream, part, part_bytes, SP_STREAM, &got) &&
+        ok = sp_file_read(env, stream, part, part_bytes, SP_STREAM, &got) &&
              (sp_file_write(env, &input->copy, part, got, input->bytes) || sp_scratch_advise(env));
     }
     sp_free(env, part);
@@ -135,6 +136,32 @@ static bool has_changed(sp_env *env, const sp_input *input)
     return sp_fail(env, SPILL_ERR_IO, "%s was changed while it was in use", sp_input_name(input));
 }
 
+static bool same_time(struct timespec a, struct timespec b)
+{
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+static bool is_same_file(const sp_input *input, const struct stat *now)
+{
+    return now->st_dev == input->device && now->st_ino == input->inode;
+}
+
+/* The mtime can be set back and the ctime cannot, but a new or lost link changes that too. */
+static bool is_untouched(const sp_input *input, const struct stat *now)
+{
+    return is_same_file(input, now) && (uint64_t)now->st_size == input->bytes &&
+           same_time(now->st_mtim, input->modified) &&
+           (same_time(now->st_ctim, input->changed) || now->st_nlink != input->links);
+}
+
+bool sp_input_recheck(sp_env *env, const sp_input *input)
+{
+    struct stat now;
+    return input->is_stream || is_standard(input) ||
+           (sp_path_stat(env, input->path, &now, NULL) &&
+            (is_untouched(input, &now) || has_changed(env, input)));
+}
+
 bool sp_input_read(sp_env *env, sp_input_reader *reader, const sp_input *input, void *data,
                    size_t bytes, uint64_t offset)
 {
@@ -160,12 +187,14 @@ bool sp_input_verify(sp_env *env, const sp_input_reader *reader)
     struct stat now;
     if (!sp_file_stat(env, &reader->file, &now))
         return false;
-    bool untouched = (uint64_t)now.st_size == input->bytes &&
-                     now.st_mtim.tv_sec == input->modified.tv_sec &&
-                     now.st_mtim.tv_nsec == input->modified.tv_nsec;
-    return (now.st_dev == input->device && now.st_ino == input->inode &&
-            (untouched || (uint64_t)now.st_size > input->bytes)) ||
-           has_changed(env, input);
+    if (is_untouched(input, &now))
+        return true;
+    uint64_t checksum;
+    bool whole;
+    return read_tail(env, input, &reader->file, &checksum, &whole) &&
+           ((is_same_file(input, &now) && (uint64_t)now.st_size > input->bytes &&
+             checksum == input->tail_checksum) ||
+            has_changed(env, input));
 }
 
 void sp_input_reader_close(sp_input_reader *reader)

@@ -16,9 +16,11 @@ typedef struct sp_input {
     ino_t inode;
     struct timespec modified;
     struct timespec changed;
-    bool is_stream; /* it can be read once only, so it has no identity */
-    bool lost;      /* capturing it failed part of the way */
-    sp_file copy;   /* of a stream, once it has been captured */
+    nlink_t links;
+    uint64_t tail_checksum; /* tells a file that has grown from one that was rewritten */
+    bool is_stream;         /* it can be read once only, so it has no identity */
+    bool lost;              /* capturing it failed part of the way */
+    sp_file copy;           /* of a stream, once it has been captured */
 } sp_input;
 
 /* What messages call it. */
@@ -34,6 +36,9 @@ void sp_input_release(sp_input *input);
 /* Adds the identity to digest. Gives NULL, or else why a later run cannot rely on it. A change
  * within the clock's tick would not show, so with may_wait this lets the tick pass. */
 const char *sp_input_identify(const sp_input *input, bool may_wait, sp_digest *digest);
+
+/* Fails unless the path still leads to the very file that was examined, untouched. */
+SP_MUST_USE bool sp_input_recheck(sp_env *env, const sp_input *input);
 
 /* One thread's reading of one input after another. Starts as all zeroes. */
 typedef struct sp_input_reader {

@@ -228,7 +228,7 @@ static void release(sp_stream *stream)
 
 sp_stream *sp_lines_stream(sp_env *env, const sp_splits *splits)
 {
-    static const sp_stream_methods methods = {seek, next, locate, release};
+    static const sp_stream_methods methods = {seek, next, locate, .release = release};
     line_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;

@@ -448,7 +448,7 @@ spill_status spill_write(spill_ds *ds, const char *path);
 /* A new folder with a part file for each partition, records printed as Scala prints them. */
 spill_status spill_save_as_text_file(spill_ds *ds, const char *folder);
 
-/* ---- Questions: none reads a regular file's content ---- */
+/* ---- Questions: none runs a stage ---- */
 
 const char *spill_type(const spill_ds *ds);
 spill_status spill_num_partitions(spill_ds *ds, size_t *count);

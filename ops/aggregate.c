@@ -13,7 +13,7 @@ static bool survey(spill_ds *ds, bool dry)
         print->agreement = SP_SAME_PIECES;
     if (reduction->keying.key->width == 0)
         ds->facts.bytes = 0;
-    return reduction->function == NULL || sp_function_survey(ds, reduction->function, dry);
+    return reduction->function == NULL || sp_function_identify(ds, reduction->function, dry);
 }
 
 static bool plan(sp_step *step)

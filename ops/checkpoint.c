@@ -94,19 +94,24 @@ static bool prepare(sp_step *step)
            cut_lineage(step);
 }
 
+static bool probe(spill_ds *ds)
+{
+    sp_env *env = &ds->ctx->env;
+    if (ds->checkpoint == NULL)
+        ds->checkpoint = sp_checkpoint_open(env, ds->ctx->checkpoint_dir, &ds->facts.print);
+    return ds->checkpoint != NULL && sp_checkpoint_probe(env, ds->checkpoint);
+}
+
 static bool plan(sp_step *step)
 {
     spill_ds *ds = step->ds;
-    sp_env *env = sp_step_env(step);
     step->stored = sp_stored_hold(ds->checkpointed);
     step->note = "complete";
     if (step->stored != NULL)
         return true;
 
     const sp_fingerprint *print = &ds->facts.print;
-    if (print->unknown == NULL &&
-        ((ds->checkpoint = sp_checkpoint_open(env, ds->ctx->checkpoint_dir, print)) == NULL ||
-         !sp_checkpoint_probe(env, ds->checkpoint)))
+    if (print->unknown == NULL && !probe(ds))
         return false;
     const sp_stored *found = ds->checkpoint != NULL ? ds->checkpoint->stored : NULL;
     step->note = "reusable from an earlier run";
@@ -121,13 +126,29 @@ static bool plan(sp_step *step)
     return true;
 }
 
+/* Gives the lineage back to every dataset with this checkpoint, so that the next action mends it.
+ */
+static void distrust(spill_ctx *ctx, const char *folder)
+{
+    for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
+        if (ds->checkpoint != NULL && strcmp(ds->checkpoint->store->folder, folder) == 0) {
+            sp_checkpoint_distrust(&ctx->env, ds->checkpoint);
+            sp_stored_release(&ctx->env, ds->checkpointed);
+            ds->checkpointed = NULL;
+            ds->was_checkpointed = true;
+        }
+    }
+}
+
 static void release(sp_step *step)
 {
     spill_ds *ds = step->ds;
-    if (ds->checkpoint == NULL)
+    if (ds->checkpoint != NULL && ds->checkpoint->store->damaged)
+        distrust(ds->ctx, ds->checkpoint->store->folder);
+    if (ds->checkpoint == NULL || ds->checkpointed != NULL)
         return;
-    sp_checkpoint_note_damage(sp_step_env(step), ds->checkpoint);
-    if (ds->checkpointed == NULL) {
+    sp_checkpoint_abandon(sp_step_env(step), ds->checkpoint);
+    if (!ds->was_checkpointed) {
         sp_checkpoint_free(sp_step_env(step), ds->checkpoint);
         ds->checkpoint = NULL;
     }

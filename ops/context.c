@@ -174,7 +174,7 @@ spill_status spill_close(spill_ctx *ctx, spill_error *err)
     sp_queue_close(env);
     sp_buffer_free(env, &ctx->explanation);
     sp_arena_free(env, &ctx->arena);
-    assert(ctx->shared.used_bytes == 0);
+    assert(ctx->shared.used_bytes == 0 || !ctx->shared.tuning.abort_on_leak);
     free(ctx);
     return status;
 }

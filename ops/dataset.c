@@ -114,8 +114,8 @@ void sp_dataset_release(spill_ds *ds)
     sp_stored_release(env, ds->result);
     sp_stored_release(env, ds->cache);
     sp_stored_release(env, ds->checkpointed);
-    if (ds->checkpoint != NULL)
-        sp_checkpoint_note_damage(env, ds->checkpoint);
+    if (ds->checkpoint != NULL && ds->checkpoint->store->damaged)
+        sp_checkpoint_distrust(env, ds->checkpoint);
     sp_checkpoint_free(env, ds->checkpoint);
 }
 

@@ -45,6 +45,7 @@ struct spill_ds {
     const char *checkpoint_label; /* NULL unless marked */
     sp_checkpoint *checkpoint;    /* NULL if the fingerprint is unknown */
     sp_stored *checkpointed;      /* once set, nothing looks at the inputs again */
+    bool was_checkpointed; /* until it was damaged; stored lists may still refer to its store */
     bool reused;
 
     /* For the walk or plan that is being made. */

@@ -71,8 +71,9 @@ bool sp_exchange_fill(sp_step *step, size_t side, const sp_reduction *reduction,
     sp_step *input = step->inputs[side];
     sp_stage stage = {"shuffle", input, &sink, &arg, .weight = 1, .end = input->pieces};
     if (cut.partitions == 0)
-        cut = sp_cut_within(step->ds->facts.partitions,
-                            sp_feed_fan_out(bytes, sp_stage_share_bytes(ctx, &stage)));
+        cut =
+            sp_cut_within(step->ds->facts.partitions,
+                          sp_feed_fan_out(bytes, sp_stage_share_bytes(ctx, &stage), ctx->workers));
 
     bool with_values = reduction->keying.value->width > 0 ||
                        (combine && reduction->combiner.kind != SP_COMBINE_NOTHING);

@@ -28,9 +28,7 @@ static size_t decide(filter_stream *self, bool *keep)
     if (call->function->kind == SPILL_FN_FILTER_BATCHES) {
         memset(keep, 0, count);
         call->function->keeps_rows(call, &self->in, keep);
-        if (!sp_ok(call->env))
-            sp_call_blame(call, NULL, 0);
-        return count;
+        return sp_ok(call->env) || sp_call_blame(call, NULL, 0) ? count : 0;
     }
     for (size_t i = 0; i < count; i++) {
         row->index = i;
@@ -56,7 +54,8 @@ static const sp_batch *next(sp_stream *stream)
     bool *keep = (bool *)(rows + in->rows);
     self->in.row.batch = in;
     size_t decided = decide(self, keep);
-    if (!sp_ok(stream->env) && !sp_stream_defer_error(stream))
+    if ((!sp_ok(stream->env) && !sp_stream_defer_error(stream)) ||
+        !sp_function_verify(stream->env, self->call.function))
         return NULL;
 
     size_t count = 0;
@@ -75,6 +74,11 @@ static void locate(sp_stream *stream, size_t row)
     sp_stream_locate(self->input, ((uint16_t *)self->selection.data)[row]);
 }
 
+static void shed(sp_stream *stream)
+{
+    sp_stream_shed(((filter_stream *)stream)->input);
+}
+
 static void release(sp_stream *stream)
 {
     filter_stream *self = (filter_stream *)stream;
@@ -87,7 +91,7 @@ static void release(sp_stream *stream)
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    static const sp_stream_methods methods = {seek, next, locate, release};
+    static const sp_stream_methods methods = {seek, next, locate, release, shed};
     const spill_ds *ds = step->ds;
     filter_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
     if (self == NULL)
@@ -99,14 +103,9 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     return sp_stream_ready(&self->stream);
 }
 
-static bool survey(spill_ds *ds, bool dry)
-{
-    return sp_function_survey(ds, ds->is.args, dry);
-}
-
 spill_ds *sp_filter(spill_ds *input, const sp_function *function)
 {
-    static const sp_operator op = {.survey = survey, .open = open_stream};
+    static const sp_operator op = {.survey = sp_survey_function, .open = open_stream};
     return sp_dataset_make(
         input->ctx, (sp_definition){&op, function->name, input->is.type, {input}, .args = function},
         0);

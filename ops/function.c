@@ -1,6 +1,5 @@
 #include "ops/function.h"
 
-#include "formats/input.h"
 #include "ops/values.h"
 
 /* Parameters become a batch of one row, whose cells are the values' own unions. */
@@ -38,9 +37,11 @@ static bool copy_files(spill_ctx *ctx, sp_function *function, const char *const 
     size_t count = 0;
     while (files != NULL && files[count] != NULL)
         count++;
-    function->files = sp_arena_alloc(&ctx->env, &ctx->arena, (count + 1) * sizeof(const char *));
+    function->files =
+        sp_arena_alloc(&ctx->env, &ctx->arena, sizeof(sp_side_files) + count * sizeof(sp_input));
     for (size_t i = 0; sp_ok(&ctx->env) && i < count; i++)
-        function->files[i] = sp_arena_text(&ctx->env, &ctx->arena, files[i]);
+        function->files->inputs[function->files->count++].path =
+            sp_arena_text(&ctx->env, &ctx->arena, files[i]);
     return sp_ok(&ctx->env);
 }
 
@@ -60,16 +61,31 @@ static const sp_function *make_function(spill_ctx *ctx, sp_function function,
                : NULL;
 }
 
-bool sp_function_survey(spill_ds *ds, const sp_function *function, bool dry)
+bool sp_function_identify(spill_ds *ds, const sp_function *function, bool dry)
 {
     sp_fingerprint *print = &ds->facts.print;
+    sp_side_files *files = function->files;
     sp_fingerprint_add(print, &function->print);
-    for (const char **path = function->files; *path != NULL; path++) {
-        sp_input file = {.path = *path};
-        if (!sp_input_examine(&ds->ctx->env, &file))
+    for (sp_input *file = files->inputs; file < files->inputs + files->count; file++) {
+        if (!files->settled && !sp_input_examine(&ds->ctx->env, file))
             return sp_error_prefix(&ds->ctx->env, "%s", function->name);
-        sp_fingerprint_doubt(
-            print, sp_input_identify(&file, dry || ds->ctx->has_checkpoints, &print->digest));
+        sp_fingerprint_doubt(print,
+                             sp_input_identify(file, ds->ctx->has_checkpoints, &print->digest));
+    }
+    files->settled |= !dry;
+    return true;
+}
+
+bool sp_survey_function(spill_ds *ds, bool dry)
+{
+    return sp_function_identify(ds, ds->is.args, dry);
+}
+
+bool sp_function_verify(sp_env *env, const sp_function *function)
+{
+    for (size_t i = 0; i < function->files->count; i++) {
+        if (!sp_input_recheck(env, &function->files->inputs[i]))
+            return sp_error_prefix(env, "%s", function->name);
     }
     return true;
 }

@@ -2,7 +2,15 @@
 #ifndef SPILL_OPS_FUNCTION_H
 #define SPILL_OPS_FUNCTION_H
 
+#include "formats/input.h"
 #include "ops/dataset.h"
+
+/* Examined once, by the first action. */
+typedef struct sp_side_files {
+    bool settled;
+    size_t count;
+    sp_input inputs[];
+} sp_side_files;
 
 typedef struct sp_function {
     spill_fn_kind kind;
@@ -17,12 +25,18 @@ typedef struct sp_function {
     };
     sp_batch params;
     void *opaque;
-    const char **files;   /* ended by NULL */
+    struct sp_side_files *files;
     sp_fingerprint print; /* of all but the files */
 } sp_function;
 
 /* Adds the function to the dataset's fingerprint. */
-SP_MUST_USE bool sp_function_survey(spill_ds *ds, const sp_function *function, bool dry);
+SP_MUST_USE bool sp_function_identify(spill_ds *ds, const sp_function *function, bool dry);
+
+/* The survey of an operator whose arguments are a function. */
+SP_MUST_USE bool sp_survey_function(spill_ds *ds, bool dry);
+
+/* Comes after the function has run: what it made counts only if its files are as they were. */
+SP_MUST_USE bool sp_function_verify(sp_env *env, const sp_function *function);
 
 /* The datasets that spill_apply makes, each in its operator's file. function is in the arena. */
 spill_ds *sp_map(spill_ds *input, const sp_function *function, const sp_type *type);

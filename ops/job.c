@@ -113,7 +113,7 @@ bool sp_job_start(sp_job *job, spill_ds *ds, unsigned needs)
         }
         if (sp_stored_complete(step->stored)) {
             step->pieces = step->stored->count;
-            step->depth = step->weight = 0;
+            step->depth = step->weight = step->sieves = 0;
         }
     }
     return true;

@@ -6,11 +6,13 @@ typedef struct map_stream {
     sp_stream stream;
     sp_stream *input;
     spill_call call;
-    spill_batch in;  /* its batch is NULL before the first */
+    spill_batch in;
+    size_t in_rows;
     size_t in_first; /* the rows from this up to in_next made the present output */
     size_t in_next;
     sp_buffer ends; /* for each of them, how many rows had been emitted after it */
 
+    size_t slice_first;
     size_t given;
     sp_row_reader *replay; /* of an output that overflowed */
     sp_batch slice;
@@ -29,8 +31,7 @@ static bool seek(sp_stream *stream, size_t piece)
     map_stream *self = (map_stream *)stream;
     end_replay(self);
     sp_call_reset(&self->call);
-    self->in.row.batch = NULL;
-    self->given = 0;
+    self->in_next = self->in_rows = self->given = 0;
     return sp_stream_seek(self->input, piece);
 }
 
@@ -66,7 +67,7 @@ static bool run_rows(map_stream *self)
 static bool run_batch(map_stream *self)
 {
     spill_call *call = &self->call;
-    self->in_next = self->in.row.batch->rows;
+    self->in_next = self->in_rows;
     call->function->on_batch(call, &self->in);
     return sp_ok(call->env) || sp_call_blame(call, NULL, 0);
 }
@@ -77,21 +78,28 @@ static bool advance(map_stream *self)
     spill_call *call = &self->call;
     if (self->stream.deferred != NULL)
         return false;
-    if (self->in.row.batch == NULL || self->in_next == self->in.row.batch->rows) {
+    if (self->in_next == self->in_rows) {
         if ((self->in.row.batch = sp_stream_next(self->input)) == NULL)
             return false;
         self->in_next = 0;
+        self->in_rows = self->in.row.batch->rows;
     }
     sp_builder_clear(call->out.rows);
     self->given = 0;
     self->in_first = self->in_next;
-    bool ok = self->in.row.batch->rows == 0 ||
+    bool ok = self->in_rows == 0 ||
               (call->function->kind == SPILL_FN_MAP_BATCHES ? run_batch(self) : run_rows(self));
     /* After the engine's own failure, the overflow may be in any state. */
     spill_status status = call->env->error.status;
     if (!ok && ((status != SPILL_ERR_CALLBACK && status != SPILL_ERR_USAGE) ||
                 !sp_stream_defer_error(&self->stream)))
         return false;
+    if (!sp_function_verify(call->env, call->function))
+        return false;
+    /* Otherwise each step of a chain would hold its own copy of a long record. */
+    if (self->in_next == self->in_rows &&
+        sp_builder_bytes(call->out.rows) > 2 * call->env->sizes.batch_bytes)
+        sp_stream_shed(self->input);
     if (call->out.overflow == NULL)
         return true;
 
@@ -117,6 +125,7 @@ static const sp_batch *next(sp_stream *stream)
         return NULL;
     size_t rows = sp_min(out->rows - self->given, stream->env->sizes.batch_rows);
     self->slice = sp_batch_slice(out, self->given, rows, self->columns);
+    self->slice_first = self->given;
     self->given += rows;
     return &self->slice;
 }
@@ -127,9 +136,18 @@ static void locate(sp_stream *stream, size_t row)
     if (self->replay != NULL || self->call.function->kind == SPILL_FN_MAP_BATCHES)
         return;
     size_t source = self->in_first;
-    while (((uint32_t *)self->ends.data)[source] <= self->given - self->slice.rows + row)
+    while (((uint32_t *)self->ends.data)[source] <= self->slice_first + row)
         source++;
     sp_stream_locate(self->input, source);
+}
+
+static void shed(sp_stream *stream)
+{
+    map_stream *self = (map_stream *)stream;
+    if (self->replay == NULL && self->given == self->call.out.rows->batch.rows) {
+        sp_builder_trim(self->call.out.rows);
+        self->given = 0;
+    }
 }
 
 static void release(sp_stream *stream)
@@ -144,7 +162,7 @@ static void release(sp_stream *stream)
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    static const sp_stream_methods methods = {seek, next, locate, release};
+    static const sp_stream_methods methods = {seek, next, locate, release, shed};
     const spill_ds *ds = step->ds;
     map_stream *self =
         sp_stream_alloc(env, &methods, sizeof *self + ds->is.type->width * sizeof(sp_column));
@@ -156,14 +174,9 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     return sp_stream_ready(&self->stream);
 }
 
-static bool survey(spill_ds *ds, bool dry)
-{
-    return sp_function_survey(ds, ds->is.args, dry);
-}
-
 spill_ds *sp_map(spill_ds *input, const sp_function *function, const sp_type *type)
 {
-    static const sp_operator op = {.survey = survey, .open = open_stream};
+    static const sp_operator op = {.survey = sp_survey_function, .open = open_stream};
     return sp_dataset_make(
         input->ctx, (sp_definition){&op, function->name, type, {input}, .args = function}, 0);
 }

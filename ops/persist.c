@@ -1,6 +1,8 @@
 /* ops/persist.c: a cache, filled piece by piece as the rows pass on to whoever asked for them. */
-#include "ops/step.h"
-#include "partition/rows.h"
+#include "ops/gather.h"
+
+/* Each cache in a chain of operators has buffers of its own, so a stage ends a long chain. */
+enum { WEIGHT_MAX = 4 };
 
 typedef struct cache_stream {
     sp_stream stream;
@@ -80,7 +82,7 @@ static void release(sp_stream *stream)
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    static const sp_stream_methods methods = {seek, next, locate, release};
+    static const sp_stream_methods methods = {seek, next, locate, .release = release};
     cache_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;
@@ -97,11 +99,25 @@ static bool plan(sp_step *step)
     return true;
 }
 
+static bool fill_at_once(sp_step *step)
+{
+    spill_ds *ds = step->ds;
+    sp_stored_release(&ds->ctx->env, step->stored);
+    if (!sp_gather(step->inputs[0], "persist", 0, step->pieces, UINT64_MAX, &step->stored))
+        return false;
+    sp_stored_release(&ds->ctx->env, ds->cache);
+    ds->cache = sp_stored_hold(step->stored);
+    return true;
+}
+
 static bool prepare(sp_step *step)
 {
     spill_ds *ds = step->ds;
     sp_step_follow(step);
     step->weight++;
+    /* Pieces from two computations may not be mixed, so such a cache is filled all at once too. */
+    if (step->weight > WEIGHT_MAX || ds->facts.print.agreement == SP_SAME_WHOLE)
+        return fill_at_once(step);
     if (step->stored == NULL) {
         step->stored = sp_stored_temporary(&ds->ctx->env, ds->ctx->scratch, step->pieces);
         ds->cache = sp_stored_hold(step->stored);

@@ -55,7 +55,7 @@ static bool call_function(sp_merging *it, size_t count)
         if (!sp_ok(call->env) || !sp_call_emitted_one(call, i))
             return sp_call_blame(call, NULL, 0);
     }
-    return true;
+    return sp_function_verify(call->env, call->function);
 }
 
 /* Minima and maxima of fields that are not all numbers. */

@@ -45,7 +45,7 @@ static unsigned divide_work(spill_ctx *ctx, const sp_stage *stage, sp_sizes *siz
     size_t depth = depth_of(stage);
     size_t weight = stage->weight + (stage->source != NULL ? stage->source->weight : 0);
     size_t least = SP_WORKER_BYTES_MIN / 2 + weight * SHARE_BYTES_MIN + 2 * depth * OPERATOR_BYTES;
-    size_t work_bytes = sp_work_bytes(ctx) - stage->set_aside_bytes;
+    size_t work_bytes = sp_max(sp_work_bytes(ctx), stage->set_aside_bytes) - stage->set_aside_bytes;
     size_t workers =
         sp_clamp(work_bytes / least, 1, sp_min(ctx->workers, stage->end - stage->first));
     *sizes = sp_sizes_for(ctx, sp_max(work_bytes / workers, SP_WORKER_BYTES_MIN), weight, depth);

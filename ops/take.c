@@ -6,13 +6,13 @@
 
 enum { ROW_BYTES_GUESS = 64 };
 
-void sp_taken_survey(spill_ds *ds, uint64_t rows, bool exact)
+void sp_taken_survey(spill_ds *ds, uint64_t rows)
 {
     sp_facts *facts = &ds->facts;
     facts->partitions = 1;
     facts->bytes = sp_min(facts->bytes / ROW_BYTES_GUESS, rows) * ROW_BYTES_GUESS;
     sp_digest_number(&facts->print.digest, rows);
-    if (!exact || facts->print.agreement != SP_SAME_ROWS)
+    if (facts->print.agreement != SP_SAME_ROWS)
         facts->print.agreement = SP_SAME_WHOLE;
 }
 
@@ -45,7 +45,10 @@ static uint64_t count_of(const spill_ds *ds)
 static bool survey(spill_ds *ds, bool dry)
 {
     (void)dry;
-    sp_taken_survey(ds, count_of(ds), ds->is.inputs[0]->ordered);
+    sp_taken_survey(ds, count_of(ds));
+    if (!ds->is.inputs[0]->ordered)
+        sp_fingerprint_doubt(&ds->facts.print,
+                             "take may find other rows of a shuffle in another run");
     return true;
 }
 

@@ -4,8 +4,7 @@
 
 #include "ops/step.h"
 
-/* exact says whether the same input always gives the same rows. */
-void sp_taken_survey(spill_ds *ds, uint64_t rows, bool exact);
+void sp_taken_survey(spill_ds *ds, uint64_t rows);
 
 /* needs and stage are for the input, unless the result is there already. */
 void sp_taken_plan(sp_step *step, unsigned needs, const char *stage);

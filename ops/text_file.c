@@ -2,59 +2,55 @@
 #include "formats/lines.h"
 #include "ops/step.h"
 
-typedef struct arguments {
-    size_t count;
-    const char **paths;
-} arguments;
-
+/* Shared with the copies that spill_with_partitions makes, so that all see the same bytes. */
 typedef struct files {
-    sp_splits splits;
+    bool settled;
+    size_t count;
     sp_input inputs[];
 } files;
+
+static files *files_of(const spill_ds *ds)
+{
+    return (files *)ds->is.args;
+}
 
 static bool survey(spill_ds *ds, bool dry)
 {
     spill_ctx *ctx = ds->ctx;
     sp_env *env = &ctx->env;
-    const arguments *args = ds->is.args;
-    if (ds->learnt == NULL)
-        ds->learnt =
-            sp_arena_alloc(env, &ctx->arena, sizeof(files) + args->count * sizeof(sp_input));
-    files *it = ds->learnt;
-    if (it == NULL)
-        return false;
-
-    /* All are examined before any is captured, so that a wrong name is reported at once. */
+    files *it = files_of(ds);
+    sp_input *end = it->inputs + it->count;
     sp_fingerprint *print = &ds->facts.print;
-    for (size_t i = 0; i < args->count; i++) {
-        it->inputs[i].path = args->paths[i];
-        if (!sp_keep_going(env) || !sp_input_examine(env, &it->inputs[i]))
+    /* All are examined before any is captured, so that a wrong name is reported at once. */
+    for (sp_input *input = it->inputs; input < end; input++) {
+        if (!sp_keep_going(env) || (!it->settled && !sp_input_examine(env, input)))
             return false;
-        sp_fingerprint_doubt(
-            print, sp_input_identify(&it->inputs[i], ctx->has_checkpoints, &print->digest));
+        sp_fingerprint_doubt(print, sp_input_identify(input, ctx->has_checkpoints, &print->digest));
     }
-    for (sp_input *input = it->inputs; input < it->inputs + args->count; input++) {
+    for (sp_input *input = it->inputs; !it->settled && input < end; input++) {
         if ((!dry && !sp_input_capture(env, input, ctx->scratch)) || !sp_lines_check(env, input))
             return false;
     }
-    if (!sp_splits_plan(env, &ctx->arena, &it->splits, it->inputs, args->count,
-                        ds->facts.partitions))
+    it->settled |= !dry;
+
+    sp_splits *splits = ds->learnt = sp_arena_alloc(env, &ctx->arena, sizeof *splits);
+    if (splits == NULL ||
+        !sp_splits_plan(env, &ctx->arena, splits, it->inputs, it->count, ds->facts.partitions))
         return false;
-    ds->facts.partitions = it->splits.partitions;
-    ds->facts.bytes = it->splits.total_bytes;
+    ds->facts.partitions = splits->partitions;
+    ds->facts.bytes = splits->total_bytes;
     return true;
 }
 
 static void release_dataset(spill_ds *ds)
 {
-    const arguments *args = ds->is.args;
-    for (size_t i = 0; ds->learnt != NULL && i < args->count; i++)
-        sp_input_release(&((files *)ds->learnt)->inputs[i]);
+    for (size_t i = 0; i < files_of(ds)->count; i++)
+        sp_input_release(&files_of(ds)->inputs[i]);
 }
 
 static const sp_splits *splits_of(const sp_step *step)
 {
-    return &((const files *)step->ds->learnt)->splits;
+    return step->ds->learnt;
 }
 
 static bool prepare(sp_step *step)
@@ -75,11 +71,11 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 
 static void describe(const spill_ds *ds, sp_buffer *text)
 {
-    const arguments *args = ds->is.args;
-    sp_buffer_printf(&ds->ctx->env, text, " %s", args->paths[0]);
-    if (args->count > 1)
-        sp_buffer_printf(&ds->ctx->env, text, " and %zu more", args->count - 1);
-    if (!((const files *)ds->learnt)->inputs[0].is_stream)
+    const files *it = files_of(ds);
+    sp_buffer_printf(&ds->ctx->env, text, " %s", it->inputs[0].path);
+    if (it->count > 1)
+        sp_buffer_printf(&ds->ctx->env, text, " and %zu more", it->count - 1);
+    if (!it->inputs[0].is_stream)
         sp_buffer_printf(&ds->ctx->env, text, " (%s)", sp_format_size(ds->facts.bytes).text);
 }
 
@@ -95,14 +91,13 @@ spill_ds *spill_text_files(spill_ctx *ctx, const char *const *paths, size_t coun
     sp_env *env = &ctx->env;
     if (!sp_ok(env) || count == 0)
         return sp_dataset_refuse(ctx, "text_file: no file was named");
-    arguments args = {count, sp_arena_alloc(env, &ctx->arena, count * sizeof(const char *))};
+    files *it = sp_arena_alloc(env, &ctx->arena, sizeof *it + count * sizeof(sp_input));
     for (size_t i = 0; sp_ok(env) && i < count; i++) {
         if (paths[i] == NULL)
             return sp_dataset_refuse(ctx, "text_file: a path is NULL");
-        args.paths[i] = sp_arena_text(env, &ctx->arena, paths[i]);
+        it->inputs[it->count++].path = sp_arena_text(env, &ctx->arena, paths[i]);
     }
-    return sp_dataset_make(ctx, (sp_definition){&op, "text_file", &sp_type_string, .args = &args},
-                           sizeof args);
+    return sp_dataset_make(ctx, (sp_definition){&op, "text_file", &sp_type_string, .args = it}, 0);
 }
 
 spill_ds *spill_text_file(spill_ctx *ctx, const char *path)

@@ -78,7 +78,7 @@ static bool survey(spill_ds *ds, bool dry)
 {
     (void)dry;
     const sp_ranking *ranking = ds->is.args;
-    sp_taken_survey(ds, ranking->count, true);
+    sp_taken_survey(ds, ranking->count);
     sp_digest_number(&ds->facts.print.digest, ranking->field);
     return true;
 }

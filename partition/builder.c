@@ -35,29 +35,52 @@ sp_builder *sp_builder_open(sp_env *env, const sp_type *type)
     return open_under(env, type, NULL);
 }
 
+static void free_columns(sp_builder *builder)
+{
+    for (size_t i = 0; i < builder->batch.type->width; i++) {
+        sp_free(builder->env, builder->batch.columns[i].data);
+        builder->batch.columns[i].data = NULL;
+    }
+    builder->capacity_rows = 0;
+}
+
 void sp_builder_free(sp_builder *builder)
 {
     if (builder == NULL)
         return;
-    for (size_t i = 0; i < builder->batch.type->width; i++) {
-        sp_free(builder->env, builder->batch.columns[i].data);
+    free_columns(builder);
+    for (size_t i = 0; i < builder->batch.type->width; i++)
         sp_builder_free(builder->items[i]);
-    }
     sp_arena_free(builder->env, &builder->arena);
     sp_free(builder->env, builder);
 }
 
-void sp_builder_clear(sp_builder *builder)
+/* Keeps each part of the memory that is no larger than kept_bytes. */
+static void clear(sp_builder *builder, size_t kept_bytes)
 {
     builder->batch.rows = 0;
     builder->extra_bytes = 0;
+    if (builder->capacity_rows * builder->row_bytes > kept_bytes)
+        free_columns(builder);
+    if (builder->arena.total_bytes > kept_bytes)
+        sp_arena_free(builder->env, &builder->arena);
     sp_arena_reset(builder->env, &builder->arena);
     for (size_t i = 0; i < builder->batch.type->width; i++) {
         if (builder->items[i] != NULL) {
-            sp_builder_clear(builder->items[i]);
+            clear(builder->items[i], kept_bytes);
             builder->batch.columns[i].items = &builder->items[i]->batch;
         }
     }
+}
+
+void sp_builder_clear(sp_builder *builder)
+{
+    clear(builder, builder->env->sizes.large_bytes);
+}
+
+void sp_builder_trim(sp_builder *builder)
+{
+    clear(builder, 0);
 }
 
 bool sp_builder_grow(sp_builder *builder, size_t rows)

@@ -23,6 +23,8 @@ SP_MUST_USE sp_builder *sp_builder_open(sp_env *env, const sp_type *type);
 /* Accepts NULL. */
 void sp_builder_free(sp_builder *builder);
 void sp_builder_clear(sp_builder *builder);
+/* Clears, and gives back the memory too. */
+void sp_builder_trim(sp_builder *builder);
 
 static inline size_t sp_builder_bytes(const sp_builder *builder)
 {

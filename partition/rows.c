@@ -90,6 +90,7 @@ bool sp_row_writer_add(sp_row_writer *writer, const sp_batch *batch, size_t firs
         writer->draft.rows += rows;
         done += rows;
     }
+    sp_buffer_clear(env, &writer->packer.bytes);
     return true;
 }
 

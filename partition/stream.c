@@ -47,6 +47,12 @@ void sp_stream_locate(sp_stream *stream, size_t row)
         stream->methods->locate(stream, row);
 }
 
+void sp_stream_shed(sp_stream *stream)
+{
+    if (stream->methods->shed != NULL)
+        stream->methods->shed(stream);
+}
+
 bool sp_stream_defer_error(sp_stream *stream)
 {
     stream->deferred = sp_alloc(stream->env, sizeof *stream->deferred);

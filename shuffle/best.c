@@ -136,10 +136,8 @@ static bool sort_candidates(sp_best *best)
     sp_free(best->env, order);
     sp_builder_clear(best->candidates);
     sp_sequence sequence;
-    bool ok = sp_ok(best->env) && sp_row_writer_seal(best->writer, &sequence) &&
-              sp_best_add_sorted(best, sequence);
-    sp_packer_free(&best->writer->packer);
-    return ok;
+    return sp_ok(best->env) && sp_row_writer_seal(best->writer, &sequence) &&
+           sp_best_add_sorted(best, sequence);
 }
 
 /* The first row, from this one, that is not plainly below the bar. */

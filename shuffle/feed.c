@@ -11,7 +11,7 @@
 enum {
     TABLE_BYTES_MAX = 16 << 20,
     RUN_BYTES_WANTED = 512 << 10, /* so that its table stays in the cache */
-    RUNS_MIN = 16,
+    FEW_RUNS = 16, /* enough to keep the workers busy if the guess at the size is far too low */
     WINDOW_ROWS = 16 << 10,
     PAYING_ONE_IN = 4,
     BYPASS_GROWTH = 16,
@@ -38,9 +38,9 @@ static size_t table_bytes(size_t share_bytes)
     return sp_min(share_bytes / 4, TABLE_BYTES_MAX);
 }
 
-size_t sp_feed_fan_out(uint64_t bytes, size_t share_bytes)
+size_t sp_feed_fan_out(uint64_t bytes, size_t share_bytes, size_t workers)
 {
-    return sp_clamp(bytes / RUN_BYTES_WANTED, RUNS_MIN,
+    return sp_clamp(bytes / RUN_BYTES_WANTED, sp_min(2 * workers, FEW_RUNS),
                     sp_scatter_fan_out(share_bytes - table_bytes(share_bytes)));
 }
 

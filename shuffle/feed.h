@@ -11,8 +11,8 @@
 
 typedef struct sp_feed sp_feed;
 
-/* How many runs to cut about so many bytes into, when a feed has share_bytes. */
-size_t sp_feed_fan_out(uint64_t bytes, size_t share_bytes);
+/* How many runs to cut about so many bytes into, when each worker's feed has share_bytes. */
+size_t sp_feed_fan_out(uint64_t bytes, size_t share_bytes, size_t workers);
 
 /* Writes the worker's part of runs, which it borrows. Without a combiner every record is kept. */
 SP_MUST_USE sp_feed *sp_feed_open(sp_env *env, sp_runs *runs, const sp_combiner *combiner);

@@ -29,7 +29,9 @@ enum {
 typedef enum sp_block_kind {
     SP_BLOCK_DATA = 1,
     SP_BLOCK_INDEX,
-    SP_BLOCK_ENTRY, /* a copy of a catalogue entry, by which a segment describes itself */
+    /* A copy of a catalogue entry, after its piece's blocks, by which a segment describes itself.
+     * rest_bytes is the low half of its own offset there, so that data cannot pass for one. */
+    SP_BLOCK_ENTRY,
 } sp_block_kind;
 
 typedef struct sp_block_header {

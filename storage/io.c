@@ -89,10 +89,21 @@ static bool retry(const sp_file *file, short events)
     return errno == EINTR;
 }
 
+/* A pipe may stay silent for ever, and the job be cancelled meanwhile. */
+static bool await_input(sp_env *env, const sp_file *file)
+{
+    while (sp_keep_going(env) &&
+           poll(&(struct pollfd){.fd = file->fd, .events = POLLIN}, 1, 100) <= 0) {
+    }
+    return sp_ok(env);
+}
+
 bool sp_file_read(sp_env *env, const sp_file *file, void *data, size_t bytes, uint64_t offset,
                   size_t *got)
 {
     for (*got = 0; *got < bytes;) {
+        if (offset == SP_STREAM && !await_input(env, file))
+            return false;
         sp_call call = {SP_CALL_READ, file->fd, bytes - *got};
         char *to = (char *)data + *got;
         ssize_t done = sp_fault(env, &call) ? -1

@@ -6,6 +6,7 @@
 #include "storage/publish.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/random.h>
@@ -16,8 +17,8 @@ enum { LINKS_MAX = 40 };
 /* Names that stand for a descriptor, such as /dev/stdout, lead here. */
 static bool names_descriptor(const char *path)
 {
-    return strncmp(path, "/proc/", strlen("/proc/")) == 0 ||
-           strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0;
+    return fnmatch("/proc/*/fd/*", path, FNM_PATHNAME) == 0 ||
+           fnmatch("/dev/fd/*", path, FNM_PATHNAME) == 0;
 }
 
 /* realpath would not do: the last link may dangle. */
@@ -118,26 +119,24 @@ bool sp_publish_folder(sp_env *env, sp_publication *out, const char *path)
 
     sp_path folder;
     sp_path name;
-    sp_path draft;
     bool locked;
     sp_path_split(path, &folder, &name);
-    if (!sp_path_printf(env, &draft, "%s/.%.200s.partial", folder.text, name.text) ||
-        !sp_folder_make(env, draft.text, 0777) ||
-        !sp_file_open(env, &out->file, draft.text, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0))
-        return false;
-    out->file.name = out->target.text;
-    if (!sp_file_try_lock(env, &out->file, LOCK_EX, &locked))
+    const char *draft = out->draft.text;
+    if (!sp_path_printf(env, &out->draft, "%s/.%.200s.partial", folder.text, name.text) ||
+        !sp_folder_make(env, draft, 0777) ||
+        !sp_file_open(env, &out->file, draft, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0) ||
+        !sp_file_try_lock(env, &out->file, LOCK_EX, &locked))
         return false;
     /* The holder of the lock may have just renamed the folder that was opened. */
     struct stat held;
     if (locked &&
-        !(sp_file_stat(env, &out->file, &held) && sp_path_stat(env, draft.text, &status, &exists)))
+        !(sp_file_stat(env, &out->file, &held) && sp_path_stat(env, draft, &status, &exists)))
         return false;
-    if (!locked || !exists || held.st_ino != status.st_ino)
-        return sp_fail(env, SPILL_ERR_IO, "cannot save to %s: another job is saving there", path);
-    out->is_folder = true;
-    out->draft = draft;
-    return sp_folder_list(env, draft.text, remove_from_draft, out);
+    out->is_folder = locked && exists && held.st_ino == status.st_ino;
+    if (out->is_folder)
+        return sp_folder_list(env, draft, remove_from_draft, out);
+    out->draft.text[0] = '\0';
+    return sp_fail(env, SPILL_ERR_IO, "cannot save to %s: another job is saving there", path);
 }
 
 /* A link cannot replace a file, so the draft is named first and then renamed. */

@@ -21,8 +21,10 @@ static bool open_queue(sp_env *env)
     struct io_uring_params params = {0};
     if (!env->shared->no_io_uring &&
         io_uring_queue_init_params(RING_ENTRIES, &queue->ring, &params) == 0) {
-        /* This feature came in Linux 5.6, with the plain read and write operations. */
-        queue->has_ring = (params.features & IORING_FEAT_RW_CUR_POS) != 0;
+        /* This feature came in Linux 5.6, with the plain read and write operations. A sandbox may
+         * allow the setup and still refuse the call that submits. */
+        queue->has_ring = (params.features & IORING_FEAT_RW_CUR_POS) != 0 &&
+                          io_uring_get_events(&queue->ring) == 0;
         if (!queue->has_ring)
             io_uring_queue_exit(&queue->ring);
     }

@@ -230,7 +230,7 @@ static const char *next_block(sp_reader *reader, sp_ref *ref, sp_block_header *h
 bool sp_reader_next(sp_reader *reader, spill_str *chunk)
 {
     sp_buffer *whole = &reader->chunk;
-    whole->bytes = 0;
+    sp_buffer_clear(reader->env, whole);
     sp_ref ref;
     sp_block_header header;
 

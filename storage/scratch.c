@@ -133,7 +133,8 @@ static bool take_locked(sp_env *env, sp_scratch *scratch, sp_extent *extent)
         file->returned.bytes -= sizeof(uint32_t);
         extent->index = sp_load32((char *)file->returned.data + file->returned.bytes);
     } else {
-        /* Reserved now, so that returning an extent cannot fail. */
+        /* Reserved now, so that returning an extent cannot fail. Not with sp_buffer_reserve,
+         * which may wait for the turn, and this holds a lock. */
         size_t needed = (file->extents + 1) * sizeof(uint32_t);
         if (needed > file->returned.capacity_bytes) {
             void *grown = sp_grow(env, file->returned.data, 2 * needed);

@@ -54,18 +54,18 @@ void sp_window_close(sp_env *env, sp_window *window)
     *window = (sp_window){0};
 }
 
-/* Leaves block empty if there is no sound one at offset. */
+/* Gives the sound block at offset, or an empty one. False at the segment's end and on error. */
 static bool view_block(sp_env *env, sp_window *window, const sp_store *store, unsigned segment,
                        uint64_t offset, sp_block_header *header, spill_str *block)
 {
-    if (!sp_window_view(env, window, store, segment, offset, sizeof *header, block))
+    if (!sp_window_view(env, window, store, segment, offset, sizeof *header, block) ||
+        block->len < sizeof *header)
         return false;
-    if (block->len == sizeof *header) {
-        memcpy(header, block->ptr, sizeof *header);
-        size_t bytes = sizeof *header + sp_min(header->stored_bytes, SP_BLOCK_BYTES_MAX);
-        if (!sp_window_view(env, window, store, segment, offset, bytes, block))
-            return false;
-    }
+    memcpy(header, block->ptr, sizeof *header);
+    size_t bytes = sizeof *header + sp_min(header->stored_bytes, SP_BLOCK_BYTES_MAX);
+    if (header->version == SP_FORMAT_VERSION &&
+        !sp_window_view(env, window, store, segment, offset, bytes, block))
+        return false;
     if (!sp_block_check(block->ptr, block->len, header))
         block->len = 0;
     return true;
@@ -77,15 +77,21 @@ bool sp_segment_scan(sp_env *env, const sp_store *store, unsigned segment,
     sp_window window = {0};
     sp_block_header header;
     spill_str block;
+    bool sound = true;
+    /* After damage, the next block is looked for byte by byte. */
     for (uint64_t offset = 0;
-         sp_keep_going(env) && view_block(env, &window, store, segment, offset, &header, &block) &&
-         block.len > 0;
-         offset += block.len) {
+         sp_keep_going(env) && view_block(env, &window, store, segment, offset, &header, &block);
+         offset += sp_max(block.len, 1)) {
+        sound &= block.len > 0;
+        if (block.len == 0 || header.kind != SP_BLOCK_ENTRY ||
+            header.rest_bytes != (uint32_t)offset)
+            continue;
         char entry[ENTRY_BYTES_MAX];
-        if (header.kind == SP_BLOCK_ENTRY && header.raw_bytes <= sizeof entry &&
+        if (sound && header.raw_bytes <= sizeof entry &&
             sp_block_decode(block.ptr, &header, entry) &&
             !visit(env, arg, (spill_str){entry, header.raw_bytes}))
             break;
+        sound = true;
     }
     sp_window_close(env, &window);
     return sp_ok(env);

@@ -132,6 +132,8 @@ static bool put_on_disk(sp_writer *writer, sp_block_header header, const char *r
     char *room = sp_appender_room(appender);
     if (room == NULL)
         return write_failed(writer);
+    if (header.kind == SP_BLOCK_ENTRY)
+        header.rest_bytes = (uint32_t)sp_appender_end(appender);
     size_t bytes = encode_for_disk(writer, room, header, raw);
     *ref = (sp_ref){.offset = sp_appender_end(appender),
                     .bytes = (uint32_t)bytes,

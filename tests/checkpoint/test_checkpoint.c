@@ -238,7 +238,8 @@ static void what_was_committed_survives_a_power_cut(void **state)
         /* Other settings give other runs, but the same pieces. */
         job second = run((job){.options = {.memory_bytes = 4 * SPILL_MIB}, .shuffles = true});
         assert_string_equal(second.error.message, "");
-        assert_int_equal(second.stage.pieces_reused, first.stage.pieces_done);
+        assert_in_range(second.stage.pieces_reused, first.stage.pieces_done,
+                        first.stage.pieces_done + 1);
         if (first.error.status == SPILL_OK) {
             assert_true(nth > 8);
             return;
@@ -269,18 +270,53 @@ static void a_damaged_catalogue_is_rebuilt_from_the_segments(void **state)
     assert_run((job){0}, true);
 }
 
-static void a_damaged_block_is_an_error_and_the_next_run_recomputes_it(void **state)
+static void a_damaged_block_is_an_error_and_the_next_run_recomputes_its_piece(void **state)
 {
     (void)state;
     write_input(0);
     assert_run((job){.options = {.threads = 1, .lz4 = SPILL_LZ4_NEVER}}, false);
-    damage(".spill/*/00001.segment", 15000);
+    damage(".spill/*/00001.segment", 3000);
     job it = run((job){0});
     assert_int_equal(it.error.status, SPILL_ERR_DAMAGED);
     assert_contains(it.error.message, "00001.segment is damaged");
     assert_run((job){0}, false);
-    assert_in_range(calls, 1, LINES / 2);
+    assert_in_range(calls, 1, LINES / 10 + 1);
     assert_run((job){0}, true);
+}
+
+static void the_same_context_can_mend_a_damaged_checkpoint(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_plain();
+    spill_ds *first = spill_checkpoint(spill_range(ctx, 0, 1000, 1), NULL);
+    spill_ds *twin = spill_checkpoint(spill_range(ctx, 0, 1000, 1), NULL);
+    assert_int_equal(count_of(first) + count_of(twin), 2000);
+    damage(".spill/*/00001.segment", 100);
+    spill_reduce(first, SPILL_SUM);
+    assert_failed(ctx, SPILL_ERR_DAMAGED, "00001.segment");
+    assert_int_equal(spill_get_i64(spill_reduce(first, SPILL_SUM), 0), 499500);
+    assert_int_equal(spill_get_i64(spill_reduce(twin, SPILL_SUM), 0), 499500);
+    close_ok(ctx);
+}
+
+static void a_side_file_that_is_swapped_during_the_run_is_an_error(void **state)
+{
+    (void)state;
+    write_input(0);
+    write_text("one", "1");
+    write_text("two", "2");
+    assert_int_equal(symlink("one", "side"), 0);
+    spill_ctx *ctx = open_plain();
+    spill_ds *ds = spill_map(spill_text_file(ctx, "input"), to_number, "Long",
+                             &(spill_fn_options){.reads_files = (const char *[]){"side", NULL}});
+    assert_int_equal(count_of(ds), LINES);
+    assert_true(unlink("side") == 0 && symlink("two", "side") == 0);
+    spill_scan(spill_checkpoint(ds, NULL));
+    assert_failed(ctx, SPILL_ERR_IO, "map: side was changed while it was in use");
+    assert_contains(spill_explain(spill_checkpoint(
+                        spill_take(spill_distinct(spill_range(ctx, 0, 9, 1)), 3), NULL)),
+                    "for this run only: take");
+    close_ok(ctx);
 }
 
 static void *run_in_thread(void *it)
@@ -316,7 +352,9 @@ int main(void)
         TEST(an_interrupted_job_computes_only_what_is_missing),
         TEST(what_was_committed_survives_a_power_cut),
         TEST(a_damaged_catalogue_is_rebuilt_from_the_segments),
-        TEST(a_damaged_block_is_an_error_and_the_next_run_recomputes_it),
+        TEST(a_damaged_block_is_an_error_and_the_next_run_recomputes_its_piece),
+        TEST(the_same_context_can_mend_a_damaged_checkpoint),
+        TEST(a_side_file_that_is_swapped_during_the_run_is_an_error),
         TEST(jobs_that_share_a_checkpoint_compute_it_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

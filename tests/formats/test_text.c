@@ -115,10 +115,29 @@ static void an_input_is_what_the_first_action_found(void **state)
     assert_int_equal(count_of(lines), 2);
     write_text("log", "a\nb\nc\n");
     assert_writes(lines, "a\nb\n");
-    assert_int_equal(truncate("log", 2), 0);
-    spill_write(lines, "output");
-    assert_failed(ctx, SPILL_ERR_IO, "log was changed while it was in use");
+    static const char *const rewrites[] = {"a\n", "hello world\n"};
+    for (size_t i = 0; i < SP_LENGTH(rewrites); i++) {
+        write_text("log", rewrites[i]);
+        spill_write(lines, "output");
+        assert_failed(ctx, SPILL_ERR_IO, "log was changed while it was in use");
+    }
     close_ok(ctx);
+}
+
+static void a_pipe_is_read_once_for_every_action(void **state)
+{
+    (void)state;
+    int ends[2];
+    assert_true(pipe(ends) == 0 && write(ends[1], "a\nb\n", 4) == 4 && close(ends[1]) == 0);
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
+    spill_ctx *ctx = open_plain();
+    spill_ds *lines = spill_text_file(ctx, path);
+    assert_contains(spill_explain(lines), path);
+    assert_int_equal(count_of(lines), 2);
+    assert_writes(spill_union(spill_with_partitions(lines, 3), lines), "a\nb\na\nb\n");
+    close_ok(ctx);
+    close(ends[0]);
 }
 
 static void numbers_print_as_in_scala(void **state)
@@ -147,6 +166,7 @@ int main(void)
         TEST(a_line_may_be_as_long_as_the_limit_and_no_longer),
         TEST(data_that_is_not_lines_is_refused_by_name),
         TEST(an_input_is_what_the_first_action_found),
+        TEST(a_pipe_is_read_once_for_every_action),
         TEST(numbers_print_as_in_scala),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

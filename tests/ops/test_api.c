@@ -145,6 +145,14 @@ static void the_first_error_sticks_until_it_is_cleared(void **state)
     assert_int_equal(spill_close(tiny, NULL), SPILL_ERR_USAGE);
 }
 
+static void keep_small_doubles(spill_call *call, const spill_batch *in, bool *keep)
+{
+    (void)call;
+    const double *numbers = spill_column_f64(in, 0);
+    for (size_t i = 0; i < spill_batch_rows(in); i++)
+        keep[i] = numbers[i] < 1;
+}
+
 static void misuse_in_a_callback_fails_the_job(void **state)
 {
     (void)state;
@@ -164,6 +172,8 @@ static void misuse_in_a_callback_fails_the_job(void **state)
                     "output");
         assert_failed(ctx, SPILL_ERR_USAGE, cases[i].message);
     }
+    spill_first(spill_filter_batches(spill_range(ctx, 5, 9, 1), keep_small_doubles, NULL));
+    assert_failed(ctx, SPILL_ERR_USAGE, "is Long, not Double");
     close_ok(ctx);
 }
 
@@ -251,26 +261,68 @@ static void add_one(spill_call *call, const spill_row *in)
     SPILL_EMIT(call, spill_i64(spill_get_i64(in, 0) + 1));
 }
 
+static spill_ds *extend(spill_ds *ds, spill_ds *one, int kind)
+{
+    return kind == 0   ? spill_map(ds, add_one, "Long", NULL)
+           : kind == 1 ? spill_persist(spill_map(ds, add_one, "Long", NULL))
+           : kind == 2 ? spill_union(ds, one)
+           : kind == 3 ? spill_distinct(ds)
+                       : spill_subtract(ds, one);
+}
+
 static void lineages_may_be_ten_thousand_steps_long(void **state)
 {
     (void)state;
-    spill_ctx *ctx = open_with((spill_options){.memory_bytes = 32 * SPILL_MIB}, (sp_tuning){0});
-    spill_ds *one = spill_range(ctx, 7, 8, 1);
-    spill_ds *mapped = one;
-    for (int i = 0; i < 10000; i++)
-        mapped = spill_map(mapped, add_one, "Long", NULL);
-    assert_writes(mapped, "10007\n");
-    for (int i = 0; i < 10000; i++)
-        mapped = spill_map(mapped, add_one, "Long", NULL);
+    static const int64_t sums[] = {20003, 20003, 10003, 3, 2};
+    for (int kind = 0; kind < (int)SP_LENGTH(sums); kind++) {
+        spill_ctx *ctx = open_with((spill_options){.memory_bytes = 32 * SPILL_MIB, .threads = 2},
+                                   (sp_tuning){0});
+        spill_ds *one = spill_range(ctx, 1, 2, 1);
+        spill_ds *ds = spill_range(ctx, 1, 3, 1);
+        for (int i = 0; i < 10000; i++)
+            ds = extend(ds, one, kind);
+        int64_t sum = spill_get_i64(spill_reduce(ds, SPILL_SUM), 0);
+        close_ok(ctx);
+        assert_int_equal(sum, sums[kind]);
+    }
+
+    spill_ctx *ctx = open_plain();
+    spill_ds *ds = spill_range(ctx, 1, 3, 1);
+    for (int i = 0; i < 17000; i++)
+        ds = spill_distinct(ds);
     assert_failed(ctx, SPILL_ERR_USAGE, "a lineage is limited to 16384 steps");
     close_ok(ctx);
+}
 
-    ctx = open_with((spill_options){.memory_bytes = 32 * SPILL_MIB}, (sp_tuning){0});
-    spill_ds *united = one = spill_range(ctx, 7, 8, 1);
-    for (int i = 0; i < 10000; i++)
-        united = spill_union(united, one);
-    assert_int_equal(count_of(united), 10001);
+static void with_length(spill_call *call, const spill_row *in)
+{
+    SPILL_EMIT(call, spill_field(in, 0), spill_i64((int64_t)spill_get_bytes(in, 0).len));
+}
+
+static void every_worker_may_meet_lines_of_the_largest_size(void **state)
+{
+    (void)state;
+    enum { LINES = 20, LINE_BYTES = 1 << 20 };
+    static char text[LINES][LINE_BYTES + 1];
+    for (int i = 0; i < LINES; i++) {
+        memset(text[i], 'a' + i, LINE_BYTES);
+        text[i][LINE_BYTES] = '\n';
+    }
+    write_bytes("long", text, sizeof text);
+    spill_ctx *ctx = open_with((spill_options){.threads = 8}, (sp_tuning){0});
+    spill_ds *lines = spill_text_file(ctx, "long");
+    spill_ds *pairs = lines;
+    for (int i = 0; i < 16; i++)
+        pairs =
+            spill_filter(spill_map(pairs, with_length, "(String, Long)", NULL), is_not_blank, NULL);
+
+    uint64_t counts[3];
+    spill_count(spill_subtract(lines, lines), &counts[0]);
+    spill_count(spill_take(pairs, LINES), &counts[1]);
+    spill_count(spill_top(spill_checkpoint(spill_reduce_by_key(pairs, SPILL_SUM), NULL), 1, 10),
+                &counts[2]);
     close_ok(ctx);
+    assert_memory_equal(counts, ((uint64_t[]){0, LINES, 10}), sizeof counts);
 }
 
 static void *cancel_when_busy(void *ctx)
@@ -322,6 +374,7 @@ int main(void)
         TEST(callbacks_have_columns_parameters_and_opaque_pointers),
         TEST(other_actions_may_run_while_a_cursor_is_open),
         TEST(lineages_may_be_ten_thousand_steps_long),
+        TEST(every_worker_may_meet_lines_of_the_largest_size),
         TEST(another_thread_may_cancel),
         TEST(options_structs_may_grow),
     };

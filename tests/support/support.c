@@ -37,6 +37,7 @@ spill_ctx *open_with(spill_options options, sp_tuning tuning)
     options.memory_bytes = options.memory_bytes != 0 ? options.memory_bytes : 16 * SPILL_MIB;
     options.threads = options.threads != 0 ? options.threads : 3;
     options.tmp_dir = ".";
+    tuning.abort_on_leak = true;
     return sp_open_tuned(&options, &tuning);
 }
 
