@@ -74,6 +74,7 @@ if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
     endforeach()
     add_executable(spill-generate bench/generate.c)
     add_executable(spill-digest bench/digest.c)
+    target_compile_definitions(spill-digest PRIVATE _GNU_SOURCE)
 
     enable_testing()
     add_subdirectory(tests)

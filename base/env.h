@@ -16,7 +16,7 @@
 #define SP_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define SP_INLINE static inline __attribute__((always_inline))
 #define SP_RARELY(condition) __builtin_expect(!!(condition), 0)
-#define SP_LENGTH(array) (sizeof(array) / sizeof *(array))
+#define SP_LENGTH(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 
 static inline size_t sp_min(size_t a, size_t b)
 {

@@ -33,7 +33,7 @@ SP_MUST_USE sp_pool *sp_pool_open(sp_env *env, unsigned workers, void (*tick)(vo
 SP_MUST_USE bool sp_pool_run(sp_pool *pool, sp_tasks *tasks);
 
 /* A worker's env. Between runs the owner may use it. */
-sp_env *sp_pool_env(sp_pool *pool, unsigned worker);
+sp_env *sp_pool_env(sp_pool *pool, unsigned index);
 
 /* Accepts NULL. */
 void sp_pool_free(sp_pool *pool);

@@ -7,7 +7,6 @@
  * line without a newline differs from one with it. This catches mistakes, not forgeries, and
  * shares no code with the engine that it checks.
  */
-#define _POSIX_C_SOURCE 200809L
 
 #include <inttypes.h>
 #include <stdbool.h>

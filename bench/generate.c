@@ -54,7 +54,7 @@ typedef struct {
 
 #define WORD(text)                                                                                 \
     {                                                                                              \
-        text, sizeof text - 1                                                                      \
+        text, sizeof(text) - 1                                                                     \
     }
 
 static char *put_word(char *out, const word *from)

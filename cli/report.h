@@ -12,9 +12,9 @@ typedef struct report {
     unsigned stages;
 } report;
 
-report report_start(const command *command);
+report report_start(const command *it);
 
-/* For spill_options.on_stage. */
-void report_stage(const spill_stage *stage, void *report);
+/* For spill_options.on_stage, with a report as its argument. */
+void report_stage(const spill_stage *stage, void *arg);
 
 #endif

@@ -21,7 +21,7 @@ static void explain_step(sp_step *step, sp_buffer *text, size_t *stages)
                      partitions == 1 ? "" : "s");
 
     for (size_t i = 2; i-- > 0;) {
-        if (step->stages[i] != NULL)
+        if (step->inputs[i] != NULL && step->stages[i] != NULL)
             sp_buffer_printf(env, text, "   stage %zu: %s #%zu\n", ++*stages, step->stages[i],
                              step->inputs[i]->number);
     }

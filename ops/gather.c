@@ -75,9 +75,9 @@ static bool next_wave(sp_scan *scan)
     sp_step *step = scan->step;
     sp_env *env = sp_step_env(step);
     if (scan->error != NULL)
-        return sp_fail_with(env, scan->error);
+        sp_fail_with(env, scan->error);
     size_t first = scan->next_piece;
-    if (first == step->pieces)
+    if (scan->error != NULL || first == step->pieces)
         return false;
     sp_stored_release(env, scan->wave);
     scan->wave_next = 0;

@@ -51,7 +51,7 @@ size_t sp_stage_share_bytes(spill_ctx *ctx, const sp_stage *stage);
 void sp_stage_reused(spill_ctx *ctx, const char *name, size_t pieces);
 
 /* Calls the context's on_stage. */
-void sp_stage_report(void *ctx);
+void sp_stage_report(void *context);
 
 /* Divides one worker's memory among a chain of depth operators, weight of which need a share. */
 sp_sizes sp_sizes_for(const spill_ctx *ctx, size_t worker_bytes, size_t weight, size_t depth);

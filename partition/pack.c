@@ -188,27 +188,26 @@ static bool read_field(sp_builder *builder, size_t field, size_t count, const ch
     sp_column *column = &builder->batch.columns[field];
     const char **at = cursors;
     size_t first = builder->batch.rows;
-    size_t end = first + count;
     switch (builder->batch.type->fields[field]->kind) {
     case SP_LONG:
     case SP_DOUBLE:
-        for (size_t row = first; row < end; row++, *at += sizeof(int64_t), at += stride)
-            memcpy(&column->longs[row], *at, sizeof(int64_t));
+        for (size_t i = 0; i < count; i++, *at += sizeof(int64_t), at += stride)
+            memcpy(&column->longs[first + i], *at, sizeof(int64_t));
         return true;
     case SP_BOOL:
-        for (size_t row = first; row < end; row++, at += stride)
-            column->bools[row] = *(*at)++ != 0;
+        for (size_t i = 0; i < count; i++, at += stride)
+            column->bools[first + i] = *(*at)++ != 0;
         return true;
     case SP_STRING:
-        for (size_t row = first; row < end; row++, at += stride) {
+        for (size_t i = 0; i < count; i++, at += stride) {
             size_t len = get_length(at);
-            column->strings[row] = (spill_str){*at, len};
+            column->strings[first + i] = (spill_str){*at, len};
             *at += len;
         }
         return true;
     default:
-        for (size_t row = first; row < end; row++, at += stride) {
-            if (!read_list(builder, field, row, at, home))
+        for (size_t i = 0; i < count; i++, at += stride) {
+            if (!read_list(builder, field, first + i, at, home))
                 return false;
         }
         return true;

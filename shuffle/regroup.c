@@ -113,7 +113,7 @@ static bool load(sp_regroup *regroup, level *it)
     uint64_t taken = 0;
     for (sp_records records; sp_runs_next(regroup->reader, 0, &records); taken += records.count) {
         if (!sp_totals_accepts(regroup->totals, &records))
-            return split(regroup, *it, run, 2 * rows / taken);
+            return split(regroup, *it, run, 2 * rows / (taken + records.count));
         if (!sp_totals_add(regroup->totals, &records))
             return false;
     }

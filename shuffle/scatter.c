@@ -46,7 +46,12 @@ sp_scatter *sp_scatter_open(sp_env *env, sp_runs *runs, size_t part, size_t firs
     sp_scatter *scatter = sp_alloc(env, sizeof *scatter + count * sizeof(lane));
     if (scatter == NULL)
         return NULL;
-    *scatter = (sp_scatter){env, runs, part, first, count, .tray_bytes = tray_bytes};
+    scatter->env = env;
+    scatter->runs = runs;
+    scatter->part = part;
+    scatter->first = first;
+    scatter->count = count;
+    scatter->tray_bytes = tray_bytes;
     scatter->writer = sp_writer_open(env, runs->store);
     scatter->drafts = sp_alloc(env, count * sizeof(sp_draft));
     /* The padding also keeps the trays from sharing cache sets. */

@@ -42,7 +42,7 @@ bool sp_window_view(sp_env *env, sp_window *window, const sp_store *store, unsig
         !move_window(env, window, store, segment, offset, bytes))
         return false;
     *view = (spill_str){sp_empty, 0};
-    if (window->segment == segment)
+    if (window->mapping.data != NULL)
         *view = (spill_str){window->mapping.data + (offset - window->start),
                             sp_min(bytes, window->end - offset)};
     return true;

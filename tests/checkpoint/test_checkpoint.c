@@ -232,8 +232,9 @@ static void what_was_committed_survives_a_power_cut(void **state)
     for (int nth = 1;; nth++) {
         remove_tree(".spill");
         power cut = {.syncs_left = nth};
-        job first =
-            run((job){.options = {.threads = 1}, .tuning = {track_syncs, &cut}, .shuffles = true});
+        job first = run((job){.options = {.threads = 1},
+                              .tuning = {.fault = track_syncs, .fault_arg = &cut},
+                              .shuffles = true});
         drop_unsynced(&cut, nth % 2 == 0);
         /* Other settings give other runs, but the same pieces. */
         job second = run((job){.options = {.memory_bytes = 4 * SPILL_MIB}, .shuffles = true});

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# shellcheck source=tests/support/support.sh
+. "$(dirname "$0")/../support/support.sh"
+
+# within_32M ARGUMENTS...: spill succeeds within the budget, and with 64 descriptors.
+within_32M() {
+    (ulimit -n 64 && /usr/bin/time -f %M -o peak spill "$@" --memory 32M --tmp tmp -o out)
+    [ "$(cat peak)" -le 32768 ] || fail "spill $*: peak of $(cat peak) KiB"
+}
+
+test_the_verbs_stay_within_the_budget() {
+    for shape in urls short; do
+        spill-generate $shape 96M >all
+        spill-generate --seen $shape 96M >seen
+        for verb in "distinct all" "count all --top 1000000" "subtract all seen"; do
+            read -ra words <<<"$verb"
+            expected=$(spill "${words[@]}" --memory 2G | spill-digest)
+            within_32M "${words[@]}" --threads 64
+            same "$(spill-digest <out)" "$expected"
+            within_32M "${words[@]}" --direct-io --lz4 always
+            same "$(spill-digest <out)" "$expected"
+        done
+    done
+}
+
+test_so_do_lines_at_the_limit() {
+    for letter in {a..z} a; do
+        head -c 2097152 /dev/zero | tr '\0' "$letter"
+        printf '\nshort\n'
+    done >long
+    for threads in 1 8; do
+        within_32M count long --top 20 --threads $threads
+        same "$(cut -f 2 out | uniq | xargs) $(wc -l <out)" "27 2 1 20"
+        within_32M subtract long long --threads $threads
+        same "$(wc -c <out)" 0
+        within_32M distinct long --threads $threads
+        same "$(spill-digest <out)" "$(sort -u long | spill-digest)"
+    done
+}
+
+test_so_do_many_files() {
+    seq 20000 | split -l 1 -a 4
+    within_32M distinct x* --threads 8
+    same "$(spill-digest <out)" "$(seq 20000 | spill-digest)"
+}
+
+run_tests
