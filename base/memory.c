@@ -76,10 +76,14 @@ static void *map(sp_env *env, void *memory, size_t bytes)
     if (!sp_reserve(env, charge - had))
         return NULL;
 
-    char *start = memory == NULL ? mmap(NULL, charge, PROT_READ | PROT_WRITE,
-                                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                                 : mremap((char *)memory - page, had, charge, MREMAP_MAYMOVE);
+    /* A mapping grows by moving onto a new one, since ThreadSanitizer follows mmap but not mremap.
+     */
+    char *start = mmap(NULL, charge, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
+        return kernel_refused(env, charge - had);
+    /* A move that fails may have unmapped its target, which another thread may have by now. */
+    if (memory != NULL && mremap((char *)memory - page, had, charge, MREMAP_MAYMOVE | MREMAP_FIXED,
+                                 start) == MAP_FAILED)
         return kernel_refused(env, charge - had);
     if (charge >= HUGE_FROM_BYTES)
         madvise(start, charge, MADV_HUGEPAGE);

@@ -19,8 +19,8 @@ endforeach()
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.sh)
 foreach(script IN LISTS scripts)
     get_filename_component(name ${script} NAME_WE)
-    # A sanitizer's own memory would be counted.
-    if(NOT (SPILL_SANITIZE AND name STREQUAL "test_budget"))
+    # A sanitizer's own memory counts against the command's budget, and TSan's leaves too little.
+    if(NOT "${name} ${SPILL_SANITIZE}" MATCHES "^test_budget .|^test_verbs thread")
         add_test(NAME ${name} COMMAND bash ${script} ${PROJECT_BINARY_DIR})
         list(APPEND tests ${name})
     endif()
