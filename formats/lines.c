@@ -195,6 +195,8 @@ static bool advance(line_stream *self)
     while (self->count > self->given &&
            self->offset + (size_t)(self->lines[self->count - 1].ptr - text) > self->split.end)
         self->count--;
+    if (self->done && self->splits->crowds_cache && !self->split.input->is_stream)
+        sp_file_uncache(&self->reader.file, self->split.start, self->split.end - self->split.start);
     return !self->done || sp_input_verify(self->stream.env, &self->reader);
 }
 

@@ -1,5 +1,7 @@
 #include "formats/splits.h"
 
+#include "base/machine.h"
+
 enum { PARTITION_BYTES_MAX = 32 << 20, PIECE_BYTES_MIN = 1 << 20, PIECES_WANTED = 512 };
 
 typedef struct sp_split_start {
@@ -46,6 +48,8 @@ bool sp_splits_plan(sp_env *env, sp_arena *arena, sp_splits *splits, const sp_in
     splits->partition_bytes =
         sp_clamp(splits->total_bytes / partitions_min, 1, PARTITION_BYTES_MAX);
     splits->piece_bytes = sp_piece_bytes(env, splits->total_bytes);
+    splits->crowds_cache = splits->total_bytes > PARTITION_BYTES_MAX &&
+                           splits->total_bytes > sp_machine_free_bytes() / 3;
 
     for (size_t i = 0; i < count; i++) {
         size_t partitions = partitions_in(splits, &inputs[i]);

@@ -17,6 +17,9 @@ typedef struct sp_splits {
     uint64_t piece_bytes;
     size_t partitions;
     size_t pieces;
+    /* The inputs cannot stay in the page cache beside the job's runs, and should not push those
+     * out. */
+    bool crowds_cache;
     struct sp_split_start *starts; /* one for each input */
 } sp_splits;
 

@@ -164,6 +164,8 @@ spill_status spill_close(spill_ctx *ctx, spill_error *err)
 
     sp_env *env = &ctx->env;
     sp_cursors_free(ctx);
+    if (ctx->usable)
+        sp_scratch_retire(sp_pool_env(ctx->pool, 0), ctx->scratch);
     for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older)
         sp_dataset_release(ds);
     sp_store_release(env, ctx->lists);

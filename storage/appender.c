@@ -1,18 +1,18 @@
 #include "storage/appender.h"
 
-#include <time.h>
+#include <sys/resource.h>
 
 #include "base/memory.h"
 
 /* Writes that end on such an offset let the page cache use large folios. */
 enum { FOLIO_BYTES = 64 << 10 };
 
-/* Grows while this thread is not running. */
-static double idle_seconds(void)
+/* How often this thread has had to wait, as opposed to being preempted. */
+static long waits(void)
 {
-    struct timespec busy;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &busy);
-    return sp_seconds() - (double)busy.tv_sec - (double)busy.tv_nsec * 1e-9;
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
 }
 
 static char *ready_stage(sp_appender *appender)
@@ -40,11 +40,13 @@ static bool write_stage(sp_appender *appender, size_t bytes)
     if (appender->file->direct)
         appender->stage = (appender->stage + 1) % appender->stage_count;
 
-    double before = idle_seconds();
+    double start = sp_seconds();
+    long waits_before = waits();
     char *next = sp_queue_start(appender->env, stage, 1) ? ready_stage(appender) : NULL;
     if (next == NULL)
         return false;
-    appender->waited_seconds += idle_seconds() - before;
+    if (waits() > waits_before)
+        appender->waited_seconds += sp_seconds() - start;
     appender->offset += bytes;
     appender->staged_bytes -= bytes;
     memmove(next, stage->data + bytes, appender->staged_bytes);

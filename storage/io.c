@@ -166,6 +166,11 @@ void sp_file_allocate(const sp_file *file, uint64_t offset, uint64_t bytes)
     fallocate(file->fd, 0, (off_t)offset, (off_t)bytes);
 }
 
+void sp_file_uncache(const sp_file *file, uint64_t offset, uint64_t bytes)
+{
+    posix_fadvise(file->fd, (off_t)offset, (off_t)bytes, POSIX_FADV_DONTNEED);
+}
+
 void sp_file_discard(const sp_file *file, uint64_t offset, uint64_t bytes)
 {
     fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)bytes);

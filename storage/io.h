@@ -58,9 +58,10 @@ SP_MUST_USE bool sp_file_truncate(sp_env *env, const sp_file *file, uint64_t byt
 /* Makes the file direct, if its file system can do that. */
 void sp_file_go_direct(sp_file *file);
 
-/* These three are hints. What fails here is reported by a later write or sync. */
+/* These are hints. What fails here is reported by a later write or sync. */
 void sp_file_start_sync(const sp_file *file, uint64_t offset, uint64_t bytes);
 void sp_file_allocate(const sp_file *file, uint64_t offset, uint64_t bytes);
+void sp_file_uncache(const sp_file *file, uint64_t offset, uint64_t bytes);
 void sp_file_discard(const sp_file *file, uint64_t offset, uint64_t bytes);
 
 /* Tries once. how is LOCK_SH or LOCK_EX. */

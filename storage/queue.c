@@ -133,6 +133,12 @@ bool sp_queue_wait(sp_env *env, sp_request *request)
     return (size_t)result == request->bytes || finish_plainly(env, request, (size_t)result);
 }
 
+void sp_queue_adopt(sp_env *env, const int *fds, size_t count)
+{
+    if (count > 0 && env->queue != NULL && env->queue->has_ring)
+        io_uring_register_files(&env->queue->ring, fds, (unsigned)count);
+}
+
 void sp_queue_close(sp_env *env)
 {
     if (env->queue != NULL && env->queue->has_ring)

@@ -31,6 +31,10 @@ bool sp_queue_is_flying(sp_env *env, const sp_request *request);
  * a read that meets the end of the file is one. */
 bool sp_queue_wait(sp_env *env, sp_request *request);
 
+/* Has env's ring hold these files too, once, so that the kernel frees them in the background after
+ * the ring is closed. Freeing gigabytes takes seconds, which nobody should wait for. */
+void sp_queue_adopt(sp_env *env, const int *fds, size_t count);
+
 /* Closes env's ring, if it has one. */
 void sp_queue_close(sp_env *env);
 

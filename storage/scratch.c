@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/machine.h"
+#include "storage/queue.h"
 
 typedef struct scratch_file {
     sp_file file;
@@ -23,6 +24,7 @@ struct sp_scratch {
     bool measured;
     size_t cached_extents_left;
     scratch_file files[2 * SP_SCRATCH_LANES_MAX]; /* for each lane: cached, direct */
+    bool retired;
     bool in_ram;
     char folder[];
 };
@@ -75,6 +77,18 @@ void sp_scratch_free(sp_env *env, sp_scratch *scratch)
     }
     pthread_mutex_destroy(&scratch->lock);
     sp_free(env, scratch);
+}
+
+void sp_scratch_retire(sp_env *env, sp_scratch *scratch)
+{
+    int fds[SP_LENGTH(scratch->files)];
+    size_t count = 0;
+    for (size_t i = 0; i < SP_LENGTH(fds); i++) {
+        if (scratch->files[i].file.name != NULL)
+            fds[count++] = scratch->files[i].file.fd;
+    }
+    sp_queue_adopt(env, fds, count);
+    scratch->retired = true;
 }
 
 bool sp_scratch_hold(sp_scratch *scratch, size_t bytes, bool for_index)
@@ -158,6 +172,8 @@ bool sp_scratch_take(sp_env *env, sp_scratch *scratch, sp_extent *extent)
 
 void sp_scratch_return(sp_scratch *scratch, sp_extent extent)
 {
+    if (scratch->retired)
+        return;
     size_t number = extent.file - 1U;
     scratch_file *file = &scratch->files[number];
     sp_file_discard(&file->file, (uint64_t)extent.index * SP_EXTENT_BYTES, SP_EXTENT_BYTES);

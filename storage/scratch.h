@@ -29,6 +29,9 @@ typedef struct sp_scratch_options {
 SP_MUST_USE sp_scratch *sp_scratch_open(sp_env *env, const sp_scratch_options *options);
 void sp_scratch_free(sp_env *env, sp_scratch *scratch);
 
+/* For when all is about to be freed: leaves that to the kernel, once env's ring is closed too. */
+void sp_scratch_retire(sp_env *env, sp_scratch *scratch);
+
 /* Asks to keep bytes more in memory. Indexes are small and read first, so they get the last of it.
  */
 bool sp_scratch_hold(sp_scratch *scratch, size_t bytes, bool for_index);
