@@ -9,7 +9,7 @@
 #include "shuffle/scatter.h"
 
 enum {
-    TABLE_BYTES_MAX = 16 << 20,
+    TABLE_BYTES_MAX = 4 << 20,    /* a larger one misses the cache more than it saves */
     RUN_BYTES_WANTED = 512 << 10, /* so that its table stays in the cache */
     FEW_RUNS = 16, /* enough to keep the workers busy if the guess at the size is far too low */
     WINDOW_ROWS = 16 << 10,
