@@ -5,7 +5,8 @@
 
 enum { GROUP_PIECES_MAX = 256 };
 
-/* A kill loses little, and syncing takes at most a tenth of the time, however slow the disk. */
+/* A power cut loses little, and syncing takes at most a tenth of the time, however slow the disk.
+ */
 static const double interval_seconds_min = 0.1;
 static const double intervals_per_commit = 10;
 

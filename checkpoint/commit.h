@@ -5,7 +5,7 @@
  * grouped, so that small pieces do not cost a sync each.
  *
  * Call order: open; for each piece, add its batches and end it; flush; free. Free is legal at any
- * point, and loses only the pieces since the last commit.
+ * point, and the next writer picks up the whole pieces that reached the segment.
  */
 #ifndef SPILL_CHECKPOINT_COMMIT_H
 #define SPILL_CHECKPOINT_COMMIT_H

@@ -208,14 +208,27 @@ static bool collect_entry(sp_env *env, void *entries, spill_str entry)
     return entry.len != sizeof(sp_entry) || sp_buffer_append(env, entries, entry.ptr, entry.len);
 }
 
-static bool rebuild(sp_env *env, const sp_store *store, const paths *files)
+/* A piece's root is its last block, so its entry comes next. */
+static bool note_end(sp_env *env, void *ends, const sp_entry *entry)
+{
+    (void)env;
+    sp_buffer *it = ends;
+    sp_ref root = entry->sequence.root;
+    if (root.file < it->bytes / sizeof(uint64_t)) {
+        uint64_t *end = (uint64_t *)it->data + root.file;
+        *end = sp_max(*end, root.offset + root.bytes);
+    }
+    return true;
+}
+
+static bool adopt(sp_env *env, const sp_store *store, const uint64_t *known_ends)
 {
     sp_buffer entries = {0};
-    bool ok = sp_path_remove(env, files->seal.text) && sp_path_remove(env, files->data.text);
+    bool ok = true;
     for (unsigned segment = 1; ok && segment <= store->last_segment; segment++) {
         size_t before = entries.bytes;
-        ok = sp_segment_scan(env, store, segment, collect_entry, &entries);
-        /* A killed writer's last pieces may so far be only in the page cache. */
+        ok = sp_segment_scan(env, store, segment, known_ends[segment], collect_entry, &entries);
+        /* They may so far be only in the page cache. */
         sp_path path;
         if (ok && entries.bytes > before)
             ok = sp_segment_path(env, store, segment, &path) && sp_path_sync(env, path.text);
@@ -230,9 +243,17 @@ bool sp_catalogue_repair(sp_env *env, sp_store *store)
 {
     paths files;
     bool sealed;
-    return sp_folder_list(env, store->folder, note_segment, store) &&
-           name_files(env, store, &files) && is_sealed(env, &files, &sealed) &&
-           (sealed || rebuild(env, store, &files));
+    if (!sp_folder_list(env, store->folder, note_segment, store) ||
+        !name_files(env, store, &files) || !is_sealed(env, &files, &sealed))
+        return false;
+    sp_buffer ends = {.bytes = (store->last_segment + 1) * sizeof(uint64_t)};
+    bool ok =
+        (ends.data = sp_alloc(env, ends.bytes)) != NULL &&
+        (sealed ? sp_catalogue_read(env, store, note_end, &ends)
+                : sp_path_remove(env, files.seal.text) && sp_path_remove(env, files.data.text)) &&
+        adopt(env, store, ends.data);
+    sp_buffer_free(env, &ends);
+    return ok;
 }
 
 bool sp_catalogue_distrust(sp_env *env, const sp_store *store)

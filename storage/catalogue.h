@@ -26,7 +26,8 @@ typedef bool sp_entry_fn(sp_env *env, void *arg, const sp_entry *entry);
 SP_MUST_USE bool sp_catalogue_read(sp_env *env, const sp_store *store, sp_entry_fn *visit,
                                    void *arg);
 
-/* Readies the store for more writing, and rebuilds the catalogue unless it is sealed. */
+/* Readies the store for more writing. Commits the whole pieces that a killed writer left after its
+ * last commit or, unless the catalogue is sealed, all that the segments hold. */
 SP_MUST_USE bool sp_catalogue_repair(sp_env *env, sp_store *store);
 
 /* Adds entries, all or none, whose blocks have been synced. One thread at a time. */

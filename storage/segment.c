@@ -71,7 +71,7 @@ static bool view_block(sp_env *env, sp_window *window, const sp_store *store, un
     return true;
 }
 
-bool sp_segment_scan(sp_env *env, const sp_store *store, unsigned segment,
+bool sp_segment_scan(sp_env *env, const sp_store *store, unsigned segment, uint64_t offset,
                      bool (*visit)(sp_env *env, void *arg, spill_str entry), void *arg)
 {
     sp_window window = {0};
@@ -79,8 +79,7 @@ bool sp_segment_scan(sp_env *env, const sp_store *store, unsigned segment,
     spill_str block;
     bool sound = true;
     /* After damage, the next block is looked for byte by byte. */
-    for (uint64_t offset = 0;
-         sp_keep_going(env) && view_block(env, &window, store, segment, offset, &header, &block);
+    for (; sp_keep_going(env) && view_block(env, &window, store, segment, offset, &header, &block);
          offset += sp_max(block.len, 1)) {
         sound &= block.len > 0;
         if (block.len == 0 || header.kind != SP_BLOCK_ENTRY ||

@@ -21,8 +21,10 @@ SP_MUST_USE bool sp_window_view(sp_env *env, sp_window *window, const sp_store *
                                 unsigned segment, uint64_t offset, size_t bytes, spill_str *view);
 void sp_window_close(sp_env *env, sp_window *window);
 
-/* Visits, in order, the entries of a segment that have only sound blocks since the last entry. */
+/* Visits, in order, the entries of a segment that have only sound blocks since the last entry.
+ * offset is 0, or an entry's. */
 SP_MUST_USE bool sp_segment_scan(sp_env *env, const sp_store *store, unsigned segment,
+                                 uint64_t offset,
                                  bool (*visit)(sp_env *env, void *arg, spill_str entry), void *arg);
 
 #endif

@@ -187,6 +187,28 @@ static void an_interrupted_job_computes_only_what_is_missing(void **state)
     assert_in_range(calls, LINES / 2 - 1, LINES / 2 + LINES / 10);
 }
 
+static int fail_third_sync_of_a_file(void *syncs, sp_call *call)
+{
+    struct stat status;
+    return call->kind == SP_CALL_SYNC && fstat(call->fd, &status) == 0 && S_ISREG(status.st_mode) &&
+                   ++*(int *)syncs == 3
+               ? EIO
+               : 0;
+}
+
+static void a_piece_that_was_written_but_not_committed_is_picked_up(void **state)
+{
+    (void)state;
+    write_input(0);
+    int syncs = 0;
+    job first = run((job){.options = {.threads = 1},
+                          .tuning = {.fault = fail_third_sync_of_a_file, .fault_arg = &syncs}});
+    assert_int_equal(first.stage.pieces_done, 2);
+    job second = run((job){0});
+    assert_string_equal(second.error.message, "");
+    assert_int_equal(second.stage.pieces_reused, 3);
+}
+
 /* A power cut: the nth sync fails, and each file loses what was written since its last sync. */
 typedef struct power {
     int syncs_left;
@@ -351,6 +373,7 @@ int main(void)
         TEST(what_cannot_be_identified_serves_one_context),
         TEST(a_checkpoint_cuts_the_lineage),
         TEST(an_interrupted_job_computes_only_what_is_missing),
+        TEST(a_piece_that_was_written_but_not_committed_is_picked_up),
         TEST(what_was_committed_survives_a_power_cut),
         TEST(a_damaged_catalogue_is_rebuilt_from_the_segments),
         TEST(a_damaged_block_is_an_error_and_the_next_run_recomputes_its_piece),
