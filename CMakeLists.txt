@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.20)
 project(spill VERSION 0.1.0 LANGUAGES C)
 
 option(SPILL_WERROR "Treat compiler warnings as errors" OFF)

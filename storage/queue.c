@@ -13,6 +13,19 @@ typedef struct sp_queue {
     unsigned flying; /* at most RING_ENTRIES, so that neither side of the ring overflows */
 } sp_queue;
 
+static bool is_usable(struct io_uring *ring, const struct io_uring_params *params)
+{
+    /* This feature came in Linux 5.6, with the plain read and write operations. */
+    if (!(params->features & IORING_FEAT_RW_CUR_POS))
+        return false;
+    /* A sandbox may allow the setup and still refuse the call that submits. */
+    io_uring_prep_nop(io_uring_get_sqe(ring));
+    if (io_uring_submit_and_wait(ring, 1) != 1)
+        return false;
+    io_uring_cq_advance(ring, 1);
+    return true;
+}
+
 static bool open_queue(sp_env *env)
 {
     sp_queue *queue = sp_alloc(env, sizeof *queue + RING_CHARGE_BYTES);
@@ -21,10 +34,7 @@ static bool open_queue(sp_env *env)
     struct io_uring_params params = {0};
     if (!env->shared->no_io_uring &&
         io_uring_queue_init_params(RING_ENTRIES, &queue->ring, &params) == 0) {
-        /* This feature came in Linux 5.6, with the plain read and write operations. A sandbox may
-         * allow the setup and still refuse the call that submits. */
-        queue->has_ring = (params.features & IORING_FEAT_RW_CUR_POS) != 0 &&
-                          io_uring_get_events(&queue->ring) == 0;
+        queue->has_ring = is_usable(&queue->ring, &params);
         if (!queue->has_ring)
             io_uring_queue_exit(&queue->ring);
     }
