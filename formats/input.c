@@ -4,8 +4,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/memory.h"
-
 static bool is_standard(const sp_input *input)
 {
     return strcmp(input->path, "-") == 0;
@@ -36,7 +34,7 @@ static bool read_tail(sp_env *env, const sp_input *input, const sp_file *file, u
     return true;
 }
 
-bool sp_input_examine(sp_env *env, sp_input *input)
+static bool examine(sp_env *env, sp_input *input)
 {
     if (input->copy.name != NULL || input->lost)
         return true;
@@ -105,7 +103,8 @@ void sp_input_release(sp_input *input)
     sp_file_close(&input->copy);
 }
 
-const char *sp_input_identify(const sp_input *input, bool may_wait, sp_digest *digest)
+/* Gives NULL, or else why a later run cannot rely on the identity. */
+static const char *identify(const sp_input *input, bool may_wait, sp_digest *digest)
 {
     if (input->is_stream || is_standard(input))
         return "an input is a stream";
@@ -129,6 +128,27 @@ const char *sp_input_identify(const sp_input *input, bool may_wait, sp_digest *d
     for (double until = sp_seconds() + tick - age; sp_seconds() < until;)
         usleep(2000);
     return NULL;
+}
+
+sp_inputs *sp_inputs_make(sp_env *env, sp_arena *arena, const char *const *paths, size_t count)
+{
+    sp_inputs *inputs = sp_arena_alloc(env, arena, sizeof *inputs + count * sizeof(sp_input));
+    for (size_t i = 0; sp_ok(env) && i < count; i++)
+        inputs->each[inputs->count++].path = sp_arena_text(env, arena, paths[i]);
+    return sp_ok(env) ? inputs : NULL;
+}
+
+bool sp_inputs_identify(sp_env *env, sp_inputs *inputs, bool may_wait, sp_digest *digest,
+                        const char **doubt)
+{
+    for (sp_input *input = inputs->each; input < inputs->each + inputs->count; input++) {
+        if (!sp_keep_going(env) || (!inputs->settled && !examine(env, input)))
+            return false;
+        const char *why = identify(input, may_wait, digest);
+        if (*doubt == NULL)
+            *doubt = why;
+    }
+    return true;
 }
 
 static bool has_changed(sp_env *env, const sp_input *input)

@@ -6,6 +6,7 @@
 #ifndef SPILL_FORMATS_INPUT_H
 #define SPILL_FORMATS_INPUT_H
 
+#include "base/buffer.h"
 #include "base/hash.h"
 #include "storage/scratch.h"
 
@@ -23,19 +24,30 @@ typedef struct sp_input {
     sp_file copy;           /* of a stream, once it has been captured */
 } sp_input;
 
+/* The files that a source or a callback reads. Once settled they are not examined again, so that
+ * every dataset that shares them sees the same bytes. */
+typedef struct sp_inputs {
+    bool settled;
+    size_t count;
+    sp_input each[];
+} sp_inputs;
+
+/* Copies the paths. All is allocated in arena. */
+SP_MUST_USE sp_inputs *sp_inputs_make(sp_env *env, sp_arena *arena, const char *const *paths,
+                                      size_t count);
+
+/* Examines them unless they are settled, taking nothing from a stream, and adds their identities to
+ * digest. Sets *doubt, unless it is set, to why a later run cannot rely on those. A change within
+ * the clock's tick would not show, so with may_wait this lets the tick pass. */
+SP_MUST_USE bool sp_inputs_identify(sp_env *env, sp_inputs *inputs, bool may_wait,
+                                    sp_digest *digest, const char **doubt);
+
 /* What messages call it. */
 const char *sp_input_name(const sp_input *input);
-
-/* Fills in all but path, taking nothing from a stream. */
-SP_MUST_USE bool sp_input_examine(sp_env *env, sp_input *input);
 
 /* Reads a stream to its end, into the scratch folder. Does nothing to any other input. */
 SP_MUST_USE bool sp_input_capture(sp_env *env, sp_input *input, sp_scratch *scratch);
 void sp_input_release(sp_input *input);
-
-/* Adds the identity to digest. Gives NULL, or else why a later run cannot rely on it. A change
- * within the clock's tick would not show, so with may_wait this lets the tick pass. */
-const char *sp_input_identify(const sp_input *input, bool may_wait, sp_digest *digest);
 
 /* Fails unless the path still leads to the very file that was examined, untouched. */
 SP_MUST_USE bool sp_input_recheck(sp_env *env, const sp_input *input);

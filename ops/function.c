@@ -37,12 +37,8 @@ static bool copy_files(spill_ctx *ctx, sp_function *function, const char *const 
     size_t count = 0;
     while (files != NULL && files[count] != NULL)
         count++;
-    function->files =
-        sp_arena_alloc(&ctx->env, &ctx->arena, sizeof(sp_side_files) + count * sizeof(sp_input));
-    for (size_t i = 0; sp_ok(&ctx->env) && i < count; i++)
-        function->files->inputs[function->files->count++].path =
-            sp_arena_text(&ctx->env, &ctx->arena, files[i]);
-    return sp_ok(&ctx->env);
+    function->files = sp_inputs_make(&ctx->env, &ctx->arena, files, count);
+    return function->files != NULL;
 }
 
 static const sp_function *make_function(spill_ctx *ctx, sp_function function,
@@ -64,15 +60,12 @@ static const sp_function *make_function(spill_ctx *ctx, sp_function function,
 bool sp_function_identify(spill_ds *ds, const sp_function *function, bool dry)
 {
     sp_fingerprint *print = &ds->facts.print;
-    sp_side_files *files = function->files;
+    sp_env *env = &ds->ctx->env;
     sp_fingerprint_add(print, &function->print);
-    for (sp_input *file = files->inputs; file < files->inputs + files->count; file++) {
-        if (!files->settled && !sp_input_examine(&ds->ctx->env, file))
-            return sp_error_prefix(&ds->ctx->env, "%s", function->name);
-        sp_fingerprint_doubt(print,
-                             sp_input_identify(file, ds->ctx->has_checkpoints, &print->digest));
-    }
-    files->settled |= !dry;
+    if (!sp_inputs_identify(env, function->files, ds->ctx->has_checkpoints, &print->digest,
+                            &print->unknown))
+        return sp_error_prefix(env, "%s", function->name);
+    function->files->settled |= !dry;
     return true;
 }
 
@@ -84,7 +77,7 @@ bool sp_survey_function(spill_ds *ds, bool dry)
 bool sp_function_verify(sp_env *env, const sp_function *function)
 {
     for (size_t i = 0; i < function->files->count; i++) {
-        if (!sp_input_recheck(env, &function->files->inputs[i]))
+        if (!sp_input_recheck(env, &function->files->each[i]))
             return sp_error_prefix(env, "%s", function->name);
     }
     return true;

@@ -5,13 +5,6 @@
 #include "formats/input.h"
 #include "ops/dataset.h"
 
-/* Examined once, by the first action. */
-typedef struct sp_side_files {
-    bool settled;
-    size_t count;
-    sp_input inputs[];
-} sp_side_files;
-
 typedef struct sp_function {
     spill_fn_kind kind;
     const char *name;
@@ -25,7 +18,7 @@ typedef struct sp_function {
     };
     sp_batch params;
     void *opaque;
-    struct sp_side_files *files;
+    sp_inputs *files;
     sp_fingerprint print; /* of all but the files */
 } sp_function;
 

@@ -2,32 +2,23 @@
 #include "formats/lines.h"
 #include "ops/step.h"
 
-/* Shared with the copies that spill_with_partitions makes, so that all see the same bytes. */
-typedef struct files {
-    bool settled;
-    size_t count;
-    sp_input inputs[];
-} files;
-
-static files *files_of(const spill_ds *ds)
+/* Shared with the copies that spill_with_partitions makes. */
+static sp_inputs *files_of(const spill_ds *ds)
 {
-    return (files *)ds->is.args;
+    return (sp_inputs *)ds->is.args;
 }
 
 static bool survey(spill_ds *ds, bool dry)
 {
     spill_ctx *ctx = ds->ctx;
     sp_env *env = &ctx->env;
-    files *it = files_of(ds);
-    sp_input *end = it->inputs + it->count;
+    sp_inputs *it = files_of(ds);
+    sp_input *end = it->each + it->count;
     sp_fingerprint *print = &ds->facts.print;
     /* All are examined before any is captured, so that a wrong name is reported at once. */
-    for (sp_input *input = it->inputs; input < end; input++) {
-        if (!sp_keep_going(env) || (!it->settled && !sp_input_examine(env, input)))
-            return false;
-        sp_fingerprint_doubt(print, sp_input_identify(input, ctx->has_checkpoints, &print->digest));
-    }
-    for (sp_input *input = it->inputs; !it->settled && input < end; input++) {
+    if (!sp_inputs_identify(env, it, ctx->has_checkpoints, &print->digest, &print->unknown))
+        return false;
+    for (sp_input *input = it->each; !it->settled && input < end; input++) {
         if ((!dry && !sp_input_capture(env, input, ctx->scratch)) || !sp_lines_check(env, input))
             return false;
     }
@@ -35,7 +26,7 @@ static bool survey(spill_ds *ds, bool dry)
 
     sp_splits *splits = ds->learnt = sp_arena_alloc(env, &ctx->arena, sizeof *splits);
     if (splits == NULL ||
-        !sp_splits_plan(env, &ctx->arena, splits, it->inputs, it->count, ds->facts.partitions))
+        !sp_splits_plan(env, &ctx->arena, splits, it->each, it->count, ds->facts.partitions))
         return false;
     ds->facts.partitions = splits->partitions;
     ds->facts.bytes = splits->total_bytes;
@@ -45,7 +36,7 @@ static bool survey(spill_ds *ds, bool dry)
 static void release_dataset(spill_ds *ds)
 {
     for (size_t i = 0; i < files_of(ds)->count; i++)
-        sp_input_release(&files_of(ds)->inputs[i]);
+        sp_input_release(&files_of(ds)->each[i]);
 }
 
 static const sp_splits *splits_of(const sp_step *step)
@@ -71,11 +62,11 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 
 static void describe(const spill_ds *ds, sp_buffer *text)
 {
-    const files *it = files_of(ds);
-    sp_buffer_printf(&ds->ctx->env, text, " %s", it->inputs[0].path);
+    const sp_inputs *it = files_of(ds);
+    sp_buffer_printf(&ds->ctx->env, text, " %s", it->each[0].path);
     if (it->count > 1)
         sp_buffer_printf(&ds->ctx->env, text, " and %zu more", it->count - 1);
-    if (!it->inputs[0].is_stream)
+    if (!it->each[0].is_stream)
         sp_buffer_printf(&ds->ctx->env, text, " (%s)", sp_format_size(ds->facts.bytes).text);
 }
 
@@ -91,12 +82,11 @@ spill_ds *spill_text_files(spill_ctx *ctx, const char *const *paths, size_t coun
     sp_env *env = &ctx->env;
     if (!sp_ok(env) || count == 0)
         return sp_dataset_refuse(ctx, "text_file: no file was named");
-    files *it = sp_arena_alloc(env, &ctx->arena, sizeof *it + count * sizeof(sp_input));
-    for (size_t i = 0; sp_ok(env) && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (paths[i] == NULL)
             return sp_dataset_refuse(ctx, "text_file: a path is NULL");
-        it->inputs[it->count++].path = sp_arena_text(env, &ctx->arena, paths[i]);
     }
+    sp_inputs *it = sp_inputs_make(env, &ctx->arena, paths, count);
     return sp_dataset_make(ctx, (sp_definition){&op, "text_file", &sp_type_string, .args = it}, 0);
 }
 
