@@ -28,7 +28,10 @@ static size_t decide(filter_stream *self, bool *keep)
     if (call->function->kind == SPILL_FN_FILTER_BATCHES) {
         memset(keep, 0, count);
         call->function->keeps_rows(call, &self->in, keep);
-        return sp_ok(call->env) || sp_call_blame(call, NULL, 0) ? count : 0;
+        if (sp_ok(call->env))
+            return count;
+        sp_call_blame(call, NULL, 0);
+        return 0;
     }
     for (size_t i = 0; i < count; i++) {
         row->index = i;

@@ -4,7 +4,6 @@
  * the turn, and the buffer is large so that it seldom waits before the piece's end. Otherwise the
  * buffer stays in the cache and is written whenever it is full.
  */
-#include <stdio.h>
 
 #include "formats/print.h"
 #include "ops/job.h"
@@ -171,10 +170,12 @@ static spill_status publish(spill_ds *ds, const char *path,
 {
     spill_ctx *ctx = ds->ctx;
     sp_env *env = &ctx->env;
-    if (sp_dataset_usable(ds) && path == NULL)
-        sp_fail(env, SPILL_ERR_USAGE, "the output's path is NULL");
-    if (!sp_ok(env) || path == NULL)
+    if (!sp_dataset_usable(ds))
         return env->error.status;
+    if (path == NULL) {
+        sp_fail(env, SPILL_ERR_USAGE, "the output's path is NULL");
+        return SPILL_ERR_USAGE;
+    }
 
     output out = {.lock = PTHREAD_MUTEX_INITIALIZER};
     sp_job job = {0};

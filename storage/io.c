@@ -265,9 +265,7 @@ bool sp_folder_make(sp_env *env, const char *path, mode_t mode)
                 continue;
             return sp_fail_errno(env, errno, "cannot make the folder %s", prefix.text);
         }
-        sp_path parent;
-        sp_path name;
-        sp_path_split(prefix.text, &parent, &name);
+        sp_path parent = sp_path_folder(prefix.text);
         if (!sp_path_sync(env, parent.text))
             return false;
     }
@@ -296,10 +294,11 @@ bool sp_folder_list(sp_env *env, const char *path,
     return ok;
 }
 
-void sp_path_split(const char *path, sp_path *folder, sp_path *name)
+sp_path sp_path_folder(const char *path)
 {
     sp_path copy;
+    sp_path folder;
     snprintf(copy.text, sizeof copy.text, "%s", path);
-    snprintf(name->text, sizeof name->text, "%s", basename(copy.text));
-    snprintf(folder->text, sizeof folder->text, "%s", dirname(copy.text));
+    snprintf(folder.text, sizeof folder.text, "%s", dirname(copy.text));
+    return folder;
 }

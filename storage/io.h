@@ -1,6 +1,6 @@
 /* storage/io.h: the I/O layer's blocking calls. storage/queue.h has those that overlap.
  *
- * Every file operation of the engine is here, where tests can fail it (sp_tuning.fault).
+ * Each call asks the tests' hook (sp_tuning.fault) whether to fail, but for the hints.
  * Short transfers and interruptions are handled, and errors name the file.
  */
 #ifndef SPILL_STORAGE_IO_H
@@ -91,7 +91,7 @@ SP_MUST_USE bool sp_folder_make(sp_env *env, const char *path, mode_t mode);
 SP_MUST_USE bool sp_folder_list(sp_env *env, const char *path,
                                 bool (*visit)(sp_env *env, void *arg, const char *name), void *arg);
 
-/* The folder that holds path, and the name within it. */
-void sp_path_split(const char *path, sp_path *folder, sp_path *name);
+/* The folder that holds path. */
+sp_path sp_path_folder(const char *path);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/random.h>
@@ -30,9 +31,7 @@ static bool follow_links(sp_env *env, const char *path, sp_path *target)
         sp_path link = {{0}};
         if (names_descriptor(target->text) || readlink(target->text, link.text, PATH_MAX - 1) < 0)
             return true;
-        sp_path folder;
-        sp_path name;
-        sp_path_split(target->text, &folder, &name);
+        sp_path folder = sp_path_folder(target->text);
         if (!(link.text[0] == '/' ? sp_path_printf(env, target, "%s", link.text)
                                   : sp_path_printf(env, target, "%s/%s", folder.text, link.text)))
             return false;
@@ -42,9 +41,7 @@ static bool follow_links(sp_env *env, const char *path, sp_path *target)
 
 static bool name_draft(sp_env *env, sp_publication *out)
 {
-    sp_path folder;
-    sp_path name;
-    sp_path_split(out->target.text, &folder, &name);
+    sp_path folder = sp_path_folder(out->target.text);
     unsigned long long id = 0;
     if (getrandom(&id, sizeof id, 0) < 0)
         return sp_fail_errno(env, errno, "cannot write to %s", out->target.text);
@@ -53,9 +50,7 @@ static bool name_draft(sp_env *env, sp_publication *out)
 
 static bool open_draft(sp_env *env, sp_publication *out, const char *path, mode_t mode)
 {
-    sp_path folder;
-    sp_path name;
-    sp_path_split(out->target.text, &folder, &name);
+    sp_path folder = sp_path_folder(out->target.text);
     int fd = sp_fault(env, &(sp_call){SP_CALL_OPEN, -1, 0})
                  ? -1
                  : open(folder.text, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
@@ -117,12 +112,11 @@ bool sp_publish_folder(sp_env *env, sp_publication *out, const char *path)
     if (exists || *path == '\0')
         return sp_fail_errno(env, exists ? EEXIST : ENOENT, "cannot save to %s", path);
 
-    sp_path folder;
-    sp_path name;
+    sp_path folder = sp_path_folder(path);
+    sp_path copy = out->target; /* basename may change it */
     bool locked;
-    sp_path_split(path, &folder, &name);
     const char *draft = out->draft.text;
-    if (!sp_path_printf(env, &out->draft, "%s/.%.200s.partial", folder.text, name.text) ||
+    if (!sp_path_printf(env, &out->draft, "%s/.%.200s.partial", folder.text, basename(copy.text)) ||
         !sp_folder_make(env, draft, 0777) ||
         !sp_file_open(env, &out->file, draft, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0) ||
         !sp_file_try_lock(env, &out->file, LOCK_EX, &locked))
@@ -160,9 +154,7 @@ bool sp_publish_commit(sp_env *env, sp_publication *out)
         return false;
     out->draft.text[0] = '\0';
 
-    sp_path folder;
-    sp_path name;
-    sp_path_split(out->target.text, &folder, &name);
+    sp_path folder = sp_path_folder(out->target.text);
     /* A folder that may be written but not read cannot be opened to sync it. */
     return access(folder.text, R_OK) != 0 || sp_path_sync(env, folder.text);
 }
