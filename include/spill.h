@@ -32,6 +32,7 @@ typedef struct spill_cursor spill_cursor;
 typedef struct spill_call spill_call;
 typedef struct spill_row spill_row;
 typedef struct spill_batch spill_batch;
+typedef struct spill_accumulator spill_accumulator;
 
 /* ---- Errors ---- */
 
@@ -103,6 +104,9 @@ spill_status spill_check(spill_ctx *ctx, spill_error *err);
 
 /* Lets the context go on. Datasets made while it was failing stay unusable. */
 void spill_clear_error(spill_ctx *ctx);
+
+/* Where the checkpoints marked from now on are kept. */
+void spill_set_checkpoint_dir(spill_ctx *ctx, const char *folder);
 
 /* Fails the running action, or the next. Safe from any thread and from a signal handler. */
 void spill_cancel(spill_ctx *ctx);
@@ -228,6 +232,13 @@ static inline spill_value spill_appended(void)
     ((spill_values){(const spill_value[]){__VA_ARGS__},                                            \
                     sizeof((const spill_value[]){__VA_ARGS__}) / sizeof(spill_value)})
 
+/* One field of a sort key. Strings order by their bytes, -0.0 before 0.0, NaN after all other
+ * numbers, and None before Some. */
+typedef struct spill_order {
+    size_t field;
+    bool descending;
+} spill_order;
+
 /* ---- Reading rows and batches ----
  *
  * Both are views, valid until the callback returns or the cursor advances. A wrong type or
@@ -293,11 +304,33 @@ void *spill_opaque(spill_call *call);
  * call within one piece of input; asking for more may move it. NULL once the job has failed. */
 void *spill_scratch(spill_call *call, size_t bytes);
 
-/* ---- Sources ---- */
+/* ---- Accumulators: totals that callbacks add to, each time that they run ---- */
+
+/* zero is a Long or a Double, and fixes the type. Callbacks get it through their opaque pointer. */
+spill_accumulator *spill_accumulator_new(spill_ctx *ctx, spill_value zero);
+/* call is NULL on the context's own thread. A Long that overflows fails the job. */
+void spill_accumulate(spill_call *call, spill_accumulator *accumulator, spill_value amount);
+spill_value spill_accumulated(const spill_accumulator *accumulator);
+void spill_accumulator_reset(spill_accumulator *accumulator);
+
+/* ---- Sources ----
+ *
+ * A path names a file, a folder, a glob, or several of those with commas between. A name that
+ * exists is taken literally. In folders and globs, names that start with _ or . are skipped.
+ */
 
 /* Lines ended by LF, CRLF or CR, as String. "-" is standard input. */
 spill_ds *spill_text_file(spill_ctx *ctx, const char *path);
 spill_ds *spill_text_files(spill_ctx *ctx, const char *const *paths, size_t count);
+
+/* One (String, String) for each file: its file: URI, and all its bytes. */
+spill_ds *spill_whole_text_files(spill_ctx *ctx, const char *path);
+
+/* What spill_save_as_object_file wrote, which must be of this type. */
+spill_ds *spill_object_file(spill_ctx *ctx, const char *path, const char *type);
+
+/* No records, and no partitions. */
+spill_ds *spill_empty(spill_ctx *ctx, const char *type);
 
 /* From start up to, not including, end, as Long. */
 spill_ds *spill_range(spill_ctx *ctx, int64_t start, int64_t end, int64_t step);
@@ -358,6 +391,9 @@ static inline spill_ds *spill_filter_batches(spill_ds *ds, spill_batch_filter_fn
                        sizeof *options);
 }
 
+/* Records of this type, made of these fields of the input's. It copies nothing. */
+spill_ds *spill_select(spill_ds *ds, const char *type, const size_t *fields, size_t count);
+
 spill_ds *spill_union(spill_ds *first, spill_ds *second);
 spill_ds *spill_distinct(spill_ds *ds);
 
@@ -367,8 +403,41 @@ spill_ds *spill_subtract(spill_ds *left, spill_ds *right);
 /* The pairs of left whose key is not a key of right. */
 spill_ds *spill_subtract_by_key(spill_ds *left, spill_ds *right);
 
+/* What the two above leave out: the records of left that are in right, or whose key is. */
+spill_ds *spill_restrict(spill_ds *left, spill_ds *right);
+spill_ds *spill_restrict_by_key(spill_ds *left, spill_ds *right);
+
+/* The records that are in both, once each. */
+spill_ds *spill_intersection(spill_ds *left, spill_ds *right);
+
+typedef enum spill_join_kind {
+    SPILL_JOIN_INNER, /* (K, (V, W)) */
+    SPILL_JOIN_LEFT,  /* (K, (V, Option[W])) */
+    SPILL_JOIN_RIGHT, /* (K, (Option[V], W)) */
+    SPILL_JOIN_FULL,  /* (K, (Option[V], Option[W])) */
+} spill_join_kind;
+
+spill_ds *spill_join(spill_ds *left, spill_ds *right, spill_join_kind kind);
+
+/* (K, List[V]), each key's values in the input's order. A group may be larger than memory. */
+spill_ds *spill_group_by_key(spill_ds *pairs);
+
+/* (K, (List[V], List[W])), for each key of either side. */
+spill_ds *spill_cogroup(spill_ds *left, spill_ds *right);
+
+/* Stable, by the first of these fields that differs. Equal keys share a partition. */
+spill_ds *spill_sort(spill_ds *ds, const spill_order *by, size_t by_count);
+
+/* The first count records of that sort, without sorting the rest. */
+spill_ds *spill_take_ordered(spill_ds *ds, const spill_order *by, size_t by_count, uint64_t count);
+
 /* Sums of Longs are exact, and fail only if the total does not fit. */
-typedef enum spill_combiner { SPILL_SUM = 1, SPILL_MIN, SPILL_MAX } spill_combiner;
+typedef enum spill_combiner {
+    SPILL_SUM = 1,
+    SPILL_MIN,
+    SPILL_MAX,
+    SPILL_MIN_OR_NAN, /* as math.min: a NaN wins, where SPILL_MIN takes it for the greatest */
+} spill_combiner;
 
 /* Combines the values under each key, every field with the same combiner. */
 spill_ds *spill_reduce_by_key(spill_ds *pairs, spill_combiner combiner);
@@ -392,6 +461,43 @@ spill_ds *spill_take(spill_ds *ds, uint64_t count);
 /* The records with the largest values in a field, largest first, ties in ascending order. */
 spill_ds *spill_top(spill_ds *ds, size_t field, uint64_t count);
 
+/* (K, Long): about how many distinct values each key has, with this relative standard error. */
+spill_ds *spill_count_approx_distinct_by_key(spill_ds *pairs, double relative_error);
+
+/* Joins neighbouring partitions, so that there are at most so many. */
+spill_ds *spill_coalesce(spill_ds *ds, size_t partitions);
+
+/* Deals the records out evenly among so many partitions. */
+spill_ds *spill_repartition(spill_ds *ds, size_t partitions);
+
+/* One List[T] for each partition, even an empty one. It may be larger than memory. */
+spill_ds *spill_glom(spill_ds *ds);
+
+/* (T, Long): each record with its partition's number, its position, or an id from both. */
+spill_ds *spill_zip_with_partition(spill_ds *ds);
+spill_ds *spill_zip_with_index(spill_ds *ds);
+spill_ds *spill_zip_with_unique_id(spill_ds *ds);
+
+/* (T, U), by position. The two must have partitions of the same number and sizes. */
+spill_ds *spill_zip(spill_ds *first, spill_ds *second);
+
+/* (T, U), for every record of first with every record of second. */
+spill_ds *spill_cartesian(spill_ds *first, spill_ds *second);
+
+/* Each record fraction times on average: with replacement any number, and otherwise 0 or 1. */
+spill_ds *spill_sample(spill_ds *ds, bool with_replacement, double fraction, uint64_t seed);
+
+/* Fills parts with count datasets, among which the records fall in proportion to the weights. */
+void spill_random_split(spill_ds *ds, const double *weights, size_t count, uint64_t seed,
+                        spill_ds **parts);
+
+/* count records, in random order; without replacement, all of them if there are fewer. */
+spill_ds *spill_take_sample(spill_ds *ds, bool with_replacement, uint64_t count, uint64_t seed);
+
+/* Runs a program once for each partition, with no shell: the records go in as lines, printed as
+ * Scala prints them, and its lines come out as Strings. argv is ended by NULL. */
+spill_ds *spill_pipe(spill_ds *ds, const char *const *argv);
+
 /* A range or shuffle again with this many partitions, or a text file with at least as many. */
 spill_ds *spill_with_partitions(spill_ds *ds, size_t partitions);
 
@@ -407,9 +513,44 @@ spill_ds *spill_unpersist(spill_ds *ds);
  * inputs reuses whatever was stored. label may be NULL. */
 spill_ds *spill_checkpoint(spill_ds *ds, const char *label);
 
+/* The same for this context alone, in its scratch space. */
+spill_ds *spill_local_checkpoint(spill_ds *ds);
+
 /* ---- Actions: each zeroes its outputs on failure ---- */
 
 spill_status spill_count(spill_ds *ds, uint64_t *count);
+
+/* The true value is from low to high, with this confidence. An exact one has a confidence of 1. */
+typedef struct spill_estimate {
+    double mean;
+    double confidence;
+    double low;
+    double high;
+} spill_estimate;
+
+/* These count for at most so many seconds, and estimate what they have not reached. The second
+ * runs at once too, and gives (T, (Double, Double, Double, Double)), as in spill_estimate. */
+spill_status spill_count_approx(spill_ds *ds, double seconds, double confidence,
+                                spill_estimate *estimate);
+spill_ds *spill_count_by_value_approx(spill_ds *ds, double seconds, double confidence);
+
+/* By HyperLogLog, with this relative standard error. */
+spill_status spill_count_approx_distinct(spill_ds *ds, double relative_error, uint64_t *count);
+
+typedef struct spill_statistics {
+    uint64_t count;
+    double sum;
+    double mean;
+    double variance; /* of the population: divided by count */
+    double min;
+    double max;
+} spill_statistics;
+
+/* These are for datasets of Long or Double. */
+spill_status spill_stats(spill_ds *numbers, spill_statistics *stats);
+/* edges has buckets + 1 rising numbers. A bucket holds its lower edge, and the last both. */
+spill_status spill_histogram(spill_ds *numbers, const double *edges, size_t buckets,
+                             uint64_t *counts);
 
 /* These give a row that lasts until spill_close, and fail on an empty dataset. Never NULL. */
 const spill_row *spill_first(spill_ds *ds);
@@ -448,6 +589,9 @@ spill_status spill_write(spill_ds *ds, const char *path);
 /* A new folder with a part file for each partition, records printed as Scala prints them. */
 spill_status spill_save_as_text_file(spill_ds *ds, const char *folder);
 
+/* A new folder with a part file for each partition, typed and checksummed. */
+spill_status spill_save_as_object_file(spill_ds *ds, const char *folder);
+
 /* ---- Questions: none runs a stage ---- */
 
 const char *spill_type(const spill_ds *ds);
@@ -459,6 +603,10 @@ bool spill_checkpoint_reused(const spill_ds *ds);
 
 /* The stages that an action on ds would run. Valid until the next call; empty on failure. */
 const char *spill_explain(spill_ds *ds);
+
+/* Likewise the lineage: as indented text, or as a graph in Graphviz's DOT language. */
+const char *spill_debug_string(spill_ds *ds);
+const char *spill_explain_dot(spill_ds *ds);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
