@@ -139,19 +139,22 @@ static spill_ds *reduce_fields(spill_ds *ds, const char *name, sp_keying keying,
         return ctx->inert;
 
     bool all_numbers = true;
-    bool sums = false;
+    const char *numeric = NULL;
     for (size_t i = 0; i < width; i++) {
         sp_kind kind = keying.value->fields[i]->kind;
         combiners[i] = given[i * stride];
-        if (combiners[i] < SPILL_SUM || combiners[i] > SPILL_MAX)
+        if (combiners[i] < SPILL_SUM || combiners[i] > SPILL_MIN_OR_NAN)
             return sp_dataset_refuse(ctx, "%s: there is no combiner %d", name, (int)combiners[i]);
+        if (combiners[i] == SPILL_MIN_OR_NAN && kind != SP_DOUBLE)
+            combiners[i] = SPILL_MIN;
         folds[i] = (sp_fold)((kind == SP_DOUBLE ? SP_SUM_DOUBLE : SP_SUM_LONG) +
                              (combiners[i] - SPILL_SUM));
         all_numbers &= kind == SP_LONG || kind == SP_DOUBLE;
-        sums |= combiners[i] == SPILL_SUM;
+        if (combiners[i] == SPILL_SUM || combiners[i] == SPILL_MIN_OR_NAN)
+            numeric = combiners[i] == SPILL_SUM ? "a sum" : "SPILL_MIN_OR_NAN of a Double";
     }
-    if (sums && !all_numbers)
-        return sp_dataset_refuse(ctx, "%s: a sum needs a value of numbers only, not %s", name,
+    if (numeric != NULL && !all_numbers)
+        return sp_dataset_refuse(ctx, "%s: %s needs a value of numbers only, not %s", name, numeric,
                                  keying.value->text);
     sp_combiner combiner = {all_numbers ? SP_COMBINE_FIELDS : SP_COMBINE_MERGE, width,
                             .folds = folds};

@@ -39,7 +39,10 @@ static int64_t identity(sp_fold fold)
 {
     if (fold < SP_SUM_DOUBLE)
         return fold == SP_SUM_LONG ? 0 : fold == SP_MIN_LONG ? INT64_MAX : INT64_MIN;
-    double number = fold == SP_SUM_DOUBLE ? -0.0 : fold == SP_MIN_DOUBLE ? NAN : -INFINITY;
+    double number = fold == SP_SUM_DOUBLE   ? -0.0
+                    : fold == SP_MIN_DOUBLE ? NAN
+                    : fold == SP_MAX_DOUBLE ? -INFINITY
+                                            : INFINITY;
     return (int64_t)sp_load64(&number);
 }
 
@@ -144,6 +147,10 @@ SP_INLINE void fold_lane(sp_fold fold, void *const *states, const spill_str *val
                 state[carry] += get_lane(values[i], carry);
         } else if (fold == SP_SUM_DOUBLE) {
             state[lane] = (int64_t)sp_load64(&(double){as_double(held) + as_double(value)});
+        } else if (fold == SP_MIN_OR_NAN_DOUBLE) {
+            bool is_less = sp_double_rank(as_double(value)) < sp_double_rank(as_double(held));
+            if (isnan(as_double(value)) || (is_less && !isnan(as_double(held))))
+                state[lane] = value;
         } else {
             bool is_less = fold < SP_SUM_DOUBLE
                                ? value < held
@@ -177,6 +184,9 @@ static void fold_fields(const sp_combiner *combiner, void *const *states, const 
             break;
         case SP_MAX_DOUBLE:
             fold_lane(SP_MAX_DOUBLE, states, values, count, lane, 0);
+            break;
+        case SP_MIN_OR_NAN_DOUBLE:
+            fold_lane(SP_MIN_OR_NAN_DOUBLE, states, values, count, lane, 0);
             break;
         }
     }

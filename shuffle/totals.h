@@ -15,6 +15,7 @@ typedef enum sp_fold {
     SP_SUM_DOUBLE,
     SP_MIN_DOUBLE,
     SP_MAX_DOUBLE,
+    SP_MIN_OR_NAN_DOUBLE,
 } sp_fold;
 
 typedef struct sp_combiner {

@@ -67,6 +67,21 @@ static void doubles_have_a_total_order(void **state)
     close_ok(ctx);
 }
 
+static void a_nan_wins_the_other_minimum(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_plain();
+    spill_values values =
+        SPILL_VALUES(spill_i64(1), spill_f64(2), spill_i64(1), spill_f64(NAN), spill_i64(1),
+                     spill_f64(-3), spill_i64(2), spill_f64(0.0), spill_i64(2), spill_f64(-0.0),
+                     spill_i64(3), spill_f64(INFINITY));
+    spill_ds *pairs = spill_parallelize(ctx, "(Long, Double)", values, 2);
+    assert_writes_sorted(spill_reduce_by_key(pairs, SPILL_MIN_OR_NAN),
+                         "1\tNaN\n2\t-0.0\n3\tInfinity\n");
+    assert_int_equal(spill_get_i64(spill_reduce(pairs, SPILL_MIN_OR_NAN), 0), 1);
+    close_ok(ctx);
+}
+
 static void strings_have_minima_but_no_sums(void **state)
 {
     (void)state;
@@ -182,6 +197,7 @@ int main(void)
         TEST(a_sum_that_does_not_fit_is_an_error),
         TEST(each_field_has_its_own_combiner),
         TEST(doubles_have_a_total_order),
+        TEST(a_nan_wins_the_other_minimum),
         TEST(strings_have_minima_but_no_sums),
         TEST(one_worker_merges_neighbours_in_order),
         TEST(values_far_larger_than_the_budget_are_reduced),
