@@ -24,7 +24,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lmdb liblz4 liburing libxxhash>=0.8)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lmdb liblz4 liburing libxxhash>=0.8 libutf8proc)
 
 # Each folder depends only on those before it.
 set(sources include/spill.h)

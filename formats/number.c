@@ -2,10 +2,18 @@
 
 #include <ctype.h>
 #include <float.h>
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "formats/utf8.h"
+
+/* Those that a double holds exactly. */
+static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                       1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                       1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 size_t sp_format_long(char *out, int64_t number)
 {
@@ -24,8 +32,23 @@ size_t sp_format_long(char *out, int64_t number)
     return (size_t)(end - at);
 }
 
-/* Sets digits, without trailing zeroes, and gives the power of ten of the first. */
-static int shortest_digits(double magnitude, char digits[static DBL_DECIMAL_DIG + 1])
+/* Most numbers in data are short decimals. Dividing two exact doubles rounds as reading does, so
+ * it proves the digits; and no two decimals of DBL_DIG digits are the same double. */
+static bool short_digits(double magnitude, char *digits, int *power)
+{
+    for (int places = 0; places <= DBL_DIG && magnitude * powers_of_ten[places] < 1e15; places++) {
+        int64_t whole = (int64_t)(magnitude * powers_of_ten[places] + 0.5);
+        if ((double)whole / powers_of_ten[places] == magnitude) {
+            size_t count = sp_format_long(digits, whole);
+            digits[count] = '\0';
+            *power = (int)count - 1 - places;
+            return true;
+        }
+    }
+    return false;
+}
+
+static int long_digits(double magnitude, char *digits)
 {
     /* Any DBL_DIG digits survive in a normal double, so shorter forms show there as zeroes. */
     char text[SP_NUMBER_BYTES_MAX];
@@ -34,39 +57,112 @@ static int shortest_digits(double magnitude, char digits[static DBL_DECIMAL_DIG 
         if (strtod(text, NULL) == magnitude)
             break;
     }
-    size_t count = 0;
     const char *at = text;
     for (; *at != 'e'; at++) {
         if (isdigit((unsigned char)*at))
-            digits[count++] = *at;
+            *digits++ = *at;
     }
-    while (count > 1 && digits[count - 1] == '0')
-        count--;
-    digits[count] = '\0';
+    *digits = '\0';
     return (int)strtol(at + 1, NULL, 10);
+}
+
+int sp_shortest_digits(double number, char digits[static SP_NUMBER_BYTES_MAX])
+{
+    int power;
+    if (!short_digits(fabs(number), digits, &power))
+        power = long_digits(fabs(number), digits);
+    for (size_t count = strlen(digits); count > 1 && digits[count - 1] == '0';)
+        digits[--count] = '\0';
+    return power;
 }
 
 size_t sp_format_double(char *out, double number)
 {
-    const char *sign = signbit(number) && !isnan(number) ? "-" : "";
+    char *at = out;
+    if (signbit(number) && !isnan(number))
+        *at++ = '-';
     if (!isfinite(number))
-        return (size_t)snprintf(out, SP_NUMBER_BYTES_MAX, "%s%s", sign,
-                                isnan(number) ? "NaN" : "Infinity");
+        return (size_t)(stpcpy(at, isnan(number) ? "NaN" : "Infinity") - out);
 
-    char digits[DBL_DECIMAL_DIG + 1];
-    int power = shortest_digits(fabs(number), digits);
+    char digits[SP_NUMBER_BYTES_MAX];
+    int power = sp_shortest_digits(number, digits);
     int count = (int)strlen(digits);
-    int len;
-    if (power < -3 || power >= 7)
-        len = snprintf(out, SP_NUMBER_BYTES_MAX, "%s%c.%sE%d", sign, digits[0],
-                       count > 1 ? digits + 1 : "0", power);
-    else if (power < 0)
-        len = snprintf(out, SP_NUMBER_BYTES_MAX, "%s0.%.*s%s", sign, -power - 1, "00", digits);
-    else if (count <= power + 1)
-        len = snprintf(out, SP_NUMBER_BYTES_MAX, "%s%s%.*s.0", sign, digits, power + 1 - count,
-                       "000000");
-    else
-        len = snprintf(out, SP_NUMBER_BYTES_MAX, "%s%.*s.%s", sign, power + 1, digits,
-                       digits + power + 1);
-    return (size_t)len;
+    bool plain = power >= -3 && power < 7;
+    int point = plain ? power + 1 : 1; /* how many of the digits come before it */
+    for (int i = point > 0 ? 0 : point - 1; i < count || i <= point; i++) {
+        if (i == point)
+            *at++ = '.';
+        *at++ = (char)(i >= 0 && i < count ? digits[i] : '0');
+    }
+    return (size_t)(at - out) + (plain ? 0 : (size_t)snprintf(at, 8, "E%d", power));
+}
+
+bool sp_parse_long(spill_str text, int64_t *number)
+{
+    const char *at = text.ptr;
+    const char *end = at + text.len;
+    bool negative = at < end && *at == '-';
+    at += at < end && (negative || *at == '+');
+    bool ok = at < end;
+    uint64_t magnitude = 0;
+    for (; at < end; at++) {
+        unsigned digit = (unsigned char)*at - (unsigned)'0';
+        ok &= digit <= 9 && magnitude <= (uint64_t)INT64_MAX / 10;
+        magnitude = 10 * magnitude + digit;
+    }
+    *number = (int64_t)(negative ? -magnitude : magnitude);
+    return ok && magnitude <= (uint64_t)INT64_MAX + negative;
+}
+
+/* Few digits and a point: then both the digits and the divisor are exact, so the quotient is. */
+static bool parse_plain(spill_str text, double *number)
+{
+    bool negative = text.ptr[0] == '-';
+    uint64_t digits = 0;
+    size_t point = text.len;
+    for (size_t i = negative; i < text.len; i++) {
+        unsigned digit = (unsigned char)text.ptr[i] - (unsigned)'0';
+        if (digit <= 9)
+            digits = 10 * digits + digit;
+        else if (text.ptr[i] == '.' && point == text.len)
+            point = i;
+        else
+            return false;
+    }
+    bool pointed = point < text.len;
+    double magnitude = (double)(int64_t)digits / powers_of_ten[text.len - point - pointed];
+    *number = negative ? -magnitude : magnitude;
+    return text.len > (size_t)negative + pointed && digits <= UINT64_C(1) << DBL_MANT_DIG;
+}
+
+/* strtod also takes inf, nan and hexadecimal without an exponent, and no suffix. */
+static bool parse_literal(const char *text, double *number)
+{
+    const char *rest = text + (*text == '-' || *text == '+');
+    if (strcmp(rest, "NaN") == 0 || strcmp(rest, "Infinity") == 0) {
+        *number = *rest == 'N' ? NAN : *text == '-' ? -INFINITY : INFINITY;
+        return true;
+    }
+    if ((!isdigit((unsigned char)*rest) && *rest != '.') ||
+        (strpbrk(rest, "xX") != NULL && strpbrk(rest, "pP") == NULL))
+        return false;
+    /* The C locale is built in, so this allocates nothing. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    char *end;
+    *number = strtod_l(text, &end, plain);
+    freelocale(plain);
+    return end > text && (*end == '\0' || (end[1] == '\0' && strchr("dDfF", *end) != NULL));
+}
+
+bool sp_parse_double(spill_str text, double *number)
+{
+    enum { PLAIN_BYTES_MAX = 19, LITERAL_BYTES_MAX = 2048 };
+    if (text.len - 1 < PLAIN_BYTES_MAX && parse_plain(text, number))
+        return true;
+    text = sp_trim(text);
+    char copy[LITERAL_BYTES_MAX];
+    if (text.len >= sizeof copy || memchr(text.ptr, '\0', text.len) != NULL)
+        return false;
+    *(char *)mempcpy(copy, text.ptr, text.len) = '\0';
+    return parse_literal(copy, number);
 }

@@ -1,9 +1,8 @@
-/* formats/number.h: numbers as Scala prints them, in any locale. */
+/* formats/number.h: numbers as Scala prints and reads them, in any locale. */
 #ifndef SPILL_FORMATS_NUMBER_H
 #define SPILL_FORMATS_NUMBER_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/env.h"
 
 enum { SP_NUMBER_BYTES_MAX = 32 };
 
@@ -12,5 +11,15 @@ size_t sp_format_long(char *out, int64_t number);
 
 /* The fewest digits that read back as the same double. */
 size_t sp_format_double(char *out, double number);
+
+/* Those digits of a finite number, without sign or trailing zeroes, and ended by a NUL. Gives the
+ * power of ten of the first. */
+int sp_shortest_digits(double number, char digits[static SP_NUMBER_BYTES_MAX]);
+
+/* As toLong: a sign and digits. False if text is anything else, or too large. */
+bool sp_parse_long(spill_str text, int64_t *number);
+
+/* As toDouble: any of Java's literal forms, with white space around it. */
+bool sp_parse_double(spill_str text, double *number);
 
 #endif

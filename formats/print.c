@@ -1,6 +1,7 @@
 #include "formats/print.h"
 
 #include "formats/number.h"
+#include "formats/utf8.h"
 #include "partition/rows.h"
 
 static bool drain(sp_printer *printer, const char *text, size_t bytes, bool ends_line)
@@ -58,46 +59,62 @@ SP_INLINE bool put_text(sp_printer *printer, const char *text)
 static bool print_value(sp_printer *printer, const sp_type *type, const sp_column *columns,
                         size_t row);
 
-static bool print_items(sp_printer *printer, const sp_batch *items, size_t first, size_t count,
-                        bool after_others)
+static bool print_entry(sp_printer *printer, const sp_type *pair, const sp_column *columns,
+                        size_t row)
 {
+    return print_value(printer, pair->parts[0], columns, row) && put_text(printer, " -> ") &&
+           print_value(printer, pair->parts[1], columns + pair->parts[0]->width, row);
+}
+
+static bool print_items(sp_printer *printer, const sp_type *list, const sp_batch *items,
+                        size_t first, size_t count, bool after_others)
+{
+    bool is_map = list->label != NULL && strcmp(list->label, "Map") == 0;
     for (size_t i = 0; i < count; i++) {
         if (((i > 0 || after_others) && !put_text(printer, ", ")) ||
-            !print_value(printer, items->type, items->columns, first + i))
+            !(is_map ? print_entry : print_value)(printer, list->parts[0], items->columns,
+                                                  first + i))
             return false;
     }
     return true;
 }
 
-static bool print_stored_items(sp_printer *printer, const sp_type *item, const sp_stored_list *list)
+static bool print_stored_items(sp_printer *printer, const sp_type *type, const sp_stored_list *list)
 {
-    sp_row_reader *reader = sp_row_reader_open(printer->env, item);
+    sp_row_reader *reader = sp_row_reader_open(printer->env, type->parts[0]);
     if (reader == NULL)
         return false;
     sp_row_reader_start(reader, list->store, list->items);
     const sp_batch *items;
     for (bool later = false; (items = sp_row_reader_next(reader)) != NULL &&
-                             print_items(printer, items, 0, items->rows, later);)
+                             print_items(printer, type, items, 0, items->rows, later);)
         later = true;
     sp_row_reader_free(reader);
-    return sp_ok(printer->env);
+    return items == NULL && sp_ok(printer->env);
+}
+
+static bool open_bracket(sp_printer *printer, const sp_type *type, const char *unlabelled)
+{
+    return put_text(printer, type->label != NULL ? type->label : unlabelled) &&
+           put_text(printer, "(");
 }
 
 static bool print_list(sp_printer *printer, const sp_type *type, const sp_batch *items,
                        sp_list list)
 {
-    if (type->kind == SP_OPTION && list.count == 0)
+    if (type->kind == SP_OPTION && list.count == 0 && list.stored == NULL)
         return put_text(printer, "None");
-    return put_text(printer, type->kind == SP_OPTION ? "Some(" : "List(") &&
-           (list.stored != NULL ? print_stored_items(printer, items->type, list.stored)
-                                : print_items(printer, items, list.first, list.count, false)) &&
+    return open_bracket(printer, type, type->kind == SP_OPTION ? "Some" : "List") &&
+           (list.stored != NULL
+                ? print_stored_items(printer, type, list.stored)
+                : print_items(printer, type, items, list.first, list.count, false)) &&
            put_text(printer, ")");
 }
 
 static bool print_tuple(sp_printer *printer, const sp_type *type, const sp_column *columns,
                         size_t row)
 {
-    if (!put_text(printer, "("))
+    if (!open_bracket(printer, type, ""))
         return false;
     for (size_t i = 0; i < type->part_count; columns += type->parts[i++]->width) {
         if ((i > 0 && !put_text(printer, ",")) ||
@@ -113,7 +130,10 @@ static bool print_value(sp_printer *printer, const sp_type *type, const sp_colum
     char number[SP_NUMBER_BYTES_MAX + SP_PAD];
     switch (type->kind) {
     case SP_LONG:
-        return put(printer, number, sp_format_long(number, columns->longs[row]), true);
+        return put(
+            printer, number,
+            (type == &sp_type_char ? sp_utf8_put : sp_format_long)(number, columns->longs[row]),
+            true);
     case SP_DOUBLE:
         return put(printer, number, sp_format_double(number, columns->doubles[row]), true);
     case SP_BOOL:
@@ -168,6 +188,14 @@ bool sp_print(sp_printer *printer, const sp_batch *batch)
             return false;
     }
     return true;
+}
+
+bool sp_print_value(sp_printer *printer, const sp_type *type, const sp_column *columns, size_t row)
+{
+    bool ok = print_value(printer, type, columns, row) &&
+              drain(printer, printer->text, printer->bytes, false);
+    printer->bytes = 0;
+    return ok;
 }
 
 bool sp_print_flush(sp_printer *printer)

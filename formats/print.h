@@ -24,6 +24,10 @@ typedef struct sp_printer {
 
 SP_MUST_USE bool sp_print(sp_printer *printer, const sp_batch *batch);
 
+/* Prints one value as Scala does, with no line end, and drains it. */
+SP_MUST_USE bool sp_print_value(sp_printer *printer, const sp_type *type, const sp_column *columns,
+                                size_t row);
+
 /* Drains what is in the buffer. */
 SP_MUST_USE bool sp_print_flush(sp_printer *printer);
 

@@ -1,20 +1,11 @@
 #include "formats/scan.h"
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-
 SP_INLINE uint64_t mask_baseline(const char *data)
 {
-    uint64_t mask = 0;
-    for (unsigned i = 0; i < SP_SCAN_STEP; i += 16) {
-        __m128i bytes = _mm_loadu_si128((const void *)(data + i));
-        __m128i ends = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('\n')),
-                                    _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\r')));
-        mask |= (uint64_t)(uint32_t)_mm_movemask_epi8(ends) << i;
-    }
-    return mask;
+    return sp_scan_mask(data, '\n', '\r');
 }
 
+#if defined(__x86_64__)
 #define WIDE __attribute__((target("avx2,bmi,popcnt")))
 
 WIDE SP_INLINE uint64_t mask_wide(const char *data)
@@ -28,24 +19,6 @@ WIDE SP_INLINE uint64_t mask_wide(const char *data)
     }
     return mask;
 }
-#elif defined(__aarch64__)
-#include <arm_neon.h>
-
-SP_INLINE uint64_t mask_baseline(const char *data)
-{
-    const uint8x16_t weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
-    uint8x16_t bits[4];
-    for (unsigned i = 0; i < 4; i++) {
-        uint8x16_t bytes = vld1q_u8((const uint8_t *)data + 16 * i);
-        uint8x16_t ends =
-            vorrq_u8(vceqq_u8(bytes, vdupq_n_u8('\n')), vceqq_u8(bytes, vdupq_n_u8('\r')));
-        bits[i] = vandq_u8(ends, weights);
-    }
-    uint8x16_t sums = vpaddq_u8(vpaddq_u8(bits[0], bits[1]), vpaddq_u8(bits[2], bits[3]));
-    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
-}
-#else
-#error "spill runs on x86-64 and arm64"
 #endif
 
 /* Writes the next few set bits whether or not there are so many: a branch would mispredict. */

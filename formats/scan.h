@@ -1,10 +1,46 @@
-/* formats/scan.h: finds CR and LF with vector instructions, chosen at run time. */
+/* formats/scan.h: finds separators with vector instructions. */
 #ifndef SPILL_FORMATS_SCAN_H
 #define SPILL_FORMATS_SCAN_H
 
 #include "base/env.h"
 
 enum { SP_SCAN_STEP = 64 };
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+/* A bit for each of the next SP_SCAN_STEP bytes that is one of these two. */
+SP_INLINE uint64_t sp_scan_mask(const char *data, char one, char other)
+{
+    uint64_t mask = 0;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < SP_SCAN_STEP; i += 16) {
+        __m128i bytes = _mm_loadu_si128((const void *)(data + i));
+        __m128i found = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(one)),
+                                     _mm_cmpeq_epi8(bytes, _mm_set1_epi8(other)));
+        mask |= (uint64_t)(uint32_t)_mm_movemask_epi8(found) << i;
+    }
+    return mask;
+}
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+
+SP_INLINE uint64_t sp_scan_mask(const char *data, char one, char other)
+{
+    const uint8x16_t weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    uint8x16_t bits[4];
+    for (unsigned i = 0; i < 4; i++) {
+        uint8x16_t bytes = vld1q_u8((const uint8_t *)data + 16 * i);
+        uint8x16_t found = vorrq_u8(vceqq_u8(bytes, vdupq_n_u8((uint8_t)one)),
+                                    vceqq_u8(bytes, vdupq_n_u8((uint8_t)other)));
+        bits[i] = vandq_u8(found, weights);
+    }
+    uint8x16_t sums = vpaddq_u8(vpaddq_u8(bits[0], bits[1]), vpaddq_u8(bits[2], bits[3]));
+    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
+}
+#else
+#error "spill runs on x86-64 and arm64"
+#endif
 
 /* Lists the offsets of the CRs and LFs in padded data, from *from to end, and gives their number.
  * Stops early, moving *from only so far, when found may have no room for another step's. */

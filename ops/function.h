@@ -4,6 +4,7 @@
 
 #include "formats/input.h"
 #include "ops/dataset.h"
+#include "ops/kernel.h"
 
 typedef struct sp_function {
     spill_fn_kind kind;
@@ -16,6 +17,7 @@ typedef struct sp_function {
         spill_batch_filter_fn *keeps_rows;
         spill_reduce_fn *reduce;
     };
+    const sp_kernel *kernel; /* reduces in place of code */
     sp_batch params;
     void *opaque;
     sp_inputs *files;

@@ -5,15 +5,24 @@ typedef struct sp_merging {
     spill_row rows[2];
     spill_call call;
     sp_builder *out; /* the call's, if there is a function */
+    void *kernel_state;
     sp_packer packer;
+    sp_column both[]; /* for a kernel, the two sides' */
 } sp_merging;
+
+static const sp_kernel *kernel_of(const sp_reducer *reducer)
+{
+    const sp_function *function = reducer->reduction->function;
+    return function != NULL ? function->kernel : NULL;
+}
 
 static bool open_merging(sp_reducer *reducer)
 {
     sp_env *env = reducer->env;
     const sp_reduction *reduction = reducer->reduction;
     const sp_type *type = reduction->keying.value;
-    sp_merging *it = reducer->merging = sp_alloc(env, sizeof *it);
+    sp_merging *it = reducer->merging =
+        sp_alloc(env, sizeof *it + 2 * type->width * sizeof(sp_column));
     if (it == NULL)
         return false;
     it->packer.env = env;
@@ -26,7 +35,9 @@ static bool open_merging(sp_reducer *reducer)
         it->out = sp_builder_open(env, type);
     else if (sp_call_open(&it->call, env, reducer->ctx, reduction->function, type))
         it->out = it->call.out.rows;
-    return it->out != NULL;
+    const sp_kernel *kernel = kernel_of(reducer);
+    return it->out != NULL &&
+           (kernel == NULL || (it->kernel_state = kernel->methods->open(kernel, env)) != NULL);
 }
 
 void sp_reducer_trim(sp_reducer *reducer)
@@ -40,15 +51,31 @@ void sp_reducer_trim(sp_reducer *reducer)
     }
     if (reducer->reduction->function == NULL)
         sp_builder_free(it->out);
+    if (it->kernel_state != NULL)
+        kernel_of(reducer)->methods->close(it->kernel_state);
     sp_call_release(&it->call);
     sp_packer_free(&it->packer);
     sp_free(reducer->env, it);
     reducer->merging = NULL;
 }
 
+static bool call_kernel(sp_merging *it, const sp_kernel_methods *kernel, size_t count)
+{
+    size_t width = it->out->batch.type->width;
+    for (size_t i = 0; i < 2; i++)
+        memcpy(it->both + i * width, it->sides[i]->batch.columns, width * sizeof(sp_column));
+    kernel->start(it->kernel_state, &(sp_batch){.rows = count, .columns = it->both});
+    for (const sp_batch *out; (out = kernel->next(it->kernel_state)) != NULL &&
+                              sp_builder_copy(it->out, out, 0, out->rows);) {
+    }
+    return sp_ok(it->call.env);
+}
+
 static bool call_function(sp_merging *it, size_t count)
 {
     spill_call *call = &it->call;
+    if (call->function->kernel != NULL)
+        return call_kernel(it, call->function->kernel->methods, count);
     for (size_t i = 0; i < count; i++) {
         it->rows[0].index = it->rows[1].index = i;
         call->function->reduce(call, &it->rows[0], &it->rows[1]);

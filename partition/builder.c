@@ -121,44 +121,75 @@ bool sp_builder_stored_list(sp_builder *builder, size_t field, size_t row,
     return copy != NULL;
 }
 
-bool sp_builder_copy_cell(sp_builder *builder, size_t field, const sp_column *from, size_t row)
+static bool copy_strings(sp_builder *builder, spill_str *strings, size_t count)
 {
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += strings[i].len;
+    sp_builder *root = builder->root;
+    char *at = sp_arena_bytes(root->env, &root->arena, total);
+    if (at == NULL)
+        return false;
+    root->extra_bytes += total;
+    for (size_t i = 0; i < count; at += strings[i++].len) {
+        sp_copy_padded(at, strings[i].ptr, strings[i].len);
+        strings[i].ptr = at;
+    }
+    return true;
+}
+
+static bool copy_list(sp_builder *builder, size_t field, size_t row, const sp_batch *items,
+                      sp_list list)
+{
+    if (list.stored != NULL)
+        return sp_builder_stored_list(builder, field, row, list.stored);
+    return sp_builder_list(builder, field, row, list.count) &&
+           sp_builder_copy(builder->items[field], items, list.first, list.count);
+}
+
+/* Sets one field of the count rows after the builder's last. */
+static bool copy_column(sp_builder *builder, size_t field, const sp_column *from, size_t first,
+                        size_t count, bool borrow)
+{
+    const sp_type *type = builder->batch.type->fields[field];
     sp_column *to = &builder->batch.columns[field];
     size_t at = builder->batch.rows;
-    switch (builder->batch.type->fields[field]->kind) {
-    case SP_LONG:
-        to->longs[at] = from->longs[row];
-        return true;
-    case SP_DOUBLE:
-        to->doubles[at] = from->doubles[row];
-        return true;
-    case SP_BOOL:
-        to->bools[at] = from->bools[row];
-        return true;
-    case SP_STRING:
-        return sp_builder_string(builder, &to->strings[at], from->strings[row]);
-    default:
-        break;
+    size_t cell_bytes = sp_cell_bytes(type);
+    memcpy((char *)to->data + at * cell_bytes, (char *)from->data + first * cell_bytes,
+           count * cell_bytes);
+    for (size_t i = 0; sp_type_has_items(type) && i < count; i++) {
+        if (!copy_list(builder, field, at + i, from->items, from->lists[first + i]))
+            return false;
     }
-    sp_list list = from->lists[row];
-    if (list.stored != NULL)
-        return sp_builder_stored_list(builder, field, at, list.stored);
-    return sp_builder_list(builder, field, at, list.count) &&
-           sp_builder_copy(builder->items[field], from->items, list.first, list.count);
+    return type->kind != SP_STRING || borrow || copy_strings(builder, to->strings + at, count);
+}
+
+bool sp_builder_copy_cell(sp_builder *builder, size_t field, const sp_column *from, size_t row)
+{
+    return copy_column(builder, field, from, row, 1, false);
+}
+
+static bool add_rows(sp_builder *builder, const sp_batch *from, size_t first, size_t count,
+                     bool borrow)
+{
+    if (!sp_builder_reserve(builder, count))
+        return false;
+    for (size_t field = 0; count > 0 && field < builder->batch.type->width; field++) {
+        if (!copy_column(builder, field, &from->columns[field], first, count, borrow))
+            return false;
+    }
+    builder->batch.rows += count;
+    return true;
 }
 
 bool sp_builder_copy(sp_builder *builder, const sp_batch *from, size_t first, size_t count)
 {
-    if (!sp_builder_reserve(builder, count))
-        return false;
-    for (size_t row = first; row < first + count; row++) {
-        for (size_t field = 0; field < from->type->width; field++) {
-            if (!sp_builder_copy_cell(builder, field, &from->columns[field], row))
-                return false;
-        }
-        builder->batch.rows++;
-    }
-    return true;
+    return add_rows(builder, from, first, count, false);
+}
+
+bool sp_builder_borrow(sp_builder *builder, const sp_batch *from, size_t first, size_t count)
+{
+    return add_rows(builder, from, first, count, true);
 }
 
 SP_INLINE void gather(char *to, const char *from, const uint16_t *rows, size_t count,

@@ -65,6 +65,10 @@ SP_MUST_USE bool sp_builder_copy_cell(sp_builder *builder, size_t field, const s
 SP_MUST_USE bool sp_builder_copy(sp_builder *builder, const sp_batch *from, size_t first,
                                  size_t count);
 
+/* As sp_builder_copy, but the strings of the batch's own fields stay views. */
+SP_MUST_USE bool sp_builder_borrow(sp_builder *builder, const sp_batch *from, size_t first,
+                                   size_t count);
+
 /* Replaces the content by the selected rows of from, whose strings and items it borrows. */
 SP_MUST_USE bool sp_builder_select(sp_builder *builder, const sp_batch *from, const uint16_t *rows,
                                    size_t count);

@@ -1,22 +1,24 @@
 #include "partition/type.h"
 
-#include <ctype.h>
-
-#define SCALAR(self, scalar_kind, name)                                                            \
+#define SCALAR(self, scalar_kind, name, printed)                                                   \
     const sp_type self = {.kind = (scalar_kind),                                                   \
                           .text = (name),                                                          \
                           .width = 1,                                                              \
                           .fields = (const sp_type *const[]){&(self)},                             \
-                          .has_double = (scalar_kind) == SP_DOUBLE}
+                          .has_double = (scalar_kind) == SP_DOUBLE,                                \
+                          .label = (printed)}
 
-SCALAR(sp_type_long, SP_LONG, "Long");
-SCALAR(sp_type_double, SP_DOUBLE, "Double");
-SCALAR(sp_type_bool, SP_BOOL, "Boolean");
-SCALAR(sp_type_string, SP_STRING, "String");
+SCALAR(sp_type_long, SP_LONG, "Long", NULL);
+SCALAR(sp_type_char, SP_LONG, "Long", "Char");
+SCALAR(sp_type_double, SP_DOUBLE, "Double", NULL);
+SCALAR(sp_type_bool, SP_BOOL, "Boolean", NULL);
+SCALAR(sp_type_string, SP_STRING, "String", NULL);
 const sp_type sp_type_unit = {.kind = SP_TUPLE, .text = "Unit"};
 
 static const char *spell(sp_env *env, sp_arena *arena, const sp_type *type)
 {
+    if (type->kind == SP_TUPLE && type->part_count < 2)
+        return type->part_count == 0 ? sp_type_unit.text : type->parts[0]->text;
     sp_buffer text = {0};
     sp_buffer_printf(env, &text,
                      type->kind == SP_TUPLE  ? "("
@@ -30,13 +32,13 @@ static const char *spell(sp_env *env, sp_arena *arena, const sp_type *type)
     return copy;
 }
 
-const sp_type *sp_type_make(sp_env *env, sp_arena *arena, sp_kind kind, const sp_type *const *parts,
-                            size_t count)
+static const sp_type *make(sp_env *env, sp_arena *arena, sp_kind kind, const sp_type *const *parts,
+                           size_t count, const char *label)
 {
-    if (kind == SP_TUPLE && count < 2)
+    if (kind == SP_TUPLE && count < 2 && label == NULL)
         return count == 0 ? &sp_type_unit : parts[0];
 
-    sp_type made = {.kind = kind, .part_count = count, .width = kind != SP_TUPLE};
+    sp_type made = {.kind = kind, .part_count = count, .width = kind != SP_TUPLE, .label = label};
     for (size_t i = 0; i < count; i++) {
         made.width += kind == SP_TUPLE ? parts[i]->width : 0;
         made.has_double |= parts[i]->has_double;
@@ -58,6 +60,12 @@ const sp_type *sp_type_make(sp_env *env, sp_arena *arena, sp_kind kind, const sp
     return type;
 }
 
+const sp_type *sp_type_make(sp_env *env, sp_arena *arena, sp_kind kind, const sp_type *const *parts,
+                            size_t count)
+{
+    return make(env, arena, kind, parts, count, NULL);
+}
+
 typedef struct parser {
     sp_env *env;
     sp_arena *arena;
@@ -72,63 +80,77 @@ static const sp_type *expected(parser *p, const char *what)
     return NULL;
 }
 
-static bool accept(parser *p, const char *token)
+static bool accept(parser *p, char mark)
 {
     p->at += strspn(p->at, " \t\n");
-    size_t len = strlen(token);
-    if (strncmp(p->at, token, len) != 0 ||
-        (isalpha((unsigned char)*token) && isalnum((unsigned char)p->at[len])))
-        return false;
-    p->at += len;
-    return true;
+    bool found = *p->at == mark;
+    p->at += found;
+    return found;
 }
 
 static const sp_type *parse(parser *p, unsigned depth);
 
-static const sp_type *parse_tuple(parser *p, unsigned depth)
+/* The types up to a closing bracket, as one tuple. */
+static const sp_type *parse_parts(parser *p, char closer, const char *label, unsigned depth)
 {
+    if (label != NULL && accept(p, closer))
+        return make(p->env, p->arena, SP_TUPLE, NULL, 0, label);
     sp_buffer parts = {0};
     const sp_type *part;
     do {
         part = parse(p, depth + 1);
     } while (part != NULL && sp_buffer_append(p->env, &parts, &part, sizeof(const sp_type *)) &&
-             accept(p, ","));
+             accept(p, ','));
 
     const sp_type *type = NULL;
     if (sp_ok(p->env))
-        type = accept(p, ")") ? sp_type_make(p->env, p->arena, SP_TUPLE, parts.data,
-                                             parts.bytes / sizeof(const sp_type *))
-                              : expected(p, "\",\" or \")\"");
+        type = accept(p, closer) ? make(p->env, p->arena, SP_TUPLE, parts.data,
+                                        parts.bytes / sizeof(const sp_type *), label)
+                                 : expected(p, closer == ')' ? "\",\" or \")\"" : "\"]\"");
     sp_buffer_free(p->env, &parts);
     return type;
 }
 
-static const sp_type *parse_item(parser *p, sp_kind kind, unsigned depth)
+static const sp_type *parse_item(parser *p, const char *name, unsigned depth)
 {
-    const sp_type *item = accept(p, "[") ? parse(p, depth + 1) : expected(p, "\"[\"");
-    if (item == NULL)
-        return NULL;
-    return accept(p, "]") ? sp_type_make(p->env, p->arena, kind, &item, 1) : expected(p, "\"]\"");
+    const sp_type *item = parse_parts(p, ']', NULL, depth);
+    bool optional = strcmp(name, "Option") == 0;
+    if (item != NULL && strcmp(name, "Map") == 0 && !sp_type_is_pair(item))
+        return expected(p, "a Map of keys and values");
+    return item == NULL ? NULL
+                        : make(p->env, p->arena, optional ? SP_OPTION : SP_LIST, &item, 1,
+                               optional || strcmp(name, "List") == 0 ? NULL : name);
 }
 
 static const sp_type *parse(parser *p, unsigned depth)
 {
-    static const sp_type *const named[] = {&sp_type_long, &sp_type_double, &sp_type_bool,
-                                           &sp_type_string, &sp_type_unit};
+    static const sp_type *const named[] = {&sp_type_long, &sp_type_char,   &sp_type_double,
+                                           &sp_type_bool, &sp_type_string, &sp_type_unit};
     if (depth > SP_TYPE_DEPTH_MAX)
         return expected(p, "at most 256 levels of nesting");
+    if (accept(p, '('))
+        return parse_parts(p, ')', NULL, depth);
+
+    const char *start = p->at;
+    size_t len = strcspn(start, "()[], \t\n");
+    char *name = sp_arena_alloc(p->env, p->arena, len + 1);
+    if (name == NULL)
+        return NULL;
+    memcpy(name, start, len);
+    p->at += len;
+    if (strcmp(name, "List") == 0 || strcmp(name, "Option") == 0)
+        return accept(p, '[') ? parse_item(p, name, depth) : expected(p, "\"[\"");
+    if (len > 0 && accept(p, '('))
+        return parse_parts(p, ')', name, depth);
+    if (len > 0 && accept(p, '['))
+        return parse_item(p, name, depth);
     for (size_t i = 0; i < SP_LENGTH(named); i++) {
-        if (accept(p, named[i]->text))
+        if (strcmp(name, named[i]->label != NULL ? named[i]->label : named[i]->text) == 0)
             return named[i];
     }
-    if (accept(p, "Int"))
+    if (strcmp(name, "Int") == 0)
         return &sp_type_long;
-    if (accept(p, "("))
-        return parse_tuple(p, depth);
-    if (accept(p, "Option"))
-        return parse_item(p, SP_OPTION, depth);
-    if (accept(p, "List"))
-        return parse_item(p, SP_LIST, depth);
+    p->at = start;
     return expected(p, "Long, Double, Boolean, String, Unit, Option, List or a tuple");
 }
 

@@ -3,6 +3,9 @@
  * Tuples exist only here. A record is stored as its fields: the leaves of its tuples, left to
  * right, one column each. So a pair's key is its first columns, and taking a tuple apart or
  * putting one together moves no data.
+ *
+ * A label changes only how a value prints. Char is a Long, Point(Long, Double) a tuple, Set[T] or
+ * any Name[T] a list, and Map[K, V] a list of pairs.
  */
 #ifndef SPILL_PARTITION_TYPE_H
 #define SPILL_PARTITION_TYPE_H
@@ -29,9 +32,11 @@ typedef struct sp_type {
     size_t width;
     const struct sp_type *const *fields; /* none of them a tuple */
     bool has_double;
+    const char *label; /* NULL, or what it prints as: Char, a case class, Map, Array and so on */
 } sp_type;
 
 extern const sp_type sp_type_long;
+extern const sp_type sp_type_char;
 extern const sp_type sp_type_double;
 extern const sp_type sp_type_bool;
 extern const sp_type sp_type_string;

@@ -1,0 +1,41 @@
+/* ops/kernel.h: a callback that works on the engine's own batches, as compiled scripts do.
+ *
+ * It is spill_map_batches without the copying: it is pulled, and its output may be a view of its
+ * input. Its identity is a digest, since its code is data.
+ */
+#ifndef SPILL_OPS_KERNEL_H
+#define SPILL_OPS_KERNEL_H
+
+#include "checkpoint/fingerprint.h"
+#include "partition/batch.h"
+
+/* A kernel may hold this many times sizes.batch_bytes, unless a single row needs more. */
+enum { SP_KERNEL_BATCHES = 16 };
+
+typedef struct sp_kernel sp_kernel;
+
+typedef struct sp_kernel_methods {
+    /* One thread's state. Close is not called after a failure to open. */
+    void *(*open)(const sp_kernel *kernel, sp_env *env);
+    void (*close)(void *state);
+    /* Borrows the columns of a batch, which is not empty, until next has ended. */
+    void (*start)(void *state, const sp_batch *in);
+    /* As sp_stream_next. The rows before the first that fails come out before its error. */
+    const sp_batch *(*next)(void *state);
+    /* The input row that made a row of the last output or, after an error, that failed. */
+    size_t (*source)(void *state, size_t row);
+} sp_kernel_methods;
+
+/* Whoever makes one keeps it until the context has closed its last action. */
+struct sp_kernel {
+    const sp_kernel_methods *methods;
+    const char *name;
+    sp_fingerprint print;
+};
+
+spill_ds *sp_transform(spill_ds *ds, const sp_kernel *kernel, const char *type);
+
+/* The kernel's input has the fields of two values, and it gives one value for each row. */
+spill_ds *sp_reduce_by_kernel(spill_ds *pairs, const sp_kernel *kernel);
+
+#endif
