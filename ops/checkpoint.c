@@ -1,7 +1,7 @@
 /* ops/checkpoint.c: a stage that stores a dataset durably, unless an earlier run has.
  *
- * A dataset whose fingerprint is unknown could never be found again, so it goes to the scratch
- * space.
+ * A local one goes to the scratch space. So does a dataset whose fingerprint is unknown, since it
+ * could never be found again.
  */
 #include "checkpoint/commit.h"
 #include "ops/gather.h"
@@ -98,7 +98,7 @@ static bool probe(spill_ds *ds)
 {
     sp_env *env = &ds->ctx->env;
     if (ds->checkpoint == NULL)
-        ds->checkpoint = sp_checkpoint_open(env, ds->ctx->checkpoint_dir, &ds->facts.print);
+        ds->checkpoint = sp_checkpoint_open(env, ds->checkpoint_dir, &ds->facts.print);
     return ds->checkpoint != NULL && sp_checkpoint_probe(env, ds->checkpoint);
 }
 
@@ -111,7 +111,8 @@ static bool plan(sp_step *step)
         return true;
 
     const sp_fingerprint *print = &ds->facts.print;
-    if (print->unknown == NULL && !probe(ds))
+    bool local = ds->checkpoint_dir == NULL || ds->facts.partitions == 0;
+    if (!local && print->unknown == NULL && !probe(ds))
         return false;
     const sp_stored *found = ds->checkpoint != NULL ? ds->checkpoint->stored : NULL;
     step->note = "reusable from an earlier run";
@@ -119,7 +120,8 @@ static bool plan(sp_step *step)
         return true;
     step->input_needs[0] = SP_READ | SP_PLACED | SP_AT_WILL;
     step->stages[0] = "store";
-    step->note = print->unknown != NULL ? print->unknown
+    step->note = local                    ? "for this run only"
+                 : print->unknown != NULL ? print->unknown
                  : found != NULL && ds->checkpoint->resumable
                      ? "partly reusable from an earlier run"
                      : "not stored yet";
@@ -162,8 +164,16 @@ spill_ds *spill_checkpoint(spill_ds *ds, const char *label)
     if (sp_dataset_usable(ds) && ds->checkpoint_label == NULL) {
         ds->checkpoint_label =
             sp_arena_text(&ds->ctx->env, &ds->ctx->arena, label != NULL ? label : "");
+        ds->checkpoint_dir = ds->ctx->checkpoint_dir;
         ds->ctx->has_checkpoints = true;
     }
+    return ds;
+}
+
+spill_ds *spill_local_checkpoint(spill_ds *ds)
+{
+    if (sp_dataset_usable(ds) && ds->checkpoint_label == NULL)
+        ds->checkpoint_label = "";
     return ds;
 }
 

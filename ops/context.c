@@ -151,6 +151,15 @@ void spill_clear_error(spill_ctx *ctx)
     ctx->shared.cancelled = false;
 }
 
+void spill_set_checkpoint_dir(spill_ctx *ctx, const char *folder)
+{
+    if (folder == NULL || *folder == '\0')
+        sp_fail(&ctx->env, SPILL_ERR_USAGE, "set_checkpoint_dir: no folder was named");
+    const char *copy = sp_ok(&ctx->env) ? sp_arena_text(&ctx->env, &ctx->arena, folder) : NULL;
+    if (copy != NULL)
+        ctx->checkpoint_dir = copy;
+}
+
 void spill_cancel(spill_ctx *ctx)
 {
     ctx->shared.cancelled = true;

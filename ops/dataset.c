@@ -113,6 +113,7 @@ void sp_dataset_release(spill_ds *ds)
     sp_dataset_drop_runs(ds);
     sp_stored_release(env, ds->result);
     sp_stored_release(env, ds->cache);
+    sp_stored_release(env, ds->pinned);
     sp_stored_release(env, ds->checkpointed);
     if (ds->checkpoint != NULL && ds->checkpoint->store->damaged)
         sp_checkpoint_distrust(env, ds->checkpoint);

@@ -42,7 +42,10 @@ struct spill_ds {
     sp_stored *result;
     bool persist;
     sp_stored *cache;
+    bool pin; /* a consumer goes by positions, which another computation would not repeat */
+    sp_stored *pinned;
     const char *checkpoint_label; /* NULL unless marked */
+    const char *checkpoint_dir;   /* NULL if it is local */
     sp_checkpoint *checkpoint;    /* NULL if the fingerprint is unknown */
     sp_stored *checkpointed;      /* once set, nothing looks at the inputs again */
     bool was_checkpointed; /* until it was damaged; stored lists may still refer to its store */
@@ -51,6 +54,7 @@ struct spill_ds {
     /* For the walk or plan that is being made. */
     size_t visit;
     unsigned needs;
+    bool lists_escape;
     struct sp_step *step;
 };
 

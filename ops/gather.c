@@ -70,6 +70,20 @@ bool sp_gather(sp_step *step, const char *name, size_t first, size_t end, uint64
     return false;
 }
 
+bool sp_step_store(sp_step *step, const char *name)
+{
+    if (sp_stored_complete(step->stored))
+        return true;
+    sp_stored *stored;
+    bool ok = sp_gather(step, name, 0, step->pieces, UINT64_MAX, &stored);
+    sp_stored_release(sp_step_env(step), ok ? step->stored : stored);
+    if (ok) {
+        step->stored = stored;
+        step->depth = step->weight = step->sieves = 0;
+    }
+    return ok;
+}
+
 static bool next_wave(sp_scan *scan)
 {
     sp_step *step = scan->step;

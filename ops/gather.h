@@ -10,6 +10,9 @@
 SP_MUST_USE bool sp_gather(sp_step *step, const char *name, size_t first, size_t end,
                            uint64_t rows_max, sp_stored **stored);
 
+/* Computes a prepared step now, unless it is stored, so that the rest of the job reads it back. */
+SP_MUST_USE bool sp_step_store(sp_step *step, const char *name);
+
 /* Gathers a few pieces at a time, more each time. No worker runs between calls, so other actions
  * may. Starts as all zeroes but for the first three members. */
 typedef struct sp_scan {

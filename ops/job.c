@@ -36,6 +36,7 @@ static sp_step *add_step(sp_job *job, spill_ds *ds, const sp_operator *op, unsig
     step->op = op;
     step->ds = ds;
     step->needs = needs;
+    step->lists_escape = ds->lists_escape;
     step->next = job->first;
     job->first = step;
     for (size_t i = 0; op->plan == NULL && i < 2 && ds->is.inputs[i] != NULL; i++)
@@ -43,14 +44,40 @@ static sp_step *add_step(sp_job *job, spill_ds *ds, const sp_operator *op, unsig
     return op->plan == NULL || op->plan(step) ? step : NULL;
 }
 
-/* A checkpoint reads a cache, which reads the dataset's own step; each only if it must. */
+static bool has_lists(const sp_type *type)
+{
+    for (size_t i = 0; i < type->width; i++) {
+        const sp_type *field = type->fields[i];
+        if (field->kind == SP_LIST || (field->kind == SP_OPTION && has_lists(field->parts[0])))
+            return true;
+    }
+    return false;
+}
+
+/* Only a step that does nothing but stream is known to keep none of its input's lists. */
+static void tell_inputs(const sp_step *step)
+{
+    const spill_ds *ds = step->ds;
+    const sp_operator *op = step->op;
+    bool keeps = (op->plan != NULL && op->plan != sp_plan_placed) || op->prepare != NULL ||
+                 (ds->lists_escape && has_lists(ds->is.type));
+    for (size_t side = 0; side < 2 && ds->is.inputs[side] != NULL; side++) {
+        ds->is.inputs[side]->needs |= step->input_needs[side];
+        ds->is.inputs[side]->lists_escape |= keeps;
+    }
+}
+
+/* A pin reads a checkpoint, which reads a cache, which reads the dataset's own step; each only if
+ * it must. */
 static bool plan_dataset(sp_job *job, spill_ds *ds)
 {
     bool checkpoints = ds->checkpoint_label != NULL;
+    ds->lists_escape |= ds->pin || checkpoints || ds->persist;
     const sp_operator *layers[] = {
+        ds->pin ? &sp_pin_operator : NULL,
         checkpoints ? &sp_checkpoint_operator : NULL,
         ds->persist && (!checkpoints || sp_stored_complete(ds->cache)) ? &sp_cache_operator : NULL,
-        ds->is.op,
+        ds->facts.partitions == 0 ? &sp_empty_operator : ds->is.op,
     };
     sp_step **link = &ds->step;
     unsigned needs = ds->needs;
@@ -60,10 +87,8 @@ static bool plan_dataset(sp_job *job, spill_ds *ds)
         sp_step *step = *link = add_step(job, ds, layers[i], needs);
         if (step == NULL)
             return false;
-        if (step->op == ds->is.op) {
-            for (size_t side = 0; side < 2 && ds->is.inputs[side] != NULL; side++)
-                ds->is.inputs[side]->needs |= step->input_needs[side];
-        }
+        if (step->op == ds->is.op)
+            tell_inputs(step);
         link = &step->inputs[0];
         needs = step->input_needs[0];
         if (needs == 0)
@@ -81,6 +106,7 @@ bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry)
     size_t count = job->lineage.bytes / sizeof(spill_ds *);
     for (size_t i = 0; i < count; i++) {
         lineage[i]->needs = 0;
+        lineage[i]->lists_escape = lineage[i] == ds;
         if (!lineage[i]->surveyed &&
             !((!dry || sp_buffer_append(&ds->ctx->env, &job->surveyed_dry, &lineage[i],
                                         sizeof(spill_ds *))) &&

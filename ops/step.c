@@ -8,6 +8,19 @@ size_t sp_step_partition(const sp_step *step, size_t piece)
                                             : step->op->partition_of(step, piece);
 }
 
+size_t sp_step_first_piece(const sp_step *step, size_t partition)
+{
+    size_t first = 0;
+    for (size_t end = step->pieces; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (sp_step_partition(step, middle) < partition)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
 bool sp_step_unlock(sp_step *step, size_t first, size_t *end)
 {
     while (step->gated && step->op->unlock == NULL)
@@ -19,6 +32,13 @@ sp_stream *sp_step_open(sp_step *step, sp_env *env)
 {
     return sp_stored_complete(step->stored) ? sp_stored_stream(env, step->stored, step->ds->is.type)
                                             : step->op->open(step, env);
+}
+
+bool sp_plan_placed(sp_step *step)
+{
+    for (size_t i = 0; i < 2 && step->ds->is.inputs[i] != NULL; i++)
+        step->input_needs[i] = step->needs | SP_PLACED;
+    return true;
 }
 
 void sp_step_follow(sp_step *step)

@@ -55,7 +55,8 @@ struct sp_step {
     sp_step *inputs[2];
     sp_step *next; /* in the order of preparing */
     unsigned needs;
-    size_t number; /* in an explanation */
+    bool lists_escape; /* a stored list in a batch may be read after the stream has moved on */
+    size_t number;     /* in an explanation */
 
     /* Set by plan. */
     unsigned input_needs[2];
@@ -78,6 +79,12 @@ size_t sp_step_partition(const sp_step *step, size_t piece);
 SP_MUST_USE bool sp_step_unlock(sp_step *step, size_t first, size_t *end);
 SP_MUST_USE sp_stream *sp_step_open(sp_step *step, sp_env *env);
 
+/* A placed step's partitions are runs of its pieces. Past the last, this gives their number. */
+size_t sp_step_first_piece(const sp_step *step, size_t partition);
+
+/* The plan of a step whose output depends on where its inputs' records are. */
+bool sp_plan_placed(sp_step *step);
+
 /* Gives the step its input's pieces, and adds it to that chain of operators. */
 void sp_step_follow(sp_step *step);
 
@@ -89,5 +96,9 @@ static inline sp_env *sp_step_env(const sp_step *step)
 /* The steps that a dataset's marks put on top of its own. */
 extern const sp_operator sp_cache_operator;
 extern const sp_operator sp_checkpoint_operator;
+extern const sp_operator sp_pin_operator;
+
+/* Stands in for the operator of any dataset that has no partitions. */
+extern const sp_operator sp_empty_operator;
 
 #endif

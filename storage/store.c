@@ -4,10 +4,11 @@
 
 #include "base/memory.h"
 
-/* An extent, or memory_bytes of memory that follow. */
+/* An extent, another store, or memory_bytes of memory that follow. */
 typedef struct sp_holding {
     struct sp_holding *next;
     sp_extent extent;
+    sp_store *adopted;
     size_t memory_bytes;
     char memory[];
 } sp_holding;
@@ -48,7 +49,9 @@ void sp_store_release(sp_env *env, sp_store *store)
     for (sp_holding *holding = store->holdings, *next; holding != NULL; holding = next) {
         next = holding->next;
         size_t memory_bytes = holding->memory_bytes;
-        if (memory_bytes == 0)
+        if (holding->adopted != NULL)
+            sp_store_release(env, holding->adopted);
+        else if (memory_bytes == 0)
             sp_scratch_return(store->scratch, holding->extent);
         sp_free(env, holding);
         sp_scratch_let_go(store->scratch, memory_bytes);
@@ -63,6 +66,16 @@ static void keep(sp_store *store, sp_holding *holding)
     holding->next = store->holdings;
     store->holdings = holding;
     pthread_mutex_unlock(&store->lock);
+}
+
+bool sp_store_adopt(sp_env *env, sp_store *store, sp_store *other)
+{
+    sp_holding *holding = sp_alloc(env, sizeof *holding);
+    if (holding == NULL)
+        return false;
+    holding->adopted = sp_store_hold(other);
+    keep(store, holding);
+    return true;
 }
 
 bool sp_store_take_memory(sp_env *env, sp_store *store, size_t bytes, bool for_index, char **memory)

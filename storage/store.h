@@ -31,6 +31,9 @@ sp_store *sp_store_hold(sp_store *store);
 /* Accepts NULL. */
 void sp_store_release(sp_env *env, sp_store *store);
 
+/* Has store hold other for as long as it lasts itself. Any thread may call it. */
+SP_MUST_USE bool sp_store_adopt(sp_env *env, sp_store *store, sp_store *other);
+
 /* For writers. Sets *memory to NULL, which is no error, if the blocks must go to disk. */
 SP_MUST_USE bool sp_store_take_memory(sp_env *env, sp_store *store, size_t bytes, bool for_index,
                                       char **memory);

@@ -187,6 +187,25 @@ static bool fold(sp_writer *writer, sp_draft *draft, size_t count)
     return true;
 }
 
+static bool add_ref(sp_writer *writer, sp_draft *draft, sp_ref ref)
+{
+    if (!sp_buffer_append(writer->env, &draft->refs, &ref, sizeof ref))
+        return false;
+    for (size_t level = 0; ++draft->counts[level] == SP_INDEX_REFS; level++) {
+        draft->counts[level] = 0;
+        if (!fold(writer, draft, SP_INDEX_REFS))
+            return false;
+    }
+    return true;
+}
+
+bool sp_writer_link(sp_writer *writer, sp_draft *draft, sp_sequence sequence)
+{
+    draft->rows += sequence.rows;
+    draft->bytes += sequence.bytes;
+    return sequence.root.bytes == 0 || add_ref(writer, draft, sequence.root);
+}
+
 bool sp_writer_add(sp_writer *writer, sp_draft *draft, const char *data, size_t bytes,
                    size_t rest_bytes)
 {
@@ -197,14 +216,8 @@ bool sp_writer_add(sp_writer *writer, sp_draft *draft, const char *data, size_t 
                                   .rest_bytes = (uint32_t)(bytes - part + rest_bytes),
                                   .kind = SP_BLOCK_DATA};
         sp_ref ref;
-        if (!put(writer, header, data, &ref) ||
-            !sp_buffer_append(writer->env, &draft->refs, &ref, sizeof ref))
+        if (!put(writer, header, data, &ref) || !add_ref(writer, draft, ref))
             return false;
-        for (size_t level = 0; ++draft->counts[level] == SP_INDEX_REFS; level++) {
-            draft->counts[level] = 0;
-            if (!fold(writer, draft, SP_INDEX_REFS))
-                return false;
-        }
         data += part;
         bytes -= part;
     }

@@ -28,6 +28,9 @@ void sp_writer_free(sp_writer *writer);
 /* Adds a chunk or, if rest_bytes of it are still to come, its next part. */
 SP_MUST_USE bool sp_writer_add(sp_writer *writer, sp_draft *draft, const char *data, size_t bytes,
                                size_t rest_bytes);
+/* Adds a sequence's chunks and rows without copying them. Both stores must be temporary, and the
+ * sequence's must last as long as the result is read. */
+SP_MUST_USE bool sp_writer_link(sp_writer *writer, sp_draft *draft, sp_sequence sequence);
 SP_MUST_USE bool sp_writer_finish(sp_writer *writer, sp_draft *draft, sp_sequence *sequence);
 void sp_draft_free(sp_env *env, sp_draft *draft);
 
