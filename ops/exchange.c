@@ -165,7 +165,7 @@ void sp_exchange_release(sp_env *env, sp_exchange *exchange)
 
 typedef struct exchange_stream {
     sp_stream stream;
-    unsigned runs_log2; /* in a piece */
+    sp_exchange exchange;
     size_t key_width;
     sp_reducer reducer;
     sp_regroup *regroup;
@@ -175,7 +175,8 @@ typedef struct exchange_stream {
 static bool seek(sp_stream *stream, size_t piece)
 {
     exchange_stream *self = (exchange_stream *)stream;
-    sp_regroup_start(self->regroup, piece << self->runs_log2, (piece + 1) << self->runs_log2);
+    sp_regroup_start(self->regroup, sp_exchange_first_run(&self->exchange, piece),
+                     sp_exchange_first_run(&self->exchange, piece + 1));
     return true;
 }
 
@@ -205,11 +206,11 @@ sp_stream *sp_exchange_open(const sp_step *step, sp_env *env, const sp_exchange 
     exchange_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;
-    self->runs_log2 = exchange->piece_shift - exchange->keyed->cut.shift;
+    self->exchange = *exchange;
     self->key_width = reduction->keying.key->width;
     sp_reducer_start(&self->reducer, env, step->ds->ctx, reduction);
     if ((self->out = sp_builder_open(env, step->ds->is.type)) != NULL)
-        self->regroup =
-            sp_regroup_open(env, &self->reducer.combiner, exchange->keyed, exchange->left);
+        self->regroup = sp_regroup_open(env, &self->reducer.combiner, exchange->keyed,
+                                        exchange->left, exchange->keeps_found);
     return sp_stream_ready(&self->stream);
 }

@@ -12,7 +12,8 @@
 
 typedef struct sp_exchange {
     sp_runs *keyed;
-    sp_runs *left;        /* only for subtracting */
+    sp_runs *left;        /* only for matching */
+    bool keeps_found;     /* as in sp_regroup_open */
     unsigned piece_shift; /* as in sp_cut */
 } sp_exchange;
 
@@ -23,6 +24,12 @@ SP_MUST_USE bool sp_exchange_fill(sp_step *step, size_t side, const sp_reduction
 
 /* Sets piece_shift, refining the runs if it must, and gives the number of pieces. */
 SP_MUST_USE bool sp_exchange_lay_out(sp_step *step, sp_exchange *exchange, size_t *pieces);
+
+/* The first of a piece's runs. */
+static inline size_t sp_exchange_first_run(const sp_exchange *exchange, size_t piece)
+{
+    return piece << (exchange->piece_shift - exchange->keyed->cut.shift);
+}
 
 size_t sp_exchange_partition(const sp_exchange *exchange, size_t piece);
 

@@ -214,7 +214,7 @@ static bool read_field(sp_builder *builder, size_t field, size_t count, const ch
     }
 }
 
-static bool read_part(sp_builder *builder, size_t first_field, size_t end_field,
+bool sp_unpack_fields(sp_builder *builder, size_t first_field, size_t end_field,
                       const spill_str *packed, size_t count, sp_store *home)
 {
     if (first_field == end_field || count == 0)
@@ -239,8 +239,8 @@ bool sp_unpack(sp_builder *builder, size_t key_width, const spill_str *keys,
 {
     sp_builder_clear(builder);
     if (!sp_builder_reserve(builder, count) ||
-        !read_part(builder, 0, key_width, keys, count, home) ||
-        !read_part(builder, key_width, builder->batch.type->width, values, count, home))
+        !sp_unpack_fields(builder, 0, key_width, keys, count, home) ||
+        !sp_unpack_fields(builder, key_width, builder->batch.type->width, values, count, home))
         return false;
     builder->batch.rows = count;
     return true;

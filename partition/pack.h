@@ -36,4 +36,8 @@ void sp_packer_free(sp_packer *packer);
 SP_MUST_USE bool sp_unpack(sp_builder *builder, size_t key_width, const spill_str *keys,
                            const spill_str *values, size_t count, sp_store *home);
 
+/* Sets the fields from first up to end of count rows, for which the builder has room. */
+SP_MUST_USE bool sp_unpack_fields(sp_builder *builder, size_t first_field, size_t end_field,
+                                  const spill_str *packed, size_t count, sp_store *home);
+
 #endif

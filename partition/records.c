@@ -72,6 +72,15 @@ void sp_record_reader_start(sp_record_reader *reader, sp_store *store, const sp_
     reader->next = reader->end = NULL;
 }
 
+void sp_record_reader_stop(sp_record_reader *reader)
+{
+    sp_record_reader_start(reader, NULL, NULL, 0, false);
+    /* Coming to the end is what frees a large chunk. */
+    spill_str none;
+    while (sp_reader_next(reader->blocks, &none)) {
+    }
+}
+
 SP_INLINE size_t parse(sp_record_reader *reader, bool with_values)
 {
     const char *at = reader->next;

@@ -96,6 +96,9 @@ void sp_record_reader_free(sp_record_reader *reader);
 void sp_record_reader_start(sp_record_reader *reader, sp_store *store, const sp_sequence *sequences,
                             size_t count, bool with_values);
 
+/* Lets go of the sequences, and of the memory for a large record. */
+void sp_record_reader_stop(sp_record_reader *reader);
+
 /* Gives records without hashes, valid until the next call. False at the end and on error. */
 SP_MUST_USE bool sp_record_reader_next(sp_record_reader *reader, sp_records *records);
 

@@ -1,7 +1,6 @@
 /* shuffle/regroup.h: one worker's side of the second half of a shuffle.
  *
- * Each run is read into a table. A run whose keys do not fit is divided by another hash, as often
- * as it takes, so neither skew nor a poor guess at the fan-out can break the budget.
+ * Each run is read into a table, or divided if its keys do not fit.
  */
 #ifndef SPILL_SHUFFLE_REGROUP_H
 #define SPILL_SHUFFLE_REGROUP_H
@@ -11,10 +10,10 @@
 
 typedef struct sp_regroup sp_regroup;
 
-/* Gives the totals of keyed or, if there is a left, those of its records whose key is not in keyed.
- * Borrows both, which are cut alike. */
+/* Gives the totals of keyed or, if there is a left, those of its records whose key is found in
+ * keyed, or else those whose key is not. Borrows both, which are cut alike. */
 SP_MUST_USE sp_regroup *sp_regroup_open(sp_env *env, const sp_combiner *combiner, sp_runs *keyed,
-                                        sp_runs *left);
+                                        sp_runs *left, bool keeps_found);
 /* Accepts NULL. */
 void sp_regroup_free(sp_regroup *regroup);
 

@@ -7,17 +7,20 @@
 #ifndef SPILL_SHUFFLE_SIEVE_H
 #define SPILL_SHUFFLE_SIEVE_H
 
+#include "shuffle/mates.h"
 #include "shuffle/runs.h"
 
 typedef enum sp_sieve_kind { SP_SIEVE_NONE, SP_SIEVE_BLOOM, SP_SIEVE_EXACT } sp_sieve_kind;
 
 typedef struct sp_sieve sp_sieve;
 
-/* The best kind that fits in *bytes, which is then set to what it needs. */
-sp_sieve_kind sp_sieve_choose(const sp_runs *keys, size_t *bytes);
+/* The best kind that fits in *bytes, which is then set to what it needs. With `joins` the tables
+ * of an exact sieve are those of mates.h. */
+sp_sieve_kind sp_sieve_choose(const sp_runs *keys, bool joins, size_t *bytes);
 
 /* kind and bytes are as chosen. */
-SP_MUST_USE sp_sieve *sp_sieve_open(sp_env *env, sp_cut cut, sp_sieve_kind kind, size_t bytes);
+SP_MUST_USE sp_sieve *sp_sieve_open(sp_env *env, sp_cut cut, bool joins, sp_sieve_kind kind,
+                                    size_t bytes);
 /* Accepts NULL. */
 void sp_sieve_free(sp_env *env, sp_sieve *sieve);
 
@@ -29,5 +32,9 @@ SP_MUST_USE bool sp_sieve_load(sp_sieve *sieve, const sp_runs *keys, size_t run,
  */
 size_t sp_sieve_sift(const sp_sieve *sieve, const sp_records *records, uint16_t *passed,
                      uint16_t *caught);
+
+/* These are for an exact sieve. The first is as sp_table_find. */
+void sp_sieve_find(const sp_sieve *sieve, const sp_records *records, void **states);
+const sp_table *sp_sieve_table(const sp_sieve *sieve, size_t run);
 
 #endif

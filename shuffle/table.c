@@ -1,12 +1,7 @@
 #include "shuffle/table.h"
 
 /* Slots are at most half full. */
-enum { UNIT = 8, SLOTS_MIN = 4, SLOT_AHEAD = 16, ENTRY_AHEAD = 8 };
-
-SP_INLINE size_t entry_bytes(size_t state_bytes, size_t key_bytes)
-{
-    return (sizeof(sp_table_entry) + state_bytes + key_bytes + UNIT - 1) & ~(size_t)(UNIT - 1);
-}
+enum { UNIT = SP_TABLE_UNIT, SLOTS_MIN = 4, SLOT_AHEAD = 16, ENTRY_AHEAD = 8 };
 
 static size_t slots_for(size_t count)
 {
@@ -18,11 +13,11 @@ static size_t capacity_for(const sp_table *table, size_t count, size_t key_bytes
     return count * (sizeof(sp_table_entry) + table->state_bytes + UNIT - 1) + key_bytes;
 }
 
-size_t sp_table_bytes_for(sp_sequence keys)
+size_t sp_table_bytes_for(const sp_table *table, sp_sequence keys)
 {
     size_t allocation_overhead = 2 * sp_min(keys.bytes / 4 + 128, 8 << 10);
-    return slots_for(keys.rows) * sizeof(uint32_t) +
-           capacity_for(&(sp_table){0}, keys.rows, keys.bytes) + allocation_overhead;
+    return slots_for(keys.rows) * sizeof(uint32_t) + capacity_for(table, keys.rows, keys.bytes) +
+           allocation_overhead;
 }
 
 static void rehash(sp_table *table, size_t slot_count)
@@ -36,7 +31,7 @@ static void rehash(sp_table *table, size_t slot_count)
             at++;
         table->slots[at & table->slot_mask] =
             (entry->hash & ~table->place_mask) | (uint32_t)(place / UNIT);
-        place += entry_bytes(table->state_bytes, entry->key_bytes);
+        place += sp_table_entry_bytes(table->state_bytes, entry->key_bytes);
     }
 }
 
@@ -62,6 +57,7 @@ bool sp_table_open(sp_env *env, sp_table *table, size_t memory_bytes)
 {
     size_t slots_max = (size_t)1 << sp_log2(sp_max(memory_bytes / 3 / sizeof(uint32_t), SLOTS_MIN));
     size_t slot_bytes = slots_max * sizeof(uint32_t);
+    table->memory_bytes = memory_bytes;
     return resize(env, table, sp_max(memory_bytes, 2 * slot_bytes) - slot_bytes, slots_max);
 }
 
@@ -78,7 +74,9 @@ void sp_table_close(sp_env *env, sp_table *table)
 {
     sp_free(env, table->slots);
     sp_free(env, table->entries);
-    *table = (sp_table){.state_bytes = table->state_bytes, .first_state = table->first_state};
+    *table = (sp_table){.state_bytes = table->state_bytes,
+                        .first_state = table->first_state,
+                        .holds_values = table->holds_values};
 }
 
 void sp_table_clear(sp_table *table, size_t expected_count)
@@ -88,11 +86,25 @@ void sp_table_clear(sp_table *table, size_t expected_count)
     rehash(table, sp_min(slots_for(expected_count), table->slots_max));
 }
 
+bool sp_table_empty(sp_env *env, sp_table *table, size_t expected_count)
+{
+    if (table->oversized) {
+        size_t memory_bytes = table->memory_bytes;
+        sp_table_close(env, table);
+        if (!sp_table_open(env, table, memory_bytes))
+            return false;
+    }
+    sp_table_clear(table, expected_count);
+    return true;
+}
+
 static size_t capacity_with(const sp_table *table, const sp_records *records)
 {
     size_t key_bytes = 0;
     for (size_t i = 0; i < records->count; i++)
         key_bytes += records->keys[i].len;
+    for (size_t i = 0; table->holds_values && records->values != NULL && i < records->count; i++)
+        key_bytes += records->values[i].len;
     return table->used_bytes + capacity_for(table, records->count, key_bytes);
 }
 
@@ -137,14 +149,14 @@ void sp_table_add(sp_table *table, const sp_records *records, void **states)
         void *state = sp_table_probe(&local, key, hash, &vacant);
         if (state == NULL) {
             sp_table_entry *entry = (sp_table_entry *)(local.entries + local.used_bytes);
-            *vacant = (hash & ~local.place_mask) | (uint32_t)(local.used_bytes / UNIT);
+            *vacant = sp_table_next_slot(&local, hash);
             *entry = (sp_table_entry){(uint32_t)key.len, hash};
             state = entry + 1;
             memcpy(state, local.first_state, 16);
             if (local.state_bytes > 16)
                 memcpy(state, local.first_state, local.state_bytes);
             sp_copy_padded((char *)state + local.state_bytes, key.ptr, key.len);
-            local.used_bytes += entry_bytes(local.state_bytes, key.len);
+            local.used_bytes += sp_table_entry_bytes(local.state_bytes, key.len);
             local.count++;
         }
         states[i] = state;
@@ -175,7 +187,7 @@ size_t sp_table_list(const sp_table *table, size_t *place, size_t most, spill_st
         sp_table_entry *entry = (sp_table_entry *)at;
         states[count] = entry + 1;
         keys[count] = (spill_str){(char *)(entry + 1) + state_bytes, entry->key_bytes};
-        at += entry_bytes(state_bytes, entry->key_bytes);
+        at += sp_table_entry_bytes(state_bytes, entry->key_bytes);
     }
     *place = (size_t)(at - table->entries);
     return count;

@@ -9,6 +9,8 @@
 
 #include "partition/records.h"
 
+enum { SP_TABLE_UNIT = 8 };
+
 /* Followed by the state and then the key, to a multiple of 8 bytes. */
 typedef struct sp_table_entry {
     uint32_t key_bytes;
@@ -27,11 +29,13 @@ typedef struct sp_table {
     size_t used_bytes;
     size_t capacity_bytes;
     size_t slots_max;
-    bool oversized; /* it had to grow past what it was given */
+    size_t memory_bytes; /* what it was given */
+    bool holds_values;   /* see mates.h */
+    bool oversized;      /* it had to grow past what it was given */
 } sp_table;
 
-/* The memory that a table needs to be sure of holding rows keys of bytes in all, without states. */
-size_t sp_table_bytes_for(sp_sequence keys);
+/* The memory that a table like this needs to be sure of holding rows keys of bytes in all. */
+size_t sp_table_bytes_for(const sp_table *table, sp_sequence keys);
 
 /* table starts as all zeroes but for state_bytes, a multiple of 8, and first_state. The first takes
  * memory_bytes; the second is for those keys. Pages are touched only as they are needed. */
@@ -40,6 +44,8 @@ SP_MUST_USE bool sp_table_open_for(sp_env *env, sp_table *table, sp_sequence key
 void sp_table_close(sp_env *env, sp_table *table);
 
 void sp_table_clear(sp_table *table, size_t expected_count);
+/* Clears, and gives back what it had to grow by. */
+SP_MUST_USE bool sp_table_empty(sp_env *env, sp_table *table, size_t expected_count);
 
 /* Whether there is room even if all of the records are new. */
 bool sp_table_fits(const sp_table *table, const sp_records *records);
@@ -57,6 +63,18 @@ void sp_table_find(const sp_table *table, const sp_records *records, void **stat
 size_t sp_table_list(const sp_table *table, size_t *place, size_t most, spill_str *keys,
                      void **states);
 
+SP_INLINE size_t sp_table_entry_bytes(size_t state_bytes, size_t key_bytes)
+{
+    return (sizeof(sp_table_entry) + state_bytes + key_bytes + SP_TABLE_UNIT - 1) &
+           ~(size_t)(SP_TABLE_UNIT - 1);
+}
+
+/* The slot that leads to the entry about to be added. */
+SP_INLINE uint32_t sp_table_next_slot(const sp_table *table, uint32_t hash)
+{
+    return (hash & ~table->place_mask) | (uint32_t)(table->used_bytes / SP_TABLE_UNIT);
+}
+
 /* For lookups across many tables: prefetch the slot, later the entry, and later still probe. */
 SP_INLINE void sp_table_prefetch_slot(const sp_table *table, uint64_t hash)
 {
@@ -69,7 +87,7 @@ SP_INLINE void sp_table_prefetch_entry(const sp_table *table, uint64_t hash)
                        (size_t)(table->slots[hash & table->slot_mask] & table->place_mask) * 8);
 }
 
-/* Gives the key's state; or NULL, and then *vacant is where the key belongs. */
+/* Gives the key's state; or NULL. *vacant is the key's slot, or the one where it belongs. */
 SP_INLINE void *sp_table_probe(const sp_table *table, spill_str key, uint32_t hash,
                                uint32_t **vacant)
 {

@@ -84,13 +84,7 @@ bool sp_totals_clear(sp_totals *totals, size_t expected_count)
 {
     if (totals->merger != NULL)
         sp_merger_clear(totals->merger);
-    if (totals->table.oversized) {
-        sp_table_close(totals->env, &totals->table);
-        if (!sp_table_open(totals->env, &totals->table, totals->memory_bytes))
-            return false;
-    }
-    sp_table_clear(&totals->table, expected_count);
-    return true;
+    return sp_table_empty(totals->env, &totals->table, expected_count);
 }
 
 const sp_table *sp_totals_table(const sp_totals *totals)

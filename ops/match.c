@@ -1,0 +1,346 @@
+#include "ops/match.h"
+
+#include "shuffle/scatter.h"
+
+enum {
+    /* Each sieve in a chain of operators has buffers of its own, so a shuffle ends a long chain. */
+    SIEVES_MAX = 4,
+    /* A filter that passes fewer than one row in so many is left aside for so many batches. */
+    PAYING_ONE_IN = 8,
+    UNSIFTED_BATCHES = 32,
+};
+
+/* Once a step is prepared, its first input is the side that is not held. */
+enum { STREAMED, HELD };
+
+static bool keeps_streamed(const sp_step *step)
+{
+    return sp_matching_of(step)->keeps_lone[1 - sp_match_of(step)->held];
+}
+
+static bool keeps_held(const sp_step *step)
+{
+    return sp_matching_of(step)->keeps_lone[sp_match_of(step)->held];
+}
+
+bool sp_sifter_open(sp_sifter *sifter, sp_step *step, sp_env *env)
+{
+    const sp_match *it = sp_match_of(step);
+    const sp_matching *matching = sp_matching_of(step);
+    sp_keying keying = matching->sides[1 - it->held].keying;
+    if (!matching->joins && it->catchers == NULL)
+        keying.value = &sp_type_unit;
+    sifter->step = step;
+    return (sifter->keyer = sp_keyer_open(env, keying)) != NULL &&
+           (it->kind != SP_SIEVE_BLOOM ||
+            (sifter->arrays = sp_alloc(env, sizeof *sifter->arrays)) != NULL) &&
+           (sifter->input = sp_step_open(step->inputs[STREAMED], env)) != NULL;
+}
+
+void sp_sifter_close(sp_sifter *sifter, sp_env *env)
+{
+    sp_stream_free(sifter->input);
+    sp_keyer_free(sifter->keyer);
+    sp_free(env, sifter->arrays);
+}
+
+const sp_batch *sp_sifter_next(sp_sifter *sifter)
+{
+    const sp_batch *batch = sp_stream_next(sifter->input);
+    return batch != NULL && sp_keyer_split(sifter->keyer, batch, &sifter->records) ? batch : NULL;
+}
+
+static bool catch_records(const sp_match *it, sp_env *env, sp_records records)
+{
+    if (it->catchers == NULL || records.count == 0)
+        return true;
+    sp_runs *runs = it->exchange.left;
+    sp_scatter **catcher = &it->catchers[env->index];
+    if (*catcher == NULL)
+        *catcher = sp_scatter_open(env, runs, env->index, 0, sp_cut_runs(runs->cut),
+                                   env->sizes.share_bytes);
+    return *catcher != NULL && sp_scatter_add(*catcher, &records);
+}
+
+const uint16_t *sp_sifter_sift(sp_sifter *sifter, size_t *count)
+{
+    const sp_match *it = sp_match_of(sifter->step);
+    const sp_records *records = &sifter->records;
+    sp_env *env = sifter->input->env;
+    *count = 0;
+    if (sifter->unsifted_batches > 0) {
+        sifter->unsifted_batches--;
+        return catch_records(it, env, *records) ? sifter->passed : NULL;
+    }
+    size_t passed = sp_sieve_sift(it->sieve, records, sifter->passed, sifter->caught);
+    size_t caught = records->count - passed;
+    bool keeps_passed = keeps_streamed(sifter->step);
+    if (it->kind == SP_SIEVE_EXACT) {
+        *count = keeps_passed ? passed : caught;
+        return keeps_passed ? sifter->passed : sifter->caught;
+    }
+    /* Rows that are kept must pass again if the step is read again, so those are always sifted. */
+    if (keeps_passed)
+        *count = passed;
+    else if (passed * PAYING_ONE_IN < records->count)
+        sifter->unsifted_batches = UNSIFTED_BATCHES;
+    return catch_records(it, env,
+                         sp_records_select(records, sifter->caught, caught, sifter->arrays))
+               ? sifter->passed
+               : NULL;
+}
+
+typedef struct match_stream {
+    sp_stream stream;
+    sp_step *step;
+    bool streaming;
+    sp_stream *current;
+} match_stream;
+
+static bool seek(sp_stream *stream, size_t piece)
+{
+    match_stream *self = (match_stream *)stream;
+    const sp_matching *matching = sp_matching_of(self->step);
+    size_t streamed_pieces = sp_match_of(self->step)->streamed_pieces;
+    bool streaming = piece < streamed_pieces;
+    if (self->current == NULL || streaming != self->streaming) {
+        sp_stream_free(self->current);
+        self->streaming = streaming;
+        self->current =
+            (streaming ? matching->open_streamed : matching->open_rest)(self->step, stream->env);
+    }
+    return self->current != NULL &&
+           sp_stream_seek(self->current, streaming ? piece : piece - streamed_pieces);
+}
+
+static const sp_batch *next(sp_stream *stream)
+{
+    return sp_stream_next(((match_stream *)stream)->current);
+}
+
+static void locate(sp_stream *stream, size_t row)
+{
+    sp_stream_locate(((match_stream *)stream)->current, row);
+}
+
+static void release_stream(sp_stream *stream)
+{
+    sp_stream_free(((match_stream *)stream)->current);
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    static const sp_stream_methods methods = {seek, next, locate, .release = release_stream};
+    match_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
+    if (self == NULL)
+        return NULL;
+    self->step = step;
+    return &self->stream;
+}
+
+static bool end_catcher(sp_env *env, void *arg, size_t worker)
+{
+    (void)env;
+    sp_step *step = arg;
+    sp_scatter *catcher = sp_match_of(step)->catchers[worker];
+    bool wanted = sp_ok(sp_step_env(step));
+    bool ok = catcher == NULL || !wanted || sp_scatter_finish(catcher);
+    sp_scatter_free(catcher);
+    return ok;
+}
+
+static bool end_catching(sp_step *step)
+{
+    sp_match *it = sp_match_of(step);
+    spill_ctx *ctx = step->ds->ctx;
+    if (it->catchers == NULL)
+        return true;
+    sp_tasks tasks = {end_catcher, step, ctx->workers, 0, ctx->workers, .pinned = true};
+    bool ok = sp_pool_run(ctx->pool, &tasks);
+    sp_free(&ctx->env, it->catchers);
+    it->catchers = NULL;
+    return ok;
+}
+
+static bool unlock(sp_step *step, size_t first, size_t *end)
+{
+    const sp_match *it = sp_match_of(step);
+    if (first >= it->streamed_pieces)
+        return end_catching(step);
+    *end = sp_min(*end, it->streamed_pieces);
+    return sp_step_unlock(step->inputs[STREAMED], first, end);
+}
+
+static bool load_run(sp_task *task)
+{
+    const sp_match *it = task->arg;
+    return sp_sieve_load(it->sieve, it->exchange.keyed, task->piece,
+                         *(sp_record_reader **)task->state);
+}
+
+static bool load_sieve(sp_step *step, size_t bytes)
+{
+    static const sp_sink sink = {sizeof(sp_record_reader *), sp_run_task_open,
+                                 .end_piece = load_run, .close = sp_run_task_close};
+    sp_match *it = sp_match_of(step);
+    const sp_matching *matching = sp_matching_of(step);
+    spill_ctx *ctx = step->ds->ctx;
+    sp_cut cut = it->exchange.keyed->cut;
+    it->sieve_bytes = bytes;
+    ctx->sieve_bytes_left -= bytes;
+    it->sieve = sp_sieve_open(&ctx->env, cut, matching->joins, it->kind, bytes);
+    sp_stage stage = {it->kind == SP_SIEVE_EXACT ? "load keys" : "load filter", NULL, &sink, it,
+                      .end = sp_cut_runs(cut)};
+    if (it->sieve == NULL || !sp_stage_run(ctx, &stage))
+        return false;
+
+    sp_step_follow(step);
+    step->sieves++;
+    it->streamed_pieces = step->pieces;
+    if (it->kind == SP_SIEVE_EXACT) {
+        step->gated |= keeps_held(step);
+        step->pieces += keeps_held(step) ? sp_cut_runs(cut) : 0;
+        return true;
+    }
+    step->gated = true;
+    step->weight++;
+    it->catchers = sp_alloc(&ctx->env, ctx->workers * sizeof(sp_scatter *));
+    it->exchange.left = sp_runs_open(&ctx->env, ctx->scratch, cut, ctx->workers,
+                                     matching->sides[1 - it->held].keying.value->width > 0);
+    return sp_ok(&ctx->env);
+}
+
+static sp_sieve_kind choose_sieve(const sp_step *step, size_t *bytes)
+{
+    const sp_step *streamed = step->inputs[STREAMED];
+    spill_ctx *ctx = step->ds->ctx;
+    size_t forced_bytes = ctx->shared.tuning.table_bytes;
+    *bytes = sp_min(ctx->sieve_bytes_left, forced_bytes != 0 ? forced_bytes : SIZE_MAX);
+    if (streamed == NULL || (step->needs & SP_PLACED) || streamed->sieves >= SIEVES_MAX)
+        return SP_SIEVE_NONE;
+    sp_sieve_kind kind =
+        sp_sieve_choose(sp_match_of(step)->exchange.keyed, sp_matching_of(step)->joins, bytes);
+    bool gates = kind == SP_SIEVE_BLOOM || keeps_held(step);
+    return (gates && (step->needs & SP_AT_WILL)) || (kind == SP_SIEVE_BLOOM && streamed->weight > 1)
+               ? SP_SIEVE_NONE
+               : kind;
+}
+
+static bool plan(sp_step *step)
+{
+    sp_match *it = sp_match_of(step);
+    spill_ds *const *inputs = step->ds->is.inputs;
+    bool joins = sp_matching_of(step)->joins;
+    it->held =
+        joins && inputs[SP_LEFT]->facts.bytes < inputs[SP_RIGHT]->facts.bytes ? SP_LEFT : SP_RIGHT;
+    size_t other = 1 - it->held;
+    it->exchange.left = sp_runs_hold(step->ds->runs[STREAMED]);
+    it->exchange.keyed = sp_runs_hold(step->ds->runs[HELD]);
+    if (it->exchange.keyed == NULL) {
+        step->input_needs[it->held] = SP_READ;
+        step->stages[it->held] = joins ? "shuffle" : "shuffle the keys of";
+    }
+    if (it->exchange.left != NULL) {
+        step->note = "its shuffle is kept from an earlier action";
+    } else if (step->needs & SP_PLACED) {
+        step->input_needs[other] = SP_READ;
+        step->stages[other] = "shuffle";
+    } else {
+        step->input_needs[other] = step->needs;
+        step->note = other == SP_LEFT ? "the left streams past those keys, or past a filter of "
+                                        "them, as far as memory allows"
+                                      : "the right streams past those keys, or past a filter of "
+                                        "them, as far as memory allows";
+    }
+    return true;
+}
+
+static bool shuffle(sp_step *step, size_t role, sp_cut cut, sp_runs **runs)
+{
+    const sp_matching *matching = sp_matching_of(step);
+    spill_ds *ds = step->ds;
+    size_t held = sp_match_of(step)->held;
+    /* Only the held side fills tables, but the other must make enough pieces too. */
+    uint64_t bytes = ds->is.inputs[held]->facts.bytes + ds->is.inputs[1 - held]->facts.bytes / 16;
+    const sp_reduction *side = &matching->sides[role == HELD ? held : 1 - held];
+    if (!sp_exchange_fill(step, role, side, role == HELD && !matching->joins, cut, bytes, runs))
+        return false;
+    ds->runs[role] = sp_runs_hold(*runs);
+    return true;
+}
+
+static bool prepare(sp_step *step)
+{
+    sp_match *it = sp_match_of(step);
+    sp_exchange *exchange = &it->exchange;
+    sp_step *held = step->inputs[it->held];
+    step->inputs[STREAMED] = step->inputs[1 - it->held];
+    step->inputs[HELD] = held;
+    if (exchange->keyed == NULL && !shuffle(step, HELD, (sp_cut){0}, &exchange->keyed))
+        return false;
+
+    size_t bytes;
+    it->kind = choose_sieve(step, &bytes);
+    if (it->kind != SP_SIEVE_NONE && !load_sieve(step, bytes))
+        return false;
+    if (it->kind == SP_SIEVE_EXACT)
+        return true;
+    if (exchange->left == NULL && !shuffle(step, STREAMED, exchange->keyed->cut, &exchange->left))
+        return false;
+    step->weight = sp_max(step->weight, 1);
+    size_t run_pieces;
+    if (!sp_exchange_lay_out(step, exchange, &run_pieces))
+        return false;
+    step->pieces = it->streamed_pieces + run_pieces;
+    return true;
+}
+
+static size_t partition_of(const sp_step *step, size_t piece)
+{
+    return sp_exchange_partition(&sp_match_of(step)->exchange, piece);
+}
+
+static void release(sp_step *step)
+{
+    sp_match *it = sp_match_of(step);
+    spill_ctx *ctx = step->ds->ctx;
+    end_catching(step);
+    sp_sieve_free(&ctx->env, it->sieve);
+    ctx->sieve_bytes_left += it->sieve_bytes;
+    sp_exchange_release(&ctx->env, &it->exchange);
+}
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    (void)dry;
+    const sp_matching *matching = ds->is.args;
+    const sp_facts *left = &ds->is.inputs[SP_LEFT]->facts;
+    const sp_facts *right = &ds->is.inputs[SP_RIGHT]->facts;
+    ds->facts.bytes = sp_max(left->bytes, matching->joins ? right->bytes : 0);
+    if (matching->symmetric && ds->is.partitions == 0)
+        ds->facts.partitions = sp_max(left->partitions, right->partitions);
+    sp_digest_number(&ds->facts.print.digest, ds->facts.partitions);
+    return true;
+}
+
+spill_ds *sp_match_make(spill_ds *left, spill_ds *right, const char *name, const sp_type *type,
+                        sp_matching matching)
+{
+    static const sp_operator op = {.shuffles = true,
+                                   .takes_partitions = true,
+                                   .state_bytes = sizeof(sp_match),
+                                   .survey = survey,
+                                   .plan = plan,
+                                   .prepare = prepare,
+                                   .partition_of = partition_of,
+                                   .unlock = unlock,
+                                   .open = open_stream,
+                                   .release = release};
+    sp_keying sides[] = {matching.sides[SP_LEFT].keying, matching.sides[SP_RIGHT].keying};
+    if (!sp_type_equal(sides[SP_LEFT].key, sides[SP_RIGHT].key))
+        return sp_dataset_refuse(left->ctx, "%s: the types differ: %s and %s", name,
+                                 sides[SP_LEFT].key->text, sides[SP_RIGHT].key->text);
+    return sp_dataset_make(left->ctx,
+                           (sp_definition){&op, name, type, {left, right}, .args = &matching},
+                           sizeof matching);
+}
