@@ -18,10 +18,8 @@ typedef struct line_stream {
     sp_input_reader reader;
 
     sp_buffer text;
-    uint64_t offset;   /* of text, in the input */
-    size_t scanned;    /* this and the next are within text */
-    size_t line_start; /* of the line that is not yet complete */
-    bool after_cr;     /* the last line ended with CR, so an LF now ends no line */
+    uint64_t offset; /* of text, in the input */
+    sp_line_cutter cutter;
     bool skipping;
     bool done;
 
@@ -30,7 +28,6 @@ typedef struct line_stream {
     sp_column column;
     sp_batch batch;
     spill_str lines[SP_BATCH_ROWS];
-    uint32_t ends[SP_BATCH_ROWS];
 } line_stream;
 
 static const char *unreadable_kind(const char *head, size_t bytes)
@@ -104,15 +101,12 @@ static bool refill(line_stream *self)
 {
     sp_env *env = self->stream.env;
     sp_buffer *text = &self->text;
-    size_t kept = text->bytes - self->line_start;
+    size_t kept = text->bytes - self->cutter.line_start;
     size_t limit = env->shared->record_bytes_max;
     if (kept > limit)
-        return too_long(self, self->line_start);
-    if (self->line_start > 0)
-        memmove(text->data, (char *)text->data + self->line_start, kept);
-    self->offset += self->line_start;
-    self->line_start = 0;
-    self->scanned = text->bytes = kept;
+        return too_long(self, self->cutter.line_start);
+    self->offset += self->cutter.line_start;
+    sp_drop_cut_lines(&self->cutter, text);
 
     /* Never more than limit + 1 bytes are held, so a line that is complete is within the limit. */
     uint64_t at = self->offset + kept;
@@ -132,65 +126,73 @@ static bool seek(sp_stream *stream, size_t piece)
     line_stream *self = (line_stream *)stream;
     self->split = sp_splits_find(self->splits, piece);
     self->offset = self->split.start;
-    self->text.bytes = self->line_start = self->count = self->given = 0;
+    self->text.bytes = self->cutter.line_start = self->count = self->given = 0;
     self->skipping = self->split.start > 0;
-    self->after_cr = self->done = false;
+    self->cutter.after_cr = self->done = false;
     if (!refill(self))
         return false;
 
     size_t mark_bytes = strlen(byte_order_mark);
     if (!self->skipping && self->text.bytes >= mark_bytes &&
         memcmp(self->text.data, byte_order_mark, mark_bytes) == 0) {
-        self->line_start = mark_bytes;
+        self->cutter.line_start = mark_bytes;
         self->split.end = sp_max(self->split.end, mark_bytes);
     }
     return true;
 }
 
-/* Turns the line ends that were found into lines. */
-static void cut_lines(line_stream *self, size_t found)
+size_t sp_cut_lines(sp_line_cutter *cutter, const sp_buffer *buffer, spill_str *lines, size_t room)
 {
-    const char *text = self->text.data;
-    size_t start = self->line_start;
-    bool after_cr = self->after_cr;
+    const char *text = buffer->data;
+    size_t found = sp_scan_line_ends(text, &cutter->scanned, buffer->bytes, cutter->ends, room);
+    size_t start = cutter->line_start;
+    bool after_cr = cutter->after_cr;
     size_t count = 0;
     for (size_t i = 0; i < found; i++) {
-        size_t end = self->ends[i];
+        size_t end = cutter->ends[i];
         bool is_cr = text[end] == '\r';
-        self->lines[count] = (spill_str){text + start, end - start};
+        lines[count] = (spill_str){text + start, end - start};
         count += !(after_cr && !is_cr && end == start);
         after_cr = is_cr;
         start = end + 1;
     }
-    self->line_start = start;
-    self->after_cr = after_cr;
-    self->count = count;
+    cutter->line_start = start;
+    cutter->after_cr = after_cr;
+    return count;
+}
+
+void sp_drop_cut_lines(sp_line_cutter *cutter, sp_buffer *text)
+{
+    text->bytes -= cutter->line_start;
+    if (cutter->line_start > 0)
+        memmove(text->data, (char *)text->data + cutter->line_start, text->bytes);
+    cutter->line_start = 0;
+    cutter->scanned = text->bytes;
 }
 
 /* Finds the next lines. There may be none, though the piece has more. */
 static bool advance(line_stream *self)
 {
     self->count = self->given = 0;
-    bool drained = self->scanned == self->text.bytes;
+    bool drained = self->cutter.scanned == self->text.bytes;
     if (drained && self->offset + self->text.bytes == self->split.input->bytes) {
-        size_t rest = self->text.bytes - self->line_start;
+        size_t rest = self->text.bytes - self->cutter.line_start;
         if (rest > self->stream.env->shared->record_bytes_max)
-            return too_long(self, self->line_start);
-        self->lines[0] = (spill_str){(char *)self->text.data + self->line_start, rest};
+            return too_long(self, self->cutter.line_start);
+        self->lines[0] = (spill_str){(char *)self->text.data + self->cutter.line_start, rest};
         self->count = rest > 0;
         self->done = true;
     } else if (drained && !refill(self)) {
         return false;
     } else {
-        cut_lines(self, sp_scan_line_ends(self->text.data, &self->scanned, self->text.bytes,
-                                          self->ends, SP_BATCH_ROWS));
+        self->count = sp_cut_lines(&self->cutter, &self->text, self->lines, SP_BATCH_ROWS);
     }
 
     if (self->skipping && self->count == 0)
-        self->line_start = self->scanned;
+        self->cutter.line_start = self->cutter.scanned;
     self->given = self->skipping && self->count > 0;
     self->skipping &= self->count == 0;
-    self->done |= self->offset + self->line_start > self->split.end;
+    self->done |= self->offset + self->cutter.line_start > self->split.end;
     const char *text = self->text.data;
     while (self->count > self->given &&
            self->offset + (size_t)(self->lines[self->count - 1].ptr - text) > self->split.end)

@@ -36,7 +36,7 @@ uint64_t sp_piece_bytes(const sp_env *env, uint64_t total_bytes);
 /* Where the nth of so many equal shares of total starts. */
 uint64_t sp_share_start(uint64_t total, uint64_t nth, uint64_t shares);
 
-/* Borrows the inputs, of which there is at least one, and allocates in arena. */
+/* Borrows the inputs, which may be none, and allocates in arena. */
 SP_MUST_USE bool sp_splits_plan(sp_env *env, sp_arena *arena, sp_splits *splits,
                                 const sp_input *inputs, size_t count, size_t partitions_min);
 

@@ -319,7 +319,8 @@ void spill_accumulator_reset(spill_accumulator *accumulator);
  * exists is taken literally. In folders and globs, names that start with _ or . are skipped.
  */
 
-/* Lines ended by LF, CRLF or CR, as String. "-" is standard input. */
+/* Lines ended by LF, CRLF or CR, as String. "-" is standard input. As in Spark, a source refuses
+ * such a hidden file even if it is named outright; only spill_text_files reads it. */
 spill_ds *spill_text_file(spill_ctx *ctx, const char *path);
 spill_ds *spill_text_files(spill_ctx *ctx, const char *const *paths, size_t count);
 
@@ -467,7 +468,7 @@ spill_ds *spill_count_approx_distinct_by_key(spill_ds *pairs, double relative_er
 /* Joins neighbouring partitions, so that there are at most so many. */
 spill_ds *spill_coalesce(spill_ds *ds, size_t partitions);
 
-/* Deals the records out evenly among so many partitions. */
+/* Divides the records evenly among so many partitions, and keeps their order. */
 spill_ds *spill_repartition(spill_ds *ds, size_t partitions);
 
 /* One List[T] for each partition, even an empty one. It may be larger than memory. */

@@ -31,16 +31,6 @@ typedef struct cartesian_stream {
     sp_column columns[];
 } cartesian_stream;
 
-static size_t pieces_per_partition(const sp_step *step)
-{
-    return step->pieces / step->ds->facts.partitions;
-}
-
-static size_t partition_of(const sp_step *step, size_t piece)
-{
-    return piece / pieces_per_partition(step);
-}
-
 static void rewind_inner(cartesian_stream *self)
 {
     sp_span_seek(self->inner.span, self->inner_start, self->inner_start + self->inner_rows);
@@ -52,13 +42,13 @@ static bool seek(sp_stream *stream, size_t piece)
     cartesian_stream *self = (cartesian_stream *)stream;
     const sp_step *step = self->step;
     const sp_positions *sides = (const sp_positions *)step->state;
-    size_t outer = partition_of(step, piece) / step->inputs[1]->ds->facts.partitions;
-    size_t inner = partition_of(step, piece) % step->inputs[1]->ds->facts.partitions;
+    size_t shares = step->pieces / step->ds->facts.partitions;
+    size_t outer = piece / shares / step->inputs[1]->ds->facts.partitions;
+    size_t inner = piece / shares % step->inputs[1]->ds->facts.partitions;
     self->inner_start = sp_partition_start(&sides[1], inner);
     self->inner_rows = sp_partition_start(&sides[1], inner + 1) - self->inner_start;
     rewind_inner(self);
 
-    size_t shares = pieces_per_partition(step);
     uint64_t start = sp_partition_start(&sides[0], outer);
     uint64_t rows = self->inner_rows > 0 ? sp_partition_start(&sides[0], outer + 1) - start : 0;
     sp_span_seek(self->outer.span, start + sp_share_start(rows, piece % shares, shares),
@@ -120,7 +110,7 @@ static const sp_batch *next(sp_stream *stream)
         !sp_builder_select(inner->picked, seconds, inner->rows, rows))
         return NULL;
     sp_put_columns(&self->out, 0, &outer->picked->batch);
-    sp_put_columns(&self->out, firsts->type->width, &inner->picked->batch);
+    sp_put_columns(&self->out, outer->picked->batch.type->width, &inner->picked->batch);
     self->out.rows = rows;
     return &self->out;
 }
@@ -192,7 +182,7 @@ spill_ds *spill_cartesian(spill_ds *first, spill_ds *second)
                                    .survey = survey,
                                    .plan = sp_plan_placed,
                                    .prepare = prepare,
-                                   .partition_of = partition_of,
+                                   .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream,
                                    .release = sp_positions_release};
     if (!sp_datasets_usable(first, second))

@@ -157,7 +157,7 @@ spill_ds *spill_glom(spill_ds *ds)
     static const sp_operator op = {.survey = survey,
                                    .plan = sp_plan_placed,
                                    .prepare = sp_whole_prepare,
-                                   .partition_of = sp_whole_partition_of,
+                                   .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream};
     spill_ctx *ctx = ds->ctx;
     if (!sp_dataset_usable(ds))

@@ -78,11 +78,6 @@ static bool prepare(sp_step *step)
     return true;
 }
 
-static size_t partition_of(const sp_step *step, size_t piece)
-{
-    return piece / slices_of(step).per_partition;
-}
-
 static void describe(const spill_ds *ds, sp_buffer *text)
 {
     const range *numbers = ds->is.args;
@@ -95,7 +90,7 @@ spill_ds *spill_range(spill_ctx *ctx, int64_t start, int64_t end, int64_t step)
     static const sp_operator op = {.takes_partitions = true,
                                    .survey = survey,
                                    .prepare = prepare,
-                                   .partition_of = partition_of,
+                                   .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream,
                                    .describe = describe};
     if (step == 0)

@@ -52,11 +52,6 @@ static bool prepare(sp_step *step)
     return true;
 }
 
-static size_t partition_of(const sp_step *step, size_t piece)
-{
-    return piece / (step->pieces / step->ds->facts.partitions);
-}
-
 spill_ds *spill_repartition(spill_ds *ds, size_t partitions)
 {
     static const sp_operator op = {.orders = true,
@@ -65,7 +60,7 @@ spill_ds *spill_repartition(spill_ds *ds, size_t partitions)
                                    .survey = sp_survey_positions,
                                    .plan = sp_plan_placed,
                                    .prepare = prepare,
-                                   .partition_of = partition_of,
+                                   .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream,
                                    .release = sp_positions_release};
     if (!sp_dataset_usable(ds) || partitions == 0)

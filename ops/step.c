@@ -41,6 +41,11 @@ bool sp_plan_placed(sp_step *step)
     return true;
 }
 
+size_t sp_partition_of_equal_runs(const sp_step *step, size_t piece)
+{
+    return piece / (step->pieces / step->ds->facts.partitions);
+}
+
 void sp_step_follow(sp_step *step)
 {
     const sp_step *input = step->inputs[0];

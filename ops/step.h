@@ -85,6 +85,9 @@ size_t sp_step_first_piece(const sp_step *step, size_t partition);
 /* The plan of a step whose output depends on where its inputs' records are. */
 bool sp_plan_placed(sp_step *step);
 
+/* The partition_of of a step that has as many pieces in each partition. */
+size_t sp_partition_of_equal_runs(const sp_step *step, size_t piece);
+
 /* Gives the step its input's pieces, and adds it to that chain of operators. */
 void sp_step_follow(sp_step *step);
 

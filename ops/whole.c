@@ -20,12 +20,6 @@ bool sp_whole_prepare(sp_step *step)
     return true;
 }
 
-size_t sp_whole_partition_of(const sp_step *step, size_t piece)
-{
-    (void)step;
-    return piece;
-}
-
 void sp_whole_seek(sp_whole *whole, size_t partition)
 {
     whole->next_piece = sp_step_first_piece(whole->step, partition);

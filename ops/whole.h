@@ -4,9 +4,8 @@
 
 #include "ops/step.h"
 
-/* Such an operator's methods, beside sp_plan_placed. */
+/* Such an operator's prepare, to go with sp_plan_placed and sp_partition_of_equal_runs. */
 bool sp_whole_prepare(sp_step *step);
-size_t sp_whole_partition_of(const sp_step *step, size_t piece);
 
 /* One thread's reading of a partition after another. Starts as all zeroes but for the first two
  * members, and can still be used after a release. */

@@ -138,9 +138,7 @@ static bool finish_folder(spill_ctx *ctx, output *out)
     static const sp_sink sink = {.end_piece = sync_part};
     sp_stage stage = {"sync", NULL, &sink, out, .end = out->step->ds->facts.partitions};
     sp_file_close(&out->part);
-    return sp_stage_run(ctx, &stage) &&
-           sp_path_printf(&ctx->env, &out->part_path, "%s/_SUCCESS", out->publication.draft.text) &&
-           sp_file_open(&ctx->env, &out->part, out->part_path.text, O_WRONLY | O_CREAT, 0666);
+    return sp_stage_run(ctx, &stage);
 }
 
 static bool write_all(spill_ds *ds, output *out, sp_job *job)

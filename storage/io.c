@@ -230,6 +230,13 @@ bool sp_path_stat(sp_env *env, const char *path, struct stat *status, bool *exis
            sp_fail_errno(env, errno, "cannot open %s", path);
 }
 
+bool sp_path_probe(sp_env *env, const char *path, struct stat *status, bool *exists)
+{
+    *exists = !fault(env, SP_CALL_OTHER, -1) && stat(path, status) == 0;
+    return *exists || errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG ||
+           sp_fail_errno(env, errno, "cannot open %s", path);
+}
+
 bool sp_path_sync(sp_env *env, const char *path)
 {
     sp_file file = {0};

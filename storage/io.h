@@ -80,6 +80,8 @@ void sp_unmap(sp_env *env, sp_mapping *mapping);
 
 /* Follows links. A missing path is an error unless exists is given. */
 SP_MUST_USE bool sp_path_stat(sp_env *env, const char *path, struct stat *status, bool *exists);
+/* Likewise, for text that may be no name at all: too long, or with a file for a folder. */
+SP_MUST_USE bool sp_path_probe(sp_env *env, const char *path, struct stat *status, bool *exists);
 SP_MUST_USE bool sp_path_sync(sp_env *env, const char *path);
 /* A missing file is no error. */
 SP_MUST_USE bool sp_path_remove(sp_env *env, const char *path);

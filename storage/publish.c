@@ -144,11 +144,22 @@ static bool link_draft(sp_env *env, sp_publication *out)
             sp_fail_errno(env, errno, "cannot write to %s", out->file.name));
 }
 
+static bool mark_success(sp_env *env, const sp_publication *out)
+{
+    sp_path path;
+    sp_file mark = {0};
+    bool ok = sp_path_printf(env, &path, "%s/_SUCCESS", out->draft.text) &&
+              sp_file_open(env, &mark, path.text, O_WRONLY | O_CREAT, 0666);
+    sp_file_close(&mark);
+    return ok;
+}
+
 bool sp_publish_commit(sp_env *env, sp_publication *out)
 {
     if (out->streaming)
         return true;
-    if (!sp_file_sync(env, &out->file) || (out->draft.text[0] == '\0' && !link_draft(env, out)) ||
+    if ((out->is_folder && !mark_success(env, out)) || !sp_file_sync(env, &out->file) ||
+        (out->draft.text[0] == '\0' && !link_draft(env, out)) ||
         !sp_path_rename(env, out->draft.text, out->target.text,
                         out->is_folder ? RENAME_NOREPLACE : 0))
         return false;

@@ -20,7 +20,8 @@ typedef struct sp_publication {
  * Borrows path. */
 SP_MUST_USE bool sp_publish_file(sp_env *env, sp_publication *out, const char *path);
 
-/* Refuses a path that exists. The caller makes and syncs files in out->draft. */
+/* Refuses a path that exists. The caller makes and syncs files in out->draft, and the commit
+ * adds _SUCCESS. */
 SP_MUST_USE bool sp_publish_folder(sp_env *env, sp_publication *out, const char *path);
 
 SP_MUST_USE bool sp_publish_commit(sp_env *env, sp_publication *out);

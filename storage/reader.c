@@ -87,9 +87,9 @@ static bool damaged(sp_reader *reader, sp_ref ref)
                        "a temporary block came back damaged; check the scratch disk");
     sp_path path;
     return sp_segment_path(reader->env, store, ref.file, &path) &&
-           sp_fail(reader->env, SPILL_ERR_DAMAGED,
-                   "%s is damaged or missing at byte %llu; run again to recompute what it held",
-                   path.text, (unsigned long long)ref.offset);
+           sp_fail(reader->env, SPILL_ERR_DAMAGED, "%s is damaged or missing at byte %llu; %s",
+                   path.text, (unsigned long long)ref.offset,
+                   store->is_file ? "save it again" : "run again to recompute what it held");
 }
 
 static bool is_in_scratch_file(const sp_reader *reader, sp_ref ref)

@@ -17,6 +17,10 @@ static bool move_window(sp_env *env, sp_window *window, const sp_store *store, u
     if (!sp_segment_path(env, store, segment, &path) ||
         !sp_path_stat(env, path.text, &status, &exists))
         return false;
+    if (store->is_file && (!exists || status.st_ino != store->inode ||
+                           status.st_mtim.tv_sec != store->modified.tv_sec ||
+                           status.st_mtim.tv_nsec != store->modified.tv_nsec))
+        return sp_fail(env, SPILL_ERR_IO, "%s was changed while it was in use", path.text);
     if (!exists || (uint64_t)status.st_size <= offset)
         return true;
 

@@ -36,6 +36,14 @@ sp_store *sp_store_durable(sp_env *env, const char *folder)
     return open_store(env, NULL, folder);
 }
 
+sp_store *sp_store_in_file(sp_env *env, const char *path)
+{
+    sp_store *store = open_store(env, NULL, path);
+    if (store != NULL)
+        store->is_file = true;
+    return store;
+}
+
 sp_store *sp_store_hold(sp_store *store)
 {
     store->holders++;
@@ -108,7 +116,8 @@ bool sp_store_take_extent(sp_env *env, sp_store *store, sp_extent *extent)
 
 bool sp_segment_path(sp_env *env, const sp_store *store, unsigned number, sp_path *path)
 {
-    return sp_path_printf(env, path, "%s/%05u.segment", store->folder, number);
+    return store->is_file ? sp_path_printf(env, path, "%s", store->folder)
+                          : sp_path_printf(env, path, "%s/%05u.segment", store->folder, number);
 }
 
 unsigned sp_segment_number(const char *name)

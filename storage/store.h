@@ -18,6 +18,11 @@ typedef struct sp_store {
     pthread_mutex_t lock;
     struct sp_holding *holdings;
 
+    /* Its one segment is the file that folder names. A reader sets which version it expects. */
+    bool is_file;
+    ino_t inode;
+    struct timespec modified;
+
     atomic_uint last_segment;
     atomic_bool damaged; /* a reader met a block that is not as it was written */
     char folder[];
@@ -26,6 +31,7 @@ typedef struct sp_store {
 /* Each starts with one holder. */
 SP_MUST_USE sp_store *sp_store_temporary(sp_env *env, sp_scratch *scratch);
 SP_MUST_USE sp_store *sp_store_durable(sp_env *env, const char *folder);
+SP_MUST_USE sp_store *sp_store_in_file(sp_env *env, const char *path);
 
 sp_store *sp_store_hold(sp_store *store);
 /* Accepts NULL. */

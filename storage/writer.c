@@ -81,7 +81,7 @@ static bool open_segment(sp_writer *writer)
     if (writer->segment_path == NULL ||
         !sp_segment_path(env, writer->store, number, writer->segment_path) ||
         !sp_file_open(env, &writer->segment, writer->segment_path->text,
-                      O_WRONLY | O_CREAT | O_EXCL, 0600))
+                      O_WRONLY | O_CREAT | O_EXCL, writer->store->is_file ? 0666 : 0600))
         return false;
     sp_appender_aim(&writer->appender, &writer->segment, 0);
     writer->file_number = (uint16_t)number;
@@ -113,7 +113,7 @@ static size_t encode_for_disk(sp_writer *writer, char *out, sp_block_header head
     if (writer->credit_seconds < credit_seconds_max)
         writer->credit_seconds += writer->appender.waited_seconds * credit_per_wait;
     writer->appender.waited_seconds = 0;
-    spill_lz4 setting = writer->env->shared->lz4;
+    spill_lz4 setting = header.kind == SP_BLOCK_ENTRY ? SPILL_LZ4_NEVER : writer->env->shared->lz4;
     if (setting != SPILL_LZ4_AUTO || writer->credit_seconds <= 0)
         return sp_block_encode(out, header, raw, setting == SPILL_LZ4_ALWAYS);
 
@@ -261,6 +261,7 @@ bool sp_writer_sync(sp_writer *writer)
         return true;
     if (!sp_writer_flush(writer) || !sp_file_sync(writer->env, &writer->segment))
         return false;
+    writer->segment_listed |= writer->store->is_file;
     if (!writer->segment_listed)
         writer->segment_listed = sp_path_sync(writer->env, writer->store->folder);
     return writer->segment_listed;

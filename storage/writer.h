@@ -34,7 +34,7 @@ SP_MUST_USE bool sp_writer_link(sp_writer *writer, sp_draft *draft, sp_sequence 
 SP_MUST_USE bool sp_writer_finish(sp_writer *writer, sp_draft *draft, sp_sequence *sequence);
 void sp_draft_free(sp_env *env, sp_draft *draft);
 
-/* Adds a block that is part of no sequence, for sp_segment_scan to find. */
+/* Adds a raw block that is part of no sequence, for sp_segment_scan to find. */
 SP_MUST_USE bool sp_writer_add_entry(sp_writer *writer, const void *entry, size_t bytes);
 
 SP_MUST_USE bool sp_writer_flush(sp_writer *writer);
