@@ -1,76 +1,34 @@
-/* ops/top.c: each worker finds its best rows, and then one merges them. */
+/* ops/top.c: each worker sorts its best rows, and then one merges them. */
 #include <inttypes.h>
 
-#include "ops/stage.h"
+#include "ops/sorting.h"
 #include "ops/take.h"
-#include "shuffle/best.h"
 
-typedef struct contest {
-    sp_ranking ranking;
+typedef struct merging {
+    const sp_step *step;
     sp_store *store;
-    size_t workers;
-    sp_sequence results[]; /* each worker's; at the end, the first is the whole */
-} contest;
+    sp_sequence rows;
+} merging;
 
-static sp_best **best_of(const sp_task *task)
+static bool store_rows(sp_task *task)
 {
-    return task->state;
-}
-
-static bool open_best(sp_task *task)
-{
-    contest *it = task->arg;
-    return (*best_of(task) = sp_best_open(task->env, it->store, it->ranking)) != NULL;
-}
-
-static bool add_batch(sp_task *task, const sp_batch *batch)
-{
-    return sp_best_add(*best_of(task), batch);
-}
-
-static bool add_results(sp_task *task)
-{
-    contest *it = task->arg;
-    for (size_t i = 0; i < it->workers; i++) {
-        if (!sp_best_add_sorted(*best_of(task), it->results[i]))
-            return false;
-    }
-    return true;
-}
-
-static bool finish_best(sp_task *task)
-{
-    return sp_best_finish(*best_of(task), &((contest *)task->arg)->results[task->env->index]);
-}
-
-static void close_best(sp_task *task)
-{
-    sp_best_free(*best_of(task));
+    merging *it = task->arg;
+    return sp_ranking_store(task->env, it->step->ds->is.args,
+                            ((const sp_sorting *)it->step->state)->runs, it->store, &it->rows);
 }
 
 static bool prepare(sp_step *step)
 {
-    static const sp_sink searching = {sizeof(sp_best *), open_best, .consume = add_batch,
-                                      .finish = finish_best, .close = close_best};
-    static const sp_sink merging = {sizeof(sp_best *), open_best, .end_piece = add_results,
-                                    .finish = finish_best, .close = close_best};
+    static const sp_sink sink = {.end_piece = store_rows};
     spill_ctx *ctx = step->ds->ctx;
-    sp_env *env = &ctx->env;
-    contest *it = sp_alloc(env, sizeof *it + ctx->workers * sizeof(sp_sequence));
-    if (it == NULL)
-        return false;
-    *it = (contest){*(const sp_ranking *)step->ds->is.args, sp_store_temporary(env, ctx->scratch),
-                    ctx->workers};
-
-    sp_step *input = step->inputs[0];
-    sp_stage search = {"top", input, &searching, it, .end = input->pieces};
-    sp_stage merge = {"merge", NULL, &merging, it, .end = 1};
-    bool ok =
-        it->store != NULL &&
-        (it->ranking.count == 0 || (sp_stage_run(ctx, &search) && sp_stage_run(ctx, &merge))) &&
-        sp_taken_keep(step, it->store, it->results[0]);
-    sp_store_release(env, it->store);
-    sp_free(env, it);
+    const sp_ranking *ranking = step->ds->is.args;
+    merging it = {step, .store = sp_store_temporary(&ctx->env, ctx->scratch)};
+    sp_stage stage = {"store", NULL, &sink, &it, .weight = 1, .end = 1};
+    bool ok = it.store != NULL &&
+              (ranking->most == 0 || (sp_sorting_fill(step) && sp_stage_run(ctx, &stage))) &&
+              sp_taken_keep(step, it.store, it.rows);
+    sp_store_release(&ctx->env, it.store);
+    sp_sorting_release(step);
     return ok;
 }
 
@@ -78,8 +36,13 @@ static bool survey(spill_ds *ds, bool dry)
 {
     (void)dry;
     const sp_ranking *ranking = ds->is.args;
-    sp_taken_survey(ds, ranking->count);
-    sp_digest_number(&ds->facts.print.digest, ranking->field);
+    sp_taken_survey(ds, ranking->most);
+    sp_ordering_identify(ds);
+    /* Only top takes stored lists, and it breaks ties by every field. */
+    if (!ds->is.inputs[0]->ordered && !ranking->ordering.takes_stored_lists &&
+        !sp_ordering_is_whole(&ranking->ordering))
+        sp_fingerprint_doubt(&ds->facts.print,
+                             "take_ordered may break a shuffle's ties otherwise in another run");
     return true;
 }
 
@@ -91,20 +54,40 @@ static bool plan(sp_step *step)
 
 static void describe(const spill_ds *ds, sp_buffer *text)
 {
-    const sp_ranking *ranking = ds->is.args;
-    sp_buffer_printf(&ds->ctx->env, text, " %" PRIu64 " by field %zu of", ranking->count,
-                     ranking->field);
+    sp_buffer_printf(&ds->ctx->env, text, " %" PRIu64, ((const sp_ranking *)ds->is.args)->most);
+    sp_ordering_describe(ds, text);
+}
+
+static spill_ds *take_ranked(spill_ds *ds, const char *name, sp_ranking ranking)
+{
+    static const sp_operator op = {.orders = true,
+                                   .state_bytes = sizeof(sp_sorting),
+                                   .survey = survey,
+                                   .plan = plan,
+                                   .prepare = prepare,
+                                   .describe = describe};
+    return sp_dataset_make(ds->ctx, (sp_definition){&op, name, ds->is.type, {ds}, .args = &ranking},
+                           sizeof ranking);
+}
+
+spill_ds *spill_take_ordered(spill_ds *ds, const spill_order *by, size_t by_count, uint64_t count)
+{
+    sp_ranking ranking = {.most = count};
+    return sp_ordering_make(ds, "take_ordered", by, by_count, &ranking.ordering)
+               ? take_ranked(ds, "take_ordered", ranking)
+               : ds->ctx->inert;
 }
 
 spill_ds *spill_top(spill_ds *ds, size_t field, uint64_t count)
 {
-    static const sp_operator op = {
-        .orders = true, .survey = survey, .plan = plan, .prepare = prepare, .describe = describe};
-    if (!sp_dataset_usable(ds))
-        return ds->ctx->inert;
-    if (field >= ds->is.type->width)
-        return sp_dataset_refuse(ds->ctx, "top: %s has no field %zu", ds->is.type->text, field);
-    sp_ranking ranking = {ds->is.type, field, count};
-    return sp_dataset_make(
-        ds->ctx, (sp_definition){&op, "top", ds->is.type, {ds}, .args = &ranking}, sizeof ranking);
+    spill_ctx *ctx = ds->ctx;
+    sp_ordering first;
+    if (!sp_ordering_make(ds, "top", &(spill_order){field, true}, 1, &first))
+        return ctx->inert;
+    size_t width = ds->is.type->width;
+    spill_order *by = sp_arena_alloc(&ctx->env, &ctx->arena, width * sizeof *by);
+    for (size_t i = 0; by != NULL && i < width; i++)
+        by[i] = i == 0 ? first.by[0] : (spill_order){i - (i <= field), false};
+    return take_ranked(ds, "top",
+                       (sp_ranking){.ordering = {ds->is.type, by, width, true}, .most = count});
 }
