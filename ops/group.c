@@ -163,10 +163,9 @@ static bool end_storing(group_stream *self)
     for (size_t i = 0; i < self->side_count; i++) {
         side *it = &self->sides[i];
         sp_stored_list list = {.store = self->lists};
-        if (it->storing &&
-            !(sp_row_writer_seal(it->writer, &list.items) &&
-              sp_builder_stored_list(self->out, self->key_width + i, self->out->batch.rows - 1,
-                                     &list)))
+        if (it->storing && !(sp_row_writer_seal(it->writer, &list.items) &&
+                             sp_builder_stored_list(self->out, self->key_width + i,
+                                                    self->out->batch.rows - 1, &list)))
             return false;
         it->storing = false;
     }

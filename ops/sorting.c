@@ -52,8 +52,9 @@ bool sp_ordering_make(spill_ds *ds, const char *name, const spill_order *by, siz
             return sp_fail(env, SPILL_ERR_USAGE, "%s: %s has no field %zu", name, ds->is.type->text,
                            by[i].field);
     }
-    *ordering = (sp_ordering){
-        ds->is.type, sp_arena_copy(env, &ds->ctx->arena, by, by_count * sizeof *by), by_count, false};
+    *ordering =
+        (sp_ordering){ds->is.type, sp_arena_copy(env, &ds->ctx->arena, by, by_count * sizeof *by),
+                      by_count, false};
     return ordering->by != NULL;
 }
 
@@ -100,9 +101,9 @@ static bool open_sorter(sp_task *task)
 {
     const filling *stage = task->arg;
     filler *it = task->state;
-    it->sorter = sp_sorter_open(task->env, sp_ranking_options(ranking_of(stage->step->ds, 0),
-                                                              stage->store,
-                                                              task->env->sizes.share_bytes));
+    it->sorter =
+        sp_sorter_open(task->env, sp_ranking_options(ranking_of(stage->step->ds, 0), stage->store,
+                                                     task->env->sizes.share_bytes));
     return it->sorter != NULL;
 }
 

@@ -207,14 +207,13 @@ sp_follower *sp_follower_open(sp_env *env, const sp_schedule *schedule)
     sp_follower *it = sp_alloc(env, sizeof *it);
     if (it == NULL)
         return NULL;
-    *it = (sp_follower){
-        env,
-        schedule,
-        .slice_bytes = sp_slice_bytes(env),
-        .tournament =
-            sp_tournament_open(env, schedule->run_count, schedule->tag_bytes, load_slice, it),
-        .lists = sp_reader_open(env),
-        .slices = sp_reader_open(env)};
+    *it = (sp_follower){env,
+                        schedule,
+                        .slice_bytes = sp_slice_bytes(env),
+                        .tournament = sp_tournament_open(env, schedule->run_count,
+                                                         schedule->tag_bytes, load_slice, it),
+                        .lists = sp_reader_open(env),
+                        .slices = sp_reader_open(env)};
     if (sp_ok(env))
         return it;
     sp_follower_free(it);
@@ -255,9 +254,9 @@ bool sp_merge_runs(sp_env *env, sp_sorted_runs runs, uint64_t most, sp_merged_fn
     sp_schedule *schedule = sp_schedule_make(env, runs, (sp_stops){.count = 1});
     sp_follower *follower = schedule == NULL ? NULL : sp_follower_open(env, schedule);
     if (follower != NULL && sp_follower_start(follower, 0)) {
-        for (const sp_merged *merged; (merged = sp_follower_next(follower)) != NULL &&
-                                      merged->rank < most &&
-                                      take(arg, merged, sp_min(merged->count, most - merged->rank));) {
+        for (const sp_merged *merged;
+             (merged = sp_follower_next(follower)) != NULL && merged->rank < most &&
+             take(arg, merged, sp_min(merged->count, most - merged->rank));) {
         }
     }
     sp_follower_free(follower);

@@ -44,7 +44,8 @@ static bool divide_fields(sp_sort_keyer *keyer, const sp_ordering *given)
     spill_order *by = sp_arena_alloc(env, arena, width * sizeof *by);
     const sp_type **types = sp_arena_alloc(env, arena, width * sizeof(const sp_type *));
     keyer->fields = sp_arena_alloc(env, arena, width * sizeof(size_t));
-    keyer->batch = (sp_batch){given->type, 0, sp_arena_alloc(env, arena, width * sizeof(sp_column))};
+    keyer->batch =
+        (sp_batch){given->type, 0, sp_arena_alloc(env, arena, width * sizeof(sp_column))};
     if (!sp_ok(env))
         return false;
 

@@ -25,8 +25,8 @@ typedef struct sp_item {
 } sp_item;
 
 typedef struct sp_sorted_run {
-    sp_sequence first; /* slice */
-    sp_sequence pages; /* arrays of sp_sequence; but its rows and bytes are those of the run */
+    sp_sequence first;    /* slice */
+    sp_sequence pages;    /* arrays of sp_sequence; but its rows and bytes are those of the run */
     size_t longest_bytes; /* of an item */
 } sp_sorted_run;
 

@@ -93,9 +93,9 @@ static sp_sorted_runs choose_runs(const sp_sorter *sorter, load total, load goal
     load limit = {fan_in_max(env), sorter->options.memory_bytes};
     load taken = with_run(env, with_run(env, (load){0}, &runs[first]), &runs[first + 1]);
     uint64_t taken_bytes = runs[first].pages.bytes + runs[first + 1].pages.bytes;
-    while (!is_within(with_run(env, (load){total.runs - taken.runs, total.bytes - taken.bytes},
-                               &runs[first]),
-                      goal)) {
+    while (!is_within(
+        with_run(env, (load){total.runs - taken.runs, total.bytes - taken.bytes}, &runs[first]),
+        goal)) {
         size_t end = first + taken.runs;
         bool leftward = end == chosen.count ||
                         (first > 0 && runs[first - 1].pages.bytes < runs[end].pages.bytes);
@@ -259,8 +259,8 @@ bool sp_sorter_add(sp_sorter *sorter, const sp_records *records, uint32_t tag)
 
 bool sp_sorter_finish(sp_sorter *sorter, size_t merge_bytes, size_t sorters, sp_sorted_runs *runs)
 {
-    bool ok = cut_any(sorter) &&
-              merge_down_to(sorter, (load){fan_in_max(sorter->env) / sorters, merge_bytes / sorters});
+    bool ok = cut_any(sorter) && merge_down_to(sorter, (load){fan_in_max(sorter->env) / sorters,
+                                                              merge_bytes / sorters});
     *runs = runs_of(sorter);
     return ok;
 }
