@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "ops/step.h"
 #include "ops/values.h"
 
 bool sp_call_open(spill_call *call, sp_env *env, spill_ctx *ctx, const sp_function *function,
@@ -43,6 +44,8 @@ void sp_call_reset(spill_call *call)
     sp_builder_clear(call->out.rows);
     for (size_t i = 0; call->appended != NULL && i < call->out.rows->batch.type->width; i++)
         release_outbox(&call->appended[i]);
+    sp_store_release(call->env, call->lists);
+    call->lists = NULL;
 }
 
 void sp_call_release(spill_call *call)
@@ -132,6 +135,14 @@ static sp_outbox *appended_box(spill_call *call, size_t field)
     return box->rows != NULL ? box : NULL;
 }
 
+static bool overflow_list(spill_call *call, sp_outbox *box)
+{
+    if (call->lists == NULL)
+        call->lists = call->step != NULL ? sp_step_list_store(call->step, call->env)
+                                         : sp_store_hold(call->ctx->lists);
+    return call->lists != NULL && overflow(box, call->lists);
+}
+
 bool spill_append(spill_call *call, size_t field, spill_values item)
 {
     sp_outbox *box = sp_ok(call->env) ? appended_box(call, field) : NULL;
@@ -140,7 +151,7 @@ bool spill_append(spill_call *call, size_t field, spill_values item)
     if (item.count != box->rows->batch.type->width)
         return wrong_width(call->env, box->rows->batch.type, item.count);
     return (sp_builder_bytes(box->rows) <= call->env->sizes.large_bytes / 4 ||
-            overflow(box, call->ctx->lists)) &&
+            overflow_list(call, box)) &&
            sp_put_records(box->rows, item.ptr, 1);
 }
 
@@ -151,7 +162,7 @@ static bool put_appended(spill_call *call, size_t field)
     if (box == NULL)
         return false;
     if (box->overflow != NULL) {
-        sp_stored_list list = {.store = call->ctx->lists};
+        sp_stored_list list = {.store = call->lists};
         return seal(box, &list.items) && sp_builder_stored_list(out, field, out->batch.rows, &list);
     }
     const sp_batch *items = &box->rows->batch;

@@ -21,7 +21,9 @@ struct spill_call {
     sp_outbox out;
     sp_store *overflow_store;
     size_t overflow_bytes;
-    sp_outbox *appended; /* one for each field, made on first use */
+    sp_outbox *appended;        /* one for each field, made on first use */
+    const struct sp_step *step; /* if set, appended lists last only as long as it needs them */
+    sp_store *lists;
     spill_row params;
     sp_buffer scratch;
 };

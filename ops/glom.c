@@ -44,9 +44,7 @@ static size_t inline_bytes_max(const sp_env *env)
 static bool start_storing(glom_stream *self)
 {
     sp_env *env = self->stream.env;
-    spill_ctx *ctx = self->step->ds->ctx;
-    self->store = self->step->lists_escape ? sp_store_hold(ctx->lists)
-                                           : sp_store_temporary(env, ctx->scratch);
+    self->store = sp_step_list_store(self->step, env);
     return self->store != NULL &&
            (self->writer = sp_row_writer_open(env, self->store, self->input.step->ds->is.type)) !=
                NULL;

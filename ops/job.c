@@ -54,13 +54,18 @@ static bool has_lists(const sp_type *type)
     return false;
 }
 
-/* Only a step that does nothing but stream is known to keep none of its input's lists. */
+/* Whether the operator is known to keep nothing of its input: one that does has a plan to say so.
+ */
+static bool only_streams(const sp_operator *op)
+{
+    return op->state_bytes == 0 &&
+           (op->plan == NULL || (op->plan == sp_plan_placed && op->prepare == NULL));
+}
+
 static void tell_inputs(const sp_step *step)
 {
     const spill_ds *ds = step->ds;
-    const sp_operator *op = step->op;
-    bool keeps = (op->plan != NULL && op->plan != sp_plan_placed) || op->prepare != NULL ||
-                 (ds->lists_escape && has_lists(ds->is.type));
+    bool keeps = !only_streams(step->op) || (ds->lists_escape && has_lists(ds->is.type));
     for (size_t side = 0; side < 2 && ds->is.inputs[side] != NULL; side++) {
         ds->is.inputs[side]->needs |= step->input_needs[side];
         ds->is.inputs[side]->lists_escape |= keeps;

@@ -171,6 +171,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     self->in.row.env = env;
     if (sp_call_open(&self->call, env, ds->ctx, ds->is.args, ds->is.type))
         self->input = sp_step_open(step->inputs[0], env);
+    self->call.step = step;
     return sp_stream_ready(&self->stream);
 }
 

@@ -34,6 +34,12 @@ sp_stream *sp_step_open(sp_step *step, sp_env *env)
                                             : step->op->open(step, env);
 }
 
+sp_store *sp_step_list_store(const sp_step *step, sp_env *env)
+{
+    spill_ctx *ctx = step->ds->ctx;
+    return step->lists_escape ? sp_store_hold(ctx->lists) : sp_store_temporary(env, ctx->scratch);
+}
+
 bool sp_plan_placed(sp_step *step)
 {
     for (size_t i = 0; i < 2 && step->ds->is.inputs[i] != NULL; i++)

@@ -82,6 +82,10 @@ SP_MUST_USE sp_stream *sp_step_open(sp_step *step, sp_env *env);
 /* A placed step's partitions are runs of its pieces. Past the last, this gives their number. */
 size_t sp_step_first_piece(const sp_step *step, size_t partition);
 
+/* A store for the lists that a stream makes of one piece, to release when it moves on. Their space
+ * is then freed, unless they escape. */
+SP_MUST_USE sp_store *sp_step_list_store(const sp_step *step, sp_env *env);
+
 /* The plan of a step whose output depends on where its inputs' records are. */
 bool sp_plan_placed(sp_step *step);
 

@@ -12,7 +12,7 @@
 /* The most that passes between operators at once. */
 enum { SP_BATCH_ROWS = 1024 };
 
-/* The items of a list that outgrew memory. Such stores last as long as the context. */
+/* The items of a list that outgrew memory. Its store lasts for as long as any step may read it. */
 typedef struct sp_stored_list {
     sp_store *store;
     sp_sequence items;

@@ -3,7 +3,7 @@
 
 #include "tests/support/support.h"
 
-enum { ROWS_MAX = 6000, PARTITIONS_MAX = 64, MODULUS = 1000003 };
+enum { ROUNDS = 300, ROWS_MAX = 6000, PARTITIONS_MAX = 64, MODULUS = 1000003 };
 
 typedef struct model {
     size_t partitions;
@@ -174,7 +174,7 @@ static void random_pipelines_agree_with_the_model(void **state)
 {
     (void)state;
     static model models[2];
-    for (uint64_t round = 0; round < 300; round++) {
+    for (uint64_t round = 0; round < ROUNDS; round++) {
         uint64_t seed = round;
         spill_ctx *ctx = open_with(
             (spill_options){.memory_bytes = (round % 2 == 0 ? 4 : 16) * SPILL_MIB,
@@ -212,6 +212,12 @@ static void every_operation_copes_with_no_partitions(void **state)
         assert_writes(hollow[i], "");
     }
     assert_writes_sorted(spill_subtract(some, none), "0\n1\n2\n");
+    spill_ds *no_pairs = spill_zip_with_index(none);
+    spill_ds *pairs = spill_zip_with_index(some);
+    assert_int_equal(count_of(spill_join(no_pairs, pairs, SPILL_JOIN_FULL)), 3);
+    assert_int_equal(count_of(spill_join(pairs, no_pairs, SPILL_JOIN_LEFT)), 3);
+    assert_int_equal(count_of(spill_glom(spill_join(no_pairs, pairs, SPILL_JOIN_INNER))), 2);
+    assert_int_equal(count_of(spill_intersection(some, none)), 0);
     assert_int_equal(spill_save_as_text_file(none, "saved"), SPILL_OK);
     assert_int_equal(count_entries("saved"), 1);
     spill_reduce(none, SPILL_SUM);
@@ -261,6 +267,14 @@ static void a_partition_larger_than_memory_is_one_list(void **state)
     }
 }
 
+static void relist(spill_call *call, const spill_row *in)
+{
+    spill_cursor *items = spill_get_list(in, 0);
+    for (const spill_row *item; (item = spill_next(items)) != NULL;)
+        SPILL_APPEND(call, 0, spill_field(item, 0));
+    SPILL_EMIT(call, spill_appended());
+}
+
 static void lists_that_nothing_keeps_are_freed(void **state)
 {
     (void)state;
@@ -269,6 +283,8 @@ static void lists_that_nothing_keeps_are_freed(void **state)
     for (size_t partitions = 1; partitions < 5; partitions++) {
         spill_ds *lists = spill_zip_with_partition(spill_glom(numbers(ctx, 200000, partitions)));
         assert_int_equal(count_of(spill_flat_map(lists, flatten, "Long", NULL)), 200000);
+        lists = spill_map(spill_union(lists, lists), relist, "List[Long]", NULL);
+        assert_int_equal(count_of(spill_flat_map(lists, flatten, "Long", NULL)), 400000);
         assert_int_equal(sp_scratch_room_bytes(ctx->scratch), room_bytes);
     }
     close_ok(ctx);
