@@ -1,5 +1,8 @@
 /* ops/aggregate.c: one record for each key: distinct, the counts and the reductions. */
+#include <math.h>
+
 #include "ops/exchange.h"
+#include "shuffle/sketch.h"
 
 static bool survey(spill_ds *ds, bool dry)
 {
@@ -8,6 +11,7 @@ static bool survey(spill_ds *ds, bool dry)
     sp_fingerprint *print = &ds->facts.print;
     if (reduction->combiners != NULL)
         sp_digest_add(&print->digest, reduction->combiners, value->width * sizeof(spill_combiner));
+    sp_digest_number(&print->digest, reduction->combiner.precision);
     /* The order of combining varies, and a callback may well choose among equals by it. */
     if ((value->has_double || reduction->function != NULL) && print->agreement == SP_SAME_ROWS)
         print->agreement = SP_SAME_PIECES;
@@ -83,12 +87,15 @@ spill_ds *spill_distinct(spill_ds *ds)
                      (sp_reduction){.keying = {ds->is.type, &sp_type_unit}});
 }
 
+static const sp_type *with_count(spill_ctx *ctx, const sp_type *key)
+{
+    return sp_type_make(&ctx->env, &ctx->arena, SP_TUPLE, (const sp_type *[]){key, &sp_type_long},
+                        2);
+}
+
 static spill_ds *count_keys(spill_ds *ds, const char *name, const sp_type *key)
 {
-    spill_ctx *ctx = ds->ctx;
-    const sp_type *type =
-        sp_type_make(&ctx->env, &ctx->arena, SP_TUPLE, (const sp_type *[]){key, &sp_type_long}, 2);
-    return aggregate(ds, name, type,
+    return aggregate(ds, name, with_count(ds->ctx, key),
                      (sp_reduction){{key, &sp_type_unit}, .combiner = {.kind = SP_COMBINE_COUNT}});
 }
 
@@ -185,4 +192,43 @@ const spill_row *spill_reduce(spill_ds *ds, spill_combiner combiner)
 {
     return spill_first(
         sp_dataset_usable(ds) ? reduce_fields(ds, "reduce", all_together(ds), &combiner, 0) : ds);
+}
+
+static spill_ds *count_distinct(spill_ds *ds, const char *name, sp_keying keying,
+                                double relative_error)
+{
+    if (!(relative_error > 0))
+        return sp_dataset_refuse(ds->ctx, "%s: the relative error must be above 0, not %g", name,
+                                 relative_error);
+    /* The error of HyperLogLog is 1.04 / sqrt(registers). Past the largest sketch, count exactly.
+     */
+    double precision = fmax(ceil(2 * log2(1.04 / relative_error)), SP_SKETCH_PRECISION_MIN);
+    if (precision > SP_SKETCH_PRECISION_MAX)
+        return count_keys(spill_distinct(ds), name, keying.key);
+    sp_combiner combiner = {.kind = SP_COMBINE_SKETCH, .precision = (unsigned)precision};
+    return aggregate(ds, name, with_count(ds->ctx, keying.key),
+                     (sp_reduction){keying, .combiner = combiner});
+}
+
+spill_ds *spill_count_approx_distinct_by_key(spill_ds *pairs, double relative_error)
+{
+    const char *name = "count_approx_distinct_by_key";
+    return sp_dataset_has_pairs(pairs, name)
+               ? count_distinct(pairs, name, by_key(pairs), relative_error)
+               : pairs->ctx->inert;
+}
+
+spill_status spill_count_approx_distinct(spill_ds *ds, double relative_error, uint64_t *count)
+{
+    *count = 0;
+    if (!sp_dataset_usable(ds))
+        return spill_check(ds->ctx, NULL);
+    spill_ds *counted =
+        count_distinct(ds, "count_approx_distinct", all_together(ds), relative_error);
+    spill_cursor *cursor = spill_scan(counted);
+    const spill_row *row = spill_next(cursor);
+    *count = row != NULL ? (uint64_t)spill_get_i64(row, 0) : 0;
+    spill_cursor_stop(cursor);
+    spill_unpersist(counted);
+    return spill_check(ds->ctx, NULL);
 }

@@ -25,8 +25,11 @@ static bool open_filler(sp_task *task)
     const filling *stage = task->arg;
     filler *it = task->state;
     sp_reducer_start(&it->reducer, task->env, stage->ctx, stage->reduction);
-    return (it->keyer = sp_keyer_open(task->env, stage->reduction->keying)) != NULL &&
-           (it->feed = sp_feed_open(task->env, stage->runs,
+    if ((it->keyer = sp_keyer_open(task->env, stage->reduction->keying)) == NULL)
+        return false;
+    if (stage->reduction->combiner.kind == SP_COMBINE_SKETCH)
+        sp_keyer_sketch(it->keyer);
+    return (it->feed = sp_feed_open(task->env, stage->runs,
                                     stage->combine ? &it->reducer.combiner : NULL)) != NULL;
 }
 

@@ -19,6 +19,9 @@ void sp_keyer_free(sp_keyer *keyer);
 /* Frees its buffers. It can still be used. */
 void sp_keyer_trim(sp_keyer *keyer);
 
+/* From now on a value gives way to the sketch of it alone. */
+void sp_keyer_sketch(sp_keyer *keyer);
+
 /* The records are valid until the next call, and while the batch is. */
 SP_MUST_USE bool sp_keyer_split(sp_keyer *keyer, const sp_batch *batch, sp_records *records);
 

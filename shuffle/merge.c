@@ -55,6 +55,12 @@ void sp_merger_clear(sp_merger *merger)
     merger->value_bytes = 0;
 }
 
+char *sp_merger_allocate(sp_merger *merger, size_t bytes)
+{
+    merger->value_bytes += bytes;
+    return sp_arena_bytes(merger->env, &merger->values, bytes);
+}
+
 static bool store(sp_merger *merger, sp_merge_state *state, spill_str value)
 {
     if (state->value == NULL || value.len > state->capacity_bytes) {
@@ -62,11 +68,10 @@ static bool store(sp_merger *merger, sp_merge_state *state, spill_str value)
             return sp_fail(merger->env, SPILL_ERR_DATA, "a value is over the limit of 2 GiB");
         /* Growing by steps keeps the abandoned space in proportion to the value. */
         size_t capacity = value.len + (state->value != NULL ? value.len / 2 : 0);
-        state->value = sp_arena_bytes(merger->env, &merger->values, capacity);
+        state->value = sp_merger_allocate(merger, capacity);
         if (state->value == NULL)
             return false;
         state->capacity_bytes = (uint32_t)capacity;
-        merger->value_bytes += capacity;
     }
     memcpy(state->value, value.ptr, value.len);
     state->bytes = (uint32_t)value.len;

@@ -12,7 +12,10 @@
 typedef struct sp_merge_state {
     char *value;
     uint32_t bytes;
-    uint32_t capacity_bytes;
+    union {
+        uint32_t capacity_bytes;
+        uint32_t tokens; /* in a small sketch */
+    };
     uint32_t waiting; /* during a round, 1 + the index of the item that has no partner yet */
     uint32_t round;   /* the last in which two of its items were paired */
 } sp_merge_state;
@@ -35,6 +38,9 @@ void sp_merger_free(sp_merger *merger);
 /* Merges each value into its state. The same state may come many times. */
 SP_MUST_USE bool sp_merger_add(sp_merger *merger, void *const *states, const spill_str *values,
                                size_t count);
+
+/* Memory for a state's value, which lasts until the merger is cleared. */
+SP_MUST_USE char *sp_merger_allocate(sp_merger *merger, size_t bytes);
 
 /* The memory that the states' values take. Clearing frees it. */
 size_t sp_merger_bytes(const sp_merger *merger);

@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "base/hash.h"
+#include "shuffle/sketch.h"
 
 enum { LANE = 8 };
 
@@ -23,12 +24,18 @@ struct sp_totals {
     int64_t first_state[];
 };
 
+/* Whether a total lies outside the table. */
+static bool merges(const sp_combiner *combiner)
+{
+    return combiner->kind == SP_COMBINE_MERGE || combiner->kind == SP_COMBINE_SKETCH;
+}
+
 static size_t state_bytes(const sp_combiner *combiner)
 {
+    if (merges(combiner))
+        return sizeof(sp_merge_state);
     if (combiner->kind != SP_COMBINE_FIELDS)
-        return combiner->kind == SP_COMBINE_MERGE   ? sizeof(sp_merge_state)
-               : combiner->kind == SP_COMBINE_COUNT ? LANE
-                                                    : 0;
+        return combiner->kind == SP_COMBINE_COUNT ? LANE : 0;
     size_t lanes = combiner->width;
     for (size_t i = 0; i < combiner->width; i++)
         lanes += combiner->folds[i] == SP_SUM_LONG;
@@ -56,13 +63,13 @@ sp_totals *sp_totals_open(sp_env *env, const sp_combiner *combiner, size_t memor
     totals->env = env;
     totals->combiner = *combiner;
     /* Merged values lie outside the table, and get as much again. */
-    totals->memory_bytes = combiner->kind == SP_COMBINE_MERGE ? memory_bytes / 2 : memory_bytes;
+    totals->memory_bytes = merges(combiner) ? memory_bytes / 2 : memory_bytes;
     totals->table.state_bytes = state_bytes(combiner);
     totals->table.first_state = (const char *)totals->first_state;
     for (size_t i = 0; combiner->kind == SP_COMBINE_FIELDS && i < combiner->width; i++)
         totals->first_state[i] = identity(combiner->folds[i]);
 
-    if ((combiner->kind == SP_COMBINE_MERGE &&
+    if ((merges(combiner) &&
          (totals->merger = sp_merger_open(env, combiner->merge, combiner->merge_arg)) == NULL) ||
         !sp_table_open(env, &totals->table, totals->memory_bytes)) {
         sp_totals_free(totals);
@@ -192,6 +199,9 @@ static bool combine(sp_totals *totals, const spill_str *values, size_t count)
         add_counts(totals->states, values, count);
     else if (totals->combiner.kind == SP_COMBINE_FIELDS)
         fold_fields(&totals->combiner, totals->states, values, count);
+    else if (totals->combiner.kind == SP_COMBINE_SKETCH)
+        return sp_sketch_add(totals->merger, totals->combiner.precision, totals->states, values,
+                             count);
     return totals->merger == NULL || sp_merger_add(totals->merger, totals->states, values, count);
 }
 
@@ -269,6 +279,10 @@ bool sp_totals_next(sp_totals *totals, size_t *place, bool final, sp_records *re
         arrays->values[i] = sp_merge_value(totals->states[i]);
     for (size_t i = 0; totals->merger == NULL && table->state_bytes > 0 && i < count; i++)
         arrays->values[i] = (spill_str){totals->states[i], table->state_bytes};
+    for (size_t i = 0; final && totals->combiner.kind == SP_COMBINE_SKETCH && i < count; i++) {
+        arrays->hashes[i] = sp_sketch_estimate(totals->states[i], totals->combiner.precision);
+        arrays->values[i] = (spill_str){(const char *)&arrays->hashes[i], LANE};
+    }
     if (final)
         return count > 0 && (totals->combiner.kind != SP_COMBINE_FIELDS || sums_fit(totals, count));
 

@@ -24,6 +24,7 @@ typedef struct sp_combiner {
         SP_COMBINE_COUNT,   /* a record without a value counts 1 */
         SP_COMBINE_FIELDS,  /* values are 8-byte fields, each with its fold */
         SP_COMBINE_MERGE,   /* values are any bytes */
+        SP_COMBINE_SKETCH,  /* values are sketches, and a final total is an estimate, as a Long */
     } kind;
 
     size_t width;
@@ -31,6 +32,8 @@ typedef struct sp_combiner {
 
     sp_merge_fn *merge;
     void *merge_arg;
+
+    unsigned precision; /* of a sketch */
 } sp_combiner;
 
 typedef struct sp_totals sp_totals;
