@@ -5,12 +5,23 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+/* XXH3 branches on the length, which among words is anyone's guess. These are two of its folded
+ * multiplications, in the manner of wyhash. */
+SP_INLINE uint64_t hash_short(spill_str key)
+{
+    XXH128_hash_t product = XXH_mult64to128(sp_short_key_word(key.ptr, key.len, 0) ^ XXH_PRIME64_1,
+                                            sp_short_key_word(key.ptr, key.len, 1) ^ XXH_PRIME64_2);
+    return XXH3_mul128_fold64(product.low64 ^ XXH_PRIME64_3,
+                              product.high64 ^ XXH_PRIME64_4 ^ key.len);
+}
+
 __attribute__((flatten)) void sp_hash_keys(const sp_env *env, const spill_str *keys, size_t count,
                                            uint64_t seed, uint64_t *hashes)
 {
     if (seed == 0) {
         for (size_t i = 0; i < count; i++)
-            hashes[i] = XXH3_64bits(keys[i].ptr, keys[i].len);
+            hashes[i] = keys[i].len <= SP_SHORT_KEY_BYTES ? hash_short(keys[i])
+                                                          : XXH3_64bits(keys[i].ptr, keys[i].len);
     } else {
         for (size_t i = 0; i < count; i++)
             hashes[i] = sp_checksum(keys[i].ptr, keys[i].len, seed);

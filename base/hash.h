@@ -1,11 +1,21 @@
-/* base/hash.h: XXH3, for keys, checksums and fingerprints. */
+/* base/hash.h: hashes for keys, checksums and fingerprints: XXH3, but for short keys. */
 #ifndef SPILL_BASE_HASH_H
 #define SPILL_BASE_HASH_H
 
-#include "base/env.h"
+#include "base/memory.h"
+
+/* Keys of up to so many bytes are hashed and compared as two words, whatever their length. */
+enum { SP_SHORT_KEY_BYTES = 16 };
+
+/* One of those words of a padded key, with zeroes past its end. */
+SP_INLINE uint64_t sp_short_key_word(const char *key, size_t len, size_t word)
+{
+    static const uint64_t masks[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    return sp_load64(key + 8 * word) & sp_load64((const char *)&masks[2 + word] - len);
+}
 
 /* The high half of a hash picks a key's run and the low half its slot. Another seed gives
- * hashes that have nothing to do with these. */
+ * hashes that have nothing to do with these. The keys are padded. */
 void sp_hash_keys(const sp_env *env, const spill_str *keys, size_t count, uint64_t seed,
                   uint64_t *hashes);
 

@@ -122,6 +122,9 @@ static sp_stream *open_streamed(sp_step *step, sp_env *env)
     streaming *it = self->streaming = sp_alloc(env, sizeof *it);
     if (it != NULL && sp_sifter_open(&it->sifter, step, env)) {
         size_t held = sp_match_of(step)->held;
+        if (sp_match_of(step)->kind == SP_SIEVE_EXACT)
+            it->passing.tables = sp_sieve_tables(sp_match_of(step)->sieve);
+        it->passing.cut = sp_match_of(step)->exchange.keyed->cut;
         it->passing.side = 1 - held;
         it->passing.keeps_lone = sp_matching_of(step)->keeps_lone[1 - held];
         it->passing.marks = sp_matching_of(step)->keeps_lone[held];
@@ -135,7 +138,7 @@ static bool seek_rest(sp_stream *stream, size_t piece)
     const sp_match *match = sp_match_of(self->step);
     self->place = 0;
     if (self->joiner == NULL)
-        self->table = sp_sieve_table(match->sieve, piece);
+        self->table = &sp_sieve_tables(match->sieve)[piece];
     else
         sp_joiner_start(self->joiner, sp_exchange_first_run(&match->exchange, piece),
                         sp_exchange_first_run(&match->exchange, piece + 1));

@@ -20,6 +20,11 @@ static char *put(char *at, const void *data, size_t bytes)
     return at + bytes;
 }
 
+SP_INLINE double canonical(double number)
+{
+    return SP_RARELY(isnan(number)) ? NAN : number;
+}
+
 static char *put_length(char *at, size_t length)
 {
     *at = (char)sp_min(length, LONG_LENGTH);
@@ -94,7 +99,7 @@ static bool write_rows(sp_packer *packer, const sp_batch *batch, size_t first, s
             break;
         case SP_DOUBLE:
             for (size_t row = first; row < end; row++, at += stride) {
-                double number = isnan(column->doubles[row]) ? NAN : column->doubles[row];
+                double number = canonical(column->doubles[row]);
                 *at = put(*at, &number, sizeof number);
             }
             break;
@@ -118,22 +123,62 @@ static bool write_rows(sp_packer *packer, const sp_batch *batch, size_t first, s
     return true;
 }
 
+static bool is_number(const sp_type *field)
+{
+    return field->kind == SP_LONG || field->kind == SP_DOUBLE;
+}
+
+static bool all_numbers(const sp_type *type)
+{
+    size_t field = 0;
+    while (field < type->width && is_number(type->fields[field]))
+        field++;
+    return field == type->width;
+}
+
+/* Rows of one size need neither measuring nor cursors. */
+static bool pack_numbers(sp_packer *packer, const sp_batch *batch, spill_str *views)
+{
+    size_t rows = batch->rows;
+    size_t width = batch->type->width;
+    size_t row_bytes = width * sizeof(int64_t);
+    const char *packed = width == 1 ? batch->columns[0].data : NULL;
+    if (width != 1 || batch->type->fields[0]->kind != SP_LONG) {
+        if (!sp_buffer_reserve(packer->env, &packer->bytes, rows * row_bytes))
+            return false;
+        packed = packer->bytes.data;
+        for (size_t field = 0; field < width; field++) {
+            sp_column column = batch->columns[field];
+            char *at = (char *)packer->bytes.data + field * sizeof(int64_t);
+            if (batch->type->fields[field]->kind == SP_LONG) {
+                for (size_t i = 0; i < rows; i++)
+                    put(at + i * row_bytes, &column.longs[i], sizeof(int64_t));
+            } else {
+                for (size_t i = 0; i < rows; i++)
+                    put(at + i * row_bytes, &(double){canonical(column.doubles[i])},
+                        sizeof(double));
+            }
+        }
+    }
+    for (size_t i = 0; i < rows; i++)
+        views[i] = (spill_str){packed + i * row_bytes, row_bytes};
+    return true;
+}
+
 const spill_str *sp_pack(sp_packer *packer, const sp_batch *batch)
 {
     size_t rows = batch->rows;
-    sp_kind only = batch->type->width == 1 ? batch->type->fields[0]->kind : SP_TUPLE;
-    if (only == SP_STRING && rows > 0)
+    if (batch->type->width == 1 && batch->type->fields[0]->kind == SP_STRING && rows > 0)
         return batch->columns[0].strings;
 
     if (!sp_buffer_reserve(packer->env, &packer->views,
                            rows * (sizeof(spill_str) + sizeof(char *))))
         return NULL;
     spill_str *views = packer->views.data;
-    if (only == SP_LONG || rows == 0) {
-        for (size_t i = 0; i < rows; i++)
-            views[i] = (spill_str){(const char *)&batch->columns[0].longs[i], sizeof(int64_t)};
+    if (rows == 0)
         return views;
-    }
+    if (all_numbers(batch->type))
+        return pack_numbers(packer, batch, views) ? views : NULL;
 
     memset(views, 0, rows * sizeof *views);
     measure(batch, 0, rows, views, 1);
@@ -224,10 +269,19 @@ bool sp_unpack_fields(sp_builder *builder, size_t first_field, size_t end_field,
         memcpy(builder->batch.columns[first_field].strings, packed, count * sizeof *packed);
         return true;
     }
+    /* Leading numbers are at fixed offsets. */
+    size_t field = first_field;
+    size_t offset = 0;
+    for (; field < end_field && is_number(builder->batch.type->fields[field]); field++) {
+        int64_t *cells = builder->batch.columns[field].longs;
+        for (size_t i = 0; i < count; i++)
+            memcpy(&cells[i], packed[i].ptr + offset, sizeof *cells);
+        offset += sizeof *cells;
+    }
     const char *cursors[SP_BATCH_ROWS];
-    for (size_t i = 0; i < count; i++)
-        cursors[i] = packed[i].ptr;
-    for (size_t field = first_field; field < end_field; field++) {
+    for (size_t i = 0; field < end_field && i < count; i++)
+        cursors[i] = packed[i].ptr + offset;
+    for (; field < end_field; field++) {
         if (!read_field(builder, field, count, cursors, 1, home))
             return false;
     }

@@ -26,6 +26,7 @@ sp_joiner *sp_joiner_open(sp_env *env, sp_runs *const sides[2], const bool keeps
     joiner->env = env;
     memcpy(joiner->keeps_lone, keeps_lone, sizeof joiner->keeps_lone);
     joiner->table = sp_mates_blank;
+    joiner->passing.tables = &joiner->table;
     size_t forced_bytes = env->shared->tuning.table_bytes;
     if (!sp_backlog_open(&joiner->backlog, env, sides[0], sides[1]) ||
         (joiner->loader = sp_record_reader_open(env)) == NULL ||

@@ -10,21 +10,20 @@ typedef struct mate {
 
 const sp_table sp_mates_blank = {.state_bytes = sizeof(mate), .holds_values = true};
 
-SP_INLINE sp_table_entry *entry_of(mate *it)
+typedef struct mark {
+    atomic_uchar *byte;
+    unsigned char bit;
+} mark;
+
+SP_INLINE mark mark_of(const sp_table *table, const mate *it)
 {
-    return (sp_table_entry *)it - 1;
+    size_t nth = (size_t)((const char *)it - table->entries) / SP_TABLE_MARKED_BYTES;
+    return (mark){&table->marks[nth / 8], (unsigned char)(1 << nth % 8)};
 }
 
-/* The table is never rehashed, so an entry's hash is free to be its mark. */
-SP_INLINE bool is_marked(mate *it)
+SP_INLINE bool is_set(mark it)
 {
-    return __atomic_load_n(&entry_of(it)->hash, __ATOMIC_RELAXED) != 0;
-}
-
-SP_INLINE void mark(mate *it)
-{
-    if (!is_marked(it))
-        __atomic_store_n(&entry_of(it)->hash, 1, __ATOMIC_RELAXED);
+    return atomic_load_explicit(it.byte, memory_order_relaxed) & it.bit;
 }
 
 SP_INLINE spill_str value_at(const sp_records *records, size_t i)
@@ -48,7 +47,7 @@ void sp_mates_add(sp_table *table, const sp_records *records)
 
         sp_table_entry *entry = (sp_table_entry *)(local.entries + local.used_bytes);
         mate *it = (mate *)(entry + 1);
-        *entry = (sp_table_entry){(uint32_t)key.len, 0};
+        *entry = (sp_table_entry){(uint32_t)key.len, hash};
         *it = (mate){(uint32_t)value.len,
                      older != NULL ? (uint32_t)(((char *)it - older) / UNIT) : 0};
         sp_copy_padded((char *)(it + 1), key.ptr, key.len);
@@ -56,6 +55,9 @@ void sp_mates_add(sp_table *table, const sp_records *records)
         local.used_bytes += sp_table_entry_bytes(sizeof *it, key.len + value.len);
         local.count += older == NULL;
     }
+    size_t span = 8 * SP_TABLE_MARKED_BYTES;
+    size_t cleared = table->count > 0 ? table->used_bytes / span + 1 : 0;
+    memset((void *)(local.marks + cleared), 0, local.used_bytes / span + 1 - cleared);
     *table = local;
 }
 
@@ -79,8 +81,11 @@ bool sp_mates_pass(const sp_env *env, sp_passing *passing, sp_joined *out)
                                   : (spill_str){NULL, 0};
         bytes += key.len + own[count].len + other[count].len;
         count++;
-        if (it != NULL && passing->marks)
-            mark(it);
+        if (it != NULL && passing->marks) {
+            mark met = mark_of(&passing->tables[sp_cut_run(passing->cut, in.hashes[i])], it);
+            if (!is_set(met))
+                atomic_fetch_or_explicit(met.byte, met.bit, memory_order_relaxed);
+        }
         if (it != NULL && it->older != 0)
             passing->mates[i] = (char *)it - (size_t)it->older * UNIT;
         else
@@ -102,7 +107,7 @@ bool sp_mates_lone(const sp_env *env, const sp_table *table, size_t side, size_t
         mate *it = (mate *)(entry + 1);
         size_t record_bytes = (size_t)entry->key_bytes + it->value_bytes;
         at += sp_table_entry_bytes(sizeof *it, record_bytes);
-        if (is_marked(it))
+        if (is_set(mark_of(table, it)))
             continue;
         out->keys[count] = (spill_str){(char *)(it + 1), entry->key_bytes};
         out->values[side][count] =

@@ -7,6 +7,7 @@
 #ifndef SPILL_SHUFFLE_MATES_H
 #define SPILL_SHUFFLE_MATES_H
 
+#include "shuffle/runs.h"
 #include "shuffle/table.h"
 
 /* What such a table starts as. */
@@ -24,9 +25,11 @@ typedef struct sp_joined {
 
 /* Records on their way past a table. Many threads may pass one table at once. */
 typedef struct sp_passing {
-    size_t side;     /* theirs; the table's is the other */
-    bool keeps_lone; /* a record without a mate makes a row too */
-    bool marks;      /* for sp_mates_lone */
+    size_t side;            /* theirs; the table's is the other */
+    bool keeps_lone;        /* a record without a mate makes a row too */
+    bool marks;             /* for sp_mates_lone */
+    const sp_table *tables; /* one for each run of cut; all zeroes make one run */
+    sp_cut cut;
     sp_records records;
     size_t next;
     void *mates[SP_BATCH_ROWS]; /* as sp_table_find sets them */

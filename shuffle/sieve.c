@@ -145,7 +145,7 @@ void sp_sieve_find(const sp_sieve *sieve, const sp_records *records, void **stat
         states[i] = find(sieve, &in, i);
 }
 
-const sp_table *sp_sieve_table(const sp_sieve *sieve, size_t run)
+const sp_table *sp_sieve_tables(const sp_sieve *sieve)
 {
-    return &sieve->tables[run];
+    return sieve->tables;
 }

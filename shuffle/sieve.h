@@ -33,8 +33,8 @@ SP_MUST_USE bool sp_sieve_load(sp_sieve *sieve, const sp_runs *keys, size_t run,
 size_t sp_sieve_sift(const sp_sieve *sieve, const sp_records *records, uint16_t *passed,
                      uint16_t *caught);
 
-/* These are for an exact sieve. The first is as sp_table_find. */
+/* These are for an exact sieve. The first is as sp_table_find; there is a table for each run. */
 void sp_sieve_find(const sp_sieve *sieve, const sp_records *records, void **states);
-const sp_table *sp_sieve_table(const sp_sieve *sieve, size_t run);
+const sp_table *sp_sieve_tables(const sp_sieve *sieve);
 
 #endif

@@ -1,7 +1,16 @@
+/* shuffle/table.c: lookups take two passes over a batch, and hardly branch.
+ *
+ * The first picks each key's likely entry from a window of slots, and starts to fetch it. The
+ * second compares the keys, and probes slot by slot only where the guess was wrong.
+ */
 #include "shuffle/table.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 /* Slots are at most half full. */
-enum { UNIT = SP_TABLE_UNIT, SLOTS_MIN = 4, SLOT_AHEAD = 16, ENTRY_AHEAD = 8 };
+enum { UNIT = SP_TABLE_UNIT, SLOTS_MIN = 4, SLOT_AHEAD = 16, WINDOW = 4 };
 
 static size_t slots_for(size_t count)
 {
@@ -13,10 +22,16 @@ static size_t capacity_for(const sp_table *table, size_t count, size_t key_bytes
     return count * (sizeof(sp_table_entry) + table->state_bytes + UNIT - 1) + key_bytes;
 }
 
+static size_t mark_bytes(const sp_table *table, size_t capacity_bytes)
+{
+    return table->holds_values ? capacity_bytes / SP_TABLE_MARKED_BYTES / 8 + 1 : 0;
+}
+
 size_t sp_table_bytes_for(const sp_table *table, sp_sequence keys)
 {
     size_t allocation_overhead = 2 * sp_min(keys.bytes / 4 + 128, 8 << 10);
-    return slots_for(keys.rows) * sizeof(uint32_t) + capacity_for(table, keys.rows, keys.bytes) +
+    size_t capacity = capacity_for(table, keys.rows, keys.bytes) + SP_PAD;
+    return slots_for(keys.rows) * sizeof(uint32_t) + capacity + mark_bytes(table, capacity) +
            allocation_overhead;
 }
 
@@ -37,10 +52,14 @@ static void rehash(sp_table *table, size_t slot_count)
 
 static bool resize(sp_env *env, sp_table *table, size_t capacity_bytes, size_t slots_max)
 {
-    char *entries = sp_grow(env, table->entries, capacity_bytes);
+    /* The dummy's key is read too, and reads past a key must not touch the marks. */
+    size_t padded_bytes = capacity_bytes + table->state_bytes + SP_PAD;
+    char *entries = sp_grow(env, table->entries, padded_bytes + mark_bytes(table, padded_bytes));
     if (entries == NULL)
         return false;
     table->entries = entries;
+    table->marks = (atomic_uchar *)entries + padded_bytes;
+    ((sp_table_entry *)entries)->key_bytes = UINT32_MAX;
     uint32_t *slots = sp_grow(env, table->slots, slots_max * sizeof(uint32_t));
     if (slots == NULL)
         return false;
@@ -123,11 +142,43 @@ bool sp_table_stretch(sp_env *env, sp_table *table, const sp_records *records)
                   sp_max(slots_for(table->count + records->count), table->slots_max));
 }
 
-SP_INLINE void prefetch(const sp_table *table, const uint64_t *hashes, size_t i, size_t count)
+/* How many of a window's slots come before the first that is empty or agrees with the hash. */
+SP_INLINE uint32_t slots_to_skip(const uint32_t *window, uint32_t hash, uint32_t place_mask)
 {
-    if (i + SLOT_AHEAD < count) {
-        sp_table_prefetch_slot(table, hashes[i + SLOT_AHEAD]);
-        sp_table_prefetch_entry(table, hashes[i + ENTRY_AHEAD]);
+#ifdef __SSE2__
+    __m128i slots = _mm_loadu_si128((const __m128i *)window);
+    __m128i tags =
+        _mm_andnot_si128(_mm_set1_epi32((int)place_mask), slots ^ _mm_set1_epi32((int)hash));
+    __m128i zero = _mm_setzero_si128();
+    uint32_t stops = (uint32_t)_mm_movemask_ps(
+        (__m128)(_mm_cmpeq_epi32(slots, zero) | _mm_cmpeq_epi32(tags, zero)));
+#else
+    uint32_t stops = 0;
+    for (uint32_t i = 0; i < WINDOW; i++)
+        stops |= (uint32_t)((window[i] == 0) | ((window[i] ^ hash) <= place_mask)) << i;
+#endif
+    return (uint32_t)__builtin_ctz(stops | 1 << WINDOW);
+}
+
+/* Sets each record's likely entry, or the dummy if it surely has none. */
+static void guess(const sp_table *table, const sp_records *records, void **entries)
+{
+    sp_table local = *table;
+    const uint64_t *hashes = records->hashes;
+    for (size_t i = 0, count = records->count; i < count; i++) {
+        if (i + SLOT_AHEAD < count)
+            sp_table_prefetch_slot(&local, hashes[i + SLOT_AHEAD]);
+        uint32_t hash = (uint32_t)hashes[i];
+        uint32_t at = hash & local.slot_mask;
+        /* Where the window would wrap round, any entry will do for a guess. */
+        size_t place =
+            SP_RARELY(at + WINDOW > local.slot_mask)
+                ? local.count > 0
+                : local.slots[at + slots_to_skip(&local.slots[at], hash, local.place_mask)] &
+                      local.place_mask;
+        entries[i] = local.entries + place * UNIT;
+        __builtin_prefetch(entries[i]);
+        __builtin_prefetch((char *)entries[i] + UNIT + local.state_bytes + SP_SHORT_KEY_BYTES - 1);
     }
 }
 
@@ -137,13 +188,18 @@ void sp_table_add(sp_table *table, const sp_records *records, void **states)
     if (2 * (table->count + count) > table->slot_mask + (size_t)1)
         rehash(table, sp_min(2 * slots_for(table->count + count), table->slots_max));
 
+    guess(table, records, states);
     /* A copy that the stores below cannot alias. */
     sp_table local = *table;
     const spill_str *keys = records->keys;
     const uint64_t *hashes = records->hashes;
     for (size_t i = 0; i < count; i++) {
-        prefetch(&local, hashes, i, count);
         spill_str key = keys[i];
+        sp_table_entry *likely = states[i];
+        if (sp_table_entry_has(&local, likely, key)) {
+            states[i] = likely + 1;
+            continue;
+        }
         uint32_t hash = (uint32_t)hashes[i];
         uint32_t *vacant;
         void *state = sp_table_probe(&local, key, hash, &vacant);
@@ -166,13 +222,19 @@ void sp_table_add(sp_table *table, const sp_records *records, void **states)
 
 void sp_table_find(const sp_table *table, const sp_records *records, void **states)
 {
+    guess(table, records, states);
     sp_table local = *table;
     const spill_str *keys = records->keys;
     const uint64_t *hashes = records->hashes;
     for (size_t i = 0, count = records->count; i < count; i++) {
-        prefetch(&local, hashes, i, count);
+        sp_table_entry *likely = states[i];
+        bool any = (char *)likely != local.entries;
+        bool right = sp_table_entry_has(&local, likely, keys[i]);
+        void *choices[] = {NULL, likely + 1};
+        states[i] = choices[right];
         uint32_t *vacant;
-        states[i] = sp_table_probe(&local, keys[i], (uint32_t)hashes[i], &vacant);
+        if (SP_RARELY(any > right))
+            states[i] = sp_table_probe(&local, keys[i], (uint32_t)hashes[i], &vacant);
     }
 }
 

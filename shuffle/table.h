@@ -7,9 +7,10 @@
 #ifndef SPILL_SHUFFLE_TABLE_H
 #define SPILL_SHUFFLE_TABLE_H
 
+#include "base/hash.h"
 #include "partition/records.h"
 
-enum { SP_TABLE_UNIT = 8 };
+enum { SP_TABLE_UNIT = 8, SP_TABLE_MARKED_BYTES = 16 };
 
 /* Followed by the state and then the key, to a multiple of 8 bytes. */
 typedef struct sp_table_entry {
@@ -19,7 +20,7 @@ typedef struct sp_table_entry {
 
 typedef struct sp_table {
     uint32_t *slots;
-    char *entries; /* the first 8 bytes are not used, so that 0 can be an empty slot */
+    char *entries; /* the first is a dummy that no key matches, so 0 can be an empty slot */
     uint32_t slot_mask;
     uint32_t place_mask;
     size_t state_bytes;
@@ -30,6 +31,7 @@ typedef struct sp_table {
     size_t capacity_bytes;
     size_t slots_max;
     size_t memory_bytes; /* what it was given */
+    atomic_uchar *marks; /* if it holds values, a bit for each SP_TABLE_MARKED_BYTES of entries */
     bool holds_values;   /* see mates.h */
     bool oversized;      /* it had to grow past what it was given */
 } sp_table;
@@ -87,6 +89,16 @@ SP_INLINE void sp_table_prefetch_entry(const sp_table *table, uint64_t hash)
                        (size_t)(table->slots[hash & table->slot_mask] & table->place_mask) * 8);
 }
 
+SP_INLINE bool sp_table_entry_has(const sp_table *table, const sp_table_entry *entry, spill_str key)
+{
+    const char *held = (const char *)(entry + 1) + table->state_bytes;
+    if (key.len > SP_SHORT_KEY_BYTES)
+        return entry->key_bytes == key.len && memcmp(held, key.ptr, key.len) == 0;
+    return ((entry->key_bytes ^ key.len) |
+            (sp_short_key_word(held, key.len, 0) ^ sp_short_key_word(key.ptr, key.len, 0)) |
+            (sp_short_key_word(held, key.len, 1) ^ sp_short_key_word(key.ptr, key.len, 1))) == 0;
+}
+
 /* Gives the key's state; or NULL. *vacant is the key's slot, or the one where it belongs. */
 SP_INLINE void *sp_table_probe(const sp_table *table, spill_str key, uint32_t hash,
                                uint32_t **vacant)
@@ -100,8 +112,7 @@ SP_INLINE void *sp_table_probe(const sp_table *table, spill_str key, uint32_t ha
             continue;
         sp_table_entry *entry =
             (sp_table_entry *)(table->entries + (size_t)(slot & table->place_mask) * 8);
-        if (entry->key_bytes == key.len &&
-            sp_equal_padded((char *)(entry + 1) + table->state_bytes, key.ptr, key.len))
+        if (sp_table_entry_has(table, entry, key))
             return entry + 1;
     }
 }

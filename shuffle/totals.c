@@ -134,29 +134,68 @@ static double as_double(int64_t bits)
     return number;
 }
 
-SP_INLINE void fold_lane(sp_fold fold, void *const *states, const spill_str *values, size_t count,
-                         size_t lane, size_t carry)
+static bool replaces(sp_fold fold, double value, double held)
+{
+    if (fold == SP_MIN_OR_NAN_DOUBLE && (isnan(value) || isnan(held)))
+        return isnan(value);
+    return (sp_double_rank(value) < sp_double_rank(held)) == (fold != SP_MAX_DOUBLE);
+}
+
+/* whole says that each value has all of its fields, and no carry. */
+SP_INLINE void fold_lane(sp_fold fold, bool whole, void *const *states, const spill_str *values,
+                         size_t count, size_t lane, size_t carry)
 {
     for (size_t i = 0; i < count; i++) {
         int64_t *state = states[i];
         int64_t held = state[lane];
-        int64_t value = get_lane(values[i], lane);
+        int64_t value =
+            whole ? (int64_t)sp_load64(values[i].ptr + lane * LANE) : get_lane(values[i], lane);
         if (fold == SP_SUM_LONG) {
             if (SP_RARELY(__builtin_add_overflow(held, value, &state[lane])))
                 state[carry] += value < 0 ? -1 : 1;
-            if (SP_RARELY(values[i].len > carry * LANE))
+            if (!whole && SP_RARELY(values[i].len > carry * LANE))
                 state[carry] += get_lane(values[i], carry);
         } else if (fold == SP_SUM_DOUBLE) {
             state[lane] = (int64_t)sp_load64(&(double){as_double(held) + as_double(value)});
-        } else if (fold == SP_MIN_OR_NAN_DOUBLE) {
-            bool is_less = sp_double_rank(as_double(value)) < sp_double_rank(as_double(held));
-            if (isnan(as_double(value)) || (is_less && !isnan(as_double(held))))
-                state[lane] = value;
+        } else if (fold < SP_SUM_DOUBLE) {
+            state[lane] = (value < held) == (fold == SP_MIN_LONG) ? value : held;
         } else {
-            bool is_less = fold < SP_SUM_DOUBLE
-                               ? value < held
-                               : sp_double_rank(as_double(value)) < sp_double_rank(as_double(held));
-            state[lane] = is_less == (fold == SP_MIN_LONG || fold == SP_MIN_DOUBLE) ? value : held;
+            bool loses = fold == SP_MAX_DOUBLE ? as_double(value) < as_double(held)
+                                               : as_double(value) > as_double(held);
+            if (SP_RARELY(!loses) && replaces(fold, as_double(value), as_double(held)))
+                state[lane] = value;
+        }
+    }
+}
+
+SP_INLINE void fold_lanes(const sp_combiner *combiner, bool whole, void *const *states,
+                          const spill_str *values, size_t count)
+{
+    size_t carry = combiner->width;
+    for (size_t lane = 0; lane < combiner->width; lane++) {
+        /* Each call is compiled into a loop for its own fold. */
+        switch (combiner->folds[lane]) {
+        case SP_SUM_LONG:
+            fold_lane(SP_SUM_LONG, whole, states, values, count, lane, carry++);
+            break;
+        case SP_MIN_LONG:
+            fold_lane(SP_MIN_LONG, whole, states, values, count, lane, 0);
+            break;
+        case SP_MAX_LONG:
+            fold_lane(SP_MAX_LONG, whole, states, values, count, lane, 0);
+            break;
+        case SP_SUM_DOUBLE:
+            fold_lane(SP_SUM_DOUBLE, whole, states, values, count, lane, 0);
+            break;
+        case SP_MIN_DOUBLE:
+            fold_lane(SP_MIN_DOUBLE, whole, states, values, count, lane, 0);
+            break;
+        case SP_MAX_DOUBLE:
+            fold_lane(SP_MAX_DOUBLE, whole, states, values, count, lane, 0);
+            break;
+        case SP_MIN_OR_NAN_DOUBLE:
+            fold_lane(SP_MIN_OR_NAN_DOUBLE, whole, states, values, count, lane, 0);
+            break;
         }
     }
 }
@@ -164,33 +203,13 @@ SP_INLINE void fold_lane(sp_fold fold, void *const *states, const spill_str *val
 static void fold_fields(const sp_combiner *combiner, void *const *states, const spill_str *values,
                         size_t count)
 {
-    size_t carry = combiner->width;
-    for (size_t lane = 0; lane < combiner->width; lane++) {
-        /* Each call is compiled into a loop for its own fold. */
-        switch (combiner->folds[lane]) {
-        case SP_SUM_LONG:
-            fold_lane(SP_SUM_LONG, states, values, count, lane, carry++);
-            break;
-        case SP_MIN_LONG:
-            fold_lane(SP_MIN_LONG, states, values, count, lane, 0);
-            break;
-        case SP_MAX_LONG:
-            fold_lane(SP_MAX_LONG, states, values, count, lane, 0);
-            break;
-        case SP_SUM_DOUBLE:
-            fold_lane(SP_SUM_DOUBLE, states, values, count, lane, 0);
-            break;
-        case SP_MIN_DOUBLE:
-            fold_lane(SP_MIN_DOUBLE, states, values, count, lane, 0);
-            break;
-        case SP_MAX_DOUBLE:
-            fold_lane(SP_MAX_DOUBLE, states, values, count, lane, 0);
-            break;
-        case SP_MIN_OR_NAN_DOUBLE:
-            fold_lane(SP_MIN_OR_NAN_DOUBLE, states, values, count, lane, 0);
-            break;
-        }
-    }
+    size_t differences = 0;
+    for (size_t i = 0; values != NULL && i < count; i++)
+        differences |= values[i].len ^ combiner->width * LANE;
+    if (differences == 0)
+        fold_lanes(combiner, true, states, values, count);
+    else
+        fold_lanes(combiner, false, states, values, count);
 }
 
 static bool combine(sp_totals *totals, const spill_str *values, size_t count)
@@ -219,13 +238,15 @@ bool sp_totals_absorb(sp_totals *totals, sp_records *records)
 {
     sp_table_find(&totals->table, records, totals->states);
     uint16_t missed[SP_BATCH_ROWS];
+    void **states = totals->states;
+    const spill_str *values = records->values;
     size_t hits = 0;
-    for (size_t i = 0; i < records->count; i++) {
-        void *state = totals->states[i];
+    for (size_t i = 0, count = records->count; i < count; i++) {
+        void *state = states[i];
         missed[i - hits] = (uint16_t)i;
-        totals->states[hits] = state;
-        if (records->values != NULL)
-            totals->arrays.values[hits] = records->values[i];
+        states[hits] = state;
+        if (values != NULL)
+            totals->arrays.values[hits] = values[i];
         hits += state != NULL;
     }
     if (!combine(totals, records->values != NULL ? totals->arrays.values : NULL, hits))
