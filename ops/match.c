@@ -210,7 +210,37 @@ static bool load_sieve(sp_step *step, size_t bytes)
     return sp_ok(&ctx->env);
 }
 
-static sp_sieve_kind choose_sieve(const sp_step *step, size_t *bytes)
+static size_t held_side(const spill_ds *ds)
+{
+    spill_ds *const *inputs = ds->is.inputs;
+    bool joins = ((const sp_matching *)ds->is.args)->joins;
+    return joins && inputs[SP_LEFT]->facts.bytes < inputs[SP_RIGHT]->facts.bytes ? SP_LEFT
+                                                                                 : SP_RIGHT;
+}
+
+/* A loop may join to one cached dataset round after round, which need not be shuffled each time.
+ * Gives whether an earlier join has this input, and sets *runs if one of those has kept its runs.
+ */
+static bool joined_before(const spill_ds *ds, size_t side, sp_runs **runs)
+{
+    const spill_ds *input = ds->is.inputs[side];
+    bool found = false;
+    *runs = NULL;
+    if (!((const sp_matching *)ds->is.args)->joins ||
+        !(input->persist || input->checkpoint_label != NULL))
+        return false;
+    for (const spill_ds *it = ds->older; it != input && *runs == NULL; it = it->older) {
+        if (it->is.op != ds->is.op || !((const sp_matching *)it->is.args)->joins || !it->surveyed ||
+            it->facts.partitions != ds->facts.partitions ||
+            (it->is.inputs[SP_LEFT] != input && it->is.inputs[SP_RIGHT] != input))
+            continue;
+        found = true;
+        *runs = it->runs[it->is.inputs[held_side(it)] == input ? HELD : STREAMED];
+    }
+    return found;
+}
+
+static sp_sieve_kind choose_sieve(const sp_step *step, bool recurs, size_t *bytes)
 {
     const sp_step *streamed = step->inputs[STREAMED];
     spill_ctx *ctx = step->ds->ctx;
@@ -221,7 +251,8 @@ static sp_sieve_kind choose_sieve(const sp_step *step, size_t *bytes)
     sp_sieve_kind kind =
         sp_sieve_choose(sp_match_of(step)->exchange.keyed, sp_matching_of(step)->joins, bytes);
     bool gates = kind == SP_SIEVE_BLOOM || keeps_held(step);
-    return (gates && (step->needs & SP_AT_WILL)) || (kind == SP_SIEVE_BLOOM && streamed->weight > 1)
+    return (gates && (step->needs & SP_AT_WILL)) ||
+                   (kind == SP_SIEVE_BLOOM && (streamed->weight > 1 || recurs))
                ? SP_SIEVE_NONE
                : kind;
 }
@@ -229,10 +260,8 @@ static sp_sieve_kind choose_sieve(const sp_step *step, size_t *bytes)
 static bool plan(sp_step *step)
 {
     sp_match *it = sp_match_of(step);
-    spill_ds *const *inputs = step->ds->is.inputs;
     bool joins = sp_matching_of(step)->joins;
-    it->held =
-        joins && inputs[SP_LEFT]->facts.bytes < inputs[SP_RIGHT]->facts.bytes ? SP_LEFT : SP_RIGHT;
+    it->held = held_side(step->ds);
     size_t other = 1 - it->held;
     it->exchange.left = sp_runs_hold(step->ds->runs[STREAMED]);
     it->exchange.keyed = sp_runs_hold(step->ds->runs[HELD]);
@@ -260,10 +289,15 @@ static bool shuffle(sp_step *step, size_t role, sp_cut cut, sp_runs **runs)
     const sp_matching *matching = sp_matching_of(step);
     spill_ds *ds = step->ds;
     size_t held = sp_match_of(step)->held;
+    size_t side = role == HELD ? held : 1 - held;
     /* Only the held side fills tables, but the other must make enough pieces too. */
     uint64_t bytes = ds->is.inputs[held]->facts.bytes + ds->is.inputs[1 - held]->facts.bytes / 16;
-    const sp_reduction *side = &matching->sides[role == HELD ? held : 1 - held];
-    if (!sp_exchange_fill(step, role, side, role == HELD && !matching->joins, cut, bytes, runs))
+    sp_runs *earlier;
+    joined_before(ds, side, &earlier);
+    if (earlier != NULL && (cut.partitions == 0 || cut.shift == earlier->cut.shift))
+        *runs = sp_runs_hold(earlier);
+    else if (!sp_exchange_fill(step, role, &matching->sides[side], role == HELD && !matching->joins,
+                               cut, bytes, runs))
         return false;
     ds->runs[role] = sp_runs_hold(*runs);
     return true;
@@ -276,11 +310,14 @@ static bool prepare(sp_step *step)
     sp_step *held = step->inputs[it->held];
     step->inputs[STREAMED] = step->inputs[1 - it->held];
     step->inputs[HELD] = held;
-    if (exchange->keyed == NULL && !shuffle(step, HELD, (sp_cut){0}, &exchange->keyed))
+    sp_runs *earlier;
+    bool recurs = joined_before(step->ds, 1 - it->held, &earlier);
+    sp_cut cut = earlier != NULL ? earlier->cut : (sp_cut){0};
+    if (exchange->keyed == NULL && !shuffle(step, HELD, cut, &exchange->keyed))
         return false;
 
     size_t bytes;
-    it->kind = choose_sieve(step, &bytes);
+    it->kind = choose_sieve(step, recurs, &bytes);
     if (it->kind != SP_SIEVE_NONE && !load_sieve(step, bytes))
         return false;
     if (it->kind == SP_SIEVE_EXACT)

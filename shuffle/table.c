@@ -170,13 +170,10 @@ static void guess(const sp_table *table, const sp_records *records, void **entri
             sp_table_prefetch_slot(&local, hashes[i + SLOT_AHEAD]);
         uint32_t hash = (uint32_t)hashes[i];
         uint32_t at = hash & local.slot_mask;
-        /* Where the window would wrap round, any entry will do for a guess. */
-        size_t place =
-            SP_RARELY(at + WINDOW > local.slot_mask)
-                ? local.count > 0
-                : local.slots[at + slots_to_skip(&local.slots[at], hash, local.place_mask)] &
-                      local.place_mask;
-        entries[i] = local.entries + place * UNIT;
+        /* Where the window would wrap round, its first slot will do. */
+        if (!SP_RARELY(at + WINDOW > local.slot_mask))
+            at += slots_to_skip(&local.slots[at], hash, local.place_mask);
+        entries[i] = local.entries + (size_t)(local.slots[at] & local.place_mask) * UNIT;
         __builtin_prefetch(entries[i]);
         __builtin_prefetch((char *)entries[i] + UNIT + local.state_bytes + SP_SHORT_KEY_BYTES - 1);
     }

@@ -264,6 +264,34 @@ static void a_chain_of_joins_fits_the_least_budget(void **state)
     assert_int_equal(count, 50000);
 }
 
+static void count_rows(const spill_stage *stage, void *rows)
+{
+    *(uint64_t *)rows +=
+        stage->finished && strcmp(stage->name, "shuffle") == 0 ? stage->rows_out : 0;
+}
+
+static void a_loop_does_not_shuffle_a_cached_side_each_round(void **state)
+{
+    (void)state;
+    enum { KEYS = 2000, ROWS = 20 * KEYS, ROUNDS = 8 };
+    for (int flip = 0; flip < 2; flip++) {
+        uint64_t shuffled = 0;
+        spill_ctx *ctx =
+            open_with((spill_options){.on_stage = count_rows, .on_stage_arg = &shuffled},
+                      (sp_tuning){.table_bytes = 16000});
+        spill_ds *links = spill_persist(text_pairs(ctx, ROWS, KEYS, 3));
+        assert_int_equal(count_of(links), ROWS);
+        spill_ds *counts = text_pairs(ctx, KEYS, KEYS, 0);
+        for (int round = 0; round < ROUNDS; round++)
+            counts = spill_count_by_key(flip ? spill_join(counts, links, SPILL_JOIN_INNER)
+                                             : spill_join(links, counts, SPILL_JOIN_INNER));
+        assert_int_equal(spill_get_i64(spill_reduce(counts, SPILL_SUM), 1), ROWS);
+        close_ok(ctx);
+        /* Each round's count shuffles ROWS too. */
+        assert_in_range(shuffled, ROUNDS * ROWS, (ROUNDS + 3) * ROWS);
+    }
+}
+
 static void to_list(spill_call *call, const spill_row *in)
 {
     int64_t key = spill_get_i64(in, 0);
@@ -338,6 +366,7 @@ int main(void)
         TEST(repeats_and_partitions_are_as_in_spark),
         TEST(any_skew_and_large_records_fit_the_least_budget),
         TEST(a_chain_of_joins_fits_the_least_budget),
+        TEST(a_loop_does_not_shuffle_a_cached_side_each_round),
         TEST(values_may_hold_lists_larger_than_memory),
         TEST(every_fault_is_reported_and_leaks_nothing),
     };
