@@ -16,14 +16,14 @@ typedef struct side {
     sp_builder *cells; /* those of a span, unpacked */
     size_t waiting;    /* in packed */
     size_t list_bytes; /* of the last group */
-    bool storing;      /* the last group's list is in writer */
-    sp_row_writer *writer;
+    sp_row_writer *writer; /* set while that is being stored */
     spill_str packed[SP_BATCH_ROWS];
 } side;
 
 typedef struct group_stream {
     sp_stream stream;
-    sp_store *lists;
+    const sp_step *step;
+    sp_store *lists; /* while the batch has a stored one */
     sp_cut cut;
     size_t piece;
     sp_follower *follower;
@@ -130,7 +130,7 @@ static bool copy_span(group_stream *self)
         return false;
     for (size_t i = 0; i < self->side_count; i++) {
         side *it = &self->sides[i];
-        if (!it->storing) {
+        if (it->writer == NULL) {
             if (!unpack_into(self->out->items[self->key_width + i], it->cells, it->packed,
                              &it->waiting))
                 return false;
@@ -148,11 +148,13 @@ static bool start_storing(group_stream *self, size_t number)
 {
     side *it = &self->sides[number];
     const sp_batch *items = &self->out->items[self->key_width + number]->batch;
-    if (!copy_span(self) ||
-        (it->writer == NULL &&
-         (it->writer = sp_row_writer_open(self->stream.env, self->lists, items->type)) == NULL))
+    sp_env *env = self->stream.env;
+    spill_ctx *ctx = self->step->ds->ctx;
+    if (self->lists == NULL)
+        self->lists = self->step->lists_escape ? sp_store_hold(ctx->lists) : sp_store_temporary(env, ctx->scratch);
+    if (self->lists == NULL || !copy_span(self) ||
+         (it->writer = sp_row_writer_open(env, self->lists, items->type)) == NULL)
         return false;
-    it->storing = true;
     self->out_bytes = SIZE_MAX / 2; /* so this group ends the batch */
     sp_list list = *last_list(self, number);
     return sp_row_writer_add(it->writer, items, list.first, list.count);
@@ -163,11 +165,12 @@ static bool end_storing(group_stream *self)
     for (size_t i = 0; i < self->side_count; i++) {
         side *it = &self->sides[i];
         sp_stored_list list = {.store = self->lists};
-        if (it->storing && !(sp_row_writer_seal(it->writer, &list.items) &&
+        if (it->writer != NULL && !(sp_row_writer_seal(it->writer, &list.items) &&
                              sp_builder_stored_list(self->out, self->key_width + i,
                                                     self->out->batch.rows - 1, &list)))
             return false;
-        it->storing = false;
+        sp_row_writer_free(it->writer);
+        it->writer = NULL;
     }
     return true;
 }
@@ -202,7 +205,7 @@ static bool take_values(group_stream *self)
 
     it->list_bytes += bytes;
     self->out_bytes += bytes;
-    if (SP_RARELY(it->list_bytes > self->stream.env->sizes.large_bytes / 4) && !it->storing &&
+    if (SP_RARELY(it->list_bytes > self->stream.env->sizes.large_bytes / 4) && it->writer == NULL &&
         !start_storing(self, number))
         return false;
     for (size_t i = first; i < end; i++)
@@ -219,6 +222,8 @@ static const sp_batch *next(sp_stream *stream)
     const sp_sizes *sizes = &stream->env->sizes;
     sp_builder *out = self->out;
     sp_builder_clear(out);
+    sp_store_release(stream->env, self->lists);
+    self->lists = NULL;
     self->out_bytes = 0;
     if (!sp_builder_reserve(out, sizes->batch_rows))
         return NULL;
@@ -250,6 +255,7 @@ static void release(sp_stream *stream)
         sp_builder_free(self->sides[i].cells);
         sp_row_writer_free(self->sides[i].writer);
     }
+    sp_store_release(stream->env, self->lists);
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
@@ -262,7 +268,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     group_stream *self = sp_stream_alloc(env, &methods, sizeof *self + sides * sizeof(side));
     if (self == NULL)
         return NULL;
-    self->lists = ds->ctx->lists;
+    self->step = step;
     self->cut = it->cut;
     self->follower = sp_follower_open(env, it->sorting.schedule);
     self->out = sp_builder_open(env, ds->is.type);
@@ -284,8 +290,6 @@ static bool prepare(sp_step *step)
 {
     sp_cut *cut = &((grouping *)step->state)->cut;
     size_t partitions = step->ds->facts.partitions;
-    if (partitions == 0)
-        return true;
     if (!sp_sorting_fill(step))
         return false;
     /* A cut has between half of the most runs and all of them. */

@@ -92,17 +92,9 @@ static bool prepare(sp_step *step)
     if (!sp_sorting_fill(step))
         return false;
     size_t pieces = sp_sorting_pieces_wanted(step);
-    size_t partitions = step->ds->facts.partitions;
-    if (partitions == 0)
-        pieces = 0;
-    else if (step->needs & SP_PLACED)
-        pieces = sp_round_up(pieces, partitions);
+    if (step->needs & SP_PLACED)
+        pieces = sp_round_up(pieces, step->ds->facts.partitions);
     return sp_sorting_schedule(step, (sp_stops){pieces, passes, step});
-}
-
-static size_t partition_of(const sp_step *step, size_t piece)
-{
-    return piece * step->ds->facts.partitions / step->pieces;
 }
 
 static bool survey(spill_ds *ds, bool dry)
@@ -125,7 +117,7 @@ spill_ds *spill_sort(spill_ds *ds, const spill_order *by, size_t by_count)
                                    .survey = survey,
                                    .plan = sp_sorting_plan,
                                    .prepare = prepare,
-                                   .partition_of = partition_of,
+                                   .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream,
                                    .release = sp_sorting_release,
                                    .describe = sp_ordering_describe};

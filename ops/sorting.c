@@ -250,6 +250,6 @@ bool sp_sorting_schedule(sp_step *step, sp_stops stops)
         ds->runs[0] = sp_runs_hold(it.sorting->kept);
     step->pieces = stops.count;
     step->weight = 1;
-    return stops.count == 0 ||
+    return 
            sp_stage_run(ds->ctx, &(sp_stage){"schedule", NULL, &sink, &it, .weight = 1, .end = 1});
 }

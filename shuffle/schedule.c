@@ -138,6 +138,12 @@ static bool plan(planner *it, sp_tournament *tournament, sp_stops stops)
            sp_writer_flush(it->strip.blocks);
 }
 
+static bool passes_all(const void *arg, size_t stop_number, spill_str key, uint64_t rank)
+{
+    (void)arg, (void)stop_number, (void)key, (void)rank;
+    return true;
+}
+
 sp_schedule *sp_schedule_make(sp_env *env, sp_sorted_runs runs, sp_stops stops)
 {
     sp_schedule *schedule =
@@ -251,7 +257,7 @@ const sp_merged *sp_follower_next(sp_follower *follower)
 
 bool sp_merge_runs(sp_env *env, sp_sorted_runs runs, uint64_t most, sp_merged_fn *take, void *arg)
 {
-    sp_schedule *schedule = sp_schedule_make(env, runs, (sp_stops){.count = 1});
+    sp_schedule *schedule = sp_schedule_make(env, runs, (sp_stops){1, passes_all, NULL});
     sp_follower *follower = schedule == NULL ? NULL : sp_follower_open(env, schedule);
     if (follower != NULL && sp_follower_start(follower, 0)) {
         for (const sp_merged *merged;
