@@ -5,6 +5,7 @@
  */
 #include "ops/sorting.h"
 #include "partition/rows.h"
+#include "shuffle/bundle.h"
 
 typedef struct grouping {
     sp_sorting sorting;
@@ -13,9 +14,9 @@ typedef struct grouping {
 
 /* The values from one input. */
 typedef struct side {
-    sp_builder *cells; /* those of a span, unpacked */
-    size_t waiting;    /* in packed */
-    size_t list_bytes; /* of the last group */
+    sp_builder *cells;     /* those of a span, unpacked */
+    size_t waiting;        /* in packed */
+    size_t list_bytes;     /* of the last group */
     sp_row_writer *writer; /* set while that is being stored */
     spill_str packed[SP_BATCH_ROWS];
 } side;
@@ -27,6 +28,7 @@ typedef struct group_stream {
     sp_cut cut;
     size_t piece;
     sp_follower *follower;
+    sp_unbundler unbundler;
     const sp_merged *merged;
     size_t at; /* the piece's items in merged, from here */
     size_t end;
@@ -53,6 +55,7 @@ static bool seek(sp_stream *stream, size_t piece)
     self->piece = piece;
     self->at = self->end = 0;
     self->ended = false;
+    self->unbundler.from = NULL;
     return sp_follower_start(self->follower, piece);
 }
 
@@ -72,7 +75,7 @@ static size_t boundary(const group_stream *self, size_t piece)
 static bool has_items(group_stream *self)
 {
     while (self->at == self->end) {
-        if (self->ended || (self->merged = sp_follower_next(self->follower)) == NULL)
+        if (self->ended || (self->merged = sp_unbundle(&self->unbundler, self->follower)) == NULL)
             return false;
         self->at = boundary(self, self->piece);
         self->end = boundary(self, self->piece + 1);
@@ -151,9 +154,10 @@ static bool start_storing(group_stream *self, size_t number)
     sp_env *env = self->stream.env;
     spill_ctx *ctx = self->step->ds->ctx;
     if (self->lists == NULL)
-        self->lists = self->step->lists_escape ? sp_store_hold(ctx->lists) : sp_store_temporary(env, ctx->scratch);
+        self->lists = self->step->lists_escape ? sp_store_hold(ctx->lists)
+                                               : sp_store_temporary(env, ctx->scratch);
     if (self->lists == NULL || !copy_span(self) ||
-         (it->writer = sp_row_writer_open(env, self->lists, items->type)) == NULL)
+        (it->writer = sp_row_writer_open(env, self->lists, items->type)) == NULL)
         return false;
     self->out_bytes = SIZE_MAX / 2; /* so this group ends the batch */
     sp_list list = *last_list(self, number);
@@ -166,8 +170,8 @@ static bool end_storing(group_stream *self)
         side *it = &self->sides[i];
         sp_stored_list list = {.store = self->lists};
         if (it->writer != NULL && !(sp_row_writer_seal(it->writer, &list.items) &&
-                             sp_builder_stored_list(self->out, self->key_width + i,
-                                                    self->out->batch.rows - 1, &list)))
+                                    sp_builder_stored_list(self->out, self->key_width + i,
+                                                           self->out->batch.rows - 1, &list)))
             return false;
         sp_row_writer_free(it->writer);
         it->writer = NULL;

@@ -120,15 +120,16 @@ static bool add_batch(sp_task *task, const sp_batch *batch)
 {
     const filling *stage = task->arg;
     return sp_ranker_add(((filler *)task->state)->ranker, batch,
-                         (uint32_t)(stage->side << SP_TAG_SIDE_SHIFT | task->piece));
+                         (uint32_t)(stage->side << SP_TAG_SIDE_SHIFT | 2 * task->piece));
 }
 
 static bool finish_filler(sp_task *task)
 {
     const filling *stage = task->arg;
     sp_sorted_runs runs;
-    return sp_sorter_finish(((filler *)task->state)->sorter, stage->merge_bytes, stage->sorters,
-                            &runs) &&
+    filler *it = task->state;
+    return sp_ranker_finish(it->ranker) &&
+           sp_sorter_finish(it->sorter, stage->merge_bytes, stage->sorters, &runs) &&
            (runs.count == 0 ||
             sp_buffer_append(
                 task->env,
@@ -187,7 +188,11 @@ static bool sort_inputs(sp_step *step)
     bool ok = sp_ok(env);
     for (; ok && it.side < sides; it.side++) {
         sp_step *input = step->inputs[it.side];
-        ok = sp_stage_run(ctx, &(sp_stage){step->ds->is.name, input, &sorting, &it, .weight = 1,
+        ok = (input->pieces <= 1U << (SP_TAG_SIDE_SHIFT - 1) ||
+              sp_fail(env, SPILL_ERR_USAGE,
+                      "%s: its input is limited to 2^30 pieces; use fewer partitions",
+                      step->ds->is.name)) &&
+             sp_stage_run(ctx, &(sp_stage){step->ds->is.name, input, &sorting, &it, .weight = 1,
                                            .end = input->pieces});
     }
     ok = ok && sp_stage_run(ctx, &(sp_stage){"merge", NULL, &uniting, &it, .weight = 1, .end = 1});
@@ -222,16 +227,17 @@ size_t sp_sorting_pieces_wanted(const sp_step *step)
     const sp_sorting *it = sorting_of(step);
     const sp_env *env = sp_step_env(step);
     size_t forced_bytes = env->shared->tuning.piece_bytes;
+    /* How many bundles the rows of groups make depends on the memory. */
+    uint64_t rows = ranking_of(step->ds, 0)->ordering.type != NULL ? it->size.rows : 0;
     size_t wanted;
     if (forced_bytes != 0)
         wanted = step->ds->facts.bytes / forced_bytes;
     else if (step->needs & SP_PLACED)
-        wanted =
-            sp_max(step->ds->facts.bytes / PLACED_PIECE_BYTES, it->size.rows / PLACED_PIECE_ROWS);
+        wanted = sp_max(step->ds->facts.bytes / PLACED_PIECE_BYTES, rows / PLACED_PIECE_ROWS);
     else
         wanted = it->size.bytes / sp_max(PIECE_BYTES_MIN, PIECE_SLICES_PER_RUN * it->runs.count *
                                                               sp_slice_bytes(env));
-    return sp_clamp(sp_min(wanted, it->size.rows), 1, PIECES_MAX);
+    return sp_clamp(it->size.rows > 0 ? wanted : 1, 1, PIECES_MAX);
 }
 
 static bool make_schedule(sp_task *task)
@@ -250,6 +256,5 @@ bool sp_sorting_schedule(sp_step *step, sp_stops stops)
         ds->runs[0] = sp_runs_hold(it.sorting->kept);
     step->pieces = stops.count;
     step->weight = 1;
-    return 
-           sp_stage_run(ds->ctx, &(sp_stage){"schedule", NULL, &sink, &it, .weight = 1, .end = 1});
+    return sp_stage_run(ds->ctx, &(sp_stage){"schedule", NULL, &sink, &it, .weight = 1, .end = 1});
 }

@@ -1,8 +1,8 @@
 /* ops/sorting.h: what the operators that sort share: the stages that make sorted runs, and the
  * schedule by which their pieces merge them.
  *
- * The arguments of such a dataset are one sp_ranking for each input. An item's tag is its piece,
- * so ties are in the input's order whichever worker read them.
+ * The arguments of such a dataset are one sp_ranking for each input. An item's tag is from its
+ * piece, so ties are in the input's order whichever worker read them.
  */
 #ifndef SPILL_OPS_SORTING_H
 #define SPILL_OPS_SORTING_H

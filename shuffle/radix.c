@@ -5,7 +5,7 @@
  */
 #include "shuffle/radix.h"
 
-enum { DIGIT_BITS_MAX = 11, INSERTION_MAX = 24, PREFETCH_ENTRIES = 16 };
+enum { DIGIT_BITS_MAX = 11, INSERTION_MAX = 24, PREFETCH_ENTRIES = 32, SMALL_GROUP = 256 };
 
 typedef struct sorting {
     const char *keys;
@@ -109,6 +109,23 @@ static unsigned divide(sorting *it, group of, uint64_t varying)
     return top - bits;
 }
 
+/* A small group cannot hide the wait for its keys, so they are asked for ahead of it, from
+ * `fetched` and before `end`. Gives how far that has come. Unless it is inlined, gcc drops the
+ * prefetches. */
+SP_INLINE const sp_sort_entry *prefetch_keys(const sorting *it, group of,
+                                             const sp_sort_entry *fetched, const sp_sort_entry *end)
+{
+    if (of.count > SMALL_GROUP || of.entries->key_bytes <= of.depth + 8)
+        return fetched;
+    const sp_sort_entry *entry = fetched > of.entries ? fetched : of.entries;
+    for (; entry < end && entry - of.entries < (ptrdiff_t)of.count + PREFETCH_ENTRIES; entry++) {
+        const char *key = it->keys + entry->key_offset;
+        __builtin_prefetch(key + of.depth + 8);
+        __builtin_prefetch(key + sp_min(entry->key_bytes, of.depth + SP_PAD));
+    }
+    return entry;
+}
+
 static void sort(sorting *it, group of)
 {
     while (of.count > 1) {
@@ -122,15 +139,19 @@ static void sort(sorting *it, group of)
         }
         unsigned shift = divide(it, of, varying);
         group largest = {0};
+        const sp_sort_entry *fetched = entries;
         for (size_t first = 0, end; first < of.count; first = end) {
             uint64_t digit = entries[first].word >> shift;
             for (end = first + 1; end < of.count && entries[end].word >> shift == digit;)
                 end++;
             group part = {entries + first, end - first, of.depth};
-            if (2 * part.count > of.count)
+            if (2 * part.count > of.count) {
                 largest = part;
-            else if (part.count > 1)
+            } else if (part.count > 1) {
+                if (of.count > SMALL_GROUP)
+                    fetched = prefetch_keys(it, part, fetched, entries + of.count);
                 sort(it, part);
+            }
         }
         of = largest;
     }

@@ -1,6 +1,7 @@
 #include "shuffle/ranker.h"
 
 #include "partition/rows.h"
+#include "shuffle/bundle.h"
 
 /* So many rows over the bar, or twice the count, make a run and raise it. */
 enum { CANDIDATES_MIN = 4096 };
@@ -10,11 +11,17 @@ struct sp_ranker {
     const sp_ranking *ranking;
     sp_sorter *sorter;
     sp_keyer *hasher;
+    sp_bundler *bundler;
     sp_sort_keyer *keyer;
     sp_builder *bar; /* one row or none */
     sp_builder *candidates;
     uint16_t rows[SP_BATCH_ROWS];
 };
+
+typedef struct place {
+    const sp_batch *batch;
+    size_t row;
+} place;
 
 typedef struct storing {
     sp_sort_keyer *keyer;
@@ -24,7 +31,10 @@ typedef struct storing {
 sp_sorter_options sp_ranking_options(const sp_ranking *ranking, sp_store *store,
                                      size_t memory_bytes)
 {
-    bool whole = ranking->ordering.type != NULL && sp_ordering_is_whole(&ranking->ordering);
+    bool hashed = ranking->ordering.type == NULL;
+    bool whole = !hashed && sp_ordering_is_whole(&ranking->ordering);
+    if (hashed)
+        memory_bytes -= sp_bundler_bytes(memory_bytes);
     return (sp_sorter_options){store, whole ? 0 : sizeof(uint32_t), ranking->most, memory_bytes};
 }
 
@@ -36,6 +46,7 @@ sp_ranker *sp_ranker_open(sp_env *env, const sp_ranking *ranking, sp_sorter *sor
     *ranker = (sp_ranker){env, ranking, .sorter = sorter};
     if (ranking->ordering.type == NULL) {
         ranker->hasher = sp_keyer_open(env, ranking->keying);
+        ranker->bundler = sp_bundler_open(env, sorter);
     } else {
         ranker->keyer = sp_sort_keyer_open(env, &ranking->ordering);
         ranker->bar = sp_builder_open(env, ranking->ordering.type);
@@ -52,17 +63,17 @@ void sp_ranker_free(sp_ranker *ranker)
     if (ranker == NULL)
         return;
     sp_keyer_free(ranker->hasher);
+    sp_bundler_free(ranker->bundler);
     sp_sort_keyer_free(ranker->keyer);
     sp_builder_free(ranker->bar);
     sp_builder_free(ranker->candidates);
     sp_free(ranker->env, ranker);
 }
 
-static bool precedes(const sp_ordering *ordering, const sp_batch *batch, size_t row,
-                     const sp_batch *bar)
+static bool precedes(const sp_ordering *ordering, const sp_batch *batch, size_t row, place bar)
 {
     for (size_t i = 0; i < ordering->by_count; i++) {
-        int order = sp_compare_field(batch, row, bar, 0, ordering->by[i].field);
+        int order = sp_compare_field(batch, row, bar.batch, bar.row, ordering->by[i].field);
         if (order != 0)
             return (order < 0) != ordering->by[i].descending;
     }
@@ -70,8 +81,7 @@ static bool precedes(const sp_ordering *ordering, const sp_batch *batch, size_t 
 }
 
 /* The first row, from this one, that is not plainly behind the bar. */
-static size_t skip_rows(const sp_ordering *ordering, const sp_batch *batch, size_t row,
-                        const sp_batch *bar)
+static size_t skip_rows(const sp_ordering *ordering, const sp_batch *batch, size_t row, place bar)
 {
     if (ordering->by_count == 0)
         return batch->rows;
@@ -79,11 +89,11 @@ static size_t skip_rows(const sp_ordering *ordering, const sp_batch *batch, size
     int64_t flip = -(int64_t)ordering->by[0].descending;
     const sp_column *column = &batch->columns[field];
     if (batch->type->fields[field]->kind == SP_LONG) {
-        int64_t limit = bar->columns[field].longs[0] ^ flip;
+        int64_t limit = bar.batch->columns[field].longs[bar.row] ^ flip;
         while (row < batch->rows && (column->longs[row] ^ flip) > limit)
             row++;
     } else if (batch->type->fields[field]->kind == SP_DOUBLE) {
-        int64_t limit = sp_double_rank(bar->columns[field].doubles[0]) ^ flip;
+        int64_t limit = sp_double_rank(bar.batch->columns[field].doubles[bar.row]) ^ flip;
         while (row < batch->rows && (sp_double_rank(column->doubles[row]) ^ flip) > limit)
             row++;
     }
@@ -93,13 +103,19 @@ static size_t skip_rows(const sp_ordering *ordering, const sp_batch *batch, size
 static const sp_batch *select_candidates(sp_ranker *ranker, const sp_batch *batch)
 {
     const sp_ordering *ordering = &ranker->ranking->ordering;
-    const sp_batch *bar = &ranker->bar->batch;
-    if (bar->rows == 0)
+    place bar = {&ranker->bar->batch, 0};
+    if (bar.batch->rows == 0)
         return batch;
     size_t count = 0;
     for (size_t row = 0; (row = skip_rows(ordering, batch, row, bar)) < batch->rows; row++) {
-        ranker->rows[count] = (uint16_t)row;
-        count += precedes(ordering, batch, row, bar);
+        if (!precedes(ordering, batch, row, bar))
+            continue;
+        /* The maximum of rising rows is too common to pay for sorting them. */
+        if (ranker->ranking->most == 1) {
+            bar = (place){batch, row};
+            count = 0;
+        }
+        ranker->rows[count++] = (uint16_t)row;
     }
     return sp_builder_select(ranker->candidates, batch, ranker->rows, count)
                ? &ranker->candidates->batch
@@ -124,7 +140,7 @@ bool sp_ranker_add(sp_ranker *ranker, const sp_batch *batch, uint32_t tag)
     sp_records records;
     if (ranker->hasher != NULL) {
         bool ok = sp_keyer_split(ranker->hasher, batch, &records) &&
-                  sp_sorter_add(ranker->sorter, &records, tag);
+                  sp_bundler_add(ranker->bundler, &records, tag);
         if (ranker->env->overdrawn)
             sp_keyer_trim(ranker->hasher);
         return ok;
@@ -138,6 +154,11 @@ bool sp_ranker_add(sp_ranker *ranker, const sp_batch *batch, uint32_t tag)
     size_t waiting = sp_sorter_waiting(ranker->sorter);
     size_t enough = ranker->env->shared->tuning.table_bytes != 0 ? 1 : CANDIDATES_MIN;
     return waiting < enough || waiting / 2 < ranker->ranking->most || raise_bar(ranker);
+}
+
+bool sp_ranker_finish(sp_ranker *ranker)
+{
+    return ranker->bundler == NULL || sp_bundler_flush(ranker->bundler);
 }
 
 static bool store_merged(void *arg, const sp_merged *merged, size_t count)

@@ -10,7 +10,7 @@
 #include "shuffle/sort_key.h"
 #include "shuffle/sorter.h"
 
-/* Rows go by their ordering or, if it has no type, by the hashes of their keys. */
+/* Rows go by their ordering or, if it has no type, by the hashes of their keys, in bundles. */
 typedef struct sp_ranking {
     sp_ordering ordering;
     sp_keying keying;
@@ -27,7 +27,10 @@ SP_MUST_USE sp_ranker *sp_ranker_open(sp_env *env, const sp_ranking *ranking, sp
 /* Accepts NULL. */
 void sp_ranker_free(sp_ranker *ranker);
 
+/* Tags are even, and must not fall. */
 SP_MUST_USE bool sp_ranker_add(sp_ranker *ranker, const sp_batch *batch, uint32_t tag);
+/* Hands the sorter whatever it has not had yet. */
+SP_MUST_USE bool sp_ranker_finish(sp_ranker *ranker);
 
 /* Merges the runs of an ordering on this thread, into a readable sequence of rows in `to`. */
 SP_MUST_USE bool sp_ranking_store(sp_env *env, const sp_ranking *ranking, sp_sorted_runs runs,

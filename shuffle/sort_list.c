@@ -14,9 +14,10 @@ static bool add_list(sp_env *env, const sp_ranking *ranking, const sp_stored_lis
              (items = sp_row_reader_next(reader)) != NULL && sp_ranker_add(ranker, items, 0);) {
         }
     }
+    bool ok = reader != NULL && sp_ok(env) && sp_ranker_finish(ranker);
     sp_row_reader_free(reader);
     sp_ranker_free(ranker);
-    return sp_ok(env);
+    return ok;
 }
 
 bool sp_sort_list(sp_env *env, const sp_type *item, const spill_order *by, size_t by_count,

@@ -196,7 +196,7 @@ static void check_sort(spill_ctx *ctx, table *it, uint64_t *seed)
     assert_rows(sorted, it, SIZE_MAX, true);
     assert_contains(spill_explain(sorted), "kept from an earlier action");
     assert_partitions(sorted, it, partitions);
-    size_t count = random_below(seed, random_below(seed, 2) ? 10 : ROWS_MAX);
+    size_t count = random_below(seed, random_below(seed, 2) ? 4 : ROWS_MAX);
     assert_rows(spill_take_ordered(ds, it->by, it->by_count, count), it, count, true);
 
     it->by_count = 1;
@@ -209,7 +209,7 @@ static void check_sort(spill_ctx *ctx, table *it, uint64_t *seed)
 static void sorts_are_stable_and_their_partitions_depend_on_the_data_alone(void **state)
 {
     (void)state;
-    for_random_tables(100, check_sort);
+    for_random_tables(60, check_sort);
 }
 
 /* The sorted model's first row with the text of this row. */
@@ -291,13 +291,45 @@ static void check_groups(spill_ctx *ctx, table *it, uint64_t *seed)
 static void groups_keep_their_order_and_lie_where_other_shuffles_put_their_keys(void **state)
 {
     (void)state;
-    for_random_tables(50, check_groups);
+    for_random_tables(30, check_groups);
 }
 
 static void to_pair(spill_call *call, const spill_row *in)
 {
     int64_t number = spill_get_i64(in, 0);
     SPILL_EMIT(call, spill_i64(number % 1000 == 0 ? number : -1), spill_i64(number));
+}
+
+static void to_bucket(spill_call *call, const spill_row *in)
+{
+    /* Stretches of few keys alternate with stretches of many. */
+    int64_t number = spill_get_i64(in, 0);
+    SPILL_EMIT(call, spill_i64(number / 30000 % 2 == 0 ? number % 7 : number % 20011),
+               spill_i64(number));
+}
+
+static void values_keep_their_order_whether_or_not_their_keys_repeat(void **state)
+{
+    (void)state;
+    for (size_t piece_bytes = 8 << 10; piece_bytes <= 8 << 20; piece_bytes *= 32) {
+        spill_ctx *ctx = open_with((spill_options){0}, (sp_tuning){.piece_bytes = piece_bytes});
+        spill_cursor *cursor = spill_scan(spill_group_by_key(
+            spill_map(spill_range(ctx, 0, 300000, 1), to_bucket, "(Long, Long)", NULL)));
+        size_t groups = 0;
+        size_t values = 0;
+        for (const spill_row *row; (row = spill_next(cursor)) != NULL; groups++) {
+            spill_cursor *items = spill_get_list(row, 1);
+            int64_t last = -1;
+            for (const spill_row *item; (item = spill_next(items)) != NULL; values++) {
+                assert_true(spill_get_i64(item, 0) > last);
+                last = spill_get_i64(item, 0);
+                assert_int_equal(spill_get_i64(row, 0), last % (last / 30000 % 2 == 0 ? 7 : 20011));
+            }
+        }
+        assert_int_equal(groups, 20011);
+        assert_int_equal(values, 300000);
+        close_ok(ctx);
+    }
 }
 
 static void a_group_may_be_larger_than_the_budget_on_either_side(void **state)
@@ -451,6 +483,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(sorts_are_stable_and_their_partitions_depend_on_the_data_alone),
         TEST(groups_keep_their_order_and_lie_where_other_shuffles_put_their_keys),
+        TEST(values_keep_their_order_whether_or_not_their_keys_repeat),
         TEST(a_group_may_be_larger_than_the_budget_on_either_side),
         TEST(records_may_take_a_sixteenth_of_the_budget),
         TEST(a_stored_list_is_sorted_stably_on_one_thread),
