@@ -2,7 +2,7 @@
  *
  * Each record is an entry, with its value after its key, so a unique key costs no more cache
  * misses than in any table. A slot leads to the key's newest record, and each to the one before.
- * Of table.h, such a table allows opening, emptying, finding and closing.
+ * In all but adding and listing, it is a table like any other.
  */
 #ifndef SPILL_SHUFFLE_MATES_H
 #define SPILL_SHUFFLE_MATES_H

@@ -42,9 +42,9 @@ sp_sieve *sp_sieve_open(sp_env *env, sp_cut cut, bool joins, sp_sieve_kind kind,
     if (sieve == NULL)
         return NULL;
     sieve->cut = cut;
+    sieve->words_per_run = bytes / sizeof(uint64_t) / runs;
     for (size_t run = 0; kind == SP_SIEVE_EXACT && run < runs; run++)
         sieve->tables[run] = *blank_table(joins);
-    sieve->words_per_run = bytes / sizeof(uint64_t) / runs;
     if (kind == SP_SIEVE_BLOOM && (sieve->words = sp_alloc(env, bytes)) == NULL) {
         sp_free(env, sieve);
         return NULL;

@@ -55,7 +55,7 @@ static bool add_registers(sp_merger *merger, sp_merge_state *state, unsigned pre
 
 static bool add_set(sp_merger *merger, sp_merge_state *state, unsigned precision, spill_str set)
 {
-    if (state->value == NULL && !grow(merger, state, precision, sp_max(set.len, SET_BYTES_MIN)))
+    if (state->bytes == 0 && !grow(merger, state, precision, sp_max(set.len, SET_BYTES_MIN)))
         return false;
     for (size_t at = 0; at < set.len; at += TOKEN_BYTES) {
         uint32_t token = sp_load32(set.ptr + at);
