@@ -3,9 +3,6 @@
 #include "partition/rows.h"
 #include "shuffle/bundle.h"
 
-/* So many rows over the bar, or twice the count, make a run and raise it. */
-enum { CANDIDATES_MIN = 4096 };
-
 struct sp_ranker {
     sp_env *env;
     const sp_ranking *ranking;
@@ -151,9 +148,7 @@ bool sp_ranker_add(sp_ranker *ranker, const sp_batch *batch, uint32_t tag)
         !sp_sorter_add(ranker->sorter, &records, tag))
         return false;
     sp_sort_keyer_clear(ranker->keyer);
-    size_t waiting = sp_sorter_waiting(ranker->sorter);
-    size_t enough = ranker->env->shared->tuning.table_bytes != 0 ? 1 : CANDIDATES_MIN;
-    return waiting < enough || waiting / 2 < ranker->ranking->most || raise_bar(ranker);
+    return !sp_sorter_has_surplus(ranker->sorter) || raise_bar(ranker);
 }
 
 bool sp_ranker_finish(sp_ranker *ranker)

@@ -8,6 +8,7 @@ enum {
     FAN_IN_MAX = 256,
     FAN_IN_FORCED = 6,
     RUNS_MAX = 2 * FAN_IN_MAX,
+    SURPLUS_MIN = 4096,
     WRITTEN_AT_ONCE = 32,
 };
 
@@ -142,9 +143,10 @@ bool sp_sorter_add_runs(sp_sorter *sorter, const sp_sorted_run *runs, size_t cou
     return count == 0 || sp_buffer_append(sorter->env, &sorter->runs, runs, count * sizeof *runs);
 }
 
-size_t sp_sorter_waiting(const sp_sorter *sorter)
+bool sp_sorter_has_surplus(const sp_sorter *sorter)
 {
-    return sorter->count;
+    return sorter->count / 2 >= sorter->options.most &&
+           (sorter->count >= SURPLUS_MIN || sorter->used_bytes >= sorter->capacity_bytes / 8);
 }
 
 static const sp_sort_entry *sort_items(const sp_sorter *sorter)

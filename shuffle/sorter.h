@@ -27,10 +27,10 @@ void sp_sorter_free(sp_sorter *sorter);
 SP_MUST_USE bool sp_sorter_add(sp_sorter *sorter, const sp_records *records, uint32_t tag);
 SP_MUST_USE bool sp_sorter_add_runs(sp_sorter *sorter, const sp_sorted_run *runs, size_t count);
 
-/* How many records are in no run yet. */
-size_t sp_sorter_waiting(const sp_sorter *sorter);
+/* Whether the records that are in no run yet are twice as many as are wanted, and worth a run. */
+bool sp_sorter_has_surplus(const sp_sorter *sorter);
 
-/* Makes a run of those, which must be some. *last is valid until the next call. */
+/* Makes a run of those records, of which there must be some. *last is valid until the next call. */
 SP_MUST_USE bool sp_sorter_cut(sp_sorter *sorter, sp_item *last);
 
 /* Leaves so few runs that one merge within merge_bytes can take those of so many sorters. Two runs

@@ -387,6 +387,26 @@ static void records_may_take_a_sixteenth_of_the_budget(void **state)
     }
 }
 
+static void add_spilled(const spill_stage *stage, void *bytes)
+{
+    *(uint64_t *)bytes += stage->finished ? stage->bytes_spilled : 0;
+}
+
+static void few_wide_rows_are_taken_without_storing_the_rest(void **state)
+{
+    (void)state;
+    uint64_t spilled_bytes = 0;
+    spill_ctx *ctx =
+        open_with((spill_options){.on_stage = add_spilled, .on_stage_arg = &spilled_bytes},
+                  (sp_tuning){.hold_nothing = true});
+    spill_ds *pairs = spill_map(spill_range(ctx, 0, 50000, 1), to_long_pair, "(String, Long)",
+                                &(spill_fn_options){.params = SPILL_VALUES(spill_i64(4000))});
+    spill_ds *least = spill_take_ordered(pairs, &(spill_order){1, false}, 1, 3);
+    assert_writes(spill_select(least, "Long", &(size_t){1}, 1), "0\n1\n2\n");
+    assert_in_range(spilled_bytes, 1, 200 * SPILL_KIB);
+    close_ok(ctx);
+}
+
 static void a_stored_list_is_sorted_stably_on_one_thread(void **state)
 {
     (void)state;
@@ -486,6 +506,7 @@ int main(void)
         TEST(values_keep_their_order_whether_or_not_their_keys_repeat),
         TEST(a_group_may_be_larger_than_the_budget_on_either_side),
         TEST(records_may_take_a_sixteenth_of_the_budget),
+        TEST(few_wide_rows_are_taken_without_storing_the_rest),
         TEST(a_stored_list_is_sorted_stably_on_one_thread),
         TEST(wrong_calls_are_refused_and_no_partitions_give_no_rows),
         TEST(every_fault_is_reported_and_leaks_nothing),
