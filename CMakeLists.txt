@@ -24,12 +24,14 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lmdb liblz4 liburing libxxhash>=0.8 libutf8proc)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lmdb liblz4 liburing libxxhash>=0.8 libutf8proc
+                  libpcre2-8)
+pkg_check_modules(EDITOR REQUIRED IMPORTED_TARGET libedit)
 
 # Each folder depends only on those before it.
 set(sources include/spill.h)
-foreach(folder base storage partition formats shuffle checkpoint ops)
-    file(GLOB files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.[ch])
+foreach(folder base storage partition formats shuffle checkpoint ops script)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.[ch])
     list(APPEND sources ${files})
 endforeach()
 
@@ -65,7 +67,7 @@ target_compile_definitions(spill PRIVATE $<$<BOOL:${SP_XXH_DISPATCH}>:SP_XXH_DIS
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(spill_command ${cli_sources})
 set_target_properties(spill_command PROPERTIES OUTPUT_NAME spill)
-target_link_libraries(spill_command PRIVATE spill spill_internals)
+target_link_libraries(spill_command PRIVATE spill spill_internals PkgConfig::EDITOR)
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
     foreach(example wordcount frontier)

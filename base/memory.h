@@ -36,7 +36,14 @@ SP_MUST_USE bool sp_admit(sp_env *env, size_t bytes);
 /* Copies at least len bytes, in steps of SP_PAD: both sides must be padded. */
 SP_INLINE void sp_copy_padded(char *to, const char *from, size_t len)
 {
-    memcpy(to, from, SP_PAD);
+    /* Read before any is written, since the padding of one may be the other. */
+    typedef char step __attribute__((vector_size(SP_PAD / 4), aligned(1), may_alias));
+    step a = ((const step *)from)[0], b = ((const step *)from)[1];
+    step c = ((const step *)from)[2], d = ((const step *)from)[3];
+    ((step *)to)[0] = a;
+    ((step *)to)[1] = b;
+    ((step *)to)[2] = c;
+    ((step *)to)[3] = d;
     if (len > SP_PAD)
         memcpy(to + SP_PAD, from + SP_PAD, len - SP_PAD);
 }

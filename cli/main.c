@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -5,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/report.h"
+#include "cli/scripts.h"
 
 /* The code and libraries that have not been touched yet, the main stack, and malloc's own. */
 enum { UNTOUCHED_BYTES = 2 << 20 };
@@ -33,6 +35,24 @@ static void occupy_closed_descriptors(void)
     }
 }
 
+static void ignore(int signal)
+{
+    (void)signal;
+}
+
+static int run_verb(spill_ctx *ctx, const command *it)
+{
+    spill_ds *result = it->verb->plan(ctx, &it->arguments);
+    if (it->explain == SP_EXPLAIN_NOTHING)
+        spill_write(result, it->output);
+    else
+        fputs((it->explain == SP_EXPLAIN_DOT ? spill_explain_dot : spill_explain)(result), stdout);
+    spill_status status = spill_check(ctx, NULL);
+    return status == SPILL_OK          ? EXIT_SUCCESS
+           : status == SPILL_ERR_USAGE ? EXIT_USAGE
+                                       : EXIT_JOB_FAILED;
+}
+
 int main(int argc, char **argv)
 {
     occupy_closed_descriptors();
@@ -41,24 +61,22 @@ int main(int argc, char **argv)
     it.engine.on_stage = report_stage;
     it.engine.on_stage_arg = &progress;
     it.engine.reserved_bytes = baseline_bytes();
-    /* A file past `ulimit -f` is then an error like a full disk. */
-    signal(SIGXFSZ, SIG_IGN);
+    /* A closed pipe, or a file past `ulimit -f`, is then an error like a full disk. Unlike SIG_IGN,
+     * a handler does not pass to the programs that a script pipes through. */
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = ignore}, NULL);
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = ignore}, NULL);
 
     spill_ctx *ctx = spill_open(&it.engine);
-    spill_ds *result = it.verb->plan(ctx, &it.arguments);
-    if (it.explain)
-        fputs(spill_explain(result), stdout);
-    else
-        spill_write(result, it.output);
-
+    int exit_status = it.verb != NULL ? run_verb(ctx, &it) : run_script(ctx, &it);
     spill_error err;
     spill_status status = spill_close(ctx, &err);
-    if (fflush(stdout) != 0) {
+    if (fflush(stdout) != 0 && errno != EPIPE && status == SPILL_OK) {
         perror("spill: cannot write to standard output");
         return EXIT_JOB_FAILED;
     }
-    if (status == SPILL_OK || status == SPILL_ERR_CLOSED_PIPE)
+    if (status == SPILL_ERR_CLOSED_PIPE)
         return EXIT_SUCCESS;
-    fprintf(stderr, "spill: %s\n", err.message);
-    return status == SPILL_ERR_USAGE ? EXIT_USAGE : EXIT_JOB_FAILED;
+    if (status != SPILL_OK)
+        fprintf(stderr, "spill: %s\n", err.message);
+    return exit_status;
 }

@@ -7,11 +7,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 enum { MEMORY_BYTES_MIN = 32 << 20, THREADS_MAX = 1024 };
 
 /* Above the letters. */
-enum { MEMORY = 256, THREADS, TMP, TOP, FORMAT, LZ4, DIRECT_IO, EXPLAIN, STATS, VERSION };
+enum {
+    MEMORY = 256,
+    THREADS,
+    TMP,
+    TOP,
+    KEEP_ORDER,
+    FORMAT,
+    LZ4,
+    DIRECT_IO,
+    EXPLAIN,
+    STATS,
+    METHODS,
+    VERSION
+};
 
 static const struct option long_options[] = {
     {"memory", required_argument, NULL, MEMORY},
@@ -19,11 +33,13 @@ static const struct option long_options[] = {
     {"tmp", required_argument, NULL, TMP},
     {"output", required_argument, NULL, 'o'},
     {"top", required_argument, NULL, TOP},
+    {"keep-order", no_argument, NULL, KEEP_ORDER},
     {"format", required_argument, NULL, FORMAT},
     {"lz4", required_argument, NULL, LZ4},
     {"direct-io", no_argument, NULL, DIRECT_IO},
-    {"explain", no_argument, NULL, EXPLAIN},
+    {"explain", optional_argument, NULL, EXPLAIN},
     {"stats", optional_argument, NULL, STATS},
+    {"methods", no_argument, NULL, METHODS},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, VERSION},
     {NULL, 0, NULL, 0},
@@ -31,10 +47,12 @@ static const struct option long_options[] = {
 
 static const char options_help[] =
     "\nA line ends with LF, CRLF or CR, and may hold any bytes. The FILE - is standard input.\n"
-    "Without --top, the lines of the result are in no particular order.\n"
+    "But for sort, --top and --keep-order, a result's lines are in no particular order.\n"
+    "A script is Scala, as typed into spark-shell; its last value is the result.\n"
     "\nOptions:\n"
     "  -o, --output FILE   write the result there, whole or not at all; it may be an input\n"
     "      --top N         for count: only the N most frequent lines, most frequent first\n"
+    "      --keep-order    for distinct, subtract and intersect: keep the input's order\n"
     "      --memory SIZE   the most to hold resident, such as 512M or 2G; at least 32M\n"
     "                      (default: half of what is free)\n"
     "      --threads N     workers (default: the cores that this process may use)\n"
@@ -42,17 +60,22 @@ static const char options_help[] =
     "      --format lines  read .csv, .tsv and .jsonl files as plain lines, header and all\n"
     "      --lz4 WHEN      compress what is spilled: auto, always or never (default: auto)\n"
     "      --direct-io     spill past the page cache even while it has room\n"
-    "      --explain       print the plan, and run nothing\n"
+    "      --explain[=dot] print the plan, or the lineage for Graphviz, and run nothing\n"
     "      --stats[=json]  report each stage on standard error\n"
+    "      --methods       list the methods that scripts can call\n"
     "  -h, --help          print this text\n"
     "      --version       print the version\n"
-    "\nExit status: 0, 1 if the job failed, 2 if the command is wrong.\n";
+    "\nExit status: 0, 1 if the job failed, 2 if the command or script is wrong.\n";
 
 static void print_help(FILE *to)
 {
     fputs("spill works on files far larger than memory, within a budget.\n\nUsage:\n", to);
     for (const verb *it = verbs; it->name != NULL; it++)
-        fprintf(to, "  spill %-8s %-8s  %s\n", it->name, it->files_help, it->help);
+        fprintf(to, "  spill %-9s %-8s  %s\n", it->name, it->files_help, it->help);
+    fputs("  spill SCRIPT [-- ARG...]  run a script\n"
+          "  spill -e CODE [-- ARG...] run a script given here\n"
+          "  spill                     start the interactive prompt\n",
+          to);
     fputs(options_help, to);
 }
 
@@ -112,6 +135,24 @@ static int parse_choice(const char *option, const char *text, const char *choice
     refuse("%s does not take \"%s\", only: %s", option, text, choices);
 }
 
+/* For the options that are answered at once, and those that are wrong. */
+static _Noreturn void leave(int option, char **argv)
+{
+    if (option == 'h')
+        print_help(stdout);
+    else if (option == METHODS)
+        sp_script_print_methods(stdout);
+    else if (option == VERSION)
+        puts("spill " SPILL_VERSION);
+    else if (option == ':')
+        refuse("%s needs a value", argv[optind - 1]);
+    else if (optopt > 0 && optopt < MEMORY && optopt != 'h')
+        refuse("there is no option -%c", optopt);
+    else
+        refuse("there is no option %s", argv[optind - 1]);
+    exit(EXIT_SUCCESS);
+}
+
 /* Gives whether the option was --format. */
 static bool apply_option(command *it, int option, char **argv)
 {
@@ -124,6 +165,14 @@ static bool apply_option(command *it, int option, char **argv)
         break;
     case TMP:
         it->engine.tmp_dir = optarg;
+        break;
+    case 'e':
+        if (it->code != NULL)
+            refuse("-e can be given only once");
+        it->code = optarg;
+        break;
+    case KEEP_ORDER:
+        it->arguments.keeps_order = true;
         break;
     case 'o':
         it->output = optarg;
@@ -141,24 +190,16 @@ static bool apply_option(command *it, int option, char **argv)
         it->engine.direct_io = true;
         break;
     case EXPLAIN:
-        it->explain = true;
+        it->explain = optarg != NULL && parse_choice("--explain", optarg, "dot") == 0
+                          ? SP_EXPLAIN_DOT
+                          : SP_EXPLAIN_STAGES;
         break;
     case STATS:
         it->stats = optarg != NULL && parse_choice("--stats", optarg, "json") == 0 ? STATS_JSON
                                                                                    : STATS_TABLE;
         break;
-    case 'h':
-        print_help(stdout);
-        exit(EXIT_SUCCESS);
-    case VERSION:
-        puts("spill " SPILL_VERSION);
-        exit(EXIT_SUCCESS);
-    case ':':
-        refuse("%s needs a value", argv[optind - 1]);
     default:
-        if (optopt > 0 && optopt < MEMORY && optopt != 'h')
-            refuse("there is no option -%c", optopt);
-        refuse("there is no option %s", argv[optind - 1]);
+        leave(option, argv);
     }
     return false;
 }
@@ -179,30 +220,59 @@ static void refuse_tables(const verb_arguments *arguments)
     }
 }
 
+static void check_verb(const command *it, bool has_format)
+{
+    const verb *form = it->verb;
+    size_t files = it->arguments.file_count;
+    if (form->file_count != 0 ? files != form->file_count : files == 0)
+        refuse("the command is: spill %s %s (- is standard input)", form->name, form->files_help);
+    if (!has_format)
+        refuse_tables(&it->arguments);
+}
+
+/* words are all that is not an option, and the last `after_dashes` of them followed a --. */
+static void read_words(command *it, const char *const *words, size_t count, size_t after_dashes)
+{
+    for (const verb *form = verbs; it->code == NULL && count > 0 && form->name != NULL; form++) {
+        if (strcmp(form->name, *words) == 0) {
+            it->verb = form;
+            it->arguments.files = words + 1;
+            it->arguments.file_count = count - 1;
+            return;
+        }
+    }
+    if (it->code == NULL && count > after_dashes) {
+        if (strpbrk(*words, "./-") == NULL && access(*words, F_OK) != 0)
+            refuse("there is no command or script \"%s\"", *words);
+        it->script_path = *words++;
+        count--;
+    }
+    if (count > after_dashes)
+        refuse("a script's arguments follow --, as in: -- %s", *words);
+    it->args = words;
+    it->arg_count = count;
+}
+
 command parse_command(int argc, char **argv)
 {
     command it = {.output = "-"};
     bool has_format = false;
-    for (int option; (option = getopt_long(argc, argv, ":o:h", long_options, NULL)) != -1;)
+    int dashes = 1;
+    while (dashes < argc && strcmp(argv[dashes], "--") != 0)
+        dashes++;
+    for (int option; (option = getopt_long(argc, argv, ":e:o:h", long_options, NULL)) != -1;)
         has_format |= apply_option(&it, option, argv);
-    if (optind == argc) {
-        print_help(stderr);
-        exit(EXIT_USAGE);
-    }
+    read_words(&it, (const char *const *)argv + optind, (size_t)(argc - optind),
+               dashes < argc ? (size_t)(argc - dashes - 1) : 0);
 
-    const char *name = argv[optind++];
-    for (it.verb = verbs; it.verb->name != NULL && strcmp(it.verb->name, name) != 0;)
-        it.verb++;
-    if (it.verb->name == NULL)
-        refuse("there is no command \"%s\"", name);
-    it.arguments.files = (const char *const *)argv + optind;
-    it.arguments.file_count = (size_t)(argc - optind);
-    if (it.verb->file_count != 0 ? it.arguments.file_count != it.verb->file_count
-                                 : it.arguments.file_count == 0)
-        refuse("the command is: spill %s %s (- is standard input)", name, it.verb->files_help);
-    if (it.arguments.has_top && !it.verb->takes_top)
+    const char *name = it.verb != NULL ? it.verb->name : "a script";
+    if (it.arguments.has_top && (it.verb == NULL || !it.verb->takes_top))
         refuse("%s does not take --top", name);
-    if (!has_format)
-        refuse_tables(&it.arguments);
+    if (it.arguments.keeps_order && (it.verb == NULL || !it.verb->takes_keep_order))
+        refuse("%s does not take --keep-order", name);
+    if (it.verb != NULL)
+        check_verb(&it, has_format);
+    else if (it.code == NULL && it.script_path == NULL && strcmp(it.output, "-") != 0)
+        refuse("-o needs a command or a script, whose result it takes");
     return it;
 }

@@ -3,17 +3,24 @@
 #define SPILL_CLI_OPTIONS_H
 
 #include "cli/verbs.h"
+#include "script/script.h"
 
 enum { EXIT_JOB_FAILED = 1, EXIT_USAGE = 2 };
 
 typedef enum stats_format { STATS_NONE, STATS_TABLE, STATS_JSON } stats_format;
 
 typedef struct command {
+    /* With none of these three, the prompt. */
     const verb *verb;
+    const char *code;
+    const char *script_path;
+
     verb_arguments arguments;
+    const char *const *args; /* a script's */
+    size_t arg_count;
     spill_options engine;
     const char *output;
-    bool explain;
+    sp_explanation explain;
     stats_format stats;
 } command;
 

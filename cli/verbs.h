@@ -9,6 +9,7 @@ typedef struct verb_arguments {
     size_t file_count;
     bool has_top;
     uint64_t top;
+    bool keeps_order;
 } verb_arguments;
 
 typedef struct verb {
@@ -17,6 +18,7 @@ typedef struct verb {
     const char *help;
     size_t file_count; /* 0 for any number */
     bool takes_top;
+    bool takes_keep_order;
     spill_ds *(*plan)(spill_ctx *ctx, const verb_arguments *arguments);
 } verb;
 

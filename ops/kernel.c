@@ -8,6 +8,7 @@ typedef struct kernel_stream {
     sp_stream *input;
     const sp_kernel_methods *kernel;
     void *state;
+    bool lists_escape;
     bool started;
 } kernel_stream;
 
@@ -37,7 +38,7 @@ static const sp_batch *next(sp_stream *stream)
             return NULL;
         self->started = batch->rows > 0;
         if (self->started)
-            self->kernel->start(self->state, batch);
+            self->kernel->start(self->state, batch, self->lists_escape);
     }
 }
 
@@ -57,6 +58,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     if (self == NULL)
         return NULL;
     self->kernel = kernel->methods;
+    self->lists_escape = step->lists_escape;
     if ((self->state = kernel->methods->open(kernel, env)) != NULL)
         self->input = sp_step_open(step->inputs[0], env);
     return sp_stream_ready(&self->stream);

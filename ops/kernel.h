@@ -18,8 +18,9 @@ typedef struct sp_kernel_methods {
     /* One thread's state. Close is not called after a failure to open. */
     void *(*open)(const sp_kernel *kernel, sp_env *env);
     void (*close)(void *state);
-    /* Borrows the columns of a batch, which is not empty, until next has ended. */
-    void (*start)(void *state, const sp_batch *in);
+    /* Borrows the columns of a batch, which is not empty, until next has ended. Stored lists in
+     * the output need last no longer than that, unless they escape. */
+    void (*start)(void *state, const sp_batch *in, bool lists_escape);
     /* As sp_stream_next. The rows before the first that fails come out before its error. */
     const sp_batch *(*next)(void *state);
     /* The input row that made a row of the last output or, after an error, that failed. */

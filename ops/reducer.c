@@ -64,7 +64,7 @@ static bool call_kernel(sp_merging *it, const sp_kernel_methods *kernel, size_t 
     size_t width = it->out->batch.type->width;
     for (size_t i = 0; i < 2; i++)
         memcpy(it->both + i * width, it->sides[i]->batch.columns, width * sizeof(sp_column));
-    kernel->start(it->kernel_state, &(sp_batch){.rows = count, .columns = it->both});
+    kernel->start(it->kernel_state, &(sp_batch){.rows = count, .columns = it->both}, true);
     for (const sp_batch *out; (out = kernel->next(it->kernel_state)) != NULL &&
                               sp_builder_copy(it->out, out, 0, out->rows);) {
     }

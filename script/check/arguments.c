@@ -1,0 +1,307 @@
+/* script/check/arguments.c: which argument is for which parameter, and what that says of types. */
+#include "script/check/call.h"
+
+static bool is_function(const sp_param *param)
+{
+    return param->type != NULL && param->type->kind == SP_TY_FUNCTION;
+}
+
+static bool iterates(const sp_ty *pattern)
+{
+    return pattern->kind == SP_TY_SEQ && sp_is(pattern->name, "Iterable");
+}
+
+/* A String is a sequence of Chars wherever any collection will do. */
+static sp_node *adapt(sp_compiler *c, sp_node *node, const sp_ty *pattern)
+{
+    return node->type->kind == SP_TY_STRING && iterates(pattern)
+               ? sp_expand(c, "a.$chars", node, NULL)
+               : node;
+}
+
+bool sp_receives(sp_compiler *c, const sp_ty *type, const sp_definition *row, sp_bindings *bindings)
+{
+    const sp_ty *pattern = row->receiver;
+    if (type->kind == SP_TY_FUNCTION && pattern->kind == SP_TY_FUNCTION && pattern->name != NULL &&
+        !sp_is(type->name, pattern->name))
+        return false;
+    if (type->kind == SP_TY_STRING && iterates(pattern))
+        type = sp_ty_seq(c, "Vector", &sp_ty_char);
+    if ((type->kind == SP_TY_NOTHING && pattern->kind != SP_TY_PARAMETER) ||
+        !sp_ty_conforms(c, type, pattern, bindings))
+        return false;
+    /* 1 + 0.5 widens its receiver, but List(1) :+ 0.5 may not. */
+    for (size_t i = 0; pattern->kind != SP_TY_PARAMETER && i < bindings->count; i++)
+        bindings->each[i].freedom = SP_MAY_FILL;
+    return pattern->kind != SP_TY_HANDLE ||
+           !sp_ty_needs_conversion(type, sp_ty_substitute(c, pattern, bindings, &sp_ty_nothing));
+}
+
+static bool misfit(sp_compiler *c, sp_fit *fit, const sp_tree *where, const char *problem)
+{
+    fit->problem = problem;
+    fit->problem_place = where != NULL ? where->place : c->here;
+    return false;
+}
+
+static bool fit_types(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
+{
+    const sp_definition *definition = fit->definition;
+    size_t given = call->types != NULL ? call->types->count - 1 : 0;
+    size_t taken = definition->type_count - definition->receiver_types;
+    if (given > taken)
+        return misfit(
+            c, fit, NULL,
+            sp_text(c, "`%s` takes %zu types in brackets, not %zu", call->name, taken, given));
+    for (size_t i = 0; i < given; i++) {
+        const sp_ty *parameter = definition->types[definition->receiver_types + i];
+        const sp_ty *type = sp_resolve(c, call->scope, call->types->kids[i + 1], NULL);
+        if (!sp_ty_conforms(c, type, parameter, &fit->bindings))
+            return misfit(c, fit, NULL, sp_text(c, "`%s` is not for %s", call->name, type->text));
+        sp_ty_settle(parameter, &fit->bindings);
+    }
+    /* In `val xs: List[Double] = List(1, 2)`, the hint has the say. */
+    sp_bindings hinted = fit->bindings;
+    const sp_ty *hint = call->hint;
+    if (hint != NULL && call->receiver == NULL && definition->result != NULL && hint->count > 0 &&
+        hint->kind == definition->result->kind && hint->kind != SP_TY_FUNCTION &&
+        !sp_ty_has(hint, SP_TY_PARAMETER) && sp_ty_has(hint, SP_TY_DOUBLE) &&
+        sp_ty_conforms(c, hint, definition->result, &hinted)) {
+        fit->bindings = hinted;
+        for (size_t i = given; i < hinted.count; i++)
+            fit->bindings.each[i].freedom = SP_MAY_FILL;
+    }
+    return true;
+}
+
+static sp_param *named_param(const sp_tree *argument, sp_param *first, sp_param *end)
+{
+    for (; argument->kind == SP_TREE_ASSIGN && first < end; first++) {
+        if (sp_is(first->tree->name, argument->name))
+            return first;
+    }
+    return NULL;
+}
+
+static bool deal_list(sp_compiler *c, const sp_invocation *call, sp_fit *fit, sp_arguments list,
+                      sp_param *first, sp_param *end)
+{
+    size_t count = (size_t)(end - first);
+    for (size_t i = 0; i < list.count; i++) {
+        const sp_tree *argument = list.trees[i];
+        sp_param *param = named_param(argument, first, end);
+        sp_arguments one = {param != NULL ? argument->kids : &list.trees[i], 1, &list.checked[i]};
+        if (param == NULL && argument->kind == SP_TREE_ASSIGN &&
+            sp_find(call->scope, argument->name) == NULL)
+            return misfit(c, fit, argument,
+                          sp_text(c, "`%s` has no parameter `%s`", call->name, argument->name));
+        if (param == NULL && i >= count)
+            return misfit(c, fit, argument,
+                          sp_text(c, "`%s` takes %zu argument%s here, not %zu", call->name, count,
+                                  count == 1 ? "" : "s", list.count));
+        param = param != NULL ? param : first + i;
+        sp_arguments *given = &fit->given[param - fit->definition->params];
+        if (given->count > 0)
+            return misfit(c, fit, argument, sp_text(c, "`%s` is given twice", param->tree->name));
+        *given = one;
+        if (param->tree->repeated && one.trees == &list.trees[i]) {
+            given->count = list.count - i;
+            break;
+        }
+    }
+    return true;
+}
+
+static bool deal_lists(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
+{
+    const sp_definition *definition = fit->definition;
+    size_t lists = definition->tree->count - SP_DEF_LISTS;
+    sp_param *first = definition->params;
+    sp_param *all_end = definition->param_count > 0 ? first + definition->param_count : first;
+    for (size_t list = 0; list < lists; list++) {
+        sp_param *end = first;
+        while (end != all_end && end->list == list)
+            end++;
+        bool present = list < call->list_count;
+        bool implicit = definition->tree->kids[SP_DEF_LISTS + list]->implicit;
+        if (present && !deal_list(c, call, fit, call->lists[fit->lists_used++], first, end))
+            return false;
+        for (; first != end; first++) {
+            if (fit->given[first - definition->params].count > 0 || first->tree->kids[1] != NULL ||
+                implicit || (first->tree->repeated && present))
+                continue;
+            fit->lacks_list = !present;
+            return misfit(
+                c, fit, NULL,
+                sp_text(c, "`%s` needs its argument `%s`", call->name, first->tree->name));
+        }
+    }
+    /* Java's methods may be called with empty parentheses, or without. */
+    if (lists == 0 && definition->method != NULL && call->list_count > 0)
+        fit->lists_used = call->lists[0].count == 0;
+    return true;
+}
+
+/* A pattern as it reads in a message. */
+static const char *wanted_text(sp_compiler *c, const sp_ty *pattern, const sp_bindings *bindings)
+{
+    const sp_ty *type = sp_ty_substitute(c, pattern, bindings, NULL);
+    char constraint = pattern->constraint;
+    return constraint == 'I'                                    ? "an integer"
+           : constraint == 'N'                                  ? "a number"
+           : constraint == 'O' && type->kind == SP_TY_PARAMETER ? "a type with an ordering"
+           : type->kind == SP_TY_PARAMETER                      ? "a value"
+           : iterates(type) && sp_ty_has(type, SP_TY_PARAMETER) ? "a collection"
+                                                                : type->text;
+}
+
+static bool fit_value(sp_compiler *c, const sp_invocation *call, sp_fit *fit, const sp_param *param,
+                      const sp_tree *tree, sp_node **checked)
+{
+    const sp_ty *pattern = param->type;
+    if (tree->kind == SP_TREE_SPREAD && param->tree->repeated && pattern != NULL) {
+        pattern = sp_ty_seq(c, "Iterable", pattern);
+        tree = tree->kids[0];
+    }
+    bool is_lambda = tree->kind == SP_TREE_LAMBDA || tree->kind == SP_TREE_CASES;
+    if (*checked == NULL && !is_lambda) {
+        /* What other arguments have bound is not a type that this one was promised. */
+        sp_bindings firm = {0};
+        for (size_t i = 0; i < fit->bindings.count; i++) {
+            if (fit->bindings.each[i].freedom != SP_MAY_WIDEN)
+                firm.each[firm.count++] = fit->bindings.each[i];
+        }
+        *checked = sp_check(c, call->scope, tree,
+                            pattern != NULL ? sp_ty_substitute(c, pattern, &firm, NULL) : NULL);
+    }
+    if (pattern == NULL)
+        return !is_lambda || misfit(c, fit, tree, "a function cannot be printed");
+    if (!is_lambda && sp_ty_conforms(c, adapt(c, *checked, pattern)->type, pattern, &fit->bindings))
+        return true;
+    const char *wanted = wanted_text(c, pattern, &fit->bindings);
+    const char *found = is_lambda ? "a function" : (*checked)->type->text;
+    return misfit(
+        c, fit, tree,
+        param->tree->repeated && param->type->kind == SP_TY_PARAMETER
+            ? sp_text(c, "%.150s and %.150s cannot be mixed, as Any is not supported", wanted,
+                      found)
+            : sp_text(c, "`%s` expects %.150s, but found %.150s", call->name, wanted, found));
+}
+
+bool sp_fit_arguments(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
+{
+    const sp_definition *definition = fit->definition;
+    fit->given = sp_new(c, definition->param_count * sizeof *fit->given);
+    if (!fit_types(c, call, fit) || !deal_lists(c, call, fit))
+        return false;
+    fit->progress++;
+    for (size_t i = 0; i < definition->param_count; i++, fit->progress++) {
+        const sp_param *param = &definition->params[i];
+        sp_arguments given = fit->given[i];
+        for (size_t j = 0; j < given.count; j++) {
+            if (is_function(param) && given.trees[j]->kind == SP_TREE_LITERAL)
+                return misfit(c, fit, given.trees[j],
+                              sp_text(c, "`%s` expects a function here", call->name));
+            if (!is_function(param) &&
+                !fit_value(c, call, fit, param, given.trees[j], &given.checked[j]))
+                return false;
+        }
+    }
+    return true;
+}
+
+static sp_node *check_function(sp_compiler *c, const sp_invocation *call, sp_fit *fit,
+                               const sp_param *param, sp_arguments given)
+{
+    const sp_ty *pattern = param->type;
+    const sp_tree *tree = given.count > 0 ? given.trees[0] : param->tree->kids[1];
+    if (param->tree->repeated)
+        sp_reject(c, "a repeated parameter of functions is not supported");
+    /* The only implicit parameters are orderings. */
+    if (tree == NULL)
+        tree = sp_parse_method(c, "", "(x => x)")->kids[SP_DEF_BODY]->kids[0];
+    sp_node *lambda = sp_check_function(c, given.count > 0 ? call->scope : fit->definition->scope,
+                                        tree, sp_ty_substitute(c, pattern, &fit->bindings, NULL));
+    for (size_t i = 0; i + 1 < pattern->count; i++) {
+        sp_ty_conforms(c, lambda->kids[i]->type, pattern->parts[i], &fit->bindings);
+        sp_ty_settle(pattern->parts[i], &fit->bindings);
+    }
+    const sp_ty *result = sp_ty_result(pattern);
+    sp_node *body = adapt(c, sp_last(lambda), result);
+    if (!sp_ty_is_unit(result) && !sp_ty_conforms(c, body->type, result, &fit->bindings)) {
+        sp_point_at(c, tree->place);
+        if (sp_is(pattern->name, "Ordering"))
+            sp_reject(c, "%.150s has no ordering; use a key made of numbers and strings",
+                      body->type->text);
+        sp_reject(c, "this function must give %.150s, not %.150s",
+                  wanted_text(c, result, &fit->bindings), body->type->text);
+    }
+    return sp_with_last(c, lambda, body);
+}
+
+static sp_node *pack(sp_compiler *c, sp_arguments given, const sp_ty *item)
+{
+    if (item == NULL)
+        return sp_tuple(c, given.checked, given.count);
+    const sp_ty *type = sp_ty_seq(c, "Seq", item);
+    if (given.count == 1 && given.trees[0]->kind == SP_TREE_SPREAD) {
+        const sp_ty *any = sp_ty_seq(c, "Iterable", item);
+        return sp_retyped(c, sp_coerce(c, adapt(c, given.checked[0], any), any), type);
+    }
+    sp_node *list = sp_node_new(c, SP_NODE_LIST, type);
+    for (size_t i = 0; i < given.count; i++)
+        sp_node_add(c, list, sp_coerce(c, given.checked[i], item));
+    return list;
+}
+
+static sp_node *value_of(sp_compiler *c, sp_fit *fit, size_t index)
+{
+    const sp_param *param = &fit->definition->params[index];
+    sp_arguments given = fit->given[index];
+    const sp_ty *type = param->type != NULL
+                            ? sp_ty_substitute(c, param->type, &fit->bindings, &sp_ty_nothing)
+                            : NULL;
+    if (param->tree->repeated || type == NULL)
+        return pack(c, given, type);
+    if (is_function(param)) {
+        sp_node *lambda = fit->values[index];
+        return sp_ty_result(type) == &sp_ty_key
+                   ? lambda
+                   : sp_with_last(c, lambda, sp_coerce(c, sp_last(lambda), sp_ty_result(type)));
+    }
+    sp_node *value = given.count > 0
+                         ? given.checked[0]
+                         : sp_check(c, fit->definition->scope, param->tree->kids[1], type);
+    return sp_coerce(c, adapt(c, value, type), type);
+}
+
+/* In xs.sorted(Ordering.by(_._2)), only what the result is applied to tells the type. */
+static void learn_from_application(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
+{
+    const sp_ty *result = fit->definition->result;
+    if (result == NULL || result->kind != SP_TY_FUNCTION || fit->lists_used == call->list_count)
+        return;
+    sp_arguments next = call->lists[fit->lists_used];
+    for (size_t i = 0; i < next.count && i + 1 < result->count; i++) {
+        if (next.trees[i]->kind == SP_TREE_CHECKED)
+            sp_ty_conforms(c, next.trees[i]->node->type, result->parts[i], &fit->bindings);
+    }
+}
+
+void sp_finish_arguments(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
+{
+    const sp_definition *definition = fit->definition;
+    fit->values = sp_new(c, definition->param_count * sizeof(sp_node *));
+    learn_from_application(c, call, fit);
+    for (size_t i = 0; i < definition->param_count; i++) {
+        if (is_function(&definition->params[i]))
+            fit->values[i] = check_function(c, call, fit, &definition->params[i], fit->given[i]);
+    }
+    for (size_t i = 0; i < definition->param_count; i++)
+        fit->values[i] = value_of(c, fit, i);
+    const sp_ty *pattern = definition->receiver;
+    fit->receiver = call->receiver;
+    if (pattern != NULL && pattern->kind != SP_TY_FUNCTION)
+        fit->receiver = sp_coerce(c, adapt(c, call->receiver, pattern),
+                                  sp_ty_substitute(c, pattern, &fit->bindings, &sp_ty_nothing));
+}

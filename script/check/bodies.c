@@ -1,0 +1,179 @@
+/* script/check/bodies.c: the node for a call whose arguments are ready. */
+#include "script/check/call.h"
+
+sp_node *sp_call_lambda(sp_compiler *c, const sp_node *lambda, sp_node *const *values)
+{
+    sp_node *block = sp_node_new(c, SP_NODE_BLOCK, NULL);
+    for (size_t i = 0; i + 1 < lambda->count; i++)
+        sp_node_add(c, block, sp_let(c, lambda->kids[i]->variable, values[i]));
+    return sp_node_add(c, block, sp_last(lambda));
+}
+
+/* The innermost node that has one of these flags. */
+static const sp_node *culprit(const sp_node *node, unsigned flags)
+{
+    for (size_t i = 0; i < node->count; i++) {
+        if (node->kids[i]->flags & flags)
+            return culprit(node->kids[i], flags);
+    }
+    return node;
+}
+
+static void check_data_function(sp_compiler *c, const sp_node *lambda)
+{
+    if (lambda->flags & (SP_DRIVES | SP_ASSIGNS | SP_READS_VAR)) {
+        bool drives = lambda->flags & SP_DRIVES;
+        const sp_node *node = culprit(lambda, drives                       ? SP_DRIVES
+                                              : lambda->flags & SP_ASSIGNS ? SP_ASSIGNS
+                                                                           : SP_READS_VAR);
+        const char *name = node->variable != NULL ? node->variable->name : NULL;
+        if (drives || node->kind != SP_NODE_VARIABLE)
+            sp_point_at(c, node->place);
+        if (drives)
+            sp_reject(c, "a function that runs on the data cannot use an RDD, sc or an "
+                         "accumulator's value; compute it first into a val, or use a join");
+        if (node->kind == SP_NODE_VARIABLE)
+            sp_reject(c,
+                      "a function that runs on the data cannot use the var `%s`; copy it to "
+                      "a val first",
+                      name);
+        sp_reject(c, "a function that runs on the data cannot use `while` or change a var; use a "
+                     "fold or an accumulator");
+    }
+    if (sp_ty_has(sp_last(lambda)->type, SP_TY_HANDLE))
+        sp_reject(c, "an RDD cannot hold %.200s", sp_last(lambda)->type->text);
+}
+
+static sp_node *call_kernel(sp_compiler *c, const sp_fit *fit, const sp_ty *result)
+{
+    const sp_method *method = fit->definition->method;
+    size_t count = fit->definition->param_count;
+    sp_node **values = sp_new(c, (count + 1) * sizeof(sp_node *));
+    values[0] = fit->receiver;
+    memcpy(values + 1, fit->values, count * sizeof(sp_node *));
+    size_t first = fit->receiver == NULL;
+    unsigned flags = 0;
+    for (size_t i = first; i <= count; i++) {
+        if (values[i]->kind != SP_NODE_LAMBDA)
+            flags |= values[i]->flags;
+        else if (method->on_data)
+            check_data_function(c, values[i]);
+    }
+    /* With its arguments' effects done first, the call itself can work on whole batches. */
+    sp_node *block = sp_node_new(c, SP_NODE_BLOCK, NULL);
+    sp_node *call = sp_node_new(c, SP_NODE_CALL, result);
+    call->method = method;
+    call->flags = method->flags;
+    for (size_t i = first; i <= count; i++)
+        sp_node_add(c, call,
+                    flags & SP_EFFECTS && method->rewrite == NULL
+                        ? sp_keep(c, block, values[i], false)
+                        : values[i]);
+    return sp_end_block(c, block, method->rewrite != NULL ? method->rewrite(c, call) : call);
+}
+
+/* Then the receiver can stand in its place, and stream its items to what the body does next. */
+static bool uses_receiver_once(const sp_fit *fit)
+{
+    const char *body = fit->definition->method->body;
+    return strncmp(body, "this", 4) == 0 && strstr(body + 4, "this") == NULL &&
+           (fit->receiver->flags & (SP_EFFECTS | SP_READS_VAR)) == 0 &&
+           fit->receiver->type->kind != SP_TY_FUNCTION;
+}
+
+static sp_node *inline_body(sp_compiler *c, const sp_fit *fit, const sp_ty *result)
+{
+    sp_definition *definition = fit->definition;
+    sp_block block = sp_block_new(c, definition->scope);
+    for (size_t i = 0; i < definition->type_count; i++) {
+        const sp_ty *parameter = definition->types[i];
+        sp_declare(
+            c, &block.scope,
+            (sp_scope){.name = parameter->name,
+                       .type = sp_ty_substitute(c, parameter, &fit->bindings, &sp_ty_nothing)});
+    }
+    if (fit->receiver != NULL) {
+        sp_node *value =
+            uses_receiver_once(fit) ? fit->receiver : sp_keep(c, block.node, fit->receiver, false);
+        sp_declare(c, &block.scope, (sp_scope){.name = "this", .value = value});
+    }
+    for (size_t i = 0; i < definition->param_count; i++) {
+        const sp_tree *param = definition->params[i].tree;
+        sp_node *value =
+            param->by_name ? fit->values[i] : sp_keep(c, block.node, fit->values[i], false);
+        sp_declare(c, &block.scope, (sp_scope){.name = param->name, .value = value});
+    }
+    const sp_tree *tree = definition->tree->kids[SP_DEF_BODY];
+    /* An error leaves this set, so it is for defs only: the library outlives errors. */
+    definition->unfinished = definition->method == NULL;
+    sp_node *body = sp_check(c, block.scope, tree, result);
+    definition->unfinished = false;
+
+    if (result != NULL && definition->method != NULL && result->kind != SP_TY_FUNCTION &&
+        sp_type_equal(body->type->storage, result->storage) && body->type->kind != SP_TY_NOTHING)
+        body = sp_retyped(c, body, result);
+    else if (result != NULL && definition->method != NULL && sp_ty_has_items(result) &&
+             sp_ty_has_items(body->type))
+        body =
+            sp_retyped(c, sp_coerce(c, body, sp_ty_seq(c, "Iterable", result->parts[0])), result);
+    else if (result != NULL)
+        body = sp_coerce(c, body, result);
+    return sp_end_block(c, block.node, body);
+}
+
+static const sp_ty *name_self(sp_compiler *c, const sp_ty *type, const char *name)
+{
+    if (!sp_ty_has(type, SP_TY_SEQ) || type->kind == SP_TY_CLASS)
+        return type;
+    const sp_ty **parts = sp_new(c, type->count * sizeof(sp_ty *));
+    for (size_t i = 0; i < type->count; i++)
+        parts[i] = name_self(c, type->parts[i], name);
+    sp_ty named = *type;
+    named.parts = parts;
+    named.name = sp_is(type->name, "Self") ? name : type->name;
+    return sp_ty_make(c, named);
+}
+
+static const sp_ty *result_of(sp_compiler *c, const sp_invocation *call, const sp_fit *fit)
+{
+    const sp_ty *result = fit->definition->result;
+    if (result != NULL && call->receiver != NULL && strstr(result->text, "Self[") != NULL) {
+        const sp_ty *from = call->receiver->type;
+        result = name_self(c, result,
+                           from->kind == SP_TY_STRING || from->hides_parts ? "Vector"
+                           : from->kind == SP_TY_SEQ                       ? from->name
+                                                                           : "List");
+    }
+    if (result == NULL)
+        return NULL;
+    return sp_ty_substitute(c, result, &fit->bindings, &sp_ty_nothing);
+}
+
+/* A Self is made as a sequence, and then becomes what the receiver was if it can. */
+static sp_node *rebuild(sp_compiler *c, sp_node *node, const sp_ty *from)
+{
+    const sp_ty *item = node->type->parts[0];
+    bool pairs = item->kind == SP_TY_TUPLE && item->count == 2;
+    const char *code = from->kind == SP_TY_SET                                  ? "a.toSet"
+                       : from->kind == SP_TY_MAP && pairs                       ? "a.toMap"
+                       : from->kind == SP_TY_STRING && item->kind == SP_TY_CHAR ? "a.mkString"
+                                                                                : NULL;
+    return code != NULL ? sp_expand(c, code, node, NULL) : node;
+}
+
+sp_node *sp_call_body(sp_compiler *c, const sp_invocation *call, const sp_fit *fit)
+{
+    const sp_definition *definition = fit->definition;
+    const sp_method *method = definition->method;
+    if (definition->lambda != NULL)
+        return sp_call_lambda(c, definition->lambda, fit->values);
+    if (definition->tree->kind == SP_TREE_CLASS)
+        return sp_retyped(c, sp_tuple(c, fit->values, definition->param_count), definition->result);
+
+    const sp_ty *result = result_of(c, call, fit);
+    sp_node *node = method == NULL || method->body != NULL ? inline_body(c, fit, result)
+                                                           : call_kernel(c, fit, result);
+    return method != NULL && result != NULL && sp_is(definition->result->name, "Self")
+               ? rebuild(c, node, call->receiver->type)
+               : node;
+}

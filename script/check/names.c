@@ -1,0 +1,161 @@
+/* script/check/names.c: scopes, imports, and the index of the library's rows.
+ *
+ * A row is parsed when it is first wanted, so that a large library costs a short script nothing.
+ */
+#include "base/hash.h"
+#include "script/check/check.h"
+
+enum { BUCKETS = 1024, PATH_PARTS_MAX = 8 };
+
+typedef struct entry {
+    struct entry *next; /* in the bucket, in the tables' order */
+    spill_str name;
+    const sp_method *method;
+    sp_definition *definition;
+} entry;
+
+typedef struct sp_library {
+    entry *buckets[BUCKETS];
+} sp_library;
+
+static entry **bucket_of(sp_compiler *c, spill_str name)
+{
+    return &c->library->buckets[sp_checksum(name.ptr, name.len, 0) % BUCKETS];
+}
+
+void sp_library_open(sp_compiler *c, const sp_method_table *const *tables, size_t count)
+{
+    c->library = sp_new(c, sizeof *c->library);
+    while (count-- > 0) {
+        for (size_t i = tables[count]->count; i-- > 0;) {
+            const sp_method *method = &tables[count]->methods[i];
+            for (const char *at = method->names; *at != '\0'; at += *at == ' ') {
+                spill_str name = {at, strcspn(at, " ")};
+                entry **bucket = bucket_of(c, name);
+                *bucket = SP_NEW(c, (entry){*bucket, name, method, NULL});
+                at += name.len;
+            }
+        }
+    }
+}
+
+static sp_definition *definition_of(sp_compiler *c, entry *it)
+{
+    if (it->definition == NULL) {
+        sp_definition *made = SP_NEW(c, (sp_definition){.method = it->method});
+        made->tree = sp_parse_method(c, it->method->signature, it->method->body);
+        sp_read_signature(c, made);
+        it->definition = made;
+    }
+    return it->definition;
+}
+
+static entry *next_entry(sp_compiler *c, const char *name, const entry *after)
+{
+    spill_str wanted = {name, strlen(name)};
+    entry *it = after != NULL ? after->next : *bucket_of(c, wanted);
+    while (it != NULL &&
+           (it->name.len != wanted.len || memcmp(it->name.ptr, name, wanted.len) != 0))
+        it = it->next;
+    return it;
+}
+
+sp_definition *sp_next_row(sp_compiler *c, const char *name, const void **cursor)
+{
+    entry *it = next_entry(c, name, *cursor);
+    *cursor = it;
+    return it != NULL ? definition_of(c, it) : NULL;
+}
+
+void sp_declare(sp_compiler *c, const sp_scope **scope, sp_scope name)
+{
+    name.outer = *scope;
+    *scope = SP_NEW(c, name);
+}
+
+const sp_scope *sp_find(const sp_scope *scope, const char *name)
+{
+    while (scope != NULL && ((scope->value == NULL && scope->definition == NULL) ||
+                             *scope->name != *name || !sp_is(scope->name, name)))
+        scope = scope->outer;
+    return scope;
+}
+
+static const char *path_of(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
+                           unsigned parts)
+{
+    if (tree->kind == SP_TREE_NAME)
+        return sp_find(scope, tree->name) == NULL ? tree->name : NULL;
+    const char *before = tree->kind == SP_TREE_SELECT && parts < PATH_PARTS_MAX
+                             ? path_of(c, scope, tree->kids[0], parts + 1)
+                             : NULL;
+    return before != NULL ? sp_text(c, "%s.%s", before, tree->name) : NULL;
+}
+
+static const char *known_as(sp_compiler *c, const char *path)
+{
+    static const char *const packages[] = {
+        "scala.",      "java.lang.", "java.util.",        "util.",    "matching.",
+        "collection.", "immutable.", "org.apache.spark.", "storage.", "math.Ordering"};
+    for (size_t i = 0; i < SP_LENGTH(packages); i++) {
+        if (strncmp(path, packages[i], strlen(packages[i])) == 0)
+            path += strrchr(packages[i], '.') + 1 - packages[i];
+    }
+    if (strncmp(path, "Math.", 5) == 0)
+        path = sp_text(c, "m%s", path + 1);
+    for (const entry *it = NULL; (it = next_entry(c, path, it)) != NULL;) {
+        if (it->method->receiver == NULL)
+            return path;
+    }
+    return NULL;
+}
+
+const char *sp_global_name(sp_compiler *c, const sp_scope *scope, const sp_tree *tree)
+{
+    const char *path = path_of(c, scope, tree, 1);
+    const char *name = path != NULL ? known_as(c, path) : NULL;
+    for (; path != NULL && name == NULL && scope != NULL; scope = scope->outer) {
+        if (scope->package != NULL && (sp_is(scope->name, "_") || sp_is(scope->name, path)))
+            name = known_as(c, sp_text(c, "%s.%s", scope->package, path));
+    }
+    return name;
+}
+
+static void visit_text(const char *name, void (*visit)(void *, spill_str), void *arg)
+{
+    if (*name != ' ')
+        visit(arg, (spill_str){name, strlen(name)});
+}
+
+static void list_row(sp_compiler *c, entry *it, const char *prefix, const sp_ty *receiver,
+                     void (*visit)(void *, spill_str), void *arg)
+{
+    size_t skipped = strlen(prefix);
+    if ((receiver == NULL) != (it->method->receiver == NULL) || it->method->refusal != NULL ||
+        *it->name.ptr == '$' || it->name.len <= skipped ||
+        strncmp(it->name.ptr, prefix, skipped) != 0 ||
+        (receiver != NULL && !sp_receives(c, receiver, definition_of(c, it), &(sp_bindings){0})))
+        return;
+    const char *rest = it->name.ptr + skipped;
+    visit(arg, (spill_str){rest, strcspn(rest, " .")});
+}
+
+void sp_list_names(sp_compiler *c, const sp_scope *scope, const char *prefix, const sp_ty *receiver,
+                   void (*visit)(void *arg, spill_str name), void *arg)
+{
+    for (; receiver == NULL && *prefix == '\0' && scope != NULL; scope = scope->outer) {
+        if (scope->value != NULL || scope->definition != NULL)
+            visit_text(scope->name, visit, arg);
+    }
+    bool has_fields =
+        receiver != NULL && (receiver->kind == SP_TY_CLASS || receiver->kind == SP_TY_TUPLE);
+    for (size_t i = 0; has_fields && i < receiver->count; i++)
+        visit_text(receiver->fields != NULL ? receiver->fields[i] : sp_text(c, "_%zu", i + 1),
+                   visit, arg);
+    if (has_fields)
+        visit_text("copy", visit, arg);
+    for (size_t i = 0; i < BUCKETS; i++) {
+        for (entry *it = c->library->buckets[i]; it != NULL; it = it->next)
+            list_row(c, it, prefix, receiver, visit, arg);
+    }
+}

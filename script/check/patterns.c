@@ -1,0 +1,227 @@
+/* script/check/patterns.c: a pattern is a series of tests and bindings, and `if` a match. */
+#include "script/check/check.h"
+
+static void test(sp_compiler *c, sp_block *block, sp_node *condition)
+{
+    sp_node_add(c, block->node,
+                sp_node_add(c, sp_node_new(c, SP_NODE_TEST, &sp_ty_unit),
+                            sp_coerce(c, condition, &sp_ty_boolean)));
+}
+
+static void match_value(sp_compiler *c, sp_block *block, const sp_tree *pattern, sp_node *value)
+{
+    if (pattern->kind != SP_TREE_BIND || pattern->name != NULL)
+        sp_check_pattern(c, block, pattern, sp_keep(c, block->node, value, block->global));
+}
+
+static _Noreturn void cannot_match(sp_compiler *c, const sp_node *subject)
+{
+    sp_reject(c, "this pattern cannot match a value of type %.200s", subject->type->text);
+}
+
+static void match_parts(sp_compiler *c, sp_block *block, const sp_tree *pattern, sp_node *subject)
+{
+    if (pattern->count != subject->type->count)
+        sp_reject(c, "this pattern has %zu parts, but %.200s has %zu", pattern->count,
+                  subject->type->text, subject->type->count);
+    for (size_t i = 0; i < pattern->count; i++)
+        match_value(c, block, pattern->kids[i], sp_part(c, subject, i));
+}
+
+static sp_node *integer(sp_compiler *c, size_t number)
+{
+    return sp_constant(c, &sp_ty_int, spill_i64((int64_t)number));
+}
+
+static void match_items(sp_compiler *c, sp_block *block, const sp_tree *pattern, sp_node *subject)
+{
+    const sp_tree *last = pattern->count > 0 ? pattern->kids[pattern->count - 1] : NULL;
+    bool open = last != NULL && last->kind == SP_TREE_SPREAD;
+    size_t count = pattern->count - open;
+    test(c, block, sp_expand(c, open ? "a.size >= b" : "a.size == b", subject, integer(c, count)));
+    for (size_t i = 0; i < count; i++)
+        match_value(c, block, pattern->kids[i], sp_expand(c, "a.$at(b)", subject, integer(c, i)));
+    if (open)
+        match_value(c, block, last->kids[0], sp_expand(c, "a.drop(b)", subject, integer(c, count)));
+}
+
+static void match_some(sp_compiler *c, sp_block *block, const sp_tree *pattern, sp_node *subject)
+{
+    sp_tree inner = *pattern;
+    inner.kind = SP_TREE_TUPLE;
+    test(c, block, sp_expand(c, "a.nonEmpty", subject, NULL));
+    match_value(c, block, pattern->count == 1 ? pattern->kids[0] : &inner,
+                sp_expand(c, "a.$at(0)", subject, NULL));
+}
+
+static void match_extractor(sp_compiler *c, sp_block *block, const sp_tree *pattern,
+                            sp_node *subject)
+{
+    const char *name = pattern->name;
+    const sp_ty *type = subject->type;
+    const sp_scope *found = sp_find(block->scope, name);
+    if (found != NULL && found->type != NULL && found->type->fields == type->fields) {
+        match_parts(c, block, pattern, subject);
+    } else if (found != NULL && found->value != NULL && sp_is(found->value->type->name, "Regex") &&
+               type->kind == SP_TY_STRING) {
+        sp_node *groups = sp_keep(
+            c, block->node, sp_expand(c, "a.$groups(b)", found->value, subject), block->global);
+        test(c, block, sp_expand(c, "a.nonEmpty", groups, NULL));
+        match_items(c, block, pattern,
+                    sp_keep(c, block->node, sp_expand(c, "a.tail", groups, NULL), block->global));
+    } else if (found == NULL && sp_is(name, "Some") && type->kind == SP_TY_OPTION) {
+        match_some(c, block, pattern, subject);
+    } else if (found == NULL && sp_among(name, "List Seq Array Vector") &&
+               type->kind == SP_TY_SEQ) {
+        match_items(c, block, pattern, subject);
+    } else if (sp_among(name, ":: +: :+") && pattern->count == 2 && type->kind == SP_TY_SEQ) {
+        bool at_end = sp_is(name, ":+");
+        test(c, block, sp_expand(c, "a.nonEmpty", subject, NULL));
+        match_value(c, block, pattern->kids[0],
+                    sp_expand(c, at_end ? "a.init" : "a.head", subject, NULL));
+        match_value(c, block, pattern->kids[1],
+                    sp_expand(c, at_end ? "a.last" : "a.tail", subject, NULL));
+    } else {
+        if (found == NULL && !sp_among(name, "Some List Seq Array Vector :: +: :+"))
+            sp_check(c, block->scope, sp_tree_new(c, SP_TREE_NAME, pattern->place, name), NULL);
+        cannot_match(c, subject);
+    }
+}
+
+static sp_node *add_branch(sp_compiler *c, sp_node *match, sp_block branch, sp_node *value)
+{
+    return sp_node_add(c, match, sp_node_add(c, branch.node, value));
+}
+
+static void match_either(sp_compiler *c, sp_block *block, const sp_tree *pattern, sp_node *subject)
+{
+    sp_node *match = sp_node_new(c, SP_NODE_MATCH, &sp_ty_boolean);
+    for (size_t i = 0; i <= pattern->count; i++) {
+        sp_block branch = sp_block_new(c, block->scope);
+        if (i < pattern->count)
+            sp_check_pattern(c, &branch, pattern->kids[i], subject);
+        if (branch.scope != block->scope)
+            sp_reject(c, "a pattern with `|` cannot bind a name");
+        add_branch(c, match, branch,
+                   sp_constant(c, &sp_ty_boolean, spill_bool(i < pattern->count)));
+    }
+    test(c, block, match);
+}
+
+static void match_equal(sp_compiler *c, sp_block *block, const sp_tree *pattern, sp_node *subject)
+{
+    sp_node *value = sp_check(c, block->scope, pattern, NULL);
+    if (sp_ty_join(c, subject->type, value->type) == NULL)
+        cannot_match(c, subject);
+    bool empty = sp_among(pattern->name != NULL ? pattern->name : "", "None Nil") &&
+                 sp_find(block->scope, pattern->name) == NULL;
+    test(c, block, sp_expand(c, empty ? "a.isEmpty" : "a == b", subject, value));
+}
+
+void sp_check_pattern(sp_compiler *c, sp_block *block, const sp_tree *pattern, sp_node *subject)
+{
+    sp_point_at(c, pattern->place);
+    sp_descend(c);
+    if (pattern->kind == SP_TREE_BIND) {
+        if (pattern->count > 0)
+            sp_check_pattern(c, block, pattern->kids[0], subject);
+        if (pattern->name != NULL)
+            sp_declare(c, &block->scope, (sp_scope){.name = pattern->name, .value = subject});
+    } else if (pattern->kind == SP_TREE_TYPED) {
+        const sp_ty *type = sp_resolve(c, block->scope, pattern->kids[1], NULL);
+        if (sp_ty_join(c, subject->type, type) == NULL ||
+            sp_ty_is_number(type) * type->kind != sp_ty_is_number(type) * subject->type->kind)
+            cannot_match(c, subject);
+        sp_check_pattern(c, block, pattern->kids[0], subject);
+    } else if (pattern->kind == SP_TREE_TUPLE) {
+        if (subject->type->kind != SP_TY_TUPLE)
+            cannot_match(c, subject);
+        match_parts(c, block, pattern, subject);
+    } else if (pattern->kind == SP_TREE_EXTRACT) {
+        match_extractor(c, block, pattern, subject);
+    } else if (pattern->kind == SP_TREE_EITHER) {
+        match_either(c, block, pattern, subject);
+    } else if (pattern->kind == SP_TREE_SPREAD) {
+        sp_reject(c, "`_*` can only end the pattern of a sequence");
+    } else {
+        match_equal(c, block, pattern, subject);
+    }
+    c->depth--;
+}
+
+static const sp_ty *common_type(sp_compiler *c, const sp_node *branches, const sp_ty *hint)
+{
+    const sp_ty *type = &sp_ty_nothing;
+    for (size_t i = 0; i < branches->count; i++) {
+        const sp_ty *next = branches->kids[i]->type;
+        if (next->kind == SP_TY_FUNCTION)
+            sp_reject(c, "choosing between functions is not supported; choose inside one");
+        const sp_ty *joined = sp_ty_join(c, type, next);
+        if (joined == NULL && (sp_ty_is_unit(type) || sp_ty_is_unit(next)))
+            joined = &sp_ty_unit;
+        if (joined == NULL && hint != NULL && !sp_ty_has(hint, SP_TY_PARAMETER))
+            return hint;
+        if (joined == NULL)
+            sp_reject(c,
+                      "one branch gives %.150s and another %.150s; they must be of one type, "
+                      "as Any is not supported",
+                      type->text, next->text);
+        type = joined;
+    }
+    return type;
+}
+
+static sp_node *join_branches(sp_compiler *c, const sp_node *branches, const sp_ty *hint)
+{
+    sp_node *match = sp_node_new(c, SP_NODE_MATCH, common_type(c, branches, hint));
+    for (size_t i = 0; i < branches->count; i++) {
+        const sp_node *branch = branches->kids[i];
+        sp_node_add(c, match, sp_with_last(c, branch, sp_coerce(c, sp_last(branch), match->type)));
+    }
+    return match->count == 1 ? match->kids[0] : match;
+}
+
+static bool has_tests(const sp_node *branch)
+{
+    for (size_t i = 0; i < branch->count; i++) {
+        if (branch->kids[i]->kind == SP_NODE_TEST)
+            return true;
+    }
+    return false;
+}
+
+sp_node *sp_check_cases(sp_compiler *c, const sp_scope *scope, sp_node *subject,
+                        const sp_tree *cases, const sp_ty *hint, bool partial)
+{
+    sp_place place = c->here;
+    sp_block whole = sp_block_new(c, scope);
+    subject = sp_keep(c, whole.node, subject, false);
+    sp_node *branches = sp_node_new(c, SP_NODE_MATCH, NULL);
+    for (size_t i = 0; i < cases->count; i++) {
+        sp_tree *const *parts = cases->kids[i]->kids;
+        sp_block branch = sp_block_new(c, scope);
+        sp_check_pattern(c, &branch, parts[0], subject);
+        if (parts[1] != NULL)
+            test(c, &branch, sp_check(c, branch.scope, parts[1], NULL));
+        sp_node *value = sp_check(c, branch.scope, parts[2], hint);
+        add_branch(c, branches, branch, partial ? sp_expand(c, "Some(a)", value, NULL) : value);
+    }
+    c->here = place;
+    if (has_tests(sp_last(branches)))
+        add_branch(c, branches, sp_block_new(c, scope),
+                   sp_expand(c, partial ? "None" : "a.$noMatch", subject, NULL));
+    return sp_end_block(c, whole.node, join_branches(c, branches, hint));
+}
+
+sp_node *sp_check_if(sp_compiler *c, const sp_scope *scope, const sp_tree *tree, const sp_ty *hint)
+{
+    sp_node *branches = sp_node_new(c, SP_NODE_MATCH, NULL);
+    sp_block then = sp_block_new(c, scope);
+    sp_point_at(c, tree->kids[0]->place);
+    test(c, &then, sp_check(c, scope, tree->kids[0], NULL));
+    add_branch(c, branches, then, sp_check(c, scope, tree->kids[1], hint));
+    add_branch(c, branches, sp_block_new(c, scope),
+               tree->kids[2] != NULL ? sp_check(c, scope, tree->kids[2], hint) : sp_unit(c));
+    sp_point_at(c, tree->place);
+    return join_branches(c, branches, hint);
+}

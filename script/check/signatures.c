@@ -1,0 +1,166 @@
+/* script/check/signatures.c: types as they are written. */
+#include "script/check/check.h"
+
+static const sp_ty *const simple_types[] = {&sp_ty_nothing, &sp_ty_char,   &sp_ty_int,
+                                            &sp_ty_long,    &sp_ty_double, &sp_ty_boolean,
+                                            &sp_ty_string,  &sp_ty_unit};
+
+static const struct named_type {
+    const char *name;
+    sp_ty_kind kind;
+    size_t arguments;
+    const char *content; /* of one that has no arguments */
+} named_types[] = {
+    {"Option", SP_TY_OPTION, 1, NULL},
+    {"List", SP_TY_SEQ, 1, NULL},
+    {"Seq", SP_TY_SEQ, 1, NULL},
+    {"Array", SP_TY_SEQ, 1, NULL},
+    {"Vector", SP_TY_SEQ, 1, NULL},
+    {"Iterable", SP_TY_SEQ, 1, NULL},
+    {"Iterator", SP_TY_SEQ, 1, NULL},
+    {"Range", SP_TY_SEQ, 0, "Int"},
+    {"Set", SP_TY_SET, 1, NULL},
+    {"Map", SP_TY_MAP, 2, NULL},
+    {"Ordering", SP_TY_FUNCTION, 1, NULL},
+    {"Regex", SP_TY_WRAPPER, 0, "String"},
+    {"Match", SP_TY_WRAPPER, 0, "List[String]"},
+    {"Exception", SP_TY_WRAPPER, 0, "String"},
+    {"StorageLevel", SP_TY_WRAPPER, 0, "String"},
+    {"StatCounter", SP_TY_WRAPPER, 0, "(Long, Double, Double, Double, Double, Double)"},
+    {"BoundedDouble", SP_TY_WRAPPER, 0, "(Double, Double, Double, Double)"},
+    {"PartialResult", SP_TY_WRAPPER, 1, NULL},
+    {"Broadcast", SP_TY_WRAPPER, 1, NULL},
+    {"RDD", SP_TY_HANDLE, 1, NULL},
+    {"SparkContext", SP_TY_HANDLE, 0, NULL},
+    {"LongAccumulator", SP_TY_HANDLE, 0, NULL},
+    {"DoubleAccumulator", SP_TY_HANDLE, 0, NULL},
+    /* The library's own: see script/library/library.h. */
+    {"Self", SP_TY_SEQ, 1, NULL},
+    {"Partial", SP_TY_FUNCTION, 2, NULL},
+    {"Reversed", SP_TY_WRAPPER, 1, NULL},
+};
+
+enum { LIBRARY_TYPES = 3 };
+
+static const sp_ty *parameter(sp_compiler *c, sp_definition *owner, const char *name,
+                              char constraint)
+{
+    for (size_t i = 0; i < owner->type_count; i++) {
+        if (sp_is(owner->types[i]->name, name))
+            return owner->types[i];
+    }
+    const sp_ty *type = sp_ty_make(c, (sp_ty){SP_TY_PARAMETER, name, .constraint = constraint});
+    if (owner->type_count + 1 == SP_BINDINGS_MAX)
+        sp_reject(c, "a def is limited to %d type parameters", SP_BINDINGS_MAX - 1);
+    owner->types[owner->type_count++] = type;
+    return type;
+}
+
+static const sp_ty *instantiate(sp_compiler *c, const struct named_type *named, const sp_ty **parts)
+{
+    sp_ty type = {named->kind, named->name, named->arguments, .parts = parts};
+    if (named->content != NULL) {
+        parts[type.count++] = sp_resolve(c, NULL, sp_parse_type_text(c, named->content), NULL);
+        type.hides_parts = true;
+    } else if (type.kind == SP_TY_MAP) {
+        parts[0] = sp_ty_tuple(c, parts, type.count--);
+    } else if (sp_is(type.name, "Ordering")) {
+        /* It is a function from a value to its key, of whatever type. */
+        parts[type.count++] = &sp_ty_key;
+    } else if (sp_is(type.name, "Partial")) {
+        parts[1] = instantiate(c, &named_types[0], parts + 1);
+    }
+    return sp_ty_make(c, type);
+}
+
+static _Noreturn void unknown_type(sp_compiler *c, const sp_scope *scope, const char *name)
+{
+    if (sp_among(name, "Float Short Byte BigInt BigDecimal"))
+        sp_reject(c, "%s is not supported; the numbers are Int, Long and Double", name);
+    if (sp_among(name, "Any AnyVal AnyRef Either Try PartialFunction ArrayBuffer ListBuffer "
+                       "HashMap HashSet StringBuilder DataFrame Dataset"))
+        sp_reject(c, "the type %s is not supported", name);
+    sp_suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < SP_LENGTH(simple_types); i++)
+        sp_suggest(&suggestion, spill_cstr(simple_types[i]->name).as.bytes);
+    for (size_t i = 0; i < SP_LENGTH(named_types) - LIBRARY_TYPES; i++)
+        sp_suggest(&suggestion, spill_cstr(named_types[i].name).as.bytes);
+    for (; scope != NULL; scope = scope->outer) {
+        if (scope->type != NULL)
+            sp_suggest(&suggestion, spill_cstr(scope->name).as.bytes);
+    }
+    sp_reject(c, "there is no type `%s`%s", name, sp_suggestion_text(c, &suggestion));
+}
+
+static const sp_ty *resolve_name(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
+                                 sp_definition *owner)
+{
+    for (; scope != NULL; scope = scope->outer) {
+        if (scope->type != NULL && sp_is(scope->name, tree->name))
+            return scope->type;
+    }
+    for (size_t i = 0; i < SP_LENGTH(simple_types); i++) {
+        if (sp_is(simple_types[i]->name, tree->name))
+            return simple_types[i];
+    }
+    return owner != NULL && tree->name[1] == '\0' ? parameter(c, owner, tree->name, *tree->name)
+                                                  : NULL;
+}
+
+const sp_ty *sp_resolve(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
+                        sp_definition *owner)
+{
+    const sp_ty **parts = sp_new(c, (tree->count + 1) * sizeof(sp_ty *));
+    for (size_t i = 0; i < tree->count; i++)
+        parts[i] = sp_resolve(c, scope, tree->kids[i], owner);
+    sp_point_at(c, tree->place);
+    if (tree->kind == SP_TREE_TUPLE || sp_among(tree->name, "Tuple2 Tuple3"))
+        return sp_ty_tuple(c, parts, tree->count);
+    if (sp_is(tree->name, "=>"))
+        return sp_ty_make(c, (sp_ty){SP_TY_FUNCTION, NULL, tree->count, .parts = parts});
+
+    const sp_ty *plain = resolve_name(c, scope, tree, owner);
+    const char *name = sp_is(tree->name, "IndexedSeq") ? "Vector"
+                       : sp_is(tree->name, "Some")     ? "Option"
+                                                       : tree->name;
+    size_t known = SP_LENGTH(named_types) - (tree->place.source->name != NULL ? LIBRARY_TYPES : 0);
+    const struct named_type *named = named_types;
+    while (plain == NULL && named < named_types + known && !sp_is(named->name, name))
+        named++;
+    if (named == named_types + known)
+        unknown_type(c, scope, name);
+    size_t arguments = plain != NULL ? 0 : named->arguments;
+    if (tree->count != arguments)
+        sp_reject(c, "%s takes %zu type%s in brackets, not %zu", name, arguments,
+                  arguments == 1 ? "" : "s", tree->count);
+    return plain != NULL ? plain : instantiate(c, named, parts);
+}
+
+void sp_read_signature(sp_compiler *c, sp_definition *definition)
+{
+    const sp_tree *tree = definition->tree;
+    const sp_method *method = definition->method;
+    sp_definition *owner = method != NULL ? definition : NULL;
+    if (method != NULL && method->receiver != NULL)
+        definition->receiver = sp_resolve(c, NULL, sp_parse_type_text(c, method->receiver), owner);
+    definition->receiver_types = definition->type_count;
+
+    const sp_scope *scope = definition->scope;
+    for (size_t i = 0; i < tree->kids[SP_DEF_TYPES]->count; i++) {
+        const char *name = tree->kids[SP_DEF_TYPES]->kids[i]->name;
+        const sp_ty *type = parameter(c, definition, name, (char)(method != NULL ? *name : 0));
+        sp_declare(c, &scope, (sp_scope){.name = name, .type = type});
+    }
+    for (size_t list = SP_DEF_LISTS; list < tree->count; list++) {
+        for (size_t i = 0; i < tree->kids[list]->count; i++) {
+            sp_param param = {tree->kids[list]->kids[i], NULL, list - SP_DEF_LISTS};
+            if (method == NULL || !sp_is(param.tree->kids[0]->name, "Any"))
+                param.type = sp_resolve(c, scope, param.tree->kids[0], owner);
+            definition->params =
+                sp_with_room(c, definition->params, definition->param_count, sizeof param);
+            definition->params[definition->param_count++] = param;
+        }
+    }
+    if (tree->kids[SP_DEF_RESULT] != NULL)
+        definition->result = sp_resolve(c, scope, tree->kids[SP_DEF_RESULT], owner);
+}

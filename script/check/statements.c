@@ -1,0 +1,141 @@
+/* script/check/statements.c: what gives a block a name. */
+#include "script/check/check.h"
+
+sp_block sp_block_new(sp_compiler *c, const sp_scope *scope)
+{
+    return (sp_block){sp_node_new(c, SP_NODE_BLOCK, &sp_ty_unit), scope, false};
+}
+
+static void check_val(sp_compiler *c, sp_block *block, const sp_tree *tree)
+{
+    sp_node *value = sp_check(c, block->scope, tree->kids[1], NULL);
+    value = sp_keep(c, block->node, value, block->global);
+    sp_block steps = sp_block_new(c, block->scope);
+    steps.global = block->global;
+    sp_check_pattern(c, &steps, tree->kids[0], value);
+    for (size_t i = 0; i < steps.node->count; i++) {
+        sp_node *step = steps.node->kids[i];
+        sp_node_add(c, block->node,
+                    step->kind == SP_NODE_TEST
+                        ? sp_expand(c, "if (!a) b.$noMatch", step->kids[0], value)
+                        : step);
+    }
+    block->scope = steps.scope;
+}
+
+static void check_var(sp_compiler *c, sp_block *block, const sp_tree *tree)
+{
+    sp_node *value = sp_check(c, block->scope, tree->kids[0], NULL);
+    if (value->type->kind == SP_TY_FUNCTION)
+        sp_reject(c, "a var that holds a function is not supported; use a val or a def");
+    sp_node *var = sp_variable_new(c, (sp_variable){tree->name, value->type, .is_var = true});
+    sp_node_add(c, block->node, sp_let(c, var->variable, value));
+    sp_declare(c, &block->scope, (sp_scope){.name = tree->name, .value = var});
+}
+
+static bool is_plain(const sp_definition *definition)
+{
+    bool plain = definition->type_count == 0 &&
+                 (definition->result == NULL || definition->result->kind != SP_TY_FUNCTION);
+    for (size_t i = 0; i < definition->param_count; i++) {
+        const sp_param *param = &definition->params[i];
+        plain &= param->type->kind != SP_TY_FUNCTION && !param->tree->by_name;
+    }
+    return plain;
+}
+
+static void check_plain_def(sp_compiler *c, sp_definition *definition)
+{
+    sp_node *lambda = sp_node_new(c, SP_NODE_LAMBDA, NULL);
+    const sp_scope *scope = definition->scope;
+    for (size_t i = 0; i < definition->param_count; i++) {
+        const sp_param *param = &definition->params[i];
+        const sp_ty *type = param->tree->repeated ? sp_ty_seq(c, "Seq", param->type) : param->type;
+        sp_node_add(c, lambda, sp_variable_new(c, (sp_variable){.type = type}));
+        sp_declare(c, &scope, (sp_scope){.name = param->tree->name, .value = sp_last(lambda)});
+    }
+    const sp_tree *tree = definition->tree->kids[SP_DEF_BODY];
+    definition->unfinished = true;
+    sp_node *body = sp_check(c, scope, tree, definition->result);
+    definition->unfinished = false;
+    sp_point_at(c, tree->place);
+    if (definition->result != NULL)
+        body = sp_coerce(c, body, definition->result);
+    /* A function that it makes needs variables of its own at each call. */
+    if (body->type->kind != SP_TY_FUNCTION)
+        definition->lambda = sp_with_last(c, sp_node_add(c, lambda, body), body);
+}
+
+static const sp_ty *class_of(sp_compiler *c, const sp_definition *definition)
+{
+    size_t count = definition->param_count;
+    const sp_ty **parts = sp_new(c, count * sizeof(sp_ty *));
+    const char **fields = sp_new(c, (count + 1) * sizeof(char *));
+    for (size_t i = 0; i < count; i++) {
+        const sp_param *param = &definition->params[i];
+        sp_point_at(c, param->tree->place);
+        if (param->tree->repeated || param->tree->by_name)
+            sp_reject(c, "such a field is not supported");
+        parts[i] = param->type;
+        fields[i] = param->tree->name;
+    }
+    return sp_ty_make(
+        c, (sp_ty){SP_TY_CLASS, definition->tree->name, count, parts, fields, .hides_parts = true});
+}
+
+static void check_definition(sp_compiler *c, sp_block *block, const sp_tree *tree)
+{
+    sp_definition *definition = SP_NEW(c, (sp_definition){.tree = tree, .scope = block->scope});
+    sp_read_signature(c, definition);
+    if (tree->kind == SP_TREE_CLASS)
+        definition->result = class_of(c, definition);
+    sp_declare(c, &block->scope,
+               (sp_scope){.name = tree->name,
+                          .definition = definition,
+                          .type = tree->kind == SP_TREE_CLASS ? definition->result : NULL});
+    definition->scope = block->scope;
+    if (tree->kind == SP_TREE_DEF && is_plain(definition))
+        check_plain_def(c, definition);
+}
+
+static void check_import(sp_compiler *c, sp_block *block, const sp_tree *tree)
+{
+    static const char built_in[] =
+        "math Math scala scala.math scala.math.Ordering Ordering java.lang java.lang.Math "
+        "scala.collection scala.collection.immutable scala.util.matching scala.util.matching.Regex "
+        "scala.language StorageLevel spark.implicits org.apache.spark org.apache.spark.rdd "
+        "org.apache.spark.rdd.RDD org.apache.spark.SparkContext org.apache.spark.storage "
+        "org.apache.spark.storage.StorageLevel org.apache.spark.broadcast org.apache.spark.util "
+        "org.apache.spark.partial scala.reflect scala.util.Random";
+    for (size_t i = 0; i < tree->count; i++) {
+        const char *name = tree->kids[i]->name;
+        bool known = sp_among(tree->name, built_in) ||
+                     (sp_among(tree->name, "scala.util util") && sp_is(name, "Random"));
+        if (!known || sp_is(name, "mutable"))
+            sp_reject(c, "%s.%s is not supported: a script can import only what is built in",
+                      tree->name, name);
+        sp_declare(c, &block->scope, (sp_scope){.name = name, .package = tree->name});
+    }
+}
+
+sp_node *sp_check_statement(sp_compiler *c, sp_block *block, const sp_tree *tree, const sp_ty *hint)
+{
+    if (tree->kind < SP_TREE_VAL)
+        return sp_check(c, block->scope, tree, hint);
+    sp_place outer = c->here;
+    sp_point_at(c, tree->place);
+    if (tree->kind == SP_TREE_VAL)
+        check_val(c, block, tree);
+    else if (tree->kind == SP_TREE_VAR)
+        check_var(c, block, tree);
+    else if (tree->kind == SP_TREE_IMPORT)
+        check_import(c, block, tree);
+    else if (tree->kind == SP_TREE_ALIAS)
+        sp_declare(c, &block->scope,
+                   (sp_scope){.name = tree->name,
+                              .type = sp_resolve(c, block->scope, tree->kids[0], NULL)});
+    else
+        check_definition(c, block, tree);
+    c->here = outer;
+    return NULL;
+}

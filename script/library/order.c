@@ -1,0 +1,300 @@
+/* script/library/order.c: sorting and searching, for collections of (key, item) pairs. */
+
+#include "script/library/library.h"
+#include "shuffle/sort_list.h"
+
+enum { INSERTION_MAX = 8 };
+
+typedef struct ranking {
+    sp_site *site;
+    const sp_batch *items;
+    const spill_order *by;
+    size_t by_count;
+    const sp_node *less; /* decides instead */
+    const sp_frame *frame;
+} ranking;
+
+/* The prefix orders most pairs without a look at the items. */
+typedef struct ranked {
+    uint64_t prefix;
+    uint32_t row;
+} ranked;
+
+static ranking ranking_of(sp_site *site, const sp_ty *key)
+{
+    spill_order *by = SP_ARRAY(site->m, spill_order, sp_width(key));
+    return (ranking){site, .by = by, .by_count = (size_t)(sp_ty_order(key, 0, false, by) - by)};
+}
+
+static const sp_ty *pair_of(const sp_site *site)
+{
+    return sp_arg_type(site, 0)->parts[0];
+}
+
+static int compare(const ranking *it, const sp_batch *a, size_t a_row, const sp_batch *b,
+                   size_t b_row)
+{
+    for (const spill_order *by = it->by; by < it->by + it->by_count; by++) {
+        int order = sp_compare_field(a, a_row, b, b_row, by->field);
+        if (order != 0)
+            return by->descending ? -order : order;
+    }
+    return 0;
+}
+
+static uint64_t prefix_of(const ranking *it, size_t row)
+{
+    if (it->by_count == 0)
+        return 0;
+    const sp_column *column = it->items->columns;
+    sp_kind kind = it->items->type->fields[0]->kind;
+    uint64_t prefix = 0;
+    if (kind == SP_STRING)
+        prefix = __builtin_bswap64(
+            sp_load_short(column->strings[row].ptr, sp_min(column->strings[row].len, 8)));
+    else if (kind == SP_LONG || kind == SP_DOUBLE)
+        prefix = (uint64_t)(kind == SP_LONG ? column->longs[row]
+                                            : sp_double_rank(column->doubles[row])) ^
+                 UINT64_C(1) << 63;
+    return it->by->descending ? ~prefix : prefix;
+}
+
+static bool ask_lambda(const ranking *it, size_t a, size_t b)
+{
+    sp_machine *m = it->site->m;
+    sp_mark mark = m->top;
+    const sp_frame *frame = it->frame;
+    for (size_t i = 0; i < 2; i++)
+        frame = sp_bind(m, frame, it->less->kids[i]->variable,
+                        sp_slice(m, it->items->type, it->items->columns, i == 0 ? a : b));
+    bool less = *sp_eval(m, sp_last(it->less), frame)->bools;
+    sp_release_to(m, mark);
+    return less;
+}
+
+SP_INLINE bool precedes(const ranking *it, ranked a, ranked b)
+{
+    if (a.prefix != b.prefix)
+        return a.prefix < b.prefix;
+    return it->less != NULL ? ask_lambda(it, a.row, b.row)
+                            : compare(it, it->items, a.row, it->items, b.row) < 0;
+}
+
+/* Stable. Not qsort, out of which a lambda that fails could not jump. */
+static void merge_sort(const ranking *it, ranked *all, size_t count, ranked *spare)
+{
+    for (size_t next = 1; count <= INSERTION_MAX && next < count; next++) {
+        ranked one = all[next];
+        size_t at = next;
+        for (; at > 0 && precedes(it, one, all[at - 1]); at--)
+            all[at] = all[at - 1];
+        all[at] = one;
+    }
+    if (count <= INSERTION_MAX)
+        return;
+    size_t half = count / 2;
+    merge_sort(it, all, half, spare);
+    merge_sort(it, all + half, count - half, spare);
+    if (!precedes(it, all[half], all[half - 1]))
+        return;
+    sp_must(it->site->m, sp_keep_going(it->site->m->env));
+    memcpy(spare, all, half * sizeof *all);
+    for (size_t left = 0, right = half, to = 0; left < half; to++) {
+        bool takes_right = right < count && precedes(it, all[right], spare[left]);
+        all[to] = takes_right ? all[right] : spare[left];
+        right += takes_right;
+        left += !takes_right;
+    }
+}
+
+static const sp_stored_list *sort_stored(const ranking *it, const sp_stored_list *list)
+{
+    sp_machine *m = it->site->m;
+    if (it->less != NULL)
+        sp_raise(it->site,
+                 "sortWith needs its collection in memory; use sortBy, or allow more memory");
+    sp_stored_list *sorted = SP_ARRAY(m, sp_stored_list, 1);
+    sorted->store = sp_list_store(m);
+    sp_must(m, sp_sort_list(m->env, it->items->type, it->by, it->by_count, list,
+                            4 * sp_list_bytes_max(m), sorted->store, &sorted->items));
+    return sorted;
+}
+
+static void sort(sp_site *site)
+{
+    sp_machine *m = site->m;
+    ranking it = site->node->count > 1 ? (ranking){site, .less = site->node->kids[1]}
+                                       : ranking_of(site, pair_of(site)->parts[0]);
+    it.items = site->args[0]->items;
+    sp_list *lists =
+        memcpy(sp_result(site)->lists, site->args[0]->lists, site->rows * sizeof *lists);
+    size_t total = 0;
+    size_t longest = 0;
+    for (size_t row = 0; row < site->rows; row++) {
+        total += lists[row].count;
+        longest = sp_max(longest, lists[row].count);
+    }
+    uint32_t *order = SP_ARRAY(m, uint32_t, total);
+    sp_mark mark = m->top;
+    ranked *all = SP_ARRAY(m, ranked, longest + longest / 2);
+    for (uint32_t row = 0, at = 0; row < site->rows; at += lists[row++].count) {
+        sp_list list = lists[row];
+        it.frame = it.less != NULL ? sp_narrow(m, site->frame, &row, 1) : NULL;
+        for (uint32_t i = 0; i < list.count; i++)
+            all[i] = (ranked){prefix_of(&it, list.first + i), list.first + i};
+        merge_sort(&it, all, list.count, all + longest);
+        for (uint32_t i = 0; i < list.count; i++)
+            order[at + i] = all[i].row;
+        lists[row].first = at;
+    }
+    sp_release_to(m, mark);
+    for (size_t row = 0; row < site->rows; row++)
+        lists[row].stored = lists[row].stored != NULL ? sort_stored(&it, lists[row].stored) : NULL;
+    site->result->items =
+        sp_batch_of(m, it.items->type, total,
+                    sp_gather_rows(m, it.items->type, it.items->columns, order, total));
+}
+
+typedef struct contest {
+    sp_consumer consumer;
+    ranking ranking;
+    sp_consumer *next;
+    sp_builder *leader; /* the best item so far of the last chunk's last row, or none */
+    uint32_t owner;
+} contest;
+
+static void declare_leader(contest *it)
+{
+    if (it->leader->batch.rows > 0)
+        it->next->take(it->next, (sp_items){1, &it->owner, it->leader->batch.columns, false});
+    sp_builder_clear(it->leader);
+}
+
+static void compete(sp_consumer *consumer, sp_items items)
+{
+    contest *it = (contest *)consumer;
+    sp_machine *m = consumer->site->m;
+    const sp_batch *leader = &it->leader->batch;
+    sp_batch batch = {leader->type, items.count, items.columns};
+    uint32_t *winners = SP_ARRAY(m, uint32_t, items.count);
+    uint32_t *owners = SP_ARRAY(m, uint32_t, items.count);
+    size_t count = 0;
+    it->ranking.items = &batch;
+    ranked best = {0};
+    for (uint32_t i = 0; i < items.count; i++) {
+        ranked one = {prefix_of(&it->ranking, i), i};
+        bool is_first = i == 0 || items.owners[i] != items.owners[i - 1];
+        count += is_first;
+        best = is_first || precedes(&it->ranking, one, best) ? one : best;
+        winners[count - 1] = best.row;
+        owners[count - 1] = items.owners[i];
+    }
+    bool continues = leader->rows > 0 && it->owner == *owners;
+    size_t first = continues && compare(&it->ranking, &batch, *winners, leader, 0) >= 0;
+    if (first == count)
+        return;
+    if (continues && first == 0)
+        sp_builder_clear(it->leader);
+    declare_leader(it);
+    if (--count > first)
+        it->next->take(it->next, (sp_items){count - first, owners + first,
+                                            sp_gather_rows(m, batch.type, batch.columns,
+                                                           winners + first, count - first),
+                                            items.lasting});
+    it->owner = owners[count];
+    sp_must(m, sp_builder_copy(it->leader, &batch, winners[count], 1));
+}
+
+static void least(sp_site *site, sp_consumer *next)
+{
+    contest it = {{compete, site, NULL},
+                  ranking_of(site, pair_of(site)->parts[0]),
+                  next,
+                  .leader = sp_lend_builder(site->m, pair_of(site)->storage)};
+    sp_each(site->m, site->node->kids[0], site->frame, &it.consumer);
+    declare_leader(&it);
+}
+
+/* The row of a key among some that are in order, or -1. */
+static int64_t bisect(const sp_batch *key, size_t row, const sp_batch *items, size_t low,
+                      size_t high)
+{
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        int order = sp_compare_rows(key, row, items, middle);
+        if (order == 0)
+            return (int64_t)middle;
+        low = order > 0 ? middle + 1 : low;
+        high = order < 0 ? middle : high;
+    }
+    return -1;
+}
+
+static int64_t look_up(sp_site *site, size_t row)
+{
+    sp_batch key = {sp_arg_type(site, 1)->storage, site->rows, site->args[1]};
+    sp_list list = site->args[0]->lists[row];
+    const sp_batch *items = site->args[0]->items;
+    for (uint32_t i = 0; list.count <= SP_FEW_KEYS && i < list.count; i++) {
+        if (sp_compare_rows(&key, row, items, list.first + i) == 0)
+            return i;
+    }
+    if (list.count > SP_FEW_KEYS) {
+        int64_t found = bisect(&key, row, items, list.first, list.first + list.count);
+        return found < 0 ? found : found - list.first;
+    }
+    for (uint64_t passed = 0; list.stored != NULL && passed < list.stored->items.rows;
+         passed += items->rows) {
+        items = sp_seek(site->m, site->args[0]->items->type, list.stored, passed, &(size_t){0});
+        if (sp_compare_rows(&key, row, items, items->rows - 1) <= 0) {
+            int64_t found = bisect(&key, row, items, 0, items->rows);
+            return found < 0 ? found : (int64_t)passed + found;
+        }
+    }
+    return -1;
+}
+
+SP_KERNEL(index_of_key, longs, look_up(site, i))
+
+static const sp_method methods[] = {
+    {"Iterable[A]", "sorted", "(implicit ord: Ordering[A]): Self[A]",
+     .body = "this.sortBy(x => ord(x))"},
+    {"Iterable[A]", "sortBy", "(f: A => K)(implicit ord: Ordering[K]): Self[A]",
+     .body = "this.map(x => (ord(f(x)), x)).$sort.map(_._2)"},
+    {"Iterable[A]", "sortWith", "(less: (A, A) => Boolean): Self[A]", .kernel = sort},
+    {"Iterable[A]", "minByOption", "(f: A => K)(implicit ord: Ordering[K]): Option[A]",
+     .body = "this.map(x => (ord(f(x)), x)).$least.map(_._2)"},
+    {"Iterable[A]", "maxByOption", "(f: A => K)(implicit ord: Ordering[K]): Option[A]",
+     .body = "this.minByOption(x => $reversed(ord(f(x))))"},
+    {"Iterable[A]", "minOption", "(implicit ord: Ordering[A]): Option[A]",
+     .body = "this.minByOption(x => ord(x))"},
+    {"Iterable[A]", "maxOption", "(implicit ord: Ordering[A]): Option[A]",
+     .body = "this.maxByOption(x => ord(x))"},
+    {"Iterable[A]", "minBy", "(f: A => K)(implicit ord: Ordering[K]): A",
+     .body = "this.minByOption(f)(ord).$orFail(\"min\")"},
+    {"Iterable[A]", "maxBy", "(f: A => K)(implicit ord: Ordering[K]): A",
+     .body = "this.maxByOption(f)(ord).$orFail(\"max\")"},
+    {"Iterable[A]", "min", "(implicit ord: Ordering[A]): A", .body = "this.minBy(x => ord(x))"},
+    {"Iterable[A]", "max", "(implicit ord: Ordering[A]): A", .body = "this.maxBy(x => ord(x))"},
+
+    {NULL, "Ordering", "[O]: Ordering[O]", .body = "(x: O) => x"},
+    {NULL, "Ordering.by", "[A, K](f: A => K)(implicit ord: Ordering[K]): Ordering[A]",
+     .body = "(x: A) => ord(f(x))"},
+    {NULL, "Ordering.Int", ": Ordering[Int]", .body = "Ordering[Int]"},
+    {NULL, "Ordering.Long", ": Ordering[Long]", .body = "Ordering[Long]"},
+    {NULL, "Ordering.Double Ordering.Double.TotalOrdering", ": Ordering[Double]",
+     .body = "Ordering[Double]"},
+    {NULL, "Ordering.String", ": Ordering[String]", .body = "Ordering[String]"},
+    {NULL, "Ordering.Char", ": Ordering[Char]", .body = "Ordering[Char]"},
+    {"Ordering[A]", "reverse", ": Ordering[A]", .body = "(x: A) => $reversed(this(x))"},
+    {"Ordering[A]", "on", "[B](f: B => A): Ordering[B]", .body = "(x: B) => this(f(x))"},
+    {"Ordering[A]", "orElseBy", "(f: A => O): Ordering[A]", .body = "(x: A) => (this(x), f(x))"},
+
+    {NULL, "$reversed", "(key: A): Reversed[A]", .body = "key"},
+    {"Iterable[(K, A)]", "$sort", ": Iterable[(K, A)]", .kernel = sort},
+    {"Iterable[(K, A)]", "$least", ": Iterable[(K, A)]", .producer = least, .streams = true},
+    /* Of a Set or a Map. */
+    {"Iterable[A]", "$indexOfKey", "(key: K): Int", .kernel = index_of_key},
+};
+
+SP_TABLE(sp_order_table, "Collections", methods);

@@ -1,0 +1,225 @@
+/* script/library/rdd.c: the transformations that any RDD has. */
+#include "ops/context.h"
+#include "script/library/engine.h"
+#include "script/run/folds.h"
+
+static const size_t *fields_from(sp_machine *m, size_t first, size_t count)
+{
+    size_t *fields = SP_ARRAY(m, size_t, count);
+    for (size_t i = 0; i < count; i++)
+        fields[i] = first + i;
+    return fields;
+}
+
+static void transform(sp_site *site)
+{
+    const sp_node *lambda = site->node->kids[1];
+    sp_closure_kind kind = (sp_closure_kind)sp_variant(site);
+    const size_t *picked =
+        kind == SP_CLOSURE_MAP && lambda->flags == 0 ? sp_fields_picked(site->m, lambda) : NULL;
+    spill_ds *ds = sp_handle(site, 0);
+    const char *type = sp_records_type(site);
+    sp_give_handle(site, picked != NULL
+                             ? spill_select(ds, type, picked, sp_width(sp_last(lambda)->type))
+                             : sp_run_lambda(site, ds, lambda, kind, type));
+}
+
+/* So that the engine prints the records as the script's types have them. */
+SP_TRANSFORMATION(labelled,
+                  spill_select(ds, sp_records_type(site),
+                               fields_from(site->m, 0, sp_width(site->node->made_type->parts[0])),
+                               sp_width(site->node->made_type->parts[0])))
+
+/* Sorts by a lambda, a flag and a count: of partitions, or with variant 1 of records to keep. */
+static void sort(sp_site *site)
+{
+    sp_machine *m = site->m;
+    const sp_node *lambda = site->node->kids[1];
+    const sp_ty *key = sp_last(lambda)->type;
+    const sp_ty *record = lambda->kids[0]->type;
+    spill_order *by = SP_ARRAY(m, spill_order, sp_width(key));
+    size_t count = (size_t)(sp_ty_order(key, 0, !*site->args[2]->bools, by) - by);
+    spill_ds *ds = sp_handle(site, 0);
+
+    /* A key that is made of the record's own fields need not be stored beside it. */
+    const size_t *picked = sp_fields_picked(m, lambda);
+    for (size_t i = 0; picked != NULL && i < count; i++)
+        by[i].field = picked[i];
+    if (picked == NULL) {
+        char *pair =
+            SP_ARRAY(m, char, strlen(key->spelling) + strlen(record->spelling) + sizeof "(,)");
+        stpcpy(stpcpy(stpcpy(stpcpy(stpcpy(pair, "("), key->spelling), ","), record->spelling),
+               ")");
+        ds = sp_run_lambda(site, ds, lambda, SP_CLOSURE_KEY, pair);
+    }
+    ds = sp_variant(site) == 1 ? spill_take_ordered(ds, by, count, sp_count_arg(site, 3, 0))
+                               : sp_partitioned(site, spill_sort(ds, by, count));
+    size_t width = sp_width(record);
+    sp_give_handle(site, picked != NULL
+                             ? ds
+                             : spill_select(ds, record->spelling,
+                                            fields_from(m, sp_width(key), width), width));
+}
+
+SP_TRANSFORMATION(unite, spill_union(ds, sp_handle(site, 1)))
+SP_TRANSFORMATION(distinct, sp_partitioned(site, spill_distinct(ds)))
+SP_TRANSFORMATION(subtract, sp_partitioned(site, spill_subtract(ds, sp_handle(site, 1))))
+SP_TRANSFORMATION(intersection, sp_partitioned(site, spill_intersection(ds, sp_handle(site, 1))))
+SP_TRANSFORMATION(coalesce, (*site->args[2]->bools ? spill_repartition
+                                                   : spill_coalesce)(ds, sp_count_arg(site, 1, 1)))
+SP_TRANSFORMATION(glom, spill_glom(ds))
+SP_TRANSFORMATION(zip, spill_zip(ds, sp_handle(site, 1)))
+SP_TRANSFORMATION(zip_with_index, spill_zip_with_index(ds))
+SP_TRANSFORMATION(zip_with_unique_id, spill_zip_with_unique_id(ds))
+SP_TRANSFORMATION(zip_with_partition, spill_zip_with_partition(ds))
+SP_TRANSFORMATION(cartesian, spill_cartesian(ds, sp_handle(site, 1)))
+SP_TRANSFORMATION(sample, spill_sample(ds, *site->args[1]->bools, *site->args[2]->doubles,
+                                       (uint64_t)sp_long_arg(site, 3)))
+SP_TRANSFORMATION(checkpoint, spill_checkpoint(ds, NULL))
+SP_TRANSFORMATION(local_checkpoint, spill_local_checkpoint(ds))
+
+static void random_split(sp_site *site)
+{
+    sp_batch weights = sp_list_arg(site, 1);
+    spill_ds **parts = SP_ARRAY(site->m, spill_ds *, weights.rows);
+    spill_random_split(sp_handle(site, 0), weights.columns->doubles, weights.rows,
+                       (uint64_t)sp_long_arg(site, 2), parts);
+    sp_give_list(site, parts, weights.rows);
+}
+
+static void pipe_through(sp_site *site)
+{
+    sp_batch words = sp_list_arg(site, 1);
+    const char **argv = SP_ZEROES(site->m, const char *, words.rows + 1);
+    for (size_t i = 0; i < words.rows; i++)
+        argv[i] = sp_c_string(site, words.columns->strings[i]);
+    sp_give_handle(site, spill_pipe(sp_handle(site, 0), argv));
+}
+
+/* Every level is kept alike, in memory and then on disk. They are told apart as Spark does. */
+typedef struct kept {
+    spill_ds *ds;
+    char level[24];
+} kept;
+
+static void free_levels(sp_machine *m, void *levels)
+{
+    sp_buffer_free(m->env, levels);
+}
+
+static void persist(sp_site *site)
+{
+    sp_buffer *levels = sp_possession(site->m, sizeof *levels, free_levels);
+    kept wanted = {.ds = sp_handle(site, 0)};
+    snprintf(wanted.level, sizeof wanted.level, "%s", sp_text_arg(site, 1));
+    kept *all = levels->data;
+    size_t count = levels->bytes / sizeof(kept);
+    size_t at = 0;
+    while (at < count && all[at].ds != wanted.ds)
+        at++;
+    bool drops = sp_is(wanted.level, "NONE");
+    if (at < count && drops) {
+        all[at] = all[count - 1];
+        levels->bytes -= sizeof(kept);
+    } else if (at < count && !sp_is(all[at].level, wanted.level)) {
+        sp_raise(site, "this RDD is kept as %s; unpersist it before changing its storage level",
+                 all[at].level);
+    } else if (at == count && !drops) {
+        sp_must(site->m, sp_buffer_append(site->m->env, levels, &wanted, sizeof wanted));
+    }
+    sp_give_handle(site, (drops ? spill_unpersist : spill_persist)(wanted.ds));
+}
+
+static void partition_count(sp_site *site)
+{
+    size_t count;
+    spill_num_partitions(sp_handle(site, 0), &count);
+    sp_check_engine(site);
+    *sp_result(site)->longs = (int64_t)count;
+}
+
+static spill_str lineage_of(sp_site *site)
+{
+    const char *text = spill_debug_string(sp_handle(site, 0));
+    sp_check_engine(site);
+    sp_text_add(site->m, spill_cstr(text).as.bytes);
+    return sp_text_take(site->m);
+}
+
+SP_KERNEL(is_checkpointed, bools, spill_is_checkpointed(sp_handle(site, 0)))
+SP_KERNEL(debug_string, strings, lineage_of(site))
+
+#define RDD "RDD[A]"
+#define COMPARING(code) SP_DRIVEN(kernel, code), .rewrite = sp_check_keys, .variant = 1
+
+static const sp_method methods[] = {
+    {RDD, "map", "(f: A => B): RDD[B]", SP_ON_DATA(transform), .variant = SP_CLOSURE_MAP},
+    {RDD, "filter withFilter", "(p: A => Boolean): RDD[A]", SP_ON_DATA(transform),
+     .variant = SP_CLOSURE_FILTER},
+    {RDD, "flatMap", "(f: A => Iterable[B]): RDD[B]", SP_ON_DATA(transform),
+     .variant = SP_CLOSURE_FLAT_MAP},
+    {RDD, "collect", "(pf: Partial[A, B]): RDD[B]", .body = "this.flatMap(pf)"},
+    {RDD, "keyBy", "(f: A => K): RDD[(K, A)]", .body = "this.map(x => (f(x), x))"},
+    {RDD, "glom", ": RDD[Array[A]]", SP_DRIVEN(kernel, glom)},
+    {RDD, "mapPartitions",
+     "(f: Iterator[A] => Iterable[B], preservesPartitioning: Boolean = false): RDD[B]",
+     .body = "this.glom.flatMap(f)"},
+    {RDD, "mapPartitionsWithIndex",
+     "(f: (Int, Iterator[A]) => Iterable[B], preservesPartitioning: Boolean = false): RDD[B]",
+     .body = "this.glom.$zipWithPartition.flatMap(p => f(p._2, p._1))"},
+    {RDD, "union ++", "(other: RDD[A]): RDD[A]", SP_DRIVEN(kernel, unite)},
+    {RDD, "distinct", "(" SP_PARTITIONS "): RDD[A]", COMPARING(distinct)},
+    {RDD, "subtract", "(other: RDD[A], " SP_PARTITIONS "): RDD[A]", COMPARING(subtract)},
+    {RDD, "intersection", "(other: RDD[A], " SP_PARTITIONS "): RDD[A]", COMPARING(intersection)},
+    {RDD, "groupBy", "(f: A => K, " SP_PARTITIONS "): RDD[(K, Iterable[A])]",
+     .body = "this.keyBy(f).groupByKey(numPartitions)"},
+    {RDD, "sortBy",
+     "(f: A => K, ascending: Boolean = true, " SP_PARTITIONS ")(implicit ord: Ordering[K]): RDD[A]",
+     .body = "this.$sort(x => ord(f(x)), ascending, numPartitions)"},
+    {RDD, "coalesce", "(numPartitions: Int, shuffle: Boolean = false): RDD[A]",
+     SP_DRIVEN(kernel, coalesce)},
+    {RDD, "repartition", "(numPartitions: Int): RDD[A]",
+     .body = "this.coalesce(numPartitions, true)"},
+    {RDD, "zip", "(other: RDD[B]): RDD[(A, B)]", SP_DRIVEN(kernel, zip)},
+    {RDD, "zipPartitions", "(other: RDD[B])(f: (Iterator[A], Iterator[B]) => Iterable[C]): RDD[C]",
+     .body = "this.glom.zip(other.glom).flatMap(p => f(p._1, p._2))"},
+    {RDD, "zipWithIndex", ": RDD[(A, Long)]", SP_DRIVEN(kernel, zip_with_index)},
+    {RDD, "zipWithUniqueId", ": RDD[(A, Long)]", SP_DRIVEN(kernel, zip_with_unique_id)},
+    {RDD, "cartesian", "(other: RDD[B]): RDD[(A, B)]", SP_DRIVEN(kernel, cartesian)},
+    {RDD, "sample",
+     "(withReplacement: Boolean, fraction: Double, seed: Long = Random.nextLong): RDD[A]",
+     SP_DRIVEN(kernel, sample)},
+    {RDD, "randomSplit", "(weights: Array[Double], seed: Long = Random.nextLong): Array[RDD[A]]",
+     SP_DRIVEN(kernel, random_split)},
+    {RDD, "pipe", "(command: String): RDD[String]",
+     .body = "this.pipe(command.trim.split(\"\\\\s+\"))"},
+    {RDD, "pipe", "(command: Seq[String]): RDD[String]", .body = "this.$labelled.$pipe(command)"},
+
+    {RDD, "persist", "(level: StorageLevel = StorageLevel.MEMORY_ONLY): RDD[A]",
+     SP_DRIVEN(kernel, persist)},
+    {RDD, "cache", ": RDD[A]", .body = "this.persist()"},
+    {RDD, "unpersist", "(blocking: Boolean = false): RDD[A]",
+     .body = "this.persist(StorageLevel.NONE)"},
+    {RDD, "checkpoint", ": Unit", .body = "this.$checkpoint; ()"},
+    {RDD, "localCheckpoint", ": RDD[A]", SP_DRIVEN(kernel, local_checkpoint)},
+    {RDD, "isCheckpointed", ": Boolean", SP_DRIVEN(kernel, is_checkpointed)},
+    {RDD, "getNumPartitions", ": Int", SP_DRIVEN(kernel, partition_count)},
+    {RDD, "partitions", ": Array[Int]", .body = "0 until this.getNumPartitions"},
+    {RDD, "toDebugString", ": String", SP_DRIVEN(kernel, debug_string)},
+    {RDD, "setName", "(name: String): RDD[A]", .body = "this"},
+    {RDD, "sparkContext context", ": SparkContext", .body = "sc"},
+    {RDD, "partitionBy repartitionAndSortWithinPartitions", "",
+     .refusal = "; spill has no partitioners"},
+    {RDD, "size length", "", .refusal = " on an RDD; use count()"},
+
+    {RDD, "$sort", "(key: A => K, ascending: Boolean, numPartitions: Int): RDD[A]",
+     SP_ON_DATA(sort)},
+    {RDD, "$best", "(key: A => K, ascending: Boolean, count: Int): RDD[A]", SP_ON_DATA(sort),
+     .variant = 1},
+    {RDD, "$zipWithPartition", ": RDD[(A, Int)]", SP_DRIVEN(kernel, zip_with_partition)},
+    {RDD, "$labelled", ": RDD[A]", SP_DRIVEN(kernel, labelled)},
+    {RDD, "$pipe", "(command: Seq[String]): RDD[String]", SP_DRIVEN(kernel, pipe_through)},
+    {RDD, "$checkpoint", ": RDD[A]", SP_DRIVEN(kernel, checkpoint)},
+};
+
+SP_TABLE(sp_rdd_table, "RDDs", methods);

@@ -1,0 +1,182 @@
+/* script/run/closure.c: a lambda as a worker runs it, on as much of each batch as goes well. */
+#include "ops/context.h"
+#include "script/run/driver.h"
+#include "script/run/items.h"
+
+enum { OUTPUT_BATCHES = 4, CROWDING_SHRINKAGE = 4 };
+
+typedef struct runner {
+    sp_machine machine;
+    const sp_closure *closure;
+    sp_batch in;
+    size_t first; /* the input rows from this up to next made the present output */
+    size_t next;
+    size_t step;
+    bool careful; /* a row of this batch fails, so they are taken one by one */
+
+    bool walking;
+    sp_walk walk;
+    sp_mark walk_mark;
+    sp_items made; /* without owners if each row made one */
+    size_t given_first;
+    size_t given;
+    sp_batch out;
+
+    sp_column columns[];
+} runner;
+
+static void *open_runner(const sp_kernel *kernel, sp_env *env)
+{
+    const sp_closure *closure = (const sp_closure *)kernel;
+    runner *self = sp_alloc(env, sizeof *self + closure->output->width * sizeof(sp_column));
+    if (self != NULL) {
+        self->machine = sp_machine_start(env, closure->ctx);
+        self->machine.printed = closure->printed;
+        self->closure = closure;
+        self->step = closure->lambda->flags & SP_EFFECTS ? 1 : SP_BATCH_ROWS;
+    }
+    return self;
+}
+
+static void close_runner(void *state)
+{
+    runner *self = state;
+    sp_machine_end(&self->machine);
+    sp_free(self->machine.env, self);
+}
+
+static void start(void *state, const sp_batch *in, bool lists_escape)
+{
+    runner *self = state;
+    sp_machine *m = &self->machine;
+    const sp_type *output = self->closure->output;
+    sp_release_to(m, (sp_mark){0});
+    sp_store_release(m->env, m->lists);
+    bool lasts = lists_escape && self->closure->kind != SP_CLOSURE_FILTER &&
+                 strstr(output->text, "List[") != NULL;
+    m->lists = lasts ? sp_store_hold(m->ctx->lists) : NULL;
+    self->in = *in;
+    self->first = self->next = self->made.count = self->given = 0;
+    self->careful = self->walking = false;
+}
+
+static sp_column *slice_input(runner *self)
+{
+    const sp_node *lambda = self->closure->lambda;
+    if (self->first == 0)
+        return self->in.columns;
+    sp_column *columns =
+        SP_ARRAY(&self->machine, sp_column, 2 * sp_width(lambda->kids[0]->type) + 1);
+    for (size_t i = 0, at = 0; i + 1 < lambda->count; at += sp_width(lambda->kids[i++]->type))
+        sp_batch_slice(&(sp_batch){lambda->kids[i]->type->storage, 0, self->in.columns + at},
+                       self->first, 0, columns + at);
+    return columns;
+}
+
+static void take_value(runner *self, sp_column *input, sp_column *value, size_t rows)
+{
+    sp_machine *m = &self->machine;
+    const sp_closure *closure = self->closure;
+    const sp_ty *type = sp_last(closure->lambda)->type;
+    self->made = (sp_items){rows, NULL, value, false};
+    if (closure->kind == SP_CLOSURE_FLAT_MAP) {
+        self->made.count = 0;
+        self->walking = true;
+        self->walk = sp_walk_start(m, closure->output, *value, rows);
+        self->walk_mark = m->top;
+    } else if (closure->kind == SP_CLOSURE_FILTER) {
+        uint32_t *kept = SP_ARRAY(m, uint32_t, rows);
+        size_t count = sp_select(value->bools, rows, kept);
+        self->made = (sp_items){
+            count, kept,
+            count == rows ? input : sp_gather_rows(m, closure->output, input, kept, count), false};
+    } else if (closure->kind == SP_CLOSURE_KEY) {
+        size_t width = sp_width(type);
+        self->made.columns = SP_ARRAY(m, sp_column, closure->output->width + 1);
+        memcpy(mempcpy(self->made.columns, value, width * sizeof *value), input,
+               (closure->output->width - width) * sizeof *value);
+    } else {
+        self->made.columns = sp_canonical(m, type, value, rows);
+    }
+}
+
+/* Runs the lambda on some more rows, or finds that they were too many. */
+static void advance(runner *self)
+{
+    sp_machine *m = &self->machine;
+    const sp_node *lambda = self->closure->lambda;
+    sp_release_to(m, (sp_mark){0});
+    self->first = self->next;
+    self->made = (sp_items){0};
+    size_t rows = sp_min(self->in.rows - self->first, self->careful ? 1 : self->step);
+    sp_column *input = slice_input(self);
+    const sp_frame *frame =
+        sp_bind_params(m, sp_narrow(m, self->closure->captured, NULL, rows), lambda, input);
+    sp_column *value = sp_attempt(m, sp_last(lambda), frame);
+    if (value != NULL) {
+        if (m->top.used_bytes < SP_KERNEL_BATCHES / 2 * m->env->sizes.batch_bytes &&
+            (lambda->flags & SP_EFFECTS) == 0)
+            self->step = sp_min(self->step + self->step / 8 + 1, SP_BATCH_ROWS);
+        self->next += rows;
+        take_value(self, input, value, rows);
+    } else if (m->crowded) {
+        self->step = sp_div_up(rows, CROWDING_SHRINKAGE);
+    } else {
+        sp_must(m, rows > 1 && m->env->error.status == SPILL_ERR_CALLBACK);
+        sp_error_take(m->env, NULL);
+        self->careful = true;
+    }
+}
+
+static const sp_batch *make_output(runner *self)
+{
+    sp_machine *m = &self->machine;
+    const sp_type *type = self->closure->output;
+    sp_items *made = &self->made;
+
+    while (self->given == made->count) {
+        made->count = self->given = self->given_first = 0;
+        if (self->walking) {
+            sp_release_to(m, self->walk_mark);
+            self->walking = sp_walk_next(&self->walk, m->env->sizes.batch_rows, made);
+            made->columns = sp_canonical(m, sp_last(self->closure->lambda)->type->parts[0],
+                                         made->columns, made->count);
+        } else if (self->next < self->in.rows) {
+            advance(self);
+        } else {
+            sp_release_to(m, (sp_mark){0});
+            return NULL;
+        }
+    }
+    /* Many rows may be views of one large value, which the next step may well copy for each. */
+    size_t rows = made->count - self->given;
+    while (rows > 1 && self->closure->kind != SP_CLOSURE_FILTER &&
+           sp_rows_bytes(type, made->columns, self->given, rows) >
+               OUTPUT_BATCHES * m->env->sizes.batch_bytes)
+        rows = sp_div_up(rows, CROWDING_SHRINKAGE);
+    self->out =
+        sp_batch_slice(&(sp_batch){type, 0, made->columns}, self->given, rows, self->columns);
+    self->given_first = self->given;
+    self->given += rows;
+    return &self->out;
+}
+
+static const sp_batch *next(void *state)
+{
+    runner *self = state;
+    sp_machine *m = &self->machine;
+    jmp_buf here;
+    m->escape = &here;
+    if (setjmp(here) != 0)
+        return NULL;
+    return make_output(self);
+}
+
+static size_t source(void *state, size_t row)
+{
+    const runner *self = state;
+    row += self->given_first;
+    return self->first + (self->made.owners != NULL ? self->made.owners[row] : row);
+}
+
+const sp_kernel_methods sp_closure_methods = {open_runner, close_runner, start, next, source};

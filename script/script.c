@@ -1,0 +1,246 @@
+#include "script/script.h"
+
+#include <ctype.h>
+
+#include "ops/context.h"
+#include "script/check/check.h"
+#include "script/library/library.h"
+#include "script/run/driver.h"
+
+typedef struct statement {
+    const sp_node *steps;
+    const sp_scope *scope; /* after it */
+} statement;
+
+struct sp_script {
+    sp_compiler compiler;
+    sp_machine machine;
+    sp_driver driver;
+    const sp_scope *scope;
+    size_t results; /* the N of the next resN */
+    statement *statements;
+    size_t count;
+    size_t next;
+};
+
+/* As a val, so that functions on the data can use it too. */
+static bool declare_args(sp_script *script)
+{
+    sp_compiler *c = &script->compiler;
+    if (setjmp(c->escape) != 0)
+        return false;
+    c->here.source = SP_NEW(c, (sp_source){"args", {sp_empty, 0}});
+    sp_library_open(c, sp_library_tables, sp_library_table_count);
+    sp_block block = sp_block_new(c, NULL);
+    sp_node *args = sp_keep(c, block.node, sp_expand(c, "$args", NULL, NULL), true);
+    sp_declare(c, &block.scope, (sp_scope){.name = "args", .value = args});
+    script->statements = SP_NEW(c, (statement){block.node, block.scope});
+    script->count = 1;
+    return true;
+}
+
+sp_script *sp_script_open(spill_ctx *ctx, const sp_script_options *options)
+{
+    sp_script *script = sp_ok(&ctx->env) ? sp_alloc(&ctx->env, sizeof *script) : NULL;
+    if (script == NULL)
+        return NULL;
+    script->compiler.env = &ctx->env;
+    script->driver.options = *options;
+    script->machine = sp_machine_start(&ctx->env, ctx);
+    script->machine.driver = &script->driver;
+    script->machine.lists = sp_store_hold(ctx->lists);
+    script->machine.printed = options->explain == SP_EXPLAIN_NOTHING ? options->printed : NULL;
+    if (declare_args(script) && sp_script_run(script))
+        return script;
+    sp_script_close(script);
+    return NULL;
+}
+
+void sp_script_close(sp_script *script)
+{
+    if (script == NULL)
+        return;
+    sp_env *env = script->compiler.env;
+    sp_machine_end(&script->machine);
+    sp_driver_end(&script->driver, env);
+    sp_arena_free(env, &script->compiler.arena);
+    sp_free(env, script);
+}
+
+static sp_tree *parse(sp_compiler *c, const char *name, spill_str text)
+{
+    c->depth = 0;
+    c->nodes = 0;
+    c->incomplete = false;
+    if (text.len > SP_SCRIPT_BYTES_MAX) {
+        sp_fail(c->env, SPILL_ERR_USAGE, "%s: a script is limited to %s", name,
+                sp_format_size(SP_SCRIPT_BYTES_MAX).text);
+        longjmp(c->escape, 1);
+    }
+
+    spill_str copy = {memcpy(sp_new(c, text.len + 1), text.ptr, text.len), text.len};
+    c->here = (sp_place){SP_NEW(c, (sp_source){sp_text(c, "%s", name), copy}), 0};
+    return sp_parse_script(c, c->here.source);
+}
+
+static const char *describe_def(sp_compiler *c, const sp_definition *definition)
+{
+    const char *text = sp_text(c, "def %s", definition->tree->name);
+    size_t next = 0;
+    for (size_t list = 0; list < definition->tree->count - SP_DEF_LISTS; list++) {
+        const char *params = "";
+        for (; next < definition->param_count && definition->params[next].list == list; next++) {
+            const sp_param *param = &definition->params[next];
+            params =
+                sp_text(c, "%.300s%s%s: %s%s", params, *params != '\0' ? ", " : "",
+                        param->tree->name, param->type->text, param->tree->repeated ? "*" : "");
+        }
+        text = sp_text(c, "%.300s(%s)", text, params);
+    }
+    const sp_ty *result =
+        definition->lambda != NULL ? sp_last(definition->lambda)->type : definition->result;
+    return result != NULL ? sp_text(c, "%s: %s", text, result->text) : text;
+}
+
+/* Shows the names that a statement has added, the oldest first. */
+static void echo(sp_compiler *c, sp_block *block, const sp_scope *entry, const sp_scope *before)
+{
+    if (entry == before)
+        return;
+    sp_descend(c);
+    echo(c, block, entry->outer, before);
+    c->depth--;
+    sp_node *value = entry->value;
+    const char *text;
+    if (value != NULL)
+        text = sp_text(c, "%s %s: %s",
+                       value->flags & SP_READS_VAR && value->count == 0 ? "var" : "val",
+                       entry->name, value->type->text);
+    else if (entry->type != NULL)
+        text = sp_text(c, "%s %s", entry->definition != NULL ? "class" : "type", entry->name);
+    else if (entry->definition != NULL)
+        text = describe_def(c, entry->definition);
+    else
+        return;
+    bool shown = value != NULL && value->type->kind != SP_TY_FUNCTION &&
+                 !sp_ty_has(value->type, SP_TY_HANDLE);
+    sp_node_add(c, block->node,
+                sp_expand(c, shown ? "println(a + \" = \" + b.$preview)" : "println(a)",
+                          sp_string(c, spill_cstr(text).as.bytes), value));
+}
+
+static void check_statement(sp_script *script, sp_block *block, const sp_tree *tree, bool last)
+{
+    sp_compiler *c = &script->compiler;
+    const sp_script_options *options = &script->driver.options;
+    const sp_scope *before = block->scope;
+    sp_node *value = sp_check_statement(c, block, tree, NULL);
+    sp_point_at(c, tree->place);
+    bool is_result =
+        value != NULL && !sp_ty_is_unit(value->type) && value->type->kind != SP_TY_NOTHING;
+    if (is_result && options->echoes) {
+        value = sp_keep(c, block->node, value, true);
+        sp_declare(c, &block->scope,
+                   (sp_scope){.name = sp_text(c, "res%zu", script->results++), .value = value});
+    } else if (is_result && last) {
+        if (value->type->kind == SP_TY_FUNCTION)
+            sp_reject(c, "the script's result is a function, which cannot be written");
+        sp_node_add(c, block->node, sp_expand(c, "$result(a)", value, NULL));
+    } else if (last && !options->echoes && !sp_is(options->output, "-")) {
+        sp_reject(c, "the script's last statement has no value to write to %s", options->output);
+    } else if (value != NULL) {
+        sp_node_add(c, block->node, value);
+    }
+    if (options->echoes)
+        echo(c, block, block->scope, before);
+}
+
+static void check_all(sp_script *script, const sp_tree *tree)
+{
+    sp_compiler *c = &script->compiler;
+    statement *statements = sp_new(c, tree->count * sizeof *statements);
+    const sp_scope *scope = script->scope;
+    for (size_t i = 0; i < tree->count; i++) {
+        sp_block block = sp_block_new(c, scope);
+        block.global = true;
+        check_statement(script, &block, tree->kids[i], i + 1 == tree->count);
+        scope = block.scope;
+        statements[i] = (statement){block.node, scope};
+    }
+    script->statements = statements;
+    script->count = tree->count;
+}
+
+sp_verdict sp_script_check(sp_script *script, const char *name, spill_str text)
+{
+    sp_compiler *c = &script->compiler;
+    script->count = script->next = 0;
+    if (setjmp(c->escape) != 0)
+        return c->incomplete ? SP_SCRIPT_UNFINISHED : SP_SCRIPT_WRONG;
+    check_all(script, parse(c, name, text));
+    return SP_SCRIPT_SOUND;
+}
+
+static void run_statements(void *arg)
+{
+    sp_script *script = arg;
+    for (; script->next < script->count; script->next++) {
+        const statement *it = &script->statements[script->next];
+        for (size_t i = 0; i < it->steps->count; i++) {
+            sp_must(&script->machine, sp_keep_going(script->machine.env));
+            sp_perform(&script->machine, it->steps->kids[i], &(sp_frame){.rows = 1});
+        }
+        script->scope = it->scope;
+    }
+}
+
+bool sp_script_run(sp_script *script)
+{
+    bool ok = sp_try(&script->machine, run_statements, script);
+    script->count = script->next = 0;
+    return ok || sp_ok(script->machine.env);
+}
+
+/* The text with a probe for the name being typed, and with its open brackets closed. */
+static spill_str with_probe(sp_compiler *c, spill_str text)
+{
+    const char *probed = sp_text(c, "%.*s%s", (int)text.len, text.ptr, SP_PROBE);
+    const sp_source *source = SP_NEW(c, (sp_source){"", spill_cstr(probed).as.bytes});
+    c->here = (sp_place){source, 0};
+    char *closers = sp_new(c, text.len + 1);
+    char *open = closers + text.len;
+    for (const sp_token *token = sp_lex(c, source); token->kind != SP_TOKEN_END; token++) {
+        const char *bracket = token->kind == SP_TOKEN_MARK ? strchr("()[]{}", *token->text) : NULL;
+        if (bracket != NULL && strchr("([{", *bracket) != NULL && open > closers)
+            *--open = bracket[1];
+        else if (bracket != NULL && *open != '\0')
+            open++;
+    }
+    return spill_cstr(sp_text(c, "%s%s", source->text.ptr, open)).as.bytes;
+}
+
+static void probe(sp_script *script, spill_str text)
+{
+    sp_compiler *c = &script->compiler;
+    c->depth = 0;
+    if (setjmp(c->escape) == 0)
+        check_all(script, parse(c, "", with_probe(c, text)));
+}
+
+size_t sp_script_complete(sp_script *script, spill_str text,
+                          void (*visit)(void *arg, spill_str name), void *arg)
+{
+    sp_compiler *c = &script->compiler;
+    size_t results = script->results;
+    size_t start = text.len;
+    while (start > 0 && (isalnum((unsigned char)text.ptr[start - 1]) || text.ptr[start - 1] == '_'))
+        start--;
+    c->probe = visit;
+    c->probe_arg = arg;
+    probe(script, (spill_str){text.ptr, start});
+    c->probe = NULL;
+    script->count = 0;
+    script->results = results;
+    sp_error_take(c->env, NULL);
+    return text.len - start;
+}

@@ -1,0 +1,80 @@
+/* script/syntax/parser.h: what the parser's files share. It descends by Scala's own grammar. */
+#ifndef SPILL_SCRIPT_SYNTAX_PARSER_H
+#define SPILL_SCRIPT_SYNTAX_PARSER_H
+
+#include "script/syntax/tree.h"
+
+typedef struct sp_parser {
+    sp_compiler *c;
+    const sp_source *source;
+    const sp_token *at;
+    bool in_parentheses;   /* where a new line ends nothing */
+    sp_tree *placeholders; /* the PARAMS for each _ in the present expression */
+} sp_parser;
+
+static inline bool sp_token_is(const sp_token *token, const char *mark)
+{
+    return token->kind == SP_TOKEN_MARK && sp_is(token->text, mark);
+}
+
+static inline bool sp_sees(const sp_parser *p, const char *mark)
+{
+    return sp_token_is(p->at, mark);
+}
+
+static inline bool sp_sees_name(const sp_parser *p, const char *name)
+{
+    return p->at->kind == SP_TOKEN_NAME && sp_is(p->at->text, name);
+}
+
+static inline bool sp_accept(sp_parser *p, const char *mark)
+{
+    bool found = sp_sees(p, mark);
+    p->at += found;
+    return found;
+}
+
+static inline bool sp_on_new_line(const sp_parser *p)
+{
+    return p->at->newlines > 0 && !p->in_parentheses;
+}
+
+static inline sp_place sp_place_of(const sp_parser *p)
+{
+    return (sp_place){p->source, p->at->offset};
+}
+
+/* A tree at the next token. */
+static inline sp_tree *sp_begin(sp_parser *p, sp_tree_kind kind, const char *name)
+{
+    return sp_tree_new(p->c, kind, sp_place_of(p), name);
+}
+
+/* These fail at the next token. */
+_Noreturn void sp_refuse(sp_parser *p, const char *why);
+_Noreturn void sp_expected(sp_parser *p, const char *what);
+
+void sp_expect(sp_parser *p, const char *mark);
+const char *sp_expect_name(sp_parser *p);
+
+/* A name that no script can write. */
+const char *sp_fresh_name(sp_parser *p);
+
+typedef sp_tree *sp_parse_fn(sp_parser *p);
+
+/* From an opening ( or [ to its partner: adds what is between the commas to tree. */
+sp_tree *sp_parse_list(sp_parser *p, sp_tree *tree, sp_parse_fn *parse);
+
+/* A literal, with its sign; or NULL. */
+sp_tree *sp_parse_literal(sp_parser *p);
+
+sp_parse_fn sp_parse_expression, sp_parse_infix, sp_parse_for, sp_parse_pattern, sp_parse_type,
+    sp_parse_simple_type, sp_parse_param;
+
+/* A lambda whose body is the rest of a block, or NULL. */
+sp_tree *sp_parse_block_lambda(sp_parser *p);
+
+/* Up to a closing brace, a case or the end. */
+sp_tree *sp_parse_statements(sp_parser *p);
+
+#endif

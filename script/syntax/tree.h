@@ -1,0 +1,82 @@
+/* script/syntax/tree.h: a script as it was written, less its sugar.
+ *
+ * Operators are method calls here, `_` is a lambda, and `for` is map, flatMap and foreach.
+ * The comments give each kind's name and kids. A kid marked ? may be NULL.
+ */
+#ifndef SPILL_SCRIPT_SYNTAX_TREE_H
+#define SPILL_SCRIPT_SYNTAX_TREE_H
+
+#include "script/syntax/lexer.h"
+
+typedef enum sp_tree_kind {
+    SP_TREE_LITERAL,       /* token */
+    SP_TREE_NAME,          /* name */
+    SP_TREE_SELECT,        /* name: receiver */
+    SP_TREE_APPLY,         /* callee, arguments... */
+    SP_TREE_TYPE_APPLY,    /* callee, types... */
+    SP_TREE_TUPLE,         /* parts...; or a pattern, or a type */
+    SP_TREE_LAMBDA,        /* PARAMS, body */
+    SP_TREE_CASES,         /* CASE...: a function */
+    SP_TREE_CASE,          /* pattern, guard?, body */
+    SP_TREE_MATCH,         /* subject, CASES */
+    SP_TREE_IF,            /* condition, then, else? */
+    SP_TREE_WHILE,         /* condition, body */
+    SP_TREE_BLOCK,         /* statements... */
+    SP_TREE_ASSIGN,        /* name: value; or a named argument */
+    SP_TREE_TYPED,         /* expression or pattern, type */
+    SP_TREE_SPREAD,        /* the xs of `xs: _*`, or the BIND of `rest @ _*` */
+    SP_TREE_INTERPOLATION, /* s, f or raw: strings, with an expression between each two */
+    SP_TREE_CHECKED,       /* node: stands for what the checker has made already */
+
+    SP_TREE_VAL,    /* pattern, value */
+    SP_TREE_VAR,    /* name: value */
+    SP_TREE_DEF,    /* name: see below */
+    SP_TREE_CLASS,  /* likewise, with no result or body */
+    SP_TREE_ALIAS,  /* name: type */
+    SP_TREE_IMPORT, /* the path before the last dot: NAME... */
+    SP_TREE_PARAMS, /* PARAM... */
+    SP_TREE_PARAM,  /* name: type?, default? */
+
+    SP_TREE_TYPE,    /* name: arguments...; "=>" has the parameters and then the result */
+    SP_TREE_BIND,    /* name, or NULL for _: pattern? */
+    SP_TREE_EXTRACT, /* name: patterns... */
+    SP_TREE_EITHER,  /* patterns... */
+} sp_tree_kind;
+
+/* A definition's kids: type parameters, result?, body?, and then its lists of parameters. */
+enum { SP_DEF_TYPES, SP_DEF_RESULT, SP_DEF_BODY, SP_DEF_LISTS };
+
+typedef struct sp_tree {
+    sp_tree_kind kind;
+    bool implicit; /* of PARAMS */
+    bool by_name;  /* of a PARAM */
+    bool repeated; /* of a PARAM */
+    sp_place place;
+    const char *name;
+    size_t count;
+    struct sp_tree **kids;
+    union {
+        const sp_token *token;
+        struct sp_node *node;
+    };
+} sp_tree;
+
+sp_tree *sp_tree_new(sp_compiler *c, sp_tree_kind kind, sp_place place, const char *name);
+
+/* Adds kids, and gives the tree. */
+sp_tree *sp_tree_add(sp_compiler *c, sp_tree *tree, size_t count, sp_tree *const *kids);
+#define SP_WITH(c, tree, ...)                                                                      \
+    sp_tree_add(c, tree, SP_LENGTH(((sp_tree *[]){__VA_ARGS__})), (sp_tree *[]){__VA_ARGS__})
+
+/* receiver.name(argument), or without the list if that is NULL. */
+sp_tree *sp_tree_call(sp_compiler *c, sp_place place, sp_tree *receiver, const char *name,
+                      sp_tree *argument);
+
+/* A whole script, as a BLOCK. */
+sp_tree *sp_parse_script(sp_compiler *c, const sp_source *source);
+
+/* For the library: a type; and what follows a method's name in a def, as a DEF. */
+sp_tree *sp_parse_type_text(sp_compiler *c, const char *text);
+sp_tree *sp_parse_method(sp_compiler *c, const char *signature, const char *body);
+
+#endif

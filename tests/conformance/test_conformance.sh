@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Each script in cases/ prints what Apache Spark printed for it. on-spark runs them there.
+# shellcheck source=tests/support/support.sh
+source "$(dirname "$0")/../support/support.sh"
+cases=$(realpath "$(dirname "$0")/cases")
+
+# These read CSV, JSON or gzip.
+waiting=" formats_csv formats_csv_quoting formats_json io_paths io_whole_files "
+
+agrees() {
+    local script name
+    cp -r "$cases/." .
+    for script in *.scala; do
+        name=${script%.scala}
+        [[ $waiting != *" $name "* ]] || continue
+        rm -rf tmp
+        # Spark shows a byte that is not UTF-8 as U+FFFD, where spill passes it on.
+        spill "$@" "$script" | sed 's/caf\xe9/caf\xef\xbf\xbd/' | diff - "$name.out" ||
+            fail "$name differs"
+    done
+}
+
+test_the_cases_agree_with_spark() {
+    set -o pipefail
+    agrees
+}
+
+test_and_so_they_do_with_many_threads() {
+    set -o pipefail
+    agrees --threads 7 --memory 256M
+}
+
+run_tests
