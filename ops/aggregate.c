@@ -146,7 +146,7 @@ static spill_ds *reduce_fields(spill_ds *ds, const char *name, sp_keying keying,
         return ctx->inert;
 
     bool all_numbers = true;
-    const char *numeric = NULL;
+    bool sums = false;
     for (size_t i = 0; i < width; i++) {
         sp_kind kind = keying.value->fields[i]->kind;
         combiners[i] = given[i * stride];
@@ -157,11 +157,10 @@ static spill_ds *reduce_fields(spill_ds *ds, const char *name, sp_keying keying,
         folds[i] = (sp_fold)((kind == SP_DOUBLE ? SP_SUM_DOUBLE : SP_SUM_LONG) +
                              (combiners[i] - SPILL_SUM));
         all_numbers &= kind == SP_LONG || kind == SP_DOUBLE;
-        if (combiners[i] == SPILL_SUM || combiners[i] == SPILL_MIN_OR_NAN)
-            numeric = combiners[i] == SPILL_SUM ? "a sum" : "SPILL_MIN_OR_NAN of a Double";
+        sums |= combiners[i] == SPILL_SUM;
     }
-    if (numeric != NULL && !all_numbers)
-        return sp_dataset_refuse(ctx, "%s: %s needs a value of numbers only, not %s", name, numeric,
+    if (sums && !all_numbers)
+        return sp_dataset_refuse(ctx, "%s: a sum needs a value of numbers only, not %s", name,
                                  keying.value->text);
     sp_combiner combiner = {all_numbers ? SP_COMBINE_FIELDS : SP_COMBINE_MERGE, width,
                             .folds = folds};

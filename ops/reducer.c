@@ -95,7 +95,11 @@ static bool pick_fields(sp_merging *it, const spill_combiner *combiners, size_t 
     for (size_t row = 0; row < count; row++, it->out->batch.rows++) {
         for (size_t field = 0; field < a->type->width; field++) {
             bool a_is_less = sp_compare_field(a, row, b, row, field) < 0;
-            const sp_batch *best = a_is_less == (combiners[field] == SPILL_MIN) ? a : b;
+            const sp_batch *best = a_is_less == (combiners[field] != SPILL_MAX) ? a : b;
+            const sp_batch *greater = a_is_less ? b : a;
+            if (combiners[field] == SPILL_MIN_OR_NAN && a->type->fields[field]->kind == SP_DOUBLE &&
+                __builtin_isnan(greater->columns[field].doubles[row]))
+                best = greater;
             if (!sp_builder_copy_cell(it->out, field, &best->columns[field], row))
                 return false;
         }

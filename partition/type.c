@@ -32,11 +32,9 @@ static const char *spell(sp_env *env, sp_arena *arena, const sp_type *type)
     return copy;
 }
 
-static const sp_type *make(sp_env *env, sp_arena *arena, sp_kind kind, const sp_type *const *parts,
-                           size_t count, const char *label)
+static sp_type *make(sp_env *env, sp_arena *arena, sp_kind kind, const sp_type *const *parts,
+                     size_t count, const char *label)
 {
-    if (kind == SP_TUPLE && count < 2 && label == NULL)
-        return count == 0 ? &sp_type_unit : parts[0];
 
     sp_type made = {.kind = kind, .part_count = count, .width = kind != SP_TUPLE, .label = label};
     for (size_t i = 0; i < count; i++) {
@@ -47,7 +45,7 @@ static const sp_type *make(sp_env *env, sp_arena *arena, sp_kind kind, const sp_
     made.fields = fields;
     made.parts = sp_arena_copy(env, arena, parts, count * sizeof(const sp_type *));
     made.text = sp_ok(env) ? spell(env, arena, &made) : NULL;
-    const sp_type *type = sp_arena_copy(env, arena, &made, sizeof made);
+    sp_type *type = sp_arena_copy(env, arena, &made, sizeof made);
     if (!sp_ok(env))
         return NULL;
 
@@ -63,6 +61,8 @@ static const sp_type *make(sp_env *env, sp_arena *arena, sp_kind kind, const sp_
 const sp_type *sp_type_make(sp_env *env, sp_arena *arena, sp_kind kind, const sp_type *const *parts,
                             size_t count)
 {
+    if (kind == SP_TUPLE && count < 2)
+        return count == 0 ? &sp_type_unit : parts[0];
     return make(env, arena, kind, parts, count, NULL);
 }
 
@@ -90,24 +90,49 @@ static bool accept(parser *p, char mark)
 
 static const sp_type *parse(parser *p, unsigned depth);
 
+/* Gives the word that comes next, which may be empty. */
+static const char *parse_word(parser *p)
+{
+    p->at += strspn(p->at, " \t\n");
+    size_t len = strcspn(p->at, "()[],: \t\n");
+    char *word = sp_arena_alloc(p->env, p->arena, len + 1);
+    p->at += len;
+    return word != NULL ? memcpy(word, p->at - len, len) : "";
+}
+
+static const sp_type *make_class(parser *p, const char *label, sp_buffer parts, sp_buffer names)
+{
+    sp_type *type =
+        make(p->env, p->arena, SP_TUPLE, parts.data, parts.bytes / sizeof(sp_type *), label);
+    if (type != NULL && names.bytes == parts.bytes)
+        type->names = sp_arena_copy(p->env, p->arena, names.data, names.bytes);
+    return sp_ok(p->env) ? type : NULL;
+}
+
 /* The types up to a closing bracket, as one tuple. */
 static const sp_type *parse_parts(parser *p, char closer, const char *label, unsigned depth)
 {
-    if (label != NULL && accept(p, closer))
-        return make(p->env, p->arena, SP_TUPLE, NULL, 0, label);
     sp_buffer parts = {0};
-    const sp_type *part;
-    do {
-        part = parse(p, depth + 1);
-    } while (part != NULL && sp_buffer_append(p->env, &parts, &part, sizeof(const sp_type *)) &&
-             accept(p, ','));
-
+    sp_buffer names = {0};
+    bool closed = label != NULL && accept(p, closer);
+    while (!closed && sp_ok(p->env)) {
+        const char *start = p->at;
+        const char *name = label != NULL ? parse_word(p) : "";
+        if (*name == '\0' || !accept(p, ':') ||
+            !sp_buffer_append(p->env, &names, &name, sizeof name))
+            p->at = start;
+        const sp_type *part = parse(p, depth + 1);
+        if (part != NULL && sp_buffer_append(p->env, &parts, &part, sizeof(sp_type *)) &&
+            !accept(p, ',') && !(closed = accept(p, closer)))
+            expected(p, closer == ')' ? "\",\" or \")\"" : "\"]\"");
+    }
     const sp_type *type = NULL;
     if (sp_ok(p->env))
-        type = accept(p, closer) ? make(p->env, p->arena, SP_TUPLE, parts.data,
-                                        parts.bytes / sizeof(const sp_type *), label)
-                                 : expected(p, closer == ')' ? "\",\" or \")\"" : "\"]\"");
+        type = label != NULL ? make_class(p, label, parts, names)
+                             : sp_type_make(p->env, p->arena, SP_TUPLE, parts.data,
+                                            parts.bytes / sizeof(sp_type *));
     sp_buffer_free(p->env, &parts);
+    sp_buffer_free(p->env, &names);
     return type;
 }
 
@@ -132,17 +157,14 @@ static const sp_type *parse(parser *p, unsigned depth)
         return parse_parts(p, ')', NULL, depth);
 
     const char *start = p->at;
-    size_t len = strcspn(start, "()[], \t\n");
-    char *name = sp_arena_alloc(p->env, p->arena, len + 1);
-    if (name == NULL)
+    const char *name = parse_word(p);
+    if (!sp_ok(p->env))
         return NULL;
-    memcpy(name, start, len);
-    p->at += len;
     if (strcmp(name, "List") == 0 || strcmp(name, "Option") == 0)
         return accept(p, '[') ? parse_item(p, name, depth) : expected(p, "\"[\"");
-    if (len > 0 && accept(p, '('))
+    if (*name != '\0' && accept(p, '('))
         return parse_parts(p, ')', name, depth);
-    if (len > 0 && accept(p, '['))
+    if (*name != '\0' && accept(p, '['))
         return parse_item(p, name, depth);
     for (size_t i = 0; i < SP_LENGTH(named); i++) {
         if (strcmp(name, named[i]->label != NULL ? named[i]->label : named[i]->text) == 0)

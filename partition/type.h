@@ -4,8 +4,8 @@
  * right, one column each. So a pair's key is its first columns, and taking a tuple apart or
  * putting one together moves no data.
  *
- * A label changes only how a value prints. Char is a Long, Point(Long, Double) a tuple, Set[T] or
- * any Name[T] a list, and Map[K, V] a list of pairs.
+ * A label changes only how a value prints. Char is a Long, Point(x: Long, y: Double) a tuple,
+ * Set[T] or any Name[T] a list, and Map[K, V] a list of pairs.
  */
 #ifndef SPILL_PARTITION_TYPE_H
 #define SPILL_PARTITION_TYPE_H
@@ -33,6 +33,7 @@ typedef struct sp_type {
     const struct sp_type *const *fields; /* none of them a tuple */
     bool has_double;
     const char *label; /* NULL, or what it prints as: Char, a case class, Map, Array and so on */
+    const char *const *names; /* NULL, or those of a tuple's parts */
 } sp_type;
 
 extern const sp_type sp_type_long;

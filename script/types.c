@@ -23,41 +23,46 @@ const sp_ty sp_ty_unknown = {SP_TY_PARAMETER, .kinds = 1U << SP_TY_PARAMETER, .t
 const sp_ty sp_ty_key = {SP_TY_PARAMETER, .constraint = 'O', .kinds = 1U << SP_TY_PARAMETER,
                          .text = "?"};
 
-static const char *listed(sp_compiler *c, const sp_ty *const *parts, size_t count, bool spelt)
+static const char *listed(sp_compiler *c, const sp_ty *type, size_t count, bool spelt)
 {
+    bool named = spelt && type->fields != NULL;
     size_t bytes = 1;
     for (size_t i = 0; i < count; i++)
-        bytes += strlen(spelt ? parts[i]->spelling : parts[i]->text) + 2;
+        bytes += strlen(spelt ? type->parts[i]->spelling : type->parts[i]->text) +
+                 (named ? strlen(type->fields[i]) : 0) + 4;
     if (bytes > TEXT_BYTES_MAX)
         sp_reject(c, "a type is limited to %d characters", TEXT_BYTES_MAX);
     char *text = sp_new(c, bytes);
     char *at = text;
-    for (size_t i = 0; i < count; i++)
-        at = stpcpy(stpcpy(at, i > 0 ? ", " : ""), spelt ? parts[i]->spelling : parts[i]->text);
+    for (size_t i = 0; i < count; i++) {
+        at = stpcpy(at, i > 0 ? ", " : "");
+        at = named ? stpcpy(stpcpy(at, type->fields[i]), ": ") : at;
+        at = stpcpy(at, spelt ? type->parts[i]->spelling : type->parts[i]->text);
+    }
     return text;
 }
 
 static const char *text_of(sp_compiler *c, const sp_ty *type)
 {
     if (type->kind == SP_TY_TUPLE)
-        return sp_text(c, "(%s)", listed(c, type->parts, type->count, false));
+        return sp_text(c, "(%s)", listed(c, type, type->count, false));
     if (type->kind == SP_TY_FUNCTION && type->name == NULL) {
         bool bare = type->count == 2 && type->parts[0]->kind != SP_TY_TUPLE;
-        return sp_text(c, bare ? "%s => %s" : "(%s) => %s",
-                       listed(c, type->parts, type->count - 1, false), sp_ty_result(type)->text);
+        return sp_text(c, bare ? "%s => %s" : "(%s) => %s", listed(c, type, type->count - 1, false),
+                       sp_ty_result(type)->text);
     }
     if (type->count == 0 || type->hides_parts)
         return type->name;
     const sp_ty *shown = type->kind == SP_TY_MAP ? type->parts[0] : type;
     size_t count = shown->count - sp_is(type->name, "Ordering");
-    return sp_text(c, "%s[%s]", type->name, listed(c, shown->parts, count, false));
+    return sp_text(c, "%s[%s]", type->name, listed(c, shown, count, false));
 }
 
 static const char *spelling_of(sp_compiler *c, const sp_ty *type)
 {
     if (type->kind == SP_TY_HANDLE)
         return "Long";
-    const char *parts = listed(c, type->parts, type->count, true);
+    const char *parts = listed(c, type, type->count, true);
     if (type->kind == SP_TY_WRAPPER)
         return parts;
     if (!sp_ty_has_items(type))

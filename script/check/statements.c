@@ -74,7 +74,8 @@ static const sp_ty *class_of(sp_compiler *c, const sp_definition *definition)
     for (size_t i = 0; i < count; i++) {
         const sp_param *param = &definition->params[i];
         sp_point_at(c, param->tree->place);
-        if (param->tree->repeated || param->tree->by_name)
+        if (param->tree->repeated || param->tree->by_name ||
+            strpbrk(param->tree->name, " :") != NULL)
             sp_reject(c, "such a field is not supported");
         parts[i] = param->type;
         fields[i] = param->tree->name;

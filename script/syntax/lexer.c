@@ -308,7 +308,7 @@ static void read_token(lexer *l)
     } else if (*start == '\'') {
         read_char(l);
     } else if (skips(l, "`")) {
-        l->at += strcspn(l->at, "`\n(),[] \t");
+        l->at += strcspn(l->at, "`\n(),:[] \t");
         if (l->at == start + 1 || !skips(l, "`"))
             refuse(l, start, "a name in backquotes is one word, and a closing backquote");
         add(l, SP_TOKEN_NAME, start, sp_text(l->c, "%.*s", (int)(l->at - start - 2), start + 1));

@@ -114,7 +114,7 @@ test_kill_9_leaves_the_old_output_or_the_whole_new_one() {
 }
 
 test_a_wrong_command_exits_with_2() {
-    refused 2 'there is no command "sum"' spill sum x
+    refused 2 'there is no command or script "sum"' spill sum x
     refused 2 "there is no option --colour" spill count x --colour
     refused 2 "the command is: spill subtract A B" spill subtract x
     refused 2 "--memory must be at least 32M" spill count x --memory 31M
