@@ -16,6 +16,7 @@ enum {
     MEMORY = 256,
     THREADS,
     TMP,
+    RESUME,
     TOP,
     KEEP_ORDER,
     FORMAT,
@@ -31,6 +32,7 @@ static const struct option long_options[] = {
     {"memory", required_argument, NULL, MEMORY},
     {"threads", required_argument, NULL, THREADS},
     {"tmp", required_argument, NULL, TMP},
+    {"resume", required_argument, NULL, RESUME},
     {"output", required_argument, NULL, 'o'},
     {"top", required_argument, NULL, TOP},
     {"keep-order", no_argument, NULL, KEEP_ORDER},
@@ -57,6 +59,7 @@ static const char options_help[] =
     "                      (default: half of what is free)\n"
     "      --threads N     workers (default: the cores that this process may use)\n"
     "      --tmp DIR       where to spill (default: $TMPDIR unless it is in RAM, else /var/tmp)\n"
+    "      --resume DIR    keep progress in DIR, where the same command finds it after a kill\n"
     "      --format lines  read .csv, .tsv and .jsonl files as plain lines, header and all\n"
     "      --lz4 WHEN      compress what is spilled: auto, always or never (default: auto)\n"
     "      --direct-io     spill past the page cache even while it has room\n"
@@ -72,7 +75,8 @@ static void print_help(FILE *to)
     fputs("spill works on files far larger than memory, within a budget.\n\nUsage:\n", to);
     for (const verb *it = verbs; it->name != NULL; it++)
         fprintf(to, "  spill %-9s %-8s  %s\n", it->name, it->files_help, it->help);
-    fputs("  spill SCRIPT [-- ARG...]  run a script\n"
+    fputs("  spill checkpoint ...      ls, verify, rm or gc: look after a checkpoint folder\n"
+          "  spill SCRIPT [-- ARG...]  run a script\n"
           "  spill -e CODE [-- ARG...] run a script given here\n"
           "  spill                     start the interactive prompt\n",
           to);
@@ -165,6 +169,9 @@ static bool apply_option(command *it, int option, char **argv)
         break;
     case TMP:
         it->engine.tmp_dir = optarg;
+        break;
+    case RESUME:
+        it->engine.resume_dir = optarg;
         break;
     case 'e':
         if (it->code != NULL)

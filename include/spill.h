@@ -86,6 +86,11 @@ typedef struct spill_options {
     /* Called on the acting thread ten times a second, and once when each stage has finished. */
     void (*on_stage)(const spill_stage *stage, void *arg);
     void *on_stage_arg;
+    /* Where to keep progress, for a later run of the same job to pick up. Default: nowhere. */
+    const char *resume_dir;
+    /* Told on the acting thread what was reused, what could not be, and what was recomputed. */
+    void (*on_notice)(const char *message, void *arg);
+    void *on_notice_arg;
 } spill_options;
 
 spill_ctx *spill_open_sized(const spill_options *options, size_t options_bytes);
@@ -516,6 +521,10 @@ spill_ds *spill_checkpoint(spill_ds *ds, const char *label);
 
 /* The same for this context alone, in its scratch space. */
 spill_ds *spill_local_checkpoint(spill_ds *ds);
+
+/* A stored checkpoint, whatever has become of its inputs and whichever build wrote it. id is its
+ * label, or the start of its folder's name, in the checkpoint folder; or that folder's path. */
+spill_ds *spill_checkpoint_file(spill_ctx *ctx, const char *id);
 
 /* ---- Actions: each zeroes its outputs on failure ---- */
 
