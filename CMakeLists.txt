@@ -74,7 +74,7 @@ if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
         add_executable(${example} examples/${example}.c)
         target_link_libraries(${example} PRIVATE spill)
     endforeach()
-    add_executable(spill-generate bench/generate.c)
+    add_executable(spill-generate bench/generate.c bench/records.c)
     add_executable(spill-digest bench/digest.c)
     target_compile_definitions(spill-digest PRIVATE _GNU_SOURCE)
 

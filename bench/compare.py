@@ -11,7 +11,7 @@ from tools import Limits, Tool
 OUT_OF_MEMORY = re.compile("out of memory|memory exhausted|memory allocation|MemoryError", re.I)
 MACHINE_MIB = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
 
-ROW = "{:<7}{:<11}{:<8}{:>9}{:>11}{:>10}  {}"
+ROW = "{:<9}{:<17}{:<8}{:>9}{:>11}{:>10}  {}"
 HEADER = ROW.format("shape", "job", "tool", "seconds", "given MiB", "peak MiB", "answer")
 
 
@@ -53,7 +53,7 @@ class Contest:
             spill_seconds = seconds.pop("spill")
             fastest = min(seconds, key=seconds.__getitem__)
             self.ratios.append(seconds[fastest] / spill_seconds)
-            print(f"{shape:<7}{name:<11}spill is {self.ratios[-1]:.2f}x as fast as {fastest},"
+            print(f"{shape:<9}{name:<17}spill is {self.ratios[-1]:.2f}x as fast as {fastest},"
                   " the fastest peer")
         print(flush=True)
 
@@ -74,4 +74,4 @@ class Contest:
     def fail(self, shape: str, name: str, reason: str) -> None:
         self.failures.append(f"{shape} {name}: {reason}")
         summary = reason.partition("\n")[0]
-        print(f"{shape:<7}{name:<11}FAILED: {summary}", flush=True)
+        print(f"{shape:<9}{name:<17}FAILED: {summary}", flush=True)

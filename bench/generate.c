@@ -19,9 +19,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
+#include "generate.h"
 
-enum { BUFFER_BYTES = 256 << 10, LINE_BYTES_MAX = 256, TOKEN_BYTES = 10 };
+enum { BUFFER_BYTES = 256 << 10 };
 
 static const char usage[] =
     "usage: spill-generate [--seen] SHAPE SIZE [SEED] > file\n"
@@ -30,46 +30,13 @@ static const char usage[] =
     "          short  keys of 4 to 10 bytes, most of them distinct\n"
     "          few    URL-like lines, 1,000 distinct\n"
     "          hot    urls, with one key in half of the rows; --seen does not remove that key\n"
+    "          words     lines of words: 2 million distinct, by Zipf's law\n"
+    "          readings  name;12.3, for 10,000 names\n"
+    "          events    id,user,amount,note; with --seen their users, as user,region\n"
     "  SIZE    bytes, with an optional K, M, G or T (powers of 1024)\n"
     "  SEED    a whole number; 1 by default\n"
     "  --seen  write the file to subtract from the one with the same SHAPE, SIZE and SEED:\n"
     "          it is half the size, and removes about 28% of the rows\n";
-
-/* SplitMix64. */
-static uint64_t next_random(uint64_t *state)
-{
-    uint64_t bits = *state += 0x9e3779b97f4a7c15;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    return bits ^ (bits >> 31);
-}
-
-/* The put functions return the end of their text. They store a fixed number of bytes whatever its
- * length, which spares a mispredicted branch; LINE_BYTES_MAX allows for the excess. */
-
-typedef struct {
-    char text[15];
-    unsigned char bytes;
-} word;
-
-#define WORD(text)                                                                                 \
-    {                                                                                              \
-        text, sizeof(text) - 1                                                                     \
-    }
-
-static char *put_word(char *out, const word *from)
-{
-    memcpy(out, from, sizeof *from);
-    return out + from->bytes;
-}
-
-static char *put_token(char *out, uint64_t bits, uint64_t bytes)
-{
-    static const char digits[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
-    for (int i = 0; i < TOKEN_BYTES; i++, bits >>= 6)
-        out[i] = digits[bits % 64];
-    return out + bytes;
-}
 
 static char *put_short(char *out, uint64_t key)
 {
@@ -116,6 +83,7 @@ typedef struct {
     uint64_t keys_per_mib;  /* 1.144 times the rows that draw from it */
     uint64_t shift_percent; /* how far the range of --seen lies from that of the left file */
     bool hot;
+    put_row *records[2]; /* in place of keys; the second is for --seen */
 } shape;
 
 static const shape shapes[] = {
@@ -123,6 +91,9 @@ static const shape shapes[] = {
     {"short", put_short, .keys_per_mib = 153000, .shift_percent = 23},
     {"few", put_url, .keys = 1000, .shift_percent = 72},
     {"hot", put_url, .keys_per_mib = 11950, .shift_percent = 4, .hot = true},
+    {"words", .records = {put_words}},
+    {"readings", .records = {put_reading}},
+    {"events", .records = {put_event, put_user}},
 };
 
 static bool generate(const shape *of, bool seen, uint64_t size_bytes, uint64_t seed)
@@ -133,6 +104,7 @@ static bool generate(const shape *of, bool seen, uint64_t size_bytes, uint64_t s
     uint64_t keys = of->keys ? of->keys : (size_bytes / 1024 + 1) * of->keys_per_mib / 1024;
     uint64_t first_key = next_random(&seed);
     uint64_t state = next_random(&seed);
+    row at = {state + seen, 0, size_bytes};
     if (seen) {
         first_key += keys * of->shift_percent / 100;
         state = next_random(&seed);
@@ -140,16 +112,19 @@ static bool generate(const shape *of, bool seen, uint64_t size_bytes, uint64_t s
     }
 
     size_t used_bytes = 0;
-    for (;;) {
+    for (;; at.number++) {
         char *line = buffer + used_bytes;
         char *end = line + sizeof hot_line - 1;
-        if (of->hot && !seen && next_random(&state) % 2)
+        if (of->put == NULL)
+            end = of->records[seen] != NULL ? of->records[seen](line, &at) : NULL;
+        else if (of->hot && !seen && next_random(&state) % 2)
             memcpy(line, hot_line, sizeof hot_line);
         else
             end = of->put(line, first_key + next_random(&state) % keys);
-        *end++ = '\n';
+        if (end != NULL)
+            *end++ = '\n';
 
-        size_t line_bytes = (size_t)(end - line);
+        size_t line_bytes = end != NULL ? (size_t)(end - line) : SIZE_MAX;
         if (line_bytes > size_bytes)
             return fwrite(buffer, 1, used_bytes, stdout) == used_bytes && fflush(stdout) == 0;
         size_bytes -= line_bytes;

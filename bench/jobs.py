@@ -4,7 +4,8 @@ A job runs in a folder that holds all.txt and seen.txt, and leaves its answer in
 of tab-separated fields. The helpers that the entries call are defined in tools.py.
 """
 
-from dataclasses import dataclass
+import shlex
+from dataclasses import dataclass, replace
 
 SHAPES = ("urls", "short", "few", "hot")
 # Each input, with its options to spill-generate.
@@ -22,6 +23,11 @@ class Job:
     gnu: str | None = None  # A pipeline to standard output, each stage under `timed` or `sorted`.
     ordered: bool = False  # Whether the order of the lines is part of the answer.
     default: bool = True
+    shape: str | None = None  # Of its input; None for each of --shapes.
+
+
+def script(code: str) -> str:
+    return f"-e {shlex.quote(code)} -o out.txt"
 
 
 # Faster than a second sort. The lines arrive in order, so the first of a tie stays ahead.
@@ -32,6 +38,22 @@ AWK_TOP_10 = r"""
     }
     END { for (i = 1; i <= 10 && rows[i]; i++) print key[i] "\t" rows[i] }
 """
+
+EVENTS = "id: BIGINT, user: BIGINT, amount: BIGINT, note: VARCHAR"
+USERS = "user: BIGINT, region: VARCHAR"
+
+
+def duckdb_table(path: str, separator: str, columns: str) -> str:
+    return (f"read_csv('{path}', columns = {{{columns}}}, delim = '{separator}', header = false,"
+            " auto_detect = false, quote = '', escape = '', buffer_size = 2097152)")
+
+
+def polars_table(path: str, separator: str, columns: str) -> str:
+    schema = ("'" + columns.replace(", ", ", '").replace(":", "':").replace("BIGINT", "pl.Int64")
+              .replace("VARCHAR", "pl.String").replace("DOUBLE", "pl.Float64"))
+    return (f"pl.scan_csv('{path}', separator='{separator}', has_header=False, quote_char=None,"
+            f" schema={{{schema}}})")
+
 
 JOBS = {
     "count": Job(
@@ -65,4 +87,73 @@ JOBS = {
         polars="lines('all.txt').join(lines('seen.txt'), on='line', how='anti')",
         gnu="timed join -t '' -v 1 --nocheck-order <(sorted 67 all.txt) <(sorted 33 -u seen.txt)",
     ),
+    "sort": Job(
+        spill="sort all.txt -o out.txt",
+        duckdb="FROM lines('all.txt') ORDER BY line",
+        polars="lines('all.txt').sort('line')",
+        gnu="sorted 100 all.txt",
+        ordered=True,
+    ),
+    "words": Job(
+        spill=script('sc.textFile("all.txt").flatMap(_.split(" ")).map(w => (w, 1))'
+                     '.reduceByKey(_ + _)'),
+        duckdb="SELECT word, count(*) FROM (SELECT unnest(string_split(line, ' ')) AS word"
+               " FROM lines('all.txt')) GROUP BY word",
+        polars="lines('all.txt').select(pl.col('line').str.split(' ')).explode('line')"
+               ".group_by('line').len()",
+        gnu=r"""timed awk '{ for (i = 1; i <= NF; i++) n[$i]++ }
+                          END { for (w in n) print w "\t" n[w] }' all.txt""",
+        shape="words",
+    ),
+    "min-max": Job(
+        spill=script("""sc.textFile("all.txt").map { line =>
+            val fields = line.split(";")
+            val value = fields(1).toDouble
+            (fields(0), (value, value, 1))
+        }.reduceByKey((a, b) => (a._1 min b._1, a._2 max b._2, a._3 + b._3))"""),
+        duckdb="SELECT name, min(value), max(value), count(*) FROM "
+               + duckdb_table("all.txt", ";", "name: VARCHAR, value: DOUBLE") + " GROUP BY name",
+        polars=polars_table("all.txt", ";", "name: VARCHAR, value: DOUBLE") + ".group_by('name')"
+               ".agg(low=pl.min('value'), high=pl.max('value'), n=pl.len())",
+        shape="readings",
+    ),
+    "sort-number": Job(
+        spill=script('sc.textFile("all.txt").sortBy(_.split(",")(0).toLong)'),
+        duckdb="FROM lines('all.txt') ORDER BY split_part(line, ',', 1)::BIGINT",
+        polars="lines('all.txt').sort(pl.col('line').str.split_exact(',', 1).struct[0]"
+               ".cast(pl.Int64))",
+        gnu="sorted 100 -t, -k1,1n all.txt",
+        ordered=True,
+        shape="events",
+    ),
+    "join": Job(
+        spill=script("""
+            val events = sc.textFile("all.txt").map(_.split(",")).map(f => (f(1).toLong, f(2).toLong))
+            val users = sc.textFile("seen.txt").map(_.split(",")).map(f => (f(0).toLong, f(1)))
+            events.join(users).map { case (_, (n, region)) => (region, n) }.reduceByKey(_ + _)"""),
+        duckdb=f"SELECT region, sum(amount) FROM {duckdb_table('all.txt', ',', EVENTS)}"
+               f" JOIN {duckdb_table('seen.txt', ',', USERS)} USING (user) GROUP BY region",
+        polars=f"{polars_table('all.txt', ',', EVENTS)}.join({polars_table('seen.txt', ',', USERS)},"
+               " on='user').group_by('region').agg(pl.sum('amount'))",
+        shape="events",
+    ),
+    "top-3": Job(
+        spill=script("""
+            sc.textFile("all.txt").map(_.split(",")).map(f => (f(1).toLong, f(2).toLong))
+              .groupByKey().flatMapValues(_.toList.sortBy(-_).take(3))"""),
+        duckdb=f"SELECT user, unnest(max(amount, 3)) FROM {duckdb_table('all.txt', ',', EVENTS)}"
+               " GROUP BY user",
+        polars=f"{polars_table('all.txt', ',', EVENTS)}.group_by('user')"
+               ".agg(pl.col('amount').top_k(3)).explode('amount')",
+        shape="events",
+    ),
 }
+
+# The verbs' jobs again, as scripts.
+for name, code in {
+    "count-all": 'sc.textFile("all.txt").countByValue()',
+    "distinct": 'sc.textFile("all.txt").distinct()',
+    "subtract": 'sc.textFile("all.txt").subtract(sc.textFile("seen.txt"))',
+    "sort": 'sc.textFile("all.txt").sortBy(line => line)',
+}.items():
+    JOBS[name + "-script"] = replace(JOBS[name], spill=script(code), default=False)

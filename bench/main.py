@@ -128,12 +128,16 @@ def benchmark(options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="spill-bench-", dir=options.work) as folder:
         meter = Meter(Path(folder), digest, options.cold)
         contest = Contest(tools, meter, Limits(options.memory, options.threads), options.repeats)
-        for shape in options.shapes:
+        plan: dict[str, list[str]] = {}
+        for name in options.jobs:
+            for shape in [JOBS[name].shape] if JOBS[name].shape else options.shapes:
+                plan.setdefault(str(shape), []).append(name)
+        for shape, names in plan.items():
             for name, flags in INPUTS.items():
                 with open(meter.folder / name, "wb") as file:
                     subprocess.run([str(generate), *flags, shape, str(options.size),
                                     str(options.seed)], stdout=file, check=True)
-            for name in options.jobs:
+            for name in names:
                 contest.hold(shape, name, JOBS[name])
 
     if contest.ratios:
