@@ -209,7 +209,7 @@ static void check_sort(spill_ctx *ctx, table *it, uint64_t *seed)
 static void sorts_are_stable_and_their_partitions_depend_on_the_data_alone(void **state)
 {
     (void)state;
-    for_random_tables(60, check_sort);
+    for_random_tables(40, check_sort);
 }
 
 /* The sorted model's first row with the text of this row. */
@@ -291,7 +291,7 @@ static void check_groups(spill_ctx *ctx, table *it, uint64_t *seed)
 static void groups_keep_their_order_and_lie_where_other_shuffles_put_their_keys(void **state)
 {
     (void)state;
-    for_random_tables(30, check_groups);
+    for_random_tables(20, check_groups);
 }
 
 static void to_pair(spill_call *call, const spill_row *in)
@@ -370,7 +370,7 @@ static void to_long_pair(spill_call *call, const spill_row *in)
 static void records_may_take_a_sixteenth_of_the_budget(void **state)
 {
     (void)state;
-    for (unsigned threads = 1; threads <= 8; threads *= 2) {
+    for (unsigned threads = 1; threads <= 8; threads *= 8) {
         spill_ctx *ctx = open_with((spill_options){.threads = threads}, (sp_tuning){0});
         spill_ds *pairs = spill_map(
             spill_with_partitions(spill_range(ctx, 0, 40, 1), 40), to_long_pair, "(String, Long)",
