@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(spill VERSION 0.1.0 LANGUAGES C)
 
 option(SPILL_WERROR "Treat compiler warnings as errors" OFF)
+option(SPILL_FUZZ "Build the libFuzzer targets, which need clang" OFF)
 set(SPILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -20,6 +21,10 @@ if(SPILL_SANITIZE)
     add_compile_options(-O1 -fsanitize=${SPILL_SANITIZE} -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${SPILL_SANITIZE})
+endif()
+
+if(SPILL_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_package(Threads REQUIRED)

@@ -1,3 +1,12 @@
+if(SPILL_FUZZ)
+    file(GLOB fuzzers CONFIGURE_DEPENDS */fuzz_*.c)
+    foreach(source IN LISTS fuzzers)
+        get_filename_component(name ${source} NAME_WE)
+        add_executable(${name} ${source})
+        target_link_libraries(${name} PRIVATE spill spill_internals -fsanitize=fuzzer)
+    endforeach()
+endif()
+
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
     message(STATUS "cmocka was not found, so the tests are not built")
