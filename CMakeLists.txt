@@ -40,7 +40,12 @@ foreach(folder base storage partition formats shuffle checkpoint ops script)
     list(APPEND sources ${files})
 endforeach()
 
-set(source_id ${PROJECT_BINARY_DIR}/generated/source_id.h)
+# Kernels are plain loops over columns, which gcc 12 vectorises only at this level.
+file(GLOB kernels script/library/*.c script/run/*.c)
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS
+                            $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${SPILL_SANITIZE}>>>:-O3>)
+
+set(source_id  ${PROJECT_BINARY_DIR}/generated/source_id.h)
 add_custom_command(
     OUTPUT ${source_id}
     COMMAND ${CMAKE_COMMAND} "-DSOURCES=${sources}" -DOUTPUT=${source_id} -P cmake/source_id.cmake

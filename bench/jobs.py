@@ -128,13 +128,15 @@ JOBS = {
     ),
     "join": Job(
         spill=script("""
-            val events = sc.textFile("all.txt").map(_.split(",")).map(f => (f(1).toLong, f(2).toLong))
-            val users = sc.textFile("seen.txt").map(_.split(",")).map(f => (f(0).toLong, f(1)))
+            def fields(path: String) = sc.textFile(path).map(_.split(","))
+            val events = fields("all.txt").map(f => (f(1).toLong, f(2).toLong))
+            val users = fields("seen.txt").map(f => (f(0).toLong, f(1)))
             events.join(users).map { case (_, (n, region)) => (region, n) }.reduceByKey(_ + _)"""),
         duckdb=f"SELECT region, sum(amount) FROM {duckdb_table('all.txt', ',', EVENTS)}"
                f" JOIN {duckdb_table('seen.txt', ',', USERS)} USING (user) GROUP BY region",
-        polars=f"{polars_table('all.txt', ',', EVENTS)}.join({polars_table('seen.txt', ',', USERS)},"
-               " on='user').group_by('region').agg(pl.sum('amount'))",
+        polars=f"{polars_table('all.txt', ',', EVENTS)}"
+               f".join({polars_table('seen.txt', ',', USERS)}, on='user')"
+               ".group_by('region').agg(pl.sum('amount'))",
         shape="events",
     ),
     "top-3": Job(

@@ -15,21 +15,46 @@ static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6, 
                                        1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                        1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
+/* A number's length is anyone's guess, so these work on eight digits at once, the first in the
+ * lowest byte, and do not branch on it. */
+enum { EIGHT_DIGITS = 100000000 };
+#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
+
+static uint64_t spread_digits(uint64_t number)
+{
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x7F0000007F;
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = twos * 103 >> 10 & 0x000F000F000F000F;
+    return tens | (twos - 10 * tens) << 8;
+}
+
+/* Adds to *bad if any of the last count bytes, from 1 to 8, is not a digit. */
+SP_INLINE uint64_t gather_digits(uint64_t text, size_t count, uint64_t *bad)
+{
+    uint64_t digits = (text ^ EACH_BYTE('0')) << 8 * (8 - count);
+    *bad |= (digits | (digits + EACH_BYTE(6))) & EACH_BYTE(0xF0);
+    digits = (digits * (10 << 8 | 1)) >> 8 & 0x00FF00FF00FF00FF;
+    digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000FFFF0000FFFF;
+    return (digits * (UINT64_C(10000) << 32 | 1)) >> 32;
+}
+
+static char *put_digits(char *at, uint64_t number)
+{
+    bool is_last = number < EIGHT_DIGITS;
+    at = is_last ? at : put_digits(at, number / EIGHT_DIGITS);
+    uint64_t digits = spread_digits(is_last ? number : number % EIGHT_DIGITS);
+    unsigned zeroes = is_last ? (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8 : 0;
+    memcpy(at, &(uint64_t){(digits | EACH_BYTE('0')) >> 8 * zeroes}, sizeof digits);
+    return at + 8 - zeroes;
+}
+
 size_t sp_format_long(char *out, int64_t number)
 {
-    /* Twice the room, so that the copy can be of one size. */
-    char digits[2 * SP_NUMBER_BYTES_MAX] = {0};
-    char *end = digits + SP_NUMBER_BYTES_MAX;
-    char *at = end;
-    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    do {
-        *--at = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest > 0);
-    if (number < 0)
-        *--at = '-';
-    memcpy(out, at, SP_NUMBER_BYTES_MAX);
-    return (size_t)(end - at);
+    *out = '-';
+    return (
+        size_t)(put_digits(out + (number < 0), number < 0 ? -(uint64_t)number : (uint64_t)number) -
+                out);
 }
 
 /* Most numbers in data are short decimals. Dividing two exact doubles rounds as reading does, so
@@ -99,19 +124,42 @@ size_t sp_format_double(char *out, double number)
 
 bool sp_parse_long(spill_str text, int64_t *number)
 {
-    const char *at = text.ptr;
-    const char *end = at + text.len;
-    bool negative = at < end && *at == '-';
-    at += at < end && (negative || *at == '+');
-    bool ok = at < end;
-    uint64_t magnitude = 0;
-    for (; at < end; at++) {
-        unsigned digit = (unsigned char)*at - (unsigned)'0';
-        ok &= digit <= 9 && magnitude <= (uint64_t)INT64_MAX / 10;
-        magnitude = 10 * magnitude + digit;
+    bool negative = *text.ptr == '-';
+    size_t at = negative | (*text.ptr == '+');
+    if (text.len <= at)
+        return false;
+    uint64_t bad = 0;
+    size_t count = (text.len - at - 1) % 8 + 1;
+    uint64_t magnitude = gather_digits(sp_load64(text.ptr + at), count, &bad);
+    for (at += count; at < text.len; at += 8) {
+        bad |= magnitude > (uint64_t)INT64_MAX / EIGHT_DIGITS;
+        magnitude = magnitude * EIGHT_DIGITS + gather_digits(sp_load64(text.ptr + at), 8, &bad);
     }
-    *number = (int64_t)(negative ? -magnitude : magnitude);
-    return ok && magnitude <= (uint64_t)INT64_MAX + negative;
+    *number = (int64_t)((magnitude ^ -(uint64_t)negative) + negative);
+    return bad == 0 && magnitude <= (uint64_t)INT64_MAX + negative;
+}
+
+/* As parse_plain, for at most eight characters after the sign. */
+SP_INLINE bool parse_short(spill_str text, double *number)
+{
+    bool negative = *text.ptr == '-';
+    size_t len = text.len - negative;
+    if (len - 1 >= 8)
+        return false;
+    uint64_t word = sp_load_short(text.ptr + negative, len);
+    uint64_t others = word ^ EACH_BYTE('.');
+    uint64_t points = (others - EACH_BYTE(1)) & ~others & EACH_BYTE(0x80);
+    uint64_t before = ((points & -points) >> 7) - 1;
+    size_t count = len - (points != 0);
+    size_t places = count - sp_min(count, (size_t)__builtin_ctzll(points | UINT64_C(1) << 63) / 8 +
+                                              (points == 0));
+    if (count == 0)
+        return false;
+    uint64_t bad = 0;
+    int64_t digits = (int64_t)gather_digits((word & before) | (word >> 8 & ~before), count, &bad);
+    static const double signs[] = {1, -1};
+    *number = (double)digits / powers_of_ten[places] * signs[negative];
+    return bad == 0;
 }
 
 /* Few digits and a point: then both the digits and the divisor are exact, so the quotient is. */
@@ -154,7 +202,7 @@ static bool parse_literal(const char *text, double *number)
     return end > text && (*end == '\0' || (end[1] == '\0' && strchr("dDfF", *end) != NULL));
 }
 
-bool sp_parse_double(spill_str text, double *number)
+static __attribute__((noinline)) bool parse_any(spill_str text, double *number)
 {
     enum { PLAIN_BYTES_MAX = 19, LITERAL_BYTES_MAX = 2048 };
     if (text.len - 1 < PLAIN_BYTES_MAX && parse_plain(text, number))
@@ -165,4 +213,9 @@ bool sp_parse_double(spill_str text, double *number)
         return false;
     *(char *)mempcpy(copy, text.ptr, text.len) = '\0';
     return parse_literal(copy, number);
+}
+
+bool sp_parse_double(spill_str text, double *number)
+{
+    return parse_short(text, number) || parse_any(text, number);
 }

@@ -16,7 +16,9 @@ size_t sp_format_double(char *out, double number);
  * power of ten of the first. */
 int sp_shortest_digits(double number, char digits[static SP_NUMBER_BYTES_MAX]);
 
-/* As toLong: a sign and digits. False if text is anything else, or too large. */
+/* These two read padded text.
+ *
+ * As toLong: a sign and digits. False if text is anything else, or too large. */
 bool sp_parse_long(spill_str text, int64_t *number);
 
 /* As toDouble: any of Java's literal forms, with white space around it. */

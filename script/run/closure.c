@@ -17,7 +17,8 @@ typedef struct runner {
     bool walking;
     sp_walk walk;
     sp_mark walk_mark;
-    sp_items made; /* without owners if each row made one */
+    sp_items made;        /* without owners if each row made one, or if there are lists */
+    const sp_list *lists; /* each row's part of it */
     size_t given_first;
     size_t given;
     sp_batch out;
@@ -73,13 +74,29 @@ static sp_column *slice_input(runner *self)
     return columns;
 }
 
+/* Then their items are the output as they stand. */
+static bool are_adjacent(const sp_list *lists, size_t rows)
+{
+    uint32_t gaps = lists->first;
+    for (size_t i = 1; i < rows; i++)
+        gaps |= lists[i].first ^ (lists[i - 1].first + lists[i - 1].count);
+    return gaps == 0 && !sp_any_stored(lists, rows);
+}
+
 static void take_value(runner *self, sp_column *input, sp_column *value, size_t rows)
 {
     sp_machine *m = &self->machine;
     const sp_closure *closure = self->closure;
     const sp_ty *type = sp_last(closure->lambda)->type;
     self->made = (sp_items){rows, NULL, value, false};
-    if (closure->kind == SP_CLOSURE_FLAT_MAP) {
+    self->lists = NULL;
+    if (closure->kind == SP_CLOSURE_FLAT_MAP && are_adjacent(value->lists, rows)) {
+        const sp_list *last = &value->lists[rows - 1];
+        self->lists = value->lists;
+        self->made.count = last->first + last->count;
+        self->made.columns =
+            sp_canonical(m, type->parts[0], value->items->columns, self->made.count);
+    } else if (closure->kind == SP_CLOSURE_FLAT_MAP) {
         self->made.count = 0;
         self->walking = true;
         self->walk = sp_walk_start(m, closure->output, *value, rows);
@@ -108,6 +125,7 @@ static void advance(runner *self)
     sp_release_to(m, (sp_mark){0});
     self->first = self->next;
     self->made = (sp_items){0};
+    self->lists = NULL;
     size_t rows = sp_min(self->in.rows - self->first, self->careful ? 1 : self->step);
     sp_column *input = slice_input(self);
     const sp_frame *frame =
@@ -149,7 +167,7 @@ static const sp_batch *make_output(runner *self)
         }
     }
     /* Many rows may be views of one large value, which the next step may well copy for each. */
-    size_t rows = made->count - self->given;
+    size_t rows = sp_min(made->count - self->given, SP_BATCH_ROWS);
     while (rows > 1 && self->closure->kind != SP_CLOSURE_FILTER &&
            sp_rows_bytes(type, made->columns, self->given, rows) >
                OUTPUT_BATCHES * m->env->sizes.batch_bytes)
@@ -176,7 +194,12 @@ static size_t source(void *state, size_t row)
 {
     const runner *self = state;
     row += self->given_first;
-    return self->first + (self->made.owners != NULL ? self->made.owners[row] : row);
+    if (self->lists == NULL)
+        return self->first + (self->made.owners != NULL ? self->made.owners[row] : row);
+    size_t owner = 0;
+    while (row >= self->lists[owner].first + self->lists[owner].count)
+        owner++;
+    return self->first + owner;
 }
 
 const sp_kernel_methods sp_closure_methods = {open_runner, close_runner, start, next, source};

@@ -1,0 +1,89 @@
+/* Reading and printing numbers, against the C library. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "formats/number.h"
+#include "tests/support/support.h"
+
+enum { ROUNDS = 200000, TEXT_BYTES = 128 };
+
+/* Mostly digits, with what follows the text left as more of them. */
+static spill_str random_text(unsigned *seed, char *text, const char *others)
+{
+    size_t len = (size_t)rand_r(seed) % 23;
+    memset(text, '7', TEXT_BYTES);
+    for (size_t i = 0; i < len; i++) {
+        bool odd = rand_r(seed) % (i == 0 ? 2 : 9) == 0;
+        text[i] =
+            (char)(odd ? others[(size_t)rand_r(seed) % strlen(others)] : '0' + rand_r(seed) % 10);
+    }
+    return (spill_str){text, len};
+}
+
+static void longs_read_as_strtoll_reads_them(void **state)
+{
+    (void)state;
+    unsigned seed = 1;
+    for (int round = 0; round < ROUNDS; round++) {
+        char text[TEXT_BYTES];
+        spill_str given = random_text(&seed, text, "-+00.:/\xB5");
+        int64_t number;
+        bool ok = sp_parse_long(given, &number);
+        text[given.len] = '\0';
+        char *end;
+        errno = 0;
+        int64_t expected = strtoll(text, &end, 10);
+        assert_int_equal(ok, errno == 0 && end > text && *end == '\0');
+        assert_true(!ok || number == expected);
+    }
+}
+
+static void doubles_read_as_strtod_reads_them(void **state)
+{
+    (void)state;
+    unsigned seed = 2;
+    for (int round = 0; round < ROUNDS; round++) {
+        char text[TEXT_BYTES];
+        spill_str given = random_text(&seed, text, "--+....e/:");
+        double number;
+        bool ok = sp_parse_double(given, &number);
+        text[given.len] = '\0';
+        char *end;
+        double expected = strtod(text, &end);
+        assert_int_equal(ok, end > text && *end == '\0');
+        if (ok)
+            assert_memory_equal(&number, &expected, sizeof number);
+    }
+}
+
+static void printed_numbers_read_back(void **state)
+{
+    (void)state;
+    unsigned seed = 3;
+    for (int round = 0; round < ROUNDS / 4; round++) {
+        uint64_t bits =
+            (uint64_t)rand_r(&seed) << 33 ^ (uint64_t)rand_r(&seed) << 11 ^ (uint64_t)round;
+        int64_t whole = round == 0 ? INT64_MIN : (int64_t)bits >> round % 64;
+        char text[TEXT_BYTES];
+        char expected[TEXT_BYTES];
+        text[sp_format_long(text, whole)] = '\0';
+        snprintf(expected, sizeof expected, "%" PRId64, whole);
+        assert_string_equal(text, expected);
+
+        double number = (double)whole / (round % 3 == 0 ? 1000 : 7);
+        text[sp_format_double(text, number)] = '\0';
+        assert_true(strtod(text, NULL) == number);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(longs_read_as_strtoll_reads_them),
+        cmocka_unit_test(doubles_read_as_strtod_reads_them),
+        cmocka_unit_test(printed_numbers_read_back),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
