@@ -6,6 +6,7 @@
 #include "formats/lines.h"
 
 #include "formats/scan.h"
+#include "formats/source.h"
 
 enum { READ_BYTES_MAX = 128 << 10, OVERHANG_BYTES = 1 << 10 };
 
@@ -15,12 +16,13 @@ typedef struct line_stream {
     sp_stream stream;
     const sp_splits *splits;
     sp_split split;
-    sp_input_reader reader;
+    sp_source source;
 
     sp_buffer text;
     uint64_t offset; /* of text, in the input */
     sp_line_cutter cutter;
     bool skipping;
+    bool at_end; /* of the input */
     bool done;
 
     size_t count;
@@ -65,25 +67,9 @@ bool sp_lines_check(sp_env *env, const sp_input *input)
     return ok;
 }
 
-/* Counts from the start of the input, which only an error can afford. 0 if that fails. */
-static unsigned long long line_number(line_stream *self, uint64_t offset)
+static unsigned long long line_number(const line_stream *self, size_t start)
 {
-    char part[16 << 10];
-    unsigned long long number = 1;
-    char previous = 0;
-    for (uint64_t at = 0; at < offset; at += sizeof part) {
-        size_t bytes = sp_min(sizeof part, offset - at);
-        if (self->stream.env->abandoned || self->stream.env->shared->cancelled ||
-            !sp_input_read(self->stream.env, &self->reader, self->split.input, part, bytes, at))
-            return 0;
-        number += (part[0] == '\r') | ((part[0] == '\n') & (previous != '\r'));
-        unsigned ends = 0;
-        for (size_t i = 1; i < bytes; i++)
-            ends += (unsigned)((part[i] == '\r') | ((part[i] == '\n') & (part[i - 1] != '\r')));
-        number += ends;
-        previous = part[bytes - 1];
-    }
-    return number;
+    return sp_source_line_number(self->stream.env, self->split.input, self->offset + start);
 }
 
 static bool too_long(line_stream *self, size_t line_start)
@@ -92,7 +78,7 @@ static bool too_long(line_stream *self, size_t line_start)
     return sp_fail(env, SPILL_ERR_DATA,
                    "%s, line %llu: the line is longer than the limit of %s, which is 1/16 of the "
                    "memory budget and at most 1 GiB",
-                   sp_input_name(self->split.input), line_number(self, self->offset + line_start),
+                   sp_input_name(self->split.input), line_number(self, line_start),
                    sp_format_size(env->shared->record_bytes_max).text);
 }
 
@@ -112,12 +98,13 @@ static bool refill(line_stream *self)
     uint64_t at = self->offset + kept;
     size_t wanted = self->split.end - sp_min(at, self->split.end) + OVERHANG_BYTES + kept;
     size_t bytes = sp_min(sp_min(wanted, sp_min(2 * env->shared->block_bytes, READ_BYTES_MAX)),
-                          sp_min(self->split.input->bytes - at, limit + 1 - kept));
+                          limit + 1 - kept);
     if (!sp_buffer_reserve(env, text, kept + bytes) ||
-        !sp_input_read(env, &self->reader, self->split.input, (char *)text->data + kept, bytes, at))
+        !sp_source_read_some(env, &self->source, self->split.input, (char *)text->data + kept,
+                             bytes, at, &bytes))
         return false;
     text->bytes += bytes;
-    sp_count(env, SP_BYTES_READ, bytes);
+    self->at_end = bytes == 0;
     return true;
 }
 
@@ -129,10 +116,16 @@ static bool seek(sp_stream *stream, size_t piece)
     self->text.bytes = self->cutter.line_start = self->count = self->given = 0;
     self->skipping = self->split.start > 0;
     self->cutter.after_cr = self->done = false;
-    if (!refill(self))
+    if (!sp_source_begin(stream->env, &self->source, &self->split) || !refill(self))
         return false;
 
     size_t mark_bytes = strlen(byte_order_mark);
+    while (!self->skipping && !self->at_end && self->text.bytes < mark_bytes &&
+           memcmp(self->text.data, byte_order_mark, self->text.bytes) == 0) {
+        if (!refill(self))
+            return false;
+    }
+    self->cutter.scanned = 0;
     if (!self->skipping && self->text.bytes >= mark_bytes &&
         memcmp(self->text.data, byte_order_mark, mark_bytes) == 0) {
         self->cutter.line_start = mark_bytes;
@@ -175,10 +168,8 @@ static bool advance(line_stream *self)
 {
     self->count = self->given = 0;
     bool drained = self->cutter.scanned == self->text.bytes;
-    if (drained && self->offset + self->text.bytes == self->split.input->bytes) {
+    if (drained && self->at_end) {
         size_t rest = self->text.bytes - self->cutter.line_start;
-        if (rest > self->stream.env->shared->record_bytes_max)
-            return too_long(self, self->cutter.line_start);
         self->lines[0] = (spill_str){(char *)self->text.data + self->cutter.line_start, rest};
         self->count = rest > 0;
         self->done = true;
@@ -198,8 +189,9 @@ static bool advance(line_stream *self)
            self->offset + (size_t)(self->lines[self->count - 1].ptr - text) > self->split.end)
         self->count--;
     if (self->done && self->splits->crowds_cache && !self->split.input->is_stream)
-        sp_file_uncache(&self->reader.file, self->split.start, self->split.end - self->split.start);
-    return !self->done || sp_input_verify(self->stream.env, &self->reader);
+        sp_file_uncache(&self->source.plain.file, self->split.start,
+                        self->split.end - self->split.start);
+    return !self->done || sp_source_finish(self->stream.env, &self->source);
 }
 
 static const sp_batch *next(sp_stream *stream)
@@ -218,7 +210,7 @@ static void locate(sp_stream *stream, size_t row)
 {
     line_stream *self = (line_stream *)stream;
     size_t start = (size_t)(self->column.strings[row].ptr - (char *)self->text.data);
-    unsigned long long number = line_number(self, self->offset + start);
+    unsigned long long number = line_number(self, start);
     if (number > 0)
         sp_error_suffix(stream->env, " (%s, line %llu)", sp_input_name(self->split.input), number);
 }
@@ -226,7 +218,7 @@ static void locate(sp_stream *stream, size_t row)
 static void release(sp_stream *stream)
 {
     line_stream *self = (line_stream *)stream;
-    sp_input_reader_close(&self->reader);
+    sp_source_close(stream->env, &self->source);
     sp_buffer_free(stream->env, &self->text);
 }
 

@@ -23,6 +23,11 @@ typedef struct sp_splits {
     struct sp_split_start *starts; /* one for each input */
 } sp_splits;
 
+/* The end of a piece that goes on for as long as its input's text does. */
+#define SP_OPEN_END (UINT64_C(1) << 62)
+
+/* A range of an input's text. Where the text's length is not known beforehand, the pieces are
+ * laid out by a guess: the last is open-ended, and any may start or end past the text's end. */
 typedef struct sp_split {
     const sp_input *input;
     uint64_t start;

@@ -1,7 +1,11 @@
 #include "ops/files.h"
 
+#include "formats/lines.h"
+
 typedef struct source {
     sp_path_rules rules;
+    const void *args;
+    const char *encoding;
     sp_inputs *files;
     bool began_capture; /* a new list would forget what was taken from a stream */
     size_t path_count;
@@ -16,13 +20,21 @@ static source *source_of(const spill_ds *ds)
 spill_ds *sp_files_source(spill_ctx *ctx, sp_definition definition, const char *const *paths,
                           size_t count, sp_path_rules rules)
 {
+    return sp_files_text_source(ctx, definition, paths, count, rules, NULL);
+}
+
+spill_ds *sp_files_text_source(spill_ctx *ctx, sp_definition definition, const char *const *paths,
+                               size_t count, sp_path_rules rules, const char *encoding)
+{
     sp_env *env = &ctx->env;
     if (!sp_ok(env) || count == 0)
         return sp_dataset_refuse(ctx, "%s: no file was named", definition.name);
     source *it = sp_arena_alloc(env, &ctx->arena, sizeof *it + count * sizeof(char *));
     if (it == NULL)
         return ctx->inert;
-    *it = (source){rules, .path_count = count};
+    *it = (source){rules, definition.args, .path_count = count};
+    if (encoding != NULL)
+        it->encoding = sp_arena_text(env, &ctx->arena, encoding);
     for (size_t i = 0; i < count; i++) {
         if (paths[i] == NULL)
             return sp_dataset_refuse(ctx, "%s: a path is NULL", definition.name);
@@ -30,6 +42,11 @@ spill_ds *sp_files_source(spill_ctx *ctx, sp_definition definition, const char *
     }
     definition.args = it;
     return sp_dataset_make(ctx, definition, 0);
+}
+
+const void *sp_files_args(const spill_ds *ds)
+{
+    return source_of(ds)->args;
 }
 
 bool sp_files_survey(spill_ds *ds, bool dry, bool (*check)(sp_env *env, const sp_input *input))
@@ -54,6 +71,36 @@ bool sp_files_survey(spill_ds *ds, bool dry, bool (*check)(sp_env *env, const sp
     }
     files->settled |= !dry;
     return true;
+}
+
+bool sp_files_survey_text(spill_ds *ds, bool dry, size_t learnt_bytes)
+{
+    spill_ctx *ctx = ds->ctx;
+    if (!sp_files_survey(ds, dry, sp_lines_check))
+        return false;
+    const sp_inputs *files = sp_files_of(ds);
+    sp_splits *splits = ds->learnt = sp_arena_alloc(&ctx->env, &ctx->arena, learnt_bytes);
+    if (splits == NULL || !sp_splits_plan(&ctx->env, &ctx->arena, splits, files->each, files->count,
+                                          ds->facts.partitions))
+        return false;
+    ds->facts.partitions = splits->partitions;
+    return true;
+}
+
+bool sp_files_prepare(sp_step *step)
+{
+    step->pieces = ((const sp_splits *)step->ds->learnt)->pieces;
+    return true;
+}
+
+size_t sp_files_partition_of(const sp_step *step, size_t piece)
+{
+    return sp_splits_find(step->ds->learnt, piece).partition;
+}
+
+void sp_files_release_step(sp_step *step)
+{
+    (void)step;
 }
 
 const sp_inputs *sp_files_of(const spill_ds *ds)
