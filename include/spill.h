@@ -459,6 +459,25 @@ static inline spill_ds *spill_reduce_by_key_with(spill_ds *pairs, spill_reduce_f
                        sizeof *options);
 }
 
+/* A fold that need not be associative: within a partition, add sees the values in order. */
+typedef struct spill_fold {
+    const char *type;       /* of a total */
+    spill_values zero;      /* the fields of the first total */
+    spill_row_fn *start;    /* or else, as in combineByKey: emits one from the first value */
+    spill_reduce_fn *add;   /* emits a total from a total and a value */
+    spill_reduce_fn *merge; /* emits a total from those of two partitions */
+} spill_fold;
+
+spill_ds *spill_aggregate_by_key_sized(spill_ds *pairs, spill_fold fold,
+                                       const spill_fn_options *options, size_t options_bytes);
+
+/* (K, the fold's type). Each key starts once in each partition that has it. */
+static inline spill_ds *spill_aggregate_by_key(spill_ds *pairs, spill_fold fold,
+                                               const spill_fn_options *options)
+{
+    return spill_aggregate_by_key_sized(pairs, fold, options, sizeof *options);
+}
+
 /* These results may be larger than memory, so they too are datasets, to scan or write. */
 spill_ds *spill_count_by_key(spill_ds *pairs);
 spill_ds *spill_count_by_value(spill_ds *ds);
@@ -571,6 +590,16 @@ static inline const spill_row *spill_reduce_with(spill_ds *ds, spill_reduce_fn *
 {
     return spill_first(
         spill_apply(ds, SPILL_FN_REDUCE, (void (*)(void))fn, NULL, options, sizeof *options));
+}
+
+const spill_row *spill_aggregate_sized(spill_ds *ds, spill_fold fold,
+                                       const spill_fn_options *options, size_t options_bytes);
+
+/* Folds each partition from the zero, and then merges their totals in order, from the zero too. */
+static inline const spill_row *spill_aggregate(spill_ds *ds, spill_fold fold,
+                                               const spill_fn_options *options)
+{
+    return spill_aggregate_sized(ds, fold, options, sizeof *options);
 }
 
 /* Calls fn for each record, concurrently. For side effects in order, use a cursor. */

@@ -41,8 +41,8 @@ static bool copy_files(spill_ctx *ctx, sp_function *function, const char *const 
     return function->files != NULL;
 }
 
-static const sp_function *make_function(spill_ctx *ctx, sp_function function,
-                                        const spill_fn_options *options)
+const sp_function *sp_function_make(spill_ctx *ctx, sp_function function,
+                                    const spill_fn_options *options)
 {
     function.opaque = options->opaque;
     if (options->opaque != NULL)
@@ -104,7 +104,7 @@ spill_ds *spill_apply(spill_ds *ds, spill_fn_kind kind, void (*fn)(void), const 
     if ((size_t)kind >= SP_LENGTH(names) || fn == NULL)
         return sp_dataset_refuse(ctx, "a callback is missing, or of an unknown kind");
     const sp_function *function =
-        make_function(ctx, (sp_function){.kind = kind, .name = names[kind], .code = fn}, &copy);
+        sp_function_make(ctx, (sp_function){.kind = kind, .name = names[kind], .code = fn}, &copy);
     if (function == NULL)
         return ctx->inert;
 

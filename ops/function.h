@@ -24,6 +24,10 @@ typedef struct sp_function {
     sp_fingerprint print; /* of all but the files */
 } sp_function;
 
+/* Completes a function from its options, and copies it to the context's arena. */
+SP_MUST_USE const sp_function *sp_function_make(spill_ctx *ctx, sp_function function,
+                                                const spill_fn_options *options);
+
 /* Adds the function to the dataset's fingerprint. */
 SP_MUST_USE bool sp_function_identify(spill_ds *ds, const sp_function *function, bool dry);
 
