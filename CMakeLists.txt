@@ -30,7 +30,8 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lmdb liblz4 liburing libxxhash>=0.8 libutf8proc
-                  libpcre2-8)
+                  libpcre2-8 libisal libzstd liblzma)
+find_package(BZip2 REQUIRED)
 pkg_check_modules(EDITOR REQUIRED IMPORTED_TARGET libedit)
 
 # Each folder depends only on those before it.
@@ -64,7 +65,7 @@ set_target_properties(spill PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEP
 target_include_directories(spill PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR}
                            ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(spill PRIVATE _GNU_SOURCE)
-target_link_libraries(spill PRIVATE PkgConfig::LIBRARIES Threads::Threads m)
+target_link_libraries(spill PRIVATE PkgConfig::LIBRARIES BZip2::BZip2 Threads::Threads m)
 # A callback's build ID is its identity in a checkpoint.
 target_link_options(spill INTERFACE -Wl,--build-id)
 

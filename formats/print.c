@@ -1,6 +1,7 @@
 #include "formats/print.h"
 
 #include "formats/number.h"
+#include "formats/quote.h"
 #include "formats/utf8.h"
 #include "partition/rows.h"
 
@@ -22,7 +23,7 @@ static bool drain_lines(sp_printer *printer)
     return true;
 }
 
-static bool put_without_room(sp_printer *printer, const char *text, size_t bytes)
+bool sp_put_without_room(sp_printer *printer, const char *text, size_t bytes)
 {
     if (!drain_lines(printer))
         return false;
@@ -38,77 +39,61 @@ static bool put_without_room(sp_printer *printer, const char *text, size_t bytes
     return true;
 }
 
-SP_INLINE bool put(sp_printer *printer, const char *text, size_t bytes, bool padded)
-{
-    if (SP_RARELY(bytes > printer->capacity_bytes - printer->bytes))
-        return put_without_room(printer, text, bytes);
-    char *at = printer->text + printer->bytes;
-    printer->bytes += bytes;
-    if (padded)
-        sp_copy_padded(at, text, bytes);
-    else
-        memcpy(at, text, bytes);
-    return true;
-}
-
-SP_INLINE bool put_text(sp_printer *printer, const char *text)
-{
-    return put(printer, text, strlen(text), false);
-}
-
-static bool print_value(sp_printer *printer, const sp_type *type, const sp_column *columns,
-                        size_t row);
-
 static bool print_entry(sp_printer *printer, const sp_type *pair, const sp_column *columns,
                         size_t row)
 {
-    return print_value(printer, pair->parts[0], columns, row) && put_text(printer, " -> ") &&
-           print_value(printer, pair->parts[1], columns + pair->parts[0]->width, row);
+    return sp_print_scala(printer, pair->parts[0], columns, row) && sp_put_text(printer, " -> ") &&
+           sp_print_scala(printer, pair->parts[1], columns + pair->parts[0]->width, row);
 }
 
-static bool print_items(sp_printer *printer, const sp_type *list, const sp_batch *items,
-                        size_t first, size_t count, bool after_others)
+static bool print_some(sp_printer *printer, const sp_type *item, const sp_batch *items,
+                       sp_list some, sp_print_fn *print_item, const char *between)
 {
-    bool is_map = list->label != NULL && strcmp(list->label, "Map") == 0;
-    for (size_t i = 0; i < count; i++) {
-        if (((i > 0 || after_others) && !put_text(printer, ", ")) ||
-            !(is_map ? print_entry : print_value)(printer, list->parts[0], items->columns,
-                                                  first + i))
+    for (size_t i = 0; i < some.count; i++) {
+        if ((i > 0 && !sp_put_text(printer, between)) ||
+            !print_item(printer, item, items->columns, some.first + i))
             return false;
     }
     return true;
 }
 
-static bool print_stored_items(sp_printer *printer, const sp_type *type, const sp_stored_list *list)
+bool sp_print_items(sp_printer *printer, const sp_type *type, const sp_column *column, size_t row,
+                    sp_print_fn *print_item, const char *between)
 {
-    sp_row_reader *reader = sp_row_reader_open(printer->env, type->parts[0]);
+    const sp_type *item = type->parts[0];
+    sp_list list = column->lists[row];
+    if (list.stored == NULL)
+        return print_some(printer, item, column->items, list, print_item, between);
+
+    sp_row_reader *reader = sp_row_reader_open(printer->env, item);
     if (reader == NULL)
         return false;
-    sp_row_reader_start(reader, list->store, list->items);
+    sp_row_reader_start(reader, list.stored->store, list.stored->items);
     const sp_batch *items;
-    for (bool later = false; (items = sp_row_reader_next(reader)) != NULL &&
-                             print_items(printer, type, items, 0, items->rows, later);)
-        later = true;
+    for (const char *before = "";
+         (items = sp_row_reader_next(reader)) != NULL && sp_put_text(printer, before) &&
+         print_some(printer, item, items, (sp_list){.count = (uint32_t)items->rows}, print_item,
+                    between);)
+        before = between;
     sp_row_reader_free(reader);
     return items == NULL && sp_ok(printer->env);
 }
 
 static bool open_bracket(sp_printer *printer, const sp_type *type, const char *unlabelled)
 {
-    return put_text(printer, type->label != NULL ? type->label : unlabelled) &&
-           put_text(printer, "(");
+    return sp_put_text(printer, type->label != NULL ? type->label : unlabelled) &&
+           sp_put_text(printer, "(");
 }
 
-static bool print_list(sp_printer *printer, const sp_type *type, const sp_batch *items,
-                       sp_list list)
+static bool print_list(sp_printer *printer, const sp_type *type, const sp_column *column,
+                       size_t row)
 {
-    if (type->kind == SP_OPTION && list.count == 0 && list.stored == NULL)
-        return put_text(printer, "None");
+    if (type->kind == SP_OPTION && sp_is_none(column->lists[row]))
+        return sp_put_text(printer, "None");
     return open_bracket(printer, type, type->kind == SP_OPTION ? "Some" : "List") &&
-           (list.stored != NULL
-                ? print_stored_items(printer, type, list.stored)
-                : print_items(printer, type, items, list.first, list.count, false)) &&
-           put_text(printer, ")");
+           sp_print_items(printer, type, column, row,
+                          sp_is_map(type) ? print_entry : sp_print_scala, ", ") &&
+           sp_put_text(printer, ")");
 }
 
 static bool print_tuple(sp_printer *printer, const sp_type *type, const sp_column *columns,
@@ -117,47 +102,53 @@ static bool print_tuple(sp_printer *printer, const sp_type *type, const sp_colum
     if (!open_bracket(printer, type, ""))
         return false;
     for (size_t i = 0; i < type->part_count; columns += type->parts[i++]->width) {
-        if ((i > 0 && !put_text(printer, ",")) ||
-            !print_value(printer, type->parts[i], columns, row))
+        if ((i > 0 && !sp_put_text(printer, ",")) ||
+            !sp_print_scala(printer, type->parts[i], columns, row))
             return false;
     }
-    return put_text(printer, ")");
+    return sp_put_text(printer, ")");
 }
 
-static bool print_value(sp_printer *printer, const sp_type *type, const sp_column *columns,
-                        size_t row)
+bool sp_print_scala(sp_printer *printer, const sp_type *type, const sp_column *columns, size_t row)
 {
     char number[SP_NUMBER_BYTES_MAX + SP_PAD];
     switch (type->kind) {
     case SP_LONG:
-        return put(
+        return sp_put(
             printer, number,
             (type == &sp_type_char ? sp_utf8_put : sp_format_long)(number, columns->longs[row]),
             true);
     case SP_DOUBLE:
-        return put(printer, number, sp_format_double(number, columns->doubles[row]), true);
+        return sp_put(printer, number, sp_format_double(number, columns->doubles[row]), true);
     case SP_BOOL:
-        return put_text(printer, columns->bools[row] ? "true" : "false");
+        return sp_put_text(printer, columns->bools[row] ? "true" : "false");
     case SP_STRING:
-        return put(printer, columns->strings[row].ptr, columns->strings[row].len, true);
+        return sp_put(printer, columns->strings[row].ptr, columns->strings[row].len, true);
     case SP_TUPLE:
         return print_tuple(printer, type, columns, row);
     default:
-        return print_list(printer, type, columns->items, columns->lists[row]);
+        return print_list(printer, type, columns, row);
     }
+}
+
+static bool print_record(sp_printer *printer, const sp_batch *batch, size_t row)
+{
+    const sp_type *type = batch->type;
+    if (printer->style == SP_STYLE_SCALA)
+        return sp_print_scala(printer, type, batch->columns, row);
+    if (printer->style != SP_STYLE_TABS)
+        return (printer->style == SP_STYLE_CSV ? sp_print_csv : sp_print_json)(printer, batch, row);
+    for (size_t i = 0; i < type->width; i++) {
+        if ((i > 0 && !sp_put_text(printer, "\t")) ||
+            !sp_print_scala(printer, type->fields[i], &batch->columns[i], row))
+            return false;
+    }
+    return true;
 }
 
 static bool print_line(sp_printer *printer, const sp_batch *batch, size_t row)
 {
-    const sp_type *type = batch->type;
-    if (printer->style == SP_STYLE_SCALA && !print_value(printer, type, batch->columns, row))
-        return false;
-    for (size_t i = 0; printer->style == SP_STYLE_TABS && i < type->width; i++) {
-        if ((i > 0 && !put_text(printer, "\t")) ||
-            !print_value(printer, type->fields[i], &batch->columns[i], row))
-            return false;
-    }
-    if (!put_text(printer, "\n"))
+    if (!print_record(printer, batch, row) || !sp_put_text(printer, "\n"))
         return false;
     printer->line_start = printer->bytes;
     return !printer->mid_line || drain_lines(printer);
@@ -181,8 +172,10 @@ static size_t print_strings(sp_printer *printer, const spill_str *strings, size_
 
 bool sp_print(sp_printer *printer, const sp_batch *batch)
 {
+    bool as_they_are = batch->type->kind == SP_STRING &&
+                       (printer->style == SP_STYLE_TABS || printer->style == SP_STYLE_SCALA);
     for (size_t row = 0; row < batch->rows; row++) {
-        if (batch->type->kind == SP_STRING)
+        if (as_they_are)
             row = print_strings(printer, batch->columns[0].strings, row, batch->rows);
         if (row < batch->rows && !print_line(printer, batch, row))
             return false;
@@ -192,7 +185,7 @@ bool sp_print(sp_printer *printer, const sp_batch *batch)
 
 bool sp_print_value(sp_printer *printer, const sp_type *type, const sp_column *columns, size_t row)
 {
-    bool ok = print_value(printer, type, columns, row) &&
+    bool ok = sp_print_scala(printer, type, columns, row) &&
               drain(printer, printer->text, printer->bytes, false);
     printer->bytes = 0;
     return ok;

@@ -329,6 +329,21 @@ void spill_accumulator_reset(spill_accumulator *accumulator);
 spill_ds *spill_text_file(spill_ctx *ctx, const char *path);
 spill_ds *spill_text_files(spill_ctx *ctx, const char *const *paths, size_t count);
 
+typedef struct spill_text_options {
+    /* A name that iconv knows, for files without a byte-order mark. The default is UTF-8. */
+    const char *encoding;
+    bool refuses_hidden; /* as spill_text_file does */
+} spill_text_options;
+
+spill_ds *spill_text_files_sized(spill_ctx *ctx, const char *const *paths, size_t count,
+                                 const spill_text_options *options, size_t options_bytes);
+
+static inline spill_ds *spill_text_files_with(spill_ctx *ctx, const char *const *paths,
+                                              size_t count, const spill_text_options *options)
+{
+    return spill_text_files_sized(ctx, paths, count, options, sizeof *options);
+}
+
 /* One (String, String) for each file: its file: URI, and all its bytes. */
 spill_ds *spill_whole_text_files(spill_ctx *ctx, const char *path);
 
@@ -621,9 +636,36 @@ const spill_row *spill_next(spill_cursor *cursor);
 /* Releases a cursor's data before its end. */
 void spill_cursor_stop(spill_cursor *cursor);
 
-/* One line for each record, fields separated by tabs. The file appears whole or not at all,
- * and may be one of the inputs. "-" is standard output. */
+/* One line for each record, in the format that the name's extension says; one of .gz, .zst, .lz4,
+ * .bz2 and .xz after that compresses it. The file appears whole or not at all, and may be one of
+ * the inputs. "-" is standard output. */
 spill_status spill_write(spill_ds *ds, const char *path);
+
+typedef enum spill_write_format {
+    SPILL_WRITE_BY_NAME,
+    /* Any other name. Tabs separate the fields and each keeps its bytes, so this also suits Strings
+     * that are lines of another format already. */
+    SPILL_WRITE_TEXT,
+    /* .csv and .tsv. Fields are quoted where they need it, under their names if they have any. */
+    SPILL_WRITE_CSV,
+    SPILL_WRITE_TSV,
+    SPILL_WRITE_JSON_LINES, /* .jsonl and .ndjson */
+} spill_write_format;
+
+typedef struct spill_write_options {
+    spill_write_format format; /* the name still says whether to compress */
+    char separator;            /* of CSV, in place of the comma */
+    spill_str header; /* the first line as it is to be written, without its end; replaces names */
+} spill_write_options;
+
+spill_status spill_write_sized(spill_ds *ds, const char *path, const spill_write_options *options,
+                               size_t options_bytes);
+
+static inline spill_status spill_write_with(spill_ds *ds, const char *path,
+                                            const spill_write_options *options)
+{
+    return spill_write_sized(ds, path, options, sizeof *options);
+}
 
 /* A new folder with a part file for each partition, records printed as Scala prints them. */
 spill_status spill_save_as_text_file(spill_ds *ds, const char *folder);

@@ -29,3 +29,14 @@ spill_ds *spill_text_file(spill_ctx *ctx, const char *path)
 {
     return text_files(ctx, &path, 1, (sp_path_rules){.refuses_hidden = true}, NULL);
 }
+
+spill_ds *spill_text_files_sized(spill_ctx *ctx, const char *const *paths, size_t count,
+                                 const spill_text_options *options, size_t options_bytes)
+{
+    spill_text_options copy;
+    if (!sp_ok(&ctx->env) ||
+        !sp_copy_options(&ctx->env, &copy, sizeof copy, options, options_bytes))
+        return ctx->inert;
+    return text_files(ctx, paths, count, (sp_path_rules){.refuses_hidden = copy.refuses_hidden},
+                      copy.encoding);
+}

@@ -3,23 +3,41 @@
  * Each worker prints into a buffer of its own. If order matters, it writes only when its piece has
  * the turn, and the buffer is large so that it seldom waits before the piece's end. Otherwise the
  * buffer stays in the cache and is written whenever it is full.
+ *
+ * For a compressed file it prints a member's worth at a time, and that buffer holds the members.
  */
+#include <semaphore.h>
+#include <strings.h>
 
-#include "formats/print.h"
+#include "formats/codec.h"
+#include "formats/quote.h"
 #include "ops/job.h"
 #include "ops/stage.h"
 #include "storage/bulk.h"
 #include "storage/publish.h"
 
-enum { ORDERED_BUFFER_BYTES_MAX = 64 << 20, BULK_BYTES_MAX = 32 << 20 };
+enum {
+    ORDERED_BUFFER_BYTES_MAX = 64 << 20,
+    BULK_BYTES_MAX = 32 << 20,
+    MEMBER_BYTES_MIN = 32 << 10,
+    MEMBER_BYTES_MAX = 1 << 20,
+};
 
 typedef struct output {
     sp_publication publication;
     const sp_step *step;
     bool ordered;
+    sp_style style;
+    char separator;
+    sp_buffer header; /* with its line end */
+
+    const sp_codec *codec;
+    size_t member_bytes;
+    sem_t encoders; /* as many as there is memory for */
 
     pthread_mutex_t lock; /* guards the rest */
     sp_bulk *bulk;
+    bool written;
     sp_file part;
     size_t partition;
     sp_path part_path;
@@ -29,6 +47,7 @@ typedef struct typist {
     sp_printer printer; /* first, so that its drain can find the rest */
     sp_task *task;
     bool locked;
+    sp_buffer members;
 } typist;
 
 static bool name_part(sp_env *env, const output *out, size_t partition, sp_path *path)
@@ -51,6 +70,7 @@ static bool turn_to_part(sp_env *env, output *out, size_t partition)
 
 static bool write_locked(sp_env *env, output *out, size_t piece, spill_str text)
 {
+    out->written |= text.len > 0;
     if (out->publication.streaming)
         return sp_file_write(env, &out->publication.file, text.ptr, text.len, SP_STREAM);
     return (!out->publication.is_folder ||
@@ -65,11 +85,10 @@ static void unlock(typist *it)
     it->locked = false;
 }
 
-static bool drain(sp_printer *printer, spill_str text, bool ends_line)
+static bool hand_in(typist *it, spill_str text, bool ends_line)
 {
-    typist *it = (typist *)printer;
     output *out = it->task->arg;
-    sp_env *env = printer->env;
+    sp_env *env = it->task->env;
     /* Whoever keeps the lock must not then have to wait for the turn. */
     if (!it->locked && (out->ordered || !ends_line) && !env->wait_turn(env))
         return false;
@@ -84,6 +103,40 @@ static bool drain(sp_printer *printer, spill_str text, bool ends_line)
     return ok;
 }
 
+static bool hand_in_members(typist *it, bool ends_line)
+{
+    spill_str members = {it->members.data, it->members.bytes};
+    it->members.bytes = 0;
+    return hand_in(it, members, ends_line);
+}
+
+static bool compress(typist *it, spill_str text, bool ends_line)
+{
+    output *out = it->task->arg;
+    sp_buffer *members = &it->members;
+    for (size_t at = 0; at < text.len; at += out->member_bytes) {
+        spill_str part = {text.ptr + at, sp_min(text.len - at, out->member_bytes)};
+        if (members->bytes + sp_member_bytes_max(part.len) > members->capacity_bytes &&
+            !hand_in_members(it, false))
+            return false;
+        while (sem_wait(&out->encoders) != 0) {
+        }
+        size_t bytes = sp_codec_encode(it->task->env, out->codec, part,
+                                       (char *)members->data + members->bytes);
+        sem_post(&out->encoders);
+        members->bytes += bytes;
+        if (bytes == 0)
+            return false;
+    }
+    return !ends_line || (out->ordered && !it->locked) || hand_in_members(it, true);
+}
+
+static bool drain(sp_printer *printer, spill_str text, bool ends_line)
+{
+    typist *it = (typist *)printer;
+    return (it->members.data != NULL ? compress : hand_in)(it, text, ends_line);
+}
+
 static bool open_typist(sp_task *task)
 {
     const output *out = task->arg;
@@ -91,10 +144,23 @@ static bool open_typist(sp_task *task)
     sp_env *env = task->env;
     size_t bytes = out->ordered ? sp_min(env->sizes.share_bytes, ORDERED_BUFFER_BYTES_MAX)
                                 : env->shared->block_bytes;
+    if (out->codec != NULL) {
+        bytes = sp_max(bytes, sp_member_bytes_max(out->member_bytes));
+        if ((it->members = (sp_buffer){sp_alloc(env, bytes), 0, bytes}).data == NULL)
+            return false;
+        bytes = out->member_bytes;
+    }
     it->task = task;
-    it->printer = (sp_printer){env, out->publication.is_folder ? SP_STYLE_SCALA : SP_STYLE_TABS,
-                               drain, sp_alloc(env, bytes), .capacity_bytes = bytes};
+    it->printer = (sp_printer){
+        env, out->style, drain, sp_alloc(env, bytes), bytes, .separator = out->separator};
     return it->printer.text != NULL;
+}
+
+static bool flush(typist *it)
+{
+    bool ok = sp_print_flush(&it->printer) && (it->members.bytes == 0 || hand_in_members(it, true));
+    unlock(it);
+    return ok;
 }
 
 static bool print_batch(sp_task *task, const sp_batch *batch)
@@ -111,19 +177,20 @@ static bool end_piece(sp_task *task)
     typist *it = task->state;
     /* Even an empty partition gets its file. */
     return sp_ok(task->env) &&
-           (!out->ordered ||
-            (sp_print_flush(&it->printer) &&
-             (!out->publication.is_folder || drain(&it->printer, (spill_str){sp_empty, 0}, true))));
+           (!out->ordered || (flush(it) && (!out->publication.is_folder ||
+                                            hand_in(it, (spill_str){sp_empty, 0}, true))));
 }
 
 static bool finish_typist(sp_task *task)
 {
-    return sp_print_flush(&((typist *)task->state)->printer);
+    return flush(task->state);
 }
 
 static void close_typist(sp_task *task)
 {
-    sp_free(task->env, ((typist *)task->state)->printer.text);
+    typist *it = task->state;
+    sp_free(task->env, it->printer.text);
+    sp_free(task->env, it->members.data);
 }
 
 static bool sync_part(sp_task *task)
@@ -139,6 +206,31 @@ static bool finish_folder(spill_ctx *ctx, output *out)
     sp_stage stage = {"sync", NULL, &sink, out, .end = out->step->ds->facts.partitions};
     sp_file_close(&out->part);
     return sp_stage_run(ctx, &stage);
+}
+
+/* Gives the memory that compressing takes. */
+static size_t plan_encoders(spill_ctx *ctx, output *out)
+{
+    size_t work_bytes = sp_work_bytes(ctx);
+    out->member_bytes =
+        sp_clamp(work_bytes / ctx->workers / 32, MEMBER_BYTES_MIN, MEMBER_BYTES_MAX);
+    size_t each = out->codec->encoder_bytes + out->codec->encoder_factor * out->member_bytes;
+    size_t encoders = sp_clamp(work_bytes / 2 / (each + 1), 1, ctx->workers);
+    for (size_t i = 0; i < encoders; i++)
+        sem_post(&out->encoders);
+    return encoders * each + 2 * sp_member_bytes_max(out->member_bytes) * ctx->workers;
+}
+
+/* For the acting thread, while no worker runs. */
+static bool write_alone(sp_env *env, output *out, spill_str text)
+{
+    if (out->codec == NULL)
+        return write_locked(env, out, 0, text);
+    char *member = sp_alloc(env, sp_member_bytes_max(text.len));
+    size_t bytes = member != NULL ? sp_codec_encode(env, out->codec, text, member) : 0;
+    bool ok = bytes > 0 && write_locked(env, out, 0, (spill_str){member, bytes});
+    sp_free(env, member);
+    return ok;
 }
 
 static bool write_all(spill_ds *ds, output *out, sp_job *job)
@@ -159,12 +251,59 @@ static bool write_all(spill_ds *ds, output *out, sp_job *job)
     if ((out->bulk = sp_bulk_open(env, stage.set_aside_bytes)) == NULL)
         return false;
     sp_bulk_start(out->bulk, &out->publication.file);
-    return sp_stage_run(ds->ctx, &stage) && sp_bulk_finish(env, out->bulk) &&
-           (!to_folder || finish_folder(ds->ctx, out));
+    if (out->codec != NULL)
+        stage.set_aside_bytes += plan_encoders(ds->ctx, out);
+    spill_str header = {out->header.data, out->header.bytes};
+    /* A compressed file has at least one member. */
+    return (header.len == 0 || write_alone(env, out, header)) && sp_stage_run(ds->ctx, &stage) &&
+           (out->written || out->codec == NULL ||
+            write_alone(env, out, (spill_str){sp_empty, 0})) &&
+           sp_bulk_finish(env, out->bulk) && (!to_folder || finish_folder(ds->ctx, out));
 }
 
-static spill_status publish(spill_ds *ds, const char *path,
-                            bool (*open_target)(sp_env *, sp_publication *, const char *))
+/* path is the name without any codec's extension. */
+static spill_write_format format_by_name(spill_str path)
+{
+    static const struct {
+        const char *extension;
+        spill_write_format format;
+    } known[] = {{".csv", SPILL_WRITE_CSV},
+                 {".tsv", SPILL_WRITE_TSV},
+                 {".jsonl", SPILL_WRITE_JSON_LINES},
+                 {".ndjson", SPILL_WRITE_JSON_LINES}};
+    for (size_t i = 0; i < SP_LENGTH(known); i++) {
+        size_t len = strlen(known[i].extension);
+        if (path.len >= len && strncasecmp(path.ptr + path.len - len, known[i].extension, len) == 0)
+            return known[i].format;
+    }
+    return SPILL_WRITE_TEXT;
+}
+
+static bool choose_format(sp_env *env, output *out, const sp_type *type, const char *path,
+                          const spill_write_options *options)
+{
+    const char *extension = strrchr(path, '.');
+    out->codec = extension != NULL ? sp_codec_for_extension(extension) : NULL;
+    spill_str stem = {path, out->codec != NULL ? (size_t)(extension - path) : strlen(path)};
+    spill_write_format format =
+        options->format != SPILL_WRITE_BY_NAME ? options->format : format_by_name(stem);
+    out->style = format == SPILL_WRITE_TEXT         ? SP_STYLE_TABS
+                 : format == SPILL_WRITE_JSON_LINES ? SP_STYLE_JSON
+                                                    : SP_STYLE_CSV;
+    out->separator = format == SPILL_WRITE_TSV ? '\t' : ',';
+    if (options->separator != 0)
+        out->separator = options->separator;
+
+    if (options->header.ptr != NULL)
+        return sp_buffer_append(env, &out->header, options->header.ptr, options->header.len) &&
+               sp_buffer_append(env, &out->header, "\n", 1);
+    return out->style != SP_STYLE_CSV ||
+           (sp_csv_header(env, type, out->separator, &out->header) &&
+            (out->header.bytes == 0 || sp_buffer_append(env, &out->header, "\n", 1)));
+}
+
+/* Without options, to a folder. */
+static spill_status publish(spill_ds *ds, const char *path, const spill_write_options *options)
 {
     spill_ctx *ctx = ds->ctx;
     sp_env *env = &ctx->env;
@@ -175,10 +314,16 @@ static spill_status publish(spill_ds *ds, const char *path,
         return SPILL_ERR_USAGE;
     }
 
-    output out = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    output out = {.style = SP_STYLE_SCALA, .lock = PTHREAD_MUTEX_INITIALIZER};
+    sem_init(&out.encoders, 0, 0);
     sp_job job = {0};
     /* The target is opened first, so that a wrong one is reported before the work. */
-    bool ok = open_target(env, &out.publication, path) && write_all(ds, &out, &job);
+    bool ok = (options == NULL ? sp_publish_folder(env, &out.publication, path)
+                               : choose_format(env, &out, ds->is.type, path, options) &&
+                                     sp_publish_file(env, &out.publication, path)) &&
+              write_all(ds, &out, &job);
+    sem_destroy(&out.encoders);
+    sp_buffer_free(env, &out.header);
     sp_bulk_free(env, out.bulk);
     sp_job_end(&job, ctx);
     ok = ok && sp_keep_going(env) && sp_publish_commit(env, &out.publication);
@@ -187,22 +332,22 @@ static spill_status publish(spill_ds *ds, const char *path,
     return ok ? SPILL_OK : env->error.status;
 }
 
+spill_status spill_write_sized(spill_ds *ds, const char *path, const spill_write_options *options,
+                               size_t options_bytes)
+{
+    sp_env *env = &ds->ctx->env;
+    spill_write_options copy;
+    return sp_copy_options(env, &copy, sizeof copy, options, options_bytes)
+               ? publish(ds, path, &copy)
+               : env->error.status;
+}
+
 spill_status spill_write(spill_ds *ds, const char *path)
 {
-    static const char *const extensions[] = {".csv", ".jsonl", ".gz", ".zst",
-                                             ".lz4", ".bz2",   ".xz"};
-    const char *extension = path != NULL ? strrchr(path, '.') : NULL;
-    for (size_t i = 0; extension != NULL && i < SP_LENGTH(extensions); i++) {
-        if (strcasecmp(extension, extensions[i]) == 0)
-            sp_dataset_refuse(ds->ctx,
-                              "cannot write to %s: spill writes plain text, not the %s format; "
-                              "choose another name, or write to standard output",
-                              path, extension);
-    }
-    return publish(ds, path, sp_publish_file);
+    return spill_write_with(ds, path, NULL);
 }
 
 spill_status spill_save_as_text_file(spill_ds *ds, const char *folder)
 {
-    return publish(ds, folder, sp_publish_folder);
+    return publish(ds, folder, NULL);
 }

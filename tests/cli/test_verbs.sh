@@ -125,7 +125,6 @@ test_a_wrong_command_exits_with_2() {
     refused 2 "--tmp needs a value" spill count x --tmp
     echo a >table.CSV
     refused 2 "--format lines" spill count table.CSV
-    refused 2 "not the .gz format" spill count table.CSV --format lines -o out.gz
     same "$(spill distinct table.CSV --format lines --memory 0.5GiB)" a
     has "$(spill --help)" "spill subtract A B"
 }
