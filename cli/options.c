@@ -83,7 +83,7 @@ static void print_help(FILE *to)
     fputs(options_help, to);
 }
 
-__attribute__((format(printf, 1, 2))) static _Noreturn void refuse(const char *format, ...)
+_Noreturn void refuse(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -94,7 +94,7 @@ __attribute__((format(printf, 1, 2))) static _Noreturn void refuse(const char *f
     exit(EXIT_USAGE);
 }
 
-static uint64_t parse_count(const char *option, const char *text, uint64_t least, uint64_t most)
+uint64_t parse_count(const char *option, const char *text, uint64_t least, uint64_t most)
 {
     char *rest;
     errno = 0;
@@ -107,8 +107,7 @@ static uint64_t parse_count(const char *option, const char *text, uint64_t least
     return count;
 }
 
-/* 256M, 256m, 256MB and 256MiB are all 256 * 2^20. */
-static size_t parse_memory(const char *text)
+size_t parse_size(const char *option, const char *text)
 {
     static const char units[] = "KMGT";
     char *rest;
@@ -120,14 +119,19 @@ static size_t parse_memory(const char *text)
     }
     if (!isdigit((unsigned char)*text) || (*rest != '\0' && strcasecmp(rest, "B") != 0) ||
         bytes > 0x1p60)
-        refuse("--memory takes a size such as 512M or 2G, not \"%s\"", text);
-    if (bytes < MEMORY_BYTES_MIN)
-        refuse("--memory must be at least 32M, not %s", text);
+        refuse("%s takes a size such as 512M or 2G, not \"%s\"", option, text);
     return (size_t)bytes;
 }
 
-/* The index of text among choices, which are separated by ", ". */
-static int parse_choice(const char *option, const char *text, const char *choices)
+size_t parse_memory(const char *text)
+{
+    size_t bytes = parse_size("--memory", text);
+    if (bytes < MEMORY_BYTES_MIN)
+        refuse("--memory must be at least 32M, not %s", text);
+    return bytes;
+}
+
+int parse_choice(const char *option, const char *text, const char *choices)
 {
     const char *at = choices;
     for (int index = 0; *at != '\0'; index++) {

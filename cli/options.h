@@ -27,4 +27,13 @@ typedef struct command {
 /* Exits after --help or --version, and on a wrong command. */
 command parse_command(int argc, char **argv);
 
+/* For subcommands with options of their own. Each of these exits on a wrong value. */
+__attribute__((format(printf, 1, 2))) _Noreturn void refuse(const char *format, ...);
+uint64_t parse_count(const char *option, const char *text, uint64_t least, uint64_t most);
+/* 256M, 256m, 256MB and 256MiB are all 256 * 2^20. */
+size_t parse_size(const char *option, const char *text);
+size_t parse_memory(const char *text);
+/* The index of text among choices, which are separated by ", ". */
+int parse_choice(const char *option, const char *text, const char *choices);
+
 #endif
