@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-enum { RING_ENTRIES = 32, RING_CHARGE_BYTES = 16 << 10 };
+enum { RING_ENTRIES = SP_QUEUE_DEPTH_MAX, RING_CHARGE_BYTES = 16 << 10 };
 
 typedef struct sp_queue {
     struct io_uring ring;
@@ -62,7 +62,7 @@ static bool finish_plainly(sp_env *env, const sp_request *request, size_t done_b
 
 /* Submits what is queued and lands one request. Memory must not be freed under the kernel, so
  * this cannot give up; the errors that a valid ring can meet here are all passing ones. */
-static void land_one(sp_queue *queue)
+static sp_request *land_one(sp_queue *queue)
 {
     struct io_uring_cqe *completion;
     while (io_uring_peek_cqe(&queue->ring, &completion) != 0)
@@ -72,6 +72,7 @@ static void land_one(sp_queue *queue)
     request->state = SP_REQUEST_LANDED;
     io_uring_cqe_seen(&queue->ring, completion);
     queue->flying--;
+    return request;
 }
 
 static void enqueue(sp_env *env, sp_request *request)
@@ -116,6 +117,16 @@ bool sp_queue_start(sp_env *env, sp_request *requests, size_t count)
     if (queue->has_ring)
         io_uring_submit(&queue->ring);
     return true;
+}
+
+bool sp_queue_has_ring(sp_env *env)
+{
+    return (env->queue != NULL || open_queue(env)) && env->queue->has_ring;
+}
+
+sp_request *sp_queue_next_landed(sp_env *env)
+{
+    return env->queue != NULL && env->queue->flying > 0 ? land_one(env->queue) : NULL;
 }
 
 bool sp_queue_is_flying(sp_env *env, const sp_request *request)

@@ -8,6 +8,9 @@
 
 #include "storage/io.h"
 
+/* The most requests that one thread can have in flight. */
+enum { SP_QUEUE_DEPTH_MAX = 32 };
+
 /* It and its data must stay in place from start to wait, both with one env. */
 typedef struct sp_request {
     /* A read, a write, or a sync. The last is only a head start on sp_file_sync: it covers no write
@@ -23,6 +26,12 @@ typedef struct sp_request {
 } sp_request;
 
 SP_MUST_USE bool sp_queue_start(sp_env *env, sp_request *requests, size_t count);
+
+/* Whether env's requests overlap. False on error too. */
+bool sp_queue_has_ring(sp_env *env);
+
+/* Waits for whichever request lands next, and gives it for sp_queue_wait. NULL if none flies. */
+sp_request *sp_queue_next_landed(sp_env *env);
 
 /* Does not wait. */
 bool sp_queue_is_flying(sp_env *env, const sp_request *request);
