@@ -91,6 +91,9 @@ SP_INLINE size_t sp_outlet_add(sp_outlet *outlet, size_t owner)
 /* What `to` and `until` call, with a start, an end, a step and whether the end is included. */
 void sp_produce_range(sp_site *site, sp_consumer *consumer);
 
+/* The kernel that gives a key's position in a Set or a Map, or -1. */
+void sp_index_of_key(sp_site *site);
+
 /* A rewrite: split(...)(i) goes no further than piece i. */
 sp_node *sp_stop_at_field(sp_compiler *c, sp_node *call);
 

@@ -215,47 +215,6 @@ static void least(sp_site *site, sp_consumer *next)
     declare_leader(&it);
 }
 
-/* The row of a key among some that are in order, or -1. */
-static int64_t bisect(const sp_batch *key, size_t row, const sp_batch *items, size_t low,
-                      size_t high)
-{
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        int order = sp_compare_rows(key, row, items, middle);
-        if (order == 0)
-            return (int64_t)middle;
-        low = order > 0 ? middle + 1 : low;
-        high = order < 0 ? middle : high;
-    }
-    return -1;
-}
-
-static int64_t look_up(sp_site *site, size_t row)
-{
-    sp_batch key = {sp_arg_type(site, 1)->storage, site->rows, site->args[1]};
-    sp_list list = site->args[0]->lists[row];
-    const sp_batch *items = site->args[0]->items;
-    for (uint32_t i = 0; list.count <= SP_FEW_KEYS && i < list.count; i++) {
-        if (sp_compare_rows(&key, row, items, list.first + i) == 0)
-            return i;
-    }
-    if (list.count > SP_FEW_KEYS) {
-        int64_t found = bisect(&key, row, items, list.first, list.first + list.count);
-        return found < 0 ? found : found - list.first;
-    }
-    for (uint64_t passed = 0; list.stored != NULL && passed < list.stored->items.rows;
-         passed += items->rows) {
-        items = sp_seek(site->m, site->args[0]->items->type, list.stored, passed, &(size_t){0});
-        if (sp_compare_rows(&key, row, items, items->rows - 1) <= 0) {
-            int64_t found = bisect(&key, row, items, 0, items->rows);
-            return found < 0 ? found : (int64_t)passed + found;
-        }
-    }
-    return -1;
-}
-
-SP_KERNEL(index_of_key, longs, look_up(site, i))
-
 static const sp_method methods[] = {
     {"Iterable[A]", "sorted", "(implicit ord: Ordering[A]): Self[A]",
      .body = "this.sortBy(x => ord(x))"},
@@ -294,7 +253,7 @@ static const sp_method methods[] = {
     {"Iterable[(K, A)]", "$sort", ": Iterable[(K, A)]", .kernel = sort},
     {"Iterable[(K, A)]", "$least", ": Iterable[(K, A)]", .producer = least, .streams = true},
     /* Of a Set or a Map. */
-    {"Iterable[A]", "$indexOfKey", "(key: K): Int", .kernel = index_of_key},
+    {"Iterable[A]", "$indexOfKey", "(key: K): Int", .kernel = sp_index_of_key},
 };
 
 SP_TABLE(sp_order_table, "Collections", methods);
