@@ -8,42 +8,56 @@
 /* The rows from the first that have its separator and limit, which usually all do. */
 static size_t end_of_alike(const sp_site *site, size_t first)
 {
-    const spill_str *separators = site->args[1]->strings;
+    const spill_str *patterns = site->args[1]->strings;
     const int64_t *numbers = site->args[2]->longs;
     size_t end = first + 1;
-    while (end < site->rows && separators[end].ptr == separators[first].ptr &&
-           separators[end].len == separators[first].len && numbers[end] == numbers[first])
+    while (end < site->rows && patterns[end].ptr == patterns[first].ptr &&
+           patterns[end].len == patterns[first].len && numbers[end] == numbers[first])
         end++;
     return end;
 }
 
-SP_INLINE uint64_t separators_at(spill_str text, size_t at, char separator)
+/* Separators of one byte each are found as bits, 64 bytes at a time. */
+typedef struct separators {
+    char byte;
+    const bool *members; /* of a class, in place of byte; the text must then be ASCII */
+    bool repeat;
+} separators;
+
+SP_INLINE uint64_t separators_at(spill_str text, size_t at, separators these)
 {
-    uint64_t mask = sp_scan_mask(text.ptr + at, separator, separator);
-    return text.len - at < SP_SCAN_STEP ? mask & ((UINT64_C(1) << (text.len - at)) - 1) : mask;
+    size_t left = sp_min(text.len - at, SP_SCAN_STEP);
+    uint64_t mask = these.members == NULL ? sp_scan_mask(text.ptr + at, these.byte, these.byte) : 0;
+    for (size_t i = 0; these.members != NULL && i < left; i += 8) {
+        uint64_t eight = 0;
+#pragma GCC unroll 8
+        for (size_t j = 0; j < 8; j++)
+            eight |= (uint64_t)these.members[text.ptr[at + i + j] & 0x7F] << j;
+        mask |= eight << i;
+    }
+    return mask & UINT64_MAX >> (SP_SCAN_STEP - left);
 }
 
-static void split_at_byte(sp_outlet *outlet, size_t row, size_t end, char separator,
-                          bool keeps_empty)
+SP_INLINE void split_by_bits(sp_outlet *out, size_t row, spill_str text, separators these,
+                             bool keeps_empty)
 {
-    sp_outlet out = *outlet;
-    for (const spill_str *texts = out.site->args[0]->strings; row < end; row++) {
-        spill_str text = texts[row];
-        while (text.len > 0 && text.ptr[text.len - 1] == separator && !keeps_empty)
-            text.len--;
-        if (SP_RARELY(text.len == 0 && texts[row].len > 0))
-            continue;
-        size_t start = 0;
-        for (size_t at = 0; at < text.len; at += SP_SCAN_STEP) {
-            for (uint64_t mask = separators_at(text, at, separator); mask != 0; mask &= mask - 1) {
-                size_t stop = at + (size_t)__builtin_ctzll(mask);
-                out.column.strings[sp_outlet_add(&out, row)] = sp_substring(text, start, stop);
-                start = stop + 1;
-            }
+    bool was_empty = text.len == 0;
+    while (text.len > 0 && !keeps_empty &&
+           (these.members != NULL ? these.members[(size_t)text.ptr[text.len - 1]]
+                                  : text.ptr[text.len - 1] == these.byte))
+        text.len--;
+    if (SP_RARELY(text.len == 0 && !was_empty))
+        return;
+    size_t start = 0;
+    for (size_t at = 0; at < text.len; at += SP_SCAN_STEP) {
+        for (uint64_t mask = separators_at(text, at, these); mask != 0; mask &= mask - 1) {
+            size_t stop = at + (size_t)__builtin_ctzll(mask);
+            if (!these.repeat || stop > start || stop == 0)
+                out->column.strings[sp_outlet_add(out, row)] = sp_substring(text, start, stop);
+            start = stop + 1;
         }
-        out.column.strings[sp_outlet_add(&out, row)] = sp_substring(text, start, text.len);
     }
-    *outlet = out;
+    out->column.strings[sp_outlet_add(out, row)] = sp_substring(text, start, text.len);
 }
 
 /* Starts with a search and zeroes. */
@@ -91,15 +105,43 @@ static void split_at_pattern(sp_outlet *out, size_t row, size_t end)
     }
 }
 
+/* These work on a copy of the outlet, which their stores cannot alias. */
+static void split_at_byte(sp_outlet *outlet, size_t row, size_t end, char byte, bool keeps_empty)
+{
+    sp_outlet out = *outlet;
+    for (const spill_str *texts = out.site->args[0]->strings; row < end; row++)
+        split_by_bits(&out, row, texts[row], (separators){.byte = byte}, keeps_empty);
+    *outlet = out;
+}
+
+static void split_at_class(sp_outlet *outlet, size_t row, size_t end, sp_pattern pattern,
+                           bool keeps_empty)
+{
+    sp_outlet out = *outlet;
+    for (const spill_str *texts = out.site->args[0]->strings; row < end; row++) {
+        if (sp_is_ascii(texts[row])) {
+            split_by_bits(&out, row, texts[row], (separators){0, pattern.members, pattern.repeats},
+                          keeps_empty);
+        } else {
+            *outlet = out;
+            split_at_pattern(outlet, row, row + 1);
+            out = *outlet;
+        }
+    }
+    *outlet = out;
+}
+
 static void split(sp_site *site, sp_consumer *consumer)
 {
     sp_outlet out = sp_outlet_open(site, consumer);
     for (size_t row = 0, end; row < site->rows; row = end) {
         end = end_of_alike(site, row);
-        spill_str literal = sp_pattern_of(site, site->args[1]->strings[row], SP_SEARCH)->literal;
+        const sp_pattern *pattern = sp_pattern_of(site, site->args[1]->strings[row], SP_SEARCH);
         int64_t limit = site->args[2]->longs[row];
-        if (literal.len == 1 && limit <= 0)
-            split_at_byte(&out, row, end, *literal.ptr, limit < 0);
+        if (pattern->literal.len == 1 && limit <= 0)
+            split_at_byte(&out, row, end, *pattern->literal.ptr, limit < 0);
+        else if (pattern->is_class && limit <= 0)
+            split_at_class(&out, row, end, *pattern, limit < 0);
         else
             split_at_pattern(&out, row, end);
     }
@@ -111,7 +153,8 @@ SP_INLINE spill_str field_at_byte(spill_str text, char separator, uint64_t index
 {
     size_t start = 0;
     for (size_t at = 0; at < text.len; at += SP_SCAN_STEP) {
-        for (uint64_t mask = separators_at(text, at, separator); mask != 0; mask &= mask - 1) {
+        for (uint64_t mask = separators_at(text, at, (separators){.byte = separator}); mask != 0;
+             mask &= mask - 1) {
             size_t stop = at + (size_t)__builtin_ctzll(mask);
             if (index-- == 0)
                 return sp_substring(text, start, stop);
