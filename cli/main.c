@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/disk/command.h"
 #include "cli/report.h"
 #include "cli/scripts.h"
 
@@ -56,15 +57,18 @@ static int run_verb(spill_ctx *ctx, const command *it)
 int main(int argc, char **argv)
 {
     occupy_closed_descriptors();
+    /* A closed pipe, or a file past `ulimit -f`, is then an error like a full disk. Unlike SIG_IGN,
+     * a handler does not pass to the programs that a script pipes through. */
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = ignore}, NULL);
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = ignore}, NULL);
+    if (argc > 1 && strcmp(argv[1], "bench") == 0)
+        return run_bench(argc - 1, argv + 1, baseline_bytes());
+
     command it = parse_command(argc, argv);
     report progress = report_start(&it);
     it.engine.on_stage = report_stage;
     it.engine.on_stage_arg = &progress;
     it.engine.reserved_bytes = baseline_bytes();
-    /* A closed pipe, or a file past `ulimit -f`, is then an error like a full disk. Unlike SIG_IGN,
-     * a handler does not pass to the programs that a script pipes through. */
-    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = ignore}, NULL);
-    sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = ignore}, NULL);
 
     spill_ctx *ctx = spill_open(&it.engine);
     int exit_status = it.verb != NULL ? run_verb(ctx, &it) : run_script(ctx, &it);

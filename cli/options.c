@@ -76,6 +76,7 @@ static void print_help(FILE *to)
     for (const verb *it = verbs; it->name != NULL; it++)
         fprintf(to, "  spill %-9s %-8s  %s\n", it->name, it->files_help, it->help);
     fputs("  spill checkpoint ...      ls, verify, rm or gc: look after a checkpoint folder\n"
+          "  spill bench disk DIR      measure a disk; spill bench --help has its options\n"
           "  spill SCRIPT [-- ARG...]  run a script\n"
           "  spill -e CODE [-- ARG...] run a script given here\n"
           "  spill                     start the interactive prompt\n",

@@ -29,7 +29,7 @@ struct sp_scratch {
     char folder[];
 };
 
-static bool is_in_ram(const char *folder)
+bool sp_folder_is_in_ram(const char *folder)
 {
     struct statfs system;
     return statfs(folder, &system) == 0 &&
@@ -50,7 +50,7 @@ sp_scratch *sp_scratch_open(sp_env *env, const sp_scratch_options *options)
     const char *folder = options->folder;
     if (folder == NULL) {
         folder = secure_getenv("TMPDIR");
-        if (folder == NULL || *folder == '\0' || is_in_ram(folder))
+        if (folder == NULL || *folder == '\0' || sp_folder_is_in_ram(folder))
             folder = "/var/tmp";
     } else if (!check_folder(env, folder)) {
         return NULL;
@@ -61,7 +61,7 @@ sp_scratch *sp_scratch_open(sp_env *env, const sp_scratch_options *options)
     if (scratch == NULL)
         return NULL;
     scratch->options = *options;
-    scratch->in_ram = options->folder == NULL && is_in_ram(folder);
+    scratch->in_ram = options->folder == NULL && sp_folder_is_in_ram(folder);
     memcpy(scratch->folder, folder, folder_bytes);
     pthread_mutex_init(&scratch->lock, NULL);
     return scratch;

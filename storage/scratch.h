@@ -44,6 +44,8 @@ SP_MUST_USE bool sp_scratch_take(sp_env *env, sp_scratch *scratch, sp_extent *ex
 /* Gives the extent's space back to the file system. */
 void sp_scratch_return(sp_scratch *scratch, sp_extent extent);
 
+bool sp_folder_is_in_ram(const char *folder);
+
 /* Gives the default folder, or an error if that would be in RAM. */
 SP_MUST_USE const char *sp_scratch_folder(sp_env *env, sp_scratch *scratch);
 

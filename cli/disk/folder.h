@@ -1,0 +1,28 @@
+/* cli/disk/folder.h: what a folder is on, and a place in it for files that need names. */
+#ifndef SPILL_CLI_DISK_FOLDER_H
+#define SPILL_CLI_DISK_FOLDER_H
+
+#include "cli/disk/findings.h"
+#include "storage/io.h"
+
+/* Sets the device, the file system and the free space. A folder in RAM is an error. */
+SP_MUST_USE bool describe_folder(sp_env *env, disk_findings *found);
+
+/* LMDB and segments are opened by name. Their folder is made by a second process, which waits for
+ * this one to let go of a socket and then removes it: so it goes even after `kill -9`.
+ * Starts as all zeroes. */
+typedef struct doomed_folder {
+    sp_path path;
+    pid_t keeper;
+    int socket;
+} doomed_folder;
+
+SP_MUST_USE bool doomed_folder_make(sp_env *env, doomed_folder *folder, const char *parent);
+/* Returns when it is gone. Accepts one that could not be made. */
+void doomed_folder_remove(doomed_folder *folder);
+
+/* These do so to each file in a folder. */
+SP_MUST_USE bool evict_files(sp_env *env, const char *folder);
+bool remove_files(sp_env *env, const char *folder);
+
+#endif

@@ -1,0 +1,106 @@
+#!/usr/bin/env bash
+export TMPDIR=/var/tmp # A folder in RAM would be refused.
+# shellcheck source=tests/support/support.sh
+. "$(dirname "$0")/../support/support.sh"
+
+tiny=(--size 2M --duration 1)
+
+# holds EXPRESSION: it is true in Python of the report r in out.json and its figures f.
+holds() {
+    python3 -c "import json; r = json.load(open('out.json')); f = r['figures']; assert ($1), r"
+}
+
+# injecting FAULT COMMAND...: has strace fake a system call's answer.
+injecting() {
+    ASAN_OPTIONS=detect_leaks=0 strace -o /dev/null -e trace="${1%%:*}" -e inject="$1" "${@:2}"
+}
+
+can_inject() {
+    strace -o /dev/null true 2>/dev/null || { echo "    skipped: no strace" && false; }
+}
+
+# eventually COMMAND...: it succeeds within ten seconds.
+eventually() {
+    for _ in {1..1000}; do
+        "$@" >/dev/null 2>&1 && return
+        sleep 0.01
+    done
+    fail "never true: $*"
+}
+
+test_every_test_is_reported_and_names_stay_text() {
+    local folder=$'a "<b>&\\\xff\n\xc3\xa9'
+    mkdir "$folder"
+    echo mine >"$folder/file"
+    spill bench disk "$folder" "${tiny[@]}" --json out.json --svg out.svg >table
+    same "$(ls -A "$folder") $(cat "$folder/file")" "file mine"
+    for title in {Sequential,Random}\ {read,write} Mapped Sync Catalogue {Spill,Checkpoint}", lz4"; do
+        has "$(cat table)" "$title"
+        has "$(cat out.svg)" "${title%, lz4}"
+    done
+    has "$(cat table)" "For a job"
+    holds "len({it['test'] for it in f}) == 9 and all(it.get('bytes_per_second', 1) > 0 for it in f)"
+    holds "all((it['stored_bytes'] < it['bytes']) == it['lz4'] for it in f if 'lz4' in it)"
+    holds "all(it['bytes'] <= 2 << 20 for it in f if 'read' in it['test'] and not it['direct'])"
+    holds "r['folder'] == 'a \"<b>&\\\\\\ufffd\\ufffd\\xe9' ==
+        __import__('xml.etree.ElementTree', fromlist=['']).parse('out.svg').find('{*}text').text"
+}
+
+test_what_does_not_fit_the_budget_is_left_out() {
+    spill bench disk tmp --size 16M --duration 1 --tests randread --blocks 12K,4M --depths 32 \
+        --memory 64M --json - >out.json
+    holds "{it['test'] for it in f} == {'randread'} and '--memory' in str(r['notes'])"
+    holds "not any(it['block_bytes'] == 4 << 20 and it['depth'] == 32 for it in f)"
+}
+
+test_a_kill_leaves_nothing() {
+    set -m
+    spill bench disk tmp --tests catalogue --duration 10 >/dev/null &
+    local job=$!
+    eventually compgen -G 'tmp/.spill-bench-*/*'
+    kill -9 -- -$job
+    wait $job 2>/dev/null || same $? 137
+    eventually rmdir tmp
+}
+
+test_what_the_system_lacks_gets_a_note_and_no_figure() {
+    can_inject || return 0
+    injecting io_uring_setup:error=ENOSYS spill bench disk tmp "${tiny[@]}" --json out.json >table
+    has "$(cat table)" "refuses io_uring"
+    holds "not r['has_io_uring'] and not any(it.get('io_uring') for it in f)"
+    # The first four calls are for the standard descriptors.
+    injecting fcntl:error=EINVAL:when=5+ spill bench disk tmp "${tiny[@]}" --json - >out.json
+    holds "'no direct I/O' in str(r['notes']) and not any(it.get('direct') for it in f)"
+}
+
+test_reads_from_the_cache_are_marked() {
+    can_inject || return 0
+    injecting /fadvise:retval=0 spill bench disk tmp "${tiny[@]}" --tests mmap,checkpoint,read \
+        --json out.json >table
+    has "$(cat table)" "may have"
+    holds "all(it['maybe_cached'] for it in f if it['test'] == 'mmap' or it.get('direction') == 'read')"
+}
+
+test_wrong_data_is_an_error() {
+    can_inject || return 0
+    refused 1 "did not come back as it was written" injecting pread64:retval=4096:when=10 \
+        spill bench disk tmp "${tiny[@]}" --tests read --blocks 4K --json out.json
+    same "$(ls)" tmp
+}
+
+test_wrong_commands_are_refused() {
+    refused 2 "spill bench disk DIR" spill bench disk
+    refused 2 "only: write, read" spill bench disk tmp --tests read,sink
+    refused 2 "multiples of 4K" spill bench disk tmp --blocks 512
+    refused 2 "from 1 to 32" spill bench disk tmp --depths 1,64
+    refused 2 "cannot both" spill bench disk tmp --json - --svg -
+    refused 2 "no option --top" spill bench disk tmp --top 3
+    refused 1 "cannot open missing" spill bench disk missing
+    refused 1 "missing" spill bench disk tmp --svg missing/out.svg
+    refused 1 "lower --size" spill bench disk tmp --size 100000T
+    if [ "$(stat -f -c %T /dev/shm)" = tmpfs ]; then
+        refused 1 "it is in RAM" spill bench disk /dev/shm
+    fi
+}
+
+run_tests
