@@ -323,20 +323,21 @@ static size_t xz_encode(sp_coder *coder)
     return status == LZMA_OK ? bytes : 0;
 }
 
-#define CODEC(name, extension, magic, encoder_bytes, encoder_factor)                               \
+#define CODEC(name, extension, magic, is_slow, encoder_bytes, encoder_factor)                      \
     {                                                                                              \
 #name, extension,                                                                          \
-            {magic, sizeof(magic) - 1 }, name##_decoder_bytes, name##_begin, name##_decode,        \
-             encoder_bytes, encoder_factor, name##_encode                                          \
+            {magic, sizeof(magic) - 1 }, is_slow, name##_decoder_bytes, name##_begin,              \
+             name##_decode, encoder_bytes, encoder_factor, name##_encode                           \
     }
 
 static const sp_codec codecs[] = {
-    CODEC(gzip, ".gz", "\x1F\x8B\x08", 512 << 10, 0),
-    CODEC(zstd, ".zst", "\x28\xB5\x2F\xFD", 512 << 10, 8),
-    CODEC(zstd, ".zstd", "\x50\x2A\x4D\x18", 512 << 10, 8), /* pzstd starts with a skipped frame */
-    CODEC(lz4, ".lz4", "\x04\x22\x4D\x18", 0, 0),
-    CODEC(bzip2, ".bz2", "BZh", 1200 << 10, 8),
-    CODEC(xz, ".xz", "\xFD\x37\x7A\x58\x5A", 1536 << 10, 8),
+    CODEC(gzip, ".gz", "\x1F\x8B\x08", false, 512 << 10, 0),
+    CODEC(zstd, ".zst", "\x28\xB5\x2F\xFD", false, 512 << 10, 8),
+    /* pzstd starts with a frame to be skipped. */
+    CODEC(zstd, ".zstd", "\x50\x2A\x4D\x18", false, 512 << 10, 8),
+    CODEC(lz4, ".lz4", "\x04\x22\x4D\x18", false, 0, 0),
+    CODEC(bzip2, ".bz2", "BZh", true, 1200 << 10, 8),
+    CODEC(xz, ".xz", "\xFD\x37\x7A\x58\x5A", true, 1536 << 10, 8),
 };
 
 /* bzip2's magic is ordinary text, so the mark of a block or of the end must follow. */

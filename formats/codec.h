@@ -33,6 +33,7 @@ typedef struct sp_codec {
     const char *name;
     const char *extension;
     spill_str magic;
+    bool is_slow; /* decoding takes longer than most work on the text */
     /* The memory that decoding the first member takes. */
     size_t (*decoder_bytes)(sp_env *env, const sp_head *head);
     /* Before each member. */

@@ -36,7 +36,7 @@ static bool read_tail(sp_env *env, const sp_input *input, const sp_file *file, u
 
 static bool examine(sp_env *env, sp_input *input)
 {
-    if (input->copy.name != NULL || input->lost)
+    if (input->spool != NULL)
         return true;
     struct stat status;
     sp_file standard = {.name = sp_input_name(input), .fd = STDIN_FILENO};
@@ -65,42 +65,17 @@ static bool examine(sp_env *env, sp_input *input)
     return ok;
 }
 
-static bool copy_stream(sp_env *env, sp_input *input, const sp_file *stream, const char *folder)
+bool sp_input_open_stream(sp_env *env, sp_input *input, sp_scratch *scratch)
 {
-    size_t part_bytes = env->shared->block_bytes;
-    char *part = sp_alloc(env, part_bytes);
-    if (part == NULL)
-        return false;
-    bool ok = sp_file_open_unnamed(env, &input->copy, folder) || sp_scratch_advise(env);
-    for (size_t got = part_bytes; ok && got == part_bytes; input->bytes += got) {
-        ok = sp_file_read(env, stream, part, part_bytes, SP_STREAM, &got) &&
-             (sp_file_write(env, &input->copy, part, got, input->bytes) || sp_scratch_advise(env));
-    }
-    sp_free(env, part);
-    return ok;
-}
-
-bool sp_input_capture(sp_env *env, sp_input *input, sp_scratch *scratch)
-{
-    if (!input->is_stream || input->copy.name != NULL)
-        return true;
-    if (input->lost)
-        return sp_fail(env, SPILL_ERR_IO, "cannot read %s again after a failure",
-                       sp_input_name(input));
-    const char *folder = sp_scratch_folder(env, scratch);
     sp_file stream = {0};
-    if (folder == NULL || !open_input(env, input, &stream))
-        return false;
-    input->lost = !copy_stream(env, input, &stream, folder);
-    sp_file_close(&stream);
-    if (input->lost)
-        sp_input_release(input);
-    return !input->lost;
+    return sp_scratch_folder(env, scratch) != NULL && open_input(env, input, &stream) &&
+           (input->spool = sp_spool_open(env, &stream, scratch)) != NULL;
 }
 
-void sp_input_release(sp_input *input)
+void sp_input_release(sp_env *env, sp_input *input)
 {
-    sp_file_close(&input->copy);
+    sp_spool_release(env, input->spool);
+    input->spool = NULL;
 }
 
 /* Gives NULL, or else why a later run cannot rely on the identity. */
@@ -182,27 +157,39 @@ bool sp_input_recheck(sp_env *env, const sp_input *input)
             (is_untouched(input, &now) || has_changed(env, input)));
 }
 
-bool sp_input_read(sp_env *env, sp_input_reader *reader, const sp_input *input, void *data,
-                   size_t bytes, uint64_t offset)
+bool sp_input_read_some(sp_env *env, sp_input_reader *reader, const sp_input *input, void *data,
+                        size_t bytes, uint64_t offset, size_t *got)
 {
+    if (input->spool != NULL)
+        return sp_spool_read(env, input->spool, data, bytes, offset, got);
+    *got = 0;
+    if (input->is_stream)
+        return true;
     if (reader->input != input) {
         sp_input_reader_close(reader);
-        if (!input->is_stream && !open_input(env, input, &reader->file))
+        if (!open_input(env, input, &reader->file))
             return false;
         reader->input = input;
         if (!sp_input_verify(env, reader))
             return false;
     }
+    bytes = sp_min(bytes, input->bytes - sp_min(offset, input->bytes));
+    return sp_file_read(env, &reader->file, data, bytes, offset, got) &&
+           (*got == bytes || has_changed(env, input));
+}
+
+bool sp_input_read(sp_env *env, sp_input_reader *reader, const sp_input *input, void *data,
+                   size_t bytes, uint64_t offset)
+{
     size_t got;
-    return sp_file_read(env, input->is_stream ? &input->copy : &reader->file, data, bytes, offset,
-                        &got) &&
+    return sp_input_read_some(env, reader, input, data, bytes, offset, &got) &&
            (got == bytes || has_changed(env, input));
 }
 
 bool sp_input_verify(sp_env *env, const sp_input_reader *reader)
 {
     const sp_input *input = reader->input;
-    if (input == NULL || input->is_stream)
+    if (input == NULL)
         return true;
     struct stat now;
     if (!sp_file_stat(env, &reader->file, &now))

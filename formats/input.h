@@ -2,17 +2,19 @@
  *
  * Once examined, an input is the bytes that the file had then. What is appended later is not
  * part of it, and any other change is an error. It is read, never mapped, as it might shrink.
+ * These are its bytes as they are stored; formats/source.h gives its text.
  */
 #ifndef SPILL_FORMATS_INPUT_H
 #define SPILL_FORMATS_INPUT_H
 
 #include "base/buffer.h"
 #include "base/hash.h"
-#include "storage/scratch.h"
+#include "formats/codec.h"
+#include "formats/spool.h"
 
 typedef struct sp_input {
     const char *path; /* borrowed; "-" is standard input */
-    uint64_t bytes;
+    uint64_t bytes;   /* 0 for a stream, until it is drained */
     dev_t device;
     ino_t inode;
     struct timespec modified;
@@ -20,8 +22,14 @@ typedef struct sp_input {
     nlink_t links;
     uint64_t tail_checksum; /* tells a file that has grown from one that was rewritten */
     bool is_stream;         /* it can be read once only, so it has no identity */
-    bool lost;              /* capturing it failed part of the way */
-    sp_file copy;           /* of a stream, once it has been captured */
+    sp_spool *spool;        /* of a stream, once it has been opened */
+
+    /* Set by sp_decoder_choose. */
+    bool is_decoded; /* its text is not its bytes */
+    const sp_codec *codec;
+    size_t codec_bytes;
+    const char *encoding;
+    struct sp_passes *passes;
 } sp_input;
 
 /* The files that a source or a callback reads. Once settled they are not examined again, so that
@@ -45,9 +53,9 @@ SP_MUST_USE bool sp_inputs_identify(sp_env *env, sp_inputs *inputs, bool may_wai
 /* What messages call it. */
 const char *sp_input_name(const sp_input *input);
 
-/* Reads a stream to its end, into the scratch folder. Does nothing to any other input. */
-SP_MUST_USE bool sp_input_capture(sp_env *env, sp_input *input, sp_scratch *scratch);
-void sp_input_release(sp_input *input);
+/* Starts to keep what is read of a stream. Until then it reads as empty. */
+SP_MUST_USE bool sp_input_open_stream(sp_env *env, sp_input *input, sp_scratch *scratch);
+void sp_input_release(sp_env *env, sp_input *input);
 
 /* Fails unless the path still leads to the very file that was examined, untouched. */
 SP_MUST_USE bool sp_input_recheck(sp_env *env, const sp_input *input);
@@ -61,6 +69,10 @@ typedef struct sp_input_reader {
 /* Reads a range that is within the input. */
 SP_MUST_USE bool sp_input_read(sp_env *env, sp_input_reader *reader, const sp_input *input,
                                void *data, size_t bytes, uint64_t offset);
+
+/* Gives what is at hand, which is nothing only at the end. */
+SP_MUST_USE bool sp_input_read_some(sp_env *env, sp_input_reader *reader, const sp_input *input,
+                                    void *data, size_t bytes, uint64_t offset, size_t *got);
 
 /* Fails if what has been read may not be what was examined. */
 SP_MUST_USE bool sp_input_verify(sp_env *env, const sp_input_reader *reader);

@@ -32,41 +32,6 @@ typedef struct line_stream {
     spill_str lines[SP_BATCH_ROWS];
 } line_stream;
 
-static const char *unreadable_kind(const char *head, size_t bytes)
-{
-    static const struct {
-        const char *kind;
-        size_t at;
-        const char *magic;
-    } marks[] = {
-        {"gzip data", 0, "\x1F\x8B\x08"},    {"zstd data", 0, "\x28\xB5\x2F\xFD"},
-        {"lz4 data", 0, "\x04\x22\x4D\x18"}, {"xz data", 0, "\xFD\x37\x7A\x58\x5A"},
-        {"bzip2 data", 4, "1AY&SY"},
-    };
-    for (size_t i = 0; i < SP_LENGTH(marks); i++) {
-        if (memcmp(head + marks[i].at, marks[i].magic, strlen(marks[i].magic)) == 0 &&
-            (marks[i].at == 0 || memcmp(head, "BZh", 3) == 0))
-            return marks[i].kind;
-    }
-    bool marked = memcmp(head, "\xFF\xFE", 2) == 0 || memcmp(head, "\xFE\xFF", 2) == 0;
-    return marked && memchr(head, 0, bytes) != NULL ? "UTF-16 text" : NULL;
-}
-
-bool sp_lines_check(sp_env *env, const sp_input *input)
-{
-    char head[256] = {0};
-    size_t bytes = sp_min(sizeof head, input->bytes);
-    sp_input_reader reader = {0};
-    bool ok = sp_input_read(env, &reader, input, head, bytes, 0);
-    sp_input_reader_close(&reader);
-    const char *kind = ok ? unreadable_kind(head, bytes) : NULL;
-    if (kind != NULL)
-        return sp_fail(env, SPILL_ERR_DATA,
-                       "%s is %s, which spill cannot read; convert it to plain text, as in a pipe",
-                       sp_input_name(input), kind);
-    return ok;
-}
-
 static unsigned long long line_number(const line_stream *self, size_t start)
 {
     return sp_source_line_number(self->stream.env, self->split.input, self->offset + start);
@@ -188,7 +153,7 @@ static bool advance(line_stream *self)
     while (self->count > self->given &&
            self->offset + (size_t)(self->lines[self->count - 1].ptr - text) > self->split.end)
         self->count--;
-    if (self->done && self->splits->crowds_cache && !self->split.input->is_stream)
+    if (self->done && self->splits->crowds_cache && sp_has_known_length(self->split.input))
         sp_file_uncache(&self->source.plain.file, self->split.start,
                         self->split.end - self->split.start);
     return !self->done || sp_source_finish(self->stream.env, &self->source);

@@ -19,9 +19,6 @@ size_t sp_cut_lines(sp_line_cutter *cutter, const sp_buffer *buffer, spill_str *
 /* Once all has been scanned, leaves only the incomplete line in text. */
 void sp_drop_cut_lines(sp_line_cutter *cutter, sp_buffer *text);
 
-/* Refuses an input whose first bytes show that splitting it at LF would give nonsense. */
-SP_MUST_USE bool sp_lines_check(sp_env *env, const sp_input *input);
-
 /* Borrows splits. */
 SP_MUST_USE sp_stream *sp_lines_stream(sp_env *env, const sp_splits *splits);
 

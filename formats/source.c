@@ -1,18 +1,41 @@
 #include "formats/source.h"
 
+static void leave(sp_env *env, sp_source *source)
+{
+    sp_place_leave(env, &source->piece);
+    sp_place_leave(env, &source->aside);
+}
+
 bool sp_source_begin(sp_env *env, sp_source *source, const sp_split *split)
 {
-    (void)source;
-    (void)split;
-    return sp_ok(env);
+    leave(env, source);
+    return !split->input->is_decoded || sp_place_take(env, &source->piece, split);
+}
+
+static bool read_text(sp_env *env, sp_source *source, const sp_input *input, void *data,
+                      size_t bytes, uint64_t offset, size_t *got)
+{
+    if (!input->is_decoded)
+        return sp_input_read_some(env, &source->plain, input, data, bytes, offset, got);
+    if (sp_place_reaches(&source->piece, input, offset)) {
+        sp_place_leave(env, &source->aside);
+        return sp_place_read(env, &source->piece, data, bytes, offset, got);
+    }
+    return (sp_place_reaches(&source->aside, input, offset) ||
+            sp_place_take(env, &source->aside, &(sp_split){input, .end = SP_OPEN_END})) &&
+           sp_place_read(env, &source->aside, data, bytes, offset, got);
 }
 
 bool sp_source_read_some(sp_env *env, sp_source *source, const sp_input *input, void *data,
                          size_t bytes, uint64_t offset, size_t *got)
 {
-    *got = sp_min(bytes, input->bytes - sp_min(offset, input->bytes));
-    sp_count(env, SP_BYTES_READ, *got);
-    return *got == 0 || sp_input_read(env, &source->plain, input, data, *got, offset);
+    if (read_text(env, source, input, data, bytes, offset, got)) {
+        sp_count(env, SP_BYTES_READ, *got);
+        return true;
+    }
+    unsigned long long line =
+        env->error.status == SPILL_ERR_DATA ? sp_source_line_number(env, input, offset) : 0;
+    return line > 0 && sp_error_suffix(env, " (at line %llu)", line);
 }
 
 bool sp_source_read(sp_env *env, sp_source *source, const sp_input *input, void *data, size_t bytes,
@@ -29,12 +52,13 @@ bool sp_source_read(sp_env *env, sp_source *source, const sp_input *input, void 
 
 bool sp_source_finish(sp_env *env, sp_source *source)
 {
+    leave(env, source);
     return sp_input_verify(env, &source->plain);
 }
 
 void sp_source_close(sp_env *env, sp_source *source)
 {
-    (void)env;
+    leave(env, source);
     sp_input_reader_close(&source->plain);
 }
 
@@ -47,8 +71,8 @@ unsigned long long sp_source_line_number(sp_env *env, const sp_input *input, uin
     char previous = 0;
     for (size_t at = 0, bytes; at < offset; at += bytes) {
         if (env->abandoned || !sp_keep_going(&aside) ||
-            !sp_source_read_some(&aside, &source, input, part, sp_min(sizeof part, offset - at), at,
-                                 &bytes) ||
+            !read_text(&aside, &source, input, part, sp_min(sizeof part, offset - at), at,
+                       &bytes) ||
             bytes == 0) {
             number = 0;
             break;

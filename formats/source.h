@@ -12,11 +12,13 @@
 #ifndef SPILL_FORMATS_SOURCE_H
 #define SPILL_FORMATS_SOURCE_H
 
-#include "formats/splits.h"
+#include "formats/passes.h"
 
 /* One thread's reading of one input after another. Starts as all zeroes, and must not move. */
 typedef struct sp_source {
     sp_input_reader plain;
+    sp_place piece;
+    sp_place aside; /* for reads outside the piece */
 } sp_source;
 
 SP_MUST_USE bool sp_source_begin(sp_env *env, sp_source *source, const sp_split *split);

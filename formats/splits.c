@@ -4,6 +4,25 @@
 
 enum { PARTITION_BYTES_MAX = 32 << 20, PIECE_BYTES_MIN = 1 << 20, PIECES_WANTED = 512 };
 
+enum {
+    RATIO_GUESS = 5,
+    STREAM_BYTES_GUESS = 1 << 30,
+    /* The text between two workers' places is held, so a decoded input's pieces are smaller. */
+    GUESSED_PIECES_FACTOR = 8,
+    /* Enough for 80 times the compressed size, and for some terabytes of a stream. */
+    DOUBLINGS = 5,
+    STREAM_DOUBLINGS = 15,
+    STREAM_RUN_PIECES = 32,
+};
+
+/* The pieces of an input of unknown length: some of the first size, and then runs that each have
+ * twice the size before. */
+typedef struct guess {
+    size_t first_pieces;
+    size_t run_pieces;
+    size_t pieces;
+} guess;
+
 typedef struct sp_split_start {
     size_t partition;
     size_t piece;
@@ -23,9 +42,46 @@ uint64_t sp_share_start(uint64_t total, uint64_t nth, uint64_t shares)
     return (uint64_t)((wide)total * nth / shares);
 }
 
+uint64_t sp_text_bytes(const sp_input *input)
+{
+    return input->is_stream ? STREAM_BYTES_GUESS
+                            : input->bytes * (input->codec != NULL ? RATIO_GUESS : 1);
+}
+
+/* The workers on one input take turns at its decoder, and those on several do not. So an input that
+ * is one of many is one piece, unless it is so large that a resume would lose much. */
+static guess guess_pieces(const sp_splits *splits, const sp_input *input)
+{
+    if (input->is_stream)
+        return (guess){STREAM_RUN_PIECES, STREAM_RUN_PIECES,
+                       (1 + STREAM_DOUBLINGS) * STREAM_RUN_PIECES};
+    uint64_t bytes = sp_text_bytes(input);
+    size_t pieces = bytes / splits->guessed_piece_bytes;
+    bool is_slow = input->codec != NULL && input->codec->is_slow;
+    bool one_of_many = 3 * bytes <= (is_slow ? 2 : 1) * splits->total_bytes;
+    if (pieces < 2 || (one_of_many && bytes <= STREAM_BYTES_GUESS))
+        return (guess){1, 1, 1};
+    size_t run = sp_div_up(pieces, 4);
+    return (guess){pieces, run, pieces + DOUBLINGS * run};
+}
+
+static uint64_t guessed_start(const sp_splits *splits, guess it, size_t piece)
+{
+    if (piece == it.pieces)
+        return SP_OPEN_END;
+    uint64_t units = sp_min(piece, it.first_pieces);
+    for (uint64_t left = piece - units, size = 2; left > 0; size *= 2) {
+        units += size * sp_min(left, it.run_pieces);
+        left -= sp_min(left, it.run_pieces);
+    }
+    return units * splits->guessed_piece_bytes;
+}
+
 /* Hadoop's rule: the last partition may be a tenth larger than the rest. */
 static size_t partitions_in(const sp_splits *splits, const sp_input *input)
 {
+    if (!sp_has_known_length(input))
+        return 1;
     uint64_t size = splits->partition_bytes;
     return 1 + (10 * input->bytes > 11 * size ? sp_div_up(10 * input->bytes - 11 * size, 10 * size)
                                               : 0);
@@ -33,6 +89,8 @@ static size_t partitions_in(const sp_splits *splits, const sp_input *input)
 
 static size_t pieces_per_partition(const sp_splits *splits, const sp_input *input)
 {
+    if (!sp_has_known_length(input))
+        return guess_pieces(splits, input).pieces;
     return sp_max(1, sp_div_up(sp_min(input->bytes, splits->partition_bytes), splits->piece_bytes));
 }
 
@@ -43,13 +101,16 @@ bool sp_splits_plan(sp_env *env, sp_arena *arena, sp_splits *splits, const sp_in
     splits->starts = sp_arena_alloc(env, arena, count * sizeof *splits->starts);
     if (splits->starts == NULL)
         return false;
-    for (size_t i = 0; i < count; i++)
-        splits->total_bytes += inputs[i].bytes;
-    splits->partition_bytes =
-        sp_clamp(splits->total_bytes / partitions_min, 1, PARTITION_BYTES_MAX);
+    uint64_t stored_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        stored_bytes += inputs[i].bytes;
+        splits->total_bytes += sp_text_bytes(&inputs[i]);
+    }
+    splits->partition_bytes = sp_clamp(stored_bytes / partitions_min, 1, PARTITION_BYTES_MAX);
     splits->piece_bytes = sp_piece_bytes(env, splits->total_bytes);
-    splits->crowds_cache = splits->total_bytes > PARTITION_BYTES_MAX &&
-                           splits->total_bytes > sp_machine_free_bytes() / 3;
+    splits->guessed_piece_bytes = sp_piece_bytes(env, splits->total_bytes / GUESSED_PIECES_FACTOR);
+    splits->crowds_cache =
+        stored_bytes > PARTITION_BYTES_MAX && stored_bytes > sp_machine_free_bytes() / 3;
 
     for (size_t i = 0; i < count; i++) {
         size_t partitions = partitions_in(splits, &inputs[i]);
@@ -71,6 +132,11 @@ sp_split sp_splits_find(const sp_splits *splits, size_t piece)
     size_t shares = pieces_per_partition(splits, input);
     size_t partition = (piece - splits->starts[index].piece) / shares;
     size_t share = (piece - splits->starts[index].piece) % shares;
+    if (!sp_has_known_length(input)) {
+        guess it = guess_pieces(splits, input);
+        return (sp_split){input, guessed_start(splits, it, share),
+                          guessed_start(splits, it, share + 1), splits->starts[index].partition};
+    }
 
     uint64_t start = partition * splits->partition_bytes;
     uint64_t bytes = partition + 1 < partitions_in(splits, input) ? splits->partition_bytes

@@ -2,6 +2,9 @@
  *
  * Partitions are Spark's. Pieces depend on the inputs alone, never on threads or memory, so that
  * a piece is the same rows in every run.
+ *
+ * An input whose length is not known until it has been read, be it compressed or a stream, is one
+ * partition. Its pieces are of one size as far as its text is likely to go, and then ever larger.
  */
 #ifndef SPILL_FORMATS_SPLITS_H
 #define SPILL_FORMATS_SPLITS_H
@@ -15,6 +18,7 @@ typedef struct sp_splits {
     uint64_t total_bytes;
     uint64_t partition_bytes;
     uint64_t piece_bytes;
+    uint64_t guessed_piece_bytes; /* for inputs of unknown length */
     size_t partitions;
     size_t pieces;
     /* The inputs cannot stay in the page cache beside the job's runs, and should not push those
@@ -34,6 +38,14 @@ typedef struct sp_split {
     uint64_t end;
     size_t partition;
 } sp_split;
+
+static inline bool sp_has_known_length(const sp_input *input)
+{
+    return !input->is_stream && !input->is_decoded;
+}
+
+/* The length of an input's text, or a guess at it. */
+uint64_t sp_text_bytes(const sp_input *input);
 
 /* How large a piece should be, in a dataset of so many bytes. */
 uint64_t sp_piece_bytes(const sp_env *env, uint64_t total_bytes);

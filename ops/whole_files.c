@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "formats/lines.h"
+#include "formats/source.h"
 #include "ops/files.h"
 
 typedef struct files_stream {
@@ -28,16 +28,29 @@ static bool seek(sp_stream *stream, size_t piece)
 
 static bool read_content(sp_env *env, const sp_input *input, sp_buffer *content)
 {
-    if (input->bytes > env->shared->record_bytes_max)
-        return sp_fail(env, SPILL_ERR_DATA,
-                       "%s is larger than a record's limit of %s, which is 1/16 of the memory "
-                       "budget and at most 1 GiB; allow more memory, or read it by lines",
-                       sp_input_name(input), sp_format_size(env->shared->record_bytes_max).text);
-    sp_input_reader reader = {0};
-    bool ok = sp_buffer_reserve(env, content, input->bytes) &&
-              sp_input_read(env, &reader, input, content->data, input->bytes, 0) &&
-              sp_input_verify(env, &reader);
-    sp_input_reader_close(&reader);
+    size_t limit = env->shared->record_bytes_max;
+    bool known = sp_has_known_length(input);
+    bool too_large = known && input->bytes > limit;
+    sp_source source = {0};
+    /* One byte more than there should be shows where the end is. */
+    for (size_t wanted = known ? input->bytes : env->shared->block_bytes, got; !too_large;
+         wanted = content->bytes) {
+        wanted = sp_min(wanted, limit - content->bytes) + 1;
+        if (!sp_buffer_reserve(env, content, content->bytes + wanted) ||
+            !sp_source_read(env, &source, input, (char *)content->data + content->bytes, wanted,
+                            content->bytes, &got))
+            break;
+        too_large = (content->bytes += got) > limit;
+        if (got < wanted)
+            break;
+    }
+    if (too_large)
+        sp_fail(env, SPILL_ERR_DATA,
+                "%s is larger than a record's limit of %s, which is 1/16 of the memory "
+                "budget and at most 1 GiB; allow more memory, or read it by lines",
+                sp_input_name(input), sp_format_size(limit).text);
+    bool ok = sp_ok(env) && sp_source_finish(env, &source);
+    sp_source_close(env, &source);
     return ok;
 }
 
@@ -57,9 +70,8 @@ static const sp_batch *next(sp_stream *stream)
         !read_content(env, input, &self->content))
         return NULL;
     self->cells[0] = (spill_str){self->uri.data, self->uri.bytes};
-    self->cells[1] = (spill_str){self->content.data, input->bytes};
+    self->cells[1] = (spill_str){self->content.data, self->content.bytes};
     sp_count(env, SP_ROWS_IN, 1);
-    sp_count(env, SP_BYTES_READ, input->bytes);
     return &self->out;
 }
 
@@ -99,7 +111,7 @@ static bool survey(spill_ds *ds, bool dry)
         return sp_fail_errno(env, errno, "cannot find the current folder");
     sp_digest_text(&ds->facts.print.digest, folder.text);
     ds->learnt = sp_arena_text(env, &ds->ctx->arena, folder.text);
-    if (ds->learnt == NULL || !sp_files_survey(ds, dry, sp_lines_check))
+    if (ds->learnt == NULL || !sp_files_survey_whole(ds, dry))
         return false;
     ds->facts.partitions = sp_min(ds->facts.partitions, sp_files_of(ds)->count);
     return true;
@@ -109,6 +121,7 @@ static bool prepare(sp_step *step)
 {
     const sp_facts *facts = &step->ds->facts;
     size_t wanted = facts->bytes / sp_piece_bytes(sp_step_env(step), facts->bytes);
+    step->weight = sp_files_weight(step->ds);
     step->pieces =
         sp_round_up(sp_clamp(wanted, 1, sp_files_of(step->ds)->count), facts->partitions);
     return true;

@@ -4,8 +4,8 @@
 source "$(dirname "$0")/../support/support.sh"
 cases=$(realpath "$(dirname "$0")/cases")
 
-# These read CSV, JSON or gzip.
-waiting=" formats_csv formats_csv_quoting formats_json io_paths io_whole_files "
+# These read CSV or JSON.
+waiting=" formats_csv formats_csv_quoting formats_json "
 
 agrees() {
     local script name

@@ -91,16 +91,12 @@ static void a_line_may_be_as_long_as_the_limit_and_no_longer(void **state)
     }
 }
 
-static void data_that_is_not_lines_is_refused_by_name(void **state)
+static void text_that_only_starts_like_another_format_stays_text(void **state)
 {
     (void)state;
     spill_ctx *ctx = open_plain();
-    write_bytes("zipped", "\x1F\x8B\x08\0\0\0\0\0", 8);
-    spill_scan(spill_text_file(ctx, "zipped"));
-    assert_failed(ctx, SPILL_ERR_DATA, "zipped is gzip data");
-    write_bytes("wide", "\xFF\xFEh\0i\0\n\0", 8);
-    spill_scan(spill_text_file(ctx, "wide"));
-    assert_failed(ctx, SPILL_ERR_DATA, "wide is UTF-16");
+    write_text("bzip", "BZh9 is not bzip2\n");
+    assert_writes(spill_text_file(ctx, "bzip"), "BZh9 is not bzip2\n");
     write_text("bad-utf8", "\xFF\xFE\nBZh\n");
     assert_writes(spill_text_file(ctx, "bad-utf8"), "\xFF\xFE\nBZh\n");
     close_ok(ctx);
@@ -164,7 +160,7 @@ int main(void)
         TEST(lines_are_the_same_at_every_piece_size),
         TEST(each_file_has_its_own_mark_and_last_line),
         TEST(a_line_may_be_as_long_as_the_limit_and_no_longer),
-        TEST(data_that_is_not_lines_is_refused_by_name),
+        TEST(text_that_only_starts_like_another_format_stays_text),
         TEST(an_input_is_what_the_first_action_found),
         TEST(a_pipe_is_read_once_for_every_action),
         TEST(numbers_print_as_in_scala),

@@ -1,0 +1,44 @@
+/* base/monitor.h: a lock, and a way to wait for what it guards to change. */
+#ifndef SPILL_BASE_MONITOR_H
+#define SPILL_BASE_MONITOR_H
+
+#include <pthread.h>
+#include <time.h>
+
+typedef struct sp_monitor {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+} sp_monitor;
+
+#define SP_MONITOR                                                                                 \
+    {                                                                                              \
+        PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER                                        \
+    }
+
+static inline void sp_monitor_enter(sp_monitor *monitor)
+{
+    pthread_mutex_lock(&monitor->lock);
+}
+
+static inline void sp_monitor_leave(sp_monitor *monitor)
+{
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+static inline void sp_monitor_notify(sp_monitor *monitor)
+{
+    pthread_cond_broadcast(&monitor->changed);
+}
+
+/* Returns within a tenth of a second, so that the caller can notice a cancellation. */
+static inline void sp_monitor_wait(sp_monitor *monitor)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += 100000000;
+    until.tv_sec += until.tv_nsec / 1000000000;
+    until.tv_nsec %= 1000000000;
+    pthread_cond_timedwait(&monitor->changed, &monitor->lock, &until);
+}
+
+#endif
