@@ -322,6 +322,9 @@ void spill_accumulator_reset(spill_accumulator *accumulator);
  *
  * A path names a file, a folder, a glob, or several of those with commas between. A name that
  * exists is taken literally. In folders and globs, names that start with _ or . are skipped.
+ *
+ * Text may be compressed with gzip, zstd, lz4, bzip2 or xz, and be UTF-16 with its byte-order mark:
+ * its first bytes tell. Such a file, or a stream, is one partition.
  */
 
 /* Lines ended by LF, CRLF or CR, as String. "-" is standard input. As in Spark, a source refuses
@@ -346,6 +349,15 @@ static inline spill_ds *spill_text_files_with(spill_ctx *ctx, const char *const 
 
 /* One (String, String) for each file: its file: URI, and all its bytes. */
 spill_ds *spill_whole_text_files(spill_ctx *ctx, const char *path);
+
+spill_ds *spill_whole_text_files_sized(spill_ctx *ctx, const char *path,
+                                       const spill_text_options *options, size_t options_bytes);
+
+static inline spill_ds *spill_whole_text_files_with(spill_ctx *ctx, const char *path,
+                                                    const spill_text_options *options)
+{
+    return spill_whole_text_files_sized(ctx, path, options, sizeof *options);
+}
 
 /* What spill_save_as_object_file wrote, which must be of this type. */
 spill_ds *spill_object_file(spill_ctx *ctx, const char *path, const char *type);

@@ -127,7 +127,8 @@ static bool prepare(sp_step *step)
     return true;
 }
 
-spill_ds *spill_whole_text_files(spill_ctx *ctx, const char *path)
+spill_ds *spill_whole_text_files_sized(spill_ctx *ctx, const char *path,
+                                       const spill_text_options *options, size_t options_bytes)
 {
     static const sp_operator op = {.takes_partitions = true,
                                    .survey = survey,
@@ -136,8 +137,17 @@ spill_ds *spill_whole_text_files(spill_ctx *ctx, const char *path)
                                    .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream,
                                    .describe = sp_files_describe};
-    const sp_type *type =
-        sp_ok(&ctx->env) ? sp_type_parse(&ctx->env, &ctx->arena, "(String, String)") : NULL;
-    return sp_files_source(ctx, (sp_definition){&op, "whole_text_files", .type = type}, &path, 1,
-                           (sp_path_rules){.refuses_hidden = true, .skips_subfolders = true});
+    spill_text_options copy;
+    if (!sp_ok(&ctx->env) ||
+        !sp_copy_options(&ctx->env, &copy, sizeof copy, options, options_bytes))
+        return ctx->inert;
+    const sp_type *type = sp_type_parse(&ctx->env, &ctx->arena, "(String, String)");
+    return sp_files_text_source(ctx, (sp_definition){&op, "whole_text_files", .type = type}, &path,
+                                1, (sp_path_rules){copy.refuses_hidden, .skips_subfolders = true},
+                                copy.encoding);
+}
+
+spill_ds *spill_whole_text_files(spill_ctx *ctx, const char *path)
+{
+    return spill_whole_text_files_with(ctx, path, &(spill_text_options){.refuses_hidden = true});
 }

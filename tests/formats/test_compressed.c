@@ -141,7 +141,7 @@ static void errors_name_the_line(void **state)
     compress_text(text, "a.zst");
     spill_ctx *ctx = open_with((spill_options){0}, (sp_tuning){.piece_bytes = 5000});
     spill_write(spill_flat_map(spill_text_file(ctx, "a.zst"), refuse_12345, "Long", NULL), "out");
-    assert_failed(ctx, SPILL_ERR_DATA, "(a.zst, line 12346)");
+    assert_failed(ctx, SPILL_ERR_CALLBACK, "(a.zst, line 12346)");
     close_ok(ctx);
     free(text);
 }

@@ -1,0 +1,88 @@
+#!/usr/bin/env bash
+# Compressed files as the usual tools make and read them, and input from pipes.
+# shellcheck source=tests/support/support.sh
+source "$(dirname "$0")/../support/support.sh"
+tools="gzip:gz zstd:zst lz4:lz4 bzip2:bz2 xz:xz"
+copy='sc.textFile(args(0))'
+
+test_the_tools_and_spill_read_each_other() {
+    local pair tool file
+    seq 100000 >plain
+    for pair in $tools; do
+        tool=${pair%:*} file=numbers.${pair#*:}
+        # Members may be empty, and end within a line.
+        { head -c 1001 plain | $tool -c && $tool -c </dev/null && tail -c +1002 plain | $tool -c; } >made
+        spill -e "$copy" --memory 32M -- made | cmp - plain
+        $tool -c plain | spill -e "$copy" -- - | cmp - plain
+        spill -e "$copy" -o "$file" -- plain
+        $tool -dc "$file" | cmp - plain
+        spill -e 'sc.emptyRDD[String]' -o "$file"
+        $tool -t "$file" 2>/dev/null
+        same "$(spill count "$file")" ""
+    done
+}
+
+test_a_gzip_header_may_come_in_parts() {
+    echo text >a-long-name
+    gzip a-long-name
+    same "$({ head -c 1 a-long-name.gz && sleep 0.1 && tail -c +2 a-long-name.gz; } | spill sort -)" text
+}
+
+test_zeroes_may_follow_a_member_but_nothing_else() {
+    { echo a | gzip && head -c 100 /dev/zero; } >padded.gz
+    same "$(spill sort padded.gz)" a
+    { echo a | gzip && echo "and then some other text"; } >trailed.gz
+    refused 1 "trailed.gz is gzip data that is damaged" spill sort trailed.gz
+}
+
+test_a_window_that_cannot_fit_is_refused_with_the_memory_that_it_needs() {
+    echo a | xz -9 >wide.xz
+    refused 1 "wide.xz needs 64.1 MiB to decompress, which takes a memory budget of 206 MiB" \
+        spill sort wide.xz --memory 32M
+    same "$(spill sort wide.xz --memory 206M)" a
+    { echo a | xz -1 && cat wide.xz; } >later.xz
+    refused 1 "later.xz needs 64" spill sort later.xz --memory 32M
+}
+
+test_large_windows_take_turns() {
+    mkdir many
+    seq 50000 | xz >many/0.xz
+    for i in 1 2 3 4 5 6 7 8; do
+        cp many/0.xz many/$i.xz
+    done
+    same "$(spill -e 'sc.textFile("many").distinct.count' --memory 32M --threads 8)" 50000
+}
+
+test_an_endless_pipe_is_read_only_as_far_as_needed() {
+    same "$(yes | timeout 20 spill -e 'sc.textFile("-").take(2).mkString')" yy
+    same "$(yes | gzip -1 | timeout 20 spill -e 'sc.textFile("-").first')" y
+    same "$(yes | timeout 20 spill -e "$copy" -- - 2>errors | head -n 1)" y
+    same "$(cat errors)" ""
+}
+
+test_a_silent_pipe_does_not_hold_back_what_has_come() {
+    mkfifo pipe
+    exec 3<>pipe
+    echo a >&3
+    same "$(timeout 20 spill -e 'sc.textFile("pipe").first')" a
+}
+
+test_every_action_and_source_sees_all_of_standard_input() {
+    local script='val a = sc.textFile("-"); (a.first, a.count, a.count, sc.textFile("-").count)'
+    same "$(seq 500000 | spill -e "$script")" $'1\t500000\t500000\t500000'
+    same "$(seq 500000 | zstd | spill -e "$script")" $'1\t500000\t500000\t500000'
+}
+
+test_one_writer_may_fill_named_pipes_in_turn() {
+    mkfifo a b
+    { seq 300000 >a && seq 2 300000 >b; } &
+    same "$(timeout 20 spill subtract a b)" 1
+}
+
+test_scripts_name_the_encoding() {
+    printf 'caf\xe9\n' >latin
+    same "$(spill -e 'sc.textFile("latin", encoding = "latin1")')" $'caf\xc3\xa9'
+    same "$(spill -e 'sc.wholeTextFiles("latin", 1, "latin1").values')" $'caf\xc3\xa9'
+}
+
+run_tests
