@@ -1,4 +1,8 @@
-/* cli/prompt.c: the REPL. On a terminal it edits lines with libedit; a pipe is read as it comes. */
+/* cli/prompt.c: the REPL. On a terminal it edits lines with libedit.
+ *
+ * A line that starts with a dot or `else` belongs to the entry before it. So piped text runs only
+ * once the next entry has begun, and pasted text once the terminal has no more of it. */
+#include <ctype.h>
 #include <histedit.h>
 #include <locale.h>
 #include <signal.h>
@@ -193,16 +197,11 @@ static bool report_error(prompt *it)
 /* Runs the entry, unless it is unfinished and more may come. */
 static void submit(prompt *it, bool final)
 {
-    if (it->entry.bytes == 0)
+    spill_str text = {it->entry.data, it->entry.bytes};
+    if (text.len == 0 || (!final && sp_script_is_unfinished(it->script, text)))
         return;
-    sp_verdict verdict =
-        sp_script_check(it->script, "<console>", (spill_str){it->entry.data, it->entry.bytes});
-    if (verdict == SP_SCRIPT_UNFINISHED && !final) {
-        spill_clear_error(it->ctx);
-        return;
-    }
     it->entry.bytes = 0;
-    if (verdict == SP_SCRIPT_SOUND)
+    if (sp_script_check(it->script, "<console>", text) == SP_SCRIPT_SOUND)
         sp_script_run(it->script);
 }
 
@@ -212,40 +211,41 @@ static bool obey(prompt *it, const char *line)
     size_t len = strcspn(line, " \r\n");
     if (len > 1 && strncmp(line, ":quit", len) == 0)
         return false;
-    if (len > 1 && strncmp(line, ":paste", len) == 0) {
+    const char *start = line + len + strspn(line + len, " ");
+    size_t path_bytes = strcspn(start, "\r\n");
+    while (path_bytes > 0 && start[path_bytes - 1] == ' ')
+        path_bytes--;
+    bool pastes = len > 1 && strncmp(line, ":paste", len) == 0;
+    if (pastes && path_bytes == 0) {
         it->pasting = true;
         fputs(it->editor != NULL ? "Paste, and end with Ctrl-D on a line of its own.\n" : "",
               stdout);
-    } else if (len > 1 && strncmp(line, ":load", len) == 0) {
-        const char *start = line + len + strspn(line + len, " ");
-        char *path = strndup(start, strcspn(start, "\r\n"));
+    } else if (pastes || (len > 1 && strncmp(line, ":load", len) == 0 && path_bytes > 0)) {
+        char *path = strndup(start, path_bytes);
         if (path != NULL && check_file(it->ctx, it->script, path))
             sp_script_run(it->script);
         free(path);
     } else if (len > 1 && strncmp(line, ":help", len) == 0) {
         fputs(help, stdout);
     } else {
-        sp_fail(it->env, SPILL_ERR_USAGE, "there is no command %.*s; type :help",
+        sp_fail(it->env, SPILL_ERR_USAGE, "%.*s is not a whole command; type :help",
                 (int)sp_min(len, 40), line);
     }
     return true;
 }
 
-/* In text that is piped or pasted, a line that starts with a dot belongs to the one before it. */
-static bool more_follows(const prompt *it)
+static bool more_may_follow(const prompt *it)
 {
     int waiting = 0;
-    if (it->editor != NULL)
-        return ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
-    return stdin->_IO_read_ptr < stdin->_IO_read_end ||
-           (ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0);
+    return it->editor == NULL || (ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0);
 }
 
+/* Gives whether to go on. */
 static bool take_line(prompt *it, const char *line)
 {
     const char *first = line + strspn(line, " \t\r\n");
     bool continues = *first == '\0' || *first == '.' || *first == '/' ||
-                     (strncmp(first, "else", 4) == 0 && strchr(" {\n", first[4]) != NULL);
+                     (strncmp(first, "else", 4) == 0 && strchr(" \t({\r\n", first[4]) != NULL);
     if (!it->pasting && !continues) {
         submit(it, false);
         if (!report_error(it))
@@ -255,10 +255,15 @@ static bool take_line(prompt *it, const char *line)
         return obey(it, first);
     if (it->entry.bytes == 0 && *first == '\0')
         return true;
+    if (it->entry.bytes == 0 && *first == '.' && !isdigit((unsigned char)first[1])) {
+        sp_fail(it->env, SPILL_ERR_USAGE,
+                "the line before this one has run already; end it with the dot, or use :paste");
+        return true;
+    }
     it->blank_lines = *first == '\0' ? it->blank_lines + 1 : 0;
     if (sp_buffer_append(it->env, &it->entry, line, strlen(line)) && !it->pasting &&
-        !more_follows(it))
-        submit(it, it->blank_lines == 2 && it->editor != NULL);
+        !more_may_follow(it))
+        submit(it, it->blank_lines == 2);
     return true;
 }
 

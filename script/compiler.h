@@ -28,13 +28,14 @@ typedef struct sp_compiler {
     sp_arena arena;
     jmp_buf escape;
     unsigned depth;
-    sp_place here;   /* the innermost place in the user's code that is being worked on */
-    bool incomplete; /* the error was that the text ended too soon */
+    const sp_source *text; /* that is being checked */
+    sp_place here;         /* the innermost place in the user's code that is being worked on */
+    bool incomplete;       /* the error was that the text ended too soon */
 
     /* The checker's. */
     struct sp_library *library;
     size_t variables;
-    size_t nodes;
+    size_t steps;
     /* For completion: gets the names that could stand where the text has SP_PROBE. */
     void (*probe)(void *arg, spill_str name);
     void *probe_arg;

@@ -1,11 +1,9 @@
 #include "script/node.h"
 
-enum { NODES_MAX = 4 << 20, HEIGHT_MAX = 4 * SP_NESTING_MAX };
+enum { HEIGHT_MAX = 4 * SP_NESTING_MAX };
 
 sp_node *sp_node_new(sp_compiler *c, sp_node_kind kind, const sp_ty *type)
 {
-    if (++c->nodes > NODES_MAX)
-        sp_reject(c, "with its calls written out, a script is limited to %d steps", NODES_MAX);
     return SP_NEW(
         c, (sp_node){kind, .oldest = SIZE_MAX, .type = type, .made_type = type, .place = c->here});
 }

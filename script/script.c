@@ -70,7 +70,7 @@ void sp_script_close(sp_script *script)
 static sp_tree *parse(sp_compiler *c, const char *name, spill_str text)
 {
     c->depth = 0;
-    c->nodes = 0;
+    c->steps = 0;
     c->incomplete = false;
     if (text.len > SP_SCRIPT_BYTES_MAX) {
         sp_fail(c->env, SPILL_ERR_USAGE, "%s: a script is limited to %s", name,
@@ -79,8 +79,9 @@ static sp_tree *parse(sp_compiler *c, const char *name, spill_str text)
     }
 
     spill_str copy = {memcpy(sp_new(c, text.len + 1), text.ptr, text.len), text.len};
-    c->here = (sp_place){SP_NEW(c, (sp_source){sp_text(c, "%s", name), copy}), 0};
-    return sp_parse_script(c, c->here.source);
+    c->text = SP_NEW(c, (sp_source){sp_text(c, "%s", name), copy});
+    c->here = (sp_place){c->text, 0};
+    return sp_parse_script(c, c->text);
 }
 
 static const char *describe_def(sp_compiler *c, const sp_definition *definition)
@@ -125,7 +126,7 @@ static void echo(sp_compiler *c, sp_block *block, const sp_scope *entry, const s
     bool shown = value != NULL && value->type->kind != SP_TY_FUNCTION &&
                  !sp_ty_has(value->type, SP_TY_HANDLE);
     sp_node_add(c, block->node,
-                sp_expand(c, shown ? "println(a + \" = \" + b.$preview)" : "println(a)",
+                sp_expand(c, shown ? "println(a + \" = \" + b.$shown.$preview)" : "println(a)",
                           sp_string(c, spill_cstr(text).as.bytes), value));
 }
 
@@ -134,7 +135,8 @@ static void check_statement(sp_script *script, sp_block *block, const sp_tree *t
     sp_compiler *c = &script->compiler;
     const sp_script_options *options = &script->driver.options;
     const sp_scope *before = block->scope;
-    sp_node *value = sp_check_statement(c, block, tree, NULL);
+    bool is_used = (last || options->echoes) && (tree->kind != SP_TREE_IF || tree->kids[2] != NULL);
+    sp_node *value = sp_check_statement(c, block, tree, is_used ? NULL : &sp_ty_unit);
     sp_point_at(c, tree->place);
     bool is_result =
         value != NULL && !sp_ty_is_unit(value->type) && value->type->kind != SP_TY_NOTHING;
@@ -175,10 +177,29 @@ sp_verdict sp_script_check(sp_script *script, const char *name, spill_str text)
 {
     sp_compiler *c = &script->compiler;
     script->count = script->next = 0;
-    if (setjmp(c->escape) != 0)
-        return c->incomplete ? SP_SCRIPT_UNFINISHED : SP_SCRIPT_WRONG;
-    check_all(script, parse(c, name, text));
-    return SP_SCRIPT_SOUND;
+    if (setjmp(c->escape) == 0)
+        check_all(script, parse(c, name, text));
+    else if (c->env->error.status == SPILL_ERR_MEMORY)
+        sp_error_prefix(c->env, "cannot check %.200s", name);
+    return sp_ok(c->env) ? SP_SCRIPT_SOUND : SP_SCRIPT_WRONG;
+}
+
+static void try_parsing(sp_compiler *c, spill_str text)
+{
+    if (setjmp(c->escape) == 0)
+        parse(c, "", text);
+}
+
+/* With an arena of its own, since a long entry is asked about again after each line. */
+bool sp_script_is_unfinished(const sp_script *script, spill_str text)
+{
+    sp_compiler c = {.env = script->compiler.env};
+    if (!sp_ok(c.env))
+        return false;
+    try_parsing(&c, text);
+    sp_error_take(c.env, NULL);
+    sp_arena_free(c.env, &c.arena);
+    return c.incomplete;
 }
 
 static void run_statements(void *arg)

@@ -36,11 +36,10 @@ sp_script *sp_script_open(spill_ctx *ctx, const sp_script_options *options);
 /* Accepts NULL. */
 void sp_script_close(sp_script *script);
 
-typedef enum sp_verdict {
-    SP_SCRIPT_SOUND,
-    SP_SCRIPT_WRONG,
-    SP_SCRIPT_UNFINISHED, /* wrong, but more text might mend it */
-} sp_verdict;
+/* Whether text is wrong only in that it ends too soon. Leaves no error. */
+bool sp_script_is_unfinished(const sp_script *script, spill_str text);
+
+typedef enum sp_verdict { SP_SCRIPT_SOUND, SP_SCRIPT_WRONG } sp_verdict;
 
 /* Reads no data. The text, which is copied, may use what earlier runs have defined. */
 sp_verdict sp_script_check(sp_script *script, const char *name, spill_str text);

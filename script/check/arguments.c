@@ -112,6 +112,12 @@ static bool deal_list(sp_compiler *c, const sp_invocation *call, sp_fit *fit, sp
     return true;
 }
 
+/* Whether a list holds what a call's result is being applied to, as in top(1)(Ordering.by(f)). */
+static bool is_input(sp_arguments list)
+{
+    return list.count > 0 && list.trees[0]->kind == SP_TREE_CHECKED;
+}
+
 static bool deal_lists(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
 {
     const sp_definition *definition = fit->definition;
@@ -122,8 +128,8 @@ static bool deal_lists(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
         sp_param *end = first;
         while (end != all_end && end->list == list)
             end++;
-        bool present = list < call->list_count;
         bool implicit = definition->tree->kids[SP_DEF_LISTS + list]->implicit;
+        bool present = list < call->list_count && !(implicit && is_input(call->lists[list]));
         if (present && !deal_list(c, call, fit, call->lists[fit->lists_used++], first, end))
             return false;
         for (; first != end; first++) {

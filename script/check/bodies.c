@@ -104,10 +104,9 @@ static sp_node *inline_body(sp_compiler *c, const sp_fit *fit, const sp_ty *resu
         sp_declare(c, &block.scope, (sp_scope){.name = param->name, .value = value});
     }
     const sp_tree *tree = definition->tree->kids[SP_DEF_BODY];
-    /* An error leaves this set, so it is for defs only: the library outlives errors. */
-    definition->unfinished = definition->method == NULL;
+    definition->open_in = c->text;
     sp_node *body = sp_check(c, block.scope, tree, result);
-    definition->unfinished = false;
+    definition->open_in = NULL;
 
     if (result != NULL && definition->method != NULL && result->kind != SP_TY_FUNCTION &&
         sp_type_equal(body->type->storage, result->storage) && body->type->kind != SP_TY_NOTHING)
@@ -149,16 +148,46 @@ static const sp_ty *result_of(sp_compiler *c, const sp_invocation *call, const s
     return sp_ty_substitute(c, result, &fit->bindings, &sp_ty_nothing);
 }
 
-/* A Self is made as a sequence, and then becomes what the receiver was if it can. */
-static sp_node *rebuild(sp_compiler *c, sp_node *node, const sp_ty *from)
+/* What makes a Self, which is made as a sequence, into what the receiver was; or NULL. Only some
+ * methods keep a Map or a String one when they change its items. */
+static const char *converter(const sp_invocation *call, const sp_definition *row,
+                             const sp_ty *pattern, const sp_ty *item)
 {
-    const sp_ty *item = node->type->parts[0];
-    bool pairs = item->kind == SP_TY_TUPLE && item->count == 2;
-    const char *code = from->kind == SP_TY_SET                                  ? "a.toSet"
-                       : from->kind == SP_TY_MAP && pairs                       ? "a.toMap"
-                       : from->kind == SP_TY_STRING && item->kind == SP_TY_CHAR ? "a.mkString"
-                                                                                : NULL;
-    return code != NULL ? sp_expand(c, code, node, NULL) : node;
+    sp_ty_kind from = call->receiver->type->kind;
+    bool keeps =
+        pattern->parts[0] == row->receiver->parts[0] || sp_among(call->name, "map flatMap collect");
+    return from == SP_TY_SET                                                             ? "toSet"
+           : from == SP_TY_MAP && keeps && item->kind == SP_TY_TUPLE && item->count == 2 ? "toMap"
+           : from == SP_TY_STRING && keeps && item->kind == SP_TY_CHAR ? "mkString"
+                                                                       : NULL;
+}
+
+/* Code for `value` with each Self in it converted; `value` itself if there is none to convert. */
+static const char *rebuilt(sp_compiler *c, const sp_invocation *call, const sp_definition *row,
+                           const char *value, const sp_ty *pattern, const sp_ty *type)
+{
+    if (strstr(pattern->text, "Self[") == NULL)
+        return value;
+    if (pattern->kind == SP_TY_TUPLE) {
+        const char *parts = "";
+        bool changed = false;
+        for (size_t i = 0; i < type->count; i++) {
+            const char *part = sp_text(c, "t._%zu", i + 1);
+            const char *code = rebuilt(c, call, row, part, pattern->parts[i], type->parts[i]);
+            parts = sp_text(c, "%s%s, ", parts, code);
+            changed |= code != part;
+        }
+        return changed ? sp_text(c, "({ val t = %s; (%s) })", value, parts) : value;
+    }
+    bool is_map = pattern->kind == SP_TY_MAP;
+    const char *item = "e";
+    const char *code =
+        rebuilt(c, call, row, item, is_map ? pattern->parts[0]->parts[1] : pattern->parts[0],
+                is_map ? type->parts[0]->parts[1] : type->parts[0]);
+    if (code != item)
+        value = sp_text(c, "%s.%s(e => %s)", value, is_map ? "mapValues" : "map", code);
+    code = sp_is(pattern->name, "Self") ? converter(call, row, pattern, type->parts[0]) : NULL;
+    return code != NULL ? sp_text(c, "%s.%s", value, code) : value;
 }
 
 sp_node *sp_call_body(sp_compiler *c, const sp_invocation *call, const sp_fit *fit)
@@ -173,7 +202,8 @@ sp_node *sp_call_body(sp_compiler *c, const sp_invocation *call, const sp_fit *f
     const sp_ty *result = result_of(c, call, fit);
     sp_node *node = method == NULL || method->body != NULL ? inline_body(c, fit, result)
                                                            : call_kernel(c, fit, result);
-    return method != NULL && result != NULL && sp_is(definition->result->name, "Self")
-               ? rebuild(c, node, call->receiver->type)
-               : node;
+    if (result == NULL || call->receiver == NULL || call->receiver->type->kind == SP_TY_SEQ)
+        return node;
+    const char *code = rebuilt(c, call, definition, "a", definition->result, result);
+    return sp_is(code, "a") ? node : sp_expand(c, code, node, NULL);
 }

@@ -93,7 +93,7 @@ static sp_node *as_function(sp_compiler *c, const sp_invocation *call, const sp_
 static sp_node *call_definition(sp_compiler *c, const sp_invocation *call, const sp_tree *tree,
                                 sp_definition *definition)
 {
-    if (definition->unfinished)
+    if (definition->open_in != NULL && definition->open_in == c->text)
         sp_reject(c, "`%s` calls itself, and recursion is not supported; use a fold or a loop",
                   call->name);
     sp_fit *fit = SP_NEW(c, (sp_fit){.definition = definition});

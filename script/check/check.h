@@ -20,6 +20,10 @@ typedef struct sp_scope {
     sp_node *value;
     struct sp_definition *definition;
     const sp_ty *type;
+
+    /* So that a long script is not searched name by name. */
+    const struct sp_name_tree *terms; /* the values and definitions so far */
+    const struct sp_scope *rare;      /* the next outer import or type */
 } sp_scope;
 
 typedef struct sp_param {
@@ -43,7 +47,7 @@ typedef struct sp_definition {
 
     /* A def without type or function parameters is checked once, and others at each call. */
     sp_node *lambda;
-    bool unfinished; /* a call of it now would be recursion */
+    const sp_source *open_in; /* the text for which its body is being checked, or NULL */
 } sp_definition;
 
 void sp_library_open(sp_compiler *c, const sp_method_table *const *tables, size_t count);

@@ -1,6 +1,8 @@
 /* script/check/expressions.c: literals, blocks, functions, and conversions between types. */
 #include "script/check/check.h"
 
+enum { STEPS_MAX = 1000000 };
+
 sp_tree *sp_checked(sp_compiler *c, sp_node *node)
 {
     sp_tree *tree = sp_tree_new(c, SP_TREE_CHECKED, c->here, NULL);
@@ -187,7 +189,8 @@ static sp_node *check_block(sp_compiler *c, const sp_scope *scope, const sp_tree
     for (size_t i = 0; i < tree->count; i++) {
         if (value != NULL)
             sp_node_add(c, block.node, value);
-        value = sp_check_statement(c, &block, tree->kids[i], i + 1 == tree->count ? hint : NULL);
+        value =
+            sp_check_statement(c, &block, tree->kids[i], i + 1 == tree->count ? hint : &sp_ty_unit);
     }
     return sp_end_block(c, block.node, value != NULL ? value : sp_unit(c));
 }
@@ -222,7 +225,7 @@ static sp_node *check_while(sp_compiler *c, const sp_scope *scope, const sp_tree
     sp_node *loop = sp_node_new(c, SP_NODE_WHILE, &sp_ty_unit);
     loop->flags = SP_ASSIGNS;
     sp_node_add(c, loop, check_as(c, scope, tree->kids[0], &sp_ty_boolean));
-    return sp_node_add(c, loop, sp_check(c, scope, tree->kids[1], NULL));
+    return sp_node_add(c, loop, sp_check(c, scope, tree->kids[1], &sp_ty_unit));
 }
 
 /* In f"", each value is followed by its format, or else is a %s. */
@@ -286,6 +289,8 @@ sp_node *sp_check(sp_compiler *c, const sp_scope *scope, const sp_tree *tree, co
     sp_place outer = c->here;
     sp_point_at(c, tree->place);
     sp_descend(c);
+    if (++c->steps > STEPS_MAX)
+        sp_reject(c, "with its calls written out, a script is limited to %d steps", STEPS_MAX);
     size_t first_variable = c->variables;
     sp_node *node = check_kind(c, scope, tree, hint);
     if (node->oldest >= first_variable && (node->flags & ~(unsigned)SP_READS_VAR) == 0 &&

@@ -67,18 +67,47 @@ sp_definition *sp_next_row(sp_compiler *c, const char *name, const void **cursor
     return it != NULL ? definition_of(c, it) : NULL;
 }
 
+/* A name's hash, bit by bit, is its way down. Adding one copies only the nodes on that way. */
+typedef struct sp_name_tree {
+    const sp_scope *term;
+    const struct sp_name_tree *kids[2];
+} name_tree;
+
+static uint64_t way_of(const char *name)
+{
+    return sp_checksum(name, strlen(name), 0);
+}
+
+static const name_tree *with_term(sp_compiler *c, const name_tree *tree, const sp_scope *term,
+                                  uint64_t way)
+{
+    name_tree copy = tree != NULL ? *tree : (name_tree){0};
+    if (tree == NULL || sp_is(tree->term->name, term->name))
+        copy.term = term;
+    else
+        copy.kids[way & 1] = with_term(c, tree->kids[way & 1], term, way >> 1);
+    return SP_NEW(c, copy);
+}
+
 void sp_declare(sp_compiler *c, const sp_scope **scope, sp_scope name)
 {
-    name.outer = *scope;
-    *scope = SP_NEW(c, name);
+    const sp_scope *outer = name.outer = *scope;
+    if (outer != NULL) {
+        name.terms = outer->terms;
+        name.rare = outer->package != NULL || outer->type != NULL ? outer : outer->rare;
+    }
+    sp_scope *made = SP_NEW(c, name);
+    if (name.value != NULL || name.definition != NULL)
+        made->terms = with_term(c, name.terms, made, way_of(name.name));
+    *scope = made;
 }
 
 const sp_scope *sp_find(const sp_scope *scope, const char *name)
 {
-    while (scope != NULL && ((scope->value == NULL && scope->definition == NULL) ||
-                             *scope->name != *name || !sp_is(scope->name, name)))
-        scope = scope->outer;
-    return scope;
+    const name_tree *tree = scope != NULL ? scope->terms : NULL;
+    for (uint64_t way = way_of(name); tree != NULL && !sp_is(tree->term->name, name); way >>= 1)
+        tree = tree->kids[way & 1];
+    return tree != NULL ? tree->term : NULL;
 }
 
 static const char *path_of(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
@@ -95,7 +124,7 @@ static const char *path_of(sp_compiler *c, const sp_scope *scope, const sp_tree 
 static const char *known_as(sp_compiler *c, const char *path)
 {
     static const char *const packages[] = {
-        "scala.",      "java.lang.", "java.util.",        "util.",    "matching.",
+        "scala.",      "java.lang.", "java.util.",        "util.",    "regex.",       "matching.",
         "collection.", "immutable.", "org.apache.spark.", "storage.", "math.Ordering"};
     for (size_t i = 0; i < SP_LENGTH(packages); i++) {
         if (strncmp(path, packages[i], strlen(packages[i])) == 0)
@@ -114,7 +143,7 @@ const char *sp_global_name(sp_compiler *c, const sp_scope *scope, const sp_tree 
 {
     const char *path = path_of(c, scope, tree, 1);
     const char *name = path != NULL ? known_as(c, path) : NULL;
-    for (; path != NULL && name == NULL && scope != NULL; scope = scope->outer) {
+    for (; path != NULL && name == NULL && scope != NULL; scope = scope->rare) {
         if (scope->package != NULL && (sp_is(scope->name, "_") || sp_is(scope->name, path)))
             name = known_as(c, sp_text(c, "%s.%s", scope->package, path));
     }

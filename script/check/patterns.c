@@ -157,10 +157,18 @@ static const sp_ty *common_type(sp_compiler *c, const sp_node *branches, const s
         if (next->kind == SP_TY_FUNCTION)
             sp_reject(c, "choosing between functions is not supported; choose inside one");
         const sp_ty *joined = sp_ty_join(c, type, next);
-        if (joined == NULL && (sp_ty_is_unit(type) || sp_ty_is_unit(next)))
-            joined = &sp_ty_unit;
         if (joined == NULL && hint != NULL && !sp_ty_has(hint, SP_TY_PARAMETER))
             return hint;
+        /* As in flatMap(x => if (x > 0) List(x) else None). */
+        if (joined == NULL && hint != NULL && sp_is(hint->name, "Iterable") &&
+            sp_ty_has_items(type) && sp_ty_has_items(next))
+            joined = sp_ty_join(c, sp_ty_seq(c, "Iterable", type->parts[0]),
+                                sp_ty_seq(c, "Iterable", next->parts[0]));
+        if (joined == NULL && (sp_ty_is_unit(type) || sp_ty_is_unit(next)))
+            sp_reject(c,
+                      "one branch gives %.150s and another no value, and Any is not supported; "
+                      "add an `else`, or use filter",
+                      (sp_ty_is_unit(type) ? next : type)->text);
         if (joined == NULL)
             sp_reject(c,
                       "one branch gives %.150s and another %.150s; they must be of one type, "

@@ -26,6 +26,7 @@ static const struct named_type {
     {"Match", SP_TY_WRAPPER, 0, "List[String]"},
     {"Exception", SP_TY_WRAPPER, 0, "String"},
     {"StorageLevel", SP_TY_WRAPPER, 0, "String"},
+    {"Partitioner", SP_TY_WRAPPER, 0, "Int"},
     {"StatCounter", SP_TY_WRAPPER, 0, "(Long, Double, Double, Double, Double, Double)"},
     {"BoundedDouble", SP_TY_WRAPPER, 0, "(Double, Double, Double, Double)"},
     {"PartialResult", SP_TY_WRAPPER, 1, NULL},
@@ -95,7 +96,7 @@ static _Noreturn void unknown_type(sp_compiler *c, const sp_scope *scope, const 
 static const sp_ty *resolve_name(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
                                  sp_definition *owner)
 {
-    for (; scope != NULL; scope = scope->outer) {
+    for (; scope != NULL; scope = scope->rare) {
         if (scope->type != NULL && sp_is(scope->name, tree->name))
             return scope->type;
     }

@@ -55,9 +55,9 @@ static void check_plain_def(sp_compiler *c, sp_definition *definition)
         sp_declare(c, &scope, (sp_scope){.name = param->tree->name, .value = sp_last(lambda)});
     }
     const sp_tree *tree = definition->tree->kids[SP_DEF_BODY];
-    definition->unfinished = true;
+    definition->open_in = c->text;
     sp_node *body = sp_check(c, scope, tree, definition->result);
-    definition->unfinished = false;
+    definition->open_in = NULL;
     sp_point_at(c, tree->place);
     if (definition->result != NULL)
         body = sp_coerce(c, body, definition->result);
@@ -71,6 +71,9 @@ static const sp_ty *class_of(sp_compiler *c, const sp_definition *definition)
     size_t count = definition->param_count;
     const sp_ty **parts = sp_new(c, count * sizeof(sp_ty *));
     const char **fields = sp_new(c, (count + 1) * sizeof(char *));
+    if (sp_among(definition->tree->name, "List Option"))
+        sp_reject(c, "a class with the name of the built-in %s is not supported",
+                  definition->tree->name);
     for (size_t i = 0; i < count; i++) {
         const sp_param *param = &definition->params[i];
         sp_point_at(c, param->tree->place);
@@ -107,7 +110,7 @@ static void check_import(sp_compiler *c, sp_block *block, const sp_tree *tree)
         "scala.language StorageLevel spark.implicits org.apache.spark org.apache.spark.rdd "
         "org.apache.spark.rdd.RDD org.apache.spark.SparkContext org.apache.spark.storage "
         "org.apache.spark.storage.StorageLevel org.apache.spark.broadcast org.apache.spark.util "
-        "org.apache.spark.partial scala.reflect scala.util.Random";
+        "org.apache.spark.partial scala.reflect scala.util.Random java.util.regex";
     for (size_t i = 0; i < tree->count; i++) {
         const char *name = tree->kids[i]->name;
         bool known = sp_among(tree->name, built_in) ||

@@ -104,8 +104,9 @@ static spill_str spell(sp_site *site, size_t row, size_t bytes_max)
     if (!sp_print_value(&it.printer, sp_arg_type(site, 0)->storage, site->args[0], row)) {
         sp_must(m, sp_ok(m->env));
         const char *text = m->text.data;
-        while (m->text.bytes > 0 && (unsigned char)text[m->text.bytes - 1] >= 0x80)
-            m->text.bytes--;
+        /* The last character may have been cut in two. */
+        while (m->text.bytes > 0 && (text[--m->text.bytes] & 0xC0) == 0x80) {
+        }
         sp_text_add(m, spill_cstr("...").as.bytes);
     }
     return sp_text_take(m);
@@ -114,6 +115,29 @@ static spill_str spell(sp_site *site, size_t row, size_t bytes_max)
 SP_KERNEL(to_string, strings, spell(site, i, SIZE_MAX))
 SP_KERNEL(preview, strings, spell(site, i, PREVIEW_BYTES))
 
+/* The value with the text of each wrapper in it, such as a Match, in place of its content. */
+static sp_node *show_wrappers(sp_compiler *c, sp_node *call)
+{
+    sp_node *value = call->kids[0];
+    sp_ty type = *value->type;
+    if (!sp_ty_has(&type, SP_TY_WRAPPER))
+        return value;
+    if (type.kind == SP_TY_WRAPPER)
+        return sp_expand(c, "a.toString", value, NULL);
+    sp_node *block = sp_node_new(c, SP_NODE_BLOCK, NULL);
+    if (sp_ty_has_items(&type)) {
+        value = sp_expand(c, "a.toList.map(_.$shown)", value, NULL);
+    } else {
+        sp_node **parts = sp_new(c, type.count * sizeof(sp_node *));
+        value = sp_keep(c, block, value, false);
+        for (size_t i = 0; i < type.count; i++)
+            parts[i] = sp_expand(c, "a.$shown", sp_part(c, value, i), NULL);
+        value = sp_tuple(c, parts, type.count);
+    }
+    type.parts = value->type->parts;
+    return sp_end_block(c, block, sp_retyped(c, value, sp_ty_make(c, type)));
+}
+
 static sp_node *check_printable(sp_compiler *c, sp_node *call)
 {
     sp_node *value = call->kids[0];
@@ -121,7 +145,9 @@ static sp_node *check_printable(sp_compiler *c, sp_node *call)
         sp_reject(c, "%.200s cannot be printed", value->type->text);
     if (value->type->kind == SP_TY_HANDLE)
         return sp_expand(c, "a; b", value, sp_string(c, spill_cstr(value->type->text).as.bytes));
-    return value->type->kind == SP_TY_STRING && call->method->kernel == to_string ? value : call;
+    if (sp_ty_has(value->type, SP_TY_WRAPPER) && value->type->kind != SP_TY_WRAPPER)
+        return sp_expand(c, "a.$shown.toString", value, NULL);
+    return value->type->kind == SP_TY_STRING ? value : call;
 }
 
 static void print(sp_site *site)
@@ -170,7 +196,14 @@ static const sp_method methods[] = {
     {"A", "toString", ": String", .kernel = to_string, .rewrite = check_printable},
     {"A", "->", "(that: B): (A, B)", .body = "(this, that)"},
     {"(A, B)", "swap", ": (B, A)", .body = "(this._2, this._1)"},
-    {"A", "asInstanceOf isInstanceOf getClass", "",
+    {"A => B", "andThen", "(g: B => C): A => C", .body = "(x: A) => g(this(x))"},
+    {"A => B", "compose", "(g: C => A): C => B", .body = "(x: C) => this(g(x))"},
+    {"(A, B) => R", "tupled", ": ((A, B)) => R", .body = "(t: (A, B)) => this(t._1, t._2)"},
+    {"(A, B, C) => R", "tupled", ": ((A, B, C)) => R",
+     .body = "(t: (A, B, C)) => this(t._1, t._2, t._3)"},
+    {"A", "hashCode ##", "", .refusal = " but on Strings and integers"},
+    {"A", "productIterator productElement", "", .refusal = "; use s\"${t._1},${t._2}\""},
+    {"A", "asInstanceOf isInstanceOf getClass eq ne", "",
      .refusal = "; types are known before a script runs"},
     {"A", "toDF toDS", "", .refusal = "; spill has RDDs, and no DataFrames"},
 
@@ -181,10 +214,11 @@ static const sp_method methods[] = {
     {"Boolean", "|", "(that: Boolean): Boolean", .body = "if (this) true else that"},
     {"Boolean", "^", "(that: Boolean): Boolean", .body = "this != that"},
 
-    {NULL, "println", "(): Unit", .body = "$println(\"\")"},
-    {NULL, "println", "(x: A): Unit", .body = "$println(x.toString)"},
+    {NULL, "println Console.println System.out.println", "(): Unit", .body = "$println(\"\")"},
+    {NULL, "println Console.println System.out.println", "(x: A): Unit",
+     .body = "$println(x.toString)"},
     {NULL, "println", "(xs: Any*): Unit", .body = "$println(xs.toString)"},
-    {NULL, "print", "(x: A): Unit", .body = "$print(x.toString)"},
+    {NULL, "print Console.print System.out.print", "(x: A): Unit", .body = "$print(x.toString)"},
     {NULL, "identity", "(x: A): A", .body = "x"},
     {NULL, "Tuple2 new.Tuple2", "(a: A, b: B): (A, B)", .body = "(a, b)"},
     {NULL, "require", "(condition: Boolean): Unit",
@@ -201,11 +235,21 @@ static const sp_method methods[] = {
      "(message: String): Exception", .body = "message"},
     {NULL, "Try Success Failure", "",
      .refusal = "; toIntOption and the like give None on bad input"},
-    {NULL, "ArrayBuffer ListBuffer HashMap HashSet new.StringBuilder new.Array", "",
+    {NULL, "Left Right", "", .refusal = "; use an Option, or a tuple"},
+    {NULL, "Stream LazyList Iterator.from Iterator.continually Iterator.iterate", "",
+     .refusal = "; every collection has an end, so use a range or zipWithIndex"},
+    {NULL, "sys.exit System.exit", "", .refusal = "; use sys.error or require"},
+    {NULL, "sys.env System.getenv", "", .refusal = "; pass the value in args"},
+    {NULL, "Source StdIn", "", .refusal = "; use sc.textFile"},
+    {NULL,
+     "Thread Future System.err Console.err implicitly ListMap TreeMap SortedMap TreeSet SortedSet",
+     "", .refusal = ""},
+    {NULL, "ArrayBuffer ListBuffer HashMap HashSet StringBuilder new.StringBuilder new.Array", "",
      .refusal = "; collections do not change, so keep a List or a Map in a var, or use a fold"},
 
     {"Exception", "$throw", ": Nothing", .kernel = fail},
     {"A", "$noMatch", ": Nothing", .kernel = no_match},
+    {"A", "$shown", ": A", .rewrite = show_wrappers},
     {"A", "$preview", ": String", .kernel = preview},
     {"A", "$canonical", ": A", .kernel = canonical},
     {"A", "$as", "[B]: B", .rewrite = retype},

@@ -109,7 +109,7 @@ static const sp_method methods[] = {
     {"Char", "isWhitespace", ": Boolean", .kernel = white_space},
     {"Char", "toUpper", ": Char", .kernel = upper_chars},
     {"Char", "toLower", ": Char", .kernel = lower_chars},
-    {"Char", "asDigit", ": Int",
+    {"Char", "asDigit getNumericValue", ": Int",
      .body =
          "val c = this.toLower\n"
          "if (c >= '0' && c <= '9') c - '0' else if (c >= 'a' && c <= 'z') c - 'a' + 10 else -1"},

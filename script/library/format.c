@@ -187,7 +187,7 @@ static sp_node *expand_format(sp_compiler *c, sp_node *call)
 }
 
 static const sp_method methods[] = {
-    {"String", "format", "(values: Any*): String", .rewrite = expand_format},
+    {"String", "format formatted", "(values: Any*): String", .rewrite = expand_format},
     {NULL, "String.format", "(format: String, values: Any*): String", .rewrite = expand_format},
     {NULL, "printf", "(format: String, values: Any*): Unit",
      .body = "print(format.$formatAll(values))"},
@@ -197,6 +197,8 @@ static const sp_method methods[] = {
      .body =
          "this.toHexString.flatMap(c => (3 to 0 by -1).map(bit => c.asDigit >> bit & 1).mkString)\n"
          ".replaceFirst(\"^0+(?=.)\", \"\")"},
+    {NULL, "Integer.toHexString", "(n: Int): String", .body = "n.toHexString"},
+    {NULL, "Integer.toBinaryString", "(n: Int): String", .body = "n.toBinaryString"},
     {"String", "$formatAll", "(values: A): String", .rewrite = expand_format},
     {"A", "$format", "(spec: String): String", .kernel = format},
 };

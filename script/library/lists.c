@@ -328,9 +328,37 @@ static void fold_left(sp_site *site)
     site->result = sp_gather_rows(m, type, it.ended->batch.columns, it.positions, site->rows);
 }
 
+/* One row after another, since their items must come in that order. */
+static void scan_left(sp_site *site, sp_consumer *consumer)
+{
+    sp_machine *m = site->m;
+    const sp_node *op = site->node->kids[2];
+    const sp_type *type = sp_arg_type(site, 1)->storage;
+    const sp_column *lists = sp_eval(m, site->node->kids[0], site->frame);
+    sp_builder *totals[] = {sp_lend_builder(m, type), sp_lend_builder(m, type)};
+    sp_mark mark = m->top;
+    for (uint32_t row = 0; row < site->rows; row++) {
+        sp_column list = {.lists = lists->lists + row, .items = lists->items};
+        for (int64_t i = -1; i < (int64_t)sp_list_size(*list.lists); i++, sp_release_to(m, mark)) {
+            sp_column *total = sp_slice(m, type, site->args[1], row);
+            if (i >= 0) {
+                const sp_frame *frame = sp_narrow(m, site->frame, &row, 1);
+                frame = sp_bind(m, frame, op->kids[0]->variable, totals[~i & 1]->batch.columns);
+                frame = sp_bind(m, frame, op->kids[1]->variable,
+                                sp_items_at(m, item_of(site), list, &i, 1));
+                total = sp_eval(m, sp_last(op), frame);
+            }
+            sp_builder_clear(totals[i & 1]);
+            sp_must(m, sp_builder_copy(totals[i & 1], &(sp_batch){type, 1, total}, 0, 1));
+            sp_deliver(m, consumer, (sp_items){1, &row, totals[i & 1]->batch.columns, false});
+        }
+    }
+}
+
 static const sp_method methods[] = {
     {"I", "to", "(end: I, step: I = 1): Range", .body = "$range(this, end, step, true)"},
     {"I", "until", "(end: I, step: I = 1): Range", .body = "$range(this, end, step, false)"},
+    {"Double", "to until", "", .refusal = " on a Double; map a range of integers"},
     {"Range", "by", "(step: Int): Range", .rewrite = with_step},
     {NULL, "$range", "(start: Int, end: Int, step: Int, inclusive: Boolean): Range",
      .producer = sp_produce_range},
@@ -342,11 +370,13 @@ static const sp_method methods[] = {
      .streams = true},
     {"Iterable[A]", "zipWithIndex", ": Self[(A, Int)]", .producer = zip_with_index,
      .streams = true},
-    {"Iterable[A]", "foreach", "(f: A => B): Unit", .kernel = foreach, .streams = true},
+    {"Iterable[A]", "foreach", "(f: A => Unit): Unit", .kernel = foreach, .streams = true},
     {"Iterable[A]", "size length", ": Int", .kernel = size, .streams = true},
     {"Iterable[N]", "sum", ": N", .kernel = sum, .streams = true},
     {"Iterable[A]", "indexWhere", "(p: A => Boolean): Int", .kernel = index_where, .streams = true},
     {"Iterable[A]", "foldLeft", "(zero: B)(op: (B, A) => B): B", .kernel = fold_left},
+    {"Iterable[A]", "scanLeft scan", "(zero: B)(op: (B, A) => B): Self[B]", .producer = scan_left,
+     .streams = true},
     {"Seq[A]", "apply", "(index: Int): A", .kernel = item_at, .rewrite = sp_stop_at_field},
 
     {"Iterable[A]", "$at", "(index: Int): A", .kernel = item_at},

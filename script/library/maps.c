@@ -23,7 +23,7 @@ static const sp_method option_methods[] = {
     {"Option[A]", "filterNot", "(p: A => Boolean): Option[A]", .body = "this.filter(!p(_))"},
     {"Option[A]", "zip", "(that: Option[B]): Option[(A, B)]", .body = "this.toList.zip(that)"},
     {"Option[Option[A]]", "flatten", ": Option[A]", .body = "this.flatMap(x => x)"},
-    {"Option[A]", "orNull", "", .refusal = "; use getOrElse"},
+    {"Option[A]", "orNull toLeft toRight", "", .refusal = "; use getOrElse"},
 };
 
 SP_TABLE(sp_option_table, "Options", option_methods);
@@ -64,6 +64,9 @@ static const sp_method map_methods[] = {
      .body = "this.toList.partition(p)"},
     {MAP, "+", "(entries: (K, V)*): Map[K, V]", .body = "this ++ entries"},
     {MAP, "updated", "(key: K, value: V): Map[K, V]", .body = "this + ((key, value))"},
+    {MAP, "updatedWith", "(key: K)(f: Option[V] => Option[V]): Map[K, V]",
+     .body = "f(this.get(key)).fold(this - key)(this.updated(key, _))"},
+    {MAP, "foreachEntry", "(f: (K, V) => Unit): Unit", .body = "this.foreach(e => f(e._1, e._2))"},
     {MAP, "- removed", "(key: K): Map[K, V]", .body = "this.filterKeys(_ != key)"},
     {MAP, "-- removedAll", "(keys: Iterable[K]): Map[K, V]",
      .body = "val gone = keys.toSet; this.filterKeys(!gone(_))"},
@@ -82,6 +85,9 @@ static const sp_method map_methods[] = {
     {SET, "&~ diff", "(that: Set[A]): Set[A]", .body = "this.filter(!that(_))"},
     {SET, "-- removedAll", "(that: Iterable[A]): Set[A]", .body = "this.diff(that.toSet)"},
     {SET, "subsetOf", "(that: Set[A]): Boolean", .body = "this.forall(that)"},
+    {SET, "subsets", "(size: Int): Iterator[Set[A]]",
+     .body = "this.toList.combinations(size).map(_.toSet)"},
+    {SET, "subsets", ": Iterator[Set[A]]", .body = "(0 to this.size).flatMap(this.subsets(_))"},
     {SET, "sorted sortBy sortWith reverse", "",
      .refusal = " on a Set, which has no order; use toList first"},
     {MAP, "sorted sortBy sortWith reverse", "",

@@ -97,6 +97,14 @@ static void test(sp_site *site)
     (kind == SP_LONG ? test_longs : kind == SP_DOUBLE ? test_doubles : test_rows)(site);
 }
 
+/* Here alone it matters whether an integer is a Long. */
+static sp_node *hash_code(sp_compiler *c, sp_node *call)
+{
+    bool is_long = call->kids[0]->type->kind == SP_TY_LONG;
+    return sp_expand(c, is_long ? "val n = a; ((n ^ n >>> 32) << 32 >> 32).toInt" : "a",
+                     call->kids[0], NULL);
+}
+
 static const sp_method methods[] = {
     {"I", "+", "(that: I): I", .kernel = add_longs, .fold = SPILL_SUM},
     {"I", "-", "(that: I): I", .kernel = subtract_longs},
@@ -115,8 +123,9 @@ static const sp_method methods[] = {
     {"I", "<<", "(bits: Int): I", .kernel = shift_left},
     {"I", ">>", "(bits: Int): I", .kernel = shift_right},
     {"I", ">>>", "(bits: Int): I", .kernel = shift_unsigned},
-    {"I", "toInt", ": Int", .body = "this"},
-    {"I", "toLong", ": Long", .body = "this"},
+    {"I", "hashCode", ": Int", .rewrite = hash_code},
+    {"I", "toInt intValue", ": Int", .body = "this"},
+    {"I", "toLong longValue", ": Long", .body = "this"},
 
     {"Double", "+", "(that: Double): Double", .kernel = add_doubles, .fold = SPILL_SUM},
     {"Double", "-", "(that: Double): Double", .kernel = subtract_doubles},
@@ -137,9 +146,9 @@ static const sp_method methods[] = {
     {"Double", "isInfinite isInfinity", ": Boolean", .body = "this.abs == Double.PositiveInfinity"},
     {"Double", "isFinite", ": Boolean", .body = "this.abs < Double.PositiveInfinity"},
     {"Double", "isWhole", ": Boolean", .body = "this % 1 == 0"},
-    {"Double", "toInt", ": Int", .kernel = truncate_doubles},
-    {"Double", "toLong", ": Long", .kernel = truncate_doubles},
-    {"Double", "toDouble", ": Double", .body = "this"},
+    {"Double", "toInt intValue", ": Int", .kernel = truncate_doubles},
+    {"Double", "toLong longValue", ": Long", .kernel = truncate_doubles},
+    {"Double", "toDouble doubleValue", ": Double", .body = "this"},
 
     {"N", "unary_+", ": N", .body = "this"},
     {"N", "+", "(that: String): String", .body = "this.toString + that"},

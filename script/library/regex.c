@@ -6,9 +6,15 @@
 
 enum { NAME_BYTES_MAX = 64 };
 
+/* A comment that starts the pattern of such a Regex. */
+#define UNANCHORED "(?#unanchored)"
+
 static const sp_pattern *pattern_for(const sp_site *site, size_t row, sp_pattern_use use)
 {
-    return sp_pattern_of(site, site->args[0]->strings[row], use);
+    spill_str source = site->args[0]->strings[row];
+    bool unanchored = use == SP_WHOLE && source.len >= strlen(UNANCHORED) &&
+                      memcmp(source.ptr, UNANCHORED, strlen(UNANCHORED)) == 0;
+    return sp_pattern_of(site, source, unanchored ? SP_SEARCH : use);
 }
 
 static bool has_match(const sp_site *site, size_t row)
@@ -158,14 +164,21 @@ static const sp_method methods[] = {
     {"Regex", "replaceFirstIn", "(text: String, replacement: String): String", .kernel = replace,
      .variant = FIRST},
     {"Regex", "split", "(text: String): Array[String]", .body = "text.split(this.regex)"},
-    {"Regex", "regex", ": String", .body = "this"},
-    {"Regex", "unanchored", ": Regex", .body = "\"(?s:.*?)(?:\" + this.regex + \")(?s:.*)\""},
+    {"Regex", "findPrefixOf", "(text: String): Option[String]",
+     .body = "(\"\\\\A(?:\" + this.regex + \")\").r.findFirstIn(text)"},
+    {"Regex", "regex toString", ": String",
+     .body = "this.$content.stripPrefix(\"" UNANCHORED "\")"},
+    {"Regex", "unanchored", ": Regex", .body = "\"" UNANCHORED "\" + this.regex"},
+    {"Iterator[String]", "matchData", "", .refusal = "; use findAllMatchIn"},
+    {NULL, "Pattern.compile", "", .refusal = "; use \"...\".r"},
     {NULL, "Regex.quote Pattern.quote", "(text: String): String",
      .body = "\"\\\\Q\" + text.replace(\"\\\\E\", \"\\\\E\\\\\\\\E\\\\Q\") + \"\\\\E\""},
     {NULL, "Regex.quoteReplacement", "(text: String): String",
      .body = "text.replace(\"\\\\\", \"\\\\\\\\\").replace(\"$\", \"\\\\$\")"},
 
     {"Match", "group", "(index: Int): String", .body = "this.$content(index)"},
+    {"Match", "group start end before after", "",
+     .refusal = " in this form; a Match has only its groups, by number"},
     {"Match", "matched toString", ": String", .body = "this.$content.head"},
     {"Match", "subgroups", ": List[String]", .body = "this.$content.tail"},
     {"Match", "groupCount", ": Int", .body = "this.$content.size - 1"},

@@ -9,7 +9,8 @@ static const sp_method methods[] = {
     {NULL, "Array", "(items: A*): Array[A]", .body = "items"},
     {NULL, "Vector IndexedSeq", "(items: A*): Vector[A]", .body = "items"},
     {NULL, "Iterable", "(items: A*): Iterable[A]", .body = "items"},
-    {NULL, "Iterator Iterator.single", "(items: A*): Iterator[A]", .body = "items"},
+    {NULL, "Iterator", "(items: A*): Iterator[A]", .body = "items"},
+    {NULL, "Iterator.single", "(item: A): Iterator[A]", .body = "List(item)"},
     {NULL, "Nil List.empty Seq.empty", ": List[A]", .body = "List[A]()"},
     {NULL, "Array.empty", ": Array[A]", .body = "List[A]()"},
     {NULL, "Vector.empty", ": Vector[A]", .body = "List[A]()"},
@@ -17,6 +18,15 @@ static const sp_method methods[] = {
     {NULL, "List.fill Seq.fill", "(n: Int)(item: => A): List[A]",
      .body = "(0 until n).map(i => item)"},
     {NULL, "Array.fill", "(n: Int)(item: => A): Array[A]", .body = "List.fill(n)(item)"},
+    {NULL, "Array.fill", "(rows: Int, columns: Int)(item: => A): Array[Array[A]]",
+     .body = "Array.fill(rows)(Array.fill(columns)(item))"},
+    {NULL, "Array.ofDim", "", .refusal = "; use Array.fill"},
+    {NULL, "List.iterate Seq.iterate", "(start: A, length: Int)(f: A => A): List[A]",
+     .body = "(1 until length).scanLeft(start)((last, i) => f(last)).take(length)"},
+    {NULL, "List.concat Seq.concat", "(lists: Iterable[A]*): List[A]", .body = "lists.flatten"},
+    {NULL, "Array.concat", "(arrays: Array[A]*): Array[A]", .body = "arrays.flatten"},
+    {NULL, "Range.inclusive", "(start: Int, end: Int, step: Int = 1): Range",
+     .body = "start.to(end, step)"},
     {NULL, "Vector.fill", "(n: Int)(item: => A): Vector[A]", .body = "List.fill(n)(item)"},
     {NULL, "List.tabulate Seq.tabulate", "(n: Int)(f: Int => A): List[A]",
      .body = "(0 until n).map(f)"},
@@ -42,6 +52,12 @@ static const sp_method methods[] = {
     {ALL, "next update toBuffer par", "",
      .refusal = "; a collection never changes, and an Iterator is one too"},
 
+    {ALL, "lazyZip", "", .refusal = "; use zip"},
+    {"(A, B)", "zipped", "", .refusal = "; use zip"},
+    {"Seq[A]", "clone", ": Self[A]", .body = "this"},
+    {ALL, "reverseIterator", ": Iterator[A]", .body = "this.reverse"},
+    {ALL, "sizeIs lengthIs", ": Int", .body = "this.size"},
+    {ALL, "lengthCompare sizeCompare", "(length: Int): Int", .body = "this.size.compare(length)"},
     {ALL, "isEmpty", ": Boolean", .body = "this.size == 0"},
     {ALL, "nonEmpty", ": Boolean", .body = "this.size != 0"},
     {"Iterator[A]", "hasNext", ": Boolean", .body = "this.nonEmpty"},
@@ -73,12 +89,24 @@ static const sp_method methods[] = {
      .body = "$windows(this.size, size, step).map(i => this.slice(i, i + size))"},
     {ALL, "grouped", "(size: Int): Iterator[Self[A]]", .body = "this.sliding(size, size)"},
 
+    {ALL, "tails", ": Iterator[Self[A]]", .body = "(0 to this.size).map(this.drop(_))"},
+    {ALL, "inits", ": Iterator[Self[A]]", .body = "(0 to this.size).map(this.dropRight(_))"},
+    {ALL, "patch", "(from: Int, that: Iterable[A], replaced: Int): Self[A]",
+     .body = "this.take(from) ++ that ++ this.drop((from max 0) + (replaced max 0))"},
     {ALL, "segmentLength", "(p: A => Boolean): Int",
      .body = "val i = this.indexWhere(!p(_)); if (i < 0) this.size else i"},
     {ALL, "exists", "(p: A => Boolean): Boolean", .body = "this.indexWhere(p) >= 0"},
     {ALL, "forall", "(p: A => Boolean): Boolean", .body = "this.indexWhere(!p(_)) < 0"},
     {ALL, "contains", "(item: A): Boolean", .body = "this.exists(_ == item)"},
     {ALL, "indexOf", "(item: A): Int", .body = "this.indexWhere(_ == item)"},
+    {ALL, "indexOf", "(item: A, from: Int): Int",
+     .body = "val i = this.drop(from).indexOf(item); if (i < 0) i else i + (from max 0)"},
+    {ALL, "indexOfSlice", "(that: Iterable[A]): Int",
+     .body = "(0 to this.size - that.size).indexWhere(i => this.slice(i, i + "
+             "that.size).sameElements(that))"},
+    {ALL, "containsSlice", "(that: Iterable[A]): Boolean", .body = "this.indexOfSlice(that) >= 0"},
+    {ALL, "corresponds", "(that: Iterable[B])(p: (A, B) => Boolean): Boolean",
+     .body = "this.zip(that).forall(e => p(e._1, e._2)) && this.size == that.size"},
     {ALL, "lastIndexWhere", "(p: A => Boolean): Int",
      .body = "val i = this.reverse.indexWhere(p); if (i < 0) -1 else this.size - 1 - i"},
     {ALL, "lastIndexOf", "(item: A): Int", .body = "this.lastIndexWhere(_ == item)"},
@@ -122,6 +150,8 @@ static const sp_method methods[] = {
      .body = "this.padTo(that.size, left).zip(that.padTo(this.size, right))"},
     {"Iterable[(A, B)]", "unzip", ": (Self[A], Self[B])",
      .body = "(this.map(_._1), this.map(_._2))"},
+    {"Iterable[(A, B, C)]", "unzip3", ": (Self[A], Self[B], Self[C])",
+     .body = "(this.map(_._1), this.map(_._2), this.map(_._3))"},
 
     {ALL, "fold", "(zero: A)(op: (A, A) => A): A", .body = "this.foldLeft(zero)(op)"},
     {ALL, "foldRight", "(zero: B)(op: (A, B) => B): B",
@@ -133,10 +163,8 @@ static const sp_method methods[] = {
     {ALL, "reduceRight", "(op: (A, A) => A): A", .body = "this.reverse.reduce((b, a) => op(a, b))"},
     {ALL, "reduceOption reduceLeftOption", "(op: (A, A) => A): Option[A]",
      .body = "if (this.isEmpty) None else Some(this.reduce(op))"},
-    {ALL, "scanLeft scan", "(zero: B)(op: (B, A) => B): Self[B]",
-     .body = "this.grouped(64).foldLeft(List(zero))((all, some) =>\n"
-             "  all ++ some.foldLeft(all.takeRight(1))((totals, x) => totals :+ op(totals.last, "
-             "x)).tail)"},
+    {ALL, "scanRight", "(zero: B)(op: (A, B) => B): Self[B]",
+     .body = "this.reverse.scanLeft(zero)((b, a) => op(a, b)).reverse"},
     {"Iterable[N]", "product", ": N", .body = "this.foldLeft[N](1)(_ * _)"},
 
     {ALL, "distinct", ": Self[A]", .body = "this.distinctBy(x => x)"},
@@ -158,6 +186,13 @@ static const sp_method methods[] = {
              "1)).map(pick :+ _)\n"
              "  }\n"
              "}.map(_.map(items(_)))"},
+    {ALL, "permutations", ": Iterator[Self[A]]",
+     .body = "val items = this.combinations(this.size).head\n"
+             "items.foldLeft(List((List[A](), items))) { (picks, round) =>\n"
+             "  picks.flatMap { case (taken, left) =>\n"
+             "    left.distinct.map(x => (taken :+ x, left.diff(List(x))))\n"
+             "  }\n"
+             "}.map(_._1)"},
 
     {ALL, "$nonEmpty", "(method: String): Iterable[A]",
      .body = "if (this.isEmpty) $fail(method + \" of an empty collection\"); this"},

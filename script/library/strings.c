@@ -198,6 +198,17 @@ static void chars(sp_site *site, sp_consumer *consumer)
     sp_outlet_deliver(out);
 }
 
+static void bytes(sp_site *site, sp_consumer *consumer)
+{
+    sp_outlet out = sp_outlet_open(site, consumer);
+    for (size_t row = 0; row < site->rows; row++) {
+        spill_str text = site->args[0]->strings[row];
+        for (size_t at = 0; at < text.len; at++)
+            out.column.longs[sp_outlet_add(&out, row)] = ((unsigned char)text.ptr[at] ^ 128) - 128;
+    }
+    sp_outlet_deliver(out);
+}
+
 static _Noreturn void not_a_number(sp_site *site, spill_str text, bool is_double)
 {
     double any;
@@ -241,6 +252,8 @@ static const sp_method methods[] = {
     {"String", "apply charAt", "(index: Int): Char", .kernel = char_at},
     {"String", "head", ": Char", .body = "this(0)"},
     {"String", "last", ": Char", .body = "this(this.length - 1)"},
+    {"String", "tail", ": String", .body = "this.head; this.drop(1)"},
+    {"String", "init", ": String", .body = "this.head; this.dropRight(1)"},
     {"String", "substring", "(from: Int): String", .body = "this.substring(from, this.length)"},
     {"String", "substring", "(from: Int, until: Int): String", .kernel = substring},
     {"String", "slice", "(from: Int, until: Int): String", .kernel = slice},
@@ -268,8 +281,12 @@ static const sp_method methods[] = {
     {"String", "indexOf", "(c: Char, from: Int = 0): Int",
      .body = "this.indexOf(c.toString, from)"},
     {"String", "lastIndexOf", "(part: String): Int", .kernel = last_index_of},
+    {"String", "lastIndexOf", "(part: String, from: Int): Int",
+     .body = "if (from < 0) -1 else this.take(from + part.length).lastIndexOf(part)"},
     {"String", "lastIndexOf", "(c: Char): Int", .body = "this.lastIndexOf(c.toString)"},
     {"String", "startsWith", "(prefix: String): Boolean", .kernel = starts_with},
+    {"String", "startsWith", "(prefix: String, from: Int): Boolean",
+     .body = "from >= 0 && from <= this.length && this.drop(from).startsWith(prefix)"},
     {"String", "endsWith", "(suffix: String): Boolean", .kernel = ends_with},
     {"String", "stripPrefix", "(prefix: String): String",
      .body = "if (this.startsWith(prefix)) this.drop(prefix.length) else this"},
@@ -291,8 +308,12 @@ static const sp_method methods[] = {
     {"String", "padTo", "(length: Int, c: Char): String",
      .body = "this + c.toString * (length - this.length)"},
     {"String", "compare compareTo", "(that: String): Int", .kernel = compare},
+    {"String", "compareToIgnoreCase", "(that: String): Int",
+     .body = "this.map(_.toUpper.toLower).compare(that.map(_.toUpper.toLower))"},
     {"String", "hashCode", ": Int", .kernel = hash_code},
     {"String", "toCharArray", ": Array[Char]", .body = "this.$chars"},
+    {"String", "getBytes", ": Array[Int]", .producer = bytes},
+    {"String", "lines", "", .refusal = "; use linesIterator"},
     {"String", "$chars", ": Vector[Char]", .producer = chars},
 
     {"String", "toInt", ": Int", .kernel = parse},
@@ -307,9 +328,19 @@ static const sp_method methods[] = {
     {"String", "toBooleanOption", ": Option[Boolean]",
      .body = "this.toLowerCase match { case \"true\" => Some(true); case \"false\" => Some(false); "
              "case _ => None }"},
-    {NULL, "Integer.parseInt", "(text: String): Int", .body = "text.toInt"},
+    {NULL, "Integer.parseInt Integer.valueOf", "(text: String): Int", .body = "text.toInt"},
+    {NULL, "Integer.parseInt Long.parseLong", "(text: String, radix: Int): Int",
+     .body = "val sign = if (text.startsWith(\"-\")) -1 else 1\n"
+             "val digits = (if (sign < 0) text.tail else text.stripPrefix(\"+\")).map(_.asDigit)\n"
+             "if (radix < 2 || radix > 36 || digits.isEmpty || digits.exists(d => d < 0 || d >= "
+             "radix))\n"
+             "  $fail(s\"\\\"${text.$preview}\\\" is not a number in base $radix\")\n"
+             "digits.foldLeft(0)(_ * radix + sign * _)"},
     {NULL, "Long.parseLong", "(text: String): Long", .body = "text.toLong"},
     {NULL, "Double.parseDouble", "(text: String): Double", .body = "text.toDouble"},
+    {NULL, "new.String", "(chars: Array[Char]): String", .body = "chars.mkString"},
+    {NULL, "String.join", "(separator: String, parts: String*): String",
+     .body = "parts.mkString(separator)"},
     {NULL, "String.valueOf", "(x: A): String", .body = "x.toString"},
 };
 

@@ -73,6 +73,8 @@ static sp_tree *parse_atom(sp_parser *p)
     }
     tree = sp_begin(p, SP_TREE_NAME, NULL);
     if (sp_accept(p, "new")) {
+        if (p->at->kind != SP_TOKEN_NAME)
+            sp_refuse(p, "`new` without the name of a class is not supported");
         tree->name = sp_text(p->c, "new.%s", sp_parse_simple_type(p)->name);
         return tree;
     }
@@ -152,7 +154,7 @@ static sp_tree *operate(sp_parser *p, sp_place place, sp_tree *left, const char 
     int len = (int)strlen(name);
     if (is_assignment(name))
         return assign(p, left,
-                      operate(p, place, left, sp_text(p->c, "%.*s", len - 1, name), right));
+                      sp_tree_call(p->c, place, left, sp_text(p->c, "%.*s", len - 1, name), right));
     if (name[len - 1] == ':')
         return sp_tree_call(p->c, place, right, name, left);
     if (sp_is_operator(name) || right->kind != SP_TREE_TUPLE)
@@ -171,6 +173,14 @@ static sp_tree *parse_operators(sp_parser *p, unsigned least)
     while (p->at->kind == SP_TOKEN_NAME && !sp_on_new_line(p) && precedence(p->at->text) >= least) {
         sp_place place = sp_place_of(p);
         const char *name = p->at++->text;
+        if (sp_sees(p, ")") || sp_sees(p, "}") || sp_sees(p, ";") ||
+            (p->at->kind == SP_TOKEN_END && !sp_is_operator(name))) {
+            p->at--;
+            sp_refuse(p, sp_text(p->c,
+                                 "`%s` needs an operand after it, as postfix calls are not "
+                                 "supported; use a dot",
+                                 name));
+        }
         bool to_right = name[strlen(name) - 1] == ':';
         left = operate(p, place, left, name, parse_operators(p, precedence(name) + !to_right));
     }

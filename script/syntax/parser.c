@@ -147,6 +147,8 @@ sp_tree *sp_parse_type(sp_parser *p)
 
 sp_tree *sp_parse_param(sp_parser *p)
 {
+    if (sp_sees(p, "var"))
+        sp_refuse(p, "a field that is a var is not supported; make a new value with `copy`");
     sp_accept(p, "val");
     sp_tree *param = sp_begin(p, SP_TREE_PARAM, NULL);
     param->name = sp_accept(p, "_") ? sp_fresh_name(p) : sp_expect_name(p);
@@ -223,6 +225,8 @@ static sp_tree *parse_class(sp_parser *p)
 /* What follows the name in `val x: Int = 1`. */
 static sp_tree *parse_value(sp_parser *p)
 {
+    if (sp_sees(p, ","))
+        sp_refuse(p, "several names for one value are not supported; define each by itself");
     sp_tree *type = sp_accept(p, ":") ? sp_parse_type(p) : NULL;
     sp_expect(p, "=");
     sp_tree *value = sp_parse_expression(p);
@@ -261,11 +265,14 @@ static sp_tree *parse_import(sp_parser *p)
         sp_refuse(p, "renaming an import is not supported");
     if (braced)
         sp_expect(p, "}");
+    if (sp_sees(p, ","))
+        sp_refuse(p, "a list of imports is not supported; give each a line");
     return import;
 }
 
 static sp_tree *parse_statement(sp_parser *p)
 {
+    p->at += sp_sees(p, "final") && sp_token_is(p->at + 1, "case");
     if (sp_accept(p, "val"))
         return parse_val(p);
     if (sp_accept(p, "def"))

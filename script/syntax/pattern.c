@@ -30,6 +30,8 @@ static sp_tree *parse_simple_pattern(sp_parser *p)
         tree->kind = SP_TREE_TUPLE;
         return sp_parse_list(p, tree, sp_parse_pattern)->count == 1 ? tree->kids[0] : tree;
     }
+    if (p->at->kind == SP_TOKEN_INTERPOLATOR)
+        sp_refuse(p, "an interpolated string is not supported as a pattern; use a Regex");
     if (p->at->kind != SP_TOKEN_NAME || sp_is_operator(p->at->text))
         sp_expected(p, "a pattern");
     char first = p->source->text.ptr[p->at->offset];
@@ -51,16 +53,18 @@ static sp_tree *parse_simple_pattern(sp_parser *p)
 static sp_tree *parse_infix_pattern(sp_parser *p)
 {
     sp_point_at(p->c, sp_place_of(p));
+    unsigned depth = p->c->depth;
     sp_descend(p->c);
     sp_tree *left = parse_simple_pattern(p);
     while (p->at->kind == SP_TOKEN_NAME && sp_among(p->at->text, ":: +: :+ ->")) {
+        sp_descend(p->c);
         const char *name = p->at->text;
         sp_tree *tree = sp_begin(p, sp_is(name, "->") ? SP_TREE_TUPLE : SP_TREE_EXTRACT, name);
         p->at++;
         left = SP_WITH(p->c, tree, left,
                        name[1] == ':' ? parse_infix_pattern(p) : parse_simple_pattern(p));
     }
-    p->c->depth--;
+    p->c->depth = depth;
     return left;
 }
 
@@ -89,6 +93,7 @@ static sp_tree *parse_clause(sp_parser *p)
     sp_tree *clause = sp_begin(p, SP_TREE_IF, NULL);
     if (sp_accept(p, "if"))
         return SP_WITH(p->c, clause, sp_parse_infix(p));
+    sp_accept(p, "case");
     SP_WITH(p->c, clause, sp_parse_pattern(p));
     clause->kind = sp_accept(p, "=") ? SP_TREE_VAL : SP_TREE_CASE;
     if (clause->kind == SP_TREE_CASE)

@@ -80,7 +80,7 @@ static const char *function(const sp_ty *type, int depth)
         return TEXT("Ordering[%s]%s", type->parts[0]->text, ONE_OF("", ".reverse"));
     const sp_scope *outer = g.params;
     const char *params = "";
-    bool typed = below(4) == 0;
+    bool typed = below(3) == 0;
     for (size_t i = 0; i + 1 < type->count; i++)
         params = TEXT("%s%s%s%s", params, i > 0 ? ", " : "", bind(type->parts[i]),
                       typed && type->name == NULL ? TEXT(": %s", type->parts[i]->text) : "");
@@ -156,7 +156,7 @@ static const char *leaf(const sp_ty *type, int depth)
 static const char *receiver_of(const sp_ty *type, int depth, bool on_top)
 {
     if (!on_top || !sp_is(type->name, "Iterable"))
-        return expression(type, depth);
+        return TEXT(type->kind == SP_TY_FUNCTION ? "(%s)" : "%s", expression(type, depth));
     const sp_ty *item = type->parts[0];
     if (g.long_lists)
         return TEXT("(0 until %d).map(%s)", LONG_LIST,
@@ -197,7 +197,7 @@ static const char *call(const sp_definition *row, sp_bindings bindings, int dept
         name = below(2) == 0 ? next + 1 : name;
     name = TEXT("%.*s", (int)strcspn(name, " "), name);
     const char *text = strncmp(name, "new.", 4) == 0 ? TEXT("new %s", name + 4) : name;
-    if (sp_is(name, "format"))
+    if (sp_among("format", row->method->names))
         text = ONE_OF("\"%.2f|%9.1e\".format", "\"%,.0f %-7s|\".format", "\"%+08.3f%%%f\".format");
     else if (row->receiver != NULL)
         text =
@@ -289,7 +289,7 @@ static const char *shown(const char *value, const sp_ty *type)
 static const sp_node *checked(const char *code)
 {
     g.c.depth = 0;
-    g.c.nodes = 0;
+    g.c.steps = 0;
     if (setjmp(g.c.escape) == 0)
         return sp_check(&g.c, g.scope, sp_parse_method(&g.c, "", code)->kids[SP_DEF_BODY], NULL);
     spill_clear_error(g.ctx);
@@ -303,7 +303,9 @@ static const char *instance_of(const sp_definition *row)
     for (int i = 0; i < TRIES; i++) {
         code = call(row, (sp_bindings){0}, g.long_lists ? 0 : 2, true);
         const sp_node *node = checked(code);
-        if (node != NULL && node->type->kind == SP_TY_FUNCTION)
+        if (node != NULL && node->type->kind == SP_TY_FUNCTION && node->type->name == NULL)
+            node = checked(code = TEXT("%s(%s)", code, leaf(node->type->parts[0], 0)));
+        else if (node != NULL && node->type->kind == SP_TY_FUNCTION)
             node =
                 checked(code = TEXT("%s.sorted(%s)",
                                     leaf(sp_ty_seq(&g.c, "List", node->type->parts[0]), 0), code));
@@ -421,9 +423,10 @@ static void stored_lists_give_what_lists_in_memory_give(void **state)
     start(seed != NULL ? strtoull(seed, NULL, 10) : 2, true);
     for (size_t i = 0; i < g.row_count; i++) {
         const sp_definition *row = g.rows[i];
-        /* These need memory, or give too much. */
+        /* These need memory, give too much, or take too long. */
         if (row->receiver == NULL || !sp_is(row->receiver->name, "Iterable") ||
-            sp_among(row->method->names, "sortWith combinations permutations tails inits mkString"))
+            sp_among(row->method->names, "sortWith combinations permutations tails inits mkString "
+                                         "indexOfSlice containsSlice"))
             continue;
         const char *body = instance_of(row);
         if (body != NULL)
