@@ -34,6 +34,7 @@ typedef struct sp_compiler {
 
     /* The checker's. */
     struct sp_library *library;
+    const struct sp_ty **recent_types;
     size_t variables;
     size_t steps;
     /* For completion: gets the names that could stand where the text has SP_PROBE. */

@@ -1,6 +1,8 @@
 #include "script/types.h"
 
-enum { TEXT_BYTES_MAX = 64 << 10 };
+#include "base/hash.h"
+
+enum { TEXT_BYTES_MAX = 64 << 10, RECENT_TYPES = 512 };
 
 #define SIMPLE(self, of_kind, written, spelt, stored)                                              \
     const sp_ty self = {.kind = (of_kind),                                                         \
@@ -70,10 +72,8 @@ static const char *spelling_of(sp_compiler *c, const sp_ty *type)
     return sp_text(c, "%s[%s]", sp_among(type->name, "Seq Iterable") ? "List" : type->name, parts);
 }
 
-const sp_ty *sp_ty_make(sp_compiler *c, sp_ty type)
+static const sp_ty *complete(sp_compiler *c, sp_ty type)
 {
-    if (type.kind == SP_TY_TUPLE && type.count == 0)
-        return &sp_ty_unit;
     const sp_ty **parts = sp_new(c, type.count * sizeof(sp_ty *));
     type.kinds = 1U << type.kind;
     for (size_t i = 0; i < type.count; i++) {
@@ -94,6 +94,31 @@ const sp_ty *sp_ty_make(sp_compiler *c, sp_ty type)
         longjmp(c->escape, 1);
     }
     return SP_NEW(c, type);
+}
+
+static bool is_same(const sp_ty *a, const sp_ty *b)
+{
+    return a->kind == b->kind && a->count == b->count && a->fields == b->fields &&
+           a->hides_parts == b->hides_parts && a->constraint == b->constraint &&
+           (a->name == b->name || (b->name != NULL && sp_is(a->name, b->name))) &&
+           (a->count == 0 || memcmp(a->parts, b->parts, a->count * sizeof(sp_ty *)) == 0);
+}
+
+/* Writing out the library's bodies asks for the same few types again and again. */
+const sp_ty *sp_ty_make(sp_compiler *c, sp_ty type)
+{
+    if (type.kind == SP_TY_TUPLE && type.count == 0)
+        return &sp_ty_unit;
+    if (c->recent_types == NULL)
+        c->recent_types = sp_new(c, RECENT_TYPES * sizeof(sp_ty *));
+    uint64_t hash = type.name != NULL ? sp_checksum(type.name, strlen(type.name), 0) : type.kind;
+    /* Not by the parts' addresses, so that a script is checked alike in every run. */
+    for (size_t i = 0; i < type.count; i++)
+        hash = sp_checksum(type.parts[i]->text, strlen(type.parts[i]->text), hash);
+    const sp_ty **recent = &c->recent_types[hash % RECENT_TYPES];
+    if (*recent == NULL || !is_same(*recent, &type))
+        *recent = complete(c, type);
+    return *recent;
 }
 
 const sp_ty *sp_ty_tuple(sp_compiler *c, const sp_ty *const *parts, size_t count)

@@ -64,10 +64,10 @@ static sp_node *call_library(sp_compiler *c, const sp_invocation *call)
         }
         if (row->method->refusal != NULL)
             sp_reject(c, "`%s` is not supported%s", call->name, row->method->refusal);
-        sp_fit *fit = SP_NEW(c, (sp_fit){.definition = row, .bindings = bindings});
-        if (sp_fit_arguments(c, call, fit))
-            return finish(c, call, fit);
-        best = best == NULL || fit->progress > best->progress ? fit : best;
+        sp_fit fit = {.definition = row, .bindings = bindings};
+        if (sp_fit_arguments(c, call, &fit))
+            return finish(c, call, &fit);
+        best = best == NULL || fit.progress > best->progress ? SP_NEW(c, fit) : best;
     }
     if (best != NULL)
         complain(c, best);

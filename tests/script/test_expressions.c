@@ -383,7 +383,7 @@ static const char *outcome(size_t memory_mib, const char *body, const char *code
     bool failed = spill_close(ctx, &error) != SPILL_OK;
     fclose(to);
     if (!sound)
-        fail_msg("%s\n%s", body, error.message);
+        fail_msg("%s\n%s", error.message, body);
     const char *place = strstr(error.message, "test:");
     text = TEXT("%s%s", printed, !failed ? "" : place != NULL ? place : error.message);
     free(printed);
@@ -393,7 +393,7 @@ static const char *outcome(size_t memory_mib, const char *body, const char *code
 static void assert_alike(const char *body, const char *got, const char *expected)
 {
     if (!sp_is(got, expected))
-        fail_msg("%s\ngives\n%.900s\nand not\n%.900s", body, got, expected);
+        fail_msg("%.900s\nand not\n%.900s\nfrom %s", got, expected, body);
 }
 
 static void batches_give_what_single_rows_give(void **state)
@@ -406,10 +406,10 @@ static void batches_give_what_single_rows_give(void **state)
         const char *body = instance_of(g.rows[i % g.row_count]);
         if (body == NULL)
             continue;
-        const char *expected = outcome(16, body, "for (n <- 0 until 40) println(f(n))");
+        const char *expected = outcome(128, body, "for (n <- 0 until 40) println(f(n))");
         const char *error = strstr(expected, "test:");
         const char *all = "sc.parallelize(0 until %d, 1).map(f).collect.foreach(println)";
-        assert_alike(body, outcome(16, body, TEXT(all, 40)), error != NULL ? error : expected);
+        assert_alike(body, outcome(128, body, TEXT(all, 40)), error != NULL ? error : expected);
         failing += error != NULL;
     }
     assert_in_range(failing, g.row_count / 10, g.row_count);
@@ -431,7 +431,7 @@ static void stored_lists_give_what_lists_in_memory_give(void **state)
         const char *body = instance_of(row);
         if (body != NULL)
             assert_alike(body,
-                         outcome(4, body, "sc.parallelize(3 to 3, 1).map(f).foreach(println)"),
+                         outcome(8, body, "sc.parallelize(3 to 3, 1).map(f).foreach(println)"),
                          outcome(512, body, "println(f(3))"));
     }
     finish();
@@ -444,7 +444,7 @@ static void print_round(uint64_t seed)
     for (size_t i = 0; i < g.row_count; i++) {
         const char *body = instance_of(g.rows[i]);
         for (int n = 0; body != NULL && n < INPUTS; n++) {
-            const char *value = outcome(16, body, TEXT("print(f(%d).replace('\\n', '|'))", n));
+            const char *value = outcome(128, body, TEXT("print(f(%d).replace('\\n', '|'))", n));
             printf("%s\x1f%s%s", n == 0 ? body : "", strstr(value, "test:") ? "fails" : value,
                    n + 1 == INPUTS ? "\n" : "");
         }

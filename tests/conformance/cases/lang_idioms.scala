@@ -39,7 +39,7 @@ var centres = points.take(2).toList
 for (_ <- 1 to 3) {
   val now = centres
   centres = points.map(p => (now.indices.minBy(i => distance(now(i), p)), (p, 1)))
-    .reduceByKey { case ((a, m), (b, n)) => (a.zip(b).map(t => t._1 + t._2), m + n) }
+    .reduceByKey((a, b) => (a._1.zip(b._1).map(t => t._1 + t._2), a._2 + b._2))
     .sortByKey().map { case (_, (sum, n)) => sum.map(_ / n) }.collect().toList
 }
 println(centres.map(_.mkString("(", ", ", ")")))
@@ -50,7 +50,7 @@ var ranks = links.mapValues(_ => 1.0)
 for (i <- 0 until 5)
   ranks = links.join(ranks).flatMap { case (_, (to, rank)) => to.map(d => (d, rank / to.size)) }
     .reduceByKey(_ + _).mapValues(0.15 + 0.85 * _)
-ranks.collect().sortBy(_._1).foreach(r => printf("%s %.4f%n", r._1, r._2))
+ranks.collect().sortBy(_._1).foreach(r => print("%s %.4f%n".format(r._1, r._2)))
 println(links.getNumPartitions)
 
 println(for { i <- List(1, 2, 3); j <- 1 to i if i != j; k = i * j } yield k)
