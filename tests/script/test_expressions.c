@@ -134,7 +134,7 @@ static const char *leaf(const sp_ty *type, int depth)
     case SP_TY_LONG:
         return constant ? TEXT("%dL", below(9)) : TEXT("(%s - 3L)", varying(11));
     case SP_TY_DOUBLE:
-        return constant ? ONE_OF("0.0", "1.5", "1e10") : TEXT("reals(%s)", varying(11));
+        return constant ? ONE_OF("0.0", "1.5", "2.5e-5") : TEXT("reals(%s)", varying(11));
     case SP_TY_BOOLEAN:
         return TEXT("(%s > 0)", varying(3));
     case SP_TY_CHAR:
@@ -220,7 +220,9 @@ static const char *call_giving(const sp_ty *type, int depth)
     for (int i = 0; i < TRIES; i++) {
         const sp_definition *row = g.rows[below(g.row_count)];
         sp_bindings bindings = {0};
+        /* A huge number could become the length of a list. */
         if (row->result == NULL || row->receiver == NULL ||
+            sp_among(row->method->names, "hashCode << >>>") ||
             !sp_ty_conforms(&g.c, type, row->result, &bindings))
             continue;
         const char *given = sp_ty_substitute(&g.c, row->result, &bindings, NULL)->text;
