@@ -7,6 +7,8 @@ enum { PARTITION_BYTES_MAX = 32 << 20, PIECE_BYTES_MIN = 1 << 20, PIECES_WANTED 
 enum {
     RATIO_GUESS = 5,
     STREAM_BYTES_GUESS = 1 << 30,
+    WHOLE_PIECE_BYTES_MAX = 1 << 30,
+    MANY_INPUTS = 16,
     /* The text between two workers' places is held, so a decoded input's pieces are smaller. */
     GUESSED_PIECES_FACTOR = 8,
     /* Enough for 80 times the compressed size, and for some terabytes of a stream. */
@@ -49,7 +51,7 @@ uint64_t sp_text_bytes(const sp_input *input)
 }
 
 /* The workers on one input take turns at its decoder, and those on several do not. So an input that
- * is one of many is one piece, unless it is so large that a resume would lose much. */
+ * is one of several is one piece, unless it is large and a resume would lose much of the job. */
 static guess guess_pieces(const sp_splits *splits, const sp_input *input)
 {
     if (input->is_stream)
@@ -58,8 +60,9 @@ static guess guess_pieces(const sp_splits *splits, const sp_input *input)
     uint64_t bytes = sp_text_bytes(input);
     size_t pieces = bytes / splits->guessed_piece_bytes;
     bool is_slow = input->codec != NULL && input->codec->is_slow;
-    bool one_of_many = 3 * bytes <= (is_slow ? 2 : 1) * splits->total_bytes;
-    if (pieces < 2 || (one_of_many && bytes <= STREAM_BYTES_GUESS))
+    bool one_of_several = 3 * bytes <= (is_slow ? 2 : 1) * splits->total_bytes;
+    if (pieces < 2 || (one_of_several && bytes <= WHOLE_PIECE_BYTES_MAX) ||
+        bytes <= splits->total_bytes / MANY_INPUTS)
         return (guess){1, 1, 1};
     size_t run = sp_div_up(pieces, 4);
     return (guess){pieces, run, pieces + DOUBLINGS * run};
