@@ -191,6 +191,7 @@ static bool run_coder(sp_env *env, sp_decoder *it)
 
 static bool decompress(sp_env *env, sp_decoder *it, char *out, size_t room_bytes, size_t *got)
 {
+    *got = 0;
     if (it->input->codec == NULL)
         return read_input(env, it, out, room_bytes, got);
     sp_coder *coder = &it->coder;

@@ -150,7 +150,7 @@ static pass *start_pass(sp_env *env, const sp_input *input, bool shared)
                  .keeps_all = shared && ++record_of(input)->starts >= STARTS_MAX,
                  .gap_count = shared,
                  .gaps = {{0, SP_OPEN_END}},
-                 .window = {passes->scratch, sp_decode_bytes(env)}};
+                 .window = {passes->scratch, .chunk_bytes = sp_decode_bytes(env)}};
     return passes->newest = it;
 }
 
