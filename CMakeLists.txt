@@ -43,8 +43,9 @@ endforeach()
 
 # Kernels are plain loops over columns, which gcc 12 vectorises only at this level.
 file(GLOB kernels script/library/*.c script/run/*.c)
-set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS
-                            $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${SPILL_SANITIZE}>>>:-O3>)
+if(NOT SPILL_SANITIZE)
+    set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+endif()
 
 set(source_id  ${PROJECT_BINARY_DIR}/generated/source_id.h)
 add_custom_command(
