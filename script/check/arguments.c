@@ -226,8 +226,9 @@ static sp_node *check_function(sp_compiler *c, const sp_invocation *call, sp_fit
     /* The only implicit parameters are orderings. */
     if (tree == NULL)
         tree = sp_parse_method(c, "", "(x => x)")->kids[SP_DEF_BODY]->kids[0];
-    sp_node *lambda = sp_check_function(c, given.count > 0 ? call->scope : fit->definition->scope,
-                                        tree, sp_ty_substitute(c, pattern, &fit->bindings, NULL));
+    sp_node *lambda =
+        sp_check_function(c, fit->prelude, given.count > 0 ? call->scope : fit->definition->scope,
+                          tree, sp_ty_substitute(c, pattern, &fit->bindings, NULL));
     for (size_t i = 0; i + 1 < pattern->count; i++) {
         sp_ty_conforms(c, lambda->kids[i]->type, pattern->parts[i], &fit->bindings);
         sp_ty_settle(pattern->parts[i], &fit->bindings);
@@ -298,6 +299,7 @@ void sp_finish_arguments(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
 {
     const sp_definition *definition = fit->definition;
     fit->values = sp_new(c, definition->param_count * sizeof(sp_node *));
+    fit->prelude = sp_node_new(c, SP_NODE_BLOCK, NULL);
     learn_from_application(c, call, fit);
     for (size_t i = 0; i < definition->param_count; i++) {
         if (is_function(&definition->params[i]))

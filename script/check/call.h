@@ -20,6 +20,9 @@ typedef struct sp_invocation {
     const sp_tree *types; /* a TYPE_APPLY, or NULL */
     sp_arguments *lists;
     size_t list_count;
+    /* Set if the last list is the input of a function that is being made, as in xs.map(f(a)): the
+     * block for all the rest, which is computed once, before that function. */
+    sp_node *once;
 } sp_invocation;
 
 /* An invocation of one definition. */
@@ -30,6 +33,7 @@ typedef struct sp_fit {
     sp_arguments *given; /* for each parameter: none, one or, if it is repeated, any number */
     sp_node *receiver;
     sp_node **values; /* for each parameter */
+    sp_node *prelude; /* a block, of what the functions among them need */
 
     const char *problem; /* why they do not fit */
     sp_place problem_place;

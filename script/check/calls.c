@@ -6,13 +6,25 @@ static sp_node *check_apply(sp_compiler *c, sp_node *callee, sp_invocation call)
 static sp_invocation after(sp_invocation call, size_t lists)
 {
     return (sp_invocation){call.scope, call.hint, .lists = call.lists + lists,
-                           .list_count = call.list_count - lists};
+                           .list_count = call.list_count - lists, .once = call.once};
+}
+
+static sp_node *early(sp_compiler *c, const sp_invocation *call, sp_node *value)
+{
+    return call->once != NULL ? sp_keep(c, call->once, value, false) : value;
 }
 
 static sp_node *finish(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
 {
     sp_finish_arguments(c, call, fit);
-    return check_apply(c, sp_call_body(c, call, fit), after(*call, fit->lists_used));
+    for (size_t i = 0; i < fit->definition->param_count; i++) {
+        const sp_param *param = &fit->definition->params[i];
+        if (param->list + 1 < fit->lists_used && fit->lists_used == call->list_count &&
+            !param->tree->by_name && fit->given[i].count > 0)
+            fit->values[i] = early(c, call, fit->values[i]);
+    }
+    sp_node *node = sp_end_block(c, fit->prelude, sp_call_body(c, call, fit));
+    return check_apply(c, node, after(*call, fit->lists_used));
 }
 
 static _Noreturn void complain(sp_compiler *c, const sp_fit *fit)
@@ -86,7 +98,7 @@ static sp_node *as_function(sp_compiler *c, const sp_invocation *call, const sp_
             parts[count++] = definition->params[i].type;
     }
     parts[count++] = &sp_ty_unknown;
-    return sp_check_function(c, call->scope, tree,
+    return sp_function_value(c, call->scope, tree,
                              sp_ty_make(c, (sp_ty){SP_TY_FUNCTION, NULL, count, .parts = parts}));
 }
 
@@ -151,7 +163,7 @@ static sp_node *check_apply(sp_compiler *c, sp_node *callee, sp_invocation call)
         return callee;
     sp_descend(c);
     call.name = "apply";
-    call.receiver = callee;
+    call.receiver = callee = early(c, &call, callee);
     sp_node *result;
     if (callee->type->kind != SP_TY_FUNCTION) {
         result = call_library(c, &call);
@@ -219,7 +231,7 @@ static sp_node *call_name(sp_compiler *c, sp_invocation call, const sp_tree *tre
     }
     if (callee->kind == SP_TREE_SELECT) {
         refuse_unknown_member(c, call.scope, callee);
-        call.receiver = sp_check(c, call.scope, callee->kids[0], NULL);
+        call.receiver = early(c, &call, sp_check(c, call.scope, callee->kids[0], NULL));
         return call_method(c, call);
     }
     bool constructs = strncmp(name, "new.", 4) == 0;
@@ -230,23 +242,10 @@ static sp_node *call_name(sp_compiler *c, sp_invocation call, const sp_tree *tre
                                 : call_definition(c, &call, tree, found->definition);
 }
 
-/* In `(x => x + 1)(2)`, or a block that ends in a lambda, the arguments give the types. */
-static const sp_ty *applied_type(sp_compiler *c, const sp_invocation *call)
-{
-    sp_arguments given = call->lists[0];
-    const sp_ty **parts = sp_new(c, (given.count + 1) * sizeof(sp_ty *));
-
-    for (size_t i = 0; i < given.count; i++)
-        parts[i] =
-            given.trees[i]->kind == SP_TREE_CHECKED ? given.trees[i]->node->type : &sp_ty_unknown;
-    parts[given.count] = &sp_ty_unknown;
-    return sp_ty_make(c, (sp_ty){SP_TY_FUNCTION, NULL, given.count + 1, .parts = parts});
-}
-
 sp_node *sp_check_call(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
                        const sp_ty *hint)
 {
-    sp_invocation call = {.scope = scope, .hint = hint};
+    sp_invocation call = {.scope = scope, .hint = hint, .once = tree->node};
     const sp_tree *callee = tree;
     for (; callee->kind == SP_TREE_APPLY; callee = callee->kids[0])
         call.list_count++;
@@ -265,5 +264,5 @@ sp_node *sp_check_call(sp_compiler *c, const sp_scope *scope, const sp_tree *tre
         return call_name(c, call, tree, callee);
     if (call.types != NULL)
         sp_reject(c, "only a method takes types in brackets");
-    return check_apply(c, sp_check(c, scope, callee, applied_type(c, &call)), call);
+    return check_apply(c, sp_check(c, scope, callee, NULL), call);
 }

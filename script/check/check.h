@@ -80,8 +80,13 @@ void sp_read_signature(sp_compiler *c, sp_definition *definition);
 
 sp_node *sp_check(sp_compiler *c, const sp_scope *scope, const sp_tree *tree, const sp_ty *hint);
 
-/* A LAMBDA with the hint's parameters, whether the tree is one, a method or anything to apply. */
-sp_node *sp_check_function(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
+/* A LAMBDA with the hint's parameters, whether the tree is one, a method or anything to apply.
+ * What the tree computes before it has a function goes into the block `once`. */
+sp_node *sp_check_function(sp_compiler *c, sp_node *once, const sp_scope *scope,
+                           const sp_tree *tree, const sp_ty *hint);
+
+/* The same, as one node. */
+sp_node *sp_function_value(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
                            const sp_ty *hint);
 
 sp_node *sp_coerce(sp_compiler *c, sp_node *node, const sp_ty *type);

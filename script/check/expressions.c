@@ -3,6 +3,14 @@
 
 enum { STEPS_MAX = 1000000 };
 
+/* `c->depth--` ends it. */
+static void take_step(sp_compiler *c)
+{
+    sp_descend(c);
+    if (++c->steps > STEPS_MAX)
+        sp_reject(c, "with its calls written out, a script is limited to %d steps", STEPS_MAX);
+}
+
 sp_tree *sp_checked(sp_compiler *c, sp_node *node)
 {
     sp_tree *tree = sp_tree_new(c, SP_TREE_CHECKED, c->here, NULL);
@@ -36,8 +44,7 @@ static _Noreturn void mismatch(sp_compiler *c, const sp_node *node, const sp_ty 
 static sp_node *coerce_function(sp_compiler *c, sp_node *function, const sp_ty *type)
 {
     sp_node *block = sp_node_new(c, SP_NODE_BLOCK, NULL);
-    sp_node *lambda =
-        sp_check_function(c, NULL, sp_checked(c, sp_keep(c, block, function, false)), type);
+    sp_node *lambda = sp_check_function(c, block, NULL, sp_checked(c, function), type);
     sp_node *body = sp_last(lambda);
     if (sp_ty_result(type)->kind != SP_TY_PARAMETER ||
         !sp_ty_conforms(c, body->type, sp_ty_result(type), NULL))
@@ -126,16 +133,45 @@ static const sp_ty *type_of_name(const sp_scope *scope, const sp_tree *tree)
     return value != NULL && value->kind == SP_NODE_LAMBDA ? value->type : NULL;
 }
 
-sp_node *sp_check_function(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
-                           const sp_ty *hint)
+/* Not with sp_check, which would take the variables of `once` for the call's own. */
+static sp_node *check_application(sp_compiler *c, const sp_scope *scope, const sp_tree *call,
+                                  const sp_ty *hint)
+{
+    take_step(c);
+    sp_node *node = sp_check_call(c, scope, call, hint);
+    c->depth--;
+    return node;
+}
+
+/* Adds a block's statements to `to`, down to the expression that gives its value. */
+static const sp_tree *open_blocks(sp_compiler *c, sp_block *to, const sp_tree *tree)
+{
+    while (tree->kind == SP_TREE_BLOCK && tree->count > 0 &&
+           tree->kids[tree->count - 1]->kind < SP_TREE_VAL) {
+        for (size_t i = 0; i + 1 < tree->count; i++) {
+            sp_node *value = sp_check_statement(c, to, tree->kids[i], &sp_ty_unit);
+            if (value != NULL)
+                sp_node_add(c, to->node, value);
+        }
+        tree = tree->kids[tree->count - 1];
+    }
+    return tree;
+}
+
+sp_node *sp_check_function(sp_compiler *c, sp_node *once, const sp_scope *scope,
+                           const sp_tree *tree, const sp_ty *hint)
 {
     sp_place outer = c->here;
+    sp_block before = {once, scope, false};
+    tree = open_blocks(c, &before, tree);
+    scope = before.scope;
     sp_point_at(c, tree->place);
     hint = hint != NULL && hint->kind == SP_TY_FUNCTION ? hint : NULL;
     size_t count = count_params(c, tree, hint);
     sp_node *lambda = sp_node_new(c, SP_NODE_LAMBDA, NULL);
     sp_block block = sp_block_new(c, scope);
     sp_tree *call = SP_WITH(c, sp_tree_new(c, SP_TREE_APPLY, tree->place, NULL), (sp_tree *)tree);
+    call->node = once;
     for (size_t i = 0; i < count; i++) {
         const sp_tree *param = tree->kind == SP_TREE_LAMBDA ? tree->kids[0]->kids[i] : NULL;
         const sp_ty *type = known_part(hint, i, count + 1);
@@ -150,8 +186,8 @@ sp_node *sp_check_function(sp_compiler *c, const sp_scope *scope, const sp_tree 
         sp_node *subject = count == 1 ? lambda->kids[0] : sp_tuple(c, lambda->kids, count);
         body = sp_check_cases(c, scope, subject, tree, result, partial);
     } else {
-        body =
-            sp_check(c, block.scope, tree->kind == SP_TREE_LAMBDA ? tree->kids[1] : call, result);
+        body = tree->kind == SP_TREE_LAMBDA ? sp_check(c, block.scope, tree->kids[1], result)
+                                            : check_application(c, block.scope, call, result);
         /* Within the library, such a function has been wrapped already. */
         if (partial && tree->place.source->name != NULL && tree->kind != SP_TREE_CHECKED)
             body = sp_expand(c, "Some(a)", body, NULL);
@@ -160,6 +196,13 @@ sp_node *sp_check_function(sp_compiler *c, const sp_scope *scope, const sp_tree 
     lambda = sp_with_last(c, sp_node_add(c, lambda, body), body);
     c->here = outer;
     return lambda;
+}
+
+sp_node *sp_function_value(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
+                           const sp_ty *hint)
+{
+    sp_node *once = sp_node_new(c, SP_NODE_BLOCK, NULL);
+    return sp_end_block(c, once, sp_check_function(c, once, scope, tree, hint));
 }
 
 static sp_node *check_literal(sp_compiler *c, const sp_token *token)
@@ -199,9 +242,7 @@ static sp_node *check_as(sp_compiler *c, const sp_scope *scope, const sp_tree *t
                          const sp_ty *type)
 {
     sp_node *node =
-        type->kind == SP_TY_FUNCTION && tree->kind != SP_TREE_BLOCK && tree->kind != SP_TREE_APPLY
-            ? sp_check_function(c, scope, tree, type)
-            : sp_check(c, scope, tree, type);
+        (type->kind == SP_TY_FUNCTION ? sp_function_value : sp_check)(c, scope, tree, type);
     sp_point_at(c, tree->place);
     return sp_coerce(c, node, type);
 }
@@ -261,7 +302,7 @@ static sp_node *check_kind(sp_compiler *c, const sp_scope *scope, const sp_tree 
         return check_tuple(c, scope, tree, hint);
     case SP_TREE_LAMBDA:
     case SP_TREE_CASES:
-        return sp_check_function(c, scope, tree, hint);
+        return sp_function_value(c, scope, tree, hint);
     case SP_TREE_MATCH:
         return sp_check_cases(c, scope, sp_check(c, scope, tree->kids[0], NULL), tree->kids[1],
                               hint, false);
@@ -288,9 +329,7 @@ sp_node *sp_check(sp_compiler *c, const sp_scope *scope, const sp_tree *tree, co
 {
     sp_place outer = c->here;
     sp_point_at(c, tree->place);
-    sp_descend(c);
-    if (++c->steps > STEPS_MAX)
-        sp_reject(c, "with its calls written out, a script is limited to %d steps", STEPS_MAX);
+    take_step(c);
     size_t first_variable = c->variables;
     sp_node *node = check_kind(c, scope, tree, hint);
     if (node->oldest >= first_variable && (node->flags & ~(unsigned)SP_READS_VAR) == 0 &&

@@ -132,6 +132,8 @@ void sp_check_pattern(sp_compiler *c, sp_block *block, const sp_tree *pattern, s
         if (sp_ty_join(c, subject->type, type) == NULL ||
             sp_ty_is_number(type) * type->kind != sp_ty_is_number(type) * subject->type->kind)
             cannot_match(c, subject);
+        if (sp_is(pattern->kids[1]->name, "Some"))
+            test(c, block, sp_expand(c, "a.nonEmpty", subject, NULL));
         sp_check_pattern(c, block, pattern->kids[0], subject);
     } else if (pattern->kind == SP_TREE_TUPLE) {
         if (subject->type->kind != SP_TY_TUPLE)

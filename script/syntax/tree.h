@@ -12,7 +12,7 @@ typedef enum sp_tree_kind {
     SP_TREE_LITERAL,       /* token */
     SP_TREE_NAME,          /* name */
     SP_TREE_SELECT,        /* name: receiver */
-    SP_TREE_APPLY,         /* callee, arguments... */
+    SP_TREE_APPLY,         /* callee, arguments...; node: see `once` in script/check/call.h */
     SP_TREE_TYPE_APPLY,    /* callee, types... */
     SP_TREE_TUPLE,         /* parts...; or a pattern, or a type */
     SP_TREE_LAMBDA,        /* PARAMS, body */

@@ -66,3 +66,13 @@ println(("(a)b".r.findFirstMatchIn("cab"), "a+".r.findPrefixOf("aab")))
 val inc = (x: Int) => x + 1
 println(List(1, 2).map(inc andThen (_ * 10)).scanLeft(0)(_ + _))
 println((Integer.parseInt("-ff", 16), -5L.hashCode, (1L << 40).hashCode, 7.hashCode, String.join("-", "a", "b")))
+
+// What comes before a function is computed once.
+val few = sc.parallelize(1 to 4)
+def above(least: Long)(x: Int) = x > least
+def adder(n: Int) = { println("made"); (x: Int) => x + n }
+println((few.filter(few.take(2).toSet).count(), few.filter(few.take(3).toList.contains).count()))
+println((List(1, 5).filter(above(few.count())), List(1, 2).map(adder(1))))
+List(1, 2).foreach { println("once"); x => println(x) }
+println(List(1, 2, 3).map { var total = 0; x => total += x; total })
+println(List(None, Some(1)).map { case _: Some[Int] => "some"; case None => "none" })
