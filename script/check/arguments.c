@@ -226,6 +226,13 @@ static sp_node *check_function(sp_compiler *c, const sp_invocation *call, sp_fit
     /* The only implicit parameters are orderings. */
     if (tree == NULL)
         tree = sp_parse_method(c, "", "(x => x)")->kids[SP_DEF_BODY]->kids[0];
+    /* In Ordering.Tuple2(a, b), nothing but a itself tells what it orders. */
+    if (sp_is(pattern->name, "Ordering") && given.count > 0 &&
+        sp_ty_substitute(c, pattern->parts[0], &fit->bindings, NULL)->kind == SP_TY_PARAMETER) {
+        const sp_ty *type = sp_check(c, call->scope, tree, NULL)->type;
+        if (type->kind == SP_TY_FUNCTION)
+            sp_ty_conforms(c, type->parts[0], pattern->parts[0], &fit->bindings);
+    }
     sp_node *lambda =
         sp_check_function(c, fit->prelude, given.count > 0 ? call->scope : fit->definition->scope,
                           tree, sp_ty_substitute(c, pattern, &fit->bindings, NULL));

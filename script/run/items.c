@@ -203,10 +203,11 @@ static void overflow(sp_collector *self)
 {
     sp_machine *m = self->consumer.site->m;
     const sp_batch *batch = &self->builder->batch;
-    if (self->overflow == NULL)
+    bool is_first = self->overflow == NULL;
+    if (is_first)
         self->overflow = sp_row_writer_open(m->env, sp_list_store(m), batch->type);
     sp_must(m, self->overflow != NULL && sp_row_writer_add(self->overflow, batch, 0, batch->rows));
-    sp_builder_clear(self->builder);
+    (is_first ? sp_builder_trim : sp_builder_clear)(self->builder);
     self->limit_bytes = sp_min(self->limit_bytes, 2 * m->env->sizes.batch_bytes);
 }
 
@@ -272,6 +273,7 @@ sp_column *sp_collector_finish(sp_collector *self)
         sp_must(m, sp_row_writer_seal(self->overflow, &stored->items));
         sp_row_writer_free(self->overflow);
         self->overflow = NULL;
+        sp_builder_trim(self->builder);
         *lists = (sp_list){.stored = stored};
         return self->result;
     }

@@ -384,6 +384,8 @@ static const char *outcome(size_t memory_mib, const char *body, const char *code
     sp_script_close(script);
     bool failed = spill_close(ctx, &error) != SPILL_OK;
     fclose(to);
+    for (char *nul = printed; (nul += strlen(nul)) < printed + bytes;)
+        *nul = ' ';
     if (!sound)
         fail_msg("%s\n%s", error.message, body);
     const char *place = strstr(error.message, "test:");
@@ -433,7 +435,7 @@ static void stored_lists_give_what_lists_in_memory_give(void **state)
         const char *body = instance_of(row);
         if (body != NULL)
             assert_alike(body,
-                         outcome(8, body, "sc.parallelize(3 to 3, 1).map(f).foreach(println)"),
+                         outcome(4, body, "sc.parallelize(3 to 3, 1).map(f).foreach(println)"),
                          outcome(512, body, "println(f(3))"));
     }
     finish();

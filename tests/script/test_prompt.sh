@@ -11,8 +11,8 @@ terminal() {
 shows() {
     local screen
     for _ in $(seq 1000); do
-        screen=$(terminal capture-pane -p)
-        [[ $(sed 's/ *$//' <<<"$screen" | tr '\n' '|') != *"$1|" ]] || return 0
+        screen=$(terminal capture-pane -p | sed 's/ *$//')
+        [[ ${screen//$'\n'/|} != *"$1" ]] || return 0
         sleep 0.02
     done
     fail "expected \"$1\" at the end of:"$'\n'"$screen"
