@@ -58,13 +58,16 @@ static void *state_of(sp_coder *coder, size_t bytes)
     return coder->state != NULL ? coder->state : (coder->state = lend(coder, bytes));
 }
 
-/* Moves on, given what a library left of the input and of the room. */
+/* Moves on, given what a library left of the input and of the room. After a failure those counts
+ * may be nonsense. */
 static sp_progress moved(sp_coder *coder, size_t in_left, size_t out_left, bool ok, bool ended)
 {
+    if (!ok)
+        return SP_CODER_FAILED;
     coder->in = (spill_str){coder->in.ptr + (coder->in.len - in_left), in_left};
     coder->out += coder->out_bytes - out_left;
     coder->out_bytes = out_left;
-    return !ok ? SP_CODER_FAILED : ended ? SP_MEMBER_ENDED : SP_MID_MEMBER;
+    return ended ? SP_MEMBER_ENDED : SP_MID_MEMBER;
 }
 
 /* ---- gzip ---- */
