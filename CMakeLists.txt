@@ -1,6 +1,12 @@
 cmake_minimum_required(VERSION 3.20)
 project(spill VERSION 0.1.0 LANGUAGES C)
 
+# For simdjson. A sanitizer's run time must come from one family of compilers.
+if(CMAKE_C_COMPILER_ID STREQUAL Clang AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+    set(CMAKE_CXX_COMPILER clang++)
+endif()
+enable_language(CXX)
+
 option(SPILL_WERROR "Treat compiler warnings as errors" OFF)
 option(SPILL_FUZZ "Build the libFuzzer targets, which need clang" OFF)
 set(SPILL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -10,12 +16,15 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 # Assertions stay on: none is on a hot path.
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g")
 set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
-                    -Wmissing-prototypes -Wvla -Wformat=2 -Wno-format-nonliteral
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wvla -Wformat=2
+                    -Wno-format-nonliteral
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
                     $<$<BOOL:${SPILL_WERROR}>:-Werror>)
 if(SPILL_SANITIZE)
     add_compile_options(-O1 -fsanitize=${SPILL_SANITIZE} -fno-sanitize-recover=all
@@ -30,12 +39,12 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lmdb liblz4 liburing libxxhash>=0.8 libutf8proc
-                  libpcre2-8 libisal libzstd liblzma)
+                  libpcre2-8 libisal libzstd liblzma simdjson)
 find_package(BZip2 REQUIRED)
 pkg_check_modules(EDITOR REQUIRED IMPORTED_TARGET libedit)
 
 # Each folder depends only on those before it.
-set(sources include/spill.h)
+set(sources include/spill.h formats/simdjson.cpp)
 foreach(folder base storage partition formats shuffle checkpoint ops script)
     file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.[ch])
     list(APPEND sources ${files})

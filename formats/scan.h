@@ -22,6 +22,27 @@ SP_INLINE uint64_t sp_scan_mask(const char *data, char one, char other)
     }
     return mask;
 }
+
+/* For a second copy of a function, to be called where sp_scan_is_wide. */
+#define SP_WIDE __attribute__((target("avx2,bmi,popcnt")))
+
+static inline bool sp_scan_is_wide(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi");
+}
+
+SP_WIDE SP_INLINE uint64_t sp_scan_mask_wide(const char *data, char one, char other)
+{
+    uint64_t mask = 0;
+#pragma GCC unroll 2
+    for (unsigned i = 0; i < SP_SCAN_STEP; i += 32) {
+        __m256i bytes = _mm256_loadu_si256((const void *)(data + i));
+        __m256i found = _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(one)),
+                                        _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(other)));
+        mask |= (uint64_t)(uint32_t)_mm256_movemask_epi8(found) << i;
+    }
+    return mask;
+}
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 
@@ -41,6 +62,17 @@ SP_INLINE uint64_t sp_scan_mask(const char *data, char one, char other)
 #else
 #error "spill runs on x86-64 and arm64"
 #endif
+
+/* Writes the next few set bits whether or not there are so many: a branch would mispredict. */
+SP_INLINE uint64_t sp_scan_list_bits(uint64_t mask, size_t base, uint32_t *found, size_t count)
+{
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++) {
+        found[i] = (uint32_t)base + (uint32_t)__builtin_ctzll(mask | 1ULL << 63);
+        mask &= mask - 1;
+    }
+    return mask;
+}
 
 /* Lists the offsets of the CRs and LFs in padded data, from *from to end, and gives their number.
  * Stops early, moving *from only so far, when found may have no room for another step's. */

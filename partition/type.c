@@ -13,6 +13,10 @@ SCALAR(sp_type_char, SP_LONG, "Long", "Char");
 SCALAR(sp_type_double, SP_DOUBLE, "Double", NULL);
 SCALAR(sp_type_bool, SP_BOOL, "Boolean", NULL);
 SCALAR(sp_type_string, SP_STRING, "String", NULL);
+SCALAR(sp_type_layout, SP_LONG, "Long", NULL);
+static const sp_type *const row_fields[] = {&sp_type_string, &sp_type_layout};
+const sp_type sp_type_row = {SP_TUPLE,   "(String, Long)", 2, row_fields, 2,
+                             row_fields, .label = "Row"};
 const sp_type sp_type_unit = {.kind = SP_TUPLE, .text = "Unit"};
 
 static const char *spell(sp_env *env, sp_arena *arena, const sp_type *type)
@@ -160,6 +164,9 @@ static const sp_type *parse(parser *p, unsigned depth)
     const char *name = parse_word(p);
     if (!sp_ok(p->env))
         return NULL;
+    /* As a script spells it, or a C program. A script's own class of that name has field names. */
+    if (strcmp(name, "Row") == 0 && (*p->at != '(' || p->at[1] == '('))
+        return !accept(p, '(') || parse_parts(p, ')', NULL, depth) != NULL ? &sp_type_row : NULL;
     if (strcmp(name, "List") == 0 || strcmp(name, "Option") == 0)
         return accept(p, '[') ? parse_item(p, name, depth) : expected(p, "\"[\"");
     if (*name != '\0' && accept(p, '('))

@@ -42,6 +42,9 @@ extern const sp_type sp_type_double;
 extern const sp_type sp_type_bool;
 extern const sp_type sp_type_string;
 extern const sp_type sp_type_unit;
+/* A row of CSV or JSON: its text, and then a Long of the second type, which is never printed. */
+extern const sp_type sp_type_row;
+extern const sp_type sp_type_layout;
 
 /* These allocate in arena. */
 SP_MUST_USE const sp_type *sp_type_parse(sp_env *env, sp_arena *arena, const char *text);

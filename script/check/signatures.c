@@ -24,6 +24,7 @@ static const struct named_type {
     {"Ordering", SP_TY_FUNCTION, 1, NULL},
     {"Regex", SP_TY_WRAPPER, 0, "String"},
     {"Match", SP_TY_WRAPPER, 0, "List[String]"},
+    {"Row", SP_TY_CLASS, 0, "(String, Long)"},
     {"Exception", SP_TY_WRAPPER, 0, "String"},
     {"StorageLevel", SP_TY_WRAPPER, 0, "String"},
     {"Partitioner", SP_TY_WRAPPER, 0, "Int"},

@@ -1,0 +1,66 @@
+#include "formats/tokenizer.h"
+
+#include "formats/simdjson.h"
+
+/* A larger text is charged only for the pages that its tokens can touch. */
+enum { LARGE_BYTES = 256 << 10, SPARE_BYTES = 8 << 10 };
+
+struct sp_tokenizer {
+    void *parser;
+    size_t capacity_bytes;
+    size_t tokens_max; /* that have been charged for */
+};
+
+static size_t charge_for(size_t tokens)
+{
+    return tokens * sizeof(uint32_t) + SPARE_BYTES;
+}
+
+/* A token is punctuation, or follows that or white space. */
+static size_t tokens_at_most(spill_str text)
+{
+    size_t count = 1;
+    for (size_t i = 0; i < text.len; i++) {
+        char byte = (char)(text.ptr[i] | 0x20);
+        count += 2 * (size_t)((byte == '{') | (byte == '}') | (byte == ':') | (byte == ',') |
+                              (byte == '"') | ((unsigned char)text.ptr[i] <= ' '));
+    }
+    return sp_min(count, text.len);
+}
+
+void sp_tokenizer_free(sp_env *env, sp_tokenizer *tokenizer)
+{
+    if (tokenizer == NULL)
+        return;
+    sp_simdjson_free(tokenizer->parser);
+    sp_release(env, charge_for(tokenizer->tokens_max));
+    sp_free(env, tokenizer);
+}
+
+static sp_tokenizer *open_for(sp_env *env, spill_str text)
+{
+    bool is_large = text.len > LARGE_BYTES;
+    size_t capacity = is_large ? text.len : sp_round_up(text.len + 1, SPARE_BYTES);
+    size_t tokens = is_large ? tokens_at_most(text) : capacity;
+    sp_tokenizer *it = sp_admit(env, charge_for(tokens)) ? sp_alloc(env, sizeof *it) : NULL;
+    if (it == NULL || !sp_reserve(env, charge_for(tokens))) {
+        sp_free(env, it);
+        return NULL;
+    }
+    *it = (sp_tokenizer){sp_simdjson_open(capacity), is_large ? 0 : capacity, tokens};
+    if (it->parser != NULL)
+        return it;
+    sp_tokenizer_free(env, it);
+    sp_fail(env, SPILL_ERR_MEMORY, "the system has no memory left for reading JSON");
+    return NULL;
+}
+
+uint32_t *sp_tokenize(sp_env *env, sp_tokenizer **tokenizer, spill_str text)
+{
+    if (*tokenizer == NULL || (*tokenizer)->capacity_bytes <= text.len) {
+        sp_tokenizer_free(env, *tokenizer);
+        if ((*tokenizer = open_for(env, text)) == NULL)
+            return NULL;
+    }
+    return sp_simdjson_tokens((*tokenizer)->parser, text.ptr, text.len);
+}

@@ -1,0 +1,11 @@
+/* ops/table_file.h: the Rows of some files. */
+#ifndef SPILL_OPS_TABLE_FILE_H
+#define SPILL_OPS_TABLE_FILE_H
+
+#include "formats/layout.h"
+
+/* For a picker: the layout that some file of the context has, or NULL. A Row that comes from a
+ * checkpoint finds its own, since a checkpoint is known by its surveyed sources. */
+const sp_layout *sp_find_layout(const spill_ctx *ctx, int64_t id);
+
+#endif
