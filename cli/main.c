@@ -43,11 +43,10 @@ static void ignore(int signal)
 
 static int run_verb(spill_ctx *ctx, const command *it)
 {
-    spill_ds *result = it->verb->plan(ctx, &it->arguments);
-    if (it->explain == SP_EXPLAIN_NOTHING)
-        spill_write(result, it->output);
-    else
-        fputs((it->explain == SP_EXPLAIN_DOT ? spill_explain_dot : spill_explain)(result), stdout);
+    run_plan(ctx, it->verb, it->arguments,
+             it->explain == SP_EXPLAIN_NOTHING ? NULL
+             : it->explain == SP_EXPLAIN_DOT   ? spill_explain_dot
+                                               : spill_explain);
     spill_status status = spill_check(ctx, NULL);
     return status == SPILL_OK          ? EXIT_SUCCESS
            : status == SPILL_ERR_USAGE ? EXIT_USAGE

@@ -17,15 +17,25 @@ enum {
     THREADS,
     TMP,
     RESUME,
-    TOP,
-    KEEP_ORDER,
-    FORMAT,
     LZ4,
     DIRECT_IO,
     EXPLAIN,
     STATS,
     METHODS,
-    VERSION
+    VERSION,
+    /* For every verb. */
+    BY,
+    FORMAT,
+    SEP,
+    QUOTES,
+    SKIP,
+    NO_HEADER,
+    ENCODING,
+    /* For some. */
+    TOP,
+    KEEP_ORDER,
+    AGGREGATE,
+    JOIN = AGGREGATE + MEAN + 1,
 };
 
 static const struct option long_options[] = {
@@ -37,6 +47,19 @@ static const struct option long_options[] = {
     {"top", required_argument, NULL, TOP},
     {"keep-order", no_argument, NULL, KEEP_ORDER},
     {"format", required_argument, NULL, FORMAT},
+    {"by", required_argument, NULL, BY},
+    {"sep", required_argument, NULL, SEP},
+    {"quotes", required_argument, NULL, QUOTES},
+    {"skip", required_argument, NULL, SKIP},
+    {"no-header", no_argument, NULL, NO_HEADER},
+    {"encoding", required_argument, NULL, ENCODING},
+    {"sum", required_argument, NULL, AGGREGATE + SUM},
+    {"min", required_argument, NULL, AGGREGATE + MIN},
+    {"max", required_argument, NULL, AGGREGATE + MAX},
+    {"mean", required_argument, NULL, AGGREGATE + MEAN},
+    {"left", no_argument, NULL, JOIN + SPILL_JOIN_LEFT},
+    {"right", no_argument, NULL, JOIN + SPILL_JOIN_RIGHT},
+    {"full", no_argument, NULL, JOIN + SPILL_JOIN_FULL},
     {"lz4", required_argument, NULL, LZ4},
     {"direct-io", no_argument, NULL, DIRECT_IO},
     {"explain", optional_argument, NULL, EXPLAIN},
@@ -48,19 +71,30 @@ static const struct option long_options[] = {
 };
 
 static const char options_help[] =
-    "\nA line ends with LF, CRLF or CR, and may hold any bytes. The FILE - is standard input.\n"
-    "But for sort, --top and --keep-order, a result's lines are in no particular order.\n"
+    "\nA FILE is CSV, TSV or JSON Lines if its extension says so, and otherwise lines of any bytes.\n"
+    "It may be compressed, a folder, a glob, or - for standard input.\n"
+    "But for sort, --top and --keep-order, a result's rows are in no particular order.\n"
     "A script is Scala, as typed into spark-shell; its last value is the result.\n"
+    "\nOptions of the verbs:\n"
+    "      --by COLUMNS    the key: names, JSON paths such as user.id, or numbers from 1\n"
+    "                      a=b if the two files differ; for sort, :n is numeric and :r reversed\n"
+    "      --top N         for count: only the N most frequent, most frequent first\n"
+    "      --sum COLUMN    for count: one more field; so are --min, --max and --mean\n"
+    "      --keep-order    for distinct, subtract and intersect: keep the input's order\n"
+    "      --left          for join: keep A's rows that have no partner; --right B's, --full both\n"
+    "      --format NAME   csv, tsv, jsonl, json (one array) or lines\n"
+    "      --sep CHAR      the separator (default: the header's; in lines, white space)\n"
+    "      --quotes WHEN   whether a quote opens a field: auto, always or never\n"
+    "      --skip N        the lines that come before the header (default: any plain title)\n"
+    "      --no-header     the first row is data\n"
+    "      --encoding NAME such as latin1 or shift_jis (default: UTF-8, or UTF-16 with its mark)\n"
     "\nOptions:\n"
     "  -o, --output FILE   write the result there, whole or not at all; it may be an input\n"
-    "      --top N         for count: only the N most frequent lines, most frequent first\n"
-    "      --keep-order    for distinct, subtract and intersect: keep the input's order\n"
     "      --memory SIZE   the most to hold resident, such as 512M or 2G; at least 32M\n"
     "                      (default: half of what is free)\n"
     "      --threads N     workers (default: the cores that this process may use)\n"
     "      --tmp DIR       where to spill (default: $TMPDIR unless it is in RAM, else /var/tmp)\n"
     "      --resume DIR    keep progress in DIR, where the same command finds it after a kill\n"
-    "      --format lines  read .csv, .tsv and .jsonl files as plain lines, header and all\n"
     "      --lz4 WHEN      compress what is spilled: auto, always or never (default: auto)\n"
     "      --direct-io     spill past the page cache even while it has room\n"
     "      --explain[=dot] print the plan, or the lineage for Graphviz, and run nothing\n"
@@ -162,8 +196,62 @@ static _Noreturn void leave(int option, char **argv)
     exit(EXIT_SUCCESS);
 }
 
-/* Gives whether the option was --format. */
-static bool apply_option(command *it, int option, char **argv)
+static char parse_separator(const char *text)
+{
+    if (strcmp(text, "\\t") == 0 || strcasecmp(text, "tab") == 0)
+        return '\t';
+    if (strlen(text) != 1)
+        refuse("--sep takes one ASCII character, or tab, not \"%s\"", text);
+    return *text;
+}
+
+static void apply_verb_option(verb_arguments *it, int option)
+{
+    spill_table_options *table = &it->table;
+    switch (option) {
+    case BY:
+        if (it->by_count == KEYS_MAX)
+            refuse("--by is limited to %d columns", KEYS_MAX);
+        it->by[it->by_count++] = optarg;
+        break;
+    case FORMAT:
+        it->has_format = true;
+        table->format = (spill_format)parse_choice("--format", optarg, "csv, tsv, jsonl, json, lines");
+        break;
+    case SEP:
+        table->separator = parse_separator(optarg);
+        break;
+    case QUOTES:
+        table->quotes = (spill_quotes)parse_choice("--quotes", optarg, "auto, always, never");
+        break;
+    case SKIP:
+        table->no_title = true;
+        table->skip = parse_count("--skip", optarg, 0, INT64_MAX);
+        break;
+    case NO_HEADER:
+        table->no_header = true;
+        break;
+    case ENCODING:
+        table->encoding = optarg;
+        break;
+    case TOP:
+        it->has_top = true;
+        it->top = parse_count("--top", optarg, 0, INT64_MAX);
+        break;
+    case KEEP_ORDER:
+        it->keeps_order = true;
+        break;
+    default:
+        if (it->aggregate_count == AGGREGATES_MAX)
+            refuse("count is limited to %d aggregates", AGGREGATES_MAX);
+        if (option >= JOIN)
+            it->join = (spill_join_kind)((int)it->join | (option - JOIN));
+        else
+            it->aggregates[it->aggregate_count++] = (aggregate){(aggregate_kind)(option - AGGREGATE), optarg};
+    }
+}
+
+static void apply_option(command *it, int option, char **argv)
 {
     switch (option) {
     case MEMORY:
@@ -183,18 +271,9 @@ static bool apply_option(command *it, int option, char **argv)
             refuse("-e can be given only once");
         it->code = optarg;
         break;
-    case KEEP_ORDER:
-        it->arguments.keeps_order = true;
-        break;
     case 'o':
         it->output = optarg;
         break;
-    case TOP:
-        it->arguments.has_top = true;
-        it->arguments.top = parse_count("--top", optarg, 0, INT64_MAX);
-        break;
-    case FORMAT:
-        return parse_choice("--format", optarg, "lines") == 0;
     case LZ4:
         it->engine.lz4 = (spill_lz4)parse_choice("--lz4", optarg, "auto, always, never");
         break;
@@ -213,33 +292,20 @@ static bool apply_option(command *it, int option, char **argv)
     default:
         leave(option, argv);
     }
-    return false;
 }
 
-/* As lines, such a file's header would be counted or moved, and a quoted newline would cut a row.
- */
-static void refuse_tables(const verb_arguments *arguments)
-{
-    static const char *const extensions[] = {".csv", ".tsv", ".jsonl"};
-    for (size_t file = 0; file < arguments->file_count; file++) {
-        const char *extension = strrchr(arguments->files[file], '.');
-        for (size_t i = 0; extension != NULL && i < sizeof extensions / sizeof *extensions; i++) {
-            if (strcasecmp(extension, extensions[i]) == 0)
-                refuse(
-                    "%s: spill does not read the %s format; --format lines takes it as plain lines",
-                    arguments->files[file], extension);
-        }
-    }
-}
-
-static void check_verb(const command *it, bool has_format)
+/* given has a bit for each of the verbs' options, from BY. */
+static void check_verb(const command *it, uint64_t given)
 {
     const verb *form = it->verb;
+    for (const struct option *option = long_options; option->name != NULL; option++) {
+        if (option->val >= BY && (given >> (option->val - BY) & 1) != 0 &&
+            (form == NULL || (option->val >= TOP && strstr(form->options, option->name) == NULL)))
+            refuse("%s does not take --%s", form != NULL ? form->name : "a script", option->name);
+    }
     size_t files = it->arguments.file_count;
-    if (form->file_count != 0 ? files != form->file_count : files == 0)
+    if (form != NULL && (form->file_count != 0 ? files != form->file_count : files == 0))
         refuse("the command is: spill %s %s (- is standard input)", form->name, form->files_help);
-    if (!has_format)
-        refuse_tables(&it->arguments);
 }
 
 /* words are all that is not an option, and the last `after_dashes` of them followed a --. */
@@ -268,23 +334,23 @@ static void read_words(command *it, const char *const *words, size_t count, size
 command parse_command(int argc, char **argv)
 {
     command it = {.output = "-"};
-    bool has_format = false;
+    uint64_t given = 0;
     int dashes = 1;
     while (dashes < argc && strcmp(argv[dashes], "--") != 0)
         dashes++;
-    for (int option; (option = getopt_long(argc, argv, ":e:o:h", long_options, NULL)) != -1;)
-        has_format |= apply_option(&it, option, argv);
+    for (int option; (option = getopt_long(argc, argv, ":e:o:h", long_options, NULL)) != -1;) {
+        given |= option >= BY ? 1ULL << (option - BY) : 0;
+        if (option >= BY)
+            apply_verb_option(&it.arguments, option);
+        else
+            apply_option(&it, option, argv);
+    }
+    it.arguments.output = it.output;
     read_words(&it, (const char *const *)argv + optind, (size_t)(argc - optind),
                dashes < argc ? (size_t)(argc - dashes - 1) : 0);
 
-    const char *name = it.verb != NULL ? it.verb->name : "a script";
-    if (it.arguments.has_top && (it.verb == NULL || !it.verb->takes_top))
-        refuse("%s does not take --top", name);
-    if (it.arguments.keeps_order && (it.verb == NULL || !it.verb->takes_keep_order))
-        refuse("%s does not take --keep-order", name);
-    if (it.verb != NULL)
-        check_verb(&it, has_format);
-    else if (it.code == NULL && it.script_path == NULL && strcmp(it.output, "-") != 0)
+    check_verb(&it, given);
+    if (it.verb == NULL && it.code == NULL && it.script_path == NULL && strcmp(it.output, "-") != 0)
         refuse("-o needs a command or a script, whose result it takes");
     return it;
 }

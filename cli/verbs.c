@@ -1,64 +1,156 @@
 #include "cli/verbs.h"
 
-static spill_ds *all_lines(spill_ctx *ctx, const verb_arguments *arguments)
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/side.h"
+
+enum { PLACE_BYTES = 8 };
+
+static spill_ds *text_field(spill_ds *records, size_t field)
 {
-    return spill_text_files(ctx, arguments->files, arguments->file_count);
+    return spill_select(records, "String", &field, 1);
 }
 
-static spill_ds *count(spill_ctx *ctx, const verb_arguments *arguments)
+/* The texts of some records, in the order of their positions. */
+static spill_ds *in_order(spill_ds *records, size_t position, size_t text)
 {
-    spill_ds *counts = spill_count_by_value(all_lines(ctx, arguments));
-    return arguments->has_top ? spill_top(counts, 1, arguments->top) : counts;
+    spill_ds *numbered = spill_select(records, "(Long, String)", (size_t[]){position, text}, 2);
+    return text_field(spill_sort(numbered, &(spill_order){.field = 0}, 1), 1);
 }
 
-/* (line, position) pairs back into lines, in the order of the input. */
-static spill_ds *in_order(spill_ds *numbered)
+/* Puts each row's position before its text, so that the least under a key is the first. */
+static void put_places(spill_call *call, const spill_batch *in)
 {
-    return spill_select(spill_sort(numbered, &(spill_order){.field = 1}, 1), "String", &(size_t){0},
-                        1);
+    size_t width = (size_t)spill_get_i64(spill_params(call), 0);
+    size_t rows = spill_batch_rows(in);
+    const int64_t *positions = spill_column_i64(in, width);
+    const spill_str *texts = spill_column_bytes(in, width + 1);
+    size_t bytes = rows * (sizeof(spill_str) + PLACE_BYTES);
+    for (size_t row = 0; row < rows; row++)
+        bytes += texts[row].len;
+    spill_str *placed = spill_scratch(call, bytes);
+    if (placed == NULL)
+        return;
+    char *at = (char *)(placed + rows);
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t place = __builtin_bswap64((uint64_t)positions[row]);
+        placed[row] = (spill_str){at, PLACE_BYTES + texts[row].len};
+        at = mempcpy(mempcpy(at, &place, PLACE_BYTES), texts[row].ptr, texts[row].len);
+    }
+    const void *columns[COLUMNS_MAX];
+    for (size_t i = 0; i < width; i++)
+        columns[i] = spill_column_bytes(in, i);
+    columns[width] = placed;
+    spill_emit_columns(call, rows, columns, width + 1);
 }
 
-static spill_ds *distinct(spill_ctx *ctx, const verb_arguments *arguments)
+static void drop_places(spill_call *call, const spill_batch *in)
 {
-    spill_ds *lines = all_lines(ctx, arguments);
-    return arguments->keeps_order
-               ? in_order(spill_reduce_by_key(spill_zip_with_index(lines), SPILL_MIN))
-               : spill_distinct(lines);
+    size_t rows = spill_batch_rows(in);
+    const spill_str *placed = spill_column_bytes(in, 0);
+    spill_str *texts = spill_scratch(call, rows * sizeof *texts);
+    for (size_t row = 0; texts != NULL && row < rows; row++)
+        texts[row] = (spill_str){placed[row].ptr + PLACE_BYTES, placed[row].len - PLACE_BYTES};
+    if (texts != NULL)
+        spill_emit_columns(call, rows, (const void *[]){texts}, 1);
 }
 
-static spill_ds *sift(spill_ctx *ctx, const verb_arguments *arguments, bool keeps_matches)
+static spill_ds *first_rows(const side *it, bool keeps_order)
 {
-    const char *const *files = arguments->files;
-    spill_ds *left = spill_text_files(ctx, files, 1);
-    /* A stream that is named twice can still be read only once. */
-    spill_ds *right = strcmp(files[0], files[1]) == 0 ? left : spill_text_files(ctx, files + 1, 1);
-    if (!arguments->keeps_order)
-        return (keeps_matches ? spill_restrict : spill_subtract)(left, right);
-    return in_order((keeps_matches ? spill_restrict_by_key : spill_subtract_by_key)(
-        spill_zip_with_index(left), spill_select(right, "(String, Unit)", &(size_t){0}, 1)));
+    size_t width = key_width(it);
+    spill_column value[] = {{.part = SPILL_PART_ORDER}, row_part(it, SPILL_PART_TEXT)};
+    spill_ds *placed = spill_map_batches(
+        keyed(it, it, "(Long, String)", value, 2), put_places, pair_type(it, "String").text,
+        &(spill_fn_options){.params = SPILL_VALUES(spill_i64((int64_t)width))});
+    spill_ds *firsts = text_field(spill_reduce_by_key(placed, SPILL_MIN), width);
+    if (keeps_order)
+        firsts = spill_sort(firsts, &(spill_order){.field = 0}, 1);
+    return spill_map_batches(firsts, drop_places, "String", NULL);
 }
 
-static spill_ds *subtract(spill_ctx *ctx, const verb_arguments *arguments)
+static void distinct(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result)
 {
-    return sift(ctx, arguments, false);
+    side it;
+    open_side(&it, ctx, arguments);
+    give_rows(result, &it,
+              !it.is_plain ? first_rows(&it, arguments->keeps_order)
+              : arguments->keeps_order
+                  ? in_order(spill_reduce_by_key(spill_zip_with_index(it.rows), SPILL_MIN), 1, 0)
+                  : spill_distinct(it.rows));
 }
 
-static spill_ds *intersect(spill_ctx *ctx, const verb_arguments *arguments)
+static void sift(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result,
+                 bool keeps_matches)
 {
-    return sift(ctx, arguments, true);
+    spill_ds *(*by_key)(spill_ds *, spill_ds *) =
+        keeps_matches ? spill_restrict_by_key : spill_subtract_by_key;
+    side left;
+    side right;
+    open_sides(&left, &right, ctx, arguments);
+    spill_ds *keys = keyed(&right, &left, "Unit", NULL, 0);
+    size_t width = key_width(&left);
+    spill_column value[] = {row_part(&left, SPILL_PART_TEXT), {.part = SPILL_PART_ORDER}};
+    spill_ds *texts;
+    if (left.is_plain && arguments->keeps_order)
+        texts = in_order(by_key(spill_zip_with_index(left.rows), keys), 1, 0);
+    else if (left.is_plain)
+        texts = (keeps_matches ? spill_restrict : spill_subtract)(left.rows, right.is_plain ? right.rows : text_field(keys, 0));
+    else if (arguments->keeps_order)
+        texts = in_order(by_key(keyed(&left, &left, "(String, Long)", value, 2), keys), width + 1, width);
+    else
+        texts = text_field(by_key(keyed(&left, &left, "String", value, 1), keys), width);
+    give_rows(result, &left, texts);
 }
 
-static spill_ds *sort(spill_ctx *ctx, const verb_arguments *arguments)
+static void subtract(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result)
 {
-    return spill_sort(all_lines(ctx, arguments), &(spill_order){.field = 0}, 1);
+    sift(ctx, arguments, result, false);
+}
+
+static void intersect(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result)
+{
+    sift(ctx, arguments, result, true);
+}
+
+static void sort(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result)
+{
+    side it;
+    open_side(&it, ctx, arguments);
+    spill_column text = row_part(&it, SPILL_PART_TEXT);
+    spill_ds *records = it.is_plain         ? it.rows
+                        : it.key_count == 0 ? spill_columns(it.rows, "String", &text, 1)
+                                            : keyed(&it, &it, "String", &text, 1);
+    spill_order order[KEYS_MAX];
+    for (size_t i = 0; i < key_width(&it); i++)
+        order[i] = (spill_order){i, it.descending[i]};
+    records = spill_sort(records, order, key_width(&it));
+    give_rows(result, &it, it.key_count > 0 ? text_field(records, it.key_count) : records);
 }
 
 const verb verbs[] = {
-    {"count", "FILE...", "each distinct line, a tab, and how often it occurs", 0, true, false,
-     count},
-    {"distinct", "FILE...", "each distinct line, once", 0, false, true, distinct},
-    {"subtract", "A B", "the lines of A that are not in B, repeats kept", 2, false, true, subtract},
-    {"intersect", "A B", "the lines of A that are in B, repeats kept", 2, false, true, intersect},
-    {"sort", "FILE...", "the lines, in the order of their bytes", 0, false, false, sort},
+    {"count", "FILE...", "each distinct row or key, a tab, and how often it occurs", 0,
+     "--top --sum --min --max --mean", plan_count},
+    {"distinct", "FILE...", "the first row of each", 0, "--keep-order", distinct},
+    {"subtract", "A B", "the rows of A that are not in B, repeats kept", 2, "--keep-order", subtract},
+    {"intersect", "A B", "the rows of A that are in B, repeats kept", 2, "--keep-order", intersect},
+    {"sort", "FILE...", "the rows, in the order of their bytes or keys", 0, "", sort},
+    {"join", "A B", "each row of A with each of B that has its key", 2, "--left --right --full", plan_join},
     {0},
 };
+
+void run_plan(spill_ctx *ctx, const verb *it, verb_arguments arguments,
+              const char *(*explain)(spill_ds *ds))
+{
+    arguments.needs_fields = arguments.by_count + arguments.aggregate_count > 0;
+    arguments.has_order = it->plan == sort;
+    arguments.gives_rows = it->plan != plan_count;
+    arguments.joins = it->plan == plan_join;
+    verb_result result = {0};
+    it->plan(ctx, &arguments, &result);
+    if (explain != NULL)
+        fputs(explain(result.records), stdout);
+    else
+        spill_write_with(result.records, arguments.output, &result.write);
+    free(result.header);
+}

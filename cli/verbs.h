@@ -4,25 +4,62 @@
 
 #include "spill.h"
 
+enum { KEYS_MAX = 64, AGGREGATES_MAX = 64 };
+
+typedef enum aggregate_kind { SUM, MIN, MAX, MEAN } aggregate_kind;
+
+typedef struct aggregate {
+    aggregate_kind kind;
+    const char *column;
+} aggregate;
+
 typedef struct verb_arguments {
     const char *const *files;
     size_t file_count;
+    bool has_format;
+    spill_table_options table;
+    const char *by[KEYS_MAX];
+    size_t by_count;
+    aggregate aggregates[AGGREGATES_MAX];
+    size_t aggregate_count;
     bool has_top;
     uint64_t top;
     bool keeps_order;
+    spill_join_kind join;
+    const char *output;
+
+    /* These follow from the verb and the above. */
+    bool needs_fields;
+    bool has_order; /* --by may end in :n and :r */
+    bool gives_rows;
+    bool joins;
 } verb_arguments;
+
+/* Starts as all zeroes. */
+typedef struct verb_result {
+    spill_ds *records;
+    spill_write_options write;
+    char *header; /* from malloc */
+    size_t header_bytes;
+} verb_result;
 
 typedef struct verb {
     const char *name;
     const char *files_help;
     const char *help;
-    size_t file_count; /* 0 for any number */
-    bool takes_top;
-    bool takes_keep_order;
-    spill_ds *(*plan)(spill_ctx *ctx, const verb_arguments *arguments);
+    size_t file_count;   /* 0 for any number */
+    const char *options; /* those that not every verb takes */
+    void (*plan)(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result);
 } verb;
 
 /* Ended by one without a name. */
 extern const verb verbs[];
+
+/* Writes the result or, with explain, gives the plan to that. */
+void run_plan(spill_ctx *ctx, const verb *it, verb_arguments arguments,
+              const char *(*explain)(spill_ds *ds));
+
+void plan_count(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result);
+void plan_join(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result);
 
 #endif

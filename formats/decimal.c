@@ -14,7 +14,8 @@ enum {
     VAST = 0xFE,
     BIAS = 1 << 30,
     EXPONENT_MAX = 100000000,
-    UNIT_DIGITS = 18,
+    UNIT_DIGITS = 19,
+    EXACT_DIGITS = 15,
     FRACTION_DIGITS = 9,
     PLAIN_ZEROES_MAX = 24,
 };
@@ -103,7 +104,7 @@ static char digit_at(decimal it, int64_t index)
     return (char)((size_t)index < it.digits.len ? it.digits.ptr[index] ^ it.flip : '0');
 }
 
-char *sp_rank_print(char *at, spill_str rank)
+static char *print_rank(char *at, spill_str rank)
 {
     decimal it = read_rank(rank);
     int64_t count = (int64_t)it.digits.len;
@@ -121,39 +122,52 @@ char *sp_rank_print(char *at, spill_str rank)
     return is_plain ? at : at + snprintf(at, 16, "E%d", (int)it.exponent - 1);
 }
 
-static double approximate(decimal it)
+static uint64_t digits_between(decimal it, int64_t first, int64_t end)
 {
-    char text[SP_PAD * 2] = "-0.";
-    size_t len = 3;
-    for (; len < SP_PAD - 16; len++)
-        text[len] = digit_at(it, (int64_t)len - 3);
-    len += (size_t)snprintf(text + len, 16, "e%d", (int)it.exponent);
+    uint64_t number = 0;
+    for (int64_t i = first; i < end; i++)
+        number = 10 * number + (uint64_t)(digit_at(it, i) - '0');
+    return number;
+}
+
+static const int64_t powers[] = {1,      10,      100,      1000,      10000,
+                                 100000, 1000000, 10000000, 100000000, SP_BILLION};
+
+double sp_rank_double(spill_str rank)
+{
+    decimal it = read_rank(rank);
+    int64_t places = (int64_t)it.digits.len - it.exponent;
     double value = 0;
-    sp_parse_double(sp_substring((spill_str){text, len}, it.flip == 0, len), &value);
-    return value;
+    if (it.digits.len <= EXACT_DIGITS && places >= 0 && places <= FRACTION_DIGITS) {
+        value = (double)digits_between(it, 0, (int64_t)it.digits.len) / (double)powers[places];
+    } else {
+        char text[SP_PAD * 2] = "0.";
+        size_t len = 2;
+        for (; len < SP_PAD - 16; len++)
+            text[len] = digit_at(it, (int64_t)len - 2);
+        len += (size_t)snprintf(text + len, 16, "e%d", (int)it.exponent);
+        sp_parse_double((spill_str){text, len}, &value);
+    }
+    return it.flip != 0 ? -value : value;
 }
 
 sp_amount sp_rank_amount(spill_str rank)
 {
-    static const int64_t scales[] = {1000000000, 100000000, 10000000, 1000000, 100000,
-                                     10000,      1000,      100,      10,      1};
     decimal it = read_rank(rank);
     int64_t places = (int64_t)it.digits.len - it.exponent;
-    if (it.exponent > UNIT_DIGITS || places > FRACTION_DIGITS)
-        return (sp_amount){.rest = approximate(it)};
-    sp_amount amount = {0};
-    for (int64_t i = 0; i < it.exponent; i++)
-        amount.units = 10 * amount.units + (digit_at(it, i) - '0');
-    for (int64_t i = 0; i < places; i++)
-        amount.billionths = 10 * amount.billionths + (digit_at(it, it.exponent + i) - '0');
-    amount.billionths *= scales[places > 0 ? places : 0];
-    return it.flip != 0 ? (sp_amount){-amount.units, -amount.billionths, 0} : amount;
+    uint64_t units = it.exponent <= UNIT_DIGITS ? digits_between(it, 0, it.exponent) : UINT64_MAX;
+    if (units >= INT64_MAX || places > FRACTION_DIGITS)
+        return (sp_amount){.rest = sp_rank_double(rank)};
+    int64_t fraction = (int64_t)digits_between(it, it.exponent, it.exponent + places);
+    int64_t sign = it.flip != 0 ? -1 : 1;
+    return (sp_amount){sign * (int64_t)units,
+                       sign * fraction * powers[FRACTION_DIGITS - (places > 0 ? places : 0)], 0};
 }
 
-double sp_amount_value(sp_amount amount)
+double sp_amount_mean(sp_amount sum, int64_t count)
 {
-    return (double)((long double)amount.units + (long double)amount.billionths / SP_BILLION +
-                    amount.rest);
+    long double billionths = (long double)sum.units * SP_BILLION + (long double)sum.billionths;
+    return (double)((billionths / SP_BILLION + sum.rest) / (long double)count);
 }
 
 char *sp_amount_print(char *at, sp_amount amount)
@@ -161,7 +175,7 @@ char *sp_amount_print(char *at, sp_amount amount)
     char text[SP_PAD * 2];
     size_t len = 0;
     if (amount.rest != 0) {
-        double value = sp_amount_value(amount);
+        double value = sp_amount_mean(amount, 1);
         if (!isfinite(value))
             return at + sp_format_double(at, value);
         len = sp_format_double(text, value);
@@ -175,6 +189,6 @@ char *sp_amount_print(char *at, sp_amount amount)
                                 (unsigned)(total % SP_BILLION));
     }
     char rank[SP_PAD * 2];
-    return sp_rank_print(
+    return print_rank(
         at, (spill_str){rank, (size_t)(sp_rank_put(rank, (spill_str){text, len}) - rank)});
 }

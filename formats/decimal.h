@@ -14,14 +14,14 @@
 
 #include "base/env.h"
 
-enum { SP_RANK_EXTRA_BYTES = 8, SP_DECIMAL_EXTRA_BYTES = 48, SP_BILLION = 1000000000 };
+enum { SP_RANK_EXTRA_BYTES = 8, SP_AMOUNT_BYTES_MAX = 48, SP_BILLION = 1000000000 };
 
 /* Takes a sign, digits, a point and an exponent, with white space round them, or white space alone.
  * Gives the end of what it writes, which is up to SP_RANK_EXTRA_BYTES longer than text; or NULL. */
 char *sp_rank_put(char *at, spill_str text);
 
-/* The number in its shortest form, up to SP_DECIMAL_EXTRA_BYTES longer than rank. */
-char *sp_rank_print(char *at, spill_str rank);
+/* The nearest. */
+double sp_rank_double(spill_str rank);
 
 /* A number as parts that can be added up apart. The rest is 0 if the others can hold it. */
 typedef struct sp_amount {
@@ -31,9 +31,9 @@ typedef struct sp_amount {
 } sp_amount;
 
 sp_amount sp_rank_amount(spill_str rank);
-double sp_amount_value(sp_amount amount);
+double sp_amount_mean(sp_amount sum, int64_t count);
 
-/* Exact if there is no rest, in up to SP_DECIMAL_EXTRA_BYTES. */
+/* Exact if there is no rest, in up to SP_AMOUNT_BYTES_MAX. */
 char *sp_amount_print(char *at, sp_amount amount);
 
 #endif

@@ -124,7 +124,7 @@ test_a_wrong_command_exits_with_2() {
     refused 2 "distinct does not take --top" spill distinct x --top 1
     refused 2 "--tmp needs a value" spill count x --tmp
     echo a >table.CSV
-    refused 2 "--format lines" spill count table.CSV
+    refused 2 "sort does not take --sum" spill sort table.CSV --sum a
     same "$(spill distinct table.CSV --format lines --memory 0.5GiB)" a
     has "$(spill --help)" "spill subtract A B"
 }

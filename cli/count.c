@@ -1,0 +1,228 @@
+/* cli/count.c: the verb count, and its aggregates.
+ *
+ * After its key, a record has a count and then the totals of each aggregate. A sum has the three
+ * parts of an amount, and a mean those and a count of the values. A minimum or maximum has that of
+ * the whole numbers, which so keep all their digits, and that of the others.
+ */
+#include <math.h>
+
+#include "cli/side.h"
+#include "formats/decimal.h"
+#include "formats/json_value.h"
+
+enum { TOTALS_MAX = 4, FIELDS_MAX = KEYS_MAX + 1 + TOTALS_MAX * AGGREGATES_MAX };
+
+static const struct {
+    const char *suffix;
+    const char *type;
+    size_t width;
+    spill_combiner combiner;
+} kinds[] = {
+    [SUM] = {"_sum", ", Long, Long, Double", 3, SPILL_SUM},
+    [MIN] = {"_min", ", Long, Double", 2, SPILL_MIN},
+    [MAX] = {"_max", ", Long, Double", 2, SPILL_MAX},
+    [MEAN] = {"_mean", ", Long, Long, Double, Long", 4, SPILL_SUM},
+};
+
+/* A callback's first two parameters: the key's width, and a byte for each aggregate's kind. */
+typedef struct shape {
+    size_t width;
+    spill_str kinds;
+} shape;
+
+static shape shape_of(spill_call *call)
+{
+    const spill_row *params = spill_params(call);
+    return (shape){(size_t)spill_get_i64(params, 0), spill_get_bytes(params, 1)};
+}
+
+/* What an extreme is until it has seen a value. */
+static sp_amount no_extreme(aggregate_kind kind)
+{
+    return kind == MIN ? (sp_amount){INT64_MAX, 0, INFINITY} : (sp_amount){INT64_MIN, 0, -INFINITY};
+}
+
+/* cells has room for TOTALS_MAX columns. */
+static void start_totals(aggregate_kind kind, const spill_str *ranks, size_t rows, int64_t *cells)
+{
+    bool sums = kinds[kind].combiner == SPILL_SUM;
+    double *doubles = (double *)(cells + (sums ? 2 : 1) * rows);
+    sp_amount none = no_extreme(kind);
+    for (size_t row = 0; row < rows; row++) {
+        sp_amount amount = sp_rank_amount(ranks[row]);
+        bool is_there = ranks[row].len > 0;
+        bool is_whole = amount.billionths == 0 && amount.rest == 0;
+        if (sums) {
+            cells[row] = amount.units;
+            cells[rows + row] = amount.billionths;
+            doubles[row] = amount.rest;
+            cells[3 * rows + row] = is_there;
+        } else {
+            cells[row] = is_there && is_whole ? amount.units : none.units;
+            doubles[row] = is_whole ? none.rest : sp_rank_double(ranks[row]);
+        }
+    }
+}
+
+static void start(spill_call *call, const spill_batch *in)
+{
+    shape it = shape_of(call);
+    size_t rows = spill_batch_rows(in);
+    int64_t *cells = spill_scratch(call, (1 + TOTALS_MAX * it.kinds.len) * rows * sizeof *cells);
+    if (cells == NULL)
+        return;
+    const void *columns[FIELDS_MAX];
+    size_t count = 0;
+    for (; count < it.width; count++)
+        columns[count] = spill_column_bytes(in, count);
+    for (size_t row = 0; row < rows; row++)
+        cells[row] = 1;
+    columns[count++] = cells;
+    for (size_t i = 0; i < it.kinds.len; i++) {
+        aggregate_kind kind = (aggregate_kind)it.kinds.ptr[i];
+        int64_t *own = cells + (1 + TOTALS_MAX * i) * rows;
+        start_totals(kind, spill_column_bytes(in, it.width + i), rows, own);
+        for (size_t field = 0; field < kinds[kind].width; field++)
+            columns[count++] = own + field * rows;
+    }
+    spill_emit_columns(call, rows, columns, count);
+}
+
+static char *print_total(char *at, aggregate_kind kind, const spill_row *in, size_t field)
+{
+    if (kinds[kind].combiner != SPILL_SUM) {
+        sp_amount none = no_extreme(kind);
+        sp_amount whole = {.units = spill_get_i64(in, field)};
+        sp_amount other = {.rest = spill_get_f64(in, field + 1)};
+        if (whole.units == none.units)
+            return other.rest == none.rest ? at : sp_amount_print(at, other);
+        return sp_amount_print(at, ((double)whole.units < other.rest) == (kind == MIN) ? whole : other);
+    }
+    sp_amount sum = {spill_get_i64(in, field), spill_get_i64(in, field + 1), spill_get_f64(in, field + 2)};
+    if (kind == SUM)
+        return sp_amount_print(at, sum);
+    int64_t values = spill_get_i64(in, field + 3);
+    return values == 0 ? at : sp_amount_print(at, (sp_amount){.rest = sp_amount_mean(sum, values)});
+}
+
+static void finish(spill_call *call, const spill_row *in)
+{
+    shape it = shape_of(call);
+    char texts[AGGREGATES_MAX * SP_AMOUNT_BYTES_MAX];
+    char *at = texts;
+    spill_value values[COLUMNS_MAX];
+    size_t count = 0;
+    for (; count <= it.width; count++)
+        values[count] = spill_field(in, count);
+    for (size_t i = 0, field = count; i < it.kinds.len; i++) {
+        aggregate_kind kind = (aggregate_kind)it.kinds.ptr[i];
+        char *end = print_total(at, kind, in, field);
+        values[count++] = spill_bytes(at, (size_t)(end - at));
+        at = end;
+        field += kinds[kind].width;
+    }
+    spill_emit(call, (spill_values){values, count});
+}
+
+/* The parameters go on with the name of each field. */
+static void as_json(spill_call *call, const spill_row *in)
+{
+    enum { MEMBER_BYTES = 64, ESCAPE_BYTES = 6 };
+    shape it = shape_of(call);
+    const spill_row *params = spill_params(call);
+    size_t count = it.width + 1 + it.kinds.len;
+    size_t bytes = count * MEMBER_BYTES;
+    for (size_t i = 0; i < count; i++)
+        bytes += ESCAPE_BYTES * (spill_get_bytes(params, 2 + i).len + (i != it.width ? spill_get_bytes(in, i).len : 0));
+    char *line = spill_scratch(call, bytes);
+    char *at = line;
+    for (size_t i = 0; line != NULL && i < count; i++) {
+        *at++ = i == 0 ? '{' : ',';
+        at = sp_json_put(at, spill_get_bytes(params, 2 + i));
+        at = stpcpy(stpcpy(at - 1, i > it.width ? kinds[(int)it.kinds.ptr[i - it.width - 1]].suffix : ""), "\":");
+        spill_str text = i != it.width ? spill_get_bytes(in, i) : (spill_str){0};
+        if (i == it.width)
+            at = sp_amount_print(at, (sp_amount){.units = spill_get_i64(in, i)});
+        else if (i < it.width || (text.len > 0 && text.ptr[text.len - 1] > '9'))
+            at = sp_json_put(at, text);
+        else
+            at = text.len > 0 ? mempcpy(at, text.ptr, text.len) : stpcpy(at, "null");
+    }
+    if (line != NULL)
+        SPILL_EMIT(call, spill_bytes(line, (size_t)(stpcpy(at, "}") - line)));
+}
+
+static spill_ds *totals(const side *it, const verb_arguments *arguments, spill_values params)
+{
+    spill_column ranks[AGGREGATES_MAX];
+    spill_combiner combiners[FIELDS_MAX] = {SPILL_SUM};
+    size_t count = 1;
+    type_text texts = {"(Unit"};
+    type_text values = {"(Long"};
+    char *text_end = strchr(texts.text, '\0');
+    char *value_end = strchr(values.text, '\0');
+    for (size_t i = 0; i < arguments->aggregate_count; i++) {
+        aggregate wanted = arguments->aggregates[i];
+        ranks[i] = column_of(it, wanted.column, SPILL_PART_RANK);
+        text_end = stpcpy(text_end, ", String");
+        value_end = stpcpy(value_end, kinds[wanted.kind].type);
+        for (size_t field = 0; field < kinds[wanted.kind].width; field++)
+            combiners[count++] = kinds[wanted.kind].combiner;
+    }
+    *text_end = *value_end = ')';
+
+    spill_fn_options options = {.params = params};
+    spill_ds *records = keyed(it, it, texts.text, ranks, arguments->aggregate_count);
+    records = spill_map_batches(records, start, pair_type(it, values.text).text, &options);
+    records = spill_reduce_by_key_fields(records, combiners, count);
+    if (arguments->has_top)
+        records = spill_top(records, key_width(it), arguments->top);
+    memcpy(texts.text, "(Long", strlen("(Unit"));
+    return spill_map(records, finish, pair_type(it, texts.text).text, &options);
+}
+
+/* As the header has it, since the command may have a number or another letter case. */
+static spill_value name_of(const side *it, spill_column column)
+{
+    size_t number = spill_header_find(&it->header, column.name);
+    number = number != 0 ? number : column.number;
+    const spill_str *name = it->header.names != NULL ? &it->header.names[number - 1] : NULL;
+    return name != NULL ? spill_bytes(name->ptr, name->len) : spill_cstr(column.name);
+}
+
+void plan_count(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result)
+{
+    side it;
+    open_side(&it, ctx, arguments);
+    size_t width = key_width(&it);
+    size_t count = width + 1 + arguments->aggregate_count;
+    char kind_bytes[AGGREGATES_MAX];
+    spill_value params[2 + COLUMNS_MAX] = {spill_i64((int64_t)width), spill_bytes(kind_bytes, arguments->aggregate_count)};
+    spill_value *names = params + 2;
+    for (size_t i = 0; i < width; i++)
+        names[i] = it.key_count > 0 ? name_of(&it, it.keys[i]) : spill_cstr("row");
+    names[width] = spill_cstr("count");
+    for (size_t i = 0; i < arguments->aggregate_count; i++) {
+        kind_bytes[i] = (char)arguments->aggregates[i].kind;
+        names[width + 1 + i] = name_of(&it, column_of(&it, arguments->aggregates[i].column, SPILL_PART_RANK));
+    }
+
+    if (arguments->aggregate_count > 0) {
+        result->records = totals(&it, arguments, (spill_values){params, 2});
+    } else {
+        spill_ds *counts = it.is_plain ? spill_count_by_value(it.rows) : spill_count_by_key(keyed(&it, &it, "Unit", NULL, 0));
+        result->records = arguments->has_top ? spill_top(counts, width, arguments->top) : counts;
+    }
+
+    spill_format output = format_by_name(arguments->output);
+    if (output == SPILL_FORMAT_JSON_LINES) {
+        result->records = spill_map(result->records, as_json, "String", &(spill_fn_options){.params = {params, 2 + count}});
+        result->write.format = SPILL_WRITE_TEXT;
+    } else if (output != SPILL_FORMAT_LINES) {
+        for (size_t i = 0; i < count; i++)
+            add_to_header(result, names[i].as.bytes, i > width ? kinds[(int)kind_bytes[i - width - 1]].suffix : "",
+                          output == SPILL_FORMAT_CSV ? ',' : '\t');
+    } else if (it.key_count > 0 && it.format != SPILL_FORMAT_LINES) {
+        result->write.format = SPILL_WRITE_TSV;
+    }
+}

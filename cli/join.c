@@ -1,0 +1,174 @@
+/* cli/join.c: the verb join. A joined row is A's text, and then the rest of B's fields. */
+#include "cli/options.h"
+#include "cli/side.h"
+#include "formats/csv.h"
+#include "formats/layout.h"
+
+/* The callback's parameters. The last is followed by one for each key: its column in A, from 0. */
+enum { KIND, FORMAT, SEPARATOR, KEY_COUNT, LEFT_WIDTH, REST_WIDTH, POSITIONS };
+
+typedef struct joining {
+    const spill_row *params;
+    const spill_batch *in;
+    spill_format format;
+    char separator;
+    size_t key_count;
+} joining;
+
+static size_t number(const joining *it, size_t param)
+{
+    return (size_t)spill_get_i64(it->params, param);
+}
+
+/* One side's texts, with a NULL ptr where it has no row. */
+static const spill_str *side_texts(const spill_batch *in, size_t field, bool is_optional, spill_str *room)
+{
+    if (!is_optional)
+        return spill_column_bytes(in, field);
+    for (size_t row = 0, rows = spill_batch_rows(in); row < rows; row++) {
+        const spill_row *some = spill_get_option(spill_batch_row(in, row), field);
+        room[row] = some != NULL ? spill_get_bytes(some, 0) : (spill_str){0};
+    }
+    return room;
+}
+
+/* Stands for a row of A: the key in its columns, and the others empty. */
+static char *put_key(const joining *it, char *at, size_t row)
+{
+    if (it->key_count == 0) {
+        spill_str whole = spill_column_bytes(it->in, 0)[row];
+        return mempcpy(at, whole.ptr, whole.len);
+    }
+    for (size_t column = 0, width = number(it, LEFT_WIDTH); column < width; column++) {
+        if (column > 0)
+            *at++ = it->separator;
+        size_t key = 0;
+        while (key < it->key_count && number(it, POSITIONS + key) != column)
+            key++;
+        spill_str value = key < it->key_count ? spill_column_bytes(it->in, key)[row] : (spill_str){"", 0};
+        at = it->format == SPILL_FORMAT_CSV ? sp_csv_put(at, value, it->separator) : mempcpy(at, value.ptr, value.len);
+    }
+    return at;
+}
+
+static char *put_json(char *at, const char *before, spill_str object)
+{
+    at = stpcpy(at, before);
+    return object.ptr != NULL ? mempcpy(at, object.ptr, object.len) : stpcpy(at, "null");
+}
+
+static size_t bytes_at_most(const joining *it, spill_str left, spill_str rest, size_t row)
+{
+    size_t bytes = left.len + rest.len + sizeof "{\"left\":null,\"right\":null}";
+    for (size_t key = 0; left.ptr == NULL && key < sp_max(it->key_count, 1); key++)
+        bytes += 2 * spill_column_bytes(it->in, key)[row].len + 2;
+    return bytes + (left.ptr == NULL ? number(it, LEFT_WIDTH) : 0);
+}
+
+static void put_together(spill_call *call, const spill_batch *in)
+{
+    joining it = {spill_params(call), .in = in};
+    it.format = (spill_format)number(&it, FORMAT);
+    it.separator = (char)number(&it, SEPARATOR);
+    it.key_count = number(&it, KEY_COUNT);
+    size_t kind = number(&it, KIND);
+    size_t rest_width = number(&it, REST_WIDTH);
+    size_t field = sp_max(it.key_count, 1);
+    spill_str rooms[2][SP_BATCH_ROWS];
+    const spill_str *lefts = side_texts(in, field, kind & SPILL_JOIN_RIGHT, rooms[0]);
+    const spill_str *rests = side_texts(in, field + 1, kind & SPILL_JOIN_LEFT, rooms[1]);
+    bool is_json = it.format == SPILL_FORMAT_JSON_LINES || it.format == SPILL_FORMAT_JSON;
+
+    /* A row at a time if need be, since the rows of one key may be many and long. */
+    for (size_t first = 0, end = 0, rows = spill_batch_rows(in); first < rows; first = end) {
+        size_t bytes = 0;
+        for (; end < rows && bytes < 64 * SPILL_KIB; end++)
+            bytes += bytes_at_most(&it, lefts[end], rests[end], end) + rest_width;
+        char *at = spill_scratch(call, bytes);
+        for (size_t row = first; at != NULL && row < end; row++) {
+            char *start = at;
+            spill_str left = lefts[row];
+            spill_str rest = rests[row];
+            if (is_json) {
+                at = stpcpy(put_json(put_json(at, "{\"left\":", left), ",\"right\":", rest), "}");
+            } else {
+                at = left.ptr != NULL ? mempcpy(at, left.ptr, left.len) : put_key(&it, at, row);
+                if (rest.ptr != NULL && it.key_count > 0)
+                    at = mempcpy(at, rest.ptr, rest.len);
+                else
+                    at = (char *)memset(at, it.separator, rest_width) + rest_width;
+            }
+            rooms[0][row] = (spill_str){start, (size_t)(at - start)};
+        }
+        if (at == NULL || !spill_emit_columns(call, end - first, (const void *[]){rooms[0] + first}, 1))
+            return;
+    }
+}
+
+/* From 0. */
+static size_t position_of(const side *it, size_t key)
+{
+    size_t number = spill_header_find(&it->header, it->keys[key].name);
+    return (number != 0 ? number : it->keys[key].number) - 1;
+}
+
+/* Adds B's other columns to any header, and gives their number. */
+static size_t add_rest(verb_result *result, const side *left, const side *right)
+{
+    size_t count = 0;
+    for (size_t column = 0; right->key_count > 0 && column < right->header.width; column++) {
+        size_t key = 0;
+        while (key < right->key_count && position_of(right, key) != column)
+            key++;
+        count += key == right->key_count;
+        if (key < right->key_count || result->header == NULL || right->header.names == NULL)
+            continue;
+        spill_str name = right->header.names[column];
+        add_to_header(result, name, sp_header_find(&left->header, name) != SIZE_MAX ? "_right" : "",
+                      left->under.separator);
+    }
+    return count;
+}
+
+static spill_format family(const side *it)
+{
+    return it->format == SPILL_FORMAT_TSV    ? SPILL_FORMAT_CSV
+           : it->format == SPILL_FORMAT_JSON ? SPILL_FORMAT_JSON_LINES
+                                             : it->format;
+}
+
+void plan_join(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result)
+{
+    side left;
+    side right;
+    open_sides(&left, &right, ctx, arguments);
+    spill_format format = family(&left) == SPILL_FORMAT_CSV ? left.under.format : family(&left);
+    if (family(&left) != family(&right))
+        refuse("%s and %s are not of one format, so their rows cannot be put together",
+               arguments->files[0], arguments->files[1]);
+    bool is_shaped = left.under.width > 0;
+    if (family(&left) == SPILL_FORMAT_CSV && !is_shaped)
+        left.under.separator = right.under.separator;
+    right.under.separator = left.under.separator;
+    spill_column whole = row_part(&left, SPILL_PART_PADDED);
+    spill_column rest = row_part(&right, format == SPILL_FORMAT_JSON_LINES ? SPILL_PART_TEXT : SPILL_PART_REST);
+    spill_ds *pairs = spill_join(keyed(&left, &left, "String", &whole, 1),
+                                 keyed(&right, &left, "String", &rest, 1), arguments->join);
+
+    give_rows(result, &left, NULL);
+    /* An empty A has no header, so B's key stands for it. */
+    for (size_t key = 0; !is_shaped && format == SPILL_FORMAT_CSV && right.header.names != NULL && key < right.key_count; key++)
+        add_to_header(result, right.header.names[position_of(&right, key)], "", left.under.separator);
+    spill_value params[POSITIONS + KEYS_MAX] = {
+        [KIND] = spill_i64(arguments->join),
+        [FORMAT] = spill_i64(format),
+        [SEPARATOR] = spill_i64(left.under.separator != 0 ? left.under.separator : ' '),
+        [KEY_COUNT] = spill_i64((int64_t)left.key_count),
+        [LEFT_WIDTH] = spill_i64((int64_t)(is_shaped ? left.under.width : left.key_count)),
+        [REST_WIDTH] = spill_i64((int64_t)add_rest(result, &left, &right)),
+    };
+    for (size_t key = 0; key < left.key_count; key++)
+        params[POSITIONS + key] = spill_i64((int64_t)(is_shaped ? position_of(&left, key) : key));
+    result->records = spill_map_batches(pairs, put_together, "String",
+        &(spill_fn_options){.params = {params, POSITIONS + left.key_count}});
+}

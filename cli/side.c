@@ -1,0 +1,275 @@
+#include "cli/side.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "cli/options.h"
+#include "formats/csv.h"
+
+enum { SHOWN_BYTES = 300 };
+
+static bool strip_extension(spill_str *name, const char *extension)
+{
+    size_t len = strlen(extension);
+    bool has_it = name->len >= len && strncasecmp(name->ptr + name->len - len, extension, len) == 0;
+    name->len -= has_it ? len : 0;
+    return has_it;
+}
+
+spill_format format_by_name(const char *path)
+{
+    static const char *const packed[] = {".gz", ".zst", ".lz4", ".bz2", ".xz"};
+    spill_str name = spill_cstr(path).as.bytes;
+    for (size_t i = 0; i < SP_LENGTH(packed) && !strip_extension(&name, packed[i]); i++) {
+    }
+    return strip_extension(&name, ".csv")   ? SPILL_FORMAT_CSV
+           : strip_extension(&name, ".tsv") ? SPILL_FORMAT_TSV
+           : strip_extension(&name, ".jsonl") || strip_extension(&name, ".ndjson")
+               ? SPILL_FORMAT_JSON_LINES
+               : SPILL_FORMAT_LINES;
+}
+
+/* A folder, or a glob without an extension, goes by its first file. */
+static spill_format format_of_input(const char *path)
+{
+    spill_format format = format_by_name(path);
+    char pattern[PATH_MAX];
+    snprintf(pattern, sizeof pattern, strpbrk(path, "*?[") != NULL ? "%s" : "%s/[!_]*", path);
+    glob_t found;
+    if (format == SPILL_FORMAT_LINES && glob(pattern, 0, NULL, &found) == 0) {
+        format = format_by_name(found.gl_pathv[0]);
+        globfree(&found);
+    }
+    return format;
+}
+
+static bool is_delimited(spill_format format)
+{
+    return format == SPILL_FORMAT_CSV || format == SPILL_FORMAT_TSV;
+}
+
+/* Standard input, and a pipe from a process substitution, go by the other files. */
+static bool has_no_name(const char *path)
+{
+    return strcmp(path, "-") == 0 || strncmp(path, "/dev/", 5) == 0;
+}
+
+static spill_format format_of_files(const char *const *files, size_t count, spill_format otherwise)
+{
+    const char *first = NULL;
+    spill_format format = otherwise;
+    for (const char *const *file = files; file < files + count; file++) {
+        if (has_no_name(*file))
+            continue;
+        spill_format own = format_of_input(*file);
+        if (first != NULL && own != format && !(is_delimited(own) && is_delimited(format)))
+            refuse("%s and %s are not of one format; if they are, name it with --format", first, *file);
+        format = first == NULL ? own : format;
+        first = first == NULL ? *file : first;
+    }
+    return format;
+}
+
+spill_column column_of(const side *it, const char *name, spill_part part)
+{
+    const spill_header *header = &it->header;
+    bool is_number = *name != '\0' && name[strspn(name, "0123456789")] == '\0';
+    spill_column column = {name, is_number ? strtoul(name, NULL, 10) : 0, .part = part};
+    if (header->names != NULL && spill_header_find(header, name) == 0 &&
+        column.number - 1 >= header->width)
+        refuse("there is no column \"%s\" in the header \"%.*s\" (if that line is a title, use --skip)",
+               name, (int)sp_min(header->text.len, SHOWN_BYTES), header->text.ptr);
+    if (column.number == 0 && it->format == SPILL_FORMAT_LINES)
+        refuse("plain lines have no column \"%s\", only fields numbered from 1; for a file with a "
+               "header, or of JSON, use --format",
+               name);
+    return column;
+}
+
+/* Copies text as far as one of the marks that no backslash comes before. */
+static const char *read_name(const char *text, const char *marks, char **to)
+{
+    for (; *text != '\0' && strchr(marks, *text) == NULL; text++) {
+        text += *text == '\\' && text[1] != '\0' && strchr(",=:\\", text[1]) != NULL;
+        *(*to)++ = *text;
+    }
+    *(*to)++ = '\0';
+    return text;
+}
+
+/* Takes a final :n, :r or both off a name. */
+static void read_order(side *it, char *name, spill_part *part)
+{
+    for (char *colon; (colon = strrchr(name, ':')) != NULL && colon[1] != '\0' &&
+                      colon[1 + strspn(colon + 1, "nr")] == '\0' &&
+                      spill_header_find(&it->header, name) == 0;
+         *colon = '\0') {
+        *part = strchr(colon, 'n') != NULL ? SPILL_PART_RANK : *part;
+        it->descending[it->key_count] |= strchr(colon, 'r') != NULL;
+    }
+}
+
+static void add_key(side *it, char *name, bool has_order)
+{
+    if (it->key_count == KEYS_MAX)
+        refuse("--by is limited to %d columns", KEYS_MAX);
+    spill_part part = SPILL_PART_FIELD;
+    if (has_order)
+        read_order(it, name, &part);
+    it->keys[it->key_count] = column_of(it, name, part);
+    it->key_count++;
+}
+
+static void read_keys(side *it, const verb_arguments *arguments, size_t number, size_t sides)
+{
+    static char names[2][64 << 10];
+    char *to = names[number];
+    for (size_t i = 0; i < arguments->by_count; i++) {
+        const char *text = arguments->by[i];
+        if (strlen(text) >= sizeof *names - (size_t)(to - names[number]))
+            refuse("the names of --by are limited to %zu bytes", sizeof *names);
+        /* A name that exists is taken literally. */
+        const char *marks = spill_header_find(&it->header, text) != 0 ? "" : sides == 2 ? ",=" : ",";
+        do {
+            char *name = to;
+            text = read_name(text, marks, &to);
+            if (*text == '=') {
+                name = number == 1 ? to : name;
+                text = read_name(text + 1, ",", &to);
+            }
+            add_key(it, name, arguments->has_order);
+        } while (*text++ != '\0');
+    }
+}
+
+/* The output's name may ask for another format than the input's. */
+static spill_header header_for_output(const side *it, const verb_arguments *arguments)
+{
+    spill_header under = it->header;
+    spill_format wanted = arguments->gives_rows ? format_by_name(arguments->output) : SPILL_FORMAT_LINES;
+    bool is_json = it->format == SPILL_FORMAT_JSON_LINES || it->format == SPILL_FORMAT_JSON;
+    if (is_json && is_delimited(wanted))
+        refuse("rows of JSON have no columns to write to %s; pick some in a script", arguments->output);
+    if (!is_delimited(it->format))
+        return under;
+    if (wanted == SPILL_FORMAT_JSON_LINES)
+        under.format = wanted;
+    else if (wanted == SPILL_FORMAT_TSV)
+        under.separator = '\t';
+    else if (wanted == SPILL_FORMAT_CSV && it->format == SPILL_FORMAT_TSV)
+        under.separator = ',';
+    return under;
+}
+
+static void open_files(side *it, spill_ctx *ctx, const verb_arguments *arguments,
+                       const char *const *files, size_t count, spill_format otherwise)
+{
+    spill_table_options options = arguments->table;
+    if (!arguments->has_format)
+        options.format = format_of_files(files, count, otherwise);
+    *it = (side){.format = options.format, .header = {options.format, .separator = options.separator}};
+    it->is_plain = options.format == SPILL_FORMAT_LINES && options.skip == 0 && !arguments->needs_fields;
+    it->rows = it->is_plain ? spill_text_files_with(ctx, files, count, &(spill_text_options){.encoding = options.encoding})
+                            : spill_table_files(ctx, files, count, &options);
+    if (is_delimited(it->format))
+        it->header = spill_header_of(it->rows);
+    it->under = header_for_output(it, arguments);
+}
+
+void open_side(side *it, spill_ctx *ctx, const verb_arguments *arguments)
+{
+    open_files(it, ctx, arguments, arguments->files, arguments->file_count, SPILL_FORMAT_LINES);
+    read_keys(it, arguments, 0, 1);
+}
+
+void open_sides(side *left, side *right, spill_ctx *ctx, const verb_arguments *arguments)
+{
+    const char *const *files = arguments->files;
+    open_files(left, ctx, arguments, files, 1, format_of_files(files + 1, 1, SPILL_FORMAT_LINES));
+    /* No row of B comes out, unless it is joined. */
+    verb_arguments for_right = *arguments;
+    for_right.gives_rows = arguments->joins;
+    /* A stream that is named twice can still be read only once. */
+    if (strcmp(files[0], files[1]) == 0)
+        *right = *left;
+    else
+        open_files(right, ctx, &for_right, files + 1, 1, left->format);
+    read_keys(left, arguments, 0, 2);
+    read_keys(right, arguments, 1, 2);
+    if (left->key_count != right->key_count)
+        refuse("--by names a column of one file, and several of the other");
+}
+
+spill_column row_part(const side *it, spill_part part)
+{
+    return (spill_column){.part = part, .under = it->under.width > 0 ? &it->under : NULL};
+}
+
+size_t key_width(const side *it)
+{
+    return sp_max(it->key_count, 1);
+}
+
+type_text pair_type(const side *it, const char *value)
+{
+    type_text type;
+    char *at = stpcpy(type.text, "((String");
+    for (size_t i = 1; i < it->key_count; i++)
+        at = stpcpy(at, ", String");
+    stpcpy(stpcpy(stpcpy(at, "), "), value), ")");
+    return type;
+}
+
+spill_ds *keyed(const side *it, const side *like, const char *value, const spill_column *columns,
+                size_t count)
+{
+    if (it->is_plain)
+        return spill_select(it->rows, pair_type(it, value).text, (const size_t[]){0, 0}, 1 + count);
+    spill_column all[COLUMNS_MAX] = {row_part(like->under.width > 0 ? like : it, SPILL_PART_VALUES)};
+    memcpy(all, it->keys, it->key_count * sizeof *all);
+    for (size_t i = 0; i < count; i++)
+        all[key_width(it) + i] = columns[i];
+    return spill_columns(it->rows, pair_type(it, value).text, all, key_width(it) + count);
+}
+
+/* Gives where so many more bytes of the header go. */
+static char *extend_header(verb_result *result, size_t bytes)
+{
+    if (result->header_bytes < result->write.header.len + bytes) {
+        result->header_bytes = 2 * (result->write.header.len + bytes);
+        if ((result->header = realloc(result->header, result->header_bytes)) == NULL)
+            refuse("there is no memory for the header");
+    }
+    result->write.header.ptr = result->header;
+    return result->header + result->write.header.len;
+}
+
+void add_to_header(verb_result *result, spill_str name, const char *suffix, char separator)
+{
+    bool is_first = result->header == NULL;
+    char *at = extend_header(result, 2 * name.len + strlen(suffix) + 4);
+    *at = separator;
+    at = sp_csv_put(at + !is_first, name, separator);
+    bool is_quoted = name.len > 0 && at[-1] == '"';
+    at = stpcpy(stpcpy(at - is_quoted, suffix), is_quoted ? "\"" : "");
+    result->write.header.len = (size_t)(at - result->header);
+}
+
+void give_rows(verb_result *result, const side *it, spill_ds *texts)
+{
+    const spill_header *under = &it->under;
+    result->records = texts;
+    result->write.format = SPILL_WRITE_TEXT;
+    if (under->names == NULL || under->format != SPILL_FORMAT_CSV)
+        return;
+    if (under->separator == it->header.separator) {
+        memcpy(extend_header(result, under->text.len), under->text.ptr, under->text.len);
+        result->write.header.len = under->text.len;
+        return;
+    }
+    for (size_t i = 0; i < under->width; i++)
+        add_to_header(result, under->names[i], "", under->separator);
+}

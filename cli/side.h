@@ -1,0 +1,56 @@
+/* cli/side.h: the files on one side of a verb, their key, and the records to make of their rows. */
+#ifndef SPILL_CLI_SIDE_H
+#define SPILL_CLI_SIDE_H
+
+#include "cli/verbs.h"
+
+/* The longest type is that of a count's totals. */
+enum { COLUMNS_MAX = KEYS_MAX + AGGREGATES_MAX + 2, TYPE_BYTES = 64 * COLUMNS_MAX };
+
+typedef struct type_text {
+    char text[TYPE_BYTES];
+} type_text;
+
+typedef struct side {
+    spill_ds *rows; /* Rows or, if is_plain, Strings */
+    bool is_plain;
+    spill_format format; /* as its name or --format says */
+    spill_header header; /* its own */
+    spill_header under;  /* under which its rows come out */
+
+    size_t key_count; /* 0 if the key is the whole row */
+    spill_column keys[KEYS_MAX];
+    bool descending[KEYS_MAX];
+} side;
+
+/* These exit if the command is wrong. */
+void open_side(side *it, spill_ctx *ctx, const verb_arguments *arguments);
+void open_sides(side *left, side *right, spill_ctx *ctx, const verb_arguments *arguments);
+
+/* Exits if the header has no such column. */
+spill_column column_of(const side *it, const char *name, spill_part part);
+
+/* The whole row, as it will come out. */
+spill_column row_part(const side *it, spill_part part);
+
+/* How many fields a key has. */
+size_t key_width(const side *it);
+
+/* The type of pairs of a key and a value. */
+type_text pair_type(const side *it, const char *value);
+
+/* Pairs of each row's key and these columns. A key that is a whole row is as `like` would have it.
+ */
+spill_ds *keyed(const side *it, const side *like, const char *value, const spill_column *columns,
+                size_t count);
+
+/* What a name's extension says, past that of any compression. LINES if nothing. */
+spill_format format_by_name(const char *path);
+
+/* Sets the result to rows that are Strings of the side's format, under its header. */
+void give_rows(verb_result *result, const side *it, spill_ds *texts);
+
+/* Adds a name to the result's header, after a separator unless it is the first. */
+void add_to_header(verb_result *result, spill_str name, const char *suffix, char separator);
+
+#endif

@@ -1,0 +1,226 @@
+#!/usr/bin/env bash
+# The verbs and scripts on CSV, TSV and JSON, clean and as people save them.
+# shellcheck source=tests/support/support.sh
+source "$(dirname "$0")/../support/support.sh"
+
+# gives EXPECTED COMMAND...: EXPECTED has a / for each line end, and a > for each tab.
+gives() {
+    local expected=$1
+    shift
+    same "$("$@" | tr '\n\t' '/>')" "$expected"
+}
+
+sorted() { "$@" | sort; }
+under_header() { "$@" | { IFS= read -r header && echo "$header" && sort; }; }
+
+orders() {
+    printf '%s\n' id,region,amount '007,north,0.1' '12345678901234567890,"south, far",2' \
+        '7,north,0.2' '8,"south, far",' '9,east,-1e3'
+}
+
+test_count_aggregates_exactly() {
+    orders >o.csv
+    gives 'east>1>-1000>-1000>-1000>-1000/north>2>0.3>0.1>0.2>0.15/south, far>2>2>2>2>2/' \
+        sorted spill count o.csv --by region --sum amount --min amount --max amount --mean amount
+    gives 'north>2>7/' spill count o.csv --by 2 --max id --top 1
+    gives 'x>2>9007199254740993/' spill count - --by 1 --max 2 < <(printf 'x 9007199254740993\nx .5\n')
+    spill count o.csv --by REGION --sum amount --top 2 -o out.csv
+    gives 'region,count,amount_sum/north,2,0.3/"south, far",2,2/' cat out.csv
+    spill count o.csv --by region --sum amount --top 1 -o out.jsonl
+    gives '{"region":"north","count":2,"amount_sum":0.3}/' cat out.jsonl
+}
+
+test_ids_are_never_retyped() {
+    orders >o.csv
+    gives '007>1/12345678901234567890>1/7>1/8>1/9>1/' sorted spill count o.csv --by id
+    printf '{"id":12345678901234567890123}\n{"id":"007"}\n{"id":1.50}\n' >o.jsonl
+    gives '12345678901234567890123/007/1.50/' spill -e 'sc.jsonLines("o.jsonl").map(_("id"))'
+}
+
+test_sort_is_stable_and_orders_numbers_of_any_size() {
+    printf '%s\n' k,n a,10 b,9 a,9.0 a,-2 a,9 b, a,100000000000000000001 a,100000000000000000000 \
+        a,-11 a,.5 >s.txt
+    gives 'k,n/b,/b,9/a,-11/a,-2/a,.5/a,9.0/a,9/a,10/a,100000000000000000000/a,100000000000000000001/' \
+        spill sort s.txt --format csv --by k:r,n:n
+    gives 'x 10/y  9/' spill sort - --by 2:nr < <(printf 'y  9\nx 10\n')
+    gives 'b::1/a:x:2/' spill sort - --sep : --by 3 --skip 1 < <(printf 'title\na:x:2\nb::1\n')
+}
+
+test_rows_come_out_under_one_header_with_their_bytes() {
+    printf 'a,b\r\n"1",x\r\n2,"y\r\nz"\r\n' >1.csv
+    printf 'B;A\nx;1\nw,v;3\n' >2.csv
+    gives $'a,b/"1",x/2,"y\r/z"/3,"w,v"/' spill distinct 1.csv 2.csv --keep-order
+    gives $'a,b/2,"y\r/z"/' spill subtract 1.csv 2.csv
+    gives 'a,b/"1",x/' spill intersect 1.csv - <2.csv
+    spill sort 2.csv -o out.jsonl
+    gives '{"B":"w,v","A":"3"}/{"B":"x","A":"1"}/' cat out.jsonl
+    spill sort 2.csv -o out.tsv
+    gives 'B>A/w,v>3/x>1/' cat out.tsv
+    printf 'a,b,c\n1,2,3\n' >3.csv
+    spill distinct 1.csv 3.csv -o no.csv 2>err && fail "a column was lost"
+    has "$(cat err)" "has other columns than"
+    [ ! -e no.csv ]
+}
+
+test_keys_may_be_named_differently_and_be_of_other_formats() {
+    printf 'name,email\nb,b@x\na,a@x\nc,c@x\nb,b@x\n' >a.csv
+    printf '{"user":{"mail":"a@x"}}\n' | gzip >b.jsonl.gz
+    gives 'name,email/b,b@x/c,c@x/b,b@x/' \
+        spill subtract a.csv b.jsonl.gz --by email=user.mail --keep-order
+    echo c@x >c.txt
+    gives 'name,email/c,c@x/' spill intersect a.csv c.txt --by email=1
+}
+
+test_distinct_keeps_the_first_row_of_each_key() {
+    seq 60000 | awk '{ print "{\"n\":" $1 ",\"user\":{\"id\":" $1 % 100 "}, \"pad\":\"................\"}" }' >e.jsonl
+    same "$(spill distinct e.jsonl --by user.id --threads 4 | sort)" "$(head -100 e.jsonl | sort)"
+    same "$(spill distinct - --format jsonl --by user.id --keep-order <e.jsonl)" "$(head -100 e.jsonl)"
+}
+
+test_joins() {
+    printf 'n,user\n1,a\n2,b\n3,a\n' >e.csv
+    printf 'city;id;n\nx,y;a;7\nz;"c,d"\n' >u.csv
+    local header=n,user,city,n_right/ inner='1,a,"x,y",7/3,a,"x,y",7/'
+    gives "$header$inner" under_header spill join e.csv u.csv --by user=id
+    gives "$header"'1,a,"x,y",7/2,b,,/3,a,"x,y",7/' under_header spill join e.csv u.csv --by user=id --left
+    gives "$header"',"c,d",z,/'"$inner" under_header spill join e.csv u.csv --by user=id --right
+    same "$(spill join e.csv u.csv --by user=id --full | wc -l)" 5
+    printf 'a 1\nb 2\n' >a.txt
+    printf 'x a y\nz c\n' >b.txt
+    gives 'a 1 x y/b 2/c z/' sorted spill join a.txt b.txt --by 1=2 --full
+    echo '{"k":1}' >a.jsonl
+    gives '{"left":{"k":1},"right":{"k":1}}/' spill join a.jsonl a.jsonl --by k
+    refused 2 "not of one format" spill join e.csv a.jsonl --by n=k
+}
+
+test_a_columns_name_is_data() {
+    # shellcheck disable=SC2016
+    local name='") ; sys.error("${x}\n'
+    printf '"%s",2021,"a,b:n"\nx,y,z\n' "${name//\"/\"\"}" >n.csv
+    gives 'x>1/' spill count n.csv --by "$name"
+    gives 'y>1/' spill count n.csv --by 2021
+    gives 'z>1/' spill count n.csv --by a,b:n
+    gives 'z>y>1/' spill count n.csv --by 'a\,b:n,2'
+    refused 2 'no column "nope"' spill count n.csv --by nope
+}
+
+test_files_as_people_save_them_give_the_clean_result() {
+    local file
+    printf 'id,name,amount\n1,Zoë,1.5\n2,Al,2\n3,Al,4\n' >clean
+    tr , ';' <clean >semicolons.csv
+    tr , '\t' <clean >tabs.csv
+    tr , '|' <clean >bars.csv
+    { printf '\xef\xbb\xbf' && cat clean; } >mark.csv
+    iconv -f utf-8 -t utf-16 clean >utf16.csv
+    tr '\n' '\r' <clean >cr.csv
+    sed 's/$/\r/' clean >crlf.csv
+    sed 's/^/\n  \n/; $a,,' clean >blank.csv
+    sed '1s/.*/ ID , Name,AMOUNT /' clean >case.csv
+    sed 's/,/, /g' clean >spaced.csv
+    sed 's/[^,]*/"&"/g; s/,/;/g' clean >quoted.csv
+    { echo 'Sales report' && cat clean; } >title.csv
+    { printf 'Sales, 2024\n\n' && cat semicolons.csv; } >comma-title.csv
+    { printf 'Sales,,\n,,\n' && cat clean; } >padded-title.csv
+    { echo 'sep=;' && cat semicolons.csv; } >declared.csv
+    for file in *.csv; do
+        same "$file $(spill count "$file" --by name --sum amount 2>err | sort | xargs)" \
+            "$file Al 2 6 Zoë 1 1.5"
+    done
+    gives "Al>30/Zoë>15/" sorted spill -e 'sc.csv("*.csv").map(_("name")).countByValue()' 2>err
+    iconv -f utf-8 -t latin1 clean >latin
+    gives 'Al>2/Zoë>1/' sorted spill count latin --format csv --by name --encoding latin1
+}
+
+test_what_is_ambiguous_says_what_settles_it() {
+    printf 'name;amount\na;1\nb;1,5\n' >d.csv
+    refused 1 'decimal comma' spill count d.csv --by name --sum amount
+    refused 1 '(d.csv, line 3)' spill count d.csv --by name --sum amount
+    refused 1 'decimal comma' spill -e 'sc.csv("d.csv").map(_("amount").toDouble).sum()'
+    printf 'Our people\nname,city\nal,rome\n' >t.csv
+    refused 1 't.csv, line 1: cannot tell whether this line is the header or a title' spill count t.csv
+    gives 'rome>1/' spill count t.csv --by city --skip 1
+    gives '2/' spill -e 'sc.csv("t.csv", sep = ";", skip = 0).count()'
+}
+
+test_the_separator_comes_from_the_header() {
+    printf 'tags\na;b;c\nd;e;f\n' >one.csv
+    gives 'a;b;c>1/d;e;f>1/' sorted spill count one.csv --by tags
+    printf 'id,path\n1,a|b|c|d\n2,e|f|g|h\n' >two.csv
+    gives 'a|b|c|d>1/e|f|g|h>1/' sorted spill count two.csv --by path
+}
+
+test_a_stray_quote_swallows_no_row() {
+    printf 'id\tname\n1\t"Weird\n2\t5" disk\n3\t"a ""b"""\n4\t"Al" Y\n5\t"x\n6\ty\n7\t12"\n8\t"one\ntwo"\n' >s.tsv
+    gives '"Weird/5" disk/a "b"/"Al" Y/"x/y/12"/one/two/' spill -e 'sc.csv("s.tsv").map(_("name"))'
+    printf 'id\tname\n1\t"x\n2\t12"\n' >two.tsv
+    refused 1 'two.tsv, line 2: a quote may be' spill count two.tsv
+    gives '1>1/2>1/' sorted spill count two.tsv --by id --quotes never
+    gives '1>1/' spill count two.tsv --by id --quotes always
+    printf 'id,name\n1,5" disk\n2,b\n' >s.csv
+    gives '5" disk/b/' spill -e 'sc.csv("s.csv").map(_("name"))'
+}
+
+test_an_unclosed_quote_names_the_line_where_it_opened() {
+    printf 'a,b\n"x\ny",1\n2,"open\n3,4\n' >end.csv
+    refused 1 'end.csv, line 4: a quote opens here' spill count end.csv
+    printf '5,"later"\n' | cat end.csv - >later.csv
+    refused 1 'later.csv, line 4: a quoted field opens here' spill count later.csv
+    seq 900000 | cat end.csv - >far.csv
+    refused 1 'far.csv, line 4: a quote opens here' spill count far.csv --memory 64M
+}
+
+test_long_rows_are_neither_dropped_nor_passed_in_silence() {
+    { printf 'a,b\n1,"' && seq 600000 && printf '"\n2,x\n'; } >long.csv
+    gives '1>1/2>1/' sorted spill count long.csv --by a --memory 256M
+    same "$(spill sort long.csv --by a --memory 256M | cksum)" "$(cksum <long.csv)"
+    { printf '{"a":"' && seq 600000 | tr '\n' ' ' && printf '"}\n'; } >long.jsonl
+    gives '4088895/' spill -e 'sc.jsonLines("long.jsonl").map(_("a").length)' --memory 256M
+    printf 'a,b\n1,2\n3,4,5\n' >wide.csv
+    refused 1 'wide.csv, line 3: the row has 3 fields, and the header 2' spill count wide.csv
+}
+
+test_a_missing_field_names_the_file_and_line() {
+    printf 'a,b\n1,2\n3\n' >short.csv
+    refused 1 '(short.csv, line 3)' spill count short.csv --by b
+    refused 1 '(short.csv, line 3)' spill -e 'sc.csv("short.csv").map(_("b")).count()'
+    printf '{"a":1}\n\n{"a":null}\n{"a":}\n' >bad.jsonl
+    refused 1 '(bad.jsonl, line 3)' spill count bad.jsonl --by a
+    refused 1 'bad.jsonl, line 4: expected a JSON value' spill count bad.jsonl
+}
+
+test_a_truncated_file_gives_no_output() {
+    { echo n && seq 200000; } | gzip | head -c 100000 >cut.csv.gz
+    refused 1 cut.csv.gz spill sort cut.csv.gz -o out.csv
+    printf '[{"a":1},' >cut.json
+    refused 1 'the file ends' spill sort cut.json --format json -o out.csv.jsonl
+    same "$(find . -name 'out*')" ""
+}
+
+test_many_small_files_need_few_descriptors_and_little_memory() {
+    mkdir many
+    awk 'BEGIN { for (i = 0; i < 20000; i++) { f = "many/" i ".csv"
+        print (i % 2 ? "k,n\nx," i : "n,k\n" i ",x") >f; close(f) } }'
+    ulimit -n 64
+    gives 'x>20000>199990000/' spill count many --by k --sum n --memory 64M
+}
+
+test_head_stops_the_job_quietly() {
+    gives 'x/x/' head -2 < <(yes a,x | timeout 20 spill -e 'sc.csv("-").map(_(1))' 2>err || echo $? >err)
+    wait $!
+    same "$(cat err)" ""
+}
+
+test_a_row_is_a_value() {
+    orders >o.csv
+    printf 'amount,id,region\n5,1,north\n' >p.csv
+    local rows='val rows = sc.csv("o.csv,p.csv"); '
+    gives '007 7 1/' spill -e "$rows"'rows.keyBy(_("region")).groupByKey().cache()
+        .lookup("north").flatMap(_.map(_("id"))).mkString(" ")'
+    gives '007,north,0.1/' spill -e "$rows"'println(rows.first())'
+    for _ in computed reused; do
+        gives '0.1/0.2/5/' spill -e "$rows"'val north = rows.filter(_("region") == "north")
+            north.checkpoint(); north.map(_("amount"))'
+    done
+}
+
+run_tests
