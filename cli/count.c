@@ -96,9 +96,11 @@ static char *print_total(char *at, aggregate_kind kind, const spill_row *in, siz
         sp_amount other = {.rest = spill_get_f64(in, field + 1)};
         if (whole.units == none.units)
             return other.rest == none.rest ? at : sp_amount_print(at, other);
-        return sp_amount_print(at, ((double)whole.units < other.rest) == (kind == MIN) ? whole : other);
+        return sp_amount_print(at,
+                               ((double)whole.units < other.rest) == (kind == MIN) ? whole : other);
     }
-    sp_amount sum = {spill_get_i64(in, field), spill_get_i64(in, field + 1), spill_get_f64(in, field + 2)};
+    sp_amount sum = {spill_get_i64(in, field), spill_get_i64(in, field + 1),
+                     spill_get_f64(in, field + 2)};
     if (kind == SUM)
         return sp_amount_print(at, sum);
     int64_t values = spill_get_i64(in, field + 3);
@@ -133,13 +135,16 @@ static void as_json(spill_call *call, const spill_row *in)
     size_t count = it.width + 1 + it.kinds.len;
     size_t bytes = count * MEMBER_BYTES;
     for (size_t i = 0; i < count; i++)
-        bytes += ESCAPE_BYTES * (spill_get_bytes(params, 2 + i).len + (i != it.width ? spill_get_bytes(in, i).len : 0));
+        bytes += ESCAPE_BYTES * (spill_get_bytes(params, 2 + i).len +
+                                 (i != it.width ? spill_get_bytes(in, i).len : 0));
     char *line = spill_scratch(call, bytes);
     char *at = line;
     for (size_t i = 0; line != NULL && i < count; i++) {
         *at++ = i == 0 ? '{' : ',';
         at = sp_json_put(at, spill_get_bytes(params, 2 + i));
-        at = stpcpy(stpcpy(at - 1, i > it.width ? kinds[(int)it.kinds.ptr[i - it.width - 1]].suffix : ""), "\":");
+        at = stpcpy(
+            stpcpy(at - 1, i > it.width ? kinds[(int)it.kinds.ptr[i - it.width - 1]].suffix : ""),
+            "\":");
         spill_str text = i != it.width ? spill_get_bytes(in, i) : (spill_str){0};
         if (i == it.width)
             at = sp_amount_print(at, (sp_amount){.units = spill_get_i64(in, i)});
@@ -197,30 +202,35 @@ void plan_count(spill_ctx *ctx, const verb_arguments *arguments, verb_result *re
     size_t width = key_width(&it);
     size_t count = width + 1 + arguments->aggregate_count;
     char kind_bytes[AGGREGATES_MAX];
-    spill_value params[2 + COLUMNS_MAX] = {spill_i64((int64_t)width), spill_bytes(kind_bytes, arguments->aggregate_count)};
+    spill_value params[2 + COLUMNS_MAX] = {spill_i64((int64_t)width),
+                                           spill_bytes(kind_bytes, arguments->aggregate_count)};
     spill_value *names = params + 2;
     for (size_t i = 0; i < width; i++)
         names[i] = it.key_count > 0 ? name_of(&it, it.keys[i]) : spill_cstr("row");
     names[width] = spill_cstr("count");
     for (size_t i = 0; i < arguments->aggregate_count; i++) {
         kind_bytes[i] = (char)arguments->aggregates[i].kind;
-        names[width + 1 + i] = name_of(&it, column_of(&it, arguments->aggregates[i].column, SPILL_PART_RANK));
+        names[width + 1 + i] =
+            name_of(&it, column_of(&it, arguments->aggregates[i].column, SPILL_PART_RANK));
     }
 
     if (arguments->aggregate_count > 0) {
         result->records = totals(&it, arguments, (spill_values){params, 2});
     } else {
-        spill_ds *counts = it.is_plain ? spill_count_by_value(it.rows) : spill_count_by_key(keyed(&it, &it, "Unit", NULL, 0));
+        spill_ds *counts = it.is_plain ? spill_count_by_value(it.rows)
+                                       : spill_count_by_key(keyed(&it, &it, "Unit", NULL, 0));
         result->records = arguments->has_top ? spill_top(counts, width, arguments->top) : counts;
     }
 
     spill_format output = format_by_name(arguments->output);
     if (output == SPILL_FORMAT_JSON_LINES) {
-        result->records = spill_map(result->records, as_json, "String", &(spill_fn_options){.params = {params, 2 + count}});
+        result->records = spill_map(result->records, as_json, "String",
+                                    &(spill_fn_options){.params = {params, 2 + count}});
         result->write.format = SPILL_WRITE_TEXT;
     } else if (output != SPILL_FORMAT_LINES) {
         for (size_t i = 0; i < count; i++)
-            add_to_header(result, names[i].as.bytes, i > width ? kinds[(int)kind_bytes[i - width - 1]].suffix : "",
+            add_to_header(result, names[i].as.bytes,
+                          i > width ? kinds[(int)kind_bytes[i - width - 1]].suffix : "",
                           output == SPILL_FORMAT_CSV ? ',' : '\t');
     } else if (it.key_count > 0 && it.format != SPILL_FORMAT_LINES) {
         result->write.format = SPILL_WRITE_TSV;

@@ -21,7 +21,8 @@ static size_t number(const joining *it, size_t param)
 }
 
 /* One side's texts, with a NULL ptr where it has no row. */
-static const spill_str *side_texts(const spill_batch *in, size_t field, bool is_optional, spill_str *room)
+static const spill_str *side_texts(const spill_batch *in, size_t field, bool is_optional,
+                                   spill_str *room)
 {
     if (!is_optional)
         return spill_column_bytes(in, field);
@@ -45,8 +46,10 @@ static char *put_key(const joining *it, char *at, size_t row)
         size_t key = 0;
         while (key < it->key_count && number(it, POSITIONS + key) != column)
             key++;
-        spill_str value = key < it->key_count ? spill_column_bytes(it->in, key)[row] : (spill_str){"", 0};
-        at = it->format == SPILL_FORMAT_CSV ? sp_csv_put(at, value, it->separator) : mempcpy(at, value.ptr, value.len);
+        spill_str value =
+            key < it->key_count ? spill_column_bytes(it->in, key)[row] : (spill_str){"", 0};
+        at = it->format == SPILL_FORMAT_CSV ? sp_csv_put(at, value, it->separator)
+                                            : mempcpy(at, value.ptr, value.len);
     }
     return at;
 }
@@ -100,7 +103,8 @@ static void put_together(spill_call *call, const spill_batch *in)
             }
             rooms[0][row] = (spill_str){start, (size_t)(at - start)};
         }
-        if (at == NULL || !spill_emit_columns(call, end - first, (const void *[]){rooms[0] + first}, 1))
+        if (at == NULL ||
+            !spill_emit_columns(call, end - first, (const void *[]){rooms[0] + first}, 1))
             return;
     }
 }
@@ -151,14 +155,18 @@ void plan_join(spill_ctx *ctx, const verb_arguments *arguments, verb_result *res
         left.under.separator = right.under.separator;
     right.under.separator = left.under.separator;
     spill_column whole = row_part(&left, SPILL_PART_PADDED);
-    spill_column rest = row_part(&right, format == SPILL_FORMAT_JSON_LINES ? SPILL_PART_TEXT : SPILL_PART_REST);
+    spill_column rest =
+        row_part(&right, format == SPILL_FORMAT_JSON_LINES ? SPILL_PART_TEXT : SPILL_PART_REST);
     spill_ds *pairs = spill_join(keyed(&left, &left, "String", &whole, 1),
                                  keyed(&right, &left, "String", &rest, 1), arguments->join);
 
     give_rows(result, &left, NULL);
     /* An empty A has no header, so B's key stands for it. */
-    for (size_t key = 0; !is_shaped && format == SPILL_FORMAT_CSV && right.header.names != NULL && key < right.key_count; key++)
-        add_to_header(result, right.header.names[position_of(&right, key)], "", left.under.separator);
+    for (size_t key = 0; !is_shaped && format == SPILL_FORMAT_CSV && right.header.names != NULL &&
+                         key < right.key_count;
+         key++)
+        add_to_header(result, right.header.names[position_of(&right, key)], "",
+                      left.under.separator);
     spill_value params[POSITIONS + KEYS_MAX] = {
         [KIND] = spill_i64(arguments->join),
         [FORMAT] = spill_i64(format),
@@ -169,6 +177,7 @@ void plan_join(spill_ctx *ctx, const verb_arguments *arguments, verb_result *res
     };
     for (size_t key = 0; key < left.key_count; key++)
         params[POSITIONS + key] = spill_i64((int64_t)(is_shaped ? position_of(&left, key) : key));
-    result->records = spill_map_batches(pairs, put_together, "String",
-        &(spill_fn_options){.params = {params, POSITIONS + left.key_count}});
+    result->records =
+        spill_map_batches(pairs, put_together, "String",
+                          &(spill_fn_options){.params = {params, POSITIONS + left.key_count}});
 }

@@ -71,7 +71,8 @@ static const struct option long_options[] = {
 };
 
 static const char options_help[] =
-    "\nA FILE is CSV, TSV or JSON Lines if its extension says so, and otherwise lines of any bytes.\n"
+    "\nA FILE is CSV, TSV or JSON Lines if its extension says so, and otherwise lines of any "
+    "bytes.\n"
     "It may be compressed, a folder, a glob, or - for standard input.\n"
     "But for sort, --top and --keep-order, a result's rows are in no particular order.\n"
     "A script is Scala, as typed into spark-shell; its last value is the result.\n"
@@ -216,7 +217,8 @@ static void apply_verb_option(verb_arguments *it, int option)
         break;
     case FORMAT:
         it->has_format = true;
-        table->format = (spill_format)parse_choice("--format", optarg, "csv, tsv, jsonl, json, lines");
+        table->format =
+            (spill_format)parse_choice("--format", optarg, "csv, tsv, jsonl, json, lines");
         break;
     case SEP:
         table->separator = parse_separator(optarg);
@@ -247,7 +249,8 @@ static void apply_verb_option(verb_arguments *it, int option)
         if (option >= JOIN)
             it->join = (spill_join_kind)((int)it->join | (option - JOIN));
         else
-            it->aggregates[it->aggregate_count++] = (aggregate){(aggregate_kind)(option - AGGREGATE), optarg};
+            it->aggregates[it->aggregate_count++] =
+                (aggregate){(aggregate_kind)(option - AGGREGATE), optarg};
     }
 }
 

@@ -66,7 +66,8 @@ static spill_format format_of_files(const char *const *files, size_t count, spil
             continue;
         spill_format own = format_of_input(*file);
         if (first != NULL && own != format && !(is_delimited(own) && is_delimited(format)))
-            refuse("%s and %s are not of one format; if they are, name it with --format", first, *file);
+            refuse("%s and %s are not of one format; if they are, name it with --format", first,
+                   *file);
         format = first == NULL ? own : format;
         first = first == NULL ? *file : first;
     }
@@ -80,7 +81,8 @@ spill_column column_of(const side *it, const char *name, spill_part part)
     spill_column column = {name, is_number ? strtoul(name, NULL, 10) : 0, .part = part};
     if (header->names != NULL && spill_header_find(header, name) == 0 &&
         column.number - 1 >= header->width)
-        refuse("there is no column \"%s\" in the header \"%.*s\" (if that line is a title, use --skip)",
+        refuse("there is no column \"%s\" in the header \"%.*s\" (if that line is a title, use "
+               "--skip)",
                name, (int)sp_min(header->text.len, SHOWN_BYTES), header->text.ptr);
     if (column.number == 0 && it->format == SPILL_FORMAT_LINES)
         refuse("plain lines have no column \"%s\", only fields numbered from 1; for a file with a "
@@ -103,9 +105,9 @@ static const char *read_name(const char *text, const char *marks, char **to)
 /* Takes a final :n, :r or both off a name. */
 static void read_order(side *it, char *name, spill_part *part)
 {
-    for (char *colon; (colon = strrchr(name, ':')) != NULL && colon[1] != '\0' &&
-                      colon[1 + strspn(colon + 1, "nr")] == '\0' &&
-                      spill_header_find(&it->header, name) == 0;
+    for (char *colon;
+         (colon = strrchr(name, ':')) != NULL && colon[1] != '\0' &&
+         colon[1 + strspn(colon + 1, "nr")] == '\0' && spill_header_find(&it->header, name) == 0;
          *colon = '\0') {
         *part = strchr(colon, 'n') != NULL ? SPILL_PART_RANK : *part;
         it->descending[it->key_count] |= strchr(colon, 'r') != NULL;
@@ -132,7 +134,9 @@ static void read_keys(side *it, const verb_arguments *arguments, size_t number, 
         if (strlen(text) >= sizeof *names - (size_t)(to - names[number]))
             refuse("the names of --by are limited to %zu bytes", sizeof *names);
         /* A name that exists is taken literally. */
-        const char *marks = spill_header_find(&it->header, text) != 0 ? "" : sides == 2 ? ",=" : ",";
+        const char *marks = spill_header_find(&it->header, text) != 0 ? ""
+                            : sides == 2                              ? ",="
+                                                                      : ",";
         do {
             char *name = to;
             text = read_name(text, marks, &to);
@@ -149,10 +153,12 @@ static void read_keys(side *it, const verb_arguments *arguments, size_t number, 
 static spill_header header_for_output(const side *it, const verb_arguments *arguments)
 {
     spill_header under = it->header;
-    spill_format wanted = arguments->gives_rows ? format_by_name(arguments->output) : SPILL_FORMAT_LINES;
+    spill_format wanted =
+        arguments->gives_rows ? format_by_name(arguments->output) : SPILL_FORMAT_LINES;
     bool is_json = it->format == SPILL_FORMAT_JSON_LINES || it->format == SPILL_FORMAT_JSON;
     if (is_json && is_delimited(wanted))
-        refuse("rows of JSON have no columns to write to %s; pick some in a script", arguments->output);
+        refuse("rows of JSON have no columns to write to %s; pick some in a script",
+               arguments->output);
     if (!is_delimited(it->format))
         return under;
     if (wanted == SPILL_FORMAT_JSON_LINES)
@@ -170,10 +176,14 @@ static void open_files(side *it, spill_ctx *ctx, const verb_arguments *arguments
     spill_table_options options = arguments->table;
     if (!arguments->has_format)
         options.format = format_of_files(files, count, otherwise);
-    *it = (side){.format = options.format, .header = {options.format, .separator = options.separator}};
-    it->is_plain = options.format == SPILL_FORMAT_LINES && options.skip == 0 && !arguments->needs_fields;
-    it->rows = it->is_plain ? spill_text_files_with(ctx, files, count, &(spill_text_options){.encoding = options.encoding})
-                            : spill_table_files(ctx, files, count, &options);
+    *it = (side){.format = options.format,
+                 .header = {options.format, .separator = options.separator}};
+    it->is_plain =
+        options.format == SPILL_FORMAT_LINES && options.skip == 0 && !arguments->needs_fields;
+    it->rows = it->is_plain
+                   ? spill_text_files_with(ctx, files, count,
+                                           &(spill_text_options){.encoding = options.encoding})
+                   : spill_table_files(ctx, files, count, &options);
     if (is_delimited(it->format))
         it->header = spill_header_of(it->rows);
     it->under = header_for_output(it, arguments);
@@ -228,7 +238,8 @@ spill_ds *keyed(const side *it, const side *like, const char *value, const spill
 {
     if (it->is_plain)
         return spill_select(it->rows, pair_type(it, value).text, (const size_t[]){0, 0}, 1 + count);
-    spill_column all[COLUMNS_MAX] = {row_part(like->under.width > 0 ? like : it, SPILL_PART_VALUES)};
+    spill_column all[COLUMNS_MAX] = {
+        row_part(like->under.width > 0 ? like : it, SPILL_PART_VALUES)};
     memcpy(all, it->keys, it->key_count * sizeof *all);
     for (size_t i = 0; i < count; i++)
         all[key_width(it) + i] = columns[i];

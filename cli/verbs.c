@@ -95,9 +95,11 @@ static void sift(spill_ctx *ctx, const verb_arguments *arguments, verb_result *r
     if (left.is_plain && arguments->keeps_order)
         texts = in_order(by_key(spill_zip_with_index(left.rows), keys), 1, 0);
     else if (left.is_plain)
-        texts = (keeps_matches ? spill_restrict : spill_subtract)(left.rows, right.is_plain ? right.rows : text_field(keys, 0));
+        texts = (keeps_matches ? spill_restrict : spill_subtract)(
+            left.rows, right.is_plain ? right.rows : text_field(keys, 0));
     else if (arguments->keeps_order)
-        texts = in_order(by_key(keyed(&left, &left, "(String, Long)", value, 2), keys), width + 1, width);
+        texts = in_order(by_key(keyed(&left, &left, "(String, Long)", value, 2), keys), width + 1,
+                         width);
     else
         texts = text_field(by_key(keyed(&left, &left, "String", value, 1), keys), width);
     give_rows(result, &left, texts);
@@ -132,10 +134,12 @@ const verb verbs[] = {
     {"count", "FILE...", "each distinct row or key, a tab, and how often it occurs", 0,
      "--top --sum --min --max --mean", plan_count},
     {"distinct", "FILE...", "the first row of each", 0, "--keep-order", distinct},
-    {"subtract", "A B", "the rows of A that are not in B, repeats kept", 2, "--keep-order", subtract},
+    {"subtract", "A B", "the rows of A that are not in B, repeats kept", 2, "--keep-order",
+     subtract},
     {"intersect", "A B", "the rows of A that are in B, repeats kept", 2, "--keep-order", intersect},
     {"sort", "FILE...", "the rows, in the order of their bytes or keys", 0, "", sort},
-    {"join", "A B", "each row of A with each of B that has its key", 2, "--left --right --full", plan_join},
+    {"join", "A B", "each row of A with each of B that has its key", 2, "--left --right --full",
+     plan_join},
     {0},
 };
 
