@@ -85,7 +85,13 @@ typedef struct sp_shared {
     spill_lz4 lz4;
     bool no_io_uring;
     sp_tuning tuning;
+    struct sp_scratch *scratch;
+    size_t open_segments_max; /* for each worker */
+    double start_seconds;
+    uint64_t nonce; /* no other context has it */
 
+    atomic_size_t stores_made;
+    atomic_size_t stores_lost; /* damaged ones that nothing refers to any more */
     atomic_bool cancelled;
     atomic_size_t used_bytes;
     atomic_size_t peak_bytes;
@@ -113,7 +119,10 @@ typedef struct sp_env {
     sp_shared *shared;
     unsigned index; /* the worker's number; the context's own thread comes after the last */
     sp_sizes sizes;
-    struct sp_queue *queue; /* storage/queue.h makes it on first use */
+    struct sp_queue *queue;                /* storage/queue.h makes it on first use */
+    struct sp_open_segment *open_segments; /* likewise storage/segment.h */
+    struct sp_buffer *tallies;             /* if set, gets what is added to accumulators too */
+    bool packed_pointer; /* a packed row refers to a stored list that only this run can read */
 
     bool (*wait_turn)(struct sp_env *env); /* set on workers; see base/pool.h */
     bool overdrawn;                        /* the running task took memory for a large record */

@@ -5,6 +5,11 @@
 
 #include "source_id.h"
 
+const char *sp_engine_id(void)
+{
+    return SP_SOURCE_ID;
+}
+
 sp_fingerprint sp_fingerprint_start(const sp_env *env)
 {
     /* Not the build ID: linked statically, that would be the program's, and defeat .version. */
@@ -19,6 +24,7 @@ void sp_fingerprint_add(sp_fingerprint *print, const sp_fingerprint *part)
 {
     sp_digest_add(&print->digest, &part->digest, sizeof part->digest);
     sp_fingerprint_doubt(print, part->unknown);
+    print->tallies |= part->tallies;
     if (part->agreement > print->agreement)
         print->agreement = part->agreement;
 }

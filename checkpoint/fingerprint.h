@@ -17,7 +17,11 @@ typedef struct sp_fingerprint {
     sp_digest digest;
     const char *unknown; /* NULL, or why the digest must not be relied on */
     sp_agreement agreement;
+    bool tallies; /* computing it may add to an accumulator */
 } sp_fingerprint;
+
+/* Of the engine's own source code. */
+const char *sp_engine_id(void);
 
 /* Starts with the engine's own source code and the settings that shape pieces. */
 sp_fingerprint sp_fingerprint_start(const sp_env *env);

@@ -3,14 +3,18 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/time.h>
 #include <unistd.h>
 
+#include "cli/checkpoints.h"
 #include "cli/disk/command.h"
 #include "cli/report.h"
 #include "cli/scripts.h"
 
 /* The code and libraries that have not been touched yet, the main stack, and malloc's own. */
 enum { UNTOUCHED_BYTES = 2 << 20 };
+
+enum { GRACE_MICROSECONDS = 500000 };
 
 /* What the process holds besides the engine's own memory. */
 static size_t baseline_bytes(void)
@@ -41,6 +45,44 @@ static void ignore(int signal)
     (void)signal;
 }
 
+static _Atomic(spill_ctx *) running;
+static volatile sig_atomic_t interruption;
+
+/* Of the signal that came, so that a shell sees why. */
+static void die(int alarm)
+{
+    (void)alarm;
+    signal(interruption, SIG_DFL);
+    raise(interruption);
+}
+
+/* A job that is cancelled removes its unfinished output, and leaves freeing its scratch files to
+ * the kernel. One that is stuck, as in a write to a full pipe, is not waited for. */
+static void interrupt(int number)
+{
+    spill_ctx *ctx = running;
+    bool again = interruption != 0;
+    interruption = number;
+    if (ctx == NULL || again) {
+        die(SIGALRM);
+        return;
+    }
+    spill_cancel(ctx);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {.tv_usec = GRACE_MICROSECONDS}}, NULL);
+}
+
+static void catch_interrupts(spill_ctx *ctx)
+{
+    running = ctx;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = die}, NULL);
+    static const int numbers[] = {SIGINT, SIGTERM};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction inherited;
+        if (sigaction(numbers[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = interrupt}, NULL);
+    }
+}
+
 static int run_verb(spill_ctx *ctx, const command *it)
 {
     run_plan(ctx, it->verb, it->arguments,
@@ -62,17 +104,28 @@ int main(int argc, char **argv)
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = ignore}, NULL);
     if (argc > 1 && strcmp(argv[1], "bench") == 0)
         return run_bench(argc - 1, argv + 1, baseline_bytes());
+    if (argc > 1 && strcmp(argv[1], "checkpoint") == 0)
+        return run_checkpoint(argc - 1, argv + 1);
 
     command it = parse_command(argc, argv);
     report progress = report_start(&it);
     it.engine.on_stage = report_stage;
     it.engine.on_stage_arg = &progress;
+    it.engine.on_notice = report_notice;
+    it.engine.on_notice_arg = &progress;
     it.engine.reserved_bytes = baseline_bytes();
+    if (it.explain != SP_EXPLAIN_NOTHING)
+        it.engine.resume_dir = NULL;
 
     spill_ctx *ctx = spill_open(&it.engine);
+    if (it.verb != NULL || it.code != NULL || it.script_path != NULL)
+        catch_interrupts(ctx);
     int exit_status = it.verb != NULL ? run_verb(ctx, &it) : run_script(ctx, &it);
     spill_error err;
+    running = NULL;
     spill_status status = spill_close(ctx, &err);
+    if (interruption != 0)
+        die(SIGALRM);
     if (fflush(stdout) != 0 && errno != EPIPE && status == SPILL_OK) {
         perror("spill: cannot write to standard output");
         return EXIT_JOB_FAILED;

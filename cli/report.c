@@ -99,3 +99,9 @@ void report_stage(const spill_stage *stage, void *arg)
         print_json(stage);
     it->stages++;
 }
+
+void report_notice(const char *message, void *arg)
+{
+    erase_bar(arg);
+    fprintf(stderr, "spill: %s\n", message);
+}

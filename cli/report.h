@@ -17,4 +17,7 @@ report report_start(const command *it);
 /* For spill_options.on_stage, with a report as its argument. */
 void report_stage(const spill_stage *stage, void *arg);
 
+/* Likewise for on_notice. */
+void report_notice(const char *message, void *arg);
+
 #endif

@@ -1,9 +1,11 @@
 #include "ops/accumulator.h"
 
+#include "checkpoint/lot.h"
 #include "ops/call.h"
 
 struct spill_accumulator {
     spill_ctx *ctx; /* NULL in the one that a failed call gives, which is never written to */
+    size_t number;
     spill_value zero;
     _Atomic int64_t bits; /* of the Long or the Double */
 };
@@ -15,8 +17,9 @@ spill_accumulator *spill_accumulator_new(spill_ctx *ctx, spill_value zero)
     if (zero.kind != SPILL_VALUE_I64 && zero.kind != SPILL_VALUE_F64)
         sp_fail(env, SPILL_ERR_USAGE, "an accumulator must start as a Long or a Double");
     spill_accumulator *it = sp_ok(env) ? sp_arena_alloc(env, &ctx->arena, sizeof *it) : NULL;
-    if (it == NULL)
+    if (it == NULL || !sp_buffer_append(env, &ctx->accumulators, &it, sizeof(spill_accumulator *)))
         return (spill_accumulator *)&inert;
+    it->number = ctx->accumulators.bytes / sizeof(spill_accumulator *) - 1;
     it->ctx = ctx;
     it->zero = zero;
     spill_accumulator_reset(it);
@@ -41,7 +44,25 @@ bool sp_accumulate(sp_env *env, spill_accumulator *accumulator, spill_value amou
         else if (__builtin_add_overflow(bits, amount.as.i64, &sum.as.i64))
             return sp_fail(env, SPILL_ERR_DATA, "an accumulator's total overflows a Long");
     } while (!atomic_compare_exchange_weak(&accumulator->bits, &bits, sum.as.i64));
+    return env->tallies == NULL || sp_tallies_add(env, env->tallies, accumulator->number, amount);
+}
+
+bool sp_accumulate_all(spill_ctx *ctx, const sp_buffer *tallies)
+{
+    spill_accumulator **all = ctx->accumulators.data;
+    const spill_value *amounts = tallies->data;
+    for (size_t i = 0; i < sp_min(tallies->bytes / sizeof *amounts,
+                                  ctx->accumulators.bytes / sizeof(spill_accumulator *));
+         i++) {
+        if (amounts[i].kind == all[i]->zero.kind && !sp_accumulate(&ctx->env, all[i], amounts[i]))
+            return false;
+    }
     return true;
+}
+
+size_t sp_accumulator_number(const spill_accumulator *accumulator)
+{
+    return accumulator->number;
 }
 
 void spill_accumulate(spill_call *call, spill_accumulator *accumulator, spill_value amount)

@@ -23,6 +23,8 @@ static bool survey(spill_ds *ds, bool dry)
 static bool plan(sp_step *step)
 {
     sp_exchange *exchange = (sp_exchange *)step->state;
+    if (!sp_exchange_recall(step, 0, step->ds->is.args, true, (sp_cut){0}))
+        return false;
     exchange->keyed = sp_runs_hold(step->ds->runs[0]);
     if (exchange->keyed != NULL) {
         step->note = "its shuffle is kept from an earlier action";

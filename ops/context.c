@@ -1,12 +1,16 @@
 #include "ops/context.h"
 
 #include <assert.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
 #include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "base/machine.h"
 #include "ops/cursor.h"
-#include "ops/dataset.h"
+#include "ops/progress.h"
 #include "ops/stage.h"
 #include "storage/queue.h"
 
@@ -20,6 +24,7 @@ enum {
     /* A ring, an input, a segment or output, and two scratch files. */
     DESCRIPTORS_PER_WORKER = 5,
     DESCRIPTORS_SPARE = 20,
+    OPEN_SEGMENTS_MAX = 256,
     WORKERS_MAX = 1024,
 };
 
@@ -50,15 +55,58 @@ size_t sp_work_bytes(const spill_ctx *ctx)
     return ctx->shared.limit_bytes - sp_min(taken, ctx->shared.limit_bytes);
 }
 
+void sp_notice(const spill_ctx *ctx, const char *format, ...)
+{
+    char message[2 * sizeof ctx->env.error.message];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    if (ctx->on_notice != NULL)
+        ctx->on_notice(message, ctx->on_notice_arg);
+}
+
+static size_t descriptors_for_workers(void)
+{
+    struct rlimit files;
+    return getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur != RLIM_INFINITY
+               ? files.rlim_cur - sp_min(files.rlim_cur, DESCRIPTORS_SPARE)
+               : SIZE_MAX;
+}
+
 static unsigned count_workers(unsigned threads, size_t work_bytes)
 {
     size_t workers = threads != 0 ? sp_min(threads, work_bytes / SP_WORKER_BYTES_MIN)
                                   : sp_min(sp_machine_cores(), work_bytes / WORKER_BYTES_WANTED);
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur != RLIM_INFINITY)
-        workers = sp_min(workers, (files.rlim_cur - sp_min(files.rlim_cur, DESCRIPTORS_SPARE)) /
-                                      DESCRIPTORS_PER_WORKER);
-    return (unsigned)sp_clamp(workers, 1, WORKERS_MAX);
+    return (unsigned)sp_clamp(sp_min(workers, descriptors_for_workers() / DESCRIPTORS_PER_WORKER),
+                              1, WORKERS_MAX);
+}
+
+static uint64_t draw_nonce(void)
+{
+    uint64_t nonce;
+    if (getrandom(&nonce, sizeof nonce, GRND_NONBLOCK) == sizeof nonce)
+        return nonce;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return sp_checksum(&now, sizeof now, (uint64_t)getpid());
+}
+
+static void start_progress(spill_ctx *ctx, const spill_options *options)
+{
+    sp_shared *shared = &ctx->shared;
+    size_t each = descriptors_for_workers() / ctx->workers;
+    shared->open_segments_max =
+        sp_clamp((each - sp_min(each, DESCRIPTORS_PER_WORKER)) / 2, 1, OPEN_SEGMENTS_MAX);
+    shared->nonce = draw_nonce();
+    shared->start_seconds = sp_seconds();
+    ctx->on_notice = options->on_notice;
+    ctx->on_notice_arg = options->on_notice_arg;
+    ctx->has_checkpoints = options->resume_dir != NULL;
+    if (options->resume_dir != NULL && *options->resume_dir == '\0')
+        sp_fail(&ctx->env, SPILL_ERR_USAGE, "the resume folder's name is empty");
+    else if (options->resume_dir != NULL)
+        ctx->resume_dir = sp_arena_text(&ctx->env, &ctx->arena, options->resume_dir);
 }
 
 /* Sets the limits and the number of workers, and gives how much may be held in memory. */
@@ -98,8 +146,9 @@ static bool start(spill_ctx *ctx, const spill_options *options)
 
     ctx->checkpoint_dir = sp_arena_text(
         env, &ctx->arena, options->checkpoint_dir != NULL ? options->checkpoint_dir : ".spill");
-    ctx->pool = sp_pool_open(env, ctx->workers, sp_stage_report, ctx);
-    ctx->scratch =
+    start_progress(ctx, options);
+    ctx->pool = sp_pool_open(env, ctx->workers, sp_stage_tick, ctx);
+    ctx->shared.scratch = ctx->scratch =
         sp_scratch_open(env, &(sp_scratch_options){
                                  .folder = options->tmp_dir,
                                  .lanes = (unsigned)sp_min(ctx->workers, SP_SCRATCH_LANES_MAX),
@@ -178,6 +227,8 @@ spill_status spill_close(spill_ctx *ctx, spill_error *err)
     for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older)
         sp_dataset_release(ds);
     sp_store_release(env, ctx->lists);
+    sp_progress_end(ctx);
+    sp_buffer_free(env, &ctx->accumulators);
     sp_scratch_free(env, ctx->scratch);
     for (unsigned i = 0; ctx->pool != NULL && i < ctx->workers; i++)
         sp_queue_close(sp_pool_env(ctx->pool, i));

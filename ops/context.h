@@ -22,7 +22,15 @@ struct spill_ctx {
     sp_scratch *scratch;
     size_t sieve_bytes_left; /* of the workers' part, for what lasts a whole job */
     const char *checkpoint_dir;
-    bool has_checkpoints;
+    const char *resume_dir;
+    bool has_checkpoints; /* or a resume folder */
+    struct sp_journal *journals;
+    bool may_commit; /* the workers are at their pieces */
+    double commit_due_seconds;
+    const char *last_doubt; /* that was reported */
+    bool looked_back;
+    size_t actions;
+    sp_buffer accumulators;
 
     sp_arena arena;  /* datasets, types, cursors: whatever lasts until the end */
     sp_store *lists; /* those that outgrew memory */
@@ -34,6 +42,8 @@ struct spill_ctx {
 
     void (*on_stage)(const spill_stage *stage, void *arg);
     void *on_stage_arg;
+    void (*on_notice)(const char *message, void *arg);
+    void *on_notice_arg;
     spill_stage stage;
     double stage_start_seconds;
 };
@@ -45,6 +55,8 @@ spill_ctx *sp_open_tuned(const spill_options *options, const sp_tuning *tuning);
  * library's lacks must be. */
 SP_MUST_USE bool sp_copy_options(sp_env *env, void *to, size_t to_bytes, const void *from,
                                  size_t from_bytes);
+
+SP_PRINTF(2) void sp_notice(const spill_ctx *ctx, const char *format, ...);
 
 /* The memory that the workers of a stage starting now can share. */
 size_t sp_work_bytes(const spill_ctx *ctx);

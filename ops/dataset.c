@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "ops/step.h"
+#include "ops/progress.h"
 
 bool sp_dataset_usable(spill_ds *ds)
 {
@@ -105,6 +105,13 @@ void sp_dataset_drop_runs(spill_ds *ds)
     }
 }
 
+void sp_dataset_drop_order(spill_ds *ds)
+{
+    if (ds->order != NULL)
+        sp_store_release(&ds->ctx->env, ds->order->store);
+    ds->order = NULL;
+}
+
 void sp_dataset_release(spill_ds *ds)
 {
     sp_env *env = &ds->ctx->env;
@@ -115,9 +122,8 @@ void sp_dataset_release(spill_ds *ds)
     sp_stored_release(env, ds->cache);
     sp_stored_release(env, ds->pinned);
     sp_stored_release(env, ds->checkpointed);
-    if (ds->checkpoint != NULL && ds->checkpoint->store->damaged)
-        sp_checkpoint_distrust(env, ds->checkpoint);
-    sp_checkpoint_free(env, ds->checkpoint);
+    sp_stored_release(env, ds->salvaged);
+    sp_dataset_drop_order(ds);
 }
 
 spill_ds *spill_with_partitions(spill_ds *ds, size_t partitions)

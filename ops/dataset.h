@@ -2,8 +2,9 @@
 #ifndef SPILL_OPS_DATASET_H
 #define SPILL_OPS_DATASET_H
 
-#include "checkpoint/checkpoint.h"
+#include "checkpoint/fingerprint.h"
 #include "ops/context.h"
+#include "partition/stored.h"
 #include "shuffle/runs.h"
 
 enum { SP_LINEAGE_MAX = 16384, SP_PARTITIONS_MAX = INT32_MAX, SP_PARTITIONS_DEFAULT = 2 };
@@ -13,6 +14,7 @@ typedef struct sp_facts {
     size_t partitions;
     uint64_t bytes; /* a guess */
     sp_fingerprint print;
+    uint64_t plan; /* a hash of the operations' names alone */
 } sp_facts;
 
 /* What a dataset is. This never changes. */
@@ -44,17 +46,22 @@ struct spill_ds {
     sp_stored *cache;
     bool pin; /* a consumer goes by positions, which another computation would not repeat */
     sp_stored *pinned;
-    const char *checkpoint_label; /* NULL unless marked */
-    const char *checkpoint_dir;   /* NULL if it is local */
-    sp_checkpoint *checkpoint;    /* NULL if the fingerprint is unknown */
-    sp_stored *checkpointed;      /* once set, nothing looks at the inputs again */
-    bool was_checkpointed; /* until it was damaged; stored lists may still refer to its store */
+    struct sp_journal *order; /* where it is pinned, if that is durable; its store is held */
+    uint64_t order_id;
+    const char *checkpoint_label;  /* NULL unless marked */
+    const char *checkpoint_dir;    /* NULL if it is local */
+    sp_stored *checkpointed;       /* once set, nothing looks at the inputs again */
+    struct sp_journal *checkpoint; /* valid with that, if it is durable */
+    sp_stored *salvaged;           /* what that was, while it is being mended */
+    bool was_checkpointed;
     bool reused;
 
     /* For the walk or plan that is being made. */
     size_t visit;
     unsigned needs;
     bool lists_escape;
+    const char *fed_dir;      /* of an unfinished checkpoint that it feeds */
+    const char *progress_dir; /* the context's resume folder, or else that */
     struct sp_step *step;
 };
 
@@ -77,6 +84,7 @@ SP_PRINTF(2) spill_ds *sp_dataset_refuse(spill_ctx *ctx, const char *format, ...
 SP_MUST_USE bool sp_dataset_lineage(spill_ds *ds, sp_buffer *datasets);
 
 void sp_dataset_drop_runs(spill_ds *ds);
+void sp_dataset_drop_order(spill_ds *ds);
 void sp_dataset_release(spill_ds *ds);
 
 #endif

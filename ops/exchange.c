@@ -1,11 +1,15 @@
 #include "ops/exchange.h"
 
+#include "ops/progress.h"
 #include "shuffle/feed.h"
 #include "shuffle/regroup.h"
 #include "shuffle/scatter.h"
 
 /* A placed step has at least so many pieces, unless they would be smaller than this. */
 enum { PLACED_PIECES = 128, PLACED_PIECE_BYTES_MIN = 2 << 20 };
+
+/* A run's draft and its smallest tray. */
+enum { RUN_BYTES_LEAST = 2560 };
 
 typedef struct filling {
     spill_ctx *ctx;
@@ -63,26 +67,142 @@ static void close_filler(sp_task *task)
     sp_reducer_trim(&it->reducer);
 }
 
+sp_runs *sp_exchange_runs(spill_ctx *ctx, sp_journal *journal, sp_cut cut, size_t parts,
+                          bool with_values)
+{
+    sp_runs *runs = sp_runs_open(&ctx->env, ctx->scratch, cut, parts, with_values);
+    if (runs != NULL && journal != NULL) {
+        sp_store_release(&ctx->env, runs->store);
+        runs->store = sp_store_hold(journal->store);
+    }
+    return runs;
+}
+
+bool sp_exchange_seal(sp_lot *lot, const sp_runs *runs)
+{
+    size_t count = sp_cut_runs(runs->cut);
+    sp_sequence *part = sp_alloc(lot->env, count * sizeof *part);
+    for (size_t i = 0; part != NULL && i < count; i++)
+        part[i] = runs->sequences[i * runs->parts + lot->env->index];
+    bool ok = part != NULL && sp_lot_seal_bytes(lot, part, count * sizeof *part);
+    sp_free(lot->env, part);
+    return ok;
+}
+
+/* There may be any number of lots, so each run gets one index of them all. Some runs at a time. */
+static bool link_lots(sp_env *env, sp_writer *writer, sp_journal *journal, sp_runs *runs,
+                      size_t first, size_t end)
+{
+    sp_draft *drafts = sp_alloc(env, (end - first) * sizeof *drafts);
+    sp_buffer part = {0};
+    size_t lots;
+    const sp_entry *entries = sp_journal_entries(journal, &lots);
+    bool ok = drafts != NULL;
+    for (size_t lot = 0; ok && lot < lots; lot++) {
+        ok = sp_lot_read(env, journal->store, entries[lot].sequence, &part);
+        for (size_t i = first; ok && i < end; i++)
+            ok = sp_writer_link(writer, &drafts[i - first], ((sp_sequence *)part.data)[i]);
+    }
+    for (size_t i = first; drafts != NULL && i < end; i++) {
+        ok = ok && sp_writer_finish(writer, &drafts[i - first], &runs->sequences[i * runs->parts]);
+        sp_draft_free(env, &drafts[i - first]);
+    }
+    sp_free(env, drafts);
+    sp_buffer_free(env, &part);
+    return ok;
+}
+
+bool sp_exchange_unite(sp_env *env, sp_journal *journal, sp_runs *runs)
+{
+    size_t count = sp_cut_runs(runs->cut);
+    size_t at_once = sp_max(env->shared->limit_bytes / 16 / RUN_BYTES_LEAST, 1);
+    memset(runs->sequences, 0, count * runs->parts * sizeof(sp_sequence));
+    sp_writer *writer = sp_writer_open(env, journal->store);
+    bool ok = writer != NULL;
+    for (size_t first = 0; ok && first < count; first += at_once)
+        ok = link_lots(env, writer, journal, runs, first, sp_min(first + at_once, count));
+    ok = ok && sp_writer_flush(writer);
+    sp_writer_free(writer);
+    return ok;
+}
+
+static bool seal_filler(sp_task *task)
+{
+    return finish_filler(task) && sp_exchange_seal(&task->lot, ((filling *)task->arg)->runs);
+}
+
+static sp_purpose purpose_of(const sp_step *step, size_t side)
+{
+    return side == 1                        ? (sp_purpose){"runs-1", "the first shuffle"}
+           : step->ds->is.inputs[1] != NULL ? (sp_purpose){"runs-0", "the second shuffle"}
+                                            : (sp_purpose){"runs-0", "the shuffle"};
+}
+
+static bool has_values(const sp_reduction *reduction, bool combine)
+{
+    return reduction->keying.value->width > 0 ||
+           (combine && reduction->combiner.kind != SP_COMBINE_NOTHING);
+}
+
+/* The cut of a journal's lots, unless this run has too little memory to write so many runs. */
+static sp_cut cut_of(const sp_step *step, const sp_journal *journal)
+{
+    spill_ctx *ctx = step->ds->ctx;
+    sp_cut cut = {step->ds->facts.partitions, (unsigned)journal->choice, 0};
+    size_t share_bytes = sp_stage_share_bytes(ctx, &(sp_stage){.weight = 1, .end = ctx->workers});
+    return sp_cut_runs(cut) * RUN_BYTES_LEAST <= share_bytes * 3 / 4 ? cut : (sp_cut){0};
+}
+
+bool sp_exchange_recall(sp_step *step, size_t side, const sp_reduction *reduction, bool combine,
+                        sp_cut cut)
+{
+    spill_ds *ds = step->ds;
+    sp_journal *journal = NULL;
+    if (ds->runs[side] == NULL && !sp_progress_find(step, purpose_of(step, side), &journal))
+        return false;
+    /* The other side of a match is still to be cut alike. */
+    if (journal == NULL || (cut.partitions != 0 && cut.shift != journal->choice) ||
+        (side == 1 && cut_of(step, journal).partitions == 0))
+        return true;
+    cut = (sp_cut){ds->facts.partitions, (unsigned)journal->choice, 0};
+    sp_runs *runs = sp_exchange_runs(ds->ctx, journal, cut, 1, has_values(reduction, combine));
+    if (runs == NULL || !sp_exchange_unite(&ds->ctx->env, journal, runs)) {
+        sp_runs_release(&ds->ctx->env, runs);
+        return false;
+    }
+    ds->runs[side] = runs;
+    sp_stage_reused(ds->ctx, "shuffle", journal->pieces);
+    return sp_progress_take_up(step, purpose_of(step, side), journal);
+}
+
 bool sp_exchange_fill(sp_step *step, size_t side, const sp_reduction *reduction, bool combine,
                       sp_cut cut, uint64_t bytes, sp_runs **runs)
 {
-    static const sp_sink sink = {sizeof(filler),          open_filler,
-                                 .consume = fill,         .end_piece = end_fill,
-                                 .finish = finish_filler, .close = close_filler};
+    static const sp_sink sink = {
+        sizeof(filler),          open_filler,           .consume = fill,    .end_piece = end_fill,
+        .finish = finish_filler, .close = close_filler, .seal = seal_filler};
     spill_ctx *ctx = step->ds->ctx;
     filling arg = {ctx, reduction, combine, NULL};
     sp_step *input = step->inputs[side];
     sp_stage stage = {"shuffle", input, &sink, &arg, .weight = 1, .end = input->pieces};
+    sp_journal *journal = NULL;
+    if (input->pieces > 0 && !sp_progress_open(step, purpose_of(step, side), &journal))
+        return false;
+    if (cut.partitions == 0 && journal != NULL && journal->done_count > 0)
+        cut = cut_of(step, journal);
     if (cut.partitions == 0)
         cut =
             sp_cut_within(step->ds->facts.partitions,
                           sp_feed_fan_out(bytes, sp_stage_share_bytes(ctx, &stage), ctx->workers));
+    if (journal != NULL && !sp_progress_begin(step, purpose_of(step, side), journal, input->pieces,
+                                              input->layout, cut.shift))
+        return false;
 
-    bool with_values = reduction->keying.value->width > 0 ||
-                       (combine && reduction->combiner.kind != SP_COMBINE_NOTHING);
-    arg.runs = sp_runs_open(&ctx->env, ctx->scratch, cut, sp_min(ctx->workers, input->pieces),
-                            with_values);
-    if (arg.runs == NULL || !sp_stage_run(ctx, &stage)) {
+    stage.journal = journal;
+    arg.runs = sp_exchange_runs(ctx, journal, cut, sp_clamp(input->pieces, 1, ctx->workers),
+                                has_values(reduction, combine));
+    if (arg.runs == NULL || !sp_stage_run(ctx, &stage) ||
+        (journal != NULL && !sp_exchange_unite(&ctx->env, journal, arg.runs))) {
         sp_runs_release(&ctx->env, arg.runs);
         return false;
     }

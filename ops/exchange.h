@@ -22,6 +22,19 @@ typedef struct sp_exchange {
 SP_MUST_USE bool sp_exchange_fill(sp_step *step, size_t side, const sp_reduction *reduction,
                                   bool combine, sp_cut cut, uint64_t bytes, sp_runs **runs);
 
+/* For a plan: sets the dataset's runs of that side to those that an earlier run has finished, if it
+ * has, with the given cut or any. */
+SP_MUST_USE bool sp_exchange_recall(sp_step *step, size_t side, const sp_reduction *reduction,
+                                    bool combine, sp_cut cut);
+
+/* Runs to be filled by the workers, each its own part: in the journal's store if there is one. */
+SP_MUST_USE sp_runs *sp_exchange_runs(spill_ctx *ctx, sp_journal *journal, sp_cut cut, size_t parts,
+                                      bool with_values);
+/* Seals a lot of the part that the lot's worker has just finished. */
+SP_MUST_USE bool sp_exchange_seal(sp_lot *lot, const sp_runs *runs);
+/* Makes the runs those of all the journal's lots. */
+SP_MUST_USE bool sp_exchange_unite(sp_env *env, sp_journal *journal, sp_runs *runs);
+
 /* Sets piece_shift, refining the runs if it must, and gives the number of pieces. */
 SP_MUST_USE bool sp_exchange_lay_out(sp_step *step, sp_exchange *exchange, size_t *pieces);
 

@@ -47,6 +47,9 @@ const sp_function *sp_function_make(spill_ctx *ctx, sp_function function,
     function.opaque = options->opaque;
     if (options->opaque != NULL)
         sp_fingerprint_doubt(&function.print, "a callback has an opaque pointer");
+    /* It could reach any of them through a global. */
+    function.print.tallies = ctx->accumulators.bytes > 0;
+    sp_digest_number(&function.print.digest, ctx->accumulators.bytes);
     if (options->version != NULL)
         sp_digest_text(&function.print.digest, options->version);
     else

@@ -80,6 +80,7 @@ bool sp_step_store(sp_step *step, const char *name)
     if (ok) {
         step->stored = stored;
         step->depth = step->weight = step->sieves = 0;
+        step->gated = false;
     }
     return ok;
 }
@@ -121,6 +122,8 @@ const sp_batch *sp_scan_next(sp_scan *scan, size_t *rows)
         return NULL;
     const sp_batch *batch;
     while ((batch = sp_row_reader_next(scan->reader)) == NULL) {
+        if (scan->wave != NULL && scan->wave == scan->step->stored && scan->wave_next > 0)
+            sp_stored_locate(env, scan->wave, scan->wave_next - 1);
         if (!sp_ok(env) ||
             ((scan->wave == NULL || scan->wave_next == scan->wave->count) && !next_wave(scan)))
             return NULL;

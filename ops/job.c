@@ -1,5 +1,10 @@
 #include "ops/job.h"
 
+#include "ops/progress.h"
+#include "ops/recovery.h"
+
+enum { RETRIES_MAX = 32 };
+
 static bool survey(spill_ds *ds, bool dry)
 {
     sp_env *env = &ds->ctx->env;
@@ -7,10 +12,12 @@ static bool survey(spill_ds *ds, bool dry)
     *facts = (sp_facts){.print = sp_fingerprint_start(env)};
     sp_digest_text(&facts->print.digest, ds->is.name);
     sp_digest_text(&facts->print.digest, ds->is.type->text);
+    facts->plan = sp_checksum(ds->is.name, strlen(ds->is.name), 0);
     for (size_t i = 0; i < 2 && ds->is.inputs[i] != NULL; i++) {
         const sp_facts *input = &ds->is.inputs[i]->facts;
         facts->bytes = sp_min(facts->bytes + input->bytes, INT64_MAX);
         sp_fingerprint_add(&facts->print, &input->print);
+        facts->plan = sp_checksum(&input->plan, sizeof input->plan, facts->plan);
     }
     facts->partitions = ds->is.partitions != 0     ? ds->is.partitions
                         : ds->is.inputs[0] != NULL ? ds->is.inputs[0]->facts.partitions
@@ -35,6 +42,7 @@ static sp_step *add_step(sp_job *job, spill_ds *ds, const sp_operator *op, unsig
         return NULL;
     step->op = op;
     step->ds = ds;
+    step->job = job;
     step->needs = needs;
     step->lists_escape = ds->lists_escape;
     step->next = job->first;
@@ -102,6 +110,21 @@ static bool plan_dataset(sp_job *job, spill_ds *ds)
     return true;
 }
 
+static void find_progress_dirs(spill_ds **lineage, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        lineage[i]->fed_dir = NULL;
+    for (size_t i = count; i-- > 0;) {
+        spill_ds *it = lineage[i];
+        if (it->checkpoint_dir != NULL && it->checkpointed == NULL)
+            it->fed_dir = it->checkpoint_dir;
+        it->progress_dir = it->ctx->resume_dir != NULL ? it->ctx->resume_dir : it->fed_dir;
+        for (size_t side = 0; it->fed_dir != NULL && side < 2 && it->is.inputs[side] != NULL;
+             side++)
+            it->is.inputs[side]->fed_dir = it->fed_dir;
+    }
+}
+
 bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry)
 {
     if (!sp_dataset_usable(ds) || !sp_keep_going(&ds->ctx->env) ||
@@ -109,6 +132,8 @@ bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry)
         return false;
     spill_ds **lineage = job->lineage.data;
     size_t count = job->lineage.bytes / sizeof(spill_ds *);
+    job->dry = dry;
+    find_progress_dirs(lineage, count);
     for (size_t i = 0; i < count; i++) {
         lineage[i]->needs = 0;
         lineage[i]->lists_escape = lineage[i] == ds;
@@ -118,6 +143,7 @@ bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry)
               survey(lineage[i], dry)))
             return false;
     }
+    job->tallies = ds->facts.print.tallies;
     ds->needs = needs;
     for (size_t i = count; i-- > 0;) {
         if (lineage[i]->needs != 0 && !plan_dataset(job, lineage[i]))
@@ -131,10 +157,31 @@ bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry)
     return true;
 }
 
-bool sp_job_start(sp_job *job, spill_ds *ds, unsigned needs)
+/* Placed pieces depend on the facts alone, unless two computations may differ as wholes. Others
+ * depend on the very stores that they are read from. */
+static void lay_out(sp_step *step)
 {
-    if (!sp_job_plan(job, ds, needs, false))
-        return false;
+    const spill_ds *ds = step->ds;
+    bool stored = sp_stored_complete(step->stored);
+    bool has_runs = step->op == ds->is.op && (ds->runs[0] != NULL || ds->runs[1] != NULL);
+    for (size_t i = 0; i < 2; i++)
+        step->streams[i] =
+            step->inputs[i] != NULL && !stored && (!has_runs || (i == 0 && step->sieves > 0));
+
+    sp_digest digest = {step->pieces, 0};
+    if (ds->facts.print.agreement == SP_SAME_WHOLE || !(stored || (step->needs & SP_PLACED))) {
+        sp_digest_number(&digest, step->choices);
+        sp_digest_number(&digest, stored ? step->stored->store->id : step->needs & SP_PLACED);
+        for (size_t i = 0; i < 2; i++) {
+            sp_digest_number(&digest, step->streams[i] ? step->inputs[i]->layout : 0);
+            sp_digest_number(&digest, has_runs && ds->runs[i] != NULL ? ds->runs[i]->store->id : 0);
+        }
+    }
+    step->layout = digest.low;
+}
+
+static bool prepare(sp_job *job)
+{
     for (sp_step *step = job->first; step != NULL; step = step->next) {
         if (!sp_stored_complete(step->stored)) {
             if (step->op->prepare == NULL)
@@ -146,11 +193,22 @@ bool sp_job_start(sp_job *job, spill_ds *ds, unsigned needs)
             step->pieces = step->stored->count;
             step->depth = step->weight = step->sieves = 0;
         }
+        lay_out(step);
     }
     return true;
 }
 
-spill_status sp_job_end(sp_job *job, spill_ctx *ctx)
+bool sp_job_start(sp_job *job, spill_ds *ds, unsigned needs)
+{
+    while (!(sp_job_plan(job, ds, needs, false) && prepare(job))) {
+        if (!sp_job_retry(job, ds->ctx))
+            return false;
+    }
+    return true;
+}
+
+/* Gives whether anything that was damaged has been dropped. */
+static bool release(sp_job *job, spill_ctx *ctx)
 {
     sp_env *env = &ctx->env;
     for (sp_step *step = job->first, *next; step != NULL; step = next) {
@@ -160,10 +218,45 @@ spill_status sp_job_end(sp_job *job, spill_ctx *ctx)
         sp_stored_release(env, step->stored);
         sp_free(env, step);
     }
-    for (size_t i = 0; i < job->surveyed_dry.bytes / sizeof(spill_ds *); i++)
-        ((spill_ds **)job->surveyed_dry.data)[i]->surveyed = false;
+    for (size_t i = 0; i < job->surveyed_dry.bytes / sizeof(spill_ds *); i++) {
+        spill_ds *ds = ((spill_ds **)job->surveyed_dry.data)[i];
+        ds->surveyed = false;
+        sp_dataset_drop_order(ds);
+    }
     sp_buffer_free(env, &job->surveyed_dry);
     sp_buffer_free(env, &job->lineage);
+    *job = (sp_job){.retries = job->retries, .damage = job->damage};
+    bool dropped = env->error.status == SPILL_ERR_DAMAGED && sp_drop_damaged(ctx);
+    if (ctx->journals != NULL)
+        sp_progress_sweep(ctx);
+    return dropped;
+}
+
+bool sp_job_retry(sp_job *job, spill_ctx *ctx)
+{
+    sp_env *env = &ctx->env;
+    /* What the failed attempt added to accumulators cannot be taken back. */
+    if (env->error.status != SPILL_ERR_DAMAGED || job->tallies || job->retries == RETRIES_MAX ||
+        !release(job, ctx) ||
+        (job->damage == NULL && (job->damage = sp_alloc(env, sizeof *job->damage)) == NULL))
+        return false;
+    job->retries++;
+    sp_error_take(env, job->damage);
+    sp_notice(ctx, "%s; recomputing what it held", job->damage->message);
+    return true;
+}
+
+spill_status sp_job_end(sp_job *job, spill_ctx *ctx)
+{
+    sp_env *env = &ctx->env;
+    bool unmended = job->damage != NULL && env->error.status == SPILL_ERR_IO;
+    release(job, ctx);
+    if (unmended) {
+        sp_error_prefix(env, "%s, and cannot be recomputed", job->damage->message);
+        env->error.status = SPILL_ERR_DAMAGED;
+        sp_salvage_checkpoints(ctx);
+    }
+    sp_free(env, job->damage);
     *job = (sp_job){0};
     return env->error.status;
 }

@@ -1,5 +1,7 @@
 #include "ops/match.h"
 
+#include "ops/job.h"
+#include "ops/progress.h"
 #include "shuffle/scatter.h"
 
 enum {
@@ -12,6 +14,12 @@ enum {
 
 /* Once a step is prepared, its first input is the side that is not held. */
 enum { STREAMED, HELD };
+
+typedef struct sp_catcher {
+    sp_scatter *scatter;
+    sp_lot lot;
+    bool idle; /* the journal has what this piece gives */
+} sp_catcher;
 
 static bool keeps_streamed(const sp_step *step)
 {
@@ -52,14 +60,38 @@ const sp_batch *sp_sifter_next(sp_sifter *sifter)
 
 static bool catch_records(const sp_match *it, sp_env *env, sp_records records)
 {
-    if (it->catchers == NULL || records.count == 0)
-        return true;
+    sp_catcher *catcher = it->catchers != NULL ? &it->catchers[env->index] : NULL;
+    return catcher == NULL || catcher->idle || sp_scatter_add(catcher->scatter, &records);
+}
+
+static bool start_catch(const sp_match *it, sp_env *env, size_t piece)
+{
+    sp_catcher *catcher = &it->catchers[env->index];
     sp_runs *runs = it->exchange.left;
-    sp_scatter **catcher = &it->catchers[env->index];
-    if (*catcher == NULL)
-        *catcher = sp_scatter_open(env, runs, env->index, 0, sp_cut_runs(runs->cut),
-                                   env->sizes.share_bytes);
-    return *catcher != NULL && sp_scatter_add(*catcher, &records);
+    catcher->idle = it->journal != NULL && it->journal->done[piece];
+    if (catcher->idle || catcher->scatter != NULL)
+        return true;
+    return (it->journal == NULL || sp_lot_open(&catcher->lot, env, it->journal)) &&
+           (catcher->scatter = sp_scatter_open(env, runs, env->index, 0, sp_cut_runs(runs->cut),
+                                               env->sizes.share_bytes)) != NULL;
+}
+
+static bool finish_catch(const sp_match *it, sp_catcher *catcher)
+{
+    return it->journal == NULL ? sp_scatter_finish(catcher->scatter)
+                               : catcher->lot.pieces.bytes == 0 ||
+                                     (sp_scatter_finish(catcher->scatter) &&
+                                      sp_exchange_seal(&catcher->lot, it->exchange.left));
+}
+
+static bool end_catch(const sp_match *it, sp_env *env, size_t piece)
+{
+    sp_catcher *catcher = &it->catchers[env->index];
+    if (it->journal == NULL || catcher->idle)
+        return true;
+    catcher->idle = true;
+    return sp_lot_add(&catcher->lot, piece) &&
+           (!sp_lot_is_due(&catcher->lot, 1) || finish_catch(it, catcher));
 }
 
 const uint16_t *sp_sifter_sift(sp_sifter *sifter, size_t *count)
@@ -93,6 +125,7 @@ const uint16_t *sp_sifter_sift(sp_sifter *sifter, size_t *count)
 typedef struct match_stream {
     sp_stream stream;
     sp_step *step;
+    size_t piece;
     bool streaming;
     sp_stream *current;
 } match_stream;
@@ -101,8 +134,12 @@ static bool seek(sp_stream *stream, size_t piece)
 {
     match_stream *self = (match_stream *)stream;
     const sp_matching *matching = sp_matching_of(self->step);
-    size_t streamed_pieces = sp_match_of(self->step)->streamed_pieces;
+    const sp_match *it = sp_match_of(self->step);
+    size_t streamed_pieces = it->streamed_pieces;
     bool streaming = piece < streamed_pieces;
+    self->piece = piece;
+    if (streaming && it->catchers != NULL && !start_catch(it, stream->env, piece))
+        return false;
     if (self->current == NULL || streaming != self->streaming) {
         sp_stream_free(self->current);
         self->streaming = streaming;
@@ -115,7 +152,12 @@ static bool seek(sp_stream *stream, size_t piece)
 
 static const sp_batch *next(sp_stream *stream)
 {
-    return sp_stream_next(((match_stream *)stream)->current);
+    match_stream *self = (match_stream *)stream;
+    const sp_match *it = sp_match_of(self->step);
+    const sp_batch *batch = sp_stream_next(self->current);
+    if (batch == NULL && self->streaming && it->catchers != NULL && sp_ok(stream->env))
+        end_catch(it, stream->env, self->piece);
+    return batch;
 }
 
 static void locate(sp_stream *stream, size_t row)
@@ -142,10 +184,12 @@ static bool end_catcher(sp_env *env, void *arg, size_t worker)
 {
     (void)env;
     sp_step *step = arg;
-    sp_scatter *catcher = sp_match_of(step)->catchers[worker];
+    const sp_match *it = sp_match_of(step);
+    sp_catcher *catcher = &it->catchers[worker];
     bool wanted = sp_ok(sp_step_env(step));
-    bool ok = catcher == NULL || !wanted || sp_scatter_finish(catcher);
-    sp_scatter_free(catcher);
+    bool ok = catcher->scatter == NULL || !wanted || finish_catch(it, catcher);
+    sp_scatter_free(catcher->scatter);
+    sp_lot_close(&catcher->lot);
     return ok;
 }
 
@@ -159,7 +203,8 @@ static bool end_catching(sp_step *step)
     bool ok = sp_pool_run(ctx->pool, &tasks);
     sp_free(&ctx->env, it->catchers);
     it->catchers = NULL;
-    return ok;
+    return ok && (it->journal == NULL || !sp_ok(&ctx->env) ||
+                  sp_exchange_unite(&ctx->env, it->journal, it->exchange.left));
 }
 
 static bool unlock(sp_step *step, size_t first, size_t *end)
@@ -169,6 +214,40 @@ static bool unlock(sp_step *step, size_t first, size_t *end)
         return end_catching(step);
     *end = sp_min(*end, it->streamed_pieces);
     return sp_step_unlock(step->inputs[STREAMED], first, end);
+}
+
+/* An exact sieve learns which held records have mates from the rows that stream past it. */
+static bool owes(const sp_step *step, size_t piece)
+{
+    const sp_match *it = sp_match_of(step);
+    if (piece >= it->streamed_pieces)
+        return false;
+    bool own = it->kind == SP_SIEVE_EXACT
+                   ? keeps_held(step)
+                   : it->catchers != NULL && (it->journal == NULL || !it->journal->done[piece]);
+    return own || sp_step_owes(step->inputs[STREAMED], piece);
+}
+
+/* What a filter catches depends on its size and on the very runs that it was loaded from. */
+static bool open_catch(sp_step *step)
+{
+    static const sp_purpose purpose = {"runs-caught", "the filtered shuffle"};
+    sp_match *it = sp_match_of(step);
+    spill_ctx *ctx = step->ds->ctx;
+    const sp_runs *keyed = it->exchange.keyed;
+    sp_digest layout = {keyed->store->id, step->inputs[STREAMED]->layout};
+    sp_digest_number(&layout, it->sieve_bytes);
+    if (it->streamed_pieces > 0 && !sp_progress_open(step, purpose, &it->journal))
+        return false;
+    /* As the choice, since not even a complete journal of another filter is any use. */
+    if (it->journal != NULL &&
+        !sp_progress_begin(step, purpose, it->journal, it->streamed_pieces, 0, layout.low))
+        return false;
+    it->exchange.left =
+        sp_exchange_runs(ctx, it->journal, keyed->cut, ctx->workers,
+                         sp_matching_of(step)->sides[1 - it->held].keying.value->width > 0);
+    return it->exchange.left != NULL &&
+           (it->catchers = sp_alloc(&ctx->env, ctx->workers * sizeof(sp_catcher))) != NULL;
 }
 
 static bool load_run(sp_task *task)
@@ -196,6 +275,7 @@ static bool load_sieve(sp_step *step, size_t bytes)
 
     sp_step_follow(step);
     step->sieves++;
+    step->choices = it->kind == SP_SIEVE_BLOOM ? bytes : 1;
     it->streamed_pieces = step->pieces;
     if (it->kind == SP_SIEVE_EXACT) {
         step->gated |= keeps_held(step);
@@ -204,10 +284,7 @@ static bool load_sieve(sp_step *step, size_t bytes)
     }
     step->gated = true;
     step->weight++;
-    it->catchers = sp_alloc(&ctx->env, ctx->workers * sizeof(sp_scatter *));
-    it->exchange.left = sp_runs_open(&ctx->env, ctx->scratch, cut, ctx->workers,
-                                     matching->sides[1 - it->held].keying.value->width > 0);
-    return sp_ok(&ctx->env);
+    return open_catch(step);
 }
 
 static size_t held_side(const spill_ds *ds)
@@ -251,7 +328,9 @@ static sp_sieve_kind choose_sieve(const sp_step *step, bool recurs, size_t *byte
     sp_sieve_kind kind =
         sp_sieve_choose(sp_match_of(step)->exchange.keyed, sp_matching_of(step)->joins, bytes);
     bool gates = kind == SP_SIEVE_BLOOM || keeps_held(step);
-    return (gates && (step->needs & SP_AT_WILL)) ||
+    /* A piece that a resumed job owes would add to accumulators again. */
+    bool rereads = step->job->tallies && step->ds->progress_dir != NULL;
+    return (gates && ((step->needs & SP_AT_WILL) || rereads)) ||
                    (kind == SP_SIEVE_BLOOM && (streamed->weight > 1 || recurs))
                ? SP_SIEVE_NONE
                : kind;
@@ -263,6 +342,12 @@ static bool plan(sp_step *step)
     bool joins = sp_matching_of(step)->joins;
     it->held = held_side(step->ds);
     size_t other = 1 - it->held;
+    const sp_reduction *sides = sp_matching_of(step)->sides;
+    sp_runs *const *runs = step->ds->runs;
+    if (!sp_exchange_recall(step, HELD, &sides[it->held], !joins, (sp_cut){0}) ||
+        (runs[HELD] != NULL &&
+         !sp_exchange_recall(step, STREAMED, &sides[other], false, runs[HELD]->cut)))
+        return false;
     it->exchange.left = sp_runs_hold(step->ds->runs[STREAMED]);
     it->exchange.keyed = sp_runs_hold(step->ds->runs[HELD]);
     if (it->exchange.keyed == NULL) {
@@ -371,6 +456,7 @@ spill_ds *sp_match_make(spill_ds *left, spill_ds *right, const char *name, const
                                    .prepare = prepare,
                                    .partition_of = partition_of,
                                    .unlock = unlock,
+                                   .owes = owes,
                                    .open = open_stream,
                                    .release = release};
     sp_keying sides[] = {matching.sides[SP_LEFT].keying, matching.sides[SP_RIGHT].keying};

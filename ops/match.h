@@ -40,7 +40,8 @@ typedef struct sp_match {
     size_t sieve_bytes;
     size_t streamed_pieces;
     /* One for each worker, until all that a Bloom sieve catches has been caught. */
-    struct sp_scatter **catchers;
+    struct sp_catcher *catchers;
+    sp_journal *journal; /* of what has been caught; or NULL */
 } sp_match;
 
 static inline sp_match *sp_match_of(const sp_step *step)

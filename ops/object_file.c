@@ -1,10 +1,9 @@
 /* ops/object_file.c: a dataset to and from a folder of object files, one for each partition. */
 #include "formats/objects.h"
+#include "ops/action.h"
 #include "ops/files.h"
-#include "ops/job.h"
 #include "ops/stage.h"
 #include "ops/whole.h"
-#include "storage/publish.h"
 
 typedef struct object_piece {
     sp_store *store; /* held by the context's lists, since a stored list may refer to it */
@@ -164,31 +163,25 @@ static sp_stream *open_saving(sp_step *step, sp_env *env)
     return &self->stream;
 }
 
-static bool save(spill_ds *ds, const char *folder)
+static bool save(spill_ds *ds, sp_job *job, sp_publication *out, void *path)
 {
     static const sp_operator op = {
         .plan = sp_plan_placed, .prepare = sp_whole_prepare, .open = open_saving};
     static const sp_sink sink = {0};
+    if (!sp_publish_folder(&ds->ctx->env, out, path))
+        return false;
+    const char *folder = out->draft.text;
     spill_ds *saving =
         sp_dataset_make(ds->ctx, (sp_definition){&op, "save", &sp_type_unit, {ds}, .args = folder},
                         strlen(folder) + 1);
-    sp_job job = {0};
-    bool ok =
-        sp_job_start(&job, saving, SP_READ) &&
-        sp_stage_run(ds->ctx, &(sp_stage){"write", job.result, &sink, .end = job.result->pieces});
-    return sp_job_end(&job, ds->ctx) == SPILL_OK && ok;
+    return sp_job_start(job, saving, SP_READ) &&
+           sp_stage_run(ds->ctx,
+                        &(sp_stage){"write", job->result, &sink, .end = job->result->pieces});
 }
 
 spill_status spill_save_as_object_file(spill_ds *ds, const char *folder)
 {
-    sp_env *env = &ds->ctx->env;
-    if (!sp_dataset_usable(ds) || folder == NULL) {
-        sp_fail(env, SPILL_ERR_USAGE, "the output's path is NULL");
-        return env->error.status;
-    }
-    sp_publication out = {0};
-    bool ok = sp_publish_folder(env, &out, folder) && save(ds, out.draft.text) &&
-              sp_keep_going(env) && sp_publish_commit(env, &out);
-    sp_publish_close(&out);
-    return ok ? SPILL_OK : env->error.status;
+    sp_digest key = {0};
+    sp_digest_text(&key, "objects");
+    return sp_save(ds, key, folder, save, (void *)folder);
 }

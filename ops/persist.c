@@ -1,5 +1,6 @@
 /* ops/persist.c: a cache, filled piece by piece as the rows pass on to whoever asked for them. */
 #include "ops/gather.h"
+#include "ops/progress.h"
 
 /* Each cache in a chain of operators has buffers of its own, so a stage ends a long chain. */
 enum { WEIGHT_MAX = 4 };
@@ -94,7 +95,7 @@ static bool plan(sp_step *step)
 {
     step->stored = sp_stored_hold(step->ds->cache);
     bool complete = sp_stored_complete(step->stored);
-    step->input_needs[0] = complete ? 0 : SP_READ | SP_PLACED | SP_AT_WILL;
+    step->input_needs[0] = complete ? 0 : step->needs | SP_PLACED | SP_AT_WILL;
     step->note = complete ? "cached" : "cached as it is read";
     return true;
 }
@@ -115,8 +116,11 @@ static bool prepare(sp_step *step)
     spill_ds *ds = step->ds;
     sp_step_follow(step);
     step->weight++;
-    /* Pieces from two computations may not be mixed, so such a cache is filled all at once too. */
-    if (step->weight > WEIGHT_MAX || ds->facts.print.agreement == SP_SAME_WHOLE)
+    /* Pieces from two computations may not be mixed, so such a cache is filled all at once too.
+     * So is one that a resumed stage would leave with gaps, whose accumulators would count twice.
+     */
+    if (step->weight > WEIGHT_MAX || ds->facts.print.agreement == SP_SAME_WHOLE ||
+        (ds->facts.print.tallies && sp_keeps_progress(ds) && step->stored == NULL))
         return fill_at_once(step);
     if (step->stored == NULL) {
         step->stored = sp_stored_temporary(&ds->ctx->env, ds->ctx->scratch, step->pieces);

@@ -1,17 +1,45 @@
 #include "ops/positions.h"
 
+#include "checkpoint/folder.h"
+#include "ops/checkpoint.h"
 #include "ops/gather.h"
+#include "ops/job.h"
+
+/* A copy that is not complete yet will have this run's stamp once it is. A damaged one cannot be
+ * mended in the same order, so it is checked now. */
+static bool identify_order(spill_ds *ds, const spill_ds *consumer, bool dry)
+{
+    sp_step step = {.ds = ds, .job = &(sp_job){.dry = dry}, .needs = SP_CHECKED};
+    sp_journal *journal = consumer->fed_dir != NULL
+                              ? sp_progress_journal(&step, consumer->fed_dir, SP_ROLE_ORDER)
+                              : sp_progress_journal(&step, consumer->progress_dir, "pin");
+    if (journal == NULL || !sp_checkpoint_probe(&step, journal))
+        return false;
+    sp_store_hold(journal->store);
+    ds->order = journal;
+    ds->order_id =
+        (sp_journal_complete(journal) ? journal->store->id : journal->stamp) & SP_STAMP_NONCE;
+    return true;
+}
 
 bool sp_survey_positions(spill_ds *ds, bool dry)
 {
-    (void)dry;
     sp_fingerprint *print = &ds->facts.print;
     for (size_t i = 0; i < 2 && ds->is.inputs[i] != NULL; i++) {
         spill_ds *input = ds->is.inputs[i];
         if (input->ordered && input->facts.print.agreement == SP_SAME_ROWS)
             continue;
         input->pin = true;
-        sp_fingerprint_doubt(print, "it depends on an order that another run may not repeat");
+        const sp_fingerprint *theirs = &input->facts.print;
+        bool identifiable =
+            theirs->unknown == NULL && !theirs->tallies && input->facts.partitions > 0;
+        if (input->pinned == NULL && input->order == NULL && identifiable &&
+            ds->progress_dir != NULL && !identify_order(input, ds, dry))
+            return false;
+        if (input->order != NULL)
+            sp_digest_number(&print->digest, input->order_id);
+        else
+            sp_fingerprint_doubt(print, "it depends on an order that another run may not repeat");
     }
     print->agreement = SP_SAME_ROWS;
     return true;
@@ -24,6 +52,11 @@ static bool plan_pin(sp_step *step)
         step->note = "kept from an earlier action";
         return true;
     }
+    step->needs |= SP_CHECKED;
+    if (step->ds->order != NULL && sp_journal_complete(step->ds->order)) {
+        step->note = "reusable from an earlier run";
+        return true;
+    }
     step->input_needs[0] = SP_READ | SP_PLACED;
     step->stages[0] = "fix the order of";
     return true;
@@ -32,10 +65,13 @@ static bool plan_pin(sp_step *step)
 static bool prepare_pin(sp_step *step)
 {
     sp_step *input = step->inputs[0];
+    sp_journal *order = step->ds->order;
     /* A durable store may turn out damaged, and be mended in another order. */
-    if (sp_stored_complete(input->stored) && input->stored->store->scratch != NULL)
+    if (order == NULL && sp_stored_complete(input->stored) && input->stored->store->scratch != NULL)
         step->stored = sp_stored_hold(input->stored);
-    else if (!sp_gather(input, "pin", 0, input->pieces, UINT64_MAX, &step->stored))
+    else if (!(order != NULL
+                   ? sp_checkpoint_fill(step, (sp_purpose){SP_ROLE_ORDER, "the order"}, order)
+                   : sp_gather(input, "pin", 0, input->pieces, UINT64_MAX, &step->stored)))
         return false;
     step->ds->pinned = sp_stored_hold(step->stored);
     return true;

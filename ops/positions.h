@@ -2,7 +2,8 @@
  *
  * If another computation of an input might give its records in another order, a recomputed piece
  * would disagree with its siblings, and lose or repeat rows. Such an input is pinned: the context
- * stores one copy of it for all its consumers, and no later run reuses what came from that.
+ * stores one copy of it for all its consumers, and that copy's random id enters their fingerprints.
+ * So a later run reuses what came from a copy only if it has the very same one.
  */
 #ifndef SPILL_OPS_POSITIONS_H
 #define SPILL_OPS_POSITIONS_H

@@ -1,5 +1,7 @@
 #include "ops/sorting.h"
 
+#include "ops/progress.h"
+
 enum {
     /* The merge must fit in a share, however many other operators a later stage has. */
     MERGE_WEIGHT = 4,
@@ -8,7 +10,10 @@ enum {
     PIECE_SLICES_PER_RUN = 16, /* it wastes one of them */
     PLACED_PIECE_BYTES = 8 << 20,
     PLACED_PIECE_ROWS = 1 << 20,
+    OVERDUE_TIMES = 4,
 };
+
+static const sp_purpose purpose = {"runs", "the sorted runs"};
 
 typedef struct filling {
     sp_step *step;
@@ -75,13 +80,27 @@ void sp_ordering_describe(const spill_ds *ds, sp_buffer *text)
     sp_buffer_printf(&ds->ctx->env, text, " of");
 }
 
+bool sp_sorting_recall(sp_step *step)
+{
+    sp_sorting *it = sorting_of(step);
+    if (!sp_progress_find(step, purpose, &it->journal))
+        it->journal = NULL;
+    if (it->journal != NULL)
+        sp_store_hold(it->journal->store);
+    return sp_ok(sp_step_env(step));
+}
+
 bool sp_sorting_plan(sp_step *step)
 {
     if ((sorting_of(step)->kept = sp_runs_hold(step->ds->runs[0])) != NULL) {
         step->note = "its shuffle is kept from an earlier action";
         return true;
     }
-    for (size_t side = 0; side < 2 && step->ds->is.inputs[side] != NULL; side++) {
+    if (!sp_sorting_recall(step))
+        return false;
+    for (size_t side = 0;
+         sorting_of(step)->journal == NULL && side < 2 && step->ds->is.inputs[side] != NULL;
+         side++) {
         step->input_needs[side] = SP_READ;
         step->stages[side] = "sort runs of";
     }
@@ -95,6 +114,9 @@ void sp_sorting_release(sp_step *step)
     sp_schedule_free(env, it->schedule);
     sp_free(env, it->runs.runs);
     sp_runs_release(env, it->kept);
+    if (it->journal != NULL)
+        sp_store_release(env, it->journal->store);
+    *it = (sp_sorting){0};
 }
 
 static bool open_sorter(sp_task *task)
@@ -137,6 +159,44 @@ static bool finish_filler(sp_task *task)
                 runs.runs, runs.count * sizeof *runs.runs));
 }
 
+/* Cutting a run early would make the merge wider. */
+static bool is_ripe(sp_task *task)
+{
+    return sp_lot_is_due(&task->lot, sp_sorter_is_nearly_full(((filler *)task->state)->sorter)
+                                         ? 0.5
+                                         : OVERDUE_TIMES);
+}
+
+static bool seal_filler(sp_task *task)
+{
+    filler *it = task->state;
+    sp_sorted_runs runs;
+    return sp_ranker_finish(it->ranker) && sp_sorter_take_runs(it->sorter, &runs) &&
+           sp_lot_seal_bytes(&task->lot, runs.runs, runs.count * sizeof *runs.runs);
+}
+
+/* Does for an even share of the lots what finish_filler does for a worker's runs. */
+static bool merge_lots(sp_task *task)
+{
+    const filling *stage = task->arg;
+    sp_sorter *sorter = ((filler *)task->state)->sorter;
+    size_t workers = stage->step->ds->ctx->workers;
+    size_t lots;
+    const sp_entry *entries = sp_journal_entries(sorting_of(stage->step)->journal, &lots);
+    sp_buffer *kept = &stage->runs[task->piece];
+    for (size_t i = task->piece; i < lots; i += workers) {
+        if (!sp_lot_read(task->env, stage->store, entries[i].sequence, kept) ||
+            !sp_sorter_add_runs(sorter, kept->data, kept->bytes / sizeof(sp_sorted_run)))
+            return false;
+    }
+    sp_sorted_runs runs;
+    kept->bytes = 0;
+    return sp_sorter_finish(sorter, stage->merge_bytes, workers, &runs) &&
+           sp_sorter_take_runs(sorter, &runs) &&
+           (runs.count == 0 ||
+            sp_buffer_append(task->env, kept, runs.runs, runs.count * sizeof *runs.runs));
+}
+
 static void close_filler(sp_task *task)
 {
     filler *it = task->state;
@@ -172,30 +232,86 @@ static bool unite_runs(sp_task *task)
     return true;
 }
 
+/* One journal has the pieces of both sides, since a merge reads one store. Its choice is the size
+ * of blocks, from which that of slices follows. */
+static bool open_journal(sp_step *step)
+{
+    sp_sorting *it = sorting_of(step);
+    if (it->journal != NULL) {
+        sp_stage_reused(step->ds->ctx, step->ds->is.name, it->journal->pieces);
+        return sp_progress_take_up(step, purpose, it->journal);
+    }
+    size_t pieces = 0;
+    sp_digest layout = {0};
+    for (size_t side = 0; side < 2 && step->inputs[side] != NULL; side++) {
+        pieces += step->inputs[side]->pieces;
+        sp_digest_number(&layout, step->inputs[side]->layout);
+    }
+    sp_journal *journal = NULL;
+    if (pieces > 0 && !sp_progress_open(step, purpose, &journal))
+        return false;
+    if (journal == NULL)
+        return true;
+    it->journal = journal;
+    sp_store_hold(journal->store);
+    size_t block_bytes =
+        journal->done_count > 0 ? journal->choice : sp_step_env(step)->shared->block_bytes;
+    return sp_progress_begin(step, purpose, journal, pieces, layout.low, block_bytes);
+}
+
+static bool fill_sides(sp_step *step, filling *it)
+{
+    static const sp_sink sink = {
+        sizeof(filler),        open_filler,        .consume = add_batch, .finish = finish_filler,
+        .close = close_filler, .is_ripe = is_ripe, .seal = seal_filler};
+    size_t first = 0;
+    for (; it->side < 2 && step->inputs[it->side] != NULL; it->side++) {
+        sp_step *input = step->inputs[it->side];
+        if (input->pieces > 1U << (SP_TAG_SIDE_SHIFT - 1))
+            return sp_fail(sp_step_env(step), SPILL_ERR_USAGE,
+                           "%s: its input is limited to 2^30 pieces; use fewer partitions",
+                           step->ds->is.name);
+        sp_stage stage = {step->ds->is.name,
+                          input,
+                          &sink,
+                          it,
+                          .weight = 1,
+                          .end = input->pieces,
+                          .journal = sorting_of(step)->journal,
+                          .journal_first = first};
+        if (!sp_stage_run(step->ds->ctx, &stage))
+            return false;
+        first += input->pieces;
+    }
+    return true;
+}
+
 static bool sort_inputs(sp_step *step)
 {
-    static const sp_sink sorting = {sizeof(filler), open_filler, .consume = add_batch,
-                                    .finish = finish_filler, .close = close_filler};
+    static const sp_sink merging = {sizeof(filler), open_sorter, .end_piece = merge_lots,
+                                    .close = close_filler};
     static const sp_sink uniting = {sizeof(filler), open_sorter, .end_piece = unite_runs,
                                     .close = close_filler};
     spill_ctx *ctx = step->ds->ctx;
     sp_env *env = &ctx->env;
-    size_t sides = step->inputs[1] != NULL ? 2 : 1;
-    filling it = {step, sp_store_temporary(env, ctx->scratch), .sorters = sides * ctx->workers,
-                  .merge_bytes = sp_stage_share_bytes(
-                      ctx, &(sp_stage){.weight = MERGE_WEIGHT, .end = ctx->workers}),
-                  .runs = sp_alloc(env, 2 * sizeof(sp_buffer) * ctx->workers)};
-    bool ok = sp_ok(env);
-    for (; ok && it.side < sides; it.side++) {
-        sp_step *input = step->inputs[it.side];
-        ok = (input->pieces <= 1U << (SP_TAG_SIDE_SHIFT - 1) ||
-              sp_fail(env, SPILL_ERR_USAGE,
-                      "%s: its input is limited to 2^30 pieces; use fewer partitions",
-                      step->ds->is.name)) &&
-             sp_stage_run(ctx, &(sp_stage){step->ds->is.name, input, &sorting, &it, .weight = 1,
-                                           .end = input->pieces});
-    }
-    ok = ok && sp_stage_run(ctx, &(sp_stage){"merge", NULL, &uniting, &it, .weight = 1, .end = 1});
+    if (!open_journal(step))
+        return false;
+    sp_journal *journal = sorting_of(step)->journal;
+    if (journal != NULL)
+        journal->store->block_bytes = journal->choice;
+    size_t sides = step->ds->is.inputs[1] != NULL ? 2 : 1;
+    filling it = {
+        step,
+        journal != NULL ? sp_store_hold(journal->store) : sp_store_temporary(env, ctx->scratch),
+        .sorters = sides * ctx->workers,
+        .merge_bytes =
+            sp_stage_share_bytes(ctx, &(sp_stage){.weight = MERGE_WEIGHT, .end = ctx->workers}),
+        .runs = sp_alloc(env, 2 * sizeof(sp_buffer) * ctx->workers)};
+    bool ok =
+        sp_ok(env) && fill_sides(step, &it) &&
+        (journal == NULL || sp_stage_run(ctx, &(sp_stage){"merge", NULL, &merging, &it, .weight = 1,
+                                                          .end = ctx->workers})) &&
+        sp_stage_run(ctx, &(sp_stage){"merge", NULL, &uniting, &it, .weight = 1, .end = 1});
     for (size_t i = 0; it.runs != NULL && i < sides * ctx->workers; i++)
         sp_buffer_free(env, &it.runs[i]);
     sp_free(env, it.runs);
@@ -236,7 +352,7 @@ size_t sp_sorting_pieces_wanted(const sp_step *step)
         wanted = sp_max(step->ds->facts.bytes / PLACED_PIECE_BYTES, rows / PLACED_PIECE_ROWS);
     else
         wanted = it->size.bytes / sp_max(PIECE_BYTES_MIN, PIECE_SLICES_PER_RUN * it->runs.count *
-                                                              sp_slice_bytes(env));
+                                                              sp_slice_bytes(env, it->runs.store));
     return sp_clamp(it->size.rows > 0 ? wanted : 1, 1, PIECES_MAX);
 }
 

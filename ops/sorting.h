@@ -15,7 +15,8 @@ enum { SP_TAG_SIDE_SHIFT = 31 };
 
 /* The first member of a step's state. */
 typedef struct sp_sorting {
-    sp_runs *kept; /* in one run, whose parts are each sorted run's first slice and pages */
+    sp_runs *kept;       /* in one run, whose parts are each sorted run's first slice and pages */
+    sp_journal *journal; /* or NULL; its store is held */
     sp_sorted_runs runs;
     sp_sequence size; /* the rows and bytes of all */
     sp_schedule *schedule;
@@ -26,6 +27,9 @@ SP_MUST_USE bool sp_ordering_make(spill_ds *ds, const char *name, const spill_or
                                   size_t by_count, sp_ordering *ordering);
 void sp_ordering_identify(spill_ds *ds);
 void sp_ordering_describe(const spill_ds *ds, sp_buffer *text);
+
+/* For a plan: finds the journal, if an earlier run has completed it. */
+SP_MUST_USE bool sp_sorting_recall(sp_step *step);
 
 /* An operator's methods. With the first, later actions use the same runs. */
 bool sp_sorting_plan(sp_step *step);

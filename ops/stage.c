@@ -1,5 +1,8 @@
 #include "ops/stage.h"
 
+#include "ops/progress.h"
+#include "storage/segment.h"
+
 enum {
     BATCH_BYTES_MAX = 64 << 10,
     ROW_BYTES_USUAL = 16,
@@ -11,6 +14,11 @@ enum {
     OVERHEAD_BYTES = 320 << 10,
     SHARE_BYTES_MIN = 128 << 10,
 };
+
+/* A power cut loses little, and syncing takes at most a tenth of the time, however slow the disk.
+ */
+static const double commit_seconds_min = 1;
+static const double intervals_per_commit = 10;
 
 typedef struct run {
     sp_stage *stage;
@@ -59,7 +67,7 @@ size_t sp_stage_share_bytes(spill_ctx *ctx, const sp_stage *stage)
     return sizes.share_bytes;
 }
 
-static void pull_piece(sp_stage *stage, sp_task *task)
+static void pull_piece(sp_stage *stage, sp_task *task, bool wanted)
 {
     sp_env *env = task->env;
     if (task->stream == NULL && (task->stream = sp_step_open(stage->source, env)) == NULL)
@@ -69,39 +77,69 @@ static void pull_piece(sp_stage *stage, sp_task *task)
     for (const sp_batch *batch;
          sp_keep_going(env) && (batch = sp_stream_next(task->stream)) != NULL;) {
         sp_count(env, SP_ROWS_OUT, batch->rows);
-        if (batch->rows > 0 && stage->sink->consume != NULL && !stage->sink->consume(task, batch))
+        if (wanted && batch->rows > 0 && stage->sink->consume != NULL &&
+            !stage->sink->consume(task, batch))
             return;
     }
+}
+
+static bool is_journalled(const sp_stage *stage, size_t piece)
+{
+    return stage->journal != NULL &&
+           (stage->was_complete || stage->journal->done[stage->journal_first + piece]);
+}
+
+static bool open_task(const sp_stage *stage, sp_task *task, sp_env *env)
+{
+    if ((task->state = sp_alloc(env, stage->sink->state_bytes)) == NULL)
+        return false;
+    task->env = env;
+    env->packed_pointer = false;
+    if (stage->journal != NULL) {
+        if (!sp_lot_open(&task->lot, env, stage->journal))
+            return false;
+        env->tallies = &task->lot.tallies;
+    }
+    return stage->sink->open == NULL || stage->sink->open(task);
+}
+
+static bool end_piece(const sp_stage *stage, sp_task *task)
+{
+    const sp_sink *sink = stage->sink;
+    if ((sink->end_piece != NULL && !sink->end_piece(task)) || !sp_ok(task->env))
+        return false;
+    if (stage->journal == NULL)
+        return true;
+    return sp_lot_add(&task->lot, stage->journal_first + task->piece) &&
+           (!(sink->is_ripe != NULL ? sink->is_ripe(task) : sp_lot_is_due(&task->lot, 1)) ||
+            sink->seal(task));
 }
 
 static bool run_piece(sp_env *env, void *arg, size_t piece)
 {
     run *it = arg;
-    const sp_sink *sink = it->stage->sink;
+    sp_stage *stage = it->stage;
     sp_task *task = &it->tasks[env->index];
     task->piece = piece;
-    task->arg = it->stage->arg;
-    if (sink->skips != NULL && sink->skips(task))
+    task->arg = stage->arg;
+    bool wanted =
+        !is_journalled(stage, piece) && (stage->sink->skips == NULL || !stage->sink->skips(task));
+    if (!wanted && (stage->source == NULL || !sp_step_owes(stage->source, piece)))
         return true;
-    if (task->env == NULL) {
-        if ((task->state = sp_alloc(env, sink->state_bytes)) == NULL)
-            return false;
-        task->env = env;
-        if (sink->open != NULL && !sink->open(task))
-            return false;
-    }
+    if (task->env == NULL && !open_task(stage, task, env))
+        return false;
 
-    if (it->stage->source != NULL)
-        pull_piece(it->stage, task);
+    if (stage->source != NULL)
+        pull_piece(stage, task, wanted);
     else if (!sp_keep_going(env))
         return false;
-    bool ok = (sink->end_piece == NULL || sink->end_piece(task)) && sp_ok(env);
+    bool ok = wanted ? end_piece(stage, task) : sp_ok(env);
     /* The memory for large records passes on with the turn. */
     if (env->overdrawn) {
         sp_stream_free(task->stream);
         task->stream = NULL;
     }
-    sp_count(env, SP_PIECES_DONE, ok);
+    sp_count(env, SP_PIECES_DONE, ok && wanted);
     return ok;
 }
 
@@ -113,9 +151,14 @@ static bool close_task(sp_env *env, void *arg, size_t worker)
     if (task->env == NULL)
         return true;
     sp_stream_free(task->stream);
-    bool ok = !it->succeeded || sink->finish == NULL || sink->finish(task);
+    bool ok = !it->succeeded ||
+              (it->stage->journal != NULL ? task->lot.pieces.bytes == 0 || sink->seal(task)
+                                          : sink->finish == NULL || sink->finish(task));
     if (sink->close != NULL)
         sink->close(task);
+    env->tallies = NULL;
+    sp_lot_close(&task->lot);
+    sp_segments_forget(env);
     sp_free(env, task->state);
     return ok;
 }
@@ -127,7 +170,9 @@ static bool run_pieces(spill_ctx *ctx, run *it, unsigned workers)
         sp_tasks tasks = {run_piece, it, workers, first, stage->end, .pinned = false};
         if (stage->source != NULL && !sp_step_unlock(stage->source, first, &tasks.end))
             return false;
-        bool ok = sp_pool_run(ctx->pool, &tasks);
+        ctx->may_commit = true;
+        bool ok = sp_pool_run(ctx->pool, &tasks) && sp_ok(&ctx->env);
+        ctx->may_commit = false;
         stage->failed = tasks.failed;
         if (!ok)
             return false;
@@ -147,16 +192,8 @@ static void begin_report(spill_ctx *ctx, const char *name, size_t pieces, size_t
     }
 }
 
-static void end_report(spill_ctx *ctx)
+static void report(spill_ctx *ctx)
 {
-    ctx->stage.finished = true;
-    sp_stage_report(ctx);
-    ctx->stage.name = NULL;
-}
-
-void sp_stage_report(void *context)
-{
-    spill_ctx *ctx = context;
     spill_stage *stage = &ctx->stage;
     if (ctx->on_stage == NULL || stage->name == NULL)
         return;
@@ -175,6 +212,27 @@ void sp_stage_report(void *context)
     ctx->on_stage(stage, ctx->on_stage_arg);
 }
 
+static void end_report(spill_ctx *ctx)
+{
+    ctx->stage.finished = true;
+    report(ctx);
+    ctx->stage.name = NULL;
+}
+
+void sp_stage_tick(void *context)
+{
+    spill_ctx *ctx = context;
+    report(ctx);
+    double start = sp_seconds();
+    if (!ctx->may_commit || !sp_ok(&ctx->env) || ctx->shared.cancelled ||
+        start < ctx->commit_due_seconds || start < ctx->shared.start_seconds + commit_seconds_min)
+        return;
+    if (!sp_progress_commit(ctx))
+        spill_cancel(ctx);
+    double now = sp_seconds();
+    ctx->commit_due_seconds = now + commit_seconds_min + (now - start) * intervals_per_commit;
+}
+
 void sp_stage_reused(spill_ctx *ctx, const char *name, size_t pieces)
 {
     begin_report(ctx, name, pieces, pieces);
@@ -185,6 +243,10 @@ bool sp_stage_run(spill_ctx *ctx, sp_stage *stage)
 {
     sp_env *env = &ctx->env;
     stage->failed = stage->first;
+    /* A complete journal may be of other pieces. */
+    stage->was_complete = stage->journal != NULL && sp_journal_complete(stage->journal);
+    for (size_t i = stage->first; stage->journal != NULL && i < stage->end; i++)
+        stage->reused += is_journalled(stage, i);
     begin_report(ctx, stage->name, stage->end - stage->first, stage->reused);
     sp_sizes sizes;
     unsigned workers = divide_work(ctx, stage, &sizes);

@@ -2,6 +2,7 @@
 #ifndef SPILL_OPS_STAGE_H
 #define SPILL_OPS_STAGE_H
 
+#include "checkpoint/lot.h"
 #include "ops/step.h"
 
 /* One worker's part in a stage. */
@@ -11,6 +12,7 @@ typedef struct sp_task {
     void *state; /* the sink's, zeroed at first */
     size_t piece;
     sp_stream *stream;
+    sp_lot lot; /* if the stage has a journal */
 } sp_task;
 
 /* Any method may be NULL. */
@@ -26,6 +28,11 @@ typedef struct sp_sink {
     /* After the last piece, if all went well. */
     bool (*finish)(sp_task *task);
     void (*close)(sp_task *task);
+
+    /* With a journal, these take the place of finish. Between pieces, the first says whether to end
+     * the task's lot; by default, when that is due. The second seals it, and starts afresh. */
+    bool (*is_ripe)(sp_task *task);
+    bool (*seal)(sp_task *task);
 } sp_sink;
 
 typedef struct sp_stage {
@@ -37,9 +44,12 @@ typedef struct sp_stage {
     size_t set_aside_bytes; /* what the sink needs apart from its workers */
     size_t first;
     size_t end;
-    size_t reused; /* how many pieces the sink will skip */
+    size_t reused;        /* how many pieces the sink will skip */
+    sp_journal *journal;  /* or NULL; the pieces that it has are skipped too */
+    size_t journal_first; /* its number for piece 0 */
 
     size_t failed; /* out: the first piece that failed, or end */
+    bool was_complete;
 } sp_stage;
 
 SP_MUST_USE bool sp_stage_run(spill_ctx *ctx, sp_stage *stage);
@@ -50,8 +60,8 @@ size_t sp_stage_share_bytes(spill_ctx *ctx, const sp_stage *stage);
 /* Reports a stage that had nothing to do, as all its pieces were found. */
 void sp_stage_reused(spill_ctx *ctx, const char *name, size_t pieces);
 
-/* Calls the context's on_stage. */
-void sp_stage_report(void *context);
+/* For the acting thread, while it waits: reports the stage, and commits the journals when due. */
+void sp_stage_tick(void *context);
 
 /* Divides one worker's memory among a chain of depth operators, weight of which need a share. */
 sp_sizes sp_sizes_for(const spill_ctx *ctx, size_t worker_bytes, size_t weight, size_t depth);

@@ -1,7 +1,7 @@
 /* ops/statistics.c: the actions on numbers: their moments, and a histogram. */
 #include <math.h>
 
-#include "ops/job.h"
+#include "ops/action.h"
 #include "ops/stage.h"
 
 static bool has_numbers(spill_ds *ds, const char *name)
@@ -19,18 +19,6 @@ static const double *as_doubles(const sp_batch *batch, double *room)
     for (size_t i = 0; i < batch->rows; i++)
         room[i] = (double)batch->columns[0].longs[i];
     return room;
-}
-
-static bool run(spill_ds *ds, sp_stage stage)
-{
-    sp_job job = {0};
-    bool ok = sp_job_start(&job, ds, SP_READ);
-    if (ok) {
-        stage.source = job.result;
-        stage.end = job.result->pieces;
-        ok = sp_stage_run(ds->ctx, &stage);
-    }
-    return sp_job_end(&job, ds->ctx) == SPILL_OK && ok;
 }
 
 /* Starts as all zeroes. */
@@ -107,13 +95,22 @@ static bool add_piece(sp_task *task)
     return true;
 }
 
-spill_status spill_stats(spill_ds *numbers, spill_statistics *stats)
+static bool find_moments(sp_step *step, void *result, const void *arg)
 {
     static const sp_sink sink = {sizeof(moments), .consume = add_batch, .end_piece = add_piece};
+    (void)arg;
+    return sp_stage_run(step->ds->ctx,
+                        &(sp_stage){"stats", step, &sink, result, .end = step->pieces});
+}
+
+spill_status spill_stats(spill_ds *numbers, spill_statistics *stats)
+{
+    sp_digest key = {0};
+    sp_digest_text(&key, "stats");
     *stats = (spill_statistics){0};
     moments all = {0};
     if (!has_numbers(numbers, "stats") ||
-        !run(numbers, (sp_stage){.name = "stats", .sink = &sink, .arg = &all}))
+        sp_act(numbers, key, find_moments, &all, sizeof all, NULL) != SPILL_OK)
         return spill_check(numbers->ctx, NULL);
     if (all.count == 0) {
         *stats = (spill_statistics){.variance = NAN, .min = INFINITY, .max = -INFINITY};
@@ -156,6 +153,18 @@ static bool add_counts(sp_task *task)
     return true;
 }
 
+static bool fill_buckets(sp_step *step, void *counts, const void *arg)
+{
+    spill_ctx *ctx = step->ds->ctx;
+    histogram it = *(const histogram *)arg;
+    size_t bytes = it.buckets * sizeof *it.counts;
+    sp_sink sink = {bytes, .consume = count_batch, .finish = add_counts};
+    it.counts = counts;
+    return sp_stage_run(ctx,
+                        &(sp_stage){"histogram", step, &sink, &it,
+                                    .set_aside_bytes = ctx->workers * bytes, .end = step->pieces});
+}
+
 static bool has_edges(sp_env *env, const double *edges, size_t buckets)
 {
     if (buckets == 0)
@@ -178,10 +187,7 @@ spill_status spill_histogram(spill_ds *numbers, const double *edges, size_t buck
         memset(counts, 0, bytes);
     if (!has_numbers(numbers, "histogram") || !has_edges(&ctx->env, edges, buckets))
         return spill_check(ctx, NULL);
-    sp_sink sink = {bytes, .consume = count_batch, .finish = add_counts};
-    histogram it = {edges, buckets, counts};
-    if (!run(numbers,
-             (sp_stage){"histogram", NULL, &sink, &it, .set_aside_bytes = ctx->workers * bytes}))
-        memset(counts, 0, bytes);
-    return spill_check(ctx, NULL);
+    sp_digest key = {0};
+    sp_digest_add(&key, edges, (buckets + 1) * sizeof *edges);
+    return sp_act(numbers, key, fill_buckets, counts, bytes, &(histogram){edges, buckets, NULL});
 }

@@ -28,6 +28,13 @@ bool sp_step_unlock(sp_step *step, size_t first, size_t *end)
     return !step->gated || step->op->unlock(step, first, end);
 }
 
+bool sp_step_owes(const sp_step *step, size_t piece)
+{
+    while (step->gated && step->op->owes == NULL)
+        step = step->inputs[0];
+    return step->gated && step->op->owes(step, piece);
+}
+
 sp_stream *sp_step_open(sp_step *step, sp_env *env)
 {
     return sp_stored_complete(step->stored) ? sp_stored_stream(env, step->stored, step->ds->is.type)

@@ -21,6 +21,8 @@ enum {
     SP_PLACED = 2,
     /* Pieces may be skipped, or read long after one another. */
     SP_AT_WILL = 4,
+    /* The consumer cannot start again, so what an earlier run stored is checked beforehand. */
+    SP_CHECKED = 8,
 };
 
 typedef struct sp_step sp_step;
@@ -42,6 +44,8 @@ typedef struct sp_operator {
     size_t (*partition_of)(const sp_step *step, size_t piece);
     /* Only for a gated step: readies the pieces from first, and lowers *end to where they stop. */
     bool (*unlock)(sp_step *step, size_t first, size_t *end);
+    /* Likewise: whether a piece must be read even by a consumer that has no use for its rows. */
+    bool (*owes)(const sp_step *step, size_t piece);
     sp_stream *(*open)(sp_step *step, sp_env *env);
     void (*release)(sp_step *step);
 
@@ -52,6 +56,7 @@ typedef struct sp_operator {
 struct sp_step {
     const sp_operator *op;
     spill_ds *ds;
+    struct sp_job *job;
     sp_step *inputs[2];
     sp_step *next; /* in the order of preparing */
     unsigned needs;
@@ -66,10 +71,16 @@ struct sp_step {
     /* Set by plan or prepare. If stored is complete, it is read and no other method is called. */
     sp_stored *stored;
     size_t pieces;
-    size_t depth;  /* how many operators a stream of it chains */
-    size_t weight; /* how many of them need a share of the memory */
-    size_t sieves; /* how many of them are sieves */
-    bool gated;    /* some pieces must be read to the end before others are unlocked */
+    size_t depth;     /* how many operators a stream of it chains */
+    size_t weight;    /* how many of them need a share of the memory */
+    size_t sieves;    /* how many of them are sieves */
+    bool gated;       /* some pieces must be read to the end before others are unlocked */
+    uint64_t choices; /* those that shape its pieces, apart from their number and its runs */
+
+    /* Set after prepare. */
+    bool streams[2]; /* a stream of it reads that input */
+    uint64_t layout; /* where two runs agree on this, a piece has the same rows in both */
+    uint64_t span;   /* ops/progress.c's */
 
     _Alignas(max_align_t) char state[];
 };
@@ -77,6 +88,7 @@ struct sp_step {
 /* These call the step's method, or do without it. */
 size_t sp_step_partition(const sp_step *step, size_t piece);
 SP_MUST_USE bool sp_step_unlock(sp_step *step, size_t first, size_t *end);
+bool sp_step_owes(const sp_step *step, size_t piece);
 SP_MUST_USE sp_stream *sp_step_open(sp_step *step, sp_env *env);
 
 /* A placed step's partitions are runs of its pieces. Past the last, this gives their number. */

@@ -48,7 +48,10 @@ static bool survey(spill_ds *ds, bool dry)
 
 static bool plan(sp_step *step)
 {
-    sp_taken_plan(step, SP_READ, "find the best rows of");
+    if (step->ds->result == NULL && !sp_sorting_recall(step))
+        return false;
+    sp_taken_plan(step, ((const sp_sorting *)step->state)->journal == NULL ? SP_READ : 0,
+                  "find the best rows of");
     return true;
 }
 
@@ -65,6 +68,7 @@ static spill_ds *take_ranked(spill_ds *ds, const char *name, sp_ranking ranking)
                                    .survey = survey,
                                    .plan = plan,
                                    .prepare = prepare,
+                                   .release = sp_sorting_release,
                                    .describe = describe};
     return sp_dataset_make(ds->ctx, (sp_definition){&op, name, ds->is.type, {ds}, .args = &ranking},
                            sizeof ranking);

@@ -107,10 +107,17 @@ static bool unlock(sp_step *step, size_t first, size_t *end)
     return true;
 }
 
+static bool owes(const sp_step *step, size_t piece)
+{
+    origin found = trace(step, piece);
+    return sp_step_owes(found.step, found.piece);
+}
+
 static const sp_operator union_operator = {.survey = survey,
                                            .prepare = prepare,
                                            .partition_of = partition_of,
                                            .unlock = unlock,
+                                           .owes = owes,
                                            .open = open_stream};
 
 spill_ds *spill_union(spill_ds *first, spill_ds *second)

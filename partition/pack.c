@@ -81,6 +81,7 @@ static bool write_list(sp_packer *packer, const sp_batch *items, sp_list list, c
     sp_stored_list stored = *list.stored;
     if (packer->on_stored_list != NULL && !packer->on_stored_list(packer, items->type, &stored))
         return false;
+    packer->env->packed_pointer |= stored.store != NULL;
     *cursor = put(put_length(*cursor, STORED_LENGTH), &stored, sizeof stored);
     return true;
 }

@@ -49,24 +49,39 @@ void sp_stored_put(sp_stored *stored, size_t piece, size_t partition, sp_sequenc
     stored->present_count++;
 }
 
+void sp_stored_locate(sp_env *env, const sp_stored *stored, size_t piece)
+{
+    if (env->error.status == SPILL_ERR_DAMAGED)
+        sp_error_suffix(env, ", in piece %zu of %zu (partition %zu)", piece, stored->count,
+                        stored->pieces[piece].partition);
+}
+
 typedef struct stored_stream {
     sp_stream stream;
     const sp_stored *stored;
     sp_row_reader *rows;
+    size_t piece;
 } stored_stream;
 
 static bool seek(sp_stream *stream, size_t piece)
 {
     stored_stream *self = (stored_stream *)stream;
+    self->piece = piece;
+    if (!self->stored->pieces[piece].present)
+        return sp_fail(stream->env, SPILL_ERR_DAMAGED, "%s lacks piece %zu of %zu",
+                       self->stored->store->folder, piece, self->stored->count);
     sp_row_reader_start(self->rows, self->stored->store, self->stored->pieces[piece].sequence);
     return true;
 }
 
 static const sp_batch *next(sp_stream *stream)
 {
-    const sp_batch *batch = sp_row_reader_next(((stored_stream *)stream)->rows);
+    stored_stream *self = (stored_stream *)stream;
+    const sp_batch *batch = sp_row_reader_next(self->rows);
     if (batch != NULL)
         sp_count(stream->env, SP_ROWS_IN, batch->rows);
+    else
+        sp_stored_locate(stream->env, self->stored, self->piece);
     return batch;
 }
 

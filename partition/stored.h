@@ -35,7 +35,10 @@ static inline bool sp_stored_complete(const sp_stored *stored)
     return stored != NULL && stored->present_count == stored->count;
 }
 
-/* Reads pieces that are present. Borrows stored. */
+/* If the env's error is damage, adds which piece it is in. */
+void sp_stored_locate(sp_env *env, const sp_stored *stored, size_t piece);
+
+/* A piece that is not present is an error. Borrows stored. */
 SP_MUST_USE sp_stream *sp_stored_stream(sp_env *env, const sp_stored *stored, const sp_type *type);
 
 #endif

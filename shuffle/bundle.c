@@ -100,7 +100,7 @@ static void fill_bundles(sp_bundler *it)
 /* Long bundles would make long slices, so a hot key gets several. */
 static bool add_bundles(sp_bundler *it, spill_str key, const key_state *state)
 {
-    size_t most = sp_slice_bytes(it->env) / 2;
+    size_t most = sp_sorter_slice_bytes(it->sorter) / 2;
     for (const char *end = it->bundles + state->end, *at = end - state->bytes; at < end;) {
         spill_str bundle = {at, (size_t)(end - at)};
         if (bundle.len > most) {

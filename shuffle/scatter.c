@@ -104,6 +104,7 @@ bool sp_scatter_finish(sp_scatter *scatter)
     for (size_t i = 0; i < scatter->count; i++) {
         sp_draft *draft = &scatter->drafts[i];
         draft->rows = scatter->lanes[i].rows;
+        scatter->lanes[i].rows = 0;
         if (!sp_tray_flush(&scatter->lanes[i].tray, scatter->tray_bytes, scatter->writer, draft) ||
             !sp_writer_finish(scatter->writer, draft,
                               &runs->sequences[(scatter->first + i) * runs->parts + scatter->part]))

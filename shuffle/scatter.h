@@ -1,6 +1,7 @@
 /* shuffle/scatter.h: one thread's writing of records into runs, each through a tray of its own.
  *
  * Call order: open, add repeatedly, finish, free. Free is legal at any point.
+ * After a finish it can start again, and its part is then replaced.
  * Within a run, one scatter's records keep their order.
  */
 #ifndef SPILL_SHUFFLE_SCATTER_H

@@ -45,9 +45,9 @@ struct sp_follower {
     size_t next;      /* among them */
 };
 
-size_t sp_schedule_run_bytes(const sp_env *env, const sp_sorted_run *run)
+size_t sp_schedule_run_bytes(const sp_env *env, const sp_store *store, const sp_sorted_run *run)
 {
-    return 5 * sp_slice_bytes(env) / 2 + 1024 + run->longest_bytes;
+    return 5 * sp_slice_bytes(env, store) / 2 + 1024 + run->longest_bytes;
 }
 
 /* A reader for each run would take more memory than all the rest, so the one reader finds its
@@ -70,7 +70,7 @@ static bool load_page(void *arg, size_t run, size_t last_bytes, sp_buffer *fence
     (void)last_bytes;
     planner *it = arg;
     lane *in = &it->lanes[run];
-    size_t per_chunk = sp_slice_bytes(it->env) / sizeof(sp_sequence);
+    size_t per_chunk = sp_slice_bytes(it->env, it->runs.store) / sizeof(sp_sequence);
     size_t index = in->pages_read % per_chunk;
     if (index == 0 && !list_pages(it, run, in->pages_read / per_chunk))
         return false;
@@ -150,7 +150,7 @@ sp_schedule *sp_schedule_make(sp_env *env, sp_sorted_runs runs, sp_stops stops)
         sp_alloc(env, sizeof *schedule + stops.count * (sizeof(stop) + sizeof(sp_sequence)));
     if (schedule == NULL)
         return NULL;
-    *schedule = (sp_schedule){sp_store_temporary(env, runs.store->scratch),
+    *schedule = (sp_schedule){sp_store_temporary(env, env->shared->scratch),
                               runs.store,
                               runs.count,
                               runs.tag_bytes,
@@ -160,7 +160,8 @@ sp_schedule *sp_schedule_make(sp_env *env, sp_sorted_runs runs, sp_stops stops)
                   .lanes = sp_alloc(env, runs.count * sizeof(lane))};
     sp_tournament *tournament = sp_tournament_open(env, runs.count, runs.tag_bytes, load_page, &it);
     sp_writer *blocks = sp_ok(env) ? sp_writer_open(env, schedule->store) : NULL;
-    bool ok = blocks != NULL && sp_strip_open(env, &it.strip, blocks, sp_slice_bytes(env)) &&
+    bool ok = blocks != NULL &&
+              sp_strip_open(env, &it.strip, blocks, sp_slice_bytes(env, schedule->store)) &&
               plan(&it, tournament, stops);
 
     sp_strip_close(env, &it.strip);
@@ -215,7 +216,7 @@ sp_follower *sp_follower_open(sp_env *env, const sp_schedule *schedule)
         return NULL;
     *it = (sp_follower){env,
                         schedule,
-                        .slice_bytes = sp_slice_bytes(env),
+                        .slice_bytes = sp_slice_bytes(env, schedule->run_store),
                         .tournament = sp_tournament_open(env, schedule->run_count,
                                                          schedule->tag_bytes, load_slice, it),
                         .lists = sp_reader_open(env),

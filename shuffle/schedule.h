@@ -22,7 +22,7 @@ typedef struct sp_stops {
 typedef struct sp_schedule sp_schedule;
 
 /* The memory that making or following a schedule takes for this run. */
-size_t sp_schedule_run_bytes(const sp_env *env, const sp_sorted_run *run);
+size_t sp_schedule_run_bytes(const sp_env *env, const sp_store *store, const sp_sorted_run *run);
 
 /* Borrows the runs' store. */
 SP_MUST_USE sp_schedule *sp_schedule_make(sp_env *env, sp_sorted_runs runs, sp_stops stops);

@@ -4,13 +4,13 @@
  */
 enum { SLICE_BYTES_MIN = 4 << 10, SLICE_BYTES_MAX = 16 << 10 };
 
-size_t sp_slice_bytes(const sp_env *env)
+size_t sp_slice_bytes(const sp_env *env, const sp_store *store)
 {
     size_t forced_bytes = env->shared->tuning.table_bytes;
     return forced_bytes != 0
                ? sp_clamp(forced_bytes / 256, 2, SLICE_BYTES_MIN / sizeof(sp_sequence)) *
                      sizeof(sp_sequence)
-               : sp_clamp(env->shared->block_bytes / 16, SLICE_BYTES_MIN, SLICE_BYTES_MAX);
+               : sp_clamp(store->block_bytes / 16, SLICE_BYTES_MIN, SLICE_BYTES_MAX);
 }
 
 bool sp_strip_open(sp_env *env, sp_strip *strip, sp_writer *blocks, size_t tray_bytes)
@@ -77,7 +77,7 @@ sp_run_writer *sp_run_writer_open(sp_env *env, sp_store *store, size_t tag_bytes
     sp_run_writer *writer = sp_alloc(env, sizeof *writer);
     if (writer == NULL)
         return NULL;
-    size_t bytes = sp_slice_bytes(env);
+    size_t bytes = sp_slice_bytes(env, store);
     *writer = (sp_run_writer){env, sp_writer_open(env, store), tag_bytes, .slice_bytes = bytes};
     /* With room for the item that ends it, a slice is one block. */
     if (writer->blocks != NULL &&

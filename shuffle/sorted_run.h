@@ -38,8 +38,8 @@ typedef struct sp_sorted_runs {
     size_t count;
 } sp_sorted_runs;
 
-/* The same throughout a context. */
-size_t sp_slice_bytes(const sp_env *env);
+/* The same throughout a store. */
+size_t sp_slice_bytes(const sp_env *env, const sp_store *store);
 
 SP_INLINE char *sp_item_put_head(char *at, size_t key_bytes, size_t value_bytes)
 {

@@ -69,9 +69,10 @@ typedef struct load {
     size_t bytes;
 } load;
 
-static load with_run(const sp_env *env, load it, const sp_sorted_run *run)
+static load with_run(const sp_sorter *sorter, load it, const sp_sorted_run *run)
 {
-    return (load){it.runs + 1, it.bytes + sp_schedule_run_bytes(env, run)};
+    return (load){it.runs + 1,
+                  it.bytes + sp_schedule_run_bytes(sorter->env, sorter->options.store, run)};
 }
 
 static bool is_within(load it, load limit)
@@ -92,18 +93,18 @@ static sp_sorted_runs choose_runs(const sp_sorter *sorter, load total, load goal
             first = i;
     }
     load limit = {fan_in_max(env), sorter->options.memory_bytes};
-    load taken = with_run(env, with_run(env, (load){0}, &runs[first]), &runs[first + 1]);
+    load taken = with_run(sorter, with_run(sorter, (load){0}, &runs[first]), &runs[first + 1]);
     uint64_t taken_bytes = runs[first].pages.bytes + runs[first + 1].pages.bytes;
     while (!is_within(
-        with_run(env, (load){total.runs - taken.runs, total.bytes - taken.bytes}, &runs[first]),
+        with_run(sorter, (load){total.runs - taken.runs, total.bytes - taken.bytes}, &runs[first]),
         goal)) {
         size_t end = first + taken.runs;
         bool leftward = end == chosen.count ||
                         (first > 0 && runs[first - 1].pages.bytes < runs[end].pages.bytes);
         const sp_sorted_run *next = &runs[leftward ? first - 1 : end];
-        if (next->pages.bytes > 2 * taken_bytes || !is_within(with_run(env, taken, next), limit))
+        if (next->pages.bytes > 2 * taken_bytes || !is_within(with_run(sorter, taken, next), limit))
             break;
-        taken = with_run(env, taken, next);
+        taken = with_run(sorter, taken, next);
         taken_bytes += next->pages.bytes;
         first -= leftward;
     }
@@ -124,7 +125,7 @@ static bool merge_down_to(sp_sorter *sorter, load goal)
         sp_sorted_runs all = runs_of(sorter);
         load total = {0};
         for (size_t i = 0; i < all.count; i++)
-            total = with_run(sorter->env, total, &all.runs[i]);
+            total = with_run(sorter, total, &all.runs[i]);
         if (is_within(total, goal))
             return true;
         sp_sorted_runs some = choose_runs(sorter, total, goal);
@@ -256,6 +257,24 @@ bool sp_sorter_add(sp_sorter *sorter, const sp_records *records, uint32_t tag)
         return true;
     bool ok = cut_any(sorter);
     drop_buffer(sorter);
+    return ok;
+}
+
+bool sp_sorter_is_nearly_full(const sp_sorter *sorter)
+{
+    return sorter->used_bytes + sorter->count * ENTRY_BYTES >= usual_capacity(sorter) / 4 * 3;
+}
+
+size_t sp_sorter_slice_bytes(const sp_sorter *sorter)
+{
+    return sorter->writer->slice_bytes;
+}
+
+bool sp_sorter_take_runs(sp_sorter *sorter, sp_sorted_runs *runs)
+{
+    bool ok = cut_any(sorter);
+    *runs = runs_of(sorter);
+    sorter->runs.bytes = 0;
     return ok;
 }
 

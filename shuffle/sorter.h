@@ -11,7 +11,7 @@
 enum { SP_SORTER_HASH_BYTES = 4 };
 
 typedef struct sp_sorter_options {
-    sp_store *store; /* borrowed and temporary */
+    sp_store *store; /* borrowed */
     size_t tag_bytes;
     uint64_t most; /* the items that are wanted, from the first */
     size_t memory_bytes;
@@ -32,6 +32,14 @@ bool sp_sorter_has_surplus(const sp_sorter *sorter);
 
 /* Makes a run of those records, of which there must be some. *last is valid until the next call. */
 SP_MUST_USE bool sp_sorter_cut(sp_sorter *sorter, sp_item *last);
+
+/* Whether a run that was cut now would be nearly as long as any. */
+bool sp_sorter_is_nearly_full(const sp_sorter *sorter);
+size_t sp_sorter_slice_bytes(const sp_sorter *sorter);
+
+/* Hands over all that was added, as it is, and goes on empty. *runs is valid until the next call.
+ */
+SP_MUST_USE bool sp_sorter_take_runs(sp_sorter *sorter, sp_sorted_runs *runs);
 
 /* Leaves so few runs that one merge within merge_bytes can take those of so many sorters. Two runs
  * always count as few enough for one. *runs is valid until the sorter is freed. */

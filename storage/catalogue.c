@@ -12,12 +12,13 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "storage/queue.h"
 #include "storage/segment.h"
 
 enum {
     VALUE_BYTES = sizeof(sp_block_header) + sizeof(sp_entry),
     /* With its key and node, in pages that are half full, and a copy of each page. */
-    MAP_BYTES_PER_ENTRY = 512,
+    MAP_BYTES_PER_ENTRY = 768,
     MAP_SPARE_BYTES = 1 << 20,
     LMDB_HEAP_BYTES = 128 << 10,
 };
@@ -152,7 +153,7 @@ static bool visit_all(database *db, sp_entry_fn *visit, void *arg)
     return code == MDB_NOTFOUND || (check(db, code) && sp_ok(db->env));
 }
 
-bool sp_catalogue_read(sp_env *env, const sp_store *store, sp_entry_fn *visit, void *arg)
+bool sp_catalogue_read(sp_env *env, sp_store *store, sp_entry_fn *visit, void *arg)
 {
     paths files;
     bool sealed;
@@ -208,26 +209,42 @@ static bool collect_entry(sp_env *env, void *entries, spill_str entry)
     return entry.len != sizeof(sp_entry) || sp_buffer_append(env, entries, entry.ptr, entry.len);
 }
 
-/* A piece's root is its last block, so its entry comes next. */
+bool sp_catalogue_scan(sp_env *env, sp_store *store, sp_entry_fn *visit, void *arg)
+{
+    sp_buffer entries = {0};
+    bool ok = sp_folder_list(env, store->folder, note_segment, store);
+    for (unsigned segment = 1; ok && segment <= store->last_segment; segment++)
+        ok = sp_segment_scan(env, store, segment, 0, collect_entry, &entries);
+    for (size_t i = 0; ok && i < entries.bytes / sizeof(sp_entry); i++)
+        ok = visit(env, arg, (const sp_entry *)entries.data + i);
+    sp_buffer_free(env, &entries);
+    return ok;
+}
+
+/* A root is a sequence's last block, so an entry comes right after one of its two. */
 static bool note_end(sp_env *env, void *ends, const sp_entry *entry)
 {
-    (void)env;
     sp_buffer *it = ends;
-    sp_ref root = entry->sequence.root;
-    if (root.file < it->bytes / sizeof(uint64_t)) {
-        uint64_t *end = (uint64_t *)it->data + root.file;
-        *end = sp_max(*end, root.offset + root.bytes);
+    sp_ref root = entry->note.root.bytes > 0 ? entry->note.root : entry->sequence.root;
+    while (it->bytes <= root.file * sizeof(uint64_t)) {
+        if (!sp_buffer_append(env, it, &(uint64_t){0}, sizeof(uint64_t)))
+            return false;
     }
+    uint64_t *end = (uint64_t *)it->data + root.file;
+    *end = sp_max(*end, root.offset + root.bytes);
     return true;
 }
 
-static bool adopt(sp_env *env, const sp_store *store, const uint64_t *known_ends)
+static bool adopt(sp_env *env, const sp_store *store, const sp_buffer *known_ends)
 {
     sp_buffer entries = {0};
     bool ok = true;
     for (unsigned segment = 1; ok && segment <= store->last_segment; segment++) {
         size_t before = entries.bytes;
-        ok = sp_segment_scan(env, store, segment, known_ends[segment], collect_entry, &entries);
+        uint64_t known = segment < known_ends->bytes / sizeof known
+                             ? ((const uint64_t *)known_ends->data)[segment]
+                             : 0;
+        ok = sp_segment_scan(env, store, segment, known, collect_entry, &entries);
         /* They may so far be only in the page cache. */
         sp_path path;
         if (ok && entries.bytes > before)
@@ -246,12 +263,14 @@ bool sp_catalogue_repair(sp_env *env, sp_store *store)
     if (!sp_folder_list(env, store->folder, note_segment, store) ||
         !name_files(env, store, &files) || !is_sealed(env, &files, &sealed))
         return false;
-    sp_buffer ends = {.bytes = (store->last_segment + 1) * sizeof(uint64_t)};
-    bool ok =
-        (ends.data = sp_alloc(env, ends.bytes)) != NULL &&
-        (sealed ? sp_catalogue_read(env, store, note_end, &ends)
-                : sp_path_remove(env, files.seal.text) && sp_path_remove(env, files.data.text)) &&
-        adopt(env, store, ends.data);
+    sp_buffer ends = {0};
+    bool ok = sealed ? sp_catalogue_read(env, store, note_end, &ends)
+                     : sp_path_remove(env, files.seal.text) && sp_path_remove(env, files.data.text);
+    /* A new segment must not take the number of a lost one that entries still refer to. */
+    if (ends.bytes > 0)
+        store->last_segment =
+            (unsigned)sp_max(store->last_segment, ends.bytes / sizeof(uint64_t) - 1);
+    ok = ok && adopt(env, store, &ends);
     sp_buffer_free(env, &ends);
     return ok;
 }
@@ -261,4 +280,20 @@ bool sp_catalogue_distrust(sp_env *env, const sp_store *store)
     paths files;
     return name_files(env, store, &files) && sp_path_remove(env, files.seal.text) &&
            sp_path_sync(env, store->folder);
+}
+
+static bool remove_segment(sp_env *env, void *store, const char *name)
+{
+    sp_path path;
+    unsigned number = sp_segment_number(name);
+    return number == 0 ||
+           (sp_segment_path(env, store, number, &path) && sp_queue_remove(env, path.text));
+}
+
+bool sp_catalogue_clear(sp_env *env, const sp_store *store)
+{
+    paths files;
+    return name_files(env, store, &files) && sp_path_remove(env, files.seal.text) &&
+           sp_path_remove(env, files.data.text) &&
+           sp_folder_list(env, store->folder, remove_segment, (void *)store);
 }

@@ -14,17 +14,23 @@
 
 /* Stored as it stands, in an entry block, both in LMDB and in the segment. */
 typedef struct sp_entry {
-    uint64_t piece;
+    uint64_t piece;  /* the first that it covers */
     uint64_t pieces; /* in the whole dataset */
     uint64_t partition;
     sp_sequence sequence;
+    sp_sequence note; /* further pieces, and what accumulators got: see checkpoint/lot.h */
+    uint64_t layout;  /* entries go together only if this and the next agree */
+    uint64_t choice;
+    uint64_t stamp; /* of the run that wrote it, and greater than those of the runs before */
 } sp_entry;
 
 typedef bool sp_entry_fn(sp_env *env, void *arg, const sp_entry *entry);
 
 /* Visits the entries of a sealed catalogue. One that is missing or not whole has none. */
-SP_MUST_USE bool sp_catalogue_read(sp_env *env, const sp_store *store, sp_entry_fn *visit,
-                                   void *arg);
+SP_MUST_USE bool sp_catalogue_read(sp_env *env, sp_store *store, sp_entry_fn *visit, void *arg);
+
+/* Visits the entries in the segments whose blocks are sound, which takes reading them all. */
+SP_MUST_USE bool sp_catalogue_scan(sp_env *env, sp_store *store, sp_entry_fn *visit, void *arg);
 
 /* Readies the store for more writing. Commits the whole pieces that a killed writer left after its
  * last commit or, unless the catalogue is sealed, all that the segments hold. */
@@ -33,6 +39,9 @@ SP_MUST_USE bool sp_catalogue_repair(sp_env *env, sp_store *store);
 /* Adds entries, all or none, whose blocks have been synced. One thread at a time. */
 SP_MUST_USE bool sp_catalogue_commit(sp_env *env, const sp_store *store, const sp_entry *entries,
                                      size_t count);
+
+/* Removes the catalogue and the segments. */
+SP_MUST_USE bool sp_catalogue_clear(sp_env *env, const sp_store *store);
 
 /* Makes the next writer check every block again. */
 bool sp_catalogue_distrust(sp_env *env, const sp_store *store);

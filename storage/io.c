@@ -27,13 +27,17 @@ bool sp_path_printf(sp_env *env, sp_path *path, const char *format, ...)
            sp_fail_errno(env, ENAMETOOLONG, "cannot use %.200s...", path->text);
 }
 
-bool sp_file_open(sp_env *env, sp_file *file, const char *path, int flags, mode_t mode)
+bool sp_file_open_if_there(sp_env *env, sp_file *file, const char *path, int flags, mode_t mode)
 {
     int fd = fault(env, SP_CALL_OPEN, -1) ? -1 : open(path, flags | O_CLOEXEC | O_NOCTTY, mode);
-    if (fd < 0)
-        return sp_fail_errno(env, errno, "cannot open %s", path);
-    *file = (sp_file){.name = path, .fd = fd};
-    return true;
+    *file = fd >= 0 ? (sp_file){.name = path, .fd = fd} : (sp_file){0};
+    return fd >= 0 || errno == ENOENT || sp_fail_errno(env, errno, "cannot open %s", path);
+}
+
+bool sp_file_open(sp_env *env, sp_file *file, const char *path, int flags, mode_t mode)
+{
+    return sp_file_open_if_there(env, file, path, flags, mode) &&
+           (file->name != NULL || sp_fail_errno(env, ENOENT, "cannot open %s", path));
 }
 
 /* For file systems without O_TMPFILE, such as NFS. */
@@ -141,7 +145,7 @@ bool sp_file_write(sp_env *env, const sp_file *file, const void *data, size_t by
 bool sp_file_sync(sp_env *env, const sp_file *file)
 {
     /* EINVAL: some file systems cannot sync a folder, and have no need to. */
-    return (!fault(env, SP_CALL_SYNC, file->fd) && (fsync(file->fd) == 0 || errno == EINVAL)) ||
+    return (!fault(env, SP_CALL_SYNC, file->fd) && fsync(file->fd) == 0) || errno == EINVAL ||
            sp_fail_errno(env, errno, "cannot sync %s", file->name);
 }
 
@@ -154,6 +158,11 @@ bool sp_file_truncate(sp_env *env, const sp_file *file, uint64_t bytes)
 void sp_file_go_direct(sp_file *file)
 {
     file->direct = fcntl(file->fd, F_SETFL, O_DIRECT) == 0;
+}
+
+void sp_file_go_cached(sp_file *file)
+{
+    file->direct = file->direct && fcntl(file->fd, F_SETFL, 0) != 0;
 }
 
 void sp_file_start_sync(const sp_file *file, uint64_t offset, uint64_t bytes)
@@ -277,6 +286,14 @@ bool sp_folder_make(sp_env *env, const char *path, mode_t mode)
             return false;
     }
     return true;
+}
+
+bool sp_folder_make_unsynced(sp_env *env, const char *path, mode_t mode)
+{
+    sp_path parent = sp_path_folder(path);
+    return sp_folder_make(env, parent.text, mode) &&
+           ((!fault(env, SP_CALL_OTHER, -1) && mkdir(path, mode) == 0) || errno == EEXIST ||
+            sp_fail_errno(env, errno, "cannot make the folder %s", path));
 }
 
 bool sp_folder_list(sp_env *env, const char *path,

@@ -34,6 +34,10 @@ SP_MUST_USE SP_PRINTF(3) bool sp_path_printf(sp_env *env, sp_path *path, const c
 /* Borrows path. mode counts only with O_CREAT. */
 SP_MUST_USE bool sp_file_open(sp_env *env, sp_file *file, const char *path, int flags, mode_t mode);
 
+/* Likewise, but leaves file closed if it or its folder is missing. */
+SP_MUST_USE bool sp_file_open_if_there(sp_env *env, sp_file *file, const char *path, int flags,
+                                       mode_t mode);
+
 /* A file in folder that has no name, and so vanishes with the process. Borrows folder. */
 SP_MUST_USE bool sp_file_open_unnamed(sp_env *env, sp_file *file, const char *folder);
 
@@ -57,6 +61,7 @@ SP_MUST_USE bool sp_file_truncate(sp_env *env, const sp_file *file, uint64_t byt
 
 /* Makes the file direct, if its file system can do that. */
 void sp_file_go_direct(sp_file *file);
+void sp_file_go_cached(sp_file *file);
 
 /* These are hints. What fails here is reported by a later write or sync. */
 void sp_file_start_sync(const sp_file *file, uint64_t offset, uint64_t bytes);
@@ -90,6 +95,8 @@ SP_MUST_USE bool sp_path_rename(sp_env *env, const char *from, const char *to, u
 
 /* Makes a folder and its missing parents, durably. One that exists is no error. */
 SP_MUST_USE bool sp_folder_make(sp_env *env, const char *path, mode_t mode);
+/* Likewise, but the last name is left for the caller to sync, if it ever matters. */
+SP_MUST_USE bool sp_folder_make_unsynced(sp_env *env, const char *path, mode_t mode);
 SP_MUST_USE bool sp_folder_list(sp_env *env, const char *path,
                                 bool (*visit)(sp_env *env, void *arg, const char *name), void *arg);
 

@@ -145,7 +145,8 @@ bool sp_queue_wait(sp_env *env, sp_request *request)
     request->state = SP_REQUEST_IDLE;
 
     int result = request->result;
-    if (result == -EAGAIN || result == -EINTR || result == -ECANCELED)
+    if (result == -EAGAIN || result == -EINTR || result == -ECANCELED ||
+        (result == -EINVAL && request->kind == SP_CALL_SYNC))
         result = 0;
     if (result < 0)
         return sp_fail_errno(env, -result, "cannot %s %s",
@@ -158,6 +159,24 @@ void sp_queue_adopt(sp_env *env, const int *fds, size_t count)
 {
     if (count > 0 && env->queue != NULL && env->queue->has_ring)
         io_uring_register_files(&env->queue->ring, fds, (unsigned)count);
+}
+
+bool sp_queue_remove(sp_env *env, const char *path)
+{
+    enum { LARGE_BYTES = 16 << 20 };
+    sp_file file = {0};
+    struct stat status;
+    struct io_uring ring;
+    bool later = sp_file_open_if_there(env, &file, path, O_RDONLY, 0) && file.name != NULL &&
+                 sp_file_stat(env, &file, &status) && status.st_size >= LARGE_BYTES &&
+                 !env->shared->no_io_uring && io_uring_queue_init(1, &ring, 0) == 0;
+    if (later)
+        io_uring_register_files(&ring, &file.fd, 1);
+    sp_file_close(&file);
+    bool ok = sp_ok(env) && sp_path_remove(env, path);
+    if (later)
+        io_uring_queue_exit(&ring);
+    return ok;
 }
 
 void sp_queue_close(sp_env *env)

@@ -44,6 +44,9 @@ bool sp_queue_wait(sp_env *env, sp_request *request);
  * the ring is closed. Freeing gigabytes takes seconds, which nobody should wait for. */
 void sp_queue_adopt(sp_env *env, const int *fds, size_t count);
 
+/* As sp_path_remove, but likewise leaves freeing a large file to the kernel. */
+SP_MUST_USE bool sp_queue_remove(sp_env *env, const char *path);
+
 /* Closes env's ring, if it has one. */
 void sp_queue_close(sp_env *env);
 

@@ -1,7 +1,8 @@
 /* storage/reader.c: walks a sequence's index tree ahead of its consumer.
  *
  * Scratch blocks are fetched in groups, two at a time: one is on its way from the disk while the
- * other is consumed. Blocks in memory or in a mapped segment are used where they are.
+ * other is consumed. Blocks in memory or in a mapped segment are used where they are, and those of
+ * a scattered store are read one at a time.
  */
 #include "storage/reader.h"
 
@@ -32,6 +33,8 @@ struct sp_reader {
     size_t current;
     bool primed;
     sp_window window;
+    char *block; /* for a scattered store */
+    size_t block_bytes;
     sp_buffer chunk; /* for one that was compressed, or in several blocks */
 };
 
@@ -61,6 +64,7 @@ void sp_reader_free(sp_reader *reader)
     sp_free(env, reader->groups[0].memory);
     sp_free(env, reader->groups[1].memory);
     sp_window_close(env, &reader->window);
+    sp_free(env, reader->block);
     sp_buffer_free(env, &reader->pending);
     sp_buffer_free(env, &reader->chunk);
     sp_free(env, reader);
@@ -87,9 +91,9 @@ static bool damaged(sp_reader *reader, sp_ref ref)
                        "a temporary block came back damaged; check the scratch disk");
     sp_path path;
     return sp_segment_path(reader->env, store, ref.file, &path) &&
-           sp_fail(reader->env, SPILL_ERR_DAMAGED, "%s is damaged or missing at byte %llu; %s",
+           sp_fail(reader->env, SPILL_ERR_DAMAGED, "%s is damaged or missing at byte %llu%s",
                    path.text, (unsigned long long)ref.offset,
-                   store->is_file ? "save it again" : "run again to recompute what it held");
+                   store->is_file ? "; save it again" : "");
 }
 
 static bool is_in_scratch_file(const sp_reader *reader, sp_ref ref)
@@ -109,6 +113,23 @@ static sp_request request_for(const sp_reader *reader, sp_ref ref)
                         .bytes = sp_round_up(lead + ref.bytes, unit)};
 }
 
+static bool view_segment(sp_reader *reader, sp_ref ref, spill_str *block)
+{
+    sp_env *env = reader->env;
+    if (!reader->store->scattered)
+        return sp_window_view(env, &reader->window, reader->store, ref.file, ref.offset, ref.bytes,
+                              block);
+    if (ref.bytes > reader->block_bytes) {
+        size_t bytes = sp_round_up(ref.bytes, SP_SECTOR_BYTES);
+        sp_free(env, reader->block);
+        reader->block = sp_alloc(env, bytes);
+        reader->block_bytes = reader->block != NULL ? bytes : 0;
+    }
+    block->ptr = reader->block;
+    return block->ptr != NULL &&
+           sp_segment_read(env, reader->store, ref, reader->block, &block->len);
+}
+
 /* Finds and checks a block. request is the one that was started for it, if it needs one. */
 static const char *obtain(sp_reader *reader, sp_ref ref, sp_request *request,
                           sp_block_header *header)
@@ -118,8 +139,7 @@ static const char *obtain(sp_reader *reader, sp_ref ref, sp_request *request,
         if (!sp_queue_wait(reader->env, request))
             return NULL;
         block.ptr = request->data + (ref.offset - request->offset);
-    } else if (ref.file != 0 && !sp_window_view(reader->env, &reader->window, reader->store,
-                                                ref.file, ref.offset, ref.bytes, &block)) {
+    } else if (ref.file != 0 && !view_segment(reader, ref, &block)) {
         return NULL;
     }
     if (ref.file != 0)

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "storage/block.h"
 
 enum { WINDOW_BLOCKS = 8, ENTRY_BYTES_MAX = 256 };
 
@@ -56,6 +55,56 @@ void sp_window_close(sp_env *env, sp_window *window)
 {
     sp_unmap(env, &window->mapping);
     *window = (sp_window){0};
+}
+
+typedef struct sp_open_segment {
+    const sp_store *store;
+    unsigned number;
+    sp_file file; /* closed if it is missing */
+} sp_open_segment;
+
+static const sp_file *open_segment(sp_env *env, const sp_store *store, unsigned number)
+{
+    size_t most = env->shared->open_segments_max;
+    if (env->open_segments == NULL &&
+        (env->open_segments = sp_alloc(env, most * sizeof(sp_open_segment))) == NULL)
+        return NULL;
+    sp_open_segment *all = env->open_segments;
+    size_t at = 0;
+    while (at < most && all[at].store != NULL &&
+           !(all[at].store == store && all[at].number == number))
+        at++;
+    sp_open_segment *it = &all[at < most ? at : number % most];
+    if (it->store == store && it->number == number)
+        return &it->file;
+
+    sp_file_close(&it->file);
+    *it = (sp_open_segment){0};
+    sp_path path;
+    if (!sp_segment_path(env, store, number, &path) ||
+        !sp_file_open_if_there(env, &it->file, path.text, O_RDONLY, 0))
+        return NULL;
+    if (it->file.name != NULL)
+        it->file.name = store->folder;
+    it->store = store;
+    it->number = number;
+    return &it->file;
+}
+
+bool sp_segment_read(sp_env *env, const sp_store *store, sp_ref ref, char *to, size_t *got)
+{
+    const sp_file *file = open_segment(env, store, ref.file);
+    *got = 0;
+    return file != NULL &&
+           (file->name == NULL || sp_file_read(env, file, to, ref.bytes, ref.offset, got));
+}
+
+void sp_segments_forget(sp_env *env)
+{
+    for (size_t i = 0; env->open_segments != NULL && i < env->shared->open_segments_max; i++)
+        sp_file_close(&env->open_segments[i].file);
+    sp_free(env, env->open_segments);
+    env->open_segments = NULL;
 }
 
 /* Gives the sound block at offset, or an empty one. False at the segment's end and on error. */

@@ -5,6 +5,7 @@
 #ifndef SPILL_STORAGE_SEGMENT_H
 #define SPILL_STORAGE_SEGMENT_H
 
+#include "storage/block.h"
 #include "storage/store.h"
 
 /* Starts as all zeroes. It holds no descriptor. */
@@ -20,6 +21,12 @@ typedef struct sp_window {
 SP_MUST_USE bool sp_window_view(sp_env *env, sp_window *window, const sp_store *store,
                                 unsigned segment, uint64_t offset, size_t bytes, spill_str *view);
 void sp_window_close(sp_env *env, sp_window *window);
+
+/* Reads without a window, and gives fewer bytes if the segment is short or missing. A few segments
+ * stay open until env forgets them, which it must before their store is freed. */
+SP_MUST_USE bool sp_segment_read(sp_env *env, const sp_store *store, sp_ref ref, char *to,
+                                 size_t *got);
+void sp_segments_forget(sp_env *env);
 
 /* Visits, in order, the entries of a segment that have only sound blocks since the last entry.
  * offset is 0, or an entry's. */

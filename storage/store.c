@@ -20,6 +20,8 @@ static sp_store *open_store(sp_env *env, sp_scratch *scratch, const char *folder
     if (store == NULL)
         return NULL;
     store->holders = 1;
+    store->id = env->shared->nonce + ++env->shared->stores_made;
+    store->block_bytes = env->shared->block_bytes;
     store->scratch = scratch;
     pthread_mutex_init(&store->lock, NULL);
     memcpy(store->folder, folder, folder_bytes);
@@ -54,6 +56,7 @@ void sp_store_release(sp_env *env, sp_store *store)
 {
     if (store == NULL || --store->holders > 0)
         return;
+    env->shared->stores_lost += store->damaged && store->scratch != NULL;
     for (sp_holding *holding = store->holdings, *next; holding != NULL; holding = next) {
         next = holding->next;
         size_t memory_bytes = holding->memory_bytes;

@@ -13,6 +13,8 @@
 
 typedef struct sp_store {
     atomic_size_t holders;
+    uint64_t id;        /* stores with one id hold the same rows in the same places */
+    size_t block_bytes; /* that of the context that began it */
 
     sp_scratch *scratch; /* NULL if durable */
     pthread_mutex_t lock;
@@ -23,6 +25,8 @@ typedef struct sp_store {
     ino_t inode;
     struct timespec modified;
 
+    bool scattered; /* its blocks are read in no order, so mapping a window would not pay */
+    struct sp_writer **lanes; /* if set, for each thread the writer that all its users share */
     atomic_uint last_segment;
     atomic_bool damaged; /* a reader met a block that is not as it was written */
     char folder[];

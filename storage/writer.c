@@ -7,7 +7,7 @@
 
 #include "storage/appender.h"
 
-enum { STAGES = 3, MEMORY_STEP_BYTES_MAX = 16 << 20 };
+enum { STAGES = 3, MEMORY_STEP_BYTES_MAX = 16 << 20, WRITE_BACK_BYTES = 4 << 20 };
 
 /* What is written is read back too, so saving it is worth twice the wait. */
 static const double credit_per_wait = 2;
@@ -23,6 +23,7 @@ typedef struct shelf {
 struct sp_writer {
     sp_env *env;
     sp_store *store;
+    size_t holders;
     shelf data_shelf;
     shelf index_shelf;
 
@@ -33,14 +34,22 @@ struct sp_writer {
 
     sp_file segment;
     sp_path *segment_path;
-    bool segment_listed; /* its name has been synced */
+    uint64_t leaving_bytes; /* so much of it is on its way to the disk */
+    bool segment_listed;    /* its name has been synced */
 };
 
 sp_writer *sp_writer_open(sp_env *env, sp_store *store)
 {
-    sp_writer *writer = sp_alloc(env, sizeof *writer);
-    if (writer == NULL)
+    sp_writer *writer = store->lanes != NULL ? store->lanes[env->index] : NULL;
+    if (writer != NULL) {
+        writer->holders++;
+        return writer;
+    }
+    if ((writer = sp_alloc(env, sizeof *writer)) == NULL)
         return NULL;
+    if (store->lanes != NULL)
+        store->lanes[env->index] = writer;
+    writer->holders = 1;
     size_t block_bytes = env->shared->block_bytes;
     writer->env = env;
     writer->store = store;
@@ -51,9 +60,11 @@ sp_writer *sp_writer_open(sp_env *env, sp_store *store)
 
 void sp_writer_free(sp_writer *writer)
 {
-    if (writer == NULL)
+    if (writer == NULL || --writer->holders > 0)
         return;
     sp_env *env = writer->env;
+    if (writer->store->lanes != NULL)
+        writer->store->lanes[env->index] = NULL;
     sp_appender_release(&writer->appender);
     sp_file_close(&writer->segment);
     sp_free(env, writer->segment_path);
@@ -141,11 +152,13 @@ static bool put_on_disk(sp_writer *writer, sp_block_header header, const char *r
                     .kind = header.kind};
     sp_count(writer->env, SP_BYTES_SPILLED, bytes);
 
-    uint64_t written = appender->offset;
     if (!sp_appender_advance(appender, bytes))
         return write_failed(writer);
-    if (is_durable(writer) && appender->offset > written)
-        sp_file_start_sync(appender->file, written, appender->offset - written);
+    if (is_durable(writer) && appender->offset >= writer->leaving_bytes + WRITE_BACK_BYTES) {
+        sp_file_start_sync(appender->file, writer->leaving_bytes,
+                           appender->offset - writer->leaving_bytes);
+        writer->leaving_bytes = appender->offset;
+    }
     return true;
 }
 

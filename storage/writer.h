@@ -20,7 +20,7 @@ typedef struct sp_draft {
     uint8_t counts[SP_INDEX_LEVELS]; /* how many of them are of each height */
 } sp_draft;
 
-/* Borrows store. */
+/* Borrows store. If that has lanes, this may give another hold on a writer that is open. */
 SP_MUST_USE sp_writer *sp_writer_open(sp_env *env, sp_store *store);
 /* Accepts NULL. */
 void sp_writer_free(sp_writer *writer);
@@ -28,8 +28,8 @@ void sp_writer_free(sp_writer *writer);
 /* Adds a chunk or, if rest_bytes of it are still to come, its next part. */
 SP_MUST_USE bool sp_writer_add(sp_writer *writer, sp_draft *draft, const char *data, size_t bytes,
                                size_t rest_bytes);
-/* Adds a sequence's chunks and rows without copying them. Both stores must be temporary, and the
- * sequence's must last as long as the result is read. */
+/* Adds a sequence's chunks and rows without copying them. It must be in the same store, or both
+ * must be temporary and the sequence's last as long as the result is read. */
 SP_MUST_USE bool sp_writer_link(sp_writer *writer, sp_draft *draft, sp_sequence sequence);
 SP_MUST_USE bool sp_writer_finish(sp_writer *writer, sp_draft *draft, sp_sequence *sequence);
 void sp_draft_free(sp_env *env, sp_draft *draft);

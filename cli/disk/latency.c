@@ -59,7 +59,7 @@ bool measure_sync(rig *it)
 
 static sp_entry entry_for(size_t piece)
 {
-    return (sp_entry){piece, CATALOGUE_PIECES, piece, {.rows = scramble(piece)}};
+    return (sp_entry){piece, CATALOGUE_PIECES, piece, .sequence = {.rows = scramble(piece)}};
 }
 
 static bool count_right_entry(sp_env *env, void *arg, const sp_entry *entry)
@@ -73,7 +73,7 @@ static bool count_right_entry(sp_env *env, void *arg, const sp_entry *entry)
 static bool look_up(sp_env *env, void *arg, size_t number, rate *took)
 {
     (void)number;
-    const sp_store *store = arg;
+    sp_store *store = arg;
     size_t right = 0;
     if (!evict_files(env, store->folder))
         return false;

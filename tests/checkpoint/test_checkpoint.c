@@ -187,11 +187,13 @@ static void an_interrupted_job_computes_only_what_is_missing(void **state)
     assert_in_range(calls, LINES / 2 - 1, LINES / 2 + LINES / 10);
 }
 
-static int fail_third_sync_of_a_file(void *syncs, sp_call *call)
+static int fail_third_sync_of_a_segment(void *syncs, sp_call *call)
 {
-    struct stat status;
-    return call->kind == SP_CALL_SYNC && fstat(call->fd, &status) == 0 && S_ISREG(status.st_mode) &&
-                   ++*(int *)syncs == 3
+    char link[32];
+    char path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", call->fd);
+    return call->kind == SP_CALL_SYNC && readlink(link, path, sizeof path - 1) > 0 &&
+                   strstr(path, ".segment") != NULL && ++*(int *)syncs == 3
                ? EIO
                : 0;
 }
@@ -202,7 +204,7 @@ static void a_piece_that_was_written_but_not_committed_is_picked_up(void **state
     write_input(0);
     int syncs = 0;
     job first = run((job){.options = {.threads = 1},
-                          .tuning = {.fault = fail_third_sync_of_a_file, .fault_arg = &syncs}});
+                          .tuning = {.fault = fail_third_sync_of_a_segment, .fault_arg = &syncs}});
     assert_int_equal(first.stage.pieces_done, 2);
     job second = run((job){0});
     assert_string_equal(second.error.message, "");
@@ -293,15 +295,12 @@ static void a_damaged_catalogue_is_rebuilt_from_the_segments(void **state)
     assert_run((job){0}, true);
 }
 
-static void a_damaged_block_is_an_error_and_the_next_run_recomputes_its_piece(void **state)
+static void a_damaged_block_costs_its_piece_alone(void **state)
 {
     (void)state;
     write_input(0);
     assert_run((job){.options = {.threads = 1, .lz4 = SPILL_LZ4_NEVER}}, false);
     damage(".spill/*/00001.segment", 3000);
-    job it = run((job){0});
-    assert_int_equal(it.error.status, SPILL_ERR_DAMAGED);
-    assert_contains(it.error.message, "00001.segment is damaged");
     assert_run((job){0}, false);
     assert_in_range(calls, 1, LINES / 10 + 1);
     assert_run((job){0}, true);
@@ -315,8 +314,6 @@ static void the_same_context_can_mend_a_damaged_checkpoint(void **state)
     spill_ds *twin = spill_checkpoint(spill_range(ctx, 0, 1000, 1), NULL);
     assert_int_equal(count_of(first) + count_of(twin), 2000);
     damage(".spill/*/00001.segment", 100);
-    spill_reduce(first, SPILL_SUM);
-    assert_failed(ctx, SPILL_ERR_DAMAGED, "00001.segment");
     assert_int_equal(spill_get_i64(spill_reduce(first, SPILL_SUM), 0), 499500);
     assert_int_equal(spill_get_i64(spill_reduce(twin, SPILL_SUM), 0), 499500);
     close_ok(ctx);
@@ -376,7 +373,7 @@ int main(void)
         TEST(a_piece_that_was_written_but_not_committed_is_picked_up),
         TEST(what_was_committed_survives_a_power_cut),
         TEST(a_damaged_catalogue_is_rebuilt_from_the_segments),
-        TEST(a_damaged_block_is_an_error_and_the_next_run_recomputes_its_piece),
+        TEST(a_damaged_block_costs_its_piece_alone),
         TEST(the_same_context_can_mend_a_damaged_checkpoint),
         TEST(a_side_file_that_is_swapped_during_the_run_is_an_error),
         TEST(jobs_that_share_a_checkpoint_compute_it_once),

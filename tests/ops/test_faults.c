@@ -12,6 +12,13 @@ typedef struct faults {
     atomic_bool fired;
 } faults;
 
+/* As a file system that has no need of syncs, since they would take most of the time. */
+static int succeed(void *arg, sp_call *call)
+{
+    (void)arg;
+    return call->kind == SP_CALL_SYNC ? EINVAL : 0;
+}
+
 static int inject(void *arg, sp_call *call)
 {
     faults *it = arg;
@@ -26,7 +33,7 @@ static int inject(void *arg, sp_call *call)
         return 0;
     }
     if ((it->io_only && call->kind == SP_CALL_ALLOC) || --it->countdown != 0)
-        return 0;
+        return succeed(NULL, call);
     it->fired = true;
     return call->kind == SP_CALL_WRITE ? ENOSPC : EIO;
 }
@@ -90,7 +97,7 @@ static spill_status attempt(void (*job)(spill_ctx *), bool uring, faults *it)
     spill_ctx *ctx = open_with(
         (spill_options){
             .memory_bytes = 4 * SPILL_MIB, .threads = 2, .direct_io = uring, .no_io_uring = !uring},
-        (sp_tuning){.fault = it != NULL ? inject : NULL,
+        (sp_tuning){.fault = it != NULL ? inject : succeed,
                     .fault_arg = it,
                     .table_bytes = 512,
                     .hold_nothing = true});

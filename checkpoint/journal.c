@@ -1,0 +1,312 @@
+#include "checkpoint/journal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "checkpoint/label.h"
+#include "checkpoint/lot.h"
+
+enum { RETRY_MICROSECONDS = 20000, STAMP_RUN_SHIFT = 48 };
+
+sp_journal *sp_journal_open(sp_env *env, const char *path)
+{
+    sp_store *store = sp_store_durable(env, path);
+    size_t path_bytes = strlen(path) + 1 + sizeof SP_LABEL_NAME;
+    sp_journal *journal = store == NULL ? NULL : sp_alloc(env, sizeof *journal + path_bytes);
+    if (journal == NULL) {
+        sp_store_release(env, store);
+        return NULL;
+    }
+    journal->store = store;
+    journal->stamp = store->id & SP_STAMP_NONCE;
+    pthread_mutex_init(&journal->entries_lock, NULL);
+    pthread_mutex_init(&journal->commit_lock, NULL);
+    snprintf(journal->label_path, path_bytes, "%s/" SP_LABEL_NAME, path);
+    return journal;
+}
+
+void sp_journal_free(sp_env *env, sp_journal *journal)
+{
+    if (journal == NULL)
+        return;
+    sp_journal_leave(env, journal);
+    sp_free(env, journal->store->lanes);
+    journal->store->lanes = NULL;
+    sp_store_release(env, journal->store);
+    pthread_mutex_destroy(&journal->entries_lock);
+    pthread_mutex_destroy(&journal->commit_lock);
+    sp_free(env, journal);
+}
+
+static void forget(sp_env *env, sp_journal *journal)
+{
+    sp_buffer_free(env, &journal->entries);
+    sp_buffer_free(env, &journal->tallies);
+    sp_free(env, journal->done);
+    journal->done = NULL;
+    journal->pieces = journal->done_count = journal->committed_count = journal->lost_count = 0;
+    journal->checked = false;
+}
+
+void sp_journal_leave(sp_env *env, sp_journal *journal)
+{
+    if (journal->store->damaged && journal->locked)
+        sp_catalogue_distrust(env, journal->store);
+    journal->store->damaged = journal->locked = journal->writable = false;
+    forget(env, journal);
+    sp_buffer_free(env, &journal->label);
+    sp_file_close(&journal->lock);
+    sp_unmap(env, &journal->pinned_lock);
+}
+
+bool sp_journal_add(sp_env *env, sp_journal *journal, const sp_entry *entry, const uint64_t *pieces,
+                    size_t count)
+{
+    sp_buffer *entries = &journal->entries;
+    pthread_mutex_lock(&journal->entries_lock);
+    /* Not with sp_buffer_reserve, which may wait for the turn. */
+    size_t needed = entries->bytes + sizeof *entry;
+    void *grown = needed > entries->capacity_bytes ? sp_grow(env, entries->data, 2 * needed) : NULL;
+    if (grown != NULL)
+        *entries = (sp_buffer){grown, entries->bytes, 2 * needed};
+    bool ok = needed <= entries->capacity_bytes;
+    if (ok) {
+        memcpy((char *)entries->data + entries->bytes, entry, sizeof *entry);
+        entries->bytes = needed;
+        for (size_t i = 0; i < count; i++)
+            journal->done[pieces[i]] = true;
+        journal->done_count += count;
+        if (journal->done_count == count || entry->stamp > journal->store->id)
+            journal->store->id = entry->stamp;
+    }
+    pthread_mutex_unlock(&journal->entries_lock);
+    return ok;
+}
+
+static bool shape(sp_env *env, sp_journal *journal, const sp_entry *like)
+{
+    journal->done = sp_alloc(env, sp_min(like->pieces, SIZE_MAX / 2));
+    journal->pieces = journal->done != NULL ? like->pieces : 0;
+    journal->layout = like->layout;
+    journal->choice = like->choice;
+    return journal->done != NULL;
+}
+
+/* A lot that was dropped as damaged may turn up again, beside the one that replaced it. */
+static bool accept(sp_env *env, sp_journal *journal, const sp_entry *entry, sp_lot *lot)
+{
+    if (entry->pieces != journal->pieces || entry->layout != journal->layout ||
+        entry->choice != journal->choice)
+        return true;
+    if (!sp_lot_load(lot, entry)) {
+        if (env->error.status == SPILL_ERR_DAMAGED)
+            sp_error_take(env, NULL);
+        journal->store->damaged = false;
+        return sp_ok(env);
+    }
+    const uint64_t *pieces = lot->pieces.data;
+    size_t count = lot->pieces.bytes / sizeof *pieces;
+    for (size_t i = 0; i < count; i++) {
+        if (pieces[i] >= journal->pieces || journal->done[pieces[i]])
+            return true;
+    }
+    const spill_value *tallies = lot->tallies.data;
+    for (size_t i = 0; i < lot->tallies.bytes / sizeof *tallies; i++) {
+        if (!sp_tallies_add(env, &journal->tallies, i, tallies[i]))
+            return false;
+    }
+    return sp_journal_add(env, journal, entry, pieces, count);
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    const sp_entry *x = a;
+    const sp_entry *y = b;
+    return x->stamp != y->stamp ? (x->stamp < y->stamp) - (x->stamp > y->stamp)
+                                : (x->piece > y->piece) - (x->piece < y->piece);
+}
+
+static bool collect(sp_env *env, void *found, const sp_entry *entry)
+{
+    return sp_buffer_append(env, found, entry, sizeof *entry);
+}
+
+static bool load(sp_env *env, sp_journal *journal,
+                 bool (*find)(sp_env *, sp_store *, sp_entry_fn *, void *))
+{
+    forget(env, journal);
+    sp_buffer found = {0};
+    sp_lot lot = {env, .journal = journal};
+    bool ok = find(env, journal->store, collect, &found);
+    sp_entry *entries = found.data;
+    size_t count = found.bytes / sizeof *entries;
+    if (ok && count > 0) {
+        qsort(entries, count, sizeof *entries, newest_first);
+        uint64_t run = sp_max(entries->stamp >> STAMP_RUN_SHIFT, journal->stamp >> STAMP_RUN_SHIFT);
+        journal->stamp =
+            sp_min(run + 1, UINT16_MAX) << STAMP_RUN_SHIFT | (journal->stamp & SP_STAMP_NONCE);
+        ok = shape(env, journal, entries);
+    }
+    for (size_t i = 0; ok && i < count; i++)
+        ok = accept(env, journal, &entries[i], &lot);
+    journal->committed_count = journal->entries.bytes / sizeof *entries;
+    journal->checked = count == 0 && journal->writable;
+    sp_lot_close(&lot);
+    sp_buffer_free(env, &found);
+    return ok;
+}
+
+/* Whoever held the lock before may have removed the folder. */
+static bool lock(sp_env *env, sp_journal *journal, int flags, int how)
+{
+    sp_journal_leave(env, journal);
+    struct stat status;
+    bool locked = false;
+    bool ok = sp_file_open_if_there(env, &journal->lock, journal->label_path, flags, 0600) &&
+              (journal->lock.name == NULL || (sp_file_try_lock(env, &journal->lock, how, &locked) &&
+                                              sp_file_stat(env, &journal->lock, &status) &&
+                                              sp_label_read(env, &journal->lock, &journal->label)));
+    journal->locked = ok && locked && status.st_nlink > 0;
+    if (!journal->locked)
+        sp_file_close(&journal->lock);
+    return ok;
+}
+
+bool sp_journal_probe(sp_env *env, sp_journal *journal)
+{
+    return lock(env, journal, O_RDONLY, LOCK_SH) &&
+           (!journal->locked || load(env, journal, sp_catalogue_read));
+}
+
+bool sp_journal_acquire(sp_env *env, sp_journal *journal, const sp_buffer *label)
+{
+    sp_store *store = journal->store;
+    if ((label != NULL && !sp_folder_make_unsynced(env, store->folder, 0700)) ||
+        !lock(env, journal, O_RDWR | (label != NULL ? O_CREAT : 0), LOCK_EX))
+        return false;
+    if (journal->label.bytes == 0 && label == NULL)
+        sp_journal_leave(env, journal);
+    journal->writable = journal->locked;
+    journal->named = false;
+    return !journal->locked ||
+           ((journal->label.bytes > 0 || (sp_label_write(env, &journal->lock, label) &&
+                                          sp_label_read(env, &journal->lock, &journal->label))) &&
+            sp_catalogue_repair(env, store) && load(env, journal, sp_catalogue_read));
+}
+
+bool sp_journal_check(sp_env *env, sp_journal *journal)
+{
+    if (journal->checked)
+        return true;
+    size_t before = journal->done_count;
+    if (!load(env, journal, sp_catalogue_scan))
+        return false;
+    journal->lost_count = before - sp_min(before, journal->done_count);
+    journal->checked = true;
+    /* The catalogue may lack lots that the segments have. */
+    if (journal->writable)
+        journal->committed_count = 0;
+    return true;
+}
+
+bool sp_journal_clear(sp_env *env, sp_journal *journal)
+{
+    forget(env, journal);
+    journal->checked = true;
+    return journal->store->last_segment == 0 ||
+           (sp_catalogue_clear(env, journal->store) && sp_path_sync(env, journal->store->folder));
+}
+
+bool sp_journal_begin(sp_env *env, sp_journal *journal, size_t pieces, uint64_t layout,
+                      uint64_t choice, size_t threads)
+{
+    sp_store *store = journal->store;
+    if (store->lanes == NULL && (store->lanes = sp_alloc(env, threads * sizeof(void *))) == NULL)
+        return false;
+    if (journal->done_count > 0 && journal->pieces == pieces && journal->layout == layout &&
+        journal->choice == choice)
+        return true;
+    return sp_journal_clear(env, journal) &&
+           shape(env, journal, &(sp_entry){.pieces = pieces, .layout = layout, .choice = choice});
+}
+
+static bool sync_segments(sp_env *env, sp_journal *journal, const sp_entry *entries, size_t count)
+{
+    const sp_store *store = journal->store;
+    uint64_t synced[(UINT16_MAX + 1) / 64] = {1};
+    for (size_t i = 0; i < count; i++) {
+        unsigned number = sp_max(entries[i].sequence.root.file, entries[i].note.root.file) & 0xFFFF;
+        uint64_t bit = UINT64_C(1) << number % 64;
+        sp_path path;
+        if (!(synced[number / 64] & bit) &&
+            !(sp_segment_path(env, store, number, &path) && sp_path_sync(env, path.text)))
+            return false;
+        synced[number / 64] |= bit;
+    }
+    sp_path parent = sp_path_folder(store->folder);
+    return sp_path_sync(env, store->folder) &&
+           (journal->named || (journal->named = sp_path_sync(env, journal->label_path) &&
+                                                sp_path_sync(env, parent.text)));
+}
+
+bool sp_journal_commit(sp_env *env, sp_journal *journal)
+{
+    pthread_mutex_lock(&journal->commit_lock);
+    pthread_mutex_lock(&journal->entries_lock);
+    size_t total;
+    const sp_entry *all = sp_journal_entries(journal, &total);
+    size_t count = 0;
+    sp_entry *fresh = total > journal->committed_count
+                          ? sp_alloc(env, (total - journal->committed_count) * sizeof *fresh)
+                          : NULL;
+    for (size_t i = journal->committed_count; fresh != NULL && i < total; i++) {
+        if (all[i].pieces > 0)
+            fresh[count++] = all[i];
+    }
+    pthread_mutex_unlock(&journal->entries_lock);
+
+    bool ok =
+        sp_ok(env) && (count == 0 || (sync_segments(env, journal, fresh, count) &&
+                                      sp_catalogue_commit(env, journal->store, fresh, count)));
+    if (ok)
+        journal->committed_count = total;
+    pthread_mutex_unlock(&journal->commit_lock);
+    sp_free(env, fresh);
+    return ok;
+}
+
+/* A lock lasts while anything refers to its open file, and a mapping does. */
+bool sp_journal_keep(sp_env *env, sp_journal *journal)
+{
+    if (journal->lock.name == NULL)
+        return true;
+    if (!sp_file_map(env, &journal->lock, 0, 0, &journal->pinned_lock))
+        return false;
+    sp_file_close(&journal->lock);
+    return true;
+}
+
+static bool mark_finished(sp_env *env, sp_journal *journal)
+{
+    sp_path path;
+    sp_file mark = {0};
+    bool ok = sp_path_printf(env, &path, "%s/" SP_FINISHED_NAME, journal->store->folder) &&
+              sp_file_open(env, &mark, path.text, O_WRONLY | O_CREAT, 0600);
+    sp_file_close(&mark);
+    return ok;
+}
+
+bool sp_journal_share(sp_env *env, sp_journal *journal)
+{
+    if (journal->writable && !(sp_journal_commit(env, journal) && mark_finished(env, journal)))
+        return false;
+    for (bool locked; journal->writable; journal->writable = !locked) {
+        if (!sp_keep_going(env) || !sp_file_try_lock(env, &journal->lock, LOCK_SH, &locked))
+            return false;
+        if (!locked)
+            usleep(RETRY_MICROSECONDS);
+    }
+    return sp_journal_keep(env, journal);
+}

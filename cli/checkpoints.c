@@ -1,0 +1,241 @@
+#include "cli/checkpoints.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "checkpoint/folder.h"
+#include "checkpoint/journal.h"
+#include "checkpoint/label.h"
+#include "cli/options.h"
+#include "ops/provenance.h"
+
+enum { ID_DIGITS = 12, INPUTS_SHOWN = 3, PIECES_SHOWN = 8 };
+
+static const char help[] =
+    "Looks after a folder of checkpoints, or one given to --resume.\n\nUsage:\n"
+    "  spill checkpoint ls     [ID...]  list what is stored\n"
+    "  spill checkpoint verify [ID...]  read every block; the next job recomputes what is damaged\n"
+    "  spill checkpoint rm     ID...    remove these\n"
+    "  spill checkpoint gc              remove all but complete checkpoints\n"
+    "\nAn ID is a label, or the start of an id that ls shows.\n"
+    "Nothing is removed that a running job holds, or that spill did not make.\n"
+    "\nOptions:\n"
+    "  -d, --dir DIR  the folder (default: .spill)\n";
+
+typedef struct errand {
+    bool (*run)(sp_env *env, const sp_listed *listed, sp_journal *journal);
+    const char *id; /* or NULL for all */
+    size_t matches;
+    bool counts_only;
+    bool failed;
+} errand;
+
+typedef struct measure {
+    const char *folder;
+    uint64_t bytes;
+} measure;
+
+static bool add_size(sp_env *env, void *arg, const char *name)
+{
+    measure *total = arg;
+    sp_path path;
+    struct stat status;
+    if (!sp_path_printf(env, &path, "%s/%s", total->folder, name))
+        return false;
+    total->bytes += stat(path.text, &status) == 0 ? (uint64_t)status.st_size : 0;
+    return true;
+}
+
+static void print_age(const char *path)
+{
+    static const struct {
+        time_t seconds;
+        char name;
+    } units[] = {{86400, 'd'}, {3600, 'h'}, {60, 'm'}, {1, 's'}};
+    struct stat status;
+    time_t age = stat(path, &status) == 0 ? time(NULL) - status.st_mtime : 0;
+    size_t unit = 0;
+    while (unit + 1 < SP_LENGTH(units) && age < units[unit].seconds)
+        unit++;
+    printf(" %4lld%c", age > 0 ? (long long)(age / units[unit].seconds) : 0, units[unit].name);
+}
+
+static void print_inputs(const sp_buffer *label)
+{
+    uint64_t count = sp_label_number(label, "inputs");
+    for (size_t i = 0; i < sp_min(count, INPUTS_SHOWN); i++) {
+        spill_str path = sp_provenance_path(sp_label_value(label, "input", i));
+        printf(" %.*s", (int)path.len, path.ptr);
+    }
+    if (count > INPUTS_SHOWN)
+        printf(" and %" PRIu64 " more", count - INPUTS_SHOWN);
+    puts(count == 0 ? " -" : "");
+}
+
+/* A killed job may have left lots that are in no catalogue, which only checking finds. */
+static bool load_all(sp_env *env, sp_journal *journal)
+{
+    return !journal->locked || sp_journal_complete(journal) || sp_journal_check(env, journal);
+}
+
+static bool list(sp_env *env, const sp_listed *listed, sp_journal *journal)
+{
+    measure total = {listed->path, 0};
+    if (!sp_folder_list(env, listed->path, add_size, &total) ||
+        (*listed->role == '\0' && !load_all(env, journal)))
+        return false;
+    size_t count;
+    const sp_entry *entries = sp_journal_entries(journal, &count);
+    uint64_t rows = 0;
+    for (size_t i = 0; i < count; i++)
+        rows += entries[i].sequence.rows;
+
+    char title[64];
+    char state[64];
+    spill_str name = sp_label_value(&journal->label, *listed->role ? "operation" : "label", 0);
+    snprintf(title, sizeof title, *listed->role ? "(%.*s: %.*s)" : "%.*s", (int)name.len,
+             name.len > 0 ? name.ptr : "", (int)strcspn(listed->role, "-"), listed->role);
+    snprintf(state, sizeof state,
+             !journal->locked               ? journal->label.bytes > 0 ? "in use" : "unknown"
+             : sp_journal_complete(journal) ? "complete"
+             : journal->pieces == 0         ? "begun"
+                                            : "%zu/%zu pieces",
+             journal->done_count, journal->pieces);
+    printf("%.*s %-24s ", ID_DIGITS, listed->name, *title ? title : "-");
+    printf(rows > 0 || *listed->role == '\0' ? "%12" PRIu64 : "           -", rows);
+    printf(" %10s", sp_format_size(total.bytes).text);
+    print_age(listed->path);
+    printf(" %-16s", state);
+    print_inputs(&journal->label);
+    return true;
+}
+
+static bool verify(sp_env *env, const sp_listed *listed, sp_journal *journal)
+{
+    if (!journal->locked && journal->label.bytes > 0)
+        return printf("%s: in use, so not checked\n", listed->path) > 0;
+    if (journal->label.bytes == 0)
+        return sp_fail(env, SPILL_ERR_DAMAGED, "%s is missing or damaged", journal->label_path);
+    bool was_complete = sp_journal_complete(journal);
+    size_t pieces = journal->pieces;
+    if (!sp_journal_check(env, journal))
+        return false;
+    if (journal->lost_count == 0) {
+        printf("%s: %zu of %zu pieces, all sound\n", listed->path, journal->done_count,
+               journal->pieces);
+        return true;
+    }
+    journal->store->damaged = true;
+    sp_fail(env, SPILL_ERR_DAMAGED, "%s: %zu of %zu pieces are damaged", listed->path,
+            journal->lost_count, pieces);
+    for (size_t i = 0, shown = 0; was_complete && i < journal->pieces && shown < PIECES_SHOWN;
+         i++) {
+        if (!journal->done[i])
+            sp_error_suffix(env, "%s %zu", shown++ == 0 ? ":" : ",", i);
+    }
+    return false;
+}
+
+static bool discard(sp_env *env, const sp_listed *listed, sp_journal *journal, sp_removal *outcome)
+{
+    sp_journal_leave(env, journal);
+    return sp_journal_remove(env, listed->path, outcome) &&
+           (*outcome != SP_REMOVED || printf("removed %s\n", listed->path) > 0);
+}
+
+static bool remove_named(sp_env *env, const sp_listed *listed, sp_journal *journal)
+{
+    sp_removal outcome;
+    return discard(env, listed, journal, &outcome) &&
+           (outcome == SP_REMOVED ||
+            sp_fail(env, SPILL_ERR_IO, "cannot remove %s: %s", listed->path,
+                    outcome == SP_IN_USE ? "a running job holds it"
+                                         : "it has no label of spill's"));
+}
+
+/* A checkpoint that was finished stays even if it is damaged, as it may be the only copy. */
+static bool collect(sp_env *env, const sp_listed *listed, sp_journal *journal)
+{
+    bool lasts = *listed->role == '\0' || strcmp(listed->role, SP_ROLE_ORDER) == 0;
+    sp_removal outcome;
+    sp_path mark;
+    struct stat status;
+    bool finished;
+    if (!sp_path_printf(env, &mark, "%s/" SP_FINISHED_NAME, listed->path) ||
+        !sp_path_stat(env, mark.text, &status, &finished))
+        return false;
+    return !journal->locked ||
+           (lasts && (finished || !load_all(env, journal) || sp_journal_complete(journal))) ||
+           discard(env, listed, journal, &outcome);
+}
+
+static bool visit(sp_env *env, void *arg, const sp_listed *listed)
+{
+    errand *it = arg;
+    bool matches = true;
+    /* One whose label cannot be read is reported if it is named by its id, or all are. */
+    if (it->id != NULL && !sp_journal_matches(env, listed, it->id, &matches))
+        sp_error_take(env, NULL);
+    it->matches += matches;
+    sp_journal *journal = matches && !it->counts_only ? sp_journal_open(env, listed->path) : NULL;
+    if (journal != NULL && sp_journal_probe(env, journal))
+        it->run(env, listed, journal);
+    sp_journal_free(env, journal);
+    if (!sp_ok(env)) {
+        fflush(stdout);
+        fprintf(stderr, "spill: %s\n", env->error.message);
+        sp_error_take(env, NULL);
+        it->failed = true;
+    }
+    return true;
+}
+
+static bool run_errand(sp_env *env, const char *folder, errand it)
+{
+    errand count = {.id = it.id, .counts_only = true};
+    if (it.id != NULL && sp_journals_list(env, folder, visit, &count) && count.matches == 0)
+        return sp_fail(env, SPILL_ERR_USAGE, "%s has no checkpoint \"%s\"", folder, it.id);
+    if (it.run == remove_named && count.matches > 1 && strlen(it.id) < ID_DIGITS &&
+        strspn(it.id, "0123456789abcdef") == strlen(it.id))
+        return sp_fail(env, SPILL_ERR_USAGE, "more than one id in %s starts with %s", folder,
+                       it.id);
+    return sp_ok(env) && sp_journals_list(env, folder, visit, &it) && !it.failed;
+}
+
+int run_checkpoint(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"dir", required_argument, NULL, 'd'}, {"help", no_argument, NULL, 'h'}, {0}};
+    static bool (*const actions[])(sp_env *, const sp_listed *,
+                                   sp_journal *) = {list, verify, remove_named, collect};
+    const char *folder = ".spill";
+    for (int option; (option = getopt_long(argc, argv, ":d:h", options, NULL)) != -1;) {
+        if (option == 'h')
+            return fputs(help, stdout) < 0;
+        if (option != 'd')
+            refuse("checkpoint takes only --dir DIR, not %s", argv[optind - 1]);
+        folder = optarg;
+    }
+    if (optind == argc)
+        refuse("the command is: spill checkpoint ls, verify, rm or gc");
+    errand it = {.run = actions[parse_choice("checkpoint", argv[optind++], "ls, verify, rm, gc")]};
+    if (it.run == (optind == argc ? remove_named : collect))
+        refuse("checkpoint rm needs an ID, and gc takes none");
+
+    spill_ctx *ctx = spill_open(NULL);
+    if (it.run == list)
+        printf("%-*s %-24s %12s %10s %5s %-16s %s\n", ID_DIGITS, "id", "label", "rows", "size",
+               "age", "state", "inputs");
+    bool ok = optind < argc || run_errand(&ctx->env, folder, it);
+    for (; optind < argc && sp_ok(&ctx->env); optind++) {
+        it.id = argv[optind];
+        ok &= run_errand(&ctx->env, folder, it);
+    }
+    spill_error error;
+    if (spill_close(ctx, &error) != SPILL_OK)
+        fprintf(stderr, "spill: %s\n", error.message);
+    return ok && fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_JOB_FAILED;
+}

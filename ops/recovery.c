@@ -1,0 +1,89 @@
+#include "ops/recovery.h"
+
+#include "checkpoint/journal.h"
+
+static bool is_damaged(const sp_stored *stored)
+{
+    return stored != NULL && stored->store->damaged;
+}
+
+static void drop(sp_env *env, sp_stored **stored)
+{
+    sp_stored_release(env, *stored);
+    *stored = NULL;
+}
+
+/* A cache of the pieces that can still be read, or NULL. */
+static sp_stored *sound_pieces(sp_env *env, const sp_stored *cache)
+{
+    sp_reader *reader = sp_reader_open(env);
+    sp_stored *sound = reader == NULL ? NULL : sp_stored_open(env, cache->store, cache->count);
+    for (size_t i = 0; sound != NULL && i < cache->count; i++) {
+        const sp_stored_piece *piece = &cache->pieces[i];
+        if (!piece->present)
+            continue;
+        sp_reader_start(reader, cache->store, &piece->sequence, 1);
+        for (spill_str chunk; sp_reader_next(reader, &chunk);) {
+        }
+        if (sp_ok(env))
+            sp_stored_put(sound, i, piece->partition, piece->sequence);
+        sp_error_take(env, NULL);
+    }
+    sp_reader_free(reader);
+    cache->store->damaged = false;
+    return sound;
+}
+
+static bool drop_from(spill_ds *ds)
+{
+    sp_env *env = &ds->ctx->env;
+    bool runs = (ds->runs[0] != NULL && ds->runs[0]->store->damaged) ||
+                (ds->runs[1] != NULL && ds->runs[1]->store->damaged);
+    bool result = is_damaged(ds->result);
+    bool cache = is_damaged(ds->cache);
+    bool checkpoint = is_damaged(ds->checkpointed) && ds->checkpoint != NULL &&
+                      /* Stored lists may still refer to it. */
+                      sp_store_adopt(env, ds->ctx->lists, ds->checkpointed->store);
+    if (runs)
+        sp_dataset_drop_runs(ds);
+    if (result)
+        drop(env, &ds->result);
+    if (cache) {
+        sp_stored *sound =
+            ds->facts.print.agreement != SP_SAME_WHOLE ? sound_pieces(env, ds->cache) : NULL;
+        drop(env, &ds->cache);
+        ds->cache = sound;
+    }
+    if (checkpoint) {
+        ds->salvaged = ds->checkpointed;
+        ds->checkpointed = NULL;
+        ds->was_checkpointed = true;
+    }
+    return runs || result || cache || checkpoint;
+}
+
+bool sp_drop_damaged(spill_ctx *ctx)
+{
+    sp_env *env = &ctx->env;
+    spill_error damage;
+    sp_error_take(env, &damage);
+    bool dropped = false;
+    for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older)
+        dropped |= drop_from(ds);
+    for (sp_journal *it = ctx->journals; it != NULL; it = it->next) {
+        dropped |= it->store->damaged && it->store->scattered;
+        if (it->store->damaged)
+            sp_journal_leave(env, it);
+    }
+    env->error = damage;
+    return atomic_exchange(&ctx->shared.stores_lost, 0) > 0 || dropped;
+}
+
+void sp_salvage_checkpoints(spill_ctx *ctx)
+{
+    for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
+        if (ds->salvaged != NULL)
+            ds->checkpointed = ds->salvaged;
+        ds->salvaged = NULL;
+    }
+}
