@@ -67,12 +67,84 @@ static void lines_pass_unchanged_under_a_given_header(void **state)
     close_ok(ctx);
 }
 
+enum { ROWS_MAX = 300, WIDTH_MAX = 3, VALUE_BYTES_MAX = 32 };
+
+static spill_value awkward_string(uint64_t *seed, char *room)
+{
+    static const char *const parts[] = {
+        "\"", "\"", ",",   "\t", ";",    "|",        "\n",           "\r",   "\r\n", " ",
+        "\\", "a",  "007", "{",  "\x01", "\xC3\xA9", "\xEF\xBB\xBF", "null", "\xFF"};
+    char *end = room;
+    for (uint64_t count = random_below(seed, 6); count > 0; count--) {
+        size_t part = random_below(seed, SP_LENGTH(parts) + 1);
+        if (part < SP_LENGTH(parts))
+            end = stpcpy(end, parts[part]);
+        else
+            *end++ = '\0';
+    }
+    return spill_bytes(room, (size_t)(end - room));
+}
+
+static void assert_strings(spill_ds *ds, const spill_value *values, size_t rows, size_t width)
+{
+    spill_cursor *cursor = spill_scan(ds);
+    for (size_t i = 0; i < rows; i++) {
+        const spill_row *row = spill_next(cursor);
+        assert_non_null(row);
+        for (size_t field = 0; field < width; field++) {
+            spill_str expected = values++->as.bytes;
+            assert_int_equal(spill_get_bytes(row, field).len, expected.len);
+            assert_true(memcmp(spill_get_bytes(row, field).ptr, expected.ptr, expected.len) == 0);
+        }
+    }
+    assert_null(spill_next(cursor));
+}
+
+static void every_string_reads_back_as_itself(void **state)
+{
+    (void)state;
+    static const char *const types[] = {"R(a: String)", "R(a: String, b: String)",
+                                        "R(a: String, b: String, c: String)"};
+    static const char *const extensions[] = {"csv", "tsv", "jsonl"};
+    static const spill_format formats[] = {SPILL_FORMAT_CSV, SPILL_FORMAT_TSV,
+                                           SPILL_FORMAT_JSON_LINES};
+    static const char *const codecs[] = {"", "", ".gz", ".zst", ".lz4", ".bz2", ".xz"};
+    static const spill_column columns[] = {{.name = "a"}, {.name = "b"}, {.name = "c"}};
+    static char rooms[ROWS_MAX * WIDTH_MAX][VALUE_BYTES_MAX];
+    static spill_value values[ROWS_MAX * WIDTH_MAX];
+
+    for (uint64_t number = 0; number < 126; number++) {
+        uint64_t seed = number;
+        random_below(&seed, 1);
+        size_t width = 1 + number / 3 % WIDTH_MAX;
+        size_t rows = 1 + random_below(&seed, number % 2 == 0 ? ROWS_MAX : 4);
+        for (size_t i = 0; i < rows * width; i++)
+            values[i] = awkward_string(&seed, rooms[i]);
+        char name[32];
+        const char *path = name;
+        snprintf(name, sizeof name, "out.%s%s", extensions[number % 3],
+                 codecs[number % SP_LENGTH(codecs)]);
+
+        spill_ctx *ctx =
+            open_with((spill_options){0}, (sp_tuning){.piece_bytes = 1 + random_below(&seed, 500)});
+        const char *type = types[width - 1];
+        spill_ds *written = spill_parallelize(ctx, type, (spill_values){values, rows * width}, 3);
+        assert_int_equal(spill_write(written, path), SPILL_OK);
+        /* Between tabs, a quoted line end cannot be told from two stray quotes. */
+        spill_table_options options = {formats[number % 3], .quotes = SPILL_QUOTES_ALWAYS};
+        spill_ds *table = spill_table_files(ctx, &path, 1, &options);
+        assert_strings(spill_columns(table, type, columns, width), values, rows, width);
+        close_ok(ctx);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_extension_chooses_the_format),
         TEST(records_without_names_have_no_header),
         TEST(lines_pass_unchanged_under_a_given_header),
+        TEST(every_string_reads_back_as_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
