@@ -4,15 +4,11 @@
 source "$(dirname "$0")/../support/support.sh"
 cases=$(realpath "$(dirname "$0")/cases")
 
-# These read CSV or JSON.
-waiting=" formats_csv formats_csv_quoting formats_json "
-
 agrees() {
     local script name
     cp -r "$cases/." .
     for script in *.scala; do
         name=${script%.scala}
-        [[ $waiting != *" $name "* ]] || continue
         rm -rf tmp
         # Spark shows a byte that is not UTF-8 as U+FFFD, where spill passes it on.
         spill "$@" "$script" | sed 's/caf\xe9/caf\xef\xbf\xbd/' | diff - "$name.out" ||
