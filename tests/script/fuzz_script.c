@@ -23,7 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     sp_script *script =
         sp_script_open(ctx, &(sp_script_options){.output = "-", .echoes = bytes % 2 == 0});
     assert(script != NULL);
-    if (bytes % 8 == 0)
+    /* Completion reads the whole library, which is slow. */
+    if (bytes % 64 == 0)
         sp_script_complete(script, text, ignore, NULL);
     bool sound = sp_script_check(script, "fuzz", text) == SP_SCRIPT_SOUND;
     sp_script_close(script);

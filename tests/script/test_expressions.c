@@ -171,7 +171,8 @@ static const char *arguments(const sp_definition *row, const sp_bindings *bindin
                              int depth)
 {
     const char *text = "";
-    for (const sp_param *it = row->params; it != row->params + row->param_count; it++) {
+    for (size_t i = 0; i < row->param_count; i++) {
+        const sp_param *it = &row->params[i];
         if (it->list != list || (it->tree->kids[1] != NULL && below(2) == 0))
             continue;
         const sp_ty *type =
