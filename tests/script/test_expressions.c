@@ -205,6 +205,9 @@ static const char *call(const sp_definition *row, sp_bindings bindings, int dept
             TEXT("%s.%s",
                  receiver_of(sp_ty_substitute(&g.c, row->receiver, &bindings, NULL), depth, on_top),
                  name);
+    /* These give very many items for a few. */
+    if (sp_among(name, "permutations combinations subsets"))
+        text = TEXT("%.*stake(4).%s", (int)(strlen(text) - strlen(name)), text, name);
     size_t lists = row->tree->count - SP_DEF_LISTS;
     if (lists == 0 && row->type_count > row->receiver_types)
         text = TEXT("%s[%s]", text, row->type_count == 2 ? "Int, String" : "Int");
@@ -325,7 +328,7 @@ static const char *instance_of(const sp_definition *row)
 static bool needs_rdd(const sp_ty *type)
 {
     bool needs = type != NULL &&
-                 (type->kind == SP_TY_HANDLE ||
+                 (type->kind == SP_TY_HANDLE || type->kind == SP_TY_CLASS ||
                   (type->kind == SP_TY_WRAPPER && !sp_among(type->name, "Regex Match Exception")));
     for (size_t i = 0; type != NULL && i < type->count; i++)
         needs |= needs_rdd(type->parts[i]);
