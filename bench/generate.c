@@ -33,6 +33,11 @@ static const char usage[] =
     "          words     lines of words: 2 million distinct, by Zipf's law\n"
     "          readings  name;12.3, for 10,000 names\n"
     "          events    id,user,amount,note; with --seen their users, as user,region\n"
+    "          linked    the same, under headers\n"
+    "          orders    CSV with quoted commas, quotes and line ends\n"
+    "          emails    CSV of customers; with --seen a fifth of their addresses\n"
+    "          stops     CSV like a timetable's stop_times.txt, in no order\n"
+    "          visits    JSON Lines, with a nested user\n"
     "  SIZE    bytes, with an optional K, M, G or T (powers of 1024)\n"
     "  SEED    a whole number; 1 by default\n"
     "  --seen  write the file to subtract from the one with the same SHAPE, SIZE and SEED:\n"
@@ -94,6 +99,11 @@ static const shape shapes[] = {
     {"words", .records = {put_words}},
     {"readings", .records = {put_reading}},
     {"events", .records = {put_event, put_user}},
+    {"orders", .records = {put_order}},
+    {"emails", .records = {put_customer, put_suppressed}},
+    {"visits", .records = {put_visit}},
+    {"stops", .records = {put_stop_time}},
+    {"linked", .records = {put_named_event, put_named_user}},
 };
 
 static bool generate(const shape *of, bool seen, uint64_t size_bytes, uint64_t seed)

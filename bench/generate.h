@@ -56,5 +56,10 @@ typedef struct {
 /* In records.c. Each gives NULL if its file has ended before its size. */
 typedef char *put_row(char *out, row *at);
 put_row put_words, put_reading, put_event, put_user;
+char *put_number(char *out, uint64_t number);
+
+/* In tables.c. */
+put_row put_order, put_customer, put_suppressed, put_visit, put_stop_time, put_named_event,
+    put_named_user;
 
 #endif

@@ -24,6 +24,8 @@ class Job:
     ordered: bool = False  # Whether the order of the lines is part of the answer.
     default: bool = True
     shape: str | None = None  # Of its input; None for each of --shapes.
+    csv: bool = False  # Whether the answer is CSV under a header.
+    prepare: str | None = None  # A shell command that makes other files of the inputs, untimed.
 
 
 def script(code: str) -> str:
@@ -148,6 +150,96 @@ JOBS = {
         polars=f"{polars_table('all.txt', ',', EVENTS)}.group_by('user')"
                ".agg(pl.col('amount').top_k(3)).explode('amount')",
         shape="events",
+    ),
+}
+
+# Eight files, each under the header. A row of `orders` starts with its id and a date.
+EXPORTS = r"""mkdir -p exports && awk -v rows="$(wc -l < all.txt)" '
+    NR == 1 { header = $0; next }
+    /^[0-9]+,20/ && NR > rows * part / 8 {
+        out = "gzip > exports/" part++ ".csv.gz"; print header | out
+    }
+    { print | out }' all.txt"""
+
+
+def duckdb_csv(path: str) -> str:
+    return f"read_csv('{path}', header = true, buffer_size = 2097152)"
+
+
+JOBS |= {
+    "csv-sum": Job(
+        spill=script("""sc.csv("all.txt").filter(_("status") == "paid")
+            .map(r => (r("region"), r("amount").toLong)).reduceByKey(_ + _)"""),
+        duckdb=f"SELECT region, sum(amount) FROM {duckdb_csv('all.txt')} WHERE status = 'paid'"
+               " GROUP BY region",
+        polars="pl.scan_csv('all.txt').filter(pl.col('status') == 'paid').group_by('region')"
+               ".agg(pl.sum('amount'))",
+        shape="orders",
+    ),
+    "json-sum": Job(
+        spill=script("""sc.jsonLines("all.txt")
+            .map(r => (r("user", "country"), r("amount").toLong)).reduceByKey(_ + _)"""),
+        duckdb="SELECT v.user.country, sum(amount) FROM read_ndjson('all.txt', columns = {"
+               "'user': 'STRUCT(country VARCHAR)', amount: 'BIGINT'}) v GROUP BY 1",
+        polars="pl.scan_ndjson('all.txt').group_by(pl.col('user').struct['country'])"
+               ".agg(pl.sum('amount'))",
+        shape="visits",
+    ),
+    "csv-join": Job(
+        spill=script("""
+            val events = sc.csv("all.txt").map(r => (r("user").toLong, r("amount").toLong))
+            val users = sc.csv("seen.txt").map(r => (r("id").toLong, r("region")))
+            events.join(users).map { case (_, (n, region)) => (region, n) }.reduceByKey(_ + _)"""),
+        duckdb=f"SELECT region, sum(amount) FROM {duckdb_csv('all.txt')} e"
+               f" JOIN {duckdb_csv('seen.txt')} ON e.user = id GROUP BY region",
+        polars="pl.scan_csv('all.txt').join(pl.scan_csv('seen.txt'), left_on='user', right_on='id')"
+               ".group_by('region').agg(pl.sum('amount'))",
+        shape="linked",
+    ),
+    "count-by": Job(
+        spill="count 'exports/*.csv.gz' --by region --sum amount -o out.txt",
+        duckdb=f"SELECT region, count(*), sum(amount) FROM {duckdb_csv('exports/*.csv.gz')}"
+               " GROUP BY region",
+        polars="pl.scan_csv('exports/*.csv.gz').group_by('region').agg(pl.len(), pl.sum('amount'))",
+        shape="orders",
+        prepare=EXPORTS,
+    ),
+    "subtract-by": Job(
+        spill="subtract all.txt seen.txt --format csv --by email --keep-order -o out.txt",
+        duckdb=f"SELECT a.* FROM {duckdb_csv('all.txt')} a"
+               f" ANTI JOIN {duckdb_csv('seen.txt')} b ON a.email = b.email ORDER BY id",
+        polars="pl.scan_csv('all.txt').join(pl.scan_csv('seen.txt'), on='email', how='anti',"
+               " maintain_order='left')",
+        ordered=True,
+        shape="emails",
+        csv=True,
+    ),
+    "distinct-by": Job(
+        spill="distinct all.jsonl.zst --by user.id -o out.txt",
+        duckdb="SELECT arg_min(json, (json->>'id')::BIGINT)"
+               " FROM read_ndjson_objects('all.jsonl.zst') GROUP BY json->>'$.user.id'",
+        polars="pl.scan_ndjson('all.jsonl.zst').with_columns(key=pl.col('user').struct['id'])"
+               ".unique('key', keep='first')"
+               ".select(pl.struct(pl.exclude('key')).struct.json_encode())",
+        shape="visits",
+        prepare="zstd -qf all.txt -o all.jsonl.zst",
+    ),
+    "sort-by": Job(
+        spill="sort all.txt --format csv --by trip_id,stop_sequence:n -o out.txt",
+        duckdb=f"FROM {duckdb_csv('all.txt')} ORDER BY trip_id, stop_sequence",
+        polars="pl.scan_csv('all.txt').sort('trip_id', 'stop_sequence')",
+        ordered=True,
+        shape="stops",
+        csv=True,
+    ),
+    "join-by": Job(
+        spill="join all.txt seen.txt --format csv --by user=id --left -o out.txt",
+        duckdb=f"SELECT e.*, region FROM {duckdb_csv('all.txt')} e"
+               f" LEFT JOIN {duckdb_csv('seen.txt')} ON e.user = id",
+        polars="pl.scan_csv('all.txt').join(pl.scan_csv('seen.txt'), left_on='user', right_on='id',"
+               " how='left')",
+        shape="linked",
+        csv=True,
     ),
 }
 

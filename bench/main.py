@@ -138,6 +138,8 @@ def benchmark(options: argparse.Namespace) -> int:
                     subprocess.run([str(generate), *flags, shape, str(options.size),
                                     str(options.seed)], stdout=file, check=True)
             for name in names:
+                if prepare := JOBS[name].prepare:
+                    subprocess.run(["bash", "-c", prepare], cwd=meter.folder, check=True)
                 contest.hold(shape, name, JOBS[name])
 
     if contest.ratios:

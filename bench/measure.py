@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from jobs import INPUTS, OUTPUT
+from jobs import OUTPUT
 
 # Peaks come from GNU time. A process inherits the peak of the one that forked it, so asking the
 # kernel from here would report this interpreter's size for any smaller program.
@@ -41,8 +41,8 @@ class Meter:
         peaks.write_text("")
         (self.folder / OUTPUT).unlink(missing_ok=True)
         os.sync()  # No tool pays for the writeback of the one before it.
-        for name in INPUTS:
-            set_cached(self.folder / name, not self.cold)
+        for path in filter(Path.is_file, self.folder.rglob("*")):
+            set_cached(path, not self.cold)
 
         # Reading standard error to its end also waits for stages that bash does not: <(these).
         start = time.perf_counter()

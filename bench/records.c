@@ -8,7 +8,7 @@ enum {
     BYTES_PER_USER = 215, /* 5 million users to the GiB of events */
 };
 
-static char *put_number(char *out, uint64_t number)
+char *put_number(char *out, uint64_t number)
 {
     char digits[20];
     size_t count = 0;

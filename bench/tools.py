@@ -43,6 +43,7 @@ class Spill(Tool):
 
 class DuckDB(Tool):
     def script(self, job: Job, limits: Limits) -> str | None:
+        form = "HEADER true" if job.csv else r"HEADER false, DELIMITER '\t', QUOTE '', ESCAPE ''"
         # The default read buffers are no faster, and take much of a small memory_limit.
         return job.duckdb and self.timed("-init", os.devnull, "-c", rf"""
             SET memory_limit = '{limits.memory_mib}MiB';
@@ -52,18 +53,18 @@ class DuckDB(Tool):
             CREATE MACRO lines(path) AS TABLE FROM read_csv(
                 path, columns = {{'line': 'VARCHAR'}}, auto_detect = false, header = false,
                 delim = '\t', quote = '', escape = '', buffer_size = 2097152);
-            COPY ({job.duckdb}) TO '{OUTPUT}'
-                (FORMAT csv, HEADER false, DELIMITER '\t', QUOTE '', ESCAPE '');""")
+            COPY ({job.duckdb}) TO '{OUTPUT}' (FORMAT csv, {form});""")
 
 
 class Polars(Tool):
     def script(self, job: Job, limits: Limits) -> str | None:
         settings = (f"POLARS_MAX_THREADS={limits.threads} POLARS_OOC_SPILL_DIR=$TMPDIR"
                     f" POLARS_OOC_MEMORY_BUDGET_MB={limits.memory_mib} ")
+        form = "" if job.csv else "separator='\\t', include_header=False, quote_style='never',"
         return job.polars and settings + self.timed("-c", (
             "import polars as pl; lines = pl.scan_lines;"
-            f"({job.polars}).sink_csv('{OUTPUT}', separator='\\t', include_header=False,"
-            f" quote_style='never', maintain_order={job.ordered}, engine='streaming')"))
+            f"({job.polars}).sink_csv('{OUTPUT}', {form}"
+            f" maintain_order={job.ordered}, engine='streaming')"))
 
 
 class Gnu(Tool):
