@@ -2,9 +2,10 @@
  *
  *     spill-lz4 count|distinct FILE [ROUNDS [DISK]]
  *
- * Runs the job in 64 MiB with the three settings in turn, and prints the median times. The scratch
+ * Runs the job in 64 MiB with the three settings in turn, and prints the best times. The scratch
  * disk is the real one, through the page cache or direct, and then one slowed to 200 MB/s.
  */
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -81,31 +82,21 @@ static double time_job(bool counts, const char *file, const struct disk *disk, s
     return seconds;
 }
 
-static int compare_seconds(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void compare(bool counts, const char *file, const struct disk *disk, size_t rounds)
 {
-    double seconds[SETTINGS][ROUNDS_MAX];
+    double best[SETTINGS] = {INFINITY, INFINITY, INFINITY};
     double spilled[SETTINGS] = {0};
     for (size_t round = 0; round < rounds; round++) {
         for (size_t turn = 0; turn < SETTINGS; turn++) {
             spill_lz4 lz4 = (spill_lz4)((round + turn) % SETTINGS);
-            seconds[lz4][round] = time_job(counts, file, disk, lz4, &spilled[lz4]);
+            best[lz4] = fmin(best[lz4], time_job(counts, file, disk, lz4, &spilled[lz4]));
         }
     }
-    double medians[SETTINGS];
     printf("%-12s", disk->name);
-    for (size_t lz4 = 0; lz4 < SETTINGS; lz4++) {
-        qsort(seconds[lz4], rounds, sizeof(double), compare_seconds);
-        medians[lz4] = seconds[lz4][rounds / 2];
-        printf("%8.3f s %4.0f MB", medians[lz4], spilled[lz4] / (double)rounds);
-    }
-    double better = medians[medians[SPILL_LZ4_ALWAYS] < medians[SPILL_LZ4_NEVER] ? SPILL_LZ4_ALWAYS
-                                                                                 : SPILL_LZ4_NEVER];
-    printf("%+9.1f%%\n", 100 * (medians[SPILL_LZ4_AUTO] / better - 1));
+    for (size_t lz4 = 0; lz4 < SETTINGS; lz4++)
+        printf("%8.3f s %4.0f MB", best[lz4], spilled[lz4] / (double)rounds);
+    double better = fmin(best[SPILL_LZ4_ALWAYS], best[SPILL_LZ4_NEVER]);
+    printf("%+9.1f%%\n", 100 * (best[SPILL_LZ4_AUTO] / better - 1));
     fflush(stdout);
 }
 
@@ -115,7 +106,7 @@ int main(int argc, char **argv)
     bool counts = argc > 1 && strcmp(argv[1], "count") == 0;
     if (argc < 3 || argc > 5 || (!counts && strcmp(argv[1], "distinct") != 0) || rounds < 1 ||
         rounds > ROUNDS_MAX) {
-        fputs("usage: spill-lz4 count|distinct FILE [ROUNDS [cached|direct|slow]]\n", stderr);
+        fputs("usage: spill-lz4 count|distinct FILE [ROUNDS [DISK]]\n", stderr);
         return 2;
     }
     printf("%-12s%18s%18s%18s%10s\n", "disk", "auto", "always", "never", "gap");
