@@ -1,17 +1,29 @@
 /* storage/writer.c: blocks go to memory while the store may hold more, and then to disk.
  *
  * lz4 is slower than a fast disk, so by default it gets only the time that would otherwise be
- * spent waiting: each wait for the disk earns credit, and compressing spends it.
+ * spent waiting: each wait for the disk earns credit, and compressing spends it. The better blocks
+ * shrink, the less they are charged. Very repetitive ones are free, as lz4 then takes less time
+ * than writing would, even to the page cache. While it is off, a block is tried now and then.
  */
 #include "storage/writer.h"
 
+#include <math.h>
+
 #include "storage/appender.h"
 
-enum { STAGES = 3, MEMORY_STEP_BYTES_MAX = 16 << 20, WRITE_BACK_BYTES = 4 << 20 };
+enum {
+    STAGES = 3,
+    BLOCKS_PER_TRIAL = 100,
+    MEMORY_STEP_BYTES_MAX = 16 << 20,
+    WRITE_BACK_BYTES = 4 << 20
+};
 
 /* What is written is read back too, so saving it is worth twice the wait. */
 static const double credit_per_wait = 2;
+static const double credit_seconds_to_start = 0.01;
 static const double credit_seconds_max = 0.5;
+/* A block that shrinks by this factor has paid for its compression. */
+static const double break_even_ratio = 4;
 
 /* Memory of the store's that this writer is filling. */
 typedef struct shelf {
@@ -30,7 +42,11 @@ struct sp_writer {
     sp_appender appender;
     uint16_t file_number;
     uint64_t end; /* of the extent */
+
     double credit_seconds;
+    double price_per_byte; /* in credit, going by the last block that was tried */
+    bool compressing;
+    size_t plain_blocks;
 
     sp_file segment;
     sp_path *segment_path;
@@ -119,18 +135,30 @@ static bool open_extent(sp_writer *writer)
     return true;
 }
 
+static bool affords_lz4(sp_writer *writer, size_t bytes)
+{
+    /* While it is off, half is charged all the same: so it starts only where it can mostly stay. */
+    double price = writer->price_per_byte * (double)bytes * (writer->compressing ? 1 : 0.5);
+    double credit =
+        writer->credit_seconds + writer->appender.waited_seconds * credit_per_wait - price;
+    writer->appender.waited_seconds = 0;
+    writer->credit_seconds = fmin(fmax(credit, 0), credit_seconds_max);
+    writer->compressing = price < 0 || credit > (writer->compressing ? 0 : credit_seconds_to_start);
+    return writer->compressing;
+}
+
 static size_t encode_for_disk(sp_writer *writer, char *out, sp_block_header header, const char *raw)
 {
-    if (writer->credit_seconds < credit_seconds_max)
-        writer->credit_seconds += writer->appender.waited_seconds * credit_per_wait;
-    writer->appender.waited_seconds = 0;
     spill_lz4 setting = header.kind == SP_BLOCK_ENTRY ? SPILL_LZ4_NEVER : writer->env->shared->lz4;
-    if (setting != SPILL_LZ4_AUTO || writer->credit_seconds <= 0)
+    if (setting != SPILL_LZ4_AUTO || header.kind != SP_BLOCK_DATA ||
+        (!affords_lz4(writer, header.raw_bytes) && writer->plain_blocks++ % BLOCKS_PER_TRIAL != 0))
         return sp_block_encode(out, header, raw, setting == SPILL_LZ4_ALWAYS);
 
     double before = sp_seconds();
     size_t bytes = sp_block_encode(out, header, raw, true);
-    writer->credit_seconds -= sp_seconds() - before;
+    double whole = (double)(sizeof header + header.raw_bytes);
+    writer->price_per_byte =
+        (sp_seconds() - before) / whole * (break_even_ratio * (double)bytes / whole - 1);
     return bytes;
 }
 
