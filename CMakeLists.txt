@@ -41,6 +41,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET lmdb liblz4 liburing libxxhash>=0.8 libutf8proc
                   libpcre2-8 libisal libzstd liblzma simdjson)
 find_package(BZip2 REQUIRED)
+# Only its headers: the library is loaded when a URL is used.
+pkg_check_modules(CURL REQUIRED libcurl>=7.66)
 pkg_check_modules(EDITOR REQUIRED IMPORTED_TARGET libedit)
 
 # Each folder depends only on those before it.
@@ -74,8 +76,9 @@ add_library(spill::spill ALIAS spill)
 set_target_properties(spill PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
 target_include_directories(spill PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR}
                            ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(spill SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 target_compile_definitions(spill PRIVATE _GNU_SOURCE)
-target_link_libraries(spill PRIVATE PkgConfig::LIBRARIES BZip2::BZip2 Threads::Threads m)
+target_link_libraries(spill PRIVATE PkgConfig::LIBRARIES BZip2::BZip2 Threads::Threads ${CMAKE_DL_LIBS} m)
 # A callback's build ID is its identity in a checkpoint.
 target_link_options(spill INTERFACE -Wl,--build-id)
 

@@ -85,6 +85,8 @@ typedef struct sp_shared {
     spill_lz4 lz4;
     bool no_io_uring;
     sp_tuning tuning;
+    unsigned workers;
+    struct sp_client *client; /* formats/remote/client.h makes it on first use */
     struct sp_scratch *scratch;
     size_t open_segments_max; /* for each worker */
     double start_seconds;

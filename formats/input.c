@@ -36,6 +36,11 @@ static bool read_tail(sp_env *env, const sp_input *input, const sp_file *file, u
 
 static bool examine(sp_env *env, sp_input *input)
 {
+    if (input->object != NULL) {
+        input->bytes = input->object->bytes;
+        return input->object->kind != SP_OBJECT_FOLDER ||
+               sp_fail_errno(env, EISDIR, "cannot read %s", input->path);
+    }
     if (input->spool != NULL)
         return true;
     struct stat status;
@@ -65,6 +70,21 @@ static bool examine(sp_env *env, sp_input *input)
     return ok;
 }
 
+bool sp_inputs_ready(sp_env *env, sp_inputs *inputs, sp_scratch *scratch, sp_copying copying)
+{
+    sp_buffer objects = {0};
+    for (const sp_input *it = inputs->each; sp_ok(env) && it < inputs->each + inputs->count; it++) {
+        if (it->object != NULL && !sp_buffer_append(env, &objects, &it->object, sizeof(void *)))
+            break;
+    }
+    bool ok = sp_ok(env) &&
+              sp_objects_ready(env, objects.data, objects.bytes / sizeof(void *), scratch, copying);
+    sp_buffer_free(env, &objects);
+    for (sp_input *it = inputs->each; it < inputs->each + inputs->count; it++)
+        it->bytes = it->object != NULL ? it->object->bytes : it->bytes;
+    return ok;
+}
+
 bool sp_input_open_stream(sp_env *env, sp_input *input, sp_scratch *scratch)
 {
     sp_file stream = {0};
@@ -83,6 +103,8 @@ static const char *identify(const sp_input *input, bool may_wait, sp_digest *dig
 {
     if (input->is_stream || is_standard(input))
         return "an input is a stream";
+    if (input->object != NULL)
+        return sp_object_identify(input->object, digest);
 
     /* The device's number is left out, since it may differ after a reboot. */
     int64_t identity[] = {(int64_t)input->bytes,   (int64_t)input->inode, input->modified.tv_sec,
@@ -160,6 +182,8 @@ bool sp_input_recheck(sp_env *env, const sp_input *input)
 bool sp_input_read_some(sp_env *env, sp_input_reader *reader, const sp_input *input, void *data,
                         size_t bytes, uint64_t offset, size_t *got)
 {
+    if (input->object != NULL)
+        return sp_download_read(env, &reader->download, input->object, data, bytes, offset, got);
     if (input->spool != NULL)
         return sp_spool_read(env, input->spool, data, bytes, offset, got);
     *got = 0;
@@ -207,5 +231,6 @@ bool sp_input_verify(sp_env *env, const sp_input_reader *reader)
 void sp_input_reader_close(sp_input_reader *reader)
 {
     sp_file_close(&reader->file);
+    sp_download_close(&reader->download);
     reader->input = NULL;
 }

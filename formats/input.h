@@ -10,6 +10,7 @@
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "formats/codec.h"
+#include "formats/remote/download.h"
 #include "formats/spool.h"
 
 typedef struct sp_input {
@@ -22,6 +23,7 @@ typedef struct sp_input {
     nlink_t links;
     uint64_t tail_checksum; /* tells a file that has grown from one that was rewritten */
     bool is_stream;         /* it can be read once only, so it has no identity */
+    sp_object *object;      /* of a URL, whose name is then the path */
     sp_spool *spool;        /* of a stream, once it has been opened */
 
     /* Set by sp_decoder_choose. */
@@ -53,6 +55,10 @@ SP_MUST_USE bool sp_inputs_identify(sp_env *env, sp_inputs *inputs, bool may_wai
 /* What messages call it. */
 const char *sp_input_name(const sp_input *input);
 
+/* See sp_objects_ready. Until then, a URL that has no ranges reads as empty. */
+SP_MUST_USE bool sp_inputs_ready(sp_env *env, sp_inputs *inputs, sp_scratch *scratch,
+                                 sp_copying copying);
+
 /* Starts to keep what is read of a stream. Until then it reads as empty. */
 SP_MUST_USE bool sp_input_open_stream(sp_env *env, sp_input *input, sp_scratch *scratch);
 void sp_input_release(sp_env *env, sp_input *input);
@@ -64,6 +70,7 @@ SP_MUST_USE bool sp_input_recheck(sp_env *env, const sp_input *input);
 typedef struct sp_input_reader {
     const sp_input *input;
     sp_file file;
+    sp_download download;
 } sp_input_reader;
 
 /* Reads a range that is within the input. */

@@ -102,6 +102,8 @@ sp_store *sp_objects_open(sp_env *env, const sp_input *input, const sp_type *typ
     sp_store *store = read_footer(env, input, &end) ? sp_store_in_file(env, input->path) : NULL;
     sp_reader *reader = store == NULL ? NULL : sp_reader_open(env);
     if (reader != NULL) {
+        if (input->object != NULL)
+            store->copy = input->object->copy;
         store->inode = input->inode;
         store->modified = input->modified;
         sp_reader_start(reader, store, &end.contents, 1);

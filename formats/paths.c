@@ -4,7 +4,13 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-/* Names in the order found. Their text is in the resolver's arena. */
+/* What it points to is in the resolver's arena. */
+typedef struct entry {
+    const char *name;
+    const sp_object *object; /* of a URL, once its service has told of it */
+} entry;
+
+/* Entries in the order found. */
 typedef sp_buffer names;
 
 typedef struct resolver {
@@ -18,28 +24,38 @@ typedef enum path_kind { ABSENT, FOLDER, OTHER } path_kind;
 
 static size_t count_names(const names *list)
 {
-    return list->bytes / sizeof(char *);
+    return list->bytes / sizeof(entry);
+}
+
+static entry *entry_at(const names *list, size_t index)
+{
+    return (entry *)list->data + index;
 }
 
 static const char *name_at(const names *list, size_t index)
 {
-    return ((const char **)list->data)[index];
+    return entry_at(list, index)->name;
+}
+
+static bool add_known(resolver *it, names *list, entry known)
+{
+    return sp_ok(it->env) && sp_buffer_append(it->env, list, &known, sizeof known);
 }
 
 static bool add_name(resolver *it, names *list, const char *name)
 {
-    return name != NULL && sp_buffer_append(it->env, list, &name, sizeof name);
+    return add_known(it, list, (entry){name, NULL});
 }
 
 static int by_name(const void *a, const void *b)
 {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    return strcmp(((const entry *)a)->name, ((const entry *)b)->name);
 }
 
 static void sort_names(names *list)
 {
     if (list->bytes > 0)
-        qsort(list->data, count_names(list), sizeof(char *), by_name);
+        qsort(list->data, count_names(list), sizeof(entry), by_name);
 }
 
 static char *join(resolver *it, spill_str head, spill_str middle, const char *tail)
@@ -70,11 +86,20 @@ static bool is_hidden(const char *path)
     return first == '_' || first == '.';
 }
 
-static bool find_kind(resolver *it, const char *path, path_kind *kind)
+static bool find_kind(resolver *it, entry *path, path_kind *kind)
 {
+    if (sp_is_url(path->name)) {
+        if (path->object == NULL &&
+            (path->object = sp_object_find(it->env, &it->arena, path->name)) == NULL)
+            return false;
+        *kind = path->object->kind == SP_OBJECT_ABSENT   ? ABSENT
+                : path->object->kind == SP_OBJECT_FOLDER ? FOLDER
+                                                         : OTHER;
+        return true;
+    }
     struct stat status;
     bool exists;
-    if (!sp_keep_going(it->env) || !sp_path_probe(it->env, path, &status, &exists))
+    if (!sp_keep_going(it->env) || !sp_path_probe(it->env, path->name, &status, &exists))
         return false;
     *kind = !exists ? ABSENT : S_ISDIR(status.st_mode) ? FOLDER : OTHER;
     return true;
@@ -87,18 +112,36 @@ typedef struct listing {
     names *found;
 } listing;
 
+static bool is_wanted(const listing *it, const char *name)
+{
+    return !is_hidden(name) && fnmatch(it->pattern, name, 0) == 0;
+}
+
 static bool add_entry(sp_env *env, void *arg, const char *name)
 {
     (void)env;
     listing *it = arg;
-    return is_hidden(name) || fnmatch(it->pattern, name, 0) != 0 ||
+    return !is_wanted(it, name) ||
            add_name(it->resolver, it->found, inside(it->resolver, it->folder, name));
+}
+
+static bool add_object(sp_env *env, void *arg, const sp_object *object)
+{
+    listing *it = arg;
+    if (!is_wanted(it, strrchr(object->url, '/') + 1))
+        return true;
+    object = sp_object_keep(env, &it->resolver->arena, object);
+    return object != NULL && add_known(it->resolver, it->found, (entry){object->url, object});
 }
 
 static bool list(resolver *it, const char *folder, const char *pattern, names *found)
 {
-    return sp_folder_list(it->env, *folder != '\0' ? folder : ".", add_entry,
-                          &(listing){it, folder, pattern, found});
+    listing wanted = {it, folder, pattern, found};
+    if (!sp_is_url(folder))
+        return sp_folder_list(it->env, *folder != '\0' ? folder : ".", add_entry, &wanted);
+    sp_listing remote = {inside(it, folder, ""), cut(it, pattern, strcspn(pattern, "*?[\\")),
+                         &it->arena, add_object, &wanted};
+    return sp_ok(it->env) && sp_objects_list(it->env, &remote);
 }
 
 static bool add_folder(resolver *it, const char *folder)
@@ -108,26 +151,28 @@ static bool add_folder(resolver *it, const char *folder)
     sort_names(&entries);
     for (size_t i = 0; ok && i < count_names(&entries); i++) {
         path_kind kind = OTHER;
-        ok = (!it->rules.skips_subfolders || find_kind(it, name_at(&entries, i), &kind)) &&
-             (kind == FOLDER || add_name(it, &it->files, name_at(&entries, i)));
+        ok = (!it->rules.skips_subfolders || find_kind(it, entry_at(&entries, i), &kind)) &&
+             (kind == FOLDER || add_known(it, &it->files, *entry_at(&entries, i)));
     }
     sp_buffer_free(it->env, &entries);
     return ok;
 }
 
 /* Adds a name that exists, or else sets *found to false. */
-static bool add_literal(resolver *it, const char *path, bool *found)
+static bool add_literal(resolver *it, entry known, bool *found)
 {
+    const char *path = known.name;
     path_kind kind = OTHER;
-    if (strcmp(path, "-") != 0 && !find_kind(it, path, &kind))
+    if (strcmp(path, "-") != 0 && !find_kind(it, &known, &kind))
         return false;
     *found = kind != ABSENT;
-    if (kind == OTHER && it->rules.refuses_hidden && is_hidden(path))
+    if (kind == OTHER && it->rules.refuses_hidden && is_hidden(path) &&
+        (known.object == NULL || sp_url_has_folders(path)))
         return sp_fail(it->env, SPILL_ERR_IO,
                        "cannot open %s: a file whose name starts with _ or . is hidden; rename it",
                        path);
     return kind == ABSENT ||
-           (kind == FOLDER ? add_folder(it, path) : add_name(it, &it->files, path));
+           (kind == FOLDER ? add_folder(it, path) : add_known(it, &it->files, known));
 }
 
 /* The first of these characters that is neither escaped nor within braces, or else the end. */
@@ -149,7 +194,9 @@ static bool has_wildcards(const char *text)
 static bool match(resolver *it, const char *glob, names *matches)
 {
     names paths = {0};
-    bool ok = add_name(it, &paths, *glob == '/' ? "/" : "");
+    size_t root_len = sp_is_url(glob) ? (size_t)(sp_url_parts(glob).path - glob) : *glob == '/';
+    bool ok = add_name(it, &paths, cut(it, glob, root_len));
+    glob += root_len;
     for (size_t len; ok && *(glob += strspn(glob, "/")) != '\0'; glob += len) {
         len = strcspn(glob, "/");
         const char *part = cut(it, glob, len);
@@ -158,15 +205,16 @@ static bool match(resolver *it, const char *glob, names *matches)
         for (size_t i = 0; ok && i < count_names(&paths); i++) {
             const char *folder = name_at(&paths, i);
             path_kind kind = FOLDER;
-            ok = !has_wildcards(part) ? add_name(it, &deeper, inside(it, folder, part))
-                                      : (*folder == '\0' || find_kind(it, folder, &kind)) &&
-                                            (kind != FOLDER || list(it, folder, part, &deeper));
+            ok = !has_wildcards(part)
+                     ? add_name(it, &deeper, inside(it, folder, part))
+                     : (*folder == '\0' || find_kind(it, entry_at(&paths, i), &kind)) &&
+                           (kind != FOLDER || list(it, folder, part, &deeper));
         }
         sp_buffer_free(it->env, &paths);
         paths = deeper;
     }
     for (size_t i = 0; ok && i < count_names(&paths); i++)
-        ok = is_hidden(name_at(&paths, i)) || add_name(it, matches, name_at(&paths, i));
+        ok = is_hidden(name_at(&paths, i)) || add_known(it, matches, *entry_at(&paths, i));
     sp_buffer_free(it->env, &paths);
     return ok;
 }
@@ -201,7 +249,7 @@ static bool add_glob(resolver *it, const char *glob)
     for (size_t i = 0; ok && i < count_names(&matches); i++) {
         bool found = false;
         ok = (i > 0 && strcmp(name_at(&matches, i - 1), name_at(&matches, i)) == 0) ||
-             add_literal(it, name_at(&matches, i), &found);
+             add_literal(it, *entry_at(&matches, i), &found);
         any |= found;
     }
     sp_buffer_free(it->env, &matches);
@@ -211,18 +259,41 @@ static bool add_glob(resolver *it, const char *glob)
 
 static bool add_path(resolver *it, const char *path)
 {
+    for (const char *comma = path; (comma = strchr(comma, ',')) != NULL;) {
+        if (!sp_is_url(++comma))
+            continue;
+        const char *before = cut(it, path, (size_t)(comma - 1 - path));
+        if (before == NULL || !add_path(it, before))
+            return false;
+        path = comma;
+    }
     bool found;
-    if (!add_literal(it, path, &found) || found)
+    if (!add_literal(it, (entry){path, NULL}, &found) || found)
         return sp_ok(it->env);
     if (*find_outer(path, ",") == '\0')
         return has_wildcards(path) ? add_glob(it, path)
                                    : sp_fail_errno(it->env, ENOENT, "cannot open %s", path);
     for (const char *end;; path = end + 1) {
         end = find_outer(path, ",");
-        const char *entry = cut(it, path, (size_t)(end - path));
-        if (entry == NULL || !add_path(it, entry) || *end == '\0')
+        const char *item = cut(it, path, (size_t)(end - path));
+        if (item == NULL || !add_path(it, item) || *end == '\0')
             return sp_ok(it->env);
     }
+}
+
+static sp_inputs *keep(sp_env *env, sp_arena *arena, const names *files)
+{
+    size_t count = count_names(files);
+    sp_inputs *inputs = sp_arena_alloc(env, arena, sizeof *inputs + count * sizeof(sp_input));
+    for (size_t i = 0; sp_ok(env) && i < count; i++) {
+        const entry *known = entry_at(files, i);
+        sp_input *input = &inputs->each[inputs->count++];
+        if (known->object == NULL)
+            input->path = sp_arena_text(env, arena, known->name);
+        else if ((input->object = sp_object_keep(env, arena, known->object)) != NULL)
+            input->path = input->object->name;
+    }
+    return sp_ok(env) ? inputs : NULL;
 }
 
 sp_inputs *sp_paths_resolve(sp_env *env, sp_arena *arena, const char *const *paths, size_t count,
@@ -231,8 +302,7 @@ sp_inputs *sp_paths_resolve(sp_env *env, sp_arena *arena, const char *const *pat
     resolver it = {env, .rules = rules};
     for (size_t i = 0; i < count && add_path(&it, paths[i]); i++) {
     }
-    sp_inputs *inputs =
-        sp_ok(env) ? sp_inputs_make(env, arena, it.files.data, count_names(&it.files)) : NULL;
+    sp_inputs *inputs = sp_ok(env) ? keep(env, arena, &it.files) : NULL;
     sp_buffer_free(env, &it.files);
     sp_arena_free(env, &it.arena);
     return inputs;

@@ -4,6 +4,9 @@
  * commas between, which keeps its order and repeats. A glob has *, ?, [a-z], {a,b} and \, and must
  * match something. Its matches come in name order, and so do the files that a folder stands for.
  * Both leave out hidden names, which start with _ or a dot.
+ *
+ * URLs follow the same rules, but one that starts with http is always literal, and a comma before a
+ * URL always divides a list.
  */
 #ifndef SPILL_FORMATS_PATHS_H
 #define SPILL_FORMATS_PATHS_H

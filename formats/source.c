@@ -9,6 +9,7 @@ static void leave(sp_env *env, sp_source *source)
 bool sp_source_begin(sp_env *env, sp_source *source, const sp_split *split)
 {
     leave(env, source);
+    source->plain.download.expected_end = split->end;
     return !split->input->is_decoded || sp_place_take(env, &source->piece, split);
 }
 

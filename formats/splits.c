@@ -4,6 +4,9 @@
 
 enum { PARTITION_BYTES_MAX = 32 << 20, PIECE_BYTES_MIN = 1 << 20, PIECES_WANTED = 512 };
 
+/* A piece of a URL costs a request, so those are larger. */
+enum { RANGE_BYTES_MAX = 16 << 20, RANGES_WANTED = 32 };
+
 enum {
     RATIO_GUESS = 5,
     STREAM_BYTES_GUESS = 1 << 30,
@@ -105,15 +108,20 @@ bool sp_splits_plan(sp_env *env, sp_arena *arena, sp_splits *splits, const sp_in
     if (splits->starts == NULL)
         return false;
     uint64_t stored_bytes = 0;
+    uint64_t remote_bytes = 0;
     for (size_t i = 0; i < count; i++) {
         stored_bytes += inputs[i].bytes;
+        remote_bytes += inputs[i].object != NULL ? inputs[i].bytes : 0;
         splits->total_bytes += sp_text_bytes(&inputs[i]);
     }
     splits->partition_bytes = sp_clamp(stored_bytes / partitions_min, 1, PARTITION_BYTES_MAX);
     splits->piece_bytes = sp_piece_bytes(env, splits->total_bytes);
+    if (env->shared->tuning.piece_bytes == 0)
+        splits->piece_bytes =
+            sp_max(splits->piece_bytes, sp_min(remote_bytes / RANGES_WANTED, RANGE_BYTES_MAX));
     splits->guessed_piece_bytes = sp_piece_bytes(env, splits->total_bytes / GUESSED_PIECES_FACTOR);
-    splits->crowds_cache =
-        stored_bytes > PARTITION_BYTES_MAX && stored_bytes > sp_machine_free_bytes() / 3;
+    splits->crowds_cache = remote_bytes == 0 && stored_bytes > PARTITION_BYTES_MAX &&
+                           stored_bytes > sp_machine_free_bytes() / 3;
 
     for (size_t i = 0; i < count; i++) {
         size_t partitions = partitions_in(splits, &inputs[i]);

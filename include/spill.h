@@ -413,6 +413,10 @@ static inline spill_ds *spill_table_files(spill_ctx *ctx, const char *const *pat
     return spill_table_files_sized(ctx, paths, count, options, sizeof *options);
 }
 
+/* The Rows of a table behind HBase's REST server, such as "http://host:8080". Each is JSON, with a
+ * "key" and the newest value of each "family:qualifier". */
+spill_ds *spill_hbase_table(spill_ctx *ctx, const char *url, const char *table);
+
 typedef struct spill_header {
     spill_format format; /* never TSV */
     char separator;

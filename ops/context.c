@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/machine.h"
+#include "formats/remote/client.h"
 #include "ops/cursor.h"
 #include "ops/progress.h"
 #include "ops/stage.h"
@@ -118,7 +119,7 @@ static size_t divide_memory(spill_ctx *ctx, size_t memory_bytes, const spill_opt
     size_t rest = shared->limit_bytes - LARGE_RECORDS * shared->record_bytes_max;
 
     size_t work = rest - rest / 6;
-    ctx->workers = count_workers(options->threads, work);
+    ctx->workers = shared->workers = count_workers(options->threads, work);
     work = sp_min(work, sp_max((size_t)ctx->workers * WORKER_BYTES_AMPLE, rest / 3));
     ctx->sieve_bytes_left = work / 3;
     shared->block_bytes =
@@ -234,6 +235,7 @@ spill_status spill_close(spill_ctx *ctx, spill_error *err)
         sp_queue_close(sp_pool_env(ctx->pool, i));
     sp_pool_free(ctx->pool);
     sp_queue_close(env);
+    sp_client_close(env);
     sp_buffer_free(env, &ctx->explanation);
     sp_arena_free(env, &ctx->arena);
     assert(ctx->shared.used_bytes == 0 || !ctx->shared.tuning.abort_on_leak);

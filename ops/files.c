@@ -84,7 +84,8 @@ static bool open_stream(spill_ctx *ctx, sp_input *input)
 }
 
 /* Unless the list is settled, visits each file that can be read: a stream only if it is not dry. */
-static bool find_files(spill_ds *ds, bool dry, bool (*visit)(spill_ds *ds, sp_input *input))
+static bool find_files(spill_ds *ds, bool dry, bool is_text,
+                       bool (*visit)(spill_ds *ds, sp_input *input))
 {
     spill_ctx *ctx = ds->ctx;
     sp_env *env = &ctx->env;
@@ -95,7 +96,11 @@ static bool find_files(spill_ds *ds, bool dry, bool (*visit)(spill_ds *ds, sp_in
     sp_fingerprint *print = &ds->facts.print;
     /* All are examined before any is opened, so that a wrong name is reported at once. */
     if (files == NULL ||
-        !sp_inputs_identify(env, files, ctx->has_checkpoints, &print->digest, &print->unknown))
+        !sp_inputs_identify(env, files, ctx->has_checkpoints, &print->digest, &print->unknown) ||
+        (!files->settled && !sp_inputs_ready(env, files, ctx->scratch,
+                                             !is_text ? SP_COPY_ALL
+                                             : dry    ? SP_COPY_NONE
+                                                      : SP_COPY_UNRANGED)))
         return false;
     for (sp_input *input = files->each; !files->settled && input < files->each + files->count;
          input++) {
@@ -116,7 +121,7 @@ static bool drain(spill_ds *ds, sp_input *input)
 
 bool sp_files_survey(spill_ds *ds, bool dry, bool (*check)(sp_env *env, const sp_input *input))
 {
-    if (!find_files(ds, dry, drain))
+    if (!find_files(ds, dry, false, drain))
         return false;
     const sp_inputs *files = sp_files_of(ds);
     for (const sp_input *input = files->each; input < files->each + files->count; input++) {
@@ -140,7 +145,7 @@ bool sp_files_survey_whole(spill_ds *ds, bool dry)
 {
     const char *encoding = source_of(ds)->encoding;
     sp_digest_text(&ds->facts.print.digest, encoding != NULL ? encoding : "");
-    if (!find_files(ds, dry, choose_decoder))
+    if (!find_files(ds, dry, true, choose_decoder))
         return false;
     for (size_t i = 0; i < sp_files_of(ds)->count; i++)
         ds->facts.bytes += sp_text_bytes(&sp_files_of(ds)->each[i]);

@@ -11,6 +11,13 @@
 
 #include "storage/scratch.h"
 
+/* Its offset is at the start of a page. */
+typedef struct sp_file_part {
+    const sp_file *file;
+    uint64_t offset;
+    uint64_t bytes;
+} sp_file_part;
+
 typedef struct sp_store {
     atomic_size_t holders;
     uint64_t id;        /* stores with one id hold the same rows in the same places */
@@ -24,6 +31,7 @@ typedef struct sp_store {
     bool is_file;
     ino_t inode;
     struct timespec modified;
+    sp_file_part copy; /* if it has a file, this is read instead */
 
     bool scattered; /* its blocks are read in no order, so mapping a window would not pay */
     struct sp_writer **lanes; /* if set, for each thread the writer that all its users share */

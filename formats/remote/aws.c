@@ -1,0 +1,235 @@
+#include "formats/remote/aws.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "formats/remote/sha256.h"
+#include "storage/io.h"
+
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz0123456789-"
+
+enum { SETTINGS_BYTES_MAX = 16 << 20 };
+
+/* One profile, as one file has it. Its texts are in the file's. */
+typedef struct profile {
+    sp_buffer text;
+    bool found;
+    sp_aws values;
+} profile;
+
+static char *trim(char *text)
+{
+    size_t len = strlen(text);
+    while (len > 0 && isspace((unsigned char)text[len - 1]))
+        text[--len] = '\0';
+    return text + strspn(text, " \t");
+}
+
+static void set_value(sp_aws *aws, const char *key, const char *value)
+{
+    const struct {
+        const char *key;
+        const char **value;
+    } known[] = {{"aws_access_key_id", &aws->key_id}, {"aws_secret_access_key", &aws->secret},
+                 {"aws_session_token", &aws->token},  {"region", &aws->region},
+                 {"endpoint_url", &aws->endpoint},    {"ca_bundle", &aws->ca_bundle}};
+    for (size_t i = 0; i < SP_LENGTH(known); i++) {
+        if (strcasecmp(key, known[i].key) == 0 && *value != '\0')
+            *known[i].value = value;
+    }
+}
+
+static void parse_profile(profile *it, const char *name)
+{
+    bool inside = false;
+    bool nested_elsewhere = false; /* indented under the name of another service */
+    for (char *rest = it->text.data, *line; (line = strsep(&rest, "\n")) != NULL;) {
+        bool indented = *line == ' ' || *line == '\t';
+        char *value = trim(line);
+        if (*value == '[') {
+            value++;
+            const char *section = trim(strsep(&value, "]"));
+            inside = strcmp(section + (strncmp(section, "profile ", 8) == 0 ? 8 : 0), name) == 0;
+            it->found |= inside;
+            nested_elsewhere = false;
+        } else if (inside && *value != '#' && *value != ';' && strchr(value, '=') != NULL) {
+            const char *key = trim(strsep(&value, "="));
+            value = trim(value);
+            if (!indented)
+                nested_elsewhere = *value == '\0' && strcmp(key, "s3") != 0;
+            if (!nested_elsewhere)
+                set_value(&it->values, key, value);
+        }
+    }
+}
+
+static bool read_profile(sp_env *env, profile *it, const char *variable, const char *file_name,
+                         const char *name)
+{
+    const char *named = sp_variable(variable);
+    const char *home = sp_variable("HOME");
+    sp_path path;
+    struct stat status;
+    bool exists = named != NULL || home != NULL;
+    if (exists && !((named != NULL ? sp_path_printf(env, &path, "%s", named)
+                                   : sp_path_printf(env, &path, "%s/.aws/%s", home, file_name)) &&
+                    sp_path_probe(env, path.text, &status, &exists)))
+        return false;
+    if (!exists)
+        return true;
+    size_t bytes = sp_min((size_t)status.st_size, SETTINGS_BYTES_MAX);
+    sp_file file = {0};
+    bool ok = sp_buffer_reserve(env, &it->text, bytes + 1) &&
+              sp_file_open(env, &file, path.text, O_RDONLY, 0) &&
+              sp_file_read(env, &file, it->text.data, bytes, 0, &bytes);
+    sp_file_close(&file);
+    if (ok) {
+        ((char *)it->text.data)[bytes] = '\0';
+        parse_profile(it, name);
+    }
+    return ok;
+}
+
+static const char *either(const char *first, const char *second)
+{
+    return first != NULL ? first : second;
+}
+
+static bool is_sound(sp_env *env, const sp_aws *aws)
+{
+    if ((aws->key_id == NULL) != (aws->secret == NULL))
+        return sp_fail(env, SPILL_ERR_USAGE,
+                       "the AWS credentials are incomplete; give both an access key ID and a "
+                       "secret access key");
+    if (strpbrk(either(aws->key_id, ""), "\r\n") != NULL ||
+        strpbrk(either(aws->token, ""), "\r\n") != NULL)
+        return sp_fail(env, SPILL_ERR_USAGE, "the AWS credentials have a line end; remove it");
+    if (aws->region[strspn(aws->region, LOWER_CASE "_ABCDEFGHIJKLMNOPQRSTUVWXYZ")] != '\0')
+        return sp_fail(env, SPILL_ERR_USAGE, "\"%s\" is not an AWS region", aws->region);
+    const char *url = aws->endpoint;
+    return url == NULL ||
+           ((strncmp(url, "http://", 7) == 0 || strncmp(url, "https://", 8) == 0) &&
+            strpbrk(url, "@?#") == NULL) ||
+           sp_fail(env, SPILL_ERR_USAGE,
+                   "the S3 endpoint must be like https://host:port; check AWS_ENDPOINT_URL");
+}
+
+/* A key, its secret and its token all come from one place. */
+static sp_aws merge(const sp_aws *credentials, const sp_aws *config)
+{
+    sp_aws aws = {sp_variable("AWS_ACCESS_KEY_ID"), sp_variable("AWS_SECRET_ACCESS_KEY"),
+                  .token = sp_variable("AWS_SESSION_TOKEN")};
+    if (aws.key_id == NULL && aws.secret == NULL)
+        aws = credentials->key_id != NULL ? *credentials : *config;
+    aws.region = either(either(sp_variable("AWS_REGION"), sp_variable("AWS_DEFAULT_REGION")),
+                        either(either(credentials->region, config->region), "us-east-1"));
+    aws.endpoint =
+        either(either(sp_variable("AWS_ENDPOINT_URL_S3"), sp_variable("AWS_ENDPOINT_URL")),
+               either(credentials->endpoint, config->endpoint));
+    aws.ca_bundle =
+        either(sp_variable("AWS_CA_BUNDLE"), either(credentials->ca_bundle, config->ca_bundle));
+    return aws;
+}
+
+sp_aws *sp_aws_load(sp_env *env, sp_arena *arena)
+{
+    const char *named = either(sp_variable("AWS_PROFILE"), sp_variable("AWS_DEFAULT_PROFILE"));
+    const char *name = either(named, "default");
+    profile credentials = {0};
+    profile config = {0};
+    sp_aws aws = {0};
+    if (read_profile(env, &credentials, "AWS_SHARED_CREDENTIALS_FILE", "credentials", name) &&
+        read_profile(env, &config, "AWS_CONFIG_FILE", "config", name) &&
+        (named == NULL || credentials.found || config.found ||
+         sp_fail(env, SPILL_ERR_USAGE,
+                 "the AWS profile \"%s\" is in neither the credentials file nor the config file",
+                 name))) {
+        aws = merge(&credentials.values, &config.values);
+        const char **texts[] = {&aws.key_id, &aws.secret,   &aws.token,
+                                &aws.region, &aws.endpoint, &aws.ca_bundle};
+        for (size_t i = is_sound(env, &aws) ? 0 : SP_LENGTH(texts); i < SP_LENGTH(texts); i++)
+            *texts[i] = *texts[i] != NULL ? sp_arena_text(env, arena, *texts[i]) : NULL;
+    }
+    sp_buffer_free(env, &credentials.text);
+    sp_buffer_free(env, &config.text);
+    return sp_ok(env) ? sp_arena_copy(env, arena, &aws, sizeof aws) : NULL;
+}
+
+void sp_aws_address(sp_env *env, const sp_aws *aws, spill_str bucket, sp_buffer *url)
+{
+    const char *country = strncmp(aws->region, "cn-", 3) == 0 ? ".cn" : "";
+    size_t plain = 0;
+    while (plain < bucket.len && strchr(LOWER_CASE, bucket.ptr[plain]) != NULL)
+        plain++;
+    if (aws->endpoint != NULL) {
+        size_t len = strlen(aws->endpoint);
+        sp_buffer_printf(env, url, "%.*s/", (int)(len - (aws->endpoint[len - 1] == '/')),
+                         aws->endpoint);
+    } else if (plain == bucket.len) {
+        sp_buffer_printf(env, url, "https://%.*s.s3.%s.amazonaws.com%s", (int)bucket.len,
+                         bucket.ptr, aws->region, country);
+        return;
+    } else {
+        /* Amazon's certificate does not cover a name with dots. */
+        sp_buffer_printf(env, url, "https://s3.%s.amazonaws.com%s/", aws->region, country);
+    }
+    sp_url_encode(env, url, bucket, "");
+}
+
+typedef struct hex {
+    char text[2 * sizeof(sp_sha256) + 1];
+} hex;
+
+static hex hex_of(sp_sha256 hash)
+{
+    hex it;
+    for (size_t i = 0; i < sizeof hash; i++)
+        snprintf(it.text + 2 * i, 3, "%02x", (unsigned char)hash.bytes[i]);
+    return it;
+}
+
+void sp_aws_sign(sp_env *env, const sp_aws *aws, const char *method, const char *url, time_t now,
+                 sp_buffer *headers)
+{
+    if (aws->key_id == NULL)
+        return;
+    char moment[sizeof "20130524T000000Z"];
+    strftime(moment, sizeof moment, "%Y%m%dT%H%M%SZ", gmtime_r(&now, &(struct tm){0}));
+    sp_url parts = sp_url_parts(url);
+    const char *query = strchrnul(parts.path, '?');
+    const char *names = aws->token != NULL
+                            ? "host;x-amz-content-sha256;x-amz-date;x-amz-security-token"
+                            : "host;x-amz-content-sha256;x-amz-date";
+
+    sp_buffer text = {0};
+    sp_buffer_printf(env, &text, "%s\n%.*s\n%s\n", method, (int)(query - parts.path), parts.path,
+                     query + (*query == '?'));
+    size_t start = text.bytes;
+    sp_buffer_printf(env, &text,
+                     "host:%.*s\nx-amz-content-sha256:UNSIGNED-PAYLOAD\nx-amz-date:%s\n",
+                     (int)parts.host.len, parts.host.ptr, moment);
+    if (aws->token != NULL)
+        sp_buffer_printf(env, &text, "x-amz-security-token:%s\n", aws->token);
+    for (size_t at = start, len; sp_ok(env) && at < text.bytes; at += len + 1) {
+        len = strcspn((char *)text.data + at, "\n");
+        sp_buffer_printf(env, headers, "%.*s%c", (int)len, (char *)text.data + at, '\0');
+    }
+    sp_buffer_printf(env, &text, "\n%s\nUNSIGNED-PAYLOAD", names);
+    hex request = hex_of(sp_sha256_of(sp_buffer_str(&text)));
+
+    text.bytes = 0;
+    sp_buffer_printf(env, &text, "AWS4%s", aws->secret);
+    sp_sha256 key = sp_hmac_sha256(sp_buffer_str(&text), (spill_str){moment, 8});
+    text.bytes = 0;
+    sp_buffer_printf(env, &text, "AWS4-HMAC-SHA256\n%s\n%.8s/%s/s3/aws4_request\n%s", moment,
+                     moment, aws->region, request.text);
+    spill_str steps[] = {sp_str(aws->region), sp_str("s3"), sp_str("aws4_request"),
+                         sp_buffer_str(&text)};
+    for (size_t i = 0; i < SP_LENGTH(steps); i++)
+        key = sp_hmac_sha256((spill_str){key.bytes, sizeof key}, steps[i]);
+    sp_buffer_printf(env, headers,
+                     "Authorization: AWS4-HMAC-SHA256 Credential=%s/%.8s/%s/s3/aws4_request, "
+                     "SignedHeaders=%s, Signature=%s%c",
+                     aws->key_id, moment, aws->region, names, hex_of(key).text, '\0');
+    sp_buffer_free(env, &text);
+}

@@ -1,0 +1,147 @@
+#include "formats/remote/client.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+/* Measured with Debian's build for OpenSSL. Each link that uses TLS parses the trusted roots. */
+enum {
+    LIBRARY_BYTES = 9 << 20,
+    LINK_BYTES = 32 << 10,
+    TLS_LIBRARY_BYTES = 2 << 20,
+    TLS_LINK_BYTES = 1 << 20,
+};
+
+/* A link keeps so many connections while idle: WebHDFS has a name node and a data node. */
+enum { IDLE_CONNECTIONS = 2, ATTEMPTS = 8, TIMEOUT_SECONDS = 60 };
+
+static bool charge(sp_env *env, sp_client *client, size_t links, bool uses_tls)
+{
+    size_t paid = sp_max(links, env->shared->workers);
+    size_t bytes =
+        LIBRARY_BYTES + (uses_tls ? TLS_LIBRARY_BYTES + paid * TLS_LINK_BYTES : paid * LINK_BYTES);
+    if (bytes > client->charged_bytes && !sp_reserve(env, bytes - client->charged_bytes))
+        return sp_error_prefix(env, "URLs need %s for libcurl", sp_format_size(bytes).text);
+    client->charged_bytes = sp_max(client->charged_bytes, bytes);
+    client->links = links;
+    client->uses_tls = uses_tls;
+    return true;
+}
+
+/* It stays loaded and started, since the program or another context may be using it too. */
+static bool load(sp_env *env, sp_client *client)
+{
+    void *library = dlopen("libcurl.so.4", RTLD_LAZY | RTLD_NODELETE);
+    if (library == NULL)
+        library = dlopen("libcurl-gnutls.so.4", RTLD_LAZY | RTLD_NODELETE);
+    bool ok = library != NULL;
+#define FIND(name) ok = ok && (*(void **)&client->name = dlsym(library, "curl_" #name)) != NULL;
+    SP_CURL_FUNCTIONS(FIND)
+    if (!ok)
+        sp_fail(env, SPILL_ERR_IO, "URLs need libcurl 7.66 or later; install it (%s)", dlerror());
+    if (library != NULL)
+        dlclose(library);
+    return ok && (client->global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ||
+                  sp_fail(env, SPILL_ERR_IO, "libcurl could not start"));
+}
+
+static bool read_setting(sp_env *env, const char *name, uint64_t *value)
+{
+    const char *text = sp_variable(name);
+    return text == NULL || (sp_str_number(sp_str(text), value) && *value > 0) ||
+           sp_fail(env, SPILL_ERR_USAGE, "%s must be a whole number above 0", name);
+}
+
+sp_client *sp_client_of(sp_env *env)
+{
+    if (env->shared->client != NULL)
+        return env->shared->client;
+    sp_client *client = env->shared->client = sp_alloc(env, sizeof *client);
+    if (client == NULL)
+        return NULL;
+    *client = (sp_client){.attempts = ATTEMPTS,
+                          .timeout_seconds = TIMEOUT_SECONDS,
+                          .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!read_setting(env, "SPILL_REMOTE_ATTEMPTS", &client->attempts) ||
+        !read_setting(env, "SPILL_REMOTE_TIMEOUT", &client->timeout_seconds) ||
+        !charge(env, client, 0, false) || !load(env, client))
+        sp_client_close(env);
+    return env->shared->client;
+}
+
+static void free_link(sp_env *env, sp_client *client, sp_link *link)
+{
+    client->multi_cleanup(link->multi);
+    sp_free(env, link);
+    client->links--;
+}
+
+void sp_client_close(sp_env *env)
+{
+    sp_client *client = env->shared->client;
+    if (client == NULL)
+        return;
+    for (sp_link *link; (link = client->idle) != NULL; free_link(env, client, link))
+        client->idle = link->next;
+    sp_file_close(&client->copies);
+    if (client->drafts.text[0] != '\0')
+        rmdir(client->drafts.text);
+    sp_arena_free(env, &client->arena);
+    sp_release(env, client->charged_bytes);
+    sp_free(env, client);
+    env->shared->client = NULL;
+}
+
+bool sp_client_allow_tls(sp_env *env, sp_client *client)
+{
+    pthread_mutex_lock(&client->lock);
+    bool ok = charge(env, client, client->links, true);
+    pthread_mutex_unlock(&client->lock);
+    return ok;
+}
+
+static sp_link *make_link(sp_env *env, sp_client *client)
+{
+    sp_link *link = sp_alloc(env, sizeof *link);
+    if (link == NULL || !charge(env, client, client->links + 1, client->uses_tls)) {
+        sp_free(env, link);
+        return NULL;
+    }
+    if ((link->multi = client->multi_init()) != NULL)
+        return link;
+    free_link(env, client, link);
+    sp_fail(env, SPILL_ERR_IO, "libcurl is out of memory or descriptors; raise `ulimit -n`");
+    return NULL;
+}
+
+sp_link *sp_link_take(sp_env *env, sp_client *client, sp_link *shared)
+{
+    sp_link *link = shared;
+    if (link == NULL) {
+        pthread_mutex_lock(&client->lock);
+        if ((link = client->idle) != NULL)
+            client->idle = link->next;
+        else
+            link = make_link(env, client);
+        pthread_mutex_unlock(&client->lock);
+    }
+    if (link != NULL) {
+        link->was_crowded |= ++link->users > IDLE_CONNECTIONS;
+        client->multi_setopt(link->multi, CURLMOPT_MAXCONNECTS,
+                             (long)sp_max(link->users, IDLE_CONNECTIONS));
+    }
+    return link;
+}
+
+void sp_link_return(sp_env *env, sp_client *client, sp_link *link)
+{
+    if (--link->users > 0)
+        return;
+    pthread_mutex_lock(&client->lock);
+    if (link->was_crowded) {
+        free_link(env, client, link);
+    } else {
+        link->next = client->idle;
+        client->idle = link;
+    }
+    pthread_mutex_unlock(&client->lock);
+}

@@ -1,0 +1,271 @@
+/* formats/remote/s3.c: Amazon S3, and the stores that speak its protocol.
+ *
+ * A folder is a prefix that ends with a slash. Redirects are never followed, so a signature and a
+ * token go to the endpoint alone.
+ */
+#include "formats/remote/client.h"
+#include "formats/remote/object.h"
+
+/* S3 takes up to 10,000 parts, each of at least 5 MiB but for the last. */
+enum { PARTS_MAX = 10000, PART_BYTES_MIN = 8 << 20, PARTS_AT_ONCE = 4 };
+
+static spill_str error_code(const sp_http *http)
+{
+    return sp_xml_content(sp_xml_content(sp_buffer_str(&http->body), "Error"), "Code");
+}
+
+/* Completing an upload takes long, so S3 says 200 first and may then give an error. */
+static bool may_pass(const sp_http *http)
+{
+    spill_str code = error_code(http);
+    return http->response.status != 206 &&
+           (sp_str_is(code, "RequestTimeout") || sp_str_is(code, "InternalError") ||
+            sp_str_is(code, "SlowDown") || sp_str_is(code, "ServiceUnavailable"));
+}
+
+static void explain(sp_env *env, const sp_http *http)
+{
+    const sp_aws *aws = http->request.signer;
+    const sp_http_response *response = &http->response;
+    spill_str body = sp_buffer_str(&http->body);
+    spill_str message = sp_xml_content(body, "Message");
+    sp_http_quote(env, error_code(http), NULL);
+    if (message.len > 0 && (aws->token == NULL || memmem(message.ptr, message.len, aws->token,
+                                                         strlen(aws->token)) == NULL))
+        sp_http_quote(env, message, aws->key_id);
+    spill_str region =
+        *response->region != '\0' ? sp_str(response->region) : sp_xml_content(body, "Region");
+    if (region.len > 0 && !sp_str_is(region, aws->region) && response->status < 403)
+        sp_error_suffix(env, "; set AWS_REGION=%.*s", (int)region.len, region.ptr);
+    else if (response->status == 403 && aws->key_id == NULL)
+        sp_error_suffix(env, "; no credentials were found: set AWS_ACCESS_KEY_ID and "
+                             "AWS_SECRET_ACCESS_KEY, or AWS_PROFILE");
+}
+
+static const char *key_of(const char *url)
+{
+    const char *path = sp_url_parts(url).path;
+    return path + (*path == '/');
+}
+
+static void prepare(sp_env *env, sp_http *http, sp_http_request request, const char *url,
+                    const char *key)
+{
+    sp_client *client = env->shared->client;
+    if (client->aws == NULL)
+        client->aws = sp_aws_load(env, &client->arena);
+    request.signer = client->aws;
+    request.may_pass = may_pass;
+    request.explain = explain;
+    sp_http_prepare(http, request);
+    if (client->aws == NULL)
+        return;
+    sp_aws_address(env, client->aws, sp_url_parts(url).host, &http->url);
+    sp_buffer_printf(env, &http->url, "/");
+    sp_url_encode(env, &http->url, sp_str(key), "/");
+}
+
+static void add_parameter(sp_env *env, sp_http *http, const char *name, spill_str value)
+{
+    if (sp_ok(env))
+        sp_buffer_printf(env, &http->url, "%c%s=", strchr(http->url.data, '?') != NULL ? '&' : '?',
+                         name);
+    sp_url_encode(env, &http->url, value, "");
+}
+
+static void aim(sp_env *env, sp_http *http, const sp_object *object, uint64_t start, uint64_t end)
+{
+    prepare(env, http, (sp_http_request){"GET", "read", .name = object->name}, object->url,
+            key_of(object->url));
+    sp_object_ask_range(env, http, object, start, end);
+}
+
+static bool is_not_s3(sp_env *env, const sp_http *http)
+{
+    return sp_http_fail(env, http, "the answer is not one of S3's; check AWS_ENDPOINT_URL");
+}
+
+/* Lists up to `most` of the keys that start with the URL's key and then tail. */
+static bool fetch_page(sp_env *env, sp_http *http, const char *url, const char *tail,
+                       spill_str token, const char *most, spill_str *page)
+{
+    prepare(env, http, (sp_http_request){"GET", "list", .name = url}, url, "");
+    if (token.len > 0)
+        add_parameter(env, http, "continuation-token", token);
+    add_parameter(env, http, "delimiter", sp_str("/"));
+    add_parameter(env, http, "encoding-type", sp_str("url"));
+    add_parameter(env, http, "list-type", sp_str("2"));
+    add_parameter(env, http, "max-keys", sp_str(most));
+    add_parameter(env, http, "prefix", sp_str(key_of(url)));
+    sp_url_encode(env, &http->url, sp_str(tail), "");
+    if (!sp_http_perform(env, http))
+        return false;
+    *page = sp_xml_content(sp_buffer_str(&http->body), "ListBucketResult");
+    return sp_xml_content(*page, "IsTruncated").len > 0 || is_not_s3(env, http);
+}
+
+static bool is_truncated(spill_str page)
+{
+    return sp_str_is(sp_xml_content(page, "IsTruncated"), "true");
+}
+
+static bool find(sp_env *env, sp_http *http, sp_arena *arena, sp_object *object)
+{
+    const char *key = key_of(object->url);
+    bool is_prefix = *key == '\0' || key[strlen(key) - 1] == '/';
+    if (!is_prefix && !sp_object_probe(env, http, arena, object))
+        return false;
+    if (object->kind == SP_OBJECT_FILE)
+        return true;
+    spill_str page;
+    if (!fetch_page(env, http, object->url, is_prefix ? "" : "/", sp_str(""), "1", &page))
+        return false;
+    if (*key == '\0' || is_truncated(page) || sp_xml_content(page, "Contents").len > 0 ||
+        sp_xml_content(page, "CommonPrefixes").len > 0)
+        object->kind = SP_OBJECT_FOLDER;
+    return true;
+}
+
+typedef struct lister {
+    const sp_listing *listing;
+    bool is_encoded;
+    sp_buffer key;
+    sp_buffer url;
+    sp_buffer etag;
+    sp_buffer token;
+} lister;
+
+static bool visit_entry(sp_env *env, sp_http *http, lister *it, spill_str entry, bool is_folder)
+{
+    const char *folder = it->listing->folder;
+    size_t skipped = strlen(key_of(folder));
+    sp_object object = {&sp_s3_service, .kind = is_folder ? SP_OBJECT_FOLDER : SP_OBJECT_FILE};
+    if (!sp_xml_unescape(env, &it->key, sp_xml_content(entry, is_folder ? "Prefix" : "Key")) ||
+        !sp_xml_unescape(env, &it->etag, sp_xml_content(entry, "ETag")))
+        return false;
+    if (it->is_encoded)
+        sp_url_decode(&it->key);
+    if (it->key.bytes < skipped ||
+        !(is_folder || sp_str_number(sp_xml_content(entry, "Size"), &object.bytes)))
+        return is_not_s3(env, http);
+    /* An empty object with the folder's own name only marks it. */
+    if (it->key.bytes <= skipped + is_folder)
+        return true;
+    it->url.bytes = 0;
+    if (!sp_buffer_printf(env, &it->url, "%s%.*s", folder,
+                          (int)(it->key.bytes - skipped - is_folder),
+                          (char *)it->key.data + skipped))
+        return false;
+    object.url = object.name = it->url.data;
+    object.has_ranges = it->etag.bytes > 0;
+    object.version = object.has_ranges ? it->etag.data : NULL;
+    return it->listing->visit(env, it->listing->arg, &object);
+}
+
+static bool list(sp_env *env, sp_http *http, const sp_listing *listing)
+{
+    lister it = {.listing = listing};
+    spill_str page;
+    while (fetch_page(env, http, listing->folder, listing->start, sp_buffer_str(&it.token), "1000",
+                      &page)) {
+        it.is_encoded = sp_str_is(sp_xml_content(page, "EncodingType"), "url");
+        sp_element entry;
+        for (spill_str rest = page; sp_ok(env) && sp_xml_next(&rest, "Contents", &entry);)
+            visit_entry(env, http, &it, entry.content, false);
+        for (spill_str rest = page; sp_ok(env) && sp_xml_next(&rest, "CommonPrefixes", &entry);)
+            visit_entry(env, http, &it, entry.content, true);
+        if (!sp_ok(env) || !is_truncated(page) ||
+            !sp_xml_unescape(env, &it.token, sp_xml_content(page, "NextContinuationToken")) ||
+            !(it.token.bytes > 0 || is_not_s3(env, http)))
+            break;
+    }
+    sp_buffer_free(env, &it.key);
+    sp_buffer_free(env, &it.url);
+    sp_buffer_free(env, &it.etag);
+    sp_buffer_free(env, &it.token);
+    return sp_ok(env);
+}
+
+typedef struct upload {
+    const char *url;
+    sp_http_request whole;
+    sp_buffer id;
+    sp_buffer manifest;
+} upload;
+
+static bool send_part(sp_env *env, sp_http *http, const upload *it, size_t index,
+                      uint64_t part_bytes)
+{
+    sp_http_request request = it->whole;
+    request.file_offset = index * part_bytes;
+    request.file_bytes = sp_min(part_bytes, it->whole.file_bytes - request.file_offset);
+    prepare(env, http, request, it->url, key_of(it->url));
+    sp_buffer_printf(env, &http->url, "?partNumber=%zu", index + 1);
+    add_parameter(env, http, "uploadId", sp_buffer_str(&it->id));
+    return sp_http_send(env, http);
+}
+
+static bool send_parts(sp_env *env, upload *it)
+{
+    uint64_t part_bytes = sp_max(PART_BYTES_MIN, sp_div_up(it->whole.file_bytes, PARTS_MAX));
+    size_t parts = sp_div_up(it->whole.file_bytes, part_bytes);
+    sp_http *lanes[PARTS_AT_ONCE] = {0};
+    sp_buffer_printf(env, &it->manifest, "<CompleteMultipartUpload>");
+    for (size_t i = 0; sp_ok(env) && i < parts + PARTS_AT_ONCE; i++) {
+        sp_http **lane = &lanes[i % PARTS_AT_ONCE];
+        if (i >= PARTS_AT_ONCE && sp_http_perform(env, *lane))
+            sp_buffer_printf(env, &it->manifest,
+                             "<Part><PartNumber>%zu</PartNumber><ETag>%s</ETag></Part>",
+                             i - PARTS_AT_ONCE + 1, (*lane)->response.etag);
+        if (i < parts && sp_ok(env) &&
+            (*lane != NULL || (*lane = sp_http_open(env, lanes[0])) != NULL))
+            send_part(env, *lane, it, i, part_bytes);
+    }
+    for (size_t i = 0; i < PARTS_AT_ONCE; i++)
+        sp_http_free(lanes[i]);
+    return sp_ok(env) && sp_buffer_printf(env, &it->manifest, "</CompleteMultipartUpload>");
+}
+
+static bool settle(sp_env *env, sp_http *http, const upload *it, const char *method, spill_str text)
+{
+    prepare(env, http, (sp_http_request){method, it->whole.purpose, it->whole.name, .text = text},
+            it->url, key_of(it->url));
+    add_parameter(env, http, "uploadId", sp_buffer_str(&it->id));
+    return sp_http_perform(env, http);
+}
+
+static bool put(sp_env *env, sp_http *http, const char *url, const char *name, const sp_file *file,
+                uint64_t bytes)
+{
+    upload it = {url, .whole = {"PUT", "write to", name, .file = file, .file_bytes = bytes}};
+    if (bytes <= PART_BYTES_MIN) {
+        prepare(env, http, it.whole, url, key_of(url));
+        return sp_http_perform(env, http);
+    }
+    prepare(env, http, (sp_http_request){"POST", "write to", .name = name}, url, key_of(url));
+    add_parameter(env, http, "uploads", sp_str(""));
+    bool ok =
+        sp_http_perform(env, http) &&
+        sp_xml_unescape(env, &it.id, sp_xml_content(sp_buffer_str(&http->body), "UploadId")) &&
+        (it.id.bytes > 0 || is_not_s3(env, http)) && send_parts(env, &it) &&
+        settle(env, http, &it, "POST", sp_buffer_str(&it.manifest)) &&
+        (sp_xml_content(sp_buffer_str(&http->body), "CompleteMultipartUploadResult").len > 0 ||
+         sp_http_refused(env, http));
+    if (!ok && it.id.bytes > 0) {
+        sp_env aside = {.shared = env->shared};
+        http->is_tidying = true;
+        if (!settle(&aside, http, &it, "DELETE", sp_str("")) && http->response.status != 404)
+            sp_error_suffix(env, "; its unfinished multipart upload could not be aborted");
+    }
+    sp_buffer_free(env, &it.id);
+    sp_buffer_free(env, &it.manifest);
+    return ok;
+}
+
+static bool remove_object(sp_env *env, sp_http *http, const char *url)
+{
+    prepare(env, http, (sp_http_request){"DELETE", "remove", .name = url}, url, key_of(url));
+    return sp_http_perform(env, http);
+}
+
+const sp_service sp_s3_service = {find, aim, true, list, put, NULL, remove_object};

@@ -1,0 +1,45 @@
+#include "formats/remote/web.h"
+
+#include "formats/remote/client.h"
+#include "formats/remote/object.h"
+
+enum { CLOCK_SECONDS = 2 };
+
+void sp_web_address(sp_env *env, sp_buffer *out, const char *url)
+{
+    const char *path = sp_url_parts(url).path;
+    sp_buffer_printf(env, out, "%.*s", (int)(path - url), url);
+    sp_url_encode(env, out, sp_str(path), "%/?#:@!$&'()*+,;=[]");
+}
+
+static void aim(sp_env *env, sp_http *http, const sp_object *object, uint64_t start, uint64_t end)
+{
+    sp_http_prepare(http,
+                    (sp_http_request){"GET", "read", object->name, .follows_redirects = true});
+    sp_web_address(env, &http->url, object->url);
+    sp_object_ask_range(env, http, object, start, end);
+}
+
+/* Servers of files make the ETag from the size and the second of the last change, so that of a file
+ * which has only just changed may be the next version's too. */
+static bool is_fresh(const sp_client *client, const sp_http_response *response)
+{
+    time_t modified = client->getdate(response->modified, NULL);
+    time_t now = client->getdate(response->date, NULL);
+    return modified >= 0 && (now >= 0 ? now : time(NULL)) - modified < CLOCK_SECONDS;
+}
+
+static bool find(sp_env *env, sp_http *http, sp_arena *arena, sp_object *object)
+{
+    if (!sp_object_probe(env, http, arena, object))
+        return false;
+    if (object->kind == SP_OBJECT_ABSENT)
+        return sp_http_refused(env, http);
+    if (object->bytes > 0 && is_fresh(env->shared->client, &http->response)) {
+        object->version = NULL;
+        object->has_ranges = object->has_head = false;
+    }
+    return true;
+}
+
+const sp_service sp_web_service = {find, aim, .has_etags = true};

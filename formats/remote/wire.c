@@ -1,0 +1,245 @@
+#include "formats/remote/wire.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+static const char base64_digits[] =
+    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+enum { ALPHANUMERICS = 62 };
+
+static bool is_among(char byte, const char *bytes)
+{
+    return byte != '\0' && strchr(bytes, byte) != NULL;
+}
+
+static spill_str between(const char *start, const char *end)
+{
+    return (spill_str){start, (size_t)(end - start)};
+}
+
+bool sp_str_is(spill_str text, const char *wanted)
+{
+    return text.ptr != NULL && text.len == strlen(wanted) &&
+           memcmp(text.ptr, wanted, text.len) == 0;
+}
+
+bool sp_str_number(spill_str text, uint64_t *number)
+{
+    *number = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        if (!isdigit((unsigned char)text.ptr[i]))
+            return false;
+        *number = 10 * *number + (uint64_t)(text.ptr[i] - '0');
+    }
+    return text.len > 0 && text.len <= 18;
+}
+
+const char *sp_variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value != NULL && *value != '\0' ? value : NULL;
+}
+
+sp_url sp_url_parts(const char *text)
+{
+    const char *user = strstr(text, "://") + 3;
+    const char *path = user + strcspn(user, "/?#");
+    const char *at = memrchr(user, '@', (size_t)(path - user));
+    const char *host = at != NULL ? at + 1 : user;
+    return (sp_url){between(text, user), between(user, host), between(host, path), path};
+}
+
+static bool is_escape(const char *text, size_t len)
+{
+    return len >= 3 && text[0] == '%' && isxdigit((unsigned char)text[1]) &&
+           isxdigit((unsigned char)text[2]);
+}
+
+void sp_url_encode(sp_env *env, sp_buffer *out, spill_str text, const char *kept)
+{
+    if (!sp_buffer_reserve(env, out, out->bytes + 3 * text.len + 1))
+        return;
+    char *to = (char *)out->data + out->bytes;
+    for (size_t i = 0; i < text.len; i++) {
+        char byte = text.ptr[i];
+        if (memchr(base64_digits, byte, ALPHANUMERICS) != NULL || is_among(byte, "-._~") ||
+            (is_among(byte, kept) && (byte != '%' || is_escape(text.ptr + i, text.len - i)))) {
+            *to++ = byte;
+        } else {
+            *to++ = '%';
+            *to++ = "0123456789ABCDEF"[(unsigned char)byte >> 4];
+            *to++ = "0123456789ABCDEF"[byte & 15];
+        }
+    }
+    *to = '\0';
+    out->bytes = (size_t)(to - (char *)out->data);
+}
+
+void sp_url_decode(sp_buffer *text)
+{
+    char *bytes = text->data;
+    size_t len = 0;
+    for (size_t i = 0; i < text->bytes; i++) {
+        if (is_escape(bytes + i, text->bytes - i)) {
+            bytes[len++] = (char)strtol((char[]){bytes[i + 1], bytes[i + 2], '\0'}, NULL, 16);
+            i += 2;
+        } else {
+            bytes[len++] = (char)(bytes[i] == '+' ? ' ' : bytes[i]);
+        }
+    }
+    bytes[text->bytes = len] = '\0';
+}
+
+/* The next "<" that is followed by the name, or with closes by a slash and the name. */
+static const char *find_tag(const char *at, const char *end, const char *name, bool closes)
+{
+    size_t len = strlen(name);
+    for (; at < end && (at = memchr(at, '<', (size_t)(end - at))) != NULL; at++) {
+        if ((size_t)(end - at) > 1 + closes + len && (at[1] == '/') == closes &&
+            memcmp(at + 1 + closes, name, len) == 0 && is_among(at[1 + closes + len], "/> \t\r\n"))
+            return at;
+    }
+    return NULL;
+}
+
+bool sp_xml_next(spill_str *rest, const char *name, sp_element *element)
+{
+    *element = (sp_element){{NULL, 0}, {NULL, 0}};
+    if (rest->len == 0)
+        return false;
+    const char *end = rest->ptr + rest->len;
+    const char *open = find_tag(rest->ptr, end, name, false);
+    const char *inside = open != NULL ? memchr(open, '>', (size_t)(end - open)) : NULL;
+    if (inside++ == NULL)
+        return false;
+    const char *close = inside[-2] == '/' ? inside : find_tag(inside, end, name, true);
+    if (close == NULL)
+        return false;
+    *element = (sp_element){between(open + 1 + strlen(name), inside), between(inside, close)};
+    *rest = between(close, end);
+    return true;
+}
+
+spill_str sp_xml_content(spill_str within, const char *name)
+{
+    sp_element element;
+    sp_xml_next(&within, name, &element);
+    return element.content;
+}
+
+spill_str sp_xml_attribute(sp_element element, const char *name)
+{
+    const char *at = element.attributes.ptr;
+    const char *end = at + element.attributes.len;
+    for (const char *equals, *close;
+         (equals = memchr(at, '=', (size_t)(end - at))) != NULL && end - equals > 2 &&
+         (close = memchr(equals + 2, equals[1], (size_t)(end - equals - 2))) != NULL;
+         at = close + 1) {
+        while (isspace((unsigned char)*at))
+            at++;
+        if (sp_str_is(between(at, equals), name))
+            return between(equals + 2, close);
+    }
+    return (spill_str){NULL, 0};
+}
+
+/* The ASCII character that an entity stands for, or 0. */
+static char entity_value(spill_str name)
+{
+    static const char *const named[] = {"&amp", "<lt", ">gt", "\"quot", "'apos"};
+    for (size_t i = 0; i < SP_LENGTH(named); i++) {
+        if (sp_str_is(name, named[i] + 1))
+            return named[i][0];
+    }
+    if (name.len < 2 || name.ptr[0] != '#')
+        return 0;
+    bool is_hex = name.ptr[1] == 'x';
+    long value = strtol(name.ptr + 1 + is_hex, NULL, is_hex ? 16 : 10);
+    return (char)(value > 0 && value < 128 ? value : 0);
+}
+
+bool sp_xml_unescape(sp_env *env, sp_buffer *out, spill_str content)
+{
+    out->bytes = 0;
+    if (!sp_buffer_reserve(env, out, content.len + 1))
+        return false;
+    char *to = out->data;
+    for (size_t i = 0; i < content.len; i++) {
+        const char *at = content.ptr + i;
+        const char *end = *at == '&' ? memchr(at, ';', content.len - i) : NULL;
+        char value = (char)(end != NULL ? entity_value(between(at + 1, end)) : 0);
+        to[out->bytes++] = (char)(value != 0 ? value : *at);
+        i += value != 0 ? (size_t)(end - at) : 0;
+    }
+    to[out->bytes] = '\0';
+    return true;
+}
+
+bool sp_json_next(spill_str *rest, spill_str *value)
+{
+    static const char gaps[] = ",: \t\r\n";
+    const char *text = rest->ptr;
+    size_t start = 0;
+    while (start < rest->len && is_among(text[start], gaps))
+        start++;
+    if (start == rest->len)
+        return false;
+    bool is_enclosed = is_among(text[start], "\"{[");
+    size_t at = start;
+    size_t depth = 0;
+    bool in_string = false;
+    do {
+        if (in_string && text[at] == '\\')
+            at++;
+        else if (text[at] == '"')
+            in_string = !in_string;
+        else if (!in_string)
+            depth += (size_t)(is_among(text[at], "{[") - is_among(text[at], "}]"));
+    } while (++at < rest->len &&
+             (in_string || depth > 0 || (!is_enclosed && !is_among(text[at], gaps))));
+    if (in_string || depth > 0)
+        return false;
+    *value = between(text + start + is_enclosed, text + at - is_enclosed);
+    *rest = between(text + at, text + rest->len);
+    return true;
+}
+
+spill_str sp_json_find(spill_str members, const char *keys)
+{
+    size_t len = strcspn(keys, ".");
+    for (spill_str key, value; sp_json_next(&members, &key) && sp_json_next(&members, &value);) {
+        if (key.len == len && memcmp(key.ptr, keys, len) == 0)
+            return keys[len] == '\0' ? value : sp_json_find(value, keys + len + 1);
+    }
+    return (spill_str){NULL, 0};
+}
+
+static int base64_value(char digit)
+{
+    return digit >= 'A' && digit <= 'Z'   ? digit - 'A'
+           : digit >= 'a' && digit <= 'z' ? digit - 'a' + 26
+           : digit >= '0' && digit <= '9' ? digit - '0' + 52
+           : digit == '+'                 ? 62
+           : digit == '/'                 ? 63
+                                          : -1;
+}
+
+bool sp_base64_decode(sp_env *env, sp_buffer *out, spill_str text)
+{
+    out->bytes = 0;
+    if (!sp_buffer_reserve(env, out, text.len / 4 * 3 + 3))
+        return false;
+    char *to = out->data;
+    for (size_t i = 0, bits = 0, count = 0; i < text.len; i++) {
+        int value = base64_value(text.ptr[i]);
+        if (value < 0 && !is_among(text.ptr[i], "= \t\r\n"))
+            return false;
+        if (value < 0)
+            continue;
+        bits = bits << 6 | (size_t)value;
+        if ((count += 6) >= 8)
+            to[out->bytes++] = (char)(bits >> (count -= 8));
+    }
+    to[out->bytes] = '\0';
+    return true;
+}
