@@ -65,7 +65,7 @@ static const char *spelling_of(sp_compiler *c, const sp_ty *type)
     if (type->kind == SP_TY_HANDLE)
         return "Long";
     const char *parts = listed(c, type, type->count, true);
-    if (type->kind == SP_TY_WRAPPER)
+    if (type->kind == SP_TY_WRAPPER && type->count == 1)
         return parts;
     if (!sp_ty_has_items(type))
         return sp_text(c, "%s(%s)", type->kind == SP_TY_CLASS ? type->name : "", parts);

@@ -30,7 +30,7 @@ static const struct named_type {
     {"Partitioner", SP_TY_WRAPPER, 0, "Int"},
     {"StatCounter", SP_TY_WRAPPER, 0, "(Long, Double, Double, Double, Double, Double)"},
     {"BoundedDouble", SP_TY_WRAPPER, 0, "(Double, Double, Double, Double)"},
-    {"PartialResult", SP_TY_WRAPPER, 1, NULL},
+    {"PartialResult", SP_TY_WRAPPER, 2, NULL}, /* an estimate, and the RDD that it is of */
     {"Broadcast", SP_TY_WRAPPER, 1, NULL},
     {"RDD", SP_TY_HANDLE, 1, NULL},
     {"SparkContext", SP_TY_HANDLE, 0, NULL},

@@ -1,4 +1,6 @@
 /* script/library/actions.c: what runs an RDD, and what is done with a script's result. */
+#include <math.h>
+
 #include "ops/row.h"
 #include "script/library/engine.h"
 
@@ -97,7 +99,8 @@ static void stats(sp_site *site)
 
 static double seconds_of(const sp_site *site)
 {
-    return (double)sp_long_arg(site, 1) / 1000;
+    int64_t milliseconds = sp_long_arg(site, 1);
+    return milliseconds == INT64_MAX ? INFINITY : (double)milliseconds / 1000;
 }
 
 static void count_approx(sp_site *site)
@@ -237,13 +240,27 @@ static const sp_method methods[] = {
               "this.mean, this.stdev, this.max, this.min)"),
 
     {RDD, "countApproxDistinct", "(relativeSD: Double = 0.05): Long", SP_DRIVEN(kernel, count)},
-    {RDD, "countApprox", APPROXIMATE ": PartialResult[BoundedDouble]",
-     SP_DRIVEN(kernel, count_approx)},
-    {RDD, "countByValueApprox", APPROXIMATE ": PartialResult[Map[A, BoundedDouble]]",
-     .body = "this.$countByValueApprox(timeout, confidence).$collectMap"},
-    {PAIRS, "countByKeyApprox", APPROXIMATE ": PartialResult[Map[K, BoundedDouble]]",
+    {RDD, "countApprox", APPROXIMATE ": PartialResult[BoundedDouble, RDD[A]]",
+     .body = "(this.$countApprox(timeout, confidence), this)"},
+    {RDD, "countByValueApprox", APPROXIMATE ": PartialResult[Map[A, BoundedDouble], RDD[A]]",
+     .body = "(this.$countByValueApprox(timeout, confidence).$collectMap, this)"},
+    {PAIRS, "countByKeyApprox", APPROXIMATE ": PartialResult[Map[K, BoundedDouble], RDD[K]]",
      .body = "this.keys.countByValueApprox(timeout, confidence)"},
-    {"PartialResult[A]", "initialValue getFinalValue", ": A", .body = "this"},
+    {"PartialResult[A, B]", "initialValue", ": A", .body = "this.$as[(A, B)]._1"},
+    {"PartialResult[A, B]", "toString", ": String",
+     .body = "val state = if (this.isInitialValueFinal) \"final\" else \"partial\"\n"
+             "s\"($state: ${this.initialValue})\""},
+    {"PartialResult[BoundedDouble, B]", "isInitialValueFinal", ": Boolean",
+     .body = "this.initialValue.confidence == 1"},
+    {"PartialResult[Map[A, BoundedDouble], B]", "isInitialValueFinal", ": Boolean",
+     .body = "this.initialValue.headOption.exists(_._2.confidence == 1)"},
+    {"PartialResult[BoundedDouble, B]", "getFinalValue", ": BoundedDouble",
+     .body = "if (this.isInitialValueFinal) this.initialValue\n"
+             "else this.$as[(BoundedDouble, B)]._2.countApprox(Long.MaxValue).initialValue"},
+    {"PartialResult[Map[A, BoundedDouble], B]", "getFinalValue", ": Map[A, BoundedDouble]",
+     .body = "if (this.isInitialValueFinal) this.initialValue\n"
+             "else this.$as[(Map[A, BoundedDouble], "
+             "B)]._2.countByValueApprox(Long.MaxValue).initialValue"},
     {"BoundedDouble", "mean", ": Double", .body = "this.$content._1"},
     {"BoundedDouble", "confidence", ": Double", .body = "this.$content._2"},
     {"BoundedDouble", "low", ": Double", .body = "this.$content._3"},
@@ -251,6 +268,7 @@ static const sp_method methods[] = {
     {"BoundedDouble", "toString", ": String",
      .body = "\"[%.3f, %.3f]\".format(this.low, this.high)"},
 
+    {RDD, "$countApprox", APPROXIMATE ": BoundedDouble", SP_DRIVEN(kernel, count_approx)},
     {RDD, "$fetch", ": Array[A]", SP_DRIVEN(producer, collect), .variant = AND_FORGET},
     {PAIRS, "$collectMap", ": Map[K, V]", SP_DRIVEN(producer, collect), .variant = AS_MAP},
     {RDD, "$reduce", "(op: (A, A) => A): Array[A]",

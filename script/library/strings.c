@@ -108,8 +108,9 @@ static spill_str repeated(const sp_site *site, spill_str text, int64_t times)
     if (__builtin_mul_overflow(text.len, (size_t)times, &len) || len > INT32_MAX)
         sp_raise(site, "a String is limited to 2 GiB");
     char *copies = sp_temporary(site->m, len);
-    for (size_t at = 0; at < len; at += text.len)
-        memcpy(copies + at, text.ptr, text.len);
+    memcpy(copies, text.ptr, text.len);
+    for (size_t done = text.len; done < len; done *= 2)
+        memcpy(copies + done, copies, sp_min(done, len - done));
     return (spill_str){copies, len};
 }
 

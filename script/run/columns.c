@@ -232,6 +232,21 @@ sp_column *sp_canonical(sp_machine *m, const sp_ty *type, sp_column *value, size
     return result;
 }
 
+/* Lists that lie one after another are measured together. */
+static size_t items_bytes(const sp_type *item, const sp_batch *items, const sp_list *lists,
+                          size_t count)
+{
+    size_t bytes = 0;
+    for (size_t row = 0; row < count;) {
+        size_t first = lists[row].first;
+        size_t end = first;
+        for (; row < count && lists[row].first == end; row++)
+            end += lists[row].count;
+        bytes += sp_rows_bytes(item, items->columns, first, end - first);
+    }
+    return bytes;
+}
+
 size_t sp_rows_bytes(const sp_type *type, const sp_column *columns, size_t first, size_t count)
 {
     size_t bytes = 0;
@@ -241,9 +256,8 @@ size_t sp_rows_bytes(const sp_type *type, const sp_column *columns, size_t first
         bytes += count * sp_cell_bytes(kind);
         for (size_t row = first; kind->kind == SP_STRING && row < first + count; row++)
             bytes += column->strings[row].len;
-        for (size_t row = first; sp_type_has_items(kind) && row < first + count; row++)
-            bytes += sp_rows_bytes(kind->parts[0], column->items->columns, column->lists[row].first,
-                                   column->lists[row].count);
+        if (sp_type_has_items(kind))
+            bytes += items_bytes(kind->parts[0], column->items, column->lists + first, count);
     }
     return bytes;
 }

@@ -17,9 +17,11 @@ typedef struct tally {
 
 static sp_column no_columns[1];
 
-static const sp_frame *push(sp_machine *m, sp_frame frame)
+SP_INLINE const sp_frame *push(sp_machine *m, sp_frame frame)
 {
-    return memcpy(SP_ARRAY(m, sp_frame, 1), &frame, sizeof frame);
+    sp_frame *copy = SP_ARRAY(m, sp_frame, 1);
+    *copy = frame;
+    return copy;
 }
 
 const sp_frame *sp_bind(sp_machine *m, const sp_frame *frame, const sp_variable *variable,
@@ -72,6 +74,13 @@ static sp_column *read_variable(sp_machine *m, const sp_node *node, const sp_fra
     for (const sp_frame *at = frame; at != home; at = at->outer)
         rows = compose(m, at->outer_rows, rows, frame->rows);
     return rows == NULL ? value : sp_gather_rows(m, node->type->storage, value, rows, frame->rows);
+}
+
+static sp_column *eval_constant(sp_machine *m, const sp_node *node, size_t rows)
+{
+    sp_column *cell = SP_ARRAY(m, sp_column, 1);
+    *cell = (sp_column){.data = (void *)&node->constant.as};
+    return spread(m, node, cell, rows);
 }
 
 static sp_column *eval_tuple(sp_machine *m, const sp_node *node, const sp_frame *frame)
@@ -180,19 +189,23 @@ static sp_column *eval_while(sp_machine *m, const sp_node *node, const sp_frame 
     return no_columns;
 }
 
-sp_site sp_site_open(sp_machine *m, const sp_node *call, const sp_frame *frame)
+void sp_site_open(sp_site *site, sp_machine *m, const sp_node *call, const sp_frame *frame)
 {
-    sp_site site = {m, call, frame, frame->rows, .result = no_columns};
+    site->m = m;
+    site->node = call;
+    site->frame = frame;
+    site->rows = frame->rows;
+    site->result = no_columns;
     for (size_t i = 0; i < SP_ARGS_MAX; i++)
-        site.args[i] = i < call->count && (i > 0 || !call->method->streams)
-                           ? sp_eval(m, call->kids[i], frame)
-                           : no_columns;
-    return site;
+        site->args[i] = no_columns;
+    for (size_t i = call->method->streams; i < call->count; i++)
+        site->args[i] = sp_eval(m, call->kids[i], frame);
 }
 
 static sp_column *eval_call(sp_machine *m, const sp_node *node, const sp_frame *frame)
 {
-    sp_site site = sp_site_open(m, node, frame);
+    sp_site site;
+    sp_site_open(&site, m, node, frame);
     if (node->method->kernel != NULL) {
         node->method->kernel(&site);
         return site.result;
@@ -206,8 +219,7 @@ static sp_column *eval_kind(sp_machine *m, const sp_node *node, const sp_frame *
 {
     switch (node->kind) {
     case SP_NODE_CONSTANT:
-        return sp_gather_rows(m, node->type->storage,
-                              &(sp_column){.data = (void *)&node->constant.as}, NULL, frame->rows);
+        return eval_constant(m, node, frame->rows);
     case SP_NODE_VARIABLE:
         return read_variable(m, node, frame);
     case SP_NODE_FIELD:

@@ -43,7 +43,7 @@ struct sp_site {
 };
 
 /* Evaluates the arguments of a CALL. */
-sp_site sp_site_open(sp_machine *m, const sp_node *call, const sp_frame *frame);
+void sp_site_open(sp_site *site, sp_machine *m, const sp_node *call, const sp_frame *frame);
 
 /* Makes the site's result, for the kernel to fill in. */
 static inline sp_column *sp_result(sp_site *site)

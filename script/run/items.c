@@ -164,7 +164,8 @@ void sp_each(sp_machine *m, const sp_node *node, const sp_frame *frame, sp_consu
         for (size_t i = 0; i + 1 < node->count; i++)
             frame = sp_perform(m, node->kids[i], frame);
     }
-    sp_site site = sp_site_open(m, node, frame);
+    sp_site site;
+    sp_site_open(&site, m, node, frame);
     node->method->producer(&site, consumer);
 }
 

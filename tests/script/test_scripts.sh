@@ -257,6 +257,13 @@ END
     same "$(run '' 1)" "531 533 535"
 }
 
+test_the_final_value_of_an_estimate_is_exact() {
+    same "$(spill -e 'val r = sc.range(0, 9000000).map(_ % 3)
+        val (all, each) = (r.countApprox(0), r.countByValueApprox(0))
+        (all.isInitialValueFinal, all.getFinalValue().low, each.getFinalValue()(1).high)' | xargs)" \
+        "false 9000000.0 3000000.0"
+}
+
 test_the_list_of_methods_is_current() {
     spill --methods | diff - <(sed -n '/^<!-- spill --methods -->$/,$p' "$docs/methods.md" | tail -n +2) ||
         fail "put the output of spill --methods at the end of docs/methods.md"
