@@ -89,7 +89,11 @@ check_symbol_exists(XXH3_64bits_withSeed_dispatch xxh_x86dispatch.h SP_XXH_DISPA
 target_compile_definitions(spill PRIVATE $<$<BOOL:${SP_XXH_DISPATCH}>:SP_XXH_DISPATCH>)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.c)
+file(GLOB spark_sources CONFIGURE_DEPENDS spark/*)
+include(cmake/embed.cmake)
+spill_embed(${PROJECT_BINARY_DIR}/generated/spark_sources.h ${spark_sources})
 add_executable(spill_command ${cli_sources})
+target_include_directories(spill_command PRIVATE ${PROJECT_BINARY_DIR}/generated)
 set_target_properties(spill_command PROPERTIES OUTPUT_NAME spill)
 target_link_libraries(spill_command PRIVATE spill spill_internals PkgConfig::EDITOR)
 

@@ -9,6 +9,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "cli/spark.h"
+
 enum { MEMORY_BYTES_MIN = 32 << 20, THREADS_MAX = 1024 };
 
 /* Above the letters. */
@@ -21,6 +23,7 @@ enum {
     DIRECT_IO,
     EXPLAIN,
     STATS,
+    ON,
     METHODS,
     VERSION,
     /* For every verb. */
@@ -64,6 +67,7 @@ static const struct option long_options[] = {
     {"direct-io", no_argument, NULL, DIRECT_IO},
     {"explain", optional_argument, NULL, EXPLAIN},
     {"stats", optional_argument, NULL, STATS},
+    {"on", required_argument, NULL, ON},
     {"methods", no_argument, NULL, METHODS},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, VERSION},
@@ -100,6 +104,7 @@ static const char options_help[] =
     "      --direct-io     spill past the page cache even while it has room\n"
     "      --explain[=dot] print the plan, or the lineage for Graphviz, and run nothing\n"
     "      --stats[=json]  report each stage on standard error\n"
+    "      --on MASTER     run a script on Spark; spark-submit's options may follow\n"
     "      --methods       list the methods that scripts can call\n"
     "  -h, --help          print this text\n"
     "      --version       print the version\n"
@@ -292,8 +297,13 @@ static void apply_option(command *it, int option, char **argv)
         it->stats = optarg != NULL && parse_choice("--stats", optarg, "json") == 0 ? STATS_JSON
                                                                                    : STATS_TABLE;
         break;
+    case ON:
+        it->master = optarg;
+        break;
     default:
-        leave(option, argv);
+        if (option != '?' || optopt != 0 || it->master == NULL)
+            leave(option, argv);
+        take_spark_option(it, argv);
     }
 }
 
@@ -352,6 +362,8 @@ command parse_command(int argc, char **argv)
     read_words(&it, (const char *const *)argv + optind, (size_t)(argc - optind),
                dashes < argc ? (size_t)(argc - dashes - 1) : 0);
 
+    if (it.master != NULL)
+        check_spark_command(&it);
     check_verb(&it, given);
     if (it.verb == NULL && it.code == NULL && it.script_path == NULL && strcmp(it.output, "-") != 0)
         refuse("-o needs a command or a script, whose result it takes");

@@ -22,6 +22,10 @@ typedef struct command {
     const char *output;
     sp_explanation explain;
     stats_format stats;
+
+    const char *master; /* of Spark, or NULL */
+    const char *spark_options[256];
+    size_t spark_option_count;
 } command;
 
 /* Exits after --help or --version, and on a wrong command. */

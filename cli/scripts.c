@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "cli/spark.h"
 #include "ops/context.h"
 
 /* Stops a little past the longest script, which is then refused. */
@@ -49,7 +50,9 @@ int run_script(spill_ctx *ctx, const command *it)
     if (script != NULL && prompts)
         status = run_prompt(ctx, script);
     else if (script != NULL && check(ctx, it, script))
-        status = sp_script_run(script) ? 0 : EXIT_JOB_FAILED;
+        status = it->master != NULL      ? run_on_spark(ctx, it, sp_script_sound(script))
+                 : sp_script_run(script) ? 0
+                                         : EXIT_JOB_FAILED;
     sp_script_close(script);
     return status;
 }

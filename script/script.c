@@ -202,6 +202,18 @@ bool sp_script_is_unfinished(const sp_script *script, spill_str text)
     return c.incomplete;
 }
 
+sp_sound_script sp_script_sound(const sp_script *script)
+{
+    const sp_source *source = script->compiler.text;
+    const sp_node *last = script->count > 0 ? script->statements[script->count - 1].steps : NULL;
+    while (last != NULL && last->kind == SP_NODE_BLOCK && last->count > 0)
+        last = sp_last(last);
+    bool writes =
+        last != NULL && last->kind == SP_NODE_CALL && sp_is(last->method->names, "$write");
+    return (sp_sound_script){source->name, source->text,
+                             writes ? last->kids[0]->type->parts[0]->spelling : NULL};
+}
+
 static void run_statements(void *arg)
 {
     sp_script *script = arg;

@@ -44,6 +44,15 @@ typedef enum sp_verdict { SP_SCRIPT_SOUND, SP_SCRIPT_WRONG } sp_verdict;
 /* Reads no data. The text, which is copied, may use what earlier runs have defined. */
 sp_verdict sp_script_check(sp_script *script, const char *name, spill_str text);
 
+/* What was last found sound, for running it elsewhere. Lasts as long as the script. */
+typedef struct sp_sound_script {
+    const char *name;
+    spill_str text;
+    const char *result_type; /* of the records that it would write; NULL if it writes none */
+} sp_sound_script;
+
+sp_sound_script sp_script_sound(const sp_script *script);
+
 /* Runs what was last found sound. After a failure, the statements before it stay defined. */
 bool sp_script_run(sp_script *script);
 

@@ -1,0 +1,192 @@
+#include "cli/spark.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "ops/context.h"
+#include "script/syntax/lexer.h"
+
+/* The driver's own, after it has said why. Spark's launcher fails with 1. */
+enum { DRIVER_FAILED = 71, DRIVER_REFUSED = 72 };
+
+void take_spark_option(command *it, char **argv)
+{
+    static const char passed[] =
+        "--archives --conf --driver-class-path --driver-cores --driver-java-options "
+        "--driver-library-path --driver-memory --exclude-packages --executor-cores "
+        "--executor-memory --extra-properties-file --files --jars --keytab --name --num-executors "
+        "--packages --principal --properties-file --proxy-user --queue --repositories "
+        "--total-executor-cores";
+    const char *option = argv[optind - 1];
+    char name[32];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(option, "="), option);
+    bool is_flag = sp_among(option, "--verbose --load-spark-defaults");
+    if (sp_among(name, "--class --deploy-mode --kill --master --remote --status --supervise"))
+        refuse("%s does not work with --on, which runs spill's own driver on this machine", name);
+    if (!is_flag && !sp_among(name, passed))
+        refuse("neither spill nor Spark has an option %s", option);
+    if (it->spark_option_count + 2 > SP_LENGTH(it->spark_options))
+        refuse("there are too many options for Spark; put them in a --properties-file");
+    it->spark_options[it->spark_option_count++] = option;
+    if (is_flag || strchr(option, '=') != NULL)
+        return;
+    if (argv[optind] == NULL)
+        refuse("%s needs a value", option);
+    it->spark_options[it->spark_option_count++] = argv[optind++];
+}
+
+void check_spark_command(const command *it)
+{
+    const char *local = it->engine.memory_bytes != 0
+                            ? "--memory; give --executor-memory or --driver-memory"
+                        : it->engine.threads != 0       ? "--threads; give --total-executor-cores"
+                        : it->engine.resume_dir != NULL ? "--resume"
+                        : it->explain != SP_EXPLAIN_NOTHING ? "--explain"
+                        : it->stats != STATS_NONE           ? "--stats"
+                                                            : NULL;
+    if (it->code == NULL && it->script_path == NULL)
+        refuse("--on takes a script or -e, and not %s",
+               it->verb != NULL ? it->verb->name : "the prompt");
+    if (*it->master == '\0')
+        refuse("--on needs a master, such as spark://HOST:7077, yarn or local[4]");
+    if (local != NULL)
+        refuse("--on does not work with %s", local);
+}
+
+/* A path that the script computes is refused only when it is opened. */
+static void refuse_local_sources(sp_compiler *c, const sp_token *token)
+{
+    for (; token[0].kind != SP_TOKEN_END && token[1].kind != SP_TOKEN_END; token++) {
+        if (token->kind != SP_TOKEN_NAME || !sp_is(token[1].text, "("))
+            continue;
+        c->here.offset = token->offset;
+        if (sp_is(token->text, "hbaseTable"))
+            sp_reject(c, "hbaseTable does not work on Spark");
+        if (token[2].kind != SP_TOKEN_STRING ||
+            !sp_among(token->text, "textFile wholeTextFiles objectFile csv jsonLines json"))
+            continue;
+        spill_str path = token[2].value.as.bytes;
+        const char *text = sp_text(c, "%.*s", (int)path.len, path.ptr);
+        if (sp_among(text, "- /dev/stdin"))
+            sp_reject(c, "Spark cannot read standard input; put it in a file");
+        if (strncmp(text, "http://", 7) == 0 || strncmp(text, "https://", 8) == 0)
+            sp_reject(c, "Spark cannot read from HTTP; copy the file to shared storage");
+    }
+}
+
+static bool can_run(sp_compiler *c, sp_sound_script script)
+{
+    if (setjmp(c->escape) != 0)
+        return false;
+    c->here.source = SP_NEW(c, (sp_source){script.name, script.text});
+    refuse_local_sources(c, sp_lex(c, c->here.source));
+    const char *type = script.result_type;
+    return type == NULL || strstr(type, "Row((") == NULL ||
+           sp_fail(c->env, SPILL_ERR_USAGE,
+                   "a result of Rows cannot be written from Spark; map them to their fields");
+}
+
+/* A file in memory, for the driver to inherit. Nothing in it passes through a command line. */
+static FILE *describe_job(const command *it, sp_sound_script script)
+{
+    FILE *file = fdopen(memfd_create("job", 0), "w");
+    if (file == NULL)
+        return NULL;
+    fprintf(file, "%s%c%zu%c", script.name, 0, it->arg_count, 0);
+    for (size_t i = 0; i < it->arg_count; i++)
+        fprintf(file, "%s%c", it->args[i], 0);
+    fwrite(script.text.ptr, 1, script.text.len, file);
+    if (fflush(file) == 0 && !ferror(file))
+        return file;
+    fclose(file);
+    return NULL;
+}
+
+typedef struct driver {
+    spark_result result; /* first, so that its callback can find the rest */
+    pid_t id;            /* 0 once it has ended */
+    int status;
+} driver;
+
+static bool succeeded(spark_result *result)
+{
+    driver *it = (driver *)result;
+    if (it->id > 0)
+        it->status = await_program(it->id);
+    it->id = 0;
+    return it->status == 0;
+}
+
+static pid_t submit(sp_env *env, const command *it, const spark_paths *paths, int job, int results)
+{
+    char files[2][32];
+    snprintf(files[0], sizeof *files, "/dev/fd/%d", job);
+    snprintf(files[1], sizeof *files, "/dev/fd/%d", results);
+    const char *own[] = {"--master",
+                         it->master,
+                         "--deploy-mode",
+                         "client",
+                         "--class",
+                         "SpillDriver",
+                         paths->jar.text,
+                         files[0],
+                         results >= 0 ? files[1] : NULL,
+                         NULL};
+    const char *argv[1 + SP_LENGTH(it->spark_options) + SP_LENGTH(own)] = {paths->submit.text};
+    memcpy(argv + 1, it->spark_options, it->spark_option_count * sizeof *argv);
+    memcpy(argv + 1 + it->spark_option_count, own, sizeof own);
+    setenv("LOG4J_CONFIGURATION_FILE", paths->logging.text, false);
+    /* The JVM takes the encoding of file names, and the rules of letter case, from the locale. */
+    setenv("LC_ALL", "C.UTF-8", true);
+    return start_program(env, argv);
+}
+
+static bool start(sp_env *env, driver *spark, const command *it, sp_sound_script script)
+{
+    spark_paths paths;
+    if (!prepare_spark(env, &paths))
+        return false;
+    int ends[2] = {-1, -1};
+    FILE *job = describe_job(it, script);
+    if (job == NULL || (script.result_type != NULL &&
+                        (pipe(ends) != 0 || fcntl(ends[0], F_SETFD, FD_CLOEXEC) != 0 ||
+                         (spark->result.pipe = fdopen(ends[0], "r")) == NULL)))
+        sp_fail_errno(env, errno, "cannot hand the script to Spark");
+    else
+        spark->id = submit(env, it, &paths, fileno(job), ends[1]);
+    if (job != NULL)
+        fclose(job);
+    if (ends[1] >= 0)
+        close(ends[1]);
+    return sp_ok(env);
+}
+
+int run_on_spark(spill_ctx *ctx, const command *it, sp_sound_script script)
+{
+    sp_env *env = &ctx->env;
+    sp_compiler compiler = {.env = env};
+    bool runs = can_run(&compiler, script);
+    sp_arena_free(env, &compiler.arena);
+    if (!runs)
+        return EXIT_USAGE;
+
+    driver spark = {.result.succeeded = succeeded};
+    if (start(env, &spark, it, script) && script.result_type != NULL)
+        spill_write(spark_records(ctx, &spark.result, script.result_type), it->output);
+    bool gave_up = !sp_ok(env) && spark.id > 0;
+    if (gave_up)
+        kill(spark.id, SIGTERM);
+    bool ok = succeeded(&spark.result);
+    if (spark.result.pipe != NULL)
+        fclose(spark.result.pipe);
+    if (ok || gave_up)
+        return sp_ok(env) ? EXIT_SUCCESS : EXIT_JOB_FAILED;
+
+    spill_clear_error(ctx);
+    if (spark.status != DRIVER_FAILED && spark.status != DRIVER_REFUSED)
+        sp_fail(env, SPILL_ERR_IO, "spark-submit ended with status %d", spark.status);
+    return spark.status == DRIVER_REFUSED ? EXIT_USAGE : EXIT_JOB_FAILED;
+}

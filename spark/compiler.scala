@@ -1,0 +1,209 @@
+// Compiles a script with the Scala compiler that comes with Spark, and two phases of our own.
+//
+// The script is the body of one method, so a function takes to the executors only what it uses.
+// Its text starts on the first line, and so keeps its line numbers.
+
+import scala.reflect.internal.util.BatchSourceFile
+import scala.tools.nsc.{Global, Phase, Settings, SubComponent}
+import scala.tools.nsc.reporters.StoreReporter
+import scala.tools.nsc.transform.TypingTransformers
+
+object SpillCompiler {
+  val FileName = "spill-job.scala"
+
+  final case class Refusal(line: Int, message: String) extends Exception(message)
+
+  private val Opening = Seq(
+    "import org.apache.spark.{HashPartitioner, Partitioner, SparkContext}",
+    "import org.apache.spark.broadcast.Broadcast, org.apache.spark.rdd.RDD, org.apache.spark.storage.StorageLevel",
+    "import org.apache.spark.util.{DoubleAccumulator, LongAccumulator, StatCounter}",
+    "import java.util.regex.Pattern, scala.util.Random, scala.util.matching.Regex",
+    "import SpillPrelude.{Row, SpillSources}, SpillScope._",
+    "object SpillJob extends Serializable { def run(): Any = SpillValues.variable { ").mkString("; ")
+
+  /** Writes SpillJob to a jar. */
+  def compile(script: String, library: String, jar: String): Unit = {
+    val settings = new Settings
+    settings.usejavacp.value = true
+    settings.nowarn.value = true
+    settings.classpath.value = library
+    settings.outdir.value = jar
+    val reporter = new StoreReporter(settings)
+    val global = new SpillCompiler(settings, reporter)
+    val text = Opening + script.replaceFirst("^\uFEFF", "").replaceFirst("^#!", "//") + "\n} }\n"
+    new global.Run().compileSources(List(new BatchSourceFile(FileName, text)))
+    for (error <- reporter.infos.find(_.severity == reporter.ERROR))
+      throw Refusal(error.pos.line, error.msg)
+  }
+
+  private def words(text: String) = text.split(" ").toSet
+
+  private val Readers = words("textFile wholeTextFiles")
+  private val Limits = words("MaxValue MinValue MAX_VALUE MIN_VALUE")
+  private val IgnoreOrder = words(
+    "apply get getOrElse contains isDefinedAt size sizeIs isEmpty nonEmpty exists forall count subsetOf == != equals " +
+    "+ - ++ -- | & &~ incl excl updated updatedWith removed removedAll union intersect diff toSet toMap")
+  private val CountChars = words("charAt substring indexOf lastIndexOf toCharArray")
+  private val IgnoreChars = words(
+    "* ++ concat r split reverse nonEmpty contains capitalize linesIterator stripPrefix stripSuffix stripLineEnd " +
+    "stripMargin toInt toLong toDouble toBoolean toLongOption toDoubleOption toBooleanOption")
+  private val Peek = words("hasNext isEmpty nonEmpty")
+}
+
+final class SpillCompiler(settings: Settings, store: StoreReporter) extends Global(settings, store) { compiler =>
+  import SpillCompiler._
+  import definitions._
+
+  private abstract class Step(val phaseName: String, after: String, before: String)
+      extends SubComponent with TypingTransformers {
+    val global: compiler.type = compiler
+    val runsAfter = List(after)
+    val runsRightAfter = None
+    override val runsBefore = List(before)
+    def transformer(unit: CompilationUnit): Transformer
+    def newPhase(previous: Phase): Phase = new StdPhase(previous) {
+      def apply(unit: CompilationUnit): Unit = unit.body = transformer(unit).transform(unit.body)
+    }
+  }
+
+  override protected def computeInternalPhases(): Unit = {
+    super.computeInternalPhases()
+    addToPhasesSet(new Step("scopes", "parser", "namer") { def transformer(unit: CompilationUnit) = Scopes }, "")
+    addToPhasesSet(new Rules, "")
+  }
+
+  private object Scopes extends Transformer {
+    private def names(tree: Tree): List[Name] = tree.collect { case Ident(name) => name }
+
+    /** A name that is defined again opens a block, and its new value may use the old. */
+    private def nest(statements: List[Tree], last: Tree): Tree = {
+      val used = scala.collection.mutable.Set[Name]()
+      val (before, rest) = statements.span { statement =>
+        val defined = Some(statement).collect { case it: MemberDef => it.name.toTermName }
+        val isNew = !defined.exists(used)
+        used ++= (names(statement) ++ defined).map(_.toTermName)
+        isNew
+      }
+      val own = before.indexWhere { case it: ValDef => names(it.rhs).contains(it.name); case _ => false }
+      if (own < 0) Block(before, if (rest.isEmpty) last else nest(rest, last))
+      else {
+        val it = before(own).asInstanceOf[ValDef]
+        val value = atPos(it.pos)(ValDef(NoMods, freshTermName("again$")(globalFreshNameCreator), it.tpt.duplicate, it.rhs))
+        val renamed = treeCopy.ValDef(it, it.mods, it.name, it.tpt, Ident(value.name))
+        Block(before.take(own) :+ value, nest(renamed :: statements.drop(own + 1), last))
+      }
+    }
+
+    private def isConstant(tree: Tree) = tree match {
+      case Literal(constant) => constant.isNumeric
+      case Select(_, name) => Limits(name.decoded)
+      case _ => false
+    }
+
+    override def transform(tree: Tree): Tree = super.transform(tree) match {
+      case Block(statements, last) => atPos(tree.pos)(nest(statements, last))
+      // Spark's own would hide the prelude's.
+      case Apply(Select(context, name), arguments) if Readers(name.decoded) =>
+        atPos(tree.pos)(Apply(Select(Apply(Ident(TermName("SpillSources")), List(context)), name), arguments))
+      // Or the typer would do the arithmetic, unchecked.
+      case Select(receiver, name) if isConstant(receiver) =>
+        atPos(tree.pos)(Select(Apply(Select(Ident(TermName("SpillValues")), TermName("variable")), List(receiver)), name))
+      case other => other
+    }
+  }
+
+  private final class Rules extends Step("rules", "typer", "superaccessors") {
+    private lazy val rules = rootMirror.EmptyPackageClass.info.member(TermName("SpillRules"))
+    private lazy val values = rootMirror.EmptyPackageClass.info.member(TermName("SpillValues"))
+    private lazy val variable = values.info.member(TermName("variable"))
+    private lazy val stringOrdering = rootMirror.getRequiredModule("scala.math.Ordering").info.member(TermName("String"))
+
+    private def is(tree: Tree, name: String) = tree.tpe != null && tree.tpe.baseClasses.exists(_.fullName == name)
+    private def isKeyed(tree: Tree) = is(tree, "scala.collection.Set") || is(tree, "scala.collection.Map")
+
+    /** The object of rules that has one for this method. */
+    private def ruleFor(method: Symbol): Option[Symbol] = {
+      val owners =
+        if (method.isConstructor) Nil
+        else if (isNumericValueClass(method.owner)) List(method.info.finalResultType.typeSymbol)
+        else (method :: method.allOverriddenSymbols).map(_.owner)
+      owners.iterator
+        .map(owner => (if (owner.isPackageObjectClass) owner.owner else owner).name.decoded.capitalize)
+        .map(name => rules.info.decl(TermName("Of" + name)))
+        .find(of => of.exists && of.info.member(method.name).alternatives.exists(_.owner.hasTransOwner(rules.moduleClass)))
+    }
+
+    /** How often the worst path through a tree reads an Iterator. */
+    private def reads(iterator: Symbol)(tree: Tree): Int = tree match {
+      case Select(_: Ident, name) if Peek(name.decoded) => 0
+      case _: Ident => if (tree.symbol == iterator) 1 else 0
+      case If(test, yes, no) => reads(iterator)(test) + (reads(iterator)(yes) max reads(iterator)(no))
+      case Match(subject, cases) => reads(iterator)(subject) + cases.map(reads(iterator)).max
+      case _: Function | _: DefDef | _: LabelDef => 2 * tree.children.map(reads(iterator)).sum min 2
+      case _ => tree.children.map(reads(iterator)).sum
+    }
+
+    private def checkIterators(tree: Tree): Unit = tree.children.foreach {
+      case it: ValDef if is(it.tpt, "scala.collection.Iterator") && !it.name.containsChar('$') &&
+          tree.children.map(reads(it.symbol)).sum > 1 =>
+        store.error(it.pos, s"`${it.name}` is read more than once, which uses up an Iterator; make it a List with toList")
+      case _ =>
+    }
+
+    def transformer(unit: CompilationUnit): Transformer = new TypingTransformer(unit) {
+      private def member(of: Symbol, name: Name) = Select(gen.mkAttributedRef(of), name)
+      private def through(name: String, tree: Tree) =
+        localTyper.typedPos(tree.pos)(Apply(member(values, TermName(name)), List(tree)))
+      private def ordered(tree: Tree) = if (isKeyed(tree)) through("inOrder", tree) else tree
+
+      private def guarded(receiver: Tree, method: Symbol): Tree = {
+        val name = method.name.decoded
+        if (isKeyed(receiver) && !IgnoreOrder(name)) ordered(receiver)
+        else if (method.owner == StringClass && CountChars(name)) through("narrow", receiver)
+        else if (is(receiver, "scala.collection.StringOps") && !IgnoreChars(name)) through("narrowOps", receiver)
+        else receiver
+      }
+
+      private def argument(tree: Tree, parameter: Symbol): Tree = tree match {
+        case Function(parameters, body) if parameter.owner.name.startsWith("flatMap") =>
+          treeCopy.Function(tree, parameters, ordered(body))
+        case _ => if (parameter.info.typeSymbol.name.startsWith("Iterable")) ordered(tree) else tree
+      }
+
+      private def replaced(tree: Tree): Tree = {
+        val call = treeInfo.dissectApplied(tree)
+        (call.core, tree.tpe) match {
+          case (_, _: MethodType | _: PolyType) => tree
+          case (select @ Select(receiver, name), _) if select.symbol.isMethod =>
+            ruleFor(select.symbol).fold(tree) { of =>
+              val own = if (select.symbol.owner.isModuleClass) Nil else List(receiver)
+              try localTyper.typedPos(tree.pos)(Apply(member(of, name), own ++ call.argss.flatten)).setType(tree.tpe)
+              catch { case e: TypeError => throw Refusal(tree.pos.line, s"this form of `${name.decoded}`: ${e.msg}") }
+            }
+          case _ => tree
+        }
+      }
+
+      override def transform(tree: Tree): Tree = tree match {
+        case _: Import => tree
+        case Apply(callee, List(constant)) if callee.symbol == variable && isPrimitiveValueType(constant.tpe.widen) =>
+          transform(constant)
+        case UnApply(Apply(Select(regex, name), subject), patterns) if is(regex, "scala.util.matching.Regex") =>
+          val extractor = localTyper.typedPos(tree.pos)(Apply(Select(through("groups", regex), name), subject))
+          treeCopy.UnApply(tree, extractor, transformTrees(patterns))
+        case UnApply(extractor, patterns) => treeCopy.UnApply(tree, extractor, transformTrees(patterns))
+        case _: Select if tree.symbol == stringOrdering => localTyper.typedPos(tree.pos)(member(values, TermName("Bytewise")))
+        case _ =>
+          checkIterators(tree)
+          super.transform(tree) match {
+            case it @ Select(receiver, name) if it.symbol.isMethod && !it.symbol.isConstructor && ruleFor(it.symbol).isEmpty =>
+              treeCopy.Select(it, guarded(receiver, it.symbol), name)
+            case it @ Apply(callee, arguments) if !isKeyed(it) && callee.tpe.params.size == arguments.size =>
+              replaced(treeCopy.Apply(it, callee, map2(arguments, callee.tpe.params)(argument)))
+            case it @ (_: Apply | _: TypeApply | _: Select) => replaced(it)
+            case other => other
+          }
+      }
+    }
+  }
+}

@@ -1,0 +1,155 @@
+// The program that cli/spark.c submits: it compiles a script, runs it, and hands back the result.
+//
+// Its first argument is a file of texts, each ended by a NUL: the script's name, the number of its
+// arguments, those, and then the script, with no NUL after it. A second argument names the pipe for
+// the result's records, whose format is in cli/spark_result.c.
+
+import java.io._
+import java.nio.file.{Files, Paths}
+import org.apache.spark.{SparkConf, SparkContext, TaskContext}
+import org.apache.spark.rdd.RDD
+import org.apache.spark.storage.StorageLevel
+import org.apache.spark.util.MutableURLClassLoader
+
+/** Brings what executors print or give to the driver, in the records' order. */
+object SpillOutput {
+  import SpillPrelude.{encode, fail}
+
+  final class ClosedPipe extends Exception
+
+  private lazy val stdout = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16)
+  private val printed = new ThreadLocal[OutputStream]
+
+  private def toStdout(use: OutputStream => Unit): Unit =
+    try use(stdout)
+    catch {
+      case e: IOException if e.getMessage == "Broken pipe" => throw new ClosedPipe
+      case e: IOException => fail("cannot write to standard output: " + e.getMessage)
+    }
+
+  def print(text: String): Unit =
+    if (TaskContext.get == null) toStdout { out => out.write(encode(text)); out.flush() }
+    else if (printed.get != null) printed.get.write(encode(text))
+    else fail("what an executor prints here would be lost; print in foreach, or after collect")
+
+  /** All partitions are computed at once, and then fetched one by one. */
+  private def fetch(chunks: RDD[Array[Byte]])(use: Array[Byte] => Unit): Unit = {
+    val sc = chunks.persist(StorageLevel.DISK_ONLY).context
+    for ((count, partition) <- sc.runJob(chunks, (_: Iterator[Array[Byte]]).size).zipWithIndex if count > 0)
+      sc.runJob(chunks, (_: Iterator[Array[Byte]]).toArray, Seq(partition)).head.foreach(use)
+    chunks.unpersist()
+  }
+
+  def printing[A](rdd: RDD[A])(f: Iterator[A] => Unit): Unit = {
+    val chunks = rdd.mapPartitions { records =>
+      val text = new ByteArrayOutputStream
+      printed.set(text)
+      try f(records) finally printed.remove()
+      Iterator(text.toByteArray).filter(_.nonEmpty)
+    }
+    fetch(chunks)(chunk => toStdout(_.write(chunk)))
+    toStdout(_.flush())
+  }
+
+  private def fields(value: Any): Seq[Any] = value match {
+    case () => Nil
+    case _: IterableOnce[_] => List(value)
+    case parts: Product => parts.productIterator.flatMap(fields).toSeq
+    case _ => List(value)
+  }
+
+  private def record(value: Any): Array[Byte] = {
+    val bytes = new ByteArrayOutputStream
+    val out = new DataOutputStream(bytes)
+    var count = 0L
+    def put(tag: Char, number: Long) = { count += 1; out.write(tag); out.writeLong(number) }
+    def putAll(tag: Char, items: Iterator[Any]) = {
+      val all = items.flatMap(fields).toList
+      put(tag, all.size)
+      all.foreach(putOne)
+    }
+    def putOne(field: Any): Unit = SpillValues.inOrder(field) match {
+      case number: Double => put('D', java.lang.Double.doubleToRawLongBits(number))
+      case number: Number => put('L', number.longValue)
+      case char: Char => put('L', char)
+      case flag: Boolean => put('B', if (flag) 1 else 0)
+      case option: Option[_] => putAll('?', option.iterator)
+      case items: IterableOnce[_] => putAll('*', items.iterator)
+      case items: Array[_] => putAll('*', items.iterator)
+      case other => val text = encode(SpillValues.show(other)); put('S', text.length); out.write(text)
+    }
+    putAll('*', Iterator(value))
+    java.nio.ByteBuffer.allocate(16 + bytes.size).putLong(count).putLong(bytes.size).put(bytes.toByteArray).array
+  }
+
+  def send(result: Any, out: OutputStream): Unit = SpillValues.inOrder(result) match {
+    case rdd: RDD[_] =>
+      fetch(rdd.mapPartitions(_.map(record).grouped(256).map(Array.concat(_: _*))))(out.write(_))
+    case option: Option[_] => out.write(record(option))
+    case items: IterableOnce[_] => items.iterator.foreach(item => out.write(record(item)))
+    case items: Array[_] => items.foreach(item => out.write(record(item)))
+    case other => out.write(record(other))
+  }
+}
+
+object SpillDriver {
+  // The exit statuses that cli/spark.c knows.
+  private val Failed = 71
+  private val Refused = 72
+
+  private def compiled(script: String): File = {
+    val jar = File.createTempFile("spill-job-", ".jar")
+    jar.deleteOnExit()
+    val library = new File(getClass.getProtectionDomain.getCodeSource.getLocation.toURI)
+    SpillCompiler.compile(script, library.getPath, jar.getPath)
+    jar
+  }
+
+  private def run(name: String, script: String, results: Option[String]): Unit = {
+    val jar = compiled(script)
+    val loader = Thread.currentThread.getContextClassLoader.asInstanceOf[MutableURLClassLoader]
+    loader.addURL(jar.toURI.toURL)
+    val conf = new SparkConf
+    if (conf.get("spark.app.name") == "SpillDriver") conf.setAppName(name)
+    val sc = new SparkContext(conf)
+    try {
+      sc.addJar(jar.toURI.toString)
+      sc.hadoopConfiguration.setIfUnset("fs.s3.impl", "org.apache.hadoop.fs.s3a.S3AFileSystem")
+      val result = loader.loadClass("SpillJob").getMethod("run").invoke(null)
+      for (path <- results) {
+        val out = new BufferedOutputStream(new FileOutputStream(path), 1 << 16)
+        SpillOutput.send(result, out)
+        out.close()
+      }
+    } finally sc.stop()
+  }
+
+  /** Says why, and gives the exit status. */
+  private def report(name: String, thrown: Throwable): Int = {
+    val causes = Iterator.iterate(thrown)(_.getCause).takeWhile(_ != null).take(100).toList
+    def say(line: Option[Int], message: String) =
+      System.err.write(SpillPrelude.encode(s"spill: $name${line.fold("")(":" + _)}: $message\n"))
+    causes.last match {
+      case _: SpillOutput.ClosedPipe => 0
+      case SpillCompiler.Refusal(line, message) => say(Some(line), "cannot run on Spark: " + message); Refused
+      case cause =>
+        val frame = causes.reverse.flatMap(_.getStackTrace).find(_.getFileName == SpillCompiler.FileName)
+        say(frame.map(_.getLineNumber), if (cause.isInstanceOf[SpillPrelude.Failure]) cause.getMessage else cause.toString)
+        Failed
+    }
+  }
+
+  def main(files: Array[String]): Unit = {
+    val Array(name, count, rest) = SpillPrelude.decode(Files.readAllBytes(Paths.get(files(0)))).split("\u0000", 3)
+    val texts = rest.split("\u0000", count.toInt + 1)
+    SpillScope.args = texts.init
+    var status = 1
+    val job: Runnable = () =>
+      status = try { run(name, texts.last, files.lift(1)); 0 } catch { case e: Throwable => report(name, e) }
+    // The compiler recurses as deep as the script nests.
+    val thread = new Thread(null, job, "spill", 512L << 20)
+    thread.start()
+    thread.join()
+    System.exit(status)
+  }
+}

@@ -1,0 +1,457 @@
+// spill's readers, for Spark. This file stands alone, so spark-shell can have them too:
+//
+//   spark-shell -I prelude.scala
+//   scala> import SpillPrelude.{Row, SpillSources}
+//
+// Where spill would judge a file by more than its plain look, these fail and ask for an option.
+
+object SpillPrelude extends Serializable {
+  import com.fasterxml.jackson.core.{JsonFactory, JsonParser, JsonProcessingException, JsonToken, StreamReadConstraints}
+  import java.io.{BufferedInputStream, ByteArrayOutputStream, InputStream, InputStreamReader}
+  import java.nio.{ByteBuffer, CharBuffer}
+  import java.nio.charset.{CharacterCodingException, Charset}
+  import java.nio.charset.StandardCharsets.{UTF_16, UTF_8}
+  import org.apache.commons.compress.compressors.{bzip2, gzip, lz4, xz}
+  import org.apache.hadoop.fs.{FileStatus, Path}
+  import org.apache.spark.{Partition, SparkContext, TaskContext}
+  import org.apache.spark.rdd.RDD
+  import org.apache.spark.util.SerializableConfiguration
+  import scala.reflect.ClassTag
+
+  final class Failure(message: String) extends RuntimeException(message)
+  def fail(message: String): Nothing = throw new Failure(message)
+
+  implicit class SpillSources(sc: SparkContext) {
+    def textFile(path: String, minPartitions: Int = 2, encoding: String = "") = lines(sc, path, minPartitions, encoding)
+    def wholeTextFiles(path: String, minPartitions: Int = 2, encoding: String = "") = wholeTexts(sc, path, encoding)
+    def csv(path: String, sep: String = "", header: Boolean = true, skip: Int = Unset, encoding: String = "",
+            quotes: String = "auto") = csvRows(sc, path, CsvOptions(sep, header, skip, quotes), encoding)
+    def jsonLines(path: String, skip: Int = 0, encoding: String = "") = jsonLineRows(sc, path, skip, encoding)
+    def json(path: String, skip: Int = 0, encoding: String = "") = jsonArrayRows(sc, path, skip, encoding)
+  }
+
+  // ---- Bytes. One that is not UTF-8 travels as a lone surrogate, U+DC80 to U+DCFF. ----
+
+  def decode(bytes: Array[Byte]): String = {
+    val text = new String(bytes, UTF_8)
+    if (text.indexOf(0xFFFD) < 0) return text
+    val (in, out, decoder) = (ByteBuffer.wrap(bytes), CharBuffer.allocate(bytes.length), UTF_8.newDecoder)
+    while (decoder.decode(in, out, true).isError) out.put((0xDC00 | in.get & 0xFF).toChar)
+    out.flip().toString
+  }
+
+  def encode(text: String): Array[Byte] = {
+    if (!text.exists(_.isSurrogate)) return text.getBytes(UTF_8)
+    val out = new ByteArrayOutputStream
+    text.codePoints.forEach { point =>
+      if (point >= 0xDC80 && point <= 0xDCFF) out.write(point)
+      else if (point >= 0xD800 && point <= 0xDFFF) fail("on Spark, a character beyond U+FFFF has been cut in two")
+      else out.write(Character.toString(point).getBytes(UTF_8))
+    }
+    out.toByteArray
+  }
+
+  // ---- Files ----
+
+  def files(sc: SparkContext, path: String, skipsFolders: Boolean = false): Seq[FileStatus] = {
+    def system(of: Path) = of.getFileSystem(sc.hadoopConfiguration)
+    def visible(all: Seq[FileStatus]) =
+      all.filterNot(file => "_.".contains(file.getPath.getName.take(1))).sortBy(_.getPath.toString)
+    def contents(it: FileStatus) =
+      if (!it.isDirectory) visible(List(it)).ensuring(_.nonEmpty, s"${it.getPath} is hidden by its name; rename it")
+      else visible(system(it.getPath).listStatus(it.getPath).toSeq).filterNot(skipsFolders && _.isDirectory)
+    def literal(name: String) = {
+      if (name == "-") fail("Spark cannot read standard input; put it in a file")
+      Some(new Path(name)).filter(it => system(it).exists(it)).map(it => List(system(it).getFileStatus(it)))
+    }
+    def glob(name: String) = {
+      val matches = visible(Option(system(new Path(name)).globStatus(new Path(name))).toSeq.flatten)
+      if (matches.isEmpty) fail(s"cannot open $name: no such file") else matches
+    }
+    literal(path).getOrElse(path.split(",(?![^{]*})").toSeq.flatMap(name => literal(name).getOrElse(glob(name))))
+      .flatMap(contents)
+  }
+
+  /** The lines of a file that start from `start` up to `end`. */
+  final case class Piece(file: String, start: Long, end: Long, encoding: String, conf: SerializableConfiguration) {
+    private def open() = {
+      val in = new Path(file).getFileSystem(conf.value).open(new Path(file))
+      Option(TaskContext.get).foreach(_.addTaskCompletionListener[Unit](_ => in.close()))
+      in
+    }
+
+    private def head(in: InputStream) = {
+      in.mark(10)
+      try in.readNBytes(10).map(byte => f"$byte%02x").mkString finally in.reset()
+    }
+
+    private def inflated(in: InputStream): InputStream = head(in) match {
+      case s"1f8b08$_" => new BufferedInputStream(new gzip.GzipCompressorInputStream(in, true))
+      case s"28b52ffd$_" => new BufferedInputStream(new com.github.luben.zstd.ZstdInputStream(in).setLongMax(31))
+      case s"04224d18$_" => new BufferedInputStream(new lz4.FramedLZ4CompressorInputStream(in, true))
+      case s"fd377a585a00$_" => new BufferedInputStream(new xz.XZCompressorInputStream(in, true))
+      case magic if magic.matches("425a683.(314159265359|177245385090)") =>
+        new BufferedInputStream(new bzip2.BZip2CompressorInputStream(in, true))
+      case magic if magic.matches("5.2a4d18.*") => inflated(skipFrame(in))
+      case _ => in
+    }
+
+    private def skipFrame(in: InputStream) = {
+      in.skipNBytes(Integer.reverseBytes(ByteBuffer.wrap(in.readNBytes(8)).getInt(4)) & 0xFFFFFFFFL)
+      in
+    }
+
+    private def converted(in: InputStream): InputStream = {
+      val charset = head(in) match {
+        case s"fffe$_" | s"feff$_" => UTF_16
+        case s"efbbbf$_" => UTF_8
+        case _ => if (encoding.isEmpty) UTF_8 else Charset.forName(encoding)
+      }
+      if (charset == UTF_8) in
+      else org.apache.commons.io.input.ReaderInputStream.builder
+        .setReader(new InputStreamReader(in, charset.newDecoder)).setCharset(UTF_8).get
+    }
+
+    def text: InputStream = converted(inflated(new BufferedInputStream(open())))
+
+    /** Whether its text is its bytes. */
+    def isPlain: Boolean = scala.util.Using.resource(new BufferedInputStream(open()))(in => converted(inflated(in)) eq in)
+
+    def lines: Lines =
+      if (start == 0) new Lines(this, text, 0)
+      else {
+        val in = open()
+        in.seek(start - 1)
+        new Lines(this, in, start - 1).skip(1)
+      }
+
+    def whole = copy(start = 0, end = Long.MaxValue)
+  }
+
+  final class Lines(val piece: Piece, in: InputStream, var offset: Long) extends scala.collection.AbstractIterator[String] {
+    private val buffer = new Array[Byte](1 << 16)
+    private val line = new ByteArrayOutputStream
+    private var at, filled = 0
+    /** What ended the last line. */
+    var ending = ""
+
+    def hasMore: Boolean = at < filled || {
+      at = 0
+      filled = try in.readNBytes(buffer, 0, buffer.length) catch {
+        case _: CharacterCodingException => fail(s"${piece.file} is not in that encoding; name the one that it is in")
+        case e: java.io.IOException => fail(s"cannot read ${piece.file}: $e")
+      }
+      filled > 0
+    }
+
+    def hasNext: Boolean = offset < piece.end && hasMore
+
+    private def accept(byte: Char) = if (hasMore && buffer(at) == byte) { at += 1; byte.toString } else ""
+
+    def next(): String = {
+      line.reset()
+      while (hasMore && buffer(at) != '\n' && buffer(at) != '\r') {
+        val from = at
+        while (at < filled && buffer(at) != '\n' && buffer(at) != '\r') at += 1
+        line.write(buffer, from, at - from)
+      }
+      ending = accept('\r') + accept('\n')
+      val text = if (offset == 0) decode(line.toByteArray).stripPrefix("\uFEFF") else decode(line.toByteArray)
+      offset += line.size + ending.length
+      text
+    }
+
+    def skip(count: Int): Lines = {
+      require(count >= 0, "skip cannot be negative")
+      for (_ <- Iterator.range(0, count).takeWhile(_ => hasMore)) next()
+      this
+    }
+
+    def rest: InputStream = new java.io.SequenceInputStream(new java.io.ByteArrayInputStream(buffer, at, filled - at), in)
+    def refuse(why: String): Nothing = fail(s"${piece.file}, before byte $offset: $why")
+  }
+
+  private final class Slot[P](val index: Int, val piece: P) extends Partition
+
+  /** Plans its pieces when they are first needed. */
+  private final class Source[P, A: ClassTag](sc: SparkContext, @transient private val plan: () => Seq[P],
+                                             read: P => Iterator[A]) extends RDD[A](sc, Nil) {
+    def getPartitions = plan().zipWithIndex.map { case (piece, i) => new Slot(i, piece): Partition }.toArray
+    def compute(slot: Partition, task: TaskContext) = read(slot.asInstanceOf[Slot[P]].piece)
+  }
+
+  /** For each file. With 0 for `least`, none is split. */
+  private def pieces(sc: SparkContext, all: Seq[FileStatus], encoding: String, least: Int): Seq[Seq[Piece]] = {
+    val conf = new SerializableConfiguration(sc.hadoopConfiguration)
+    val most = sc.getConf.getSizeAsBytes("spark.files.maxPartitionBytes", "128m")
+    val step = (if (least > 1) all.map(_.getLen).sum / least min most else most) max 1
+    for (file <- all) yield {
+      val whole = Piece(file.getPath.toString, 0, Long.MaxValue, encoding, conf)
+      val count = ((file.getLen + step * 9 / 10) / step).toInt
+      if (least == 0 || count < 2 || !whole.isPlain) List(whole)
+      else (0 until count).map(i => whole.copy(start = i * step, end = if (i + 1 < count) (i + 1) * step else whole.end))
+    }
+  }
+
+  private def lines(sc: SparkContext, path: String, minPartitions: Int, encoding: String): RDD[String] =
+    new Source[Piece, String](sc, () => pieces(sc, files(sc, path), encoding, minPartitions max 1).flatten, _.lines)
+
+  private def wholeTexts(sc: SparkContext, path: String, encoding: String): RDD[(String, String)] =
+    new Source[Piece, (String, String)](sc, () => pieces(sc, files(sc, path, skipsFolders = true), encoding, 0).flatten,
+      piece => Iterator((piece.file, decode(piece.text.readAllBytes))))
+
+  // ---- Rows ----
+
+  abstract class Row(text: String) extends Serializable {
+    def get(key: String, more: String*): Option[String]
+    def list(key: String, more: String*): Seq[String]
+    def apply(position: Int): String
+    def apply(key: String, more: String*): String = get(key, more: _*).getOrElse(
+      fail(s"there is no field \"${(key +: more).mkString(".")}\" in ${text.take(200)}; `get` gives an Option instead"))
+    override def toString = text
+    override def hashCode = text.hashCode
+    protected def layout: Any = ()
+    override def equals(other: Any) = other match {
+      case row: Row => text == row.toString && layout == row.layout
+      case _ => false
+    }
+  }
+
+  // ---- CSV ----
+
+  final val Unset = Int.MinValue
+  final case class CsvOptions(sep: String, header: Boolean, skip: Int, quotes: String)
+
+  final case class Dialect(sep: Char, quotes: String, spaced: Boolean = false, names: Vector[String] = Vector()) {
+    private val exact = names.zipWithIndex.toMap
+    private val loose = names.map(loosely).zipWithIndex.toMap
+    private def loosely(name: String) = name.trim.map(_.toLower)
+    private def guesses = quotes == "auto" && sep == '\t'
+    def column(name: String): Option[Int] = exact.get(name).orElse(loose.get(loosely(name)))
+
+    /** The first quote from `from` that is not doubled, or -1. */
+    @annotation.tailrec private def closing(text: String, from: Int): Int = {
+      val at = text.indexOf('"', from)
+      if (at >= 0 && text.startsWith("\"", at + 1)) closing(text, at + 2) else at
+    }
+
+    /** Gives `field` the end of each field in a line. True if the line ends within quotes. */
+    def scan(line: String, startsInside: Boolean, refuse: String => Unit)(field: Int => Unit): Boolean = {
+      var at = 0
+      while (at <= line.length) {
+        val first = if (spaced && at > 0 && line.startsWith(" ", at)) at + 1 else at
+        val continues = startsInside && at == 0
+        if (continues || quotes != "never" && line.startsWith("\"", first)) {
+          val close = closing(line, if (continues) 0 else first + 1)
+          if (close < 0 && !guesses) return true
+          if (close < 0) refuse("a quote may be part of the value, or open a field of several lines; " +
+                                "say which with quotes = \"never\" or \"always\"")
+          else if (close + 1 == line.length || line(close + 1) == sep) at = close
+          else if (!guesses) refuse("a quoted field is not closed before a separator or a line end")
+        }
+        at = line.indexOf(sep, at) match { case -1 => line.length; case next => next }
+        field(at)
+        at += 1
+      }
+      false
+    }
+
+    def read(in: Lines, refuse: String => Unit): CsvRow = {
+      val (text, ends) = (new java.lang.StringBuilder, Array.newBuilder[Int])
+      var inside = false
+      do {
+        if (inside) text.append(in.ending)
+        val line = in.next()
+        inside = scan(line, inside, refuse)(ends += text.length + _)
+        text.append(line)
+      } while (inside && in.hasMore)
+      if (inside) refuse("a quote is never closed")
+      new CsvRow(text.toString, ends.result(), this)
+    }
+
+    def value(written: String): String = {
+      val field = if (spaced) written.stripPrefix(" ") else written
+      if (quotes == "never" || !field.startsWith("\"") || closing(field, 1) != field.length - 1) field
+      else field.substring(1, field.length - 1).replace("\"\"", "\"")
+    }
+  }
+
+  final class CsvRow(text: String, ends: Array[Int], dialect: Dialect) extends Row(text) {
+    def width = ends.length
+    def written(i: Int) = text.substring(if (i == 0) 0 else ends(i - 1) + 1, ends(i))
+    def isFilled(i: Int) = written(i).trim.nonEmpty
+    def isBlank = !ends.indices.exists(isFilled)
+    def get(key: String, more: String*) = if (more.nonEmpty) None else dialect.column(key).filter(_ < width).map(apply)
+    def list(key: String, more: String*) = fail("a row of CSV has no lists; use split on the field")
+    def apply(position: Int) =
+      if (position >= 0 && position < width) dialect.value(written(position))
+      else fail(s"there is no field at index $position in ${text.take(200)}")
+    override protected def layout = dialect
+  }
+
+  /** The dialect of a file, and the offset of its first row. formats/header.c has the full rules. */
+  private def survey(piece: Piece, options: CsvOptions): (Dialect, Long) = {
+    val seeksTitle = options.header && options.skip == Unset
+    def start() = piece.whole.lines.skip(if (options.skip == Unset) 0 else options.skip)
+    val declared = start().take(1).toList.collect { case s"sep=$sep" if seeksTitle && sep.length == 1 => sep }
+    def rows(dialect: Dialect) = {
+      val in = start().skip(declared.size)
+      val limit = in.offset + (1 << 20)
+      Iterator.continually(in).takeWhile(in => in.hasMore && in.offset < limit)
+        .map(in => (in.offset, dialect.read(in, _ => ()), in.offset)).filterNot(_._2.isBlank).take(32).toList
+    }
+
+    val readings = for {
+      sep <- (options.sep :: declared).find(_.nonEmpty).getOrElse(",\t;|").toList
+      dialect = Dialect(sep, options.quotes)
+      sample = rows(dialect) if sample.nonEmpty
+    } yield {
+      val (first, usual) = (sample.head._2, sample.groupBy(_._2.width).maxBy(it => (it._2.size, it._1))._1)
+      val isApart = sample.size > 1 && sample(1)._1 > sample.head._3
+      val mayBeTitle = seeksTitle && usual > 1 && (first.width < usual || !(1 until first.width).exists(first.isFilled))
+      val fit = if (mayBeTitle) 2 else if (first.width == 1) 0 else if (first.width == usual && !isApart) 3 else 1
+      (fit, dialect, sample)
+    }
+    def noRows = if (options.header) Long.MaxValue else start().offset
+    readings.maxByOption(it => (it._1, it._3.head._2.width)).fold((Dialect(',', options.quotes), noRows)) {
+      case (2, _, _) => fail(s"${piece.file}: the first line may be a title; on Spark, say how many lines come " +
+                             "before the header, even 0, with skip=")
+      case (_, dialect, _) if !options.header => (dialect, start().offset)
+      case (_, dialect, sample) =>
+        val List(names, below) = sample.map(_._2).padTo(2, null).take(2)
+          .map(row => if (row == null) Nil else (1 until row.width).map(row.written).filter(_.nonEmpty))
+        val spaced = dialect.copy(spaced = names.nonEmpty && names.forall(_(0) == ' ') && below.forall(" \"" contains _(0)))
+        val header = rows(spaced).head
+        (spaced.copy(names = Vector.tabulate(header._2.width)(header._2(_))), header._3)
+    }
+  }
+
+  final case class CsvPiece(piece: Piece, dialect: Dialect, rowsStart: Long, startsInside: Boolean) {
+    private def lines = {
+      val in = piece.lines
+      while (in.offset < rowsStart && in.hasNext) in.next()
+      in
+    }
+
+    private def endsInside(inside: Boolean, line: String) = dialect.scan(line, inside, _ => ())(_ => ())
+    def endsInside(from: Boolean): Boolean = lines.foldLeft(from)(endsInside)
+
+    def rows: Iterator[Row] = {
+      val in = lines
+      var inside = startsInside
+      while (inside && in.hasNext) inside = endsInside(inside, in.next())
+      Iterator.continually(in).takeWhile(_.hasNext).map(dialect.read(_, in.refuse))
+        .filterNot(row => if (dialect.names.size > 1) row.isBlank else row.toString.isEmpty)
+    }
+  }
+
+  /** A first pass finds how each piece of a split file would end, if it began outside quotes and if inside. */
+  private def planCsv(sc: SparkContext, all: Seq[Seq[Piece]], options: CsvOptions): Seq[CsvPiece] = {
+    def inParallel[A: ClassTag, B: ClassTag](items: Seq[A])(f: A => B) =
+      if (items.isEmpty) Iterator.empty else sc.parallelize(items, items.size min 1024).map(f).collect().iterator
+    val surveys = inParallel(all.map(_.head))(survey(_, options))
+    val planned = all.zip(surveys).map { case (file, (dialect, start)) => file.map(CsvPiece(_, dialect, start, false)) }
+    val ends = inParallel(planned.flatMap(_.init))(it => (it.endsInside(false), it.endsInside(true)))
+    planned.flatMap { file =>
+      val starts = file.init.map(_ => ends.next()).scanLeft(false)((inside, end) => if (inside) end._2 else end._1)
+      file.zip(starts).map { case (piece, inside) => piece.copy(startsInside = inside) }
+    }
+  }
+
+  private def csvRows(sc: SparkContext, path: String, options: CsvOptions, encoding: String): RDD[Row] = {
+    if (!options.sep.matches("\\p{ASCII}?")) fail(s"sep must be one ASCII character, not \"${options.sep}\"")
+    if (!Set("auto", "always", "never")(options.quotes)) fail("quotes must be \"auto\", \"always\" or \"never\"")
+    new Source[CsvPiece, Row](sc, () => planCsv(sc, pieces(sc, files(sc, path), encoding, 1), options), _.rows)
+  }
+
+  // ---- JSON ----
+
+  /** The text of anything but a string is its source, without white space between tokens. */
+  private final class Json(val token: JsonToken, source: String, start: Int, end: Int,
+                           val members: Map[String, Json], val items: List[Json]) {
+    def text: String = if (!token.isStructStart) source else {
+      var quoted, escaped = false
+      source.substring(start, end).filter { c =>
+        val counts = quoted || c > ' '
+        if (escaped) escaped = false else if (c == '\\') escaped = true else if (c == '"') quoted = !quoted
+        counts
+      }
+    }
+  }
+
+  @transient private lazy val jsonFactory = new JsonFactory().setStreamReadConstraints(
+    StreamReadConstraints.builder.maxNestingDepth(1024).maxStringLength(Int.MaxValue).maxNumberLength(Int.MaxValue).build)
+
+  private def readValue(p: JsonParser, source: String): Json = {
+    def offset = p.currentTokenLocation.getCharOffset.toInt
+    val (token, start) = (p.currentToken, offset)
+    var members = Map.empty[String, Json]
+    var items = List.empty[Json]
+    if (token == JsonToken.START_OBJECT)
+      while (p.nextToken() != JsonToken.END_OBJECT) members += p.currentName -> { p.nextToken(); readValue(p, source) }
+    if (token == JsonToken.START_ARRAY)
+      while (p.nextToken() != JsonToken.END_ARRAY) items ::= readValue(p, source)
+    new Json(token, if (token.isStructStart) source else p.getText, start, offset + 1, members, items.reverse)
+  }
+
+  private final class JsonRow(text: String) extends Row(text) {
+    @transient lazy val root: Json = scala.util.Using.resource(jsonFactory.createParser(text.toCharArray)) { p =>
+      if (p.nextToken() != JsonToken.START_OBJECT) fail("a row must be a JSON object")
+      try readValue(p, text) finally if (p.getParsingContext.inRoot && p.nextToken() != null) fail("there is text after the object")
+    }
+    private def find(path: Seq[String]): Option[Json] =
+      path.foldLeft(Option(root))((at, key) => at.flatMap(_.members.get(key))).filter(_.token != JsonToken.VALUE_NULL)
+    def get(key: String, more: String*) = find(key +: more).map(_.text)
+    def list(key: String, more: String*) = find(key +: more).fold(List[String]()) { value =>
+      if (value.token == JsonToken.START_ARRAY) value.items.map(_.text)
+      else fail(s"the field ${(key +: more).mkString(".")} is not an array")
+    }
+    def apply(position: Int) = fail("a row of JSON has no positions")
+  }
+
+  private def jsonRow(text: String, refuse: String => Nothing): Row = {
+    val row = new JsonRow(text)
+    try row.root catch {
+      case e: JsonProcessingException => refuse(e.getOriginalMessage)
+      case e: Failure => refuse(e.getMessage)
+    }
+    row
+  }
+
+  private def jsonLineRows(sc: SparkContext, path: String, skip: Int, encoding: String): RDD[Row] =
+    new Source[Piece, Row](sc, () => pieces(sc, files(sc, path), encoding, if (skip == 0) 2 else 0).flatten, { piece =>
+      val in = piece.lines.skip(skip)
+      in.filter(_.trim.nonEmpty).map(jsonRow(_, in.refuse))
+    })
+
+  /** Cuts the array at its own commas, and leaves the rest to each row's parser. */
+  private def elements(piece: Piece, skip: Int): Iterator[Row] = {
+    def refuse(why: String) = fail(s"${piece.file}: $why")
+    val in = new BufferedInputStream(piece.lines.skip(skip).rest)
+    def nextToken() = Iterator.continually(in.read()).find(byte => !" \t\r\n".contains(byte.toChar)).get
+    in.mark(3)
+    if (decode(in.readNBytes(3)) != "\uFEFF") in.reset()
+    var last = nextToken()
+    if (last >= 0 && last != '[') refuse("the file must be one JSON array; for an object on each line, use sc.jsonLines")
+    Iterator.continually(last).takeWhile(before => before == '[' || before == ',').flatMap { before =>
+      val text = new ByteArrayOutputStream
+      var depth = 0
+      var quoted = false
+      while ({ last = in.read(); quoted || depth > 0 || last != ',' && last != ']' }) {
+        if (last < 0) refuse("the array is never closed")
+        text.write(last)
+        if (last == '"') quoted = !quoted
+        else if (quoted && last == '\\') text.write(in.read())
+        else if (!quoted) depth += (if (last == '{') 1 else if (last == '}') -1 else 0)
+      }
+      if (last == ']' && nextToken() >= 0) refuse("there is text after the array")
+      val source = decode(text.toByteArray).trim
+      if (source.isEmpty && before == '[' && last == ']') None
+      else if (!source.exists("\r\n".contains(_))) Some(jsonRow(source, refuse))
+      else Some(new JsonRow(jsonRow(source, refuse).asInstanceOf[JsonRow].root.text))
+    }
+  }
+
+  private def jsonArrayRows(sc: SparkContext, path: String, skip: Int, encoding: String): RDD[Row] =
+    new Source[Piece, Row](sc, () => pieces(sc, files(sc, path), encoding, 0).flatten, elements(_, skip))
+}

@@ -1,0 +1,108 @@
+// How spill orders, prints and measures values, for the rules in rules.scala.
+
+import scala.collection.immutable.{HashMap, HashSet, NumericRange, TreeMap, TreeSet}
+
+object SpillValues {
+  import SpillPrelude.{encode, fail}
+
+  def int(n: Long): Int =
+    if (n.isValidInt) n.toInt
+    else fail(s"$n does not fit in an Int, which has 32 bits on Spark; use a Long, as in 1L or toLong")
+
+  object ExactInt extends Numeric.IntIsIntegral with Ordering.IntOrdering {
+    override def plus(a: Int, b: Int) = int(a.toLong + b)
+    override def times(a: Int, b: Int) = int(a.toLong * b)
+  }
+
+  object ExactLong extends Numeric.LongIsIntegral with Ordering.LongOrdering {
+    override def plus(a: Long, b: Long) = Math.addExact(a, b)
+    override def times(a: Long, b: Long) = Math.multiplyExact(a, b)
+  }
+
+  def exact[A](numeric: Numeric[A]): Numeric[A] = ((numeric: Any) match {
+    case Numeric.IntIsIntegral => ExactInt
+    case Numeric.LongIsIntegral => ExactLong
+    case Numeric.DoubleIsFractional => numeric
+    case _ => fail("a sum of Chars or bytes would wrap on Spark; map them to Int first")
+  }).asInstanceOf[Numeric[A]]
+
+  def length(text: String): Int = text.codePointCount(0, text.length)
+
+  /** Where a code point is, or the nearest end. */
+  def offset(text: String, index: Int): Int =
+    if (index <= 0) 0 else if (index >= length(text)) text.length else text.offsetByCodePoints(0, index)
+
+  /** Lets through only text whose Chars are its code points. */
+  def narrow(text: String): String =
+    if (length(text) == text.length) text
+    else fail(s"on Spark this method would count a character beyond U+FFFF as two, in \"${text.take(100)}\"")
+
+  def narrowOps(text: scala.collection.StringOps): scala.collection.StringOps = narrow(text.mkString)
+
+  object Bytewise extends Ordering.StringOrdering {
+    override def compare(a: String, b: String): Int = {
+      val shared = a.length min b.length
+      var at = 0
+      while (at < shared && a.charAt(at) == b.charAt(at)) at += 1
+      if (at == shared || !(a.charAt(at).isSurrogate || b.charAt(at).isSurrogate)) a.compareTo(b)
+      else java.util.Arrays.compareUnsigned(encode(a), encode(b))
+    }
+  }
+
+  object ByKey extends Ordering[Any] {
+    def compare(a: Any, b: Any): Int = (a, b) match {
+      case (a: String, b: String) => Bytewise.compare(a, b)
+      case (a: Option[_], b: Option[_]) => inTurn(a.iterator, b.iterator)
+      case (a: Iterable[_], b: Iterable[_]) => inTurn(inOrder(a).iterator, inOrder(b).iterator)
+      case (a: Product, b: Product) => inTurn(a.productIterator, b.productIterator)
+      case _ => a.asInstanceOf[Comparable[Any]].compareTo(b)
+    }
+
+    private def inTurn(a: Iterator[Any], b: Iterator[Any]): Int = {
+      var order = 0
+      while (order == 0 && a.hasNext && b.hasNext) order = compare(a.next(), b.next())
+      if (order != 0) order else a.hasNext.compare(b.hasNext)
+    }
+  }
+
+  /** A Set or a Map that is in hash order, in key order. */
+  def inOrder[A](items: A): A = (items match {
+    case set: HashSet[Any @unchecked] => TreeSet.from(set)(ByKey)
+    case map: HashMap[Any @unchecked, _] => TreeMap.from(map)(ByKey)
+    case map: scala.collection.mutable.Map[Any @unchecked, _] => TreeMap.from(map)(ByKey)
+    case _ => items
+  }).asInstanceOf[A]
+
+  def show(value: Any): String = {
+    def listed(name: String, items: IterableOnce[Any]) = items.iterator.map(show).mkString(name + "(", ", ", ")")
+    def entries(map: Iterable[(Any, Any)]) = listed("Map", map.iterator.map(e => show(e._1) + " -> " + show(e._2)))
+    inOrder(value) match {
+      case text: String => text
+      // Before Java 19, toString does not always give the shortest digits.
+      case number: Double => com.fasterxml.jackson.core.io.NumberOutput.toString(number, true)
+      case map: scala.collection.Map[_, _] => entries(map)
+      case map: scala.collection.MapView[_, _] => entries(map)
+      case set: scala.collection.Set[_] => listed("Set", set)
+      case array: Array[_] => listed("Array", array.iterator)
+      case range @ (_: Range | _: NumericRange[_]) => listed("Range", range.asInstanceOf[Seq[Any]])
+      case vector: Vector[_] => listed("Vector", vector)
+      case items: Iterable[_] => listed("List", items)
+      case items: Iterator[_] => listed("Iterator", items)
+      case None => "None"
+      case parts: Product =>
+        val isTuple = parts.getClass.getName.startsWith("scala.Tuple")
+        parts.productIterator.map(show).mkString(if (isTuple) "(" else parts.productPrefix + "(", ",", ")")
+      case partition: org.apache.spark.Partition => partition.index.toString
+      case other => String.valueOf(other)
+    }
+  }
+
+  /** In a pattern, gives "" for a group that took no part in the match. */
+  final class Groups(regex: scala.util.matching.Regex) {
+    def unapplySeq(text: CharSequence): Option[List[String]] = regex.unapplySeq(text).map(_.map(orEmpty))
+  }
+
+  def groups(regex: scala.util.matching.Regex) = new Groups(regex)
+  def orEmpty(group: String): String = if (group == null) "" else group
+  def variable[A](constant: A): A = constant
+}

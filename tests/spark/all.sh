@@ -1,0 +1,73 @@
+# shellcheck shell=bash disable=SC2154
+# The rest of test_spark.sh. Each run of Spark takes a while, so each does as much as it can.
+
+test_every_conformance_case_agrees() {
+    local script name
+    cp -r "$cases/." .
+    for script in "$cases"/*.scala; do
+        name=$(basename "$script" .scala)
+        printf 'def %s(): Unit = {\n%s\n}\nprintln("== %s"); %s()\n' \
+            "$name" "$(sed "s|tmp/|tmp/$name/|g" "$script")" "$name" "$name"
+    done >cases.job
+    agree cases.job
+}
+
+test_what_plain_spark_would_answer_otherwise_agrees() {
+    agree "$here/differences.scala"
+}
+
+test_the_readers_agree_on_split_files() {
+    printf 'k;v\r\n1;"a\r\n""b"";\n"\r\n;\r\n2;x"y\r\n3;"\n4;not a row\n5;""nor this\n"\r6;\n' >rows
+    { cat rows && for _ in $(seq 9); do tail -n +2 rows; done; } >quoted.csv
+    printf 'Report\n\nName, Age\n"Ann", "3,1"\n' >titled.csv
+    printf 'a\tb\n"x" y\t"p""q"\n' >tabs.tsv
+    printf '\xef\xbb\xbf[ {"a": "],", "b": [1, {"c": null}]},\n {"a": "\\"",\n "b": []} ]\n' >array.json
+    printf 'skipped\n{"a": 1.50}\n\n{"a": {"b": "\\u00e9"}}\n' >lines.jsonl
+    printf 'caf\xe9\n' >latin1.txt
+    printf '\xff\xfea\0\n\0\xe9\0' >utf16.txt
+    for extension in gz zst lz4 bz2 xz; do
+        spill -e '1 to 3' -o "packed.$extension"
+        cat "packed.$extension" "packed.$extension" >"twice-$extension"
+    done
+    agree "$here/readers.scala" --conf spark.files.maxPartitionBytes=23
+}
+
+test_a_result_is_written_as_it_is_here() {
+    local code='case class P(id: Char, at: (Double, Option[Int]), tags: Map[String, List[Boolean]])
+        sc.parallelize(1 to 900, 4).map(n =>
+          P(n.toString.head, (n / 7.0, Some(n).filter(_ > 2)), Map("a,\"" -> List(n > 1))))'
+    spill -e "$code" -o local.csv.gz
+    on_cluster -e "$code" -o spark.csv.gz
+    same "$(zcat spark.csv.gz | wc -l)" 901
+    diff <(zcat local.csv.gz) <(zcat spark.csv.gz)
+}
+
+test_a_sum_that_would_wrap_fails_the_job() {
+    local status=0
+    on_cluster -e $'val n = 1 to 70000\nsc.parallelize(n).map((0, _)).reduceByKey(_ + _)' -o sum \
+        2>errors || status=$?
+    has "$(cat errors)" "spill: -e:2: 2"
+    has "$(cat errors)" "does not fit in an Int"
+    same "$status $(echo sum*)" "1 sum*"
+}
+
+test_an_iterator_that_is_read_twice_is_refused() {
+    local status=0
+    on_cluster -e 'sc.parallelize(1 to 4).mapPartitions(it => Iterator(it.sum / it.size))' \
+        2>errors || status=$?
+    has "$status $(cat errors)" "spill: -e:1: cannot run on Spark: \`it\` is read more than once"
+    same "$status" 2
+}
+
+# Scripts have no `try`, so this one goes to the driver unchecked.
+test_what_cannot_agree_fails() {
+    local script
+    script=$(sed '/^\/\//d; s/.*/try { val x = { & }; println("""&""") } catch { case _: Exception => }/' \
+        "$here/failures.scala")
+    spill --on local -e '()' 2>/dev/null
+    printf 'failures\0%s\0%s\nprintln("end")' 0 "$script" >job
+    printf 'Big report\na,b\n1,2\n' >titled.csv
+    printf 'a\tb\n"x\t1\n' >tabs.tsv
+    same "$("$SPARK_HOME/bin/spark-submit" --master local --conf spark.ui.enabled=false --class SpillDriver \
+        "$(find "$XDG_CACHE_HOME" -name spill.jar -print0 | xargs -0 ls -t | head -1)" job 2>log)" end
+}

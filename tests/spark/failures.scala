@@ -1,0 +1,32 @@
+// Each line must fail on Spark, where it would otherwise give another answer than spill's.
+Int.MaxValue + 1
+2147483647 * 2
+1 << 40
+-1 >>> 1
+-Int.MinValue
+Int.MinValue / -1
+Int.MinValue.abs
+math.abs(Int.MinValue)
+3000000000L.toInt
+3000000000L.intValue
+3e9.toInt
+"3000000000".toIntOption
+'z' * 100000000
+128512.toChar
+Long.MaxValue + 1
+var n = Int.MaxValue; n += 1
+(1 to 70000).sum
+Array(Int.MaxValue, 1).sum
+List(Long.MaxValue, 2L).product
+"ab".getBytes.sum
+sc.parallelize(1 to 70000).reduce(_ + _)
+sc.parallelize(1 to 70000).map((0, _)).groupByKey().mapValues(_.sum).count()
+"a😀".charAt(1)
+"😀a".indexOf("a")
+"a😀".last
+"a😀".toList
+"a😀".split("")
+sc.parallelize(1 to 2).map(println(_)).count()
+sc.csv("titled.csv").count()
+sc.csv("tabs.tsv").count()
+sc.textFile("" + "-").count()

@@ -1,0 +1,12 @@
+// Reads what all.sh has made.
+val quoted = sc.csv("quoted.csv")
+println(quoted.map(r => (r("k"), r.get(" V"))).collect().toList)
+println(sc.csv("quoted.csv", header = false, sep = ";", quotes = "never").map(_(0)).collect().toList)
+println(sc.csv("titled.csv", skip = 1).map(r => r("Name") + r("Age")).collect().toList)
+println(sc.csv("tabs.tsv").map(r => (r(0), r(1))).collect().toList)
+sc.json("array.json").foreach(r => println((r.toString, r("a"), r.list("b"))))
+sc.jsonLines("lines.jsonl", skip = 1).foreach(r => println((r("a"), r.get("a", "b"))))
+println(sc.textFile("latin1.txt", encoding = "ISO-8859-1").first())
+println(sc.wholeTextFiles("latin1.txt", encoding = "windows-1252").values.first())
+println(sc.textFile("latin1.txt,utf16.txt").collect().toList)
+sc.textFile("twice-*").map(_.toInt).collect()
