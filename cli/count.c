@@ -222,7 +222,7 @@ void plan_count(spill_ctx *ctx, const verb_arguments *arguments, verb_result *re
         result->records = arguments->has_top ? spill_top(counts, width, arguments->top) : counts;
     }
 
-    spill_format output = format_by_name(arguments->output);
+    spill_format output = sp_format_by_name(arguments->output);
     if (output == SPILL_FORMAT_JSON_LINES) {
         result->records = spill_map(result->records, as_json, "String",
                                     &(spill_fn_options){.params = {params, 2 + count}});

@@ -2,7 +2,6 @@
 #include "cli/options.h"
 #include "cli/side.h"
 #include "formats/csv.h"
-#include "formats/layout.h"
 
 /* The callback's parameters. The last is followed by one for each key: its column in A, from 0. */
 enum { KIND, FORMAT, SEPARATOR, KEY_COUNT, LEFT_WIDTH, REST_WIDTH, POSITIONS };

@@ -4,43 +4,21 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "cli/options.h"
 #include "formats/csv.h"
 
 enum { SHOWN_BYTES = 300 };
 
-static bool strip_extension(spill_str *name, const char *extension)
-{
-    size_t len = strlen(extension);
-    bool has_it = name->len >= len && strncasecmp(name->ptr + name->len - len, extension, len) == 0;
-    name->len -= has_it ? len : 0;
-    return has_it;
-}
-
-spill_format format_by_name(const char *path)
-{
-    static const char *const packed[] = {".gz", ".zst", ".lz4", ".bz2", ".xz"};
-    spill_str name = spill_cstr(path).as.bytes;
-    for (size_t i = 0; i < SP_LENGTH(packed) && !strip_extension(&name, packed[i]); i++) {
-    }
-    return strip_extension(&name, ".csv")   ? SPILL_FORMAT_CSV
-           : strip_extension(&name, ".tsv") ? SPILL_FORMAT_TSV
-           : strip_extension(&name, ".jsonl") || strip_extension(&name, ".ndjson")
-               ? SPILL_FORMAT_JSON_LINES
-               : SPILL_FORMAT_LINES;
-}
-
 /* A folder, or a glob without an extension, goes by its first file. */
 static spill_format format_of_input(const char *path)
 {
-    spill_format format = format_by_name(path);
+    spill_format format = sp_format_by_name(path);
     char pattern[PATH_MAX];
     snprintf(pattern, sizeof pattern, strpbrk(path, "*?[") != NULL ? "%s" : "%s/[!_]*", path);
     glob_t found;
     if (format == SPILL_FORMAT_LINES && glob(pattern, 0, NULL, &found) == 0) {
-        format = format_by_name(found.gl_pathv[0]);
+        format = sp_format_by_name(found.gl_pathv[0]);
         globfree(&found);
     }
     return format;
@@ -152,22 +130,15 @@ static void read_keys(side *it, const verb_arguments *arguments, size_t number, 
 /* The output's name may ask for another format than the input's. */
 static spill_header header_for_output(const side *it, const verb_arguments *arguments)
 {
-    spill_header under = it->header;
     spill_format wanted =
-        arguments->gives_rows ? format_by_name(arguments->output) : SPILL_FORMAT_LINES;
+        arguments->gives_rows ? sp_format_by_name(arguments->output) : SPILL_FORMAT_LINES;
     bool is_json = it->format == SPILL_FORMAT_JSON_LINES || it->format == SPILL_FORMAT_JSON;
     if (is_json && is_delimited(wanted))
         refuse("rows of JSON have no columns to write to %s; pick some in a script",
                arguments->output);
-    if (!is_delimited(it->format))
-        return under;
-    if (wanted == SPILL_FORMAT_JSON_LINES)
-        under.format = wanted;
-    else if (wanted == SPILL_FORMAT_TSV)
-        under.separator = '\t';
-    else if (wanted == SPILL_FORMAT_CSV && it->format == SPILL_FORMAT_TSV)
-        under.separator = ',';
-    return under;
+    return is_delimited(it->format)
+               ? sp_header_for(it->header, wanted, it->format == SPILL_FORMAT_TSV)
+               : it->header;
 }
 
 static void open_files(side *it, spill_ctx *ctx, const verb_arguments *arguments,
@@ -276,11 +247,6 @@ void give_rows(verb_result *result, const side *it, spill_ds *texts)
     result->write.format = SPILL_WRITE_TEXT;
     if (under->names == NULL || under->format != SPILL_FORMAT_CSV)
         return;
-    if (under->separator == it->header.separator) {
-        memcpy(extend_header(result, under->text.len), under->text.ptr, under->text.len);
-        result->write.header.len = under->text.len;
-        return;
-    }
-    for (size_t i = 0; i < under->width; i++)
-        add_to_header(result, under->names[i], "", under->separator);
+    char *at = extend_header(result, sp_header_bytes_max(under));
+    result->write.header.len = (size_t)(sp_header_put(at, &it->header, under->separator) - at);
 }

@@ -3,6 +3,7 @@
 #define SPILL_CLI_SIDE_H
 
 #include "cli/verbs.h"
+#include "formats/layout.h"
 
 /* The longest type is that of a count's totals. */
 enum { COLUMNS_MAX = KEYS_MAX + AGGREGATES_MAX + 2, TYPE_BYTES = 64 * COLUMNS_MAX };
@@ -43,9 +44,6 @@ type_text pair_type(const side *it, const char *value);
  */
 spill_ds *keyed(const side *it, const side *like, const char *value, const spill_column *columns,
                 size_t count);
-
-/* What a name's extension says, past that of any compression. LINES if nothing. */
-spill_format format_by_name(const char *path);
 
 /* Sets the result to rows that are Strings of the side's format, under its header. */
 void give_rows(verb_result *result, const side *it, spill_ds *texts);

@@ -182,7 +182,7 @@ static bool read_with(sp_env *env, sp_cutting *cut, const spill_table_options *o
     spill_quotes quotes = options->quotes == SPILL_QUOTES_AUTO && separator != '\t'
                               ? SPILL_QUOTES_ALWAYS
                               : options->quotes;
-    *it = (reading){.dialect = {SPILL_FORMAT_CSV, separator, quotes}};
+    *it = (reading){.dialect = {SPILL_FORMAT_CSV, separator, .quotes = quotes}};
     if (!cut_in(env, cut, &it->dialect))
         return false;
     sample rows = {cut, &it->dialect, sp_min(cut->count, SP_SAMPLE_ROWS)};

@@ -92,16 +92,18 @@ SP_INLINE const char *skip_scalar(const char *at)
     if (*at > '9') {
         uint32_t word = sp_load32(at);
         bool is_false = (word == sp_load32("fals")) & (at[4] == 'e');
-        return is_false | (word == sp_load32("true")) | (word == sp_load32("null"))
-                   ? at + 4 + is_false
-                   : NULL;
+        bool is_other = word == sp_load32("true") || word == sp_load32("null");
+        return is_false || is_other ? at + 4 + is_false : NULL;
     }
     at += *at == '-';
     const char *end = skip_digits(at);
     if ((end == at) | ((*at == '0') & (end > at + 1)))
         return NULL;
-    if (*end == '.' && (at = end + 1, end = skip_digits(at)) == at)
-        return NULL;
+    if (*end == '.') {
+        at = end + 1;
+        if ((end = skip_digits(at)) == at)
+            return NULL;
+    }
     if (SP_RARELY((*end | 0x20) == 'e')) {
         at = end + 1 + (end[1] == '+' || end[1] == '-');
         return (end = skip_digits(at)) > at ? end : NULL;
@@ -117,78 +119,94 @@ typedef struct walk {
     uint32_t at;
 } walk;
 
+/* Where a check has come to. No token is passed unless it is before the row's last brace. */
+typedef struct nesting {
+    uint32_t at;
+    uint32_t colon; /* of the member that is being read, or IN_ARRAY */
+    size_t depth;
+    uint32_t *outer; /* the colons round this object or array */
+    const char *fault;
+} nesting;
+
+enum { IN_ARRAY = 0 };
+
+typedef enum next { VALUE, KEY, CLOSE, STOP } next;
+
+SP_INLINE next stop(nesting *in, const char *fault)
+{
+    in->fault = fault;
+    return STOP;
+}
+
+SP_INLINE next pass_value(walk it, nesting *in)
+{
+    char first = it.text[it.tokens[in->at]];
+    if (first == '"') {
+        in->at++;
+        return CLOSE;
+    }
+    if ((first | 0x20) != '{') {
+        const char *after = skip_scalar(it.text + it.tokens[in->at]);
+        if (SP_RARELY(after != it.text + it.tokens[in->at + 1]) &&
+            (after == NULL || !sp_json_is_space(*after)))
+            return stop(in, "expected a JSON value");
+        in->at++;
+        return CLOSE;
+    }
+    if (SP_RARELY(in->depth == SP_JSON_DEPTH_MAX))
+        return stop(in, "the nesting is deeper than the limit of 1,024 levels");
+    if (it.text[it.tokens[++in->at]] == first + 2) {
+        in->at++;
+        return CLOSE;
+    }
+    in->outer[in->depth++] = in->colon;
+    in->colon = IN_ARRAY;
+    return first == '{' ? KEY : VALUE;
+}
+
+/* Passes any closing brackets, and then a comma. */
+SP_INLINE next pass_closers(walk it, nesting *in)
+{
+    for (; in->depth > 0; in->colon = in->outer[--in->depth], in->at++) {
+        if (SP_RARELY(it.tokens[in->at] > it.end))
+            return stop(in, "the JSON object is not closed");
+        char mark = it.text[it.tokens[in->at]];
+        if (in->colon != IN_ARRAY)
+            it.tokens[in->colon] = in->at;
+        if (mark == ',') {
+            in->at++;
+            return in->colon != IN_ARRAY ? KEY : VALUE;
+        }
+        if (SP_RARELY(mark != (in->colon != IN_ARRAY ? '}' : ']')))
+            return stop(in, "expected a comma or a closing bracket");
+    }
+    return STOP;
+}
+
+SP_INLINE next pass_key(walk it, nesting *in)
+{
+    if (SP_RARELY(it.text[it.tokens[in->at]] != '"' || it.text[it.tokens[in->at + 1]] != ':'))
+        return stop(in, "expected a key in double quotes, and a colon");
+    in->colon = in->at + 1;
+    in->at += 2;
+    return VALUE;
+}
+
 /* Gives what is wrong at the token it->at, or else leaves that just past the row. */
 static const char *check_object(walk *it)
 {
-    enum { IN_ARRAY = 0 };
-    uint32_t outer[SP_JSON_DEPTH_MAX]; /* the values of colon round this object or array */
-    const char *text = it->text;
-    uint32_t *tokens = it->tokens;
-    const uint32_t end = it->end;
-    const char *fault = NULL;
-    uint32_t colon = IN_ARRAY;
-    uint32_t at = 0;
-    for (size_t depth = 0;;) {
-        /* No token is passed unless it is before the last brace, so none is read past that. */
-        char first = text[tokens[at]];
-        bool needs_key = false;
-        if (first == '"') {
-            at++;
-        } else if ((first | 0x20) == '{') {
-            if (SP_RARELY(depth == SP_JSON_DEPTH_MAX)) {
-                fault = "the nesting is deeper than the limit of 1,024 levels";
-                break;
-            }
-            if (text[tokens[++at]] != first + 2) {
-                outer[depth++] = colon;
-                colon = IN_ARRAY;
-                needs_key = first == '{';
-                if (!needs_key)
-                    continue;
-            } else {
-                at++;
-            }
-        } else {
-            const char *after = skip_scalar(text + tokens[at]);
-            if (SP_RARELY(after != text + tokens[at + 1]) &&
-                (after == NULL || !sp_json_is_space(*after))) {
-                fault = "expected a JSON value";
-                break;
-            }
-            at++;
-        }
-        for (; !needs_key && depth > 0; colon = outer[--depth], at++) {
-            if (SP_RARELY(tokens[at] > end)) {
-                fault = "the JSON object is not closed";
-                at--;
-                break;
-            }
-            char mark = text[tokens[at]];
-            if (colon != IN_ARRAY)
-                tokens[colon] = at;
-            if (mark == ',') {
-                needs_key = colon != IN_ARRAY;
-                at++;
-                break;
-            }
-            if (SP_RARELY(mark != (colon != IN_ARRAY ? '}' : ']'))) {
-                fault = "expected a comma or a closing bracket";
-                break;
-            }
-        }
-        if (SP_RARELY(fault != NULL) || depth == 0)
-            break;
-        if (!needs_key)
-            continue;
-        if (SP_RARELY(text[tokens[at]] != '"' || text[tokens[at + 1]] != ':')) {
-            fault = "expected a key in double quotes, and a colon";
-            break;
-        }
-        colon = at + 1;
-        at += 2;
+    uint32_t outer[SP_JSON_DEPTH_MAX];
+    nesting in = {.outer = outer};
+    const walk row = *it;
+    for (next step = VALUE; step != STOP;) {
+        step = pass_value(row, &in);
+        if (step == CLOSE)
+            step = pass_closers(row, &in);
+        if (step == KEY)
+            step = pass_key(row, &in);
     }
-    it->at = at;
-    return fault;
+    it->at = in.at;
+    return in.fault;
 }
 
 /* The first escape that is wrong, from the backslash at `at`; or NULL. */

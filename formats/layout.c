@@ -1,8 +1,10 @@
 #include "formats/layout.h"
 
+#include <strings.h>
 #include <utf8proc.h>
 
 #include "base/hash.h"
+#include "formats/csv.h"
 #include "formats/utf8.h"
 
 int64_t sp_layout_id(const sp_dialect *dialect, spill_str header)
@@ -43,4 +45,47 @@ size_t sp_header_find(const spill_header *header, spill_str name)
             return i;
     }
     return SIZE_MAX;
+}
+
+static bool strip_extension(spill_str *name, const char *extension)
+{
+    size_t len = strlen(extension);
+    bool has_it = name->len >= len && strncasecmp(name->ptr + name->len - len, extension, len) == 0;
+    name->len -= has_it ? len : 0;
+    return has_it;
+}
+
+spill_format sp_format_by_name(const char *path)
+{
+    static const char *const packed[] = {".gz", ".zst", ".lz4", ".bz2", ".xz"};
+    spill_str name = spill_cstr(path).as.bytes;
+    for (size_t i = 0; i < SP_LENGTH(packed) && !strip_extension(&name, packed[i]); i++) {
+    }
+    return strip_extension(&name, ".csv")   ? SPILL_FORMAT_CSV
+           : strip_extension(&name, ".tsv") ? SPILL_FORMAT_TSV
+           : strip_extension(&name, ".jsonl") || strip_extension(&name, ".ndjson")
+               ? SPILL_FORMAT_JSON_LINES
+               : SPILL_FORMAT_LINES;
+}
+
+spill_header sp_header_for(spill_header own, spill_format wanted, bool is_tsv)
+{
+    if (wanted == SPILL_FORMAT_JSON_LINES)
+        own.format = wanted;
+    else if (wanted == SPILL_FORMAT_TSV)
+        own.separator = '\t';
+    else if (wanted == SPILL_FORMAT_CSV && is_tsv)
+        own.separator = ',';
+    return own;
+}
+
+char *sp_header_put(char *at, const spill_header *header, char separator)
+{
+    if (separator == header->separator)
+        return mempcpy(at, header->text.ptr, header->text.len);
+    for (size_t i = 0; i < header->width; i++) {
+        *at = separator;
+        at = sp_csv_put(at + (i > 0), header->names[i], separator);
+    }
+    return at;
 }

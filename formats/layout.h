@@ -28,4 +28,19 @@ static inline bool sp_layout_has_header(int64_t id)
  * space round it. SIZE_MAX if there is none. */
 size_t sp_header_find(const spill_header *header, spill_str name);
 
+/* What a name's extension says, past that of any compression. LINES if nothing. */
+spill_format sp_format_by_name(const char *path);
+
+/* The header under which rows of CSV go to a file whose name says `wanted`. A .csv keeps any
+ * separator but that of a TSV. */
+spill_header sp_header_for(spill_header own, spill_format wanted, bool is_tsv);
+
+/* Writes a header that has names, with this separator, and gives its end. */
+char *sp_header_put(char *at, const spill_header *header, char separator);
+
+static inline size_t sp_header_bytes_max(const spill_header *header)
+{
+    return 2 * header->text.len + 3 * header->width;
+}
+
 #endif

@@ -40,12 +40,33 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     return sp_table_files_stream(env, step->ds->learnt);
 }
 
+/* Once for each dataset. */
+static void mention(spill_ctx *ctx, sp_oddity *oddity, const char *what)
+{
+    const sp_input *input = oddity->input;
+    oddity->input = NULL;
+    if (input != NULL && sp_ok(&ctx->env))
+        sp_notice(ctx, "%s, line %llu: %s", sp_input_name(input),
+                  sp_source_line_number(&ctx->env, input, oddity->offset), what);
+}
+
+static void release(sp_step *step)
+{
+    sp_table_files *table = step->ds->learnt;
+    sp_files_release_step(step);
+    mention(step->ds->ctx, &table->long_row,
+            "this row, and maybe others, has more fields than the header; a value with the "
+            "separator in it needs quotes");
+    mention(step->ds->ctx, &table->separators_only,
+            "this row, and any other with nothing but separators, is passed over as blank");
+}
+
 static const sp_operator table_operator = {.survey = survey,
                                            .release_dataset = sp_files_release,
                                            .prepare = sp_files_prepare,
                                            .partition_of = partition_of,
                                            .open = open_stream,
-                                           .release = sp_files_release_step,
+                                           .release = release,
                                            .describe = sp_files_describe};
 
 spill_ds *spill_table_files_sized(spill_ctx *ctx, const char *const *paths, size_t count,
@@ -99,4 +120,42 @@ spill_header spill_header_of(spill_ds *table)
 size_t spill_header_find(const spill_header *header, const char *name)
 {
     return sp_header_find(header, spill_cstr(name).as.bytes) + 1;
+}
+
+/* The source's, if the Rows plainly come from one; that also serves when there are none. */
+static spill_header header_of_rows(spill_ds *rows)
+{
+    spill_ds *source = rows;
+    while (source->is.inputs[0] != NULL && source->is.inputs[1] == NULL)
+        source = source->is.inputs[0];
+    if (source->is.op == &table_operator)
+        return spill_header_of(source);
+    spill_cursor *cursor = spill_scan(spill_take(rows, 1));
+    const spill_row *first = spill_next(cursor);
+    const sp_layout *layout =
+        first != NULL ? sp_find_layout(rows->ctx, spill_get_i64(first, 1)) : NULL;
+    spill_cursor_stop(cursor);
+    return layout != NULL ? layout->header : (spill_header){0};
+}
+
+void sp_write_rows(spill_ds *rows, const char *path)
+{
+    spill_ctx *ctx = rows->ctx;
+    spill_format format = sp_format_by_name(path);
+    spill_header own = format != SPILL_FORMAT_LINES ? header_of_rows(rows) : (spill_header){0};
+    if (format <= SPILL_FORMAT_TSV && own.format != SPILL_FORMAT_CSV) {
+        sp_dataset_refuse(
+            ctx, "rows of JSON have no columns to write to %s; map them to a case class", path);
+        return;
+    }
+    spill_header under = sp_header_for(own, format, own.separator == '\t');
+    spill_write_options options = {.format = SPILL_WRITE_TEXT};
+    char *text = own.names != NULL && under.format == SPILL_FORMAT_CSV
+                     ? sp_arena_bytes(&ctx->env, &ctx->arena, sp_header_bytes_max(&own))
+                     : NULL;
+    if (text != NULL)
+        options.header =
+            (spill_str){text, (size_t)(sp_header_put(text, &own, under.separator) - text)};
+    spill_column whole = {.part = SPILL_PART_TEXT, .under = own.width > 0 ? &under : NULL};
+    spill_write_with(spill_columns(rows, "String", &whole, 1), path, &options);
 }

@@ -8,4 +8,8 @@
  * checkpoint finds its own, since a checkpoint is known by its surveyed sources. */
 const sp_layout *sp_find_layout(const spill_ctx *ctx, int64_t id);
 
+/* Writes Rows as their text. A name that says CSV, TSV or JSON Lines gets that format, under the
+ * header of the first row. */
+void sp_write_rows(spill_ds *rows, const char *path);
+
 #endif

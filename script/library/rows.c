@@ -74,19 +74,35 @@ static sp_selector selector_at(sp_site *site, size_t row)
                          SIZE_MAX};
 }
 
+static bool is_same_view(spill_str a, spill_str b)
+{
+    return (a.ptr == b.ptr) & (a.len == b.len);
+}
+
+static bool has_same_path(const sp_column *more, size_t a, size_t b)
+{
+    sp_list one = more->lists[a];
+    sp_list other = more->lists[b];
+    const spill_str *keys = more->items->columns->strings;
+    bool same = one.count == other.count && other.stored == NULL;
+    for (size_t i = 0; same && i < one.count; i++)
+        same = is_same_view(keys[one.first + i], keys[other.first + i]);
+    return same;
+}
+
 /* The end of the rows from `first` that ask for the same field. */
 static size_t same_field_end(const sp_site *site, size_t first)
 {
-    bool is_fixed = true;
-    for (size_t i = 1; i < site->node->count; i++)
-        is_fixed &= site->node->kids[i]->invariant;
-    if (is_fixed)
+    const sp_node *call = site->node;
+    const sp_column key = *site->args[1];
+    bool is_name = sp_arg_type(site, 1)->kind == SP_TY_STRING;
+    if (call->count == 2 && call->kids[1]->kind == SP_NODE_CONSTANT)
         return site->rows;
     size_t end = first + 1;
-    size_t bytes = sp_cell_bytes(sp_arg_type(site, 1)->storage);
-    const char *cells = site->args[1]->data;
-    while (site->node->count == 2 && end < site->rows &&
-           memcmp(cells + first * bytes, cells + end * bytes, bytes) == 0)
+    while (end < site->rows &&
+           (is_name ? is_same_view(key.strings[first], key.strings[end])
+                    : key.longs[first] == key.longs[end]) &&
+           (call->count == 2 || has_same_path(site->args[2], first, end)))
         end++;
     return end;
 }
@@ -206,6 +222,18 @@ static void csv(sp_site *site)
                3);
 }
 
+/* An empty RDD of Nothing comes here too. */
+static void write_rows(sp_site *site)
+{
+    spill_ds *rows = sp_before_action(site, sp_handle(site, 0));
+    const char *path = site->m->driver->options.output;
+    if (strcmp(spill_type(rows), "Unit") != 0)
+        sp_write_rows(rows, path);
+    else
+        spill_write(rows, path);
+    sp_check_engine(site);
+}
+
 #define SC "SparkContext"
 #define START "skip: Int = $inherited, encoding: String = \"\""
 
@@ -229,6 +257,9 @@ static const sp_method methods[] = {
      .variant = OPTIONAL},
     {"Row", "list", "(key: String, more: String*): Seq[String]", .kernel = list},
     {"Row", "toString", ": String", .body = "this._1._1"},
+    {"RDD[Row]", "$write", ": Unit", SP_DRIVEN(kernel, write_rows)},
+    {"RDD[Row]", "$saveText", "(path: String): Unit",
+     .body = "this.map(_.toString).$saveText(path)"},
 };
 
 SP_TABLE(sp_row_table, "CSV and JSON", methods);

@@ -127,6 +127,7 @@ test_files_as_people_save_them_give_the_clean_result() {
             "$file Al 2 6 Zoë 1 1.5"
     done
     gives "Al>30/Zoë>15/" sorted spill -e 'sc.csv("*.csv").map(_("name")).countByValue()' 2>err
+    has "$(cat err)" "this row, and any other with nothing but separators"
     iconv -f utf-8 -t latin1 clean >latin
     gives 'Al>2/Zoë>1/' sorted spill count latin --format csv --by name --encoding latin1
 }
@@ -177,6 +178,7 @@ test_long_rows_are_neither_dropped_nor_passed_in_silence() {
     gives '4088895/' spill -e 'sc.jsonLines("long.jsonl").map(_("a").length)' --memory 256M
     printf 'a,b\n1,2\n3,4,5\n' >wide.csv
     refused 1 'wide.csv, line 3: the row has 3 fields, and the header 2' spill count wide.csv
+    has "$(spill -e 'sc.csv("wide.csv").count()' 2>&1)" 'wide.csv, line 3: this row'
 }
 
 test_a_missing_field_names_the_file_and_line() {
@@ -217,9 +219,13 @@ test_a_row_is_a_value() {
     gives '007 7 1/' spill -e "$rows"'rows.keyBy(_("region")).groupByKey().cache()
         .lookup("north").flatMap(_.map(_("id"))).mkString(" ")'
     gives '007,north,0.1/' spill -e "$rows"'println(rows.first())'
+    spill -e "$rows"'rows.filter(_("region") == "north")' -o north.csv
+    gives 'id,region,amount/007,north,0.1/7,north,0.2/1,north,5/' cat north.csv
+    spill -e 'sc.csv("p.csv").saveAsTextFile("saved")'
+    gives '5,1,north/' cat saved/part*
     for _ in computed reused; do
         gives '0.1/0.2/5/' spill -e "$rows"'val north = rows.filter(_("region") == "north")
-            north.checkpoint(); north.map(_("amount"))'
+            north.checkpoint(); north.map(_("amount"))' 2>err
     done
 }
 
