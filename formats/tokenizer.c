@@ -1,5 +1,8 @@
 #include "formats/tokenizer.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "formats/simdjson.h"
 
 /* A larger text is charged only for the pages that its tokens can touch. */
@@ -7,6 +10,7 @@ enum { LARGE_BYTES = 256 << 10, SPARE_BYTES = 8 << 10 };
 
 struct sp_tokenizer {
     void *parser;
+    char *tokens; /* once it has written some */
     size_t capacity_bytes;
     size_t tokens_max; /* that have been charged for */
 };
@@ -28,10 +32,21 @@ static size_t tokens_at_most(spill_str text)
     return sp_min(count, text.len);
 }
 
+/* malloc would keep the pages, where the budget no longer sees them. */
+static void return_pages(const sp_tokenizer *it)
+{
+    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    size_t before = sp_round_up((uintptr_t)it->tokens, page_bytes) - (uintptr_t)it->tokens;
+    size_t bytes = it->tokens_max * sizeof(uint32_t);
+    if (it->tokens != NULL && bytes > before)
+        madvise(it->tokens + before, (bytes - before) / page_bytes * page_bytes, MADV_DONTNEED);
+}
+
 void sp_tokenizer_free(sp_env *env, sp_tokenizer *tokenizer)
 {
     if (tokenizer == NULL)
         return;
+    return_pages(tokenizer);
     sp_simdjson_free(tokenizer->parser);
     sp_release(env, charge_for(tokenizer->tokens_max));
     sp_free(env, tokenizer);
@@ -47,7 +62,7 @@ static sp_tokenizer *open_for(sp_env *env, spill_str text)
         sp_free(env, it);
         return NULL;
     }
-    *it = (sp_tokenizer){sp_simdjson_open(capacity), is_large ? 0 : capacity, tokens};
+    *it = (sp_tokenizer){sp_simdjson_open(capacity), NULL, is_large ? 0 : capacity, tokens};
     if (it->parser != NULL)
         return it;
     sp_tokenizer_free(env, it);
@@ -62,5 +77,7 @@ uint32_t *sp_tokenize(sp_env *env, sp_tokenizer **tokenizer, spill_str text)
         if ((*tokenizer = open_for(env, text)) == NULL)
             return NULL;
     }
-    return sp_simdjson_tokens((*tokenizer)->parser, text.ptr, text.len);
+    uint32_t *tokens = sp_simdjson_tokens((*tokenizer)->parser, text.ptr, text.len);
+    (*tokenizer)->tokens = tokens != NULL ? (char *)tokens : (*tokenizer)->tokens;
+    return tokens;
 }
