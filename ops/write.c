@@ -11,10 +11,10 @@
 
 #include "formats/codec.h"
 #include "formats/quote.h"
-#include "ops/job.h"
+#include "ops/action.h"
+#include "ops/draft.h"
 #include "ops/stage.h"
 #include "storage/bulk.h"
-#include "storage/publish.h"
 
 enum {
     ORDERED_BUFFER_BYTES_MAX = 64 << 20,
@@ -24,7 +24,8 @@ enum {
 };
 
 typedef struct output {
-    sp_publication publication;
+    sp_publication *publication;
+    sp_output_draft draft;
     const sp_step *step;
     bool ordered;
     sp_style style;
@@ -50,11 +51,6 @@ typedef struct typist {
     sp_buffer members;
 } typist;
 
-static bool name_part(sp_env *env, const output *out, size_t partition, sp_path *path)
-{
-    return sp_path_printf(env, path, "%s/part-%05zu", out->publication.draft.text, partition);
-}
-
 static bool turn_to_part(sp_env *env, output *out, size_t partition)
 {
     if (out->part.name != NULL && out->partition == partition)
@@ -64,16 +60,16 @@ static bool turn_to_part(sp_env *env, output *out, size_t partition)
     sp_file_close(&out->part);
     out->partition = partition;
     sp_bulk_start(out->bulk, &out->part);
-    return name_part(env, out, partition, &out->part_path) &&
+    return sp_part_path(env, out->publication, partition, &out->part_path) &&
            sp_file_open(env, &out->part, out->part_path.text, O_WRONLY | O_CREAT | O_EXCL, 0666);
 }
 
 static bool write_locked(sp_env *env, output *out, size_t piece, spill_str text)
 {
     out->written |= text.len > 0;
-    if (out->publication.streaming)
-        return sp_file_write(env, &out->publication.file, text.ptr, text.len, SP_STREAM);
-    return (!out->publication.is_folder ||
+    if (out->publication->streaming)
+        return sp_file_write(env, &out->publication->file, text.ptr, text.len, SP_STREAM);
+    return (!out->publication->is_folder ||
             turn_to_part(env, out, sp_step_partition(out->step, piece))) &&
            sp_bulk_write(env, out->bulk, text.ptr, text.len);
 }
@@ -171,14 +167,41 @@ static bool print_batch(sp_task *task, const sp_batch *batch)
     return ok;
 }
 
+static sp_file *current_file(output *out)
+{
+    return out->publication->is_folder ? &out->part : &out->publication->file;
+}
+
+static bool keep_progress(sp_task *task)
+{
+    output *out = task->arg;
+    sp_env *env = task->env;
+    bool due;
+    if (!env->wait_turn(env) || !sp_output_draft_add(env, &out->draft, task->piece, &due))
+        return false;
+    if (!due)
+        return true;
+    sp_draft_end end = {task->piece + 1, out->partition, sp_bulk_bytes(out->bulk)};
+    if (!sp_bulk_finish(env, out->bulk) || !sp_output_draft_seal(env, &out->draft, end))
+        return false;
+    sp_bulk_continue(out->bulk, current_file(out), end.bytes);
+    return true;
+}
+
+static bool is_written(sp_task *task)
+{
+    return task->piece < ((const output *)task->arg)->draft.first;
+}
+
 static bool end_piece(sp_task *task)
 {
     const output *out = task->arg;
     typist *it = task->state;
     /* Even an empty partition gets its file. */
     return sp_ok(task->env) &&
-           (!out->ordered || (flush(it) && (!out->publication.is_folder ||
-                                            hand_in(it, (spill_str){sp_empty, 0}, true))));
+           (!out->ordered || (flush(it) && (!out->publication->is_folder ||
+                                            hand_in(it, (spill_str){sp_empty, 0}, true)))) &&
+           (out->draft.journal == NULL || keep_progress(task));
 }
 
 static bool finish_typist(sp_task *task)
@@ -196,7 +219,7 @@ static void close_typist(sp_task *task)
 static bool sync_part(sp_task *task)
 {
     sp_path path;
-    return name_part(task->env, task->arg, task->piece, &path) &&
+    return sp_part_path(task->env, ((output *)task->arg)->publication, task->piece, &path) &&
            sp_path_sync(task->env, path.text);
 }
 
@@ -233,29 +256,57 @@ static bool write_alone(sp_env *env, output *out, spill_str text)
     return ok;
 }
 
-static bool write_all(spill_ds *ds, output *out, sp_job *job)
+/* Goes on where an earlier run's draft ends, or else starts with the header. */
+static bool start_output(sp_env *env, output *out)
 {
-    static const sp_sink sink = {sizeof(typist),          open_typist,
-                                 .consume = print_batch,  .end_piece = end_piece,
-                                 .finish = finish_typist, .close = close_typist};
-    bool to_folder = out->publication.is_folder;
-    if (!sp_job_start(job, ds, SP_READ | (to_folder ? SP_PLACED : 0)))
+    sp_draft_end end = out->draft.end;
+    if (end.pieces == 0) {
+        sp_bulk_start(out->bulk, &out->publication->file);
+        return out->header.bytes == 0 ||
+               write_alone(env, out, (spill_str){out->header.data, out->header.bytes});
+    }
+    out->written = end.bytes > 0;
+    out->partition = end.partition;
+    sp_bulk_continue(out->bulk, current_file(out), end.bytes);
+    return (!out->publication->is_folder ||
+            (sp_part_path(env, out->publication, end.partition, &out->part_path) &&
+             sp_file_open(env, &out->part, out->part_path.text, O_WRONLY, 0))) &&
+           sp_file_truncate(env, current_file(out), end.bytes);
+}
+
+static bool write_all(spill_ds *ds, output *out, sp_job *job, sp_digest key)
+{
+    static const sp_sink sink = {sizeof(typist),
+                                 open_typist,
+                                 is_written,
+                                 .consume = print_batch,
+                                 .end_piece = end_piece,
+                                 .finish = finish_typist,
+                                 .close = close_typist};
+    bool to_folder = out->publication->is_folder;
+    if (!sp_job_start(job, ds,
+                      SP_READ | (to_folder ? SP_PLACED : 0) |
+                          (out->publication->streaming ? SP_CHECKED : 0)) ||
+        !sp_output_draft_open(&out->draft, job->result, key, out->publication))
         return false;
     out->step = job->result;
-    out->ordered = ds->ordered || to_folder;
-    sp_stage stage = {
-        "write", job->result, &sink, out, .weight = out->ordered, .end = job->result->pieces};
-    if (!out->publication.streaming)
+    out->ordered = ds->ordered || to_folder || out->draft.journal != NULL;
+    sp_stage stage = {"write",
+                      job->result,
+                      &sink,
+                      out,
+                      .weight = out->ordered,
+                      .end = job->result->pieces,
+                      .reused = out->draft.first};
+    if (!out->publication->streaming)
         stage.set_aside_bytes = sp_min(sp_work_bytes(ds->ctx) / 6, BULK_BYTES_MAX);
     sp_env *env = &ds->ctx->env;
     if ((out->bulk = sp_bulk_open(env, stage.set_aside_bytes)) == NULL)
         return false;
-    sp_bulk_start(out->bulk, &out->publication.file);
     if (out->codec != NULL)
         stage.set_aside_bytes += plan_encoders(ds->ctx, out);
-    spill_str header = {out->header.data, out->header.bytes};
     /* A compressed file has at least one member. */
-    return (header.len == 0 || write_alone(env, out, header)) && sp_stage_run(ds->ctx, &stage) &&
+    return start_output(env, out) && sp_stage_run(ds->ctx, &stage) &&
            (out->written || out->codec == NULL ||
             write_alone(env, out, (spill_str){sp_empty, 0})) &&
            sp_bulk_finish(env, out->bulk) && (!to_folder || finish_folder(ds->ctx, out));
@@ -302,34 +353,42 @@ static bool choose_format(sp_env *env, output *out, const sp_type *type, const c
             (out->header.bytes == 0 || sp_buffer_append(env, &out->header, "\n", 1)));
 }
 
-/* Without options, to a folder. */
-static spill_status publish(spill_ds *ds, const char *path, const spill_write_options *options)
-{
-    spill_ctx *ctx = ds->ctx;
-    sp_env *env = &ctx->env;
-    if (!sp_dataset_usable(ds))
-        return env->error.status;
-    if (path == NULL) {
-        sp_fail(env, SPILL_ERR_USAGE, "the output's path is NULL");
-        return SPILL_ERR_USAGE;
-    }
+typedef struct request {
+    const char *path;
+    const spill_write_options *options; /* without them, to a folder */
+    sp_digest key;
+} request;
 
-    output out = {.style = SP_STYLE_SCALA, .lock = PTHREAD_MUTEX_INITIALIZER};
+static bool write_output(spill_ds *ds, sp_job *job, sp_publication *publication, void *arg)
+{
+    const request *it = arg;
+    sp_env *env = &ds->ctx->env;
+    output out = {publication, .style = SP_STYLE_SCALA, .lock = PTHREAD_MUTEX_INITIALIZER};
     sem_init(&out.encoders, 0, 0);
-    sp_job job = {0};
     /* The target is opened first, so that a wrong one is reported before the work. */
-    bool ok = (options == NULL ? sp_publish_folder(env, &out.publication, path)
-                               : choose_format(env, &out, ds->is.type, path, options) &&
-                                     sp_publish_file(env, &out.publication, path)) &&
-              write_all(ds, &out, &job);
+    bool ok = (it->options == NULL ? sp_publish_folder(env, publication, it->path)
+                                   : choose_format(env, &out, ds->is.type, it->path, it->options) &&
+                                         sp_publish_file(env, publication, it->path)) &&
+              write_all(ds, &out, job, it->key);
     sem_destroy(&out.encoders);
     sp_buffer_free(env, &out.header);
     sp_bulk_free(env, out.bulk);
-    sp_job_end(&job, ctx);
-    ok = ok && sp_keep_going(env) && sp_publish_commit(env, &out.publication);
+    sp_output_draft_close(env, &out.draft);
     sp_file_close(&out.part);
-    sp_publish_close(&out.publication);
-    return ok ? SPILL_OK : env->error.status;
+    return ok;
+}
+
+static spill_status publish(spill_ds *ds, const char *path, const spill_write_options *options)
+{
+    request it = {path, options, {0}};
+    sp_digest_text(&it.key, path != NULL ? path : "");
+    if (options != NULL) {
+        sp_digest_number(&it.key, options->format);
+        sp_digest_add(&it.key, &options->separator, sizeof options->separator);
+        if (options->header.ptr != NULL)
+            sp_digest_add(&it.key, options->header.ptr, options->header.len);
+    }
+    return sp_save(ds, it.key, path, write_output, &it);
 }
 
 spill_status spill_write_sized(spill_ds *ds, const char *path, const spill_write_options *options,

@@ -16,6 +16,7 @@ struct sp_bulk {
     sp_env env;
     sp_file *file;
     uint64_t bytes;
+    uint64_t cached_bytes; /* it is direct from there */
     uint64_t allocated_bytes;
     sp_appender appender;
     sp_request flush;
@@ -50,8 +51,22 @@ void sp_bulk_free(sp_env *env, sp_bulk *bulk)
 
 void sp_bulk_start(sp_bulk *bulk, sp_file *file)
 {
+    sp_bulk_continue(bulk, file, 0);
+}
+
+void sp_bulk_continue(sp_bulk *bulk, sp_file *file, uint64_t bytes)
+{
+    sp_file_go_cached(file);
     bulk->file = file;
-    bulk->bytes = bulk->allocated_bytes = bulk->flushed_bytes = 0;
+    bulk->bytes = bulk->flushed_bytes = bytes;
+    bulk->allocated_bytes = 0;
+    bulk->cached_bytes = sp_max(sp_min(CACHED_BYTES, 16 * bulk->env.shared->block_bytes),
+                                sp_round_up(bytes, SP_SECTOR_BYTES));
+}
+
+uint64_t sp_bulk_bytes(const sp_bulk *bulk)
+{
+    return bulk->bytes;
 }
 
 /* Keeps the file's space ahead of the writes, and its flushing close behind them. */
@@ -88,7 +103,7 @@ static bool append(sp_bulk *bulk, const char *data, size_t bytes)
 
 bool sp_bulk_write(sp_env *env, sp_bulk *bulk, const char *data, size_t bytes)
 {
-    size_t cached_bytes = sp_min(CACHED_BYTES, 16 * env->shared->block_bytes);
+    size_t cached_bytes = bulk->cached_bytes;
     for (const char *end = data + bytes; sp_ok(&bulk->env) && data < end;) {
         bool cached = bulk->bytes < cached_bytes;
         size_t part = sp_min((size_t)(end - data),

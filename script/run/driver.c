@@ -1,5 +1,6 @@
 #include "script/run/driver.h"
 
+#include "ops/accumulator.h"
 #include "ops/context.h"
 #include "script/run/items.h"
 
@@ -129,6 +130,18 @@ static sp_box *capture(survey *it, const sp_variable *variable)
     return box;
 }
 
+/* The only handles that a function can use are accumulators, whose addresses differ in each run. */
+static sp_digest identify(survey *it, const sp_ty *type, sp_box *box)
+{
+    if (type->kind == SP_TY_HANDLE && strstr(type->name, "Accumulator") != NULL)
+        return (sp_digest){
+            sp_accumulator_number(*(spill_accumulator **)box->row->batch.columns->data), 1};
+    if (sp_ty_has(type, SP_TY_HANDLE))
+        sp_fingerprint_doubt(&it->closure->kernel.print,
+                             "a function reaches an accumulator through another value");
+    return sp_box_digest(it->site->m, box);
+}
+
 static void survey_variable(survey *it, sp_variable *variable)
 {
     sp_fingerprint *print = &it->closure->kernel.print;
@@ -136,7 +149,7 @@ static void survey_variable(survey *it, sp_variable *variable)
         variable->visit = it->visit;
         variable->number = it->count++;
         sp_box *box = variable->is_global ? variable->box : capture(it, variable);
-        sp_digest value = box != NULL ? sp_box_digest(it->site->m, box) : (sp_digest){0};
+        sp_digest value = box != NULL ? identify(it, variable->type, box) : (sp_digest){0};
         sp_digest_add(&print->digest, &value, sizeof value);
         sp_digest_text(&print->digest, variable->type->spelling);
     }
@@ -190,8 +203,7 @@ sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure
     sp_fingerprint *print = &closure->kernel.print;
     sp_digest_number(&print->digest, kind);
     survey_node(&(survey){site, closure, ++driver->visits, 0}, (sp_node *)lambda);
-    if (lambda->flags & SP_TALLIES)
-        sp_fingerprint_doubt(print, "a function adds to an accumulator");
+    print->tallies = (lambda->flags & SP_TALLIES) != 0;
     if (lambda->flags & SP_VARIES) {
         sp_fingerprint_doubt(print, "a function reads the clock or draws random numbers");
         print->agreement = SP_SAME_WHOLE;
