@@ -68,13 +68,13 @@ static void interrupt(int number)
         return;
     }
     spill_cancel(ctx);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = die}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {.tv_usec = GRACE_MICROSECONDS}}, NULL);
 }
 
 static void catch_interrupts(spill_ctx *ctx)
 {
     running = ctx;
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = die}, NULL);
     static const int numbers[] = {SIGINT, SIGTERM};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         struct sigaction inherited;

@@ -169,7 +169,8 @@ static void lay_out(sp_step *step)
             step->inputs[i] != NULL && !stored && (!has_runs || (i == 0 && step->sieves > 0));
 
     sp_digest digest = {step->pieces, 0};
-    if (ds->facts.print.agreement == SP_SAME_WHOLE || !(stored || (step->needs & SP_PLACED))) {
+    bool placed = stored || step->op == &sp_cache_operator || (step->needs & SP_PLACED);
+    if (ds->facts.print.agreement == SP_SAME_WHOLE || !placed) {
         sp_digest_number(&digest, step->choices);
         sp_digest_number(&digest, stored ? step->stored->store->id : step->needs & SP_PLACED);
         for (size_t i = 0; i < 2; i++) {

@@ -175,6 +175,11 @@ void sp_file_allocate(const sp_file *file, uint64_t offset, uint64_t bytes)
     fallocate(file->fd, 0, (off_t)offset, (off_t)bytes);
 }
 
+void sp_file_prefetch(const sp_file *file, uint64_t offset, uint64_t bytes)
+{
+    posix_fadvise(file->fd, (off_t)offset, (off_t)bytes, POSIX_FADV_WILLNEED);
+}
+
 void sp_file_uncache(const sp_file *file, uint64_t offset, uint64_t bytes)
 {
     posix_fadvise(file->fd, (off_t)offset, (off_t)bytes, POSIX_FADV_DONTNEED);

@@ -66,6 +66,7 @@ void sp_file_go_cached(sp_file *file);
 /* These are hints. What fails here is reported by a later write or sync. */
 void sp_file_start_sync(const sp_file *file, uint64_t offset, uint64_t bytes);
 void sp_file_allocate(const sp_file *file, uint64_t offset, uint64_t bytes);
+void sp_file_prefetch(const sp_file *file, uint64_t offset, uint64_t bytes);
 void sp_file_uncache(const sp_file *file, uint64_t offset, uint64_t bytes);
 void sp_file_discard(const sp_file *file, uint64_t offset, uint64_t bytes);
 

@@ -2,7 +2,7 @@
  *
  * Scratch blocks are fetched in groups, two at a time: one is on its way from the disk while the
  * other is consumed. Blocks in memory or in a mapped segment are used where they are, and those of
- * a scattered store are read one at a time.
+ * a scattered store are read one at a time, and announced to the kernel while it lacks them.
  */
 #include "storage/reader.h"
 
@@ -10,7 +10,10 @@
 #include "storage/queue.h"
 #include "storage/segment.h"
 
-enum { GROUP_BLOCKS = 16 };
+enum { GROUP_BLOCKS = 16, PREFETCHES = 256 };
+
+/* A read that takes longer went to the disk. */
+static const double cached_seconds_max = 100e-6;
 
 typedef struct group {
     char *memory;
@@ -35,6 +38,7 @@ struct sp_reader {
     sp_window window;
     char *block; /* for a scattered store */
     size_t block_bytes;
+    size_t prefetches_left;
     sp_buffer chunk; /* for one that was compressed, or in several blocks */
 };
 
@@ -126,8 +130,11 @@ static bool view_segment(sp_reader *reader, sp_ref ref, spill_str *block)
         reader->block_bytes = reader->block != NULL ? bytes : 0;
     }
     block->ptr = reader->block;
-    return block->ptr != NULL &&
-           sp_segment_read(env, reader->store, ref, reader->block, &block->len);
+    double start = sp_seconds();
+    bool ok = block->ptr != NULL && sp_segment_read(env, reader->store, ref, reader->block, &block->len);
+    if (sp_seconds() - start > cached_seconds_max)
+        reader->prefetches_left = PREFETCHES;
+    return ok;
 }
 
 /* Finds and checks a block. request is the one that was started for it, if it needs one. */
@@ -219,6 +226,10 @@ static bool fetch(sp_reader *reader, group *it)
             request.data = it->memory + used;
             used += sp_round_up(request.bytes, SP_SECTOR_BYTES);
             it->requests[it->request_count++] = request;
+        } else if (reader->store->scattered && reader->prefetches_left > 0) {
+            reader->prefetches_left--;
+            if (!sp_segment_prefetch(env, reader->store, ref))
+                return false;
         }
         it->refs[it->count++] = ref;
         reader->pending.bytes -= sizeof ref;

@@ -99,6 +99,14 @@ bool sp_segment_read(sp_env *env, const sp_store *store, sp_ref ref, char *to, s
            (file->name == NULL || sp_file_read(env, file, to, ref.bytes, ref.offset, got));
 }
 
+bool sp_segment_prefetch(sp_env *env, const sp_store *store, sp_ref ref)
+{
+    const sp_file *file = open_segment(env, store, ref.file);
+    if (file != NULL && file->name != NULL)
+        sp_file_prefetch(file, ref.offset, ref.bytes);
+    return file != NULL;
+}
+
 void sp_segments_forget(sp_env *env)
 {
     for (size_t i = 0; env->open_segments != NULL && i < env->shared->open_segments_max; i++)

@@ -26,6 +26,7 @@ void sp_window_close(sp_env *env, sp_window *window);
  * stay open until env forgets them, which it must before their store is freed. */
 SP_MUST_USE bool sp_segment_read(sp_env *env, const sp_store *store, sp_ref ref, char *to,
                                  size_t *got);
+SP_MUST_USE bool sp_segment_prefetch(sp_env *env, const sp_store *store, sp_ref ref);
 void sp_segments_forget(sp_env *env);
 
 /* Visits, in order, the entries of a segment that have only sound blocks since the last entry.
