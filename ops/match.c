@@ -1,8 +1,7 @@
 #include "ops/match.h"
 
+#include "ops/catch.h"
 #include "ops/job.h"
-#include "ops/progress.h"
-#include "shuffle/scatter.h"
 
 enum {
     /* Each sieve in a chain of operators has buffers of its own, so a shuffle ends a long chain. */
@@ -14,12 +13,6 @@ enum {
 
 /* Once a step is prepared, its first input is the side that is not held. */
 enum { STREAMED, HELD };
-
-typedef struct sp_catcher {
-    sp_scatter *scatter;
-    sp_lot lot;
-    bool idle; /* the journal has what this piece gives */
-} sp_catcher;
 
 static bool keeps_streamed(const sp_step *step)
 {
@@ -58,42 +51,6 @@ const sp_batch *sp_sifter_next(sp_sifter *sifter)
     return batch != NULL && sp_keyer_split(sifter->keyer, batch, &sifter->records) ? batch : NULL;
 }
 
-static bool catch_records(const sp_match *it, sp_env *env, sp_records records)
-{
-    sp_catcher *catcher = it->catchers != NULL ? &it->catchers[env->index] : NULL;
-    return catcher == NULL || catcher->idle || sp_scatter_add(catcher->scatter, &records);
-}
-
-static bool start_catch(const sp_match *it, sp_env *env, size_t piece)
-{
-    sp_catcher *catcher = &it->catchers[env->index];
-    sp_runs *runs = it->exchange.left;
-    catcher->idle = it->journal != NULL && it->journal->done[piece];
-    if (catcher->idle || catcher->scatter != NULL)
-        return true;
-    return (it->journal == NULL || sp_lot_open(&catcher->lot, env, it->journal)) &&
-           (catcher->scatter = sp_scatter_open(env, runs, env->index, 0, sp_cut_runs(runs->cut),
-                                               env->sizes.share_bytes)) != NULL;
-}
-
-static bool finish_catch(const sp_match *it, sp_catcher *catcher)
-{
-    return it->journal == NULL ? sp_scatter_finish(catcher->scatter)
-                               : catcher->lot.pieces.bytes == 0 ||
-                                     (sp_scatter_finish(catcher->scatter) &&
-                                      sp_exchange_seal(&catcher->lot, it->exchange.left));
-}
-
-static bool end_catch(const sp_match *it, sp_env *env, size_t piece)
-{
-    sp_catcher *catcher = &it->catchers[env->index];
-    if (it->journal == NULL || catcher->idle)
-        return true;
-    catcher->idle = true;
-    return sp_lot_add(&catcher->lot, piece) &&
-           (!sp_lot_is_due(&catcher->lot, 1) || finish_catch(it, catcher));
-}
-
 const uint16_t *sp_sifter_sift(sp_sifter *sifter, size_t *count)
 {
     const sp_match *it = sp_match_of(sifter->step);
@@ -102,7 +59,7 @@ const uint16_t *sp_sifter_sift(sp_sifter *sifter, size_t *count)
     *count = 0;
     if (sifter->unsifted_batches > 0) {
         sifter->unsifted_batches--;
-        return catch_records(it, env, *records) ? sifter->passed : NULL;
+        return sp_catch_add(it, env, *records) ? sifter->passed : NULL;
     }
     size_t passed = sp_sieve_sift(it->sieve, records, sifter->passed, sifter->caught);
     size_t caught = records->count - passed;
@@ -116,8 +73,7 @@ const uint16_t *sp_sifter_sift(sp_sifter *sifter, size_t *count)
         *count = passed;
     else if (passed * PAYING_ONE_IN < records->count)
         sifter->unsifted_batches = UNSIFTED_BATCHES;
-    return catch_records(it, env,
-                         sp_records_select(records, sifter->caught, caught, sifter->arrays))
+    return sp_catch_add(it, env, sp_records_select(records, sifter->caught, caught, sifter->arrays))
                ? sifter->passed
                : NULL;
 }
@@ -138,7 +94,7 @@ static bool seek(sp_stream *stream, size_t piece)
     size_t streamed_pieces = it->streamed_pieces;
     bool streaming = piece < streamed_pieces;
     self->piece = piece;
-    if (streaming && it->catchers != NULL && !start_catch(it, stream->env, piece))
+    if (streaming && it->catchers != NULL && !sp_catch_start_piece(it, stream->env, piece))
         return false;
     if (self->current == NULL || streaming != self->streaming) {
         sp_stream_free(self->current);
@@ -156,7 +112,7 @@ static const sp_batch *next(sp_stream *stream)
     const sp_match *it = sp_match_of(self->step);
     const sp_batch *batch = sp_stream_next(self->current);
     if (batch == NULL && self->streaming && it->catchers != NULL && sp_ok(stream->env))
-        end_catch(it, stream->env, self->piece);
+        sp_catch_end_piece(it, stream->env, self->piece);
     return batch;
 }
 
@@ -180,38 +136,11 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     return &self->stream;
 }
 
-static bool end_catcher(sp_env *env, void *arg, size_t worker)
-{
-    (void)env;
-    sp_step *step = arg;
-    const sp_match *it = sp_match_of(step);
-    sp_catcher *catcher = &it->catchers[worker];
-    bool wanted = sp_ok(sp_step_env(step));
-    bool ok = catcher->scatter == NULL || !wanted || finish_catch(it, catcher);
-    sp_scatter_free(catcher->scatter);
-    sp_lot_close(&catcher->lot);
-    return ok;
-}
-
-static bool end_catching(sp_step *step)
-{
-    sp_match *it = sp_match_of(step);
-    spill_ctx *ctx = step->ds->ctx;
-    if (it->catchers == NULL)
-        return true;
-    sp_tasks tasks = {end_catcher, step, ctx->workers, 0, ctx->workers, .pinned = true};
-    bool ok = sp_pool_run(ctx->pool, &tasks);
-    sp_free(&ctx->env, it->catchers);
-    it->catchers = NULL;
-    return ok && (it->journal == NULL || !sp_ok(&ctx->env) ||
-                  sp_exchange_unite(&ctx->env, it->journal, it->exchange.left));
-}
-
 static bool unlock(sp_step *step, size_t first, size_t *end)
 {
     const sp_match *it = sp_match_of(step);
     if (first >= it->streamed_pieces)
-        return end_catching(step);
+        return sp_catch_close(step);
     *end = sp_min(*end, it->streamed_pieces);
     return sp_step_unlock(step->inputs[STREAMED], first, end);
 }
@@ -226,28 +155,6 @@ static bool owes(const sp_step *step, size_t piece)
                    ? keeps_held(step)
                    : it->catchers != NULL && (it->journal == NULL || !it->journal->done[piece]);
     return own || sp_step_owes(step->inputs[STREAMED], piece);
-}
-
-/* What a filter catches depends on its size and on the very runs that it was loaded from. */
-static bool open_catch(sp_step *step)
-{
-    static const sp_purpose purpose = {"runs-caught", "the filtered shuffle"};
-    sp_match *it = sp_match_of(step);
-    spill_ctx *ctx = step->ds->ctx;
-    const sp_runs *keyed = it->exchange.keyed;
-    sp_digest layout = {keyed->store->id, step->inputs[STREAMED]->layout};
-    sp_digest_number(&layout, it->sieve_bytes);
-    if (it->streamed_pieces > 0 && !sp_progress_open(step, purpose, &it->journal))
-        return false;
-    /* As the choice, since not even a complete journal of another filter is any use. */
-    if (it->journal != NULL &&
-        !sp_progress_begin(step, purpose, it->journal, it->streamed_pieces, 0, layout.low))
-        return false;
-    it->exchange.left =
-        sp_exchange_runs(ctx, it->journal, keyed->cut, ctx->workers,
-                         sp_matching_of(step)->sides[1 - it->held].keying.value->width > 0);
-    return it->exchange.left != NULL &&
-           (it->catchers = sp_alloc(&ctx->env, ctx->workers * sizeof(sp_catcher))) != NULL;
 }
 
 static bool load_run(sp_task *task)
@@ -284,7 +191,7 @@ static bool load_sieve(sp_step *step, size_t bytes)
     }
     step->gated = true;
     step->weight++;
-    return open_catch(step);
+    return sp_catch_open(step);
 }
 
 static size_t held_side(const spill_ds *ds)
@@ -426,7 +333,7 @@ static void release(sp_step *step)
 {
     sp_match *it = sp_match_of(step);
     spill_ctx *ctx = step->ds->ctx;
-    end_catching(step);
+    sp_catch_close(step);
     sp_sieve_free(&ctx->env, it->sieve);
     ctx->sieve_bytes_left += it->sieve_bytes;
     sp_exchange_release(&ctx->env, &it->exchange);

@@ -131,7 +131,8 @@ static bool view_segment(sp_reader *reader, sp_ref ref, spill_str *block)
     }
     block->ptr = reader->block;
     double start = sp_seconds();
-    bool ok = block->ptr != NULL && sp_segment_read(env, reader->store, ref, reader->block, &block->len);
+    bool ok =
+        block->ptr != NULL && sp_segment_read(env, reader->store, ref, reader->block, &block->len);
     if (sp_seconds() - start > cached_seconds_max)
         reader->prefetches_left = PREFETCHES;
     return ok;

@@ -250,7 +250,7 @@ static inline void vary(attempt *it, uint64_t *seed)
 {
     static const size_t tables[] = {0, 1024, 4096};
     it->options.threads = 1 + (unsigned)random_below(seed, 3);
-    it->options.memory_bytes = (4 << 2 * random_below(seed, 3)) * SPILL_MIB;
+    it->options.memory_bytes = 4 * SPILL_MIB << 2 * random_below(seed, 3);
     it->options.lz4 = (spill_lz4)random_below(seed, 3);
     if (it->job == subtracting || it->job == joining)
         it->tuning.table_bytes = tables[random_below(seed, 3)];
