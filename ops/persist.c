@@ -116,17 +116,17 @@ static bool prepare(sp_step *step)
     spill_ds *ds = step->ds;
     sp_step_follow(step);
     step->weight++;
-    /* Pieces from two computations may not be mixed, so such a cache is filled all at once too.
-     * So is one that a resumed stage would leave with gaps, whose accumulators would count twice.
-     */
-    if (step->weight > WEIGHT_MAX || ds->facts.print.agreement == SP_SAME_WHOLE ||
-        (ds->facts.print.tallies && sp_keeps_progress(ds) && step->stored == NULL))
+    /* Pieces from two computations may not be mixed, so such a cache is filled all at once too. */
+    if (step->weight > WEIGHT_MAX || ds->facts.print.agreement == SP_SAME_WHOLE)
         return fill_at_once(step);
     if (step->stored == NULL) {
         step->stored = sp_stored_temporary(&ds->ctx->env, ds->ctx->scratch, step->pieces);
         ds->cache = sp_stored_hold(step->stored);
     }
-    return step->stored != NULL;
+    if (step->stored == NULL || !ds->facts.print.tallies || !sp_keeps_progress(ds))
+        return step->stored != NULL;
+    /* A resumed stage would leave gaps in it, and filling those would add to accumulators again. */
+    return sp_stage_run(ds->ctx, &(sp_stage){"persist", step, &(sp_sink){0}, .end = step->pieces});
 }
 
 const sp_operator sp_cache_operator = {
