@@ -41,7 +41,7 @@ bool sp_provenance_label(const spill_ds *ds, const sp_buffer *lineage, sp_buffer
 
 static bool same(spill_str a, spill_str b)
 {
-    return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
+    return a.len == b.len && (a.ptr == NULL || b.ptr == NULL || memcmp(a.ptr, b.ptr, a.len) == 0);
 }
 
 static bool agree(const sp_buffer *a, const sp_buffer *b, const char *key)
@@ -111,7 +111,7 @@ static bool consider(sp_env *env, void *arg, const sp_listed *listed)
 
 static void report(const spill_ds *ds, const sp_buffer *now, const sp_buffer *then)
 {
-    bool listed;
+    bool listed = false;
     spill_str subject = first_other(now, then, &listed);
     const char *change = subject.ptr != NULL && listed ? " has changed" : " is a new input";
     if (subject.ptr == NULL) {

@@ -74,7 +74,7 @@ static const sp_file *open_segment(sp_env *env, const sp_store *store, unsigned 
     while (at < most && all[at].store != NULL &&
            !(all[at].store == store && all[at].number == number))
         at++;
-    sp_open_segment *it = &all[at < most ? at : number % most];
+    sp_open_segment *it = &all[at < most ? at : number % sp_max(most, 1)];
     if (it->store == store && it->number == number)
         return &it->file;
 
