@@ -19,10 +19,11 @@ TESTS = (*PATTERNS, "sync")
 
 
 def run_spill(options, test: str, block: str, seconds: int) -> list[dict]:
+    """In a session of its own, as fio's jobs are: Linux shares a busy CPU among sessions."""
     return json.loads(subprocess.check_output([
         options.spill, "bench", "disk", options.folder, "--json=-", f"--size={options.size}",
         f"--duration={seconds}", f"--tests={test}", f"--blocks={block}", "--depths=1,32",
-    ]))["figures"]
+    ], start_new_session=True))["figures"]
 
 
 def run_fio(options, file: Path, *settings: str) -> dict:
