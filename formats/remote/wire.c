@@ -110,8 +110,9 @@ bool sp_xml_next(spill_str *rest, const char *name, sp_element *element)
     const char *end = rest->ptr + rest->len;
     const char *open = find_tag(rest->ptr, end, name, false);
     const char *inside = open != NULL ? memchr(open, '>', (size_t)(end - open)) : NULL;
-    if (inside++ == NULL)
+    if (inside == NULL)
         return false;
+    inside++;
     const char *close = inside[-2] == '/' ? inside : find_tag(inside, end, name, true);
     if (close == NULL)
         return false;
