@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #include "checkpoint/folder.h"
+#include "formats/destination.h"
+#include "formats/remote/object.h"
 #include "ops/progress.h"
 #include "ops/stage.h"
 
@@ -159,6 +161,9 @@ static bool is_saved(sp_env *env, sp_journal *memo, const char *path)
     uint64_t now;
     struct stat status;
     bool exists;
+    if (sp_is_url(path))
+        return recall(env, memo, &then, sizeof then) && sp_destination_identify(env, path, &now) &&
+               now == then;
     return recall(env, memo, &then, sizeof then) && sp_path_probe(env, path, &status, &exists) &&
            exists && identify(env, &status, path, &now) && now == then;
 }
@@ -169,6 +174,11 @@ static bool publish(spill_ctx *ctx, sp_journal *memo, sp_publication *out)
     sp_env *env = &ctx->env;
     struct stat status;
     uint64_t sum;
+    /* What is at a URL gets its version only as it arrives. */
+    if (out->url != NULL)
+        return sp_keep_going(env) && sp_destination_commit(env, out) &&
+               (memo == NULL || !sp_destination_identify(env, out->url, &sum) ||
+                remember(ctx, memo, &sum, sizeof sum, true));
     return sp_keep_going(env) &&
            (memo == NULL || out->streaming ||
             (sp_file_stat(env, &out->file, &status) &&

@@ -10,6 +10,7 @@
 
 #include "base/machine.h"
 #include "formats/remote/client.h"
+#include "formats/remote/object.h"
 #include "ops/cursor.h"
 #include "ops/progress.h"
 #include "ops/stage.h"
@@ -205,6 +206,9 @@ void spill_set_checkpoint_dir(spill_ctx *ctx, const char *folder)
 {
     if (folder == NULL || *folder == '\0')
         sp_fail(&ctx->env, SPILL_ERR_USAGE, "set_checkpoint_dir: no folder was named");
+    else if (sp_is_url(folder))
+        sp_fail(&ctx->env, SPILL_ERR_USAGE,
+                "set_checkpoint_dir: checkpoints are kept on this machine; name a local folder");
     const char *copy = sp_ok(&ctx->env) ? sp_arena_text(&ctx->env, &ctx->arena, folder) : NULL;
     if (copy != NULL)
         ctx->checkpoint_dir = copy;

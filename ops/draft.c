@@ -124,7 +124,8 @@ bool sp_output_draft_open(sp_output_draft *draft, sp_step *step, sp_digest key, 
 {
     spill_ctx *ctx = step->ds->ctx;
     /* A lot has the work of several workers, so what it added to accumulators is not known. */
-    if (ctx->resume_dir == NULL || out->streaming || step->job->tallies || step->pieces < 2)
+    if (ctx->resume_dir == NULL || out->streaming || out->url != NULL || step->job->tallies ||
+        step->pieces < 2)
         return true;
     char role[sizeof "output-0123456789abcdef"];
     sp_digest_text(&key, out->target.text);

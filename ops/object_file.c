@@ -1,4 +1,5 @@
 /* ops/object_file.c: a dataset to and from a folder of object files, one for each partition. */
+#include "formats/destination.h"
 #include "formats/objects.h"
 #include "ops/action.h"
 #include "ops/files.h"
@@ -168,7 +169,7 @@ static bool save(spill_ds *ds, sp_job *job, sp_publication *out, void *path)
     static const sp_operator op = {
         .plan = sp_plan_placed, .prepare = sp_whole_prepare, .open = open_saving};
     static const sp_sink sink = {0};
-    if (!sp_publish_folder(&ds->ctx->env, out, path))
+    if (!sp_destination_open(&ds->ctx->env, ds->ctx->scratch, out, path, true))
         return false;
     const char *folder = out->draft.text;
     spill_ds *saving =

@@ -10,6 +10,7 @@
 #include <strings.h>
 
 #include "formats/codec.h"
+#include "formats/destination.h"
 #include "formats/quote.h"
 #include "ops/action.h"
 #include "ops/draft.h"
@@ -366,10 +367,12 @@ static bool write_output(spill_ds *ds, sp_job *job, sp_publication *publication,
     output out = {publication, .style = SP_STYLE_SCALA, .lock = PTHREAD_MUTEX_INITIALIZER};
     sem_init(&out.encoders, 0, 0);
     /* The target is opened first, so that a wrong one is reported before the work. */
-    bool ok = (it->options == NULL ? sp_publish_folder(env, publication, it->path)
-                                   : choose_format(env, &out, ds->is.type, it->path, it->options) &&
-                                         sp_publish_file(env, publication, it->path)) &&
-              write_all(ds, &out, job, it->key);
+    bool ok =
+        (it->options == NULL
+             ? sp_destination_open(env, ds->ctx->scratch, publication, it->path, true)
+             : choose_format(env, &out, ds->is.type, it->path, it->options) &&
+                   sp_destination_open(env, ds->ctx->scratch, publication, it->path, false)) &&
+        write_all(ds, &out, job, it->key);
     sem_destroy(&out.encoders);
     sp_buffer_free(env, &out.header);
     sp_bulk_free(env, out.bulk);

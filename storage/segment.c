@@ -6,31 +6,39 @@
 
 enum { WINDOW_BLOCKS = 8, ENTRY_BYTES_MAX = 256 };
 
+/* Leaves the file closed, and whole without bytes, if the segment is missing. */
+static bool find_segment(sp_env *env, const sp_store *store, unsigned segment, sp_path *path,
+                         sp_file *file, sp_file_part *whole)
+{
+    struct stat status;
+    bool exists;
+    if (!sp_segment_path(env, store, segment, path) ||
+        !sp_path_stat(env, path->text, &status, &exists))
+        return false;
+    if (store->is_file && (!exists || status.st_ino != store->inode ||
+                           status.st_mtim.tv_sec != store->modified.tv_sec ||
+                           status.st_mtim.tv_nsec != store->modified.tv_nsec))
+        return sp_fail(env, SPILL_ERR_IO, "%s was changed while it was in use", path->text);
+    *whole = (sp_file_part){file, 0, exists ? (uint64_t)status.st_size : 0};
+    return !exists || sp_file_open(env, file, path->text, O_RDONLY, 0);
+}
+
 static bool move_window(sp_env *env, sp_window *window, const sp_store *store, unsigned segment,
                         uint64_t offset, size_t bytes)
 {
     sp_window_close(env, window);
     sp_path path;
-    struct stat status;
-    bool exists;
-    if (!sp_segment_path(env, store, segment, &path) ||
-        !sp_path_stat(env, path.text, &status, &exists))
-        return false;
-    if (store->is_file && (!exists || status.st_ino != store->inode ||
-                           status.st_mtim.tv_sec != store->modified.tv_sec ||
-                           status.st_mtim.tv_nsec != store->modified.tv_nsec))
-        return sp_fail(env, SPILL_ERR_IO, "%s was changed while it was in use", path.text);
-    if (!exists || (uint64_t)status.st_size <= offset)
-        return true;
-
-    bytes = sp_min(sp_max(bytes, WINDOW_BLOCKS * env->shared->block_bytes),
-                   (uint64_t)status.st_size - offset);
     sp_file file = {0};
-    bool ok = sp_admit(env, bytes - sp_min(bytes, WINDOW_BLOCKS * env->shared->block_bytes)) &&
-              sp_file_open(env, &file, path.text, O_RDONLY, 0) &&
-              sp_file_map(env, &file, offset, bytes, &window->mapping);
+    sp_file_part whole = store->copy;
+    if (whole.file == NULL && !find_segment(env, store, segment, &path, &file, &whole))
+        return false;
+    bytes = sp_min(sp_max(bytes, WINDOW_BLOCKS * env->shared->block_bytes),
+                   whole.bytes - sp_min(offset, whole.bytes));
+    bool ok = bytes == 0 ||
+              (sp_admit(env, bytes - sp_min(bytes, WINDOW_BLOCKS * env->shared->block_bytes)) &&
+               sp_file_map(env, whole.file, whole.offset + offset, bytes, &window->mapping));
     sp_file_close(&file);
-    if (ok) {
+    if (ok && bytes > 0) {
         window->segment = segment;
         window->start = offset - offset % (uint64_t)sysconf(_SC_PAGESIZE);
         window->end = offset + bytes;
@@ -93,6 +101,9 @@ static const sp_file *open_segment(sp_env *env, const sp_store *store, unsigned 
 
 bool sp_segment_read(sp_env *env, const sp_store *store, sp_ref ref, char *to, size_t *got)
 {
+    if (store->copy.file != NULL)
+        return sp_file_read(env, store->copy.file, to, ref.bytes, store->copy.offset + ref.offset,
+                            got);
     const sp_file *file = open_segment(env, store, ref.file);
     *got = 0;
     return file != NULL &&
@@ -101,6 +112,8 @@ bool sp_segment_read(sp_env *env, const sp_store *store, sp_ref ref, char *to, s
 
 bool sp_segment_prefetch(sp_env *env, const sp_store *store, sp_ref ref)
 {
+    if (store->copy.file != NULL)
+        return true;
     const sp_file *file = open_segment(env, store, ref.file);
     if (file != NULL && file->name != NULL)
         sp_file_prefetch(file, ref.offset, ref.bytes);

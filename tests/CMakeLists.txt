@@ -35,4 +35,4 @@ foreach(script IN LISTS scripts)
     endif()
 endforeach()
 
-set_tests_properties(${tests} PROPERTIES TIMEOUT 600)
+set_tests_properties(${tests} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)

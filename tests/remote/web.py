@@ -1,0 +1,47 @@
+"""Web servers that do what nginx will not, and a proxy that puts faults in front of MinIO."""
+import hashlib
+import re
+from http.client import HTTPConnection
+
+from faults import Handler
+
+
+class Web(Handler):
+    """Serves /MANNER/FILE.
+
+    ranges    gives ranges and an ETag, but pays no heed to If-Match
+    fickle    gives a range only from the start, and otherwise the whole
+    weak      gives ranges and a weak ETag
+    chunks    gives no ranges and no length
+    none      does not mark the body's end
+    redirect  redirects to the parameter `to`
+    """
+
+    def respond(self) -> None:
+        _, manner, name = self.resource.split("/", 2)
+        if manner == "redirect":
+            return self.answer(302, b"Moved", {"Location": self.query["to"]})
+        path = self.server.root / "web" / name
+        if not path.exists():
+            return self.answer(404)
+        data = path.read_bytes()
+        if manner in ("chunks", "none"):
+            return self.answer(200, data, framing=manner)
+        headers = {"ETag": "W/" * (manner == "weak") + f'"{hashlib.md5(data).hexdigest()}"'}
+        wanted = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
+        if not wanted or (manner == "fickle" and wanted[1] != "0"):
+            return self.answer(200, data, headers)
+        start, end = int(wanted[1]), min(int(wanted[2]) + 1, len(data))
+        headers["Content-Range"] = f"bytes {start}-{end - 1}/{len(data)}"
+        self.answer(206, data[start:end], headers)
+
+
+class Proxy(Handler):
+    def respond(self) -> None:
+        minio = HTTPConnection("127.0.0.1", self.server.peer)
+        minio.request(self.command, self.path, self.body, dict(self.headers))
+        response = minio.getresponse()
+        self.answer(response.status, response.read(), {
+            name: value for name, value in response.getheaders()
+            if name.lower() not in ("content-length", "transfer-encoding", "connection")})
+        minio.close()

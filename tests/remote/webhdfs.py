@@ -1,0 +1,82 @@
+"""A name node and a data node over a local folder, after Hadoop's "WebHDFS REST API"."""
+import json
+import shutil
+from pathlib import Path
+
+from faults import Handler
+
+LISTING_ENTRIES = 7
+PREFIX = "/webhdfs/v1"
+
+
+def status_of(path: Path, suffix: str) -> dict[str, object]:
+    status = path.stat()
+    return {"ecPolicyObj": {"name": "RS-6-3 }", "length": 1}, "fileId": status.st_ino,
+            "length": 0 if path.is_dir() else status.st_size,
+            "modificationTime": status.st_mtime_ns // 10**6, "pathSuffix": suffix,
+            "type": "DIRECTORY" if path.is_dir() else "FILE"}
+
+
+class Node(Handler):
+    def local(self, path: str) -> Path:
+        return self.server.root / "hdfs" / path.lstrip("/")
+
+    def give(self, value: object, status: int = 200) -> None:
+        self.answer(status, json.dumps(value, indent=1).encode(), framing="chunks")
+
+    def throw(self, status: int, exception: str, message: str) -> None:
+        self.give({"RemoteException": {"exception": exception, "message": message}}, status)
+
+
+class NameNode(Node):
+    def respond(self) -> None:
+        name = self.resource.removeprefix(PREFIX)
+        path = self.local(name)
+        operation = f"{self.command} {self.query.get('op')}"
+        token = self.query.get("delegation")
+        if token not in (None, "good-token"):
+            self.throw(403, "InvalidToken", f"token ({token}) can't be found in cache")
+        elif token is None and self.query.get("user.name") != "tester":
+            self.throw(403, "AccessControlException", "Permission denied\n\tat org.apache.hadoop")
+        elif operation == "PUT CREATE" or (operation == "GET OPEN" and path.is_file()):
+            node = f"{self.server.scheme}://127.0.0.1:{self.server.peer}"
+            self.answer(307, b"", {"Location": f"{node}{self.path}&namenoderpcaddress=mock"})
+        elif operation == "DELETE DELETE":
+            existed = path.exists()
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+            self.give({"boolean": existed})
+        elif not path.exists():
+            self.throw(404, "FileNotFoundException", f"File does not exist: {name}")
+        elif operation == "GET GETFILESTATUS":
+            self.give({"FileStatus": status_of(path, "")})
+        elif operation == "GET LISTSTATUS_BATCH":
+            self.list_folder(path)
+        elif operation == "PUT RENAME":
+            self.rename(path, self.local(self.query["destination"]))
+        else:
+            self.throw(400, "IllegalArgumentException", "Invalid value for webhdfs parameter")
+
+    def list_folder(self, path: Path) -> None:
+        names = sorted(it.name for it in path.iterdir()
+                       if it.name > self.query.get("startAfter", ""))
+        page = [status_of(path / name, name) for name in names[:LISTING_ENTRIES]]
+        self.give({"DirectoryListing": {"partialListing": {"FileStatuses": {"FileStatus": page}},
+                                        "remainingEntries": len(names) - len(page)}})
+
+    def rename(self, path: Path, target: Path) -> None:
+        if target.exists() and self.query["renameoptions"] != "OVERWRITE":
+            return self.throw(403, "FileAlreadyExistsException", "rename destination exists")
+        path.replace(target)
+        self.answer(200)
+
+
+class DataNode(Node):
+    def respond(self) -> None:
+        path = self.local(self.resource.removeprefix(PREFIX))
+        if self.command == "PUT":
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(self.body)
+            return self.answer(201)
+        with open(path, "rb") as file:
+            file.seek(int(self.query["offset"]))
+            self.answer(200, file.read(int(self.query["length"])))
