@@ -167,6 +167,7 @@ final class SpillCompiler(settings: Settings, store: StoreReporter) extends Glob
       private def argument(tree: Tree, parameter: Symbol): Tree = tree match {
         case Function(parameters, body) if parameter.owner.name.startsWith("flatMap") =>
           treeCopy.Function(tree, parameters, ordered(body))
+        case _ if parameter.name.decoded == "numPartitions" => through("partitions", tree)
         case _ => if (parameter.info.typeSymbol.name.startsWith("Iterable")) ordered(tree) else tree
       }
 

@@ -26,6 +26,8 @@ object SpillValues {
     case _ => fail("a sum of Chars or bytes would wrap on Spark; map them to Int first")
   }).asInstanceOf[Numeric[A]]
 
+  def partitions(count: Int): Int = if (count > 0) count else fail(s"there must be at least 1 partition, not $count")
+
   def length(text: String): Int = text.codePointCount(0, text.length)
 
   /** Where a code point is, or the nearest end. */

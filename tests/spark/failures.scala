@@ -21,6 +21,7 @@ List(Long.MaxValue, 2L).product
 "ab".getBytes.sum
 sc.parallelize(1 to 70000).reduce(_ + _)
 sc.parallelize(1 to 70000).map((0, _)).groupByKey().mapValues(_.sum).count()
+sc.parallelize(List((1, 1))).reduceByKey(_ + _, 0).count()
 "a😀".charAt(1)
 "😀a".indexOf("a")
 "a😀".last
