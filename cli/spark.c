@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "formats/layout.h"
 #include "ops/context.h"
 #include "script/syntax/lexer.h"
 
@@ -83,10 +84,21 @@ static bool can_run(sp_compiler *c, sp_sound_script script)
         return false;
     c->here.source = SP_NEW(c, (sp_source){script.name, script.text});
     refuse_local_sources(c, sp_lex(c, c->here.source));
-    const char *type = script.result_type;
-    return type == NULL || strstr(type, "Row((") == NULL ||
-           sp_fail(c->env, SPILL_ERR_USAGE,
-                   "a result of Rows cannot be written from Spark; map them to their fields");
+    return true;
+}
+
+/* A Row comes back as its text alone, without its file's header. */
+static bool can_write(sp_env *env, const char **type, const char *output)
+{
+    const char *row = *type != NULL ? strstr(*type, "Row((") : NULL;
+    if (row == NULL)
+        return true;
+    if (row != *type || sp_format_by_name(output) != SPILL_FORMAT_LINES)
+        return sp_fail(env, SPILL_ERR_USAGE,
+                       "Rows from Spark can be written only by themselves and as plain lines; map "
+                       "them to a case class");
+    *type = "String";
+    return true;
 }
 
 /* A file in memory, for the driver to inherit. Nothing in it passes through a command line. */
@@ -170,7 +182,7 @@ int run_on_spark(spill_ctx *ctx, const command *it, sp_sound_script script)
     sp_compiler compiler = {.env = env};
     bool runs = can_run(&compiler, script);
     sp_arena_free(env, &compiler.arena);
-    if (!runs)
+    if (!runs || !can_write(env, &script.result_type, it->output))
         return EXIT_USAGE;
 
     driver spark = {.result.succeeded = succeeded};
