@@ -59,12 +59,16 @@ test_an_iterator_that_is_read_twice_is_refused() {
     same "$status" 2
 }
 
-# Scripts have no `try`, so this one goes to the driver unchecked.
+test_a_closed_pipe_ends_the_job_quietly() {
+    on_cluster -e 'for (n <- 1 to 100000000) println(n)' 2>errors | head -1 >first
+    same "$(cat first) $(grep -c '^spill: -e' errors)" "1 0"
+}
+
+# Scripts have no `try`, so this one goes unchecked to the driver that the tests above have built.
 test_what_cannot_agree_fails() {
     local script
     script=$(sed '/^\/\//d; s/.*/try { val x = { & }; println("""&""") } catch { case _: Exception => }/' \
         "$here/failures.scala")
-    spill --on local -e '()' 2>/dev/null
     printf 'failures\0%s\0%s\nprintln("end")' 0 "$script" >job
     printf 'Big report\na,b\n1,2\n' >titled.csv
     printf 'a\tb\n"x\t1\n' >tabs.tsv
