@@ -20,12 +20,12 @@ static size_t number(const joining *it, size_t param)
 }
 
 /* One side's texts, with a NULL ptr where it has no row. */
-static const spill_str *side_texts(const spill_batch *in, size_t field, bool is_optional,
-                                   spill_str *room)
+static const spill_str *side_texts(const spill_batch *in, size_t rows, size_t field,
+                                   bool is_optional, spill_str *room)
 {
     if (!is_optional)
         return spill_column_bytes(in, field);
-    for (size_t row = 0, rows = spill_batch_rows(in); row < rows; row++) {
+    for (size_t row = 0; row < rows; row++) {
         const spill_row *some = spill_get_option(spill_batch_row(in, row), field);
         room[row] = some != NULL ? spill_get_bytes(some, 0) : (spill_str){0};
     }
@@ -76,13 +76,14 @@ static void put_together(spill_call *call, const spill_batch *in)
     size_t kind = number(&it, KIND);
     size_t rest_width = number(&it, REST_WIDTH);
     size_t field = sp_max(it.key_count, 1);
+    size_t rows = spill_batch_rows(in);
     spill_str rooms[2][SP_BATCH_ROWS];
-    const spill_str *lefts = side_texts(in, field, kind & SPILL_JOIN_RIGHT, rooms[0]);
-    const spill_str *rests = side_texts(in, field + 1, kind & SPILL_JOIN_LEFT, rooms[1]);
+    const spill_str *lefts = side_texts(in, rows, field, kind & SPILL_JOIN_RIGHT, rooms[0]);
+    const spill_str *rests = side_texts(in, rows, field + 1, kind & SPILL_JOIN_LEFT, rooms[1]);
     bool is_json = it.format == SPILL_FORMAT_JSON_LINES || it.format == SPILL_FORMAT_JSON;
 
     /* A row at a time if need be, since the rows of one key may be many and long. */
-    for (size_t first = 0, end = 0, rows = spill_batch_rows(in); first < rows; first = end) {
+    for (size_t first = 0, end = 0; first < rows; first = end) {
         size_t bytes = 0;
         for (; end < rows && bytes < 64 * SPILL_KIB; end++)
             bytes += bytes_at_most(&it, lefts[end], rests[end], end) + rest_width;

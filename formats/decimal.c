@@ -188,7 +188,7 @@ char *sp_amount_print(char *at, sp_amount amount)
                                 (unsigned long long)(total / SP_BILLION),
                                 (unsigned)(total % SP_BILLION));
     }
-    char rank[SP_PAD * 2];
+    char rank[SP_PAD * 2] = "";
     return print_rank(
         at, (spill_str){rank, (size_t)(sp_rank_put(rank, (spill_str){text, len}) - rank)});
 }
