@@ -125,7 +125,8 @@ bool sp_print_scala(sp_printer *printer, const sp_type *type, const sp_column *c
     case SP_STRING:
         return sp_put(printer, columns->strings[row].ptr, columns->strings[row].len, true);
     case SP_TUPLE:
-        return print_tuple(printer, type, columns, row);
+        return type == &sp_type_row ? sp_print_scala(printer, &sp_type_string, columns, row)
+                                    : print_tuple(printer, type, columns, row);
     default:
         return print_list(printer, type, columns, row);
     }
@@ -139,6 +140,8 @@ static bool print_record(sp_printer *printer, const sp_batch *batch, size_t row)
     if (printer->style != SP_STYLE_TABS)
         return (printer->style == SP_STYLE_CSV ? sp_print_csv : sp_print_json)(printer, batch, row);
     for (size_t i = 0; i < type->width; i++) {
+        if (type->fields[i] == &sp_type_layout)
+            continue;
         if ((i > 0 && !sp_put_text(printer, "\t")) ||
             !sp_print_scala(printer, type->fields[i], &batch->columns[i], row))
             return false;

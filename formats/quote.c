@@ -103,6 +103,7 @@ static bool print_json(sp_printer *printer, const sp_type *type, const sp_column
                        size_t row)
 {
     char room[SP_PAD * 2];
+    type = type == &sp_type_row ? &sp_type_string : type;
     if (is_text(type))
         return put_json_string(printer, text_of(type, columns, row, memset(room, 0, 16)));
     if (type->kind == SP_TUPLE)
@@ -212,6 +213,8 @@ bool sp_print_csv(sp_printer *printer, const sp_batch *batch, size_t row)
 {
     const sp_type *type = batch->type;
     for (size_t i = 0; i < type->width; i++) {
+        if (type->fields[i] == &sp_type_layout)
+            continue;
         printer->quotes_next = i == 0 && misleads(batch, row);
         if ((i > 0 && !sp_put(printer, &printer->separator, 1, false)) ||
             !print_field(printer, type->fields[i], &batch->columns[i], row))
@@ -233,7 +236,7 @@ static bool has_names(const sp_type *type)
 static bool add_names(sp_env *env, const sp_type *type, char separator, sp_buffer *path,
                       sp_buffer *header)
 {
-    if (type->kind != SP_TUPLE)
+    if (type->kind != SP_TUPLE || type == &sp_type_row)
         return sp_buffer_printf(env, header, "%.*s%s", header->bytes > 0, &separator,
                                 (char *)path->data + 1);
     size_t outer_bytes = path->bytes;

@@ -258,8 +258,7 @@ static const sp_method methods[] = {
     {"Row", "list", "(key: String, more: String*): Seq[String]", .kernel = list},
     {"Row", "toString", ": String", .body = "this._1._1"},
     {"RDD[Row]", "$write", ": Unit", SP_DRIVEN(kernel, write_rows)},
-    {"RDD[Row]", "$saveText", "(path: String): Unit",
-     .body = "this.map(_.toString).$saveText(path)"},
+
 };
 
 SP_TABLE(sp_row_table, "CSV and JSON", methods);
