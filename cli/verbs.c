@@ -5,8 +5,6 @@
 
 #include "cli/side.h"
 
-enum { PLACE_BYTES = 8 };
-
 static spill_ds *text_field(spill_ds *records, size_t field)
 {
     return spill_select(records, "String", &field, 1);
@@ -19,54 +17,12 @@ static spill_ds *in_order(spill_ds *records, size_t position, size_t text)
     return text_field(spill_sort(numbered, &(spill_order){.field = 0}, 1), 1);
 }
 
-/* Puts each row's position before its text, so that the least under a key is the first. */
-static void put_places(spill_call *call, const spill_batch *in)
-{
-    size_t width = (size_t)spill_get_i64(spill_params(call), 0);
-    size_t rows = spill_batch_rows(in);
-    const int64_t *positions = spill_column_i64(in, width);
-    const spill_str *texts = spill_column_bytes(in, width + 1);
-    size_t bytes = rows * (sizeof(spill_str) + PLACE_BYTES);
-    for (size_t row = 0; row < rows; row++)
-        bytes += texts[row].len;
-    spill_str *placed = spill_scratch(call, bytes);
-    if (placed == NULL)
-        return;
-    char *at = (char *)(placed + rows);
-    for (size_t row = 0; row < rows; row++) {
-        uint64_t place = __builtin_bswap64((uint64_t)positions[row]);
-        placed[row] = (spill_str){at, PLACE_BYTES + texts[row].len};
-        at = mempcpy(mempcpy(at, &place, PLACE_BYTES), texts[row].ptr, texts[row].len);
-    }
-    const void *columns[COLUMNS_MAX];
-    for (size_t i = 0; i < width; i++)
-        columns[i] = spill_column_bytes(in, i);
-    columns[width] = placed;
-    spill_emit_columns(call, rows, columns, width + 1);
-}
-
-static void drop_places(spill_call *call, const spill_batch *in)
-{
-    size_t rows = spill_batch_rows(in);
-    const spill_str *placed = spill_column_bytes(in, 0);
-    spill_str *texts = spill_scratch(call, rows * sizeof *texts);
-    for (size_t row = 0; texts != NULL && row < rows; row++)
-        texts[row] = (spill_str){placed[row].ptr + PLACE_BYTES, placed[row].len - PLACE_BYTES};
-    if (texts != NULL)
-        spill_emit_columns(call, rows, (const void *[]){texts}, 1);
-}
-
 static spill_ds *first_rows(const side *it, bool keeps_order)
 {
     size_t width = key_width(it);
     spill_column value[] = {{.part = SPILL_PART_ORDER}, row_part(it, SPILL_PART_TEXT)};
-    spill_ds *placed = spill_map_batches(
-        keyed(it, it, "(Long, String)", value, 2), put_places, pair_type(it, "String").text,
-        &(spill_fn_options){.params = SPILL_VALUES(spill_i64((int64_t)width))});
-    spill_ds *firsts = text_field(spill_reduce_by_key(placed, SPILL_MIN), width);
-    if (keeps_order)
-        firsts = spill_sort(firsts, &(spill_order){.field = 0}, 1);
-    return spill_map_batches(firsts, drop_places, "String", NULL);
+    spill_ds *firsts = spill_earliest_by_key(keyed(it, it, "(Long, String)", value, 2));
+    return keeps_order ? in_order(firsts, width, width + 1) : text_field(firsts, width + 1);
 }
 
 static void distinct(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result)

@@ -563,6 +563,10 @@ spill_ds *spill_reduce_by_key(spill_ds *pairs, spill_combiner combiner);
 spill_ds *spill_reduce_by_key_fields(spill_ds *pairs, const spill_combiner *combiners,
                                      size_t count);
 
+/* Of each key's values, which start with a Long such as a position, the one in which it is least.
+ */
+spill_ds *spill_earliest_by_key(spill_ds *pairs);
+
 static inline spill_ds *spill_reduce_by_key_with(spill_ds *pairs, spill_reduce_fn *fn,
                                                  const spill_fn_options *options)
 {

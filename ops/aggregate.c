@@ -13,7 +13,9 @@ static bool survey(spill_ds *ds, bool dry)
         sp_digest_add(&print->digest, reduction->combiners, value->width * sizeof(spill_combiner));
     sp_digest_number(&print->digest, reduction->combiner.precision);
     /* The order of combining varies, and a callback may well choose among equals by it. */
-    if ((value->has_double || reduction->function != NULL) && print->agreement == SP_SAME_ROWS)
+    if ((value->has_double ||
+         (reduction->combiner.kind == SP_COMBINE_MERGE && reduction->combiners == NULL)) &&
+        print->agreement == SP_SAME_ROWS)
         print->agreement = SP_SAME_PIECES;
     if (reduction->keying.key->width == 0)
         ds->facts.bytes = 0;
@@ -134,6 +136,19 @@ spill_ds *sp_reduce_with(spill_ds *input, const sp_function *function)
                                     {.kind = SP_COMBINE_MERGE},
                                     function,
                                     NULL});
+}
+
+spill_ds *spill_earliest_by_key(spill_ds *pairs)
+{
+    const char *name = "earliest_by_key";
+    if (!sp_dataset_has_pairs(pairs, name))
+        return pairs->ctx->inert;
+    const sp_type *value = by_key(pairs).value;
+    if (value->width == 0 || value->fields[0]->kind != SP_LONG)
+        return sp_dataset_refuse(pairs->ctx, "%s: %s does not start with a Long", name,
+                                 value->text);
+    return aggregate(pairs, name, pairs->is.type,
+                     (sp_reduction){by_key(pairs), .combiner = {.kind = SP_COMBINE_MERGE}});
 }
 
 /* The fields take the combiners in turn, or with a stride of 0 all the same one. */

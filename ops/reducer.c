@@ -107,6 +107,19 @@ static bool pick_fields(sp_merging *it, const spill_combiner *combiners, size_t 
     return true;
 }
 
+/* Packed values start with their Long, so nothing need be unpacked. */
+static bool pick_earliest(sp_packer *packer, const spill_str *a, const spill_str *b, size_t count,
+                          const spill_str **merged)
+{
+    if (!sp_buffer_reserve(packer->env, &packer->views, count * sizeof(spill_str)))
+        return false;
+    spill_str *picked = packer->views.data;
+    for (size_t i = 0; i < count; i++)
+        picked[i] = (int64_t)sp_load64(b[i].ptr) < (int64_t)sp_load64(a[i].ptr) ? b[i] : a[i];
+    *merged = picked;
+    return true;
+}
+
 static bool merge(void *arg, const spill_str *earlier, const spill_str *later, size_t count,
                   const spill_str **merged)
 {
@@ -115,6 +128,8 @@ static bool merge(void *arg, const spill_str *earlier, const spill_str *later, s
         return false;
     sp_merging *it = reducer->merging;
     const sp_reduction *reduction = reducer->reduction;
+    if (reduction->function == NULL && reduction->combiners == NULL)
+        return pick_earliest(&it->packer, earlier, later, count, merged);
     sp_builder_clear(it->out);
     return sp_unpack(it->sides[0], 0, NULL, earlier, count, NULL) &&
            sp_unpack(it->sides[1], 0, NULL, later, count, NULL) &&

@@ -10,8 +10,9 @@
 typedef struct sp_reduction {
     sp_keying keying;
     sp_combiner combiner;
-    const sp_function *function;     /* for merging; or else */
-    const spill_combiner *combiners; /* one for each field of the value */
+    const sp_function *function; /* for merging; or else */
+    const spill_combiner
+        *combiners; /* one for each field of the value; with neither, the earliest wins */
 } sp_reduction;
 
 /* Starts as all zeroes, and must stay in place. */
