@@ -149,7 +149,7 @@ void plan_join(spill_ctx *ctx, const verb_arguments *arguments, verb_result *res
     spill_format format = family(&left) == SPILL_FORMAT_CSV ? left.under.format : family(&left);
     if (family(&left) != family(&right))
         refuse("%s and %s are not of one format, so their rows cannot be put together",
-               arguments->files[0], arguments->files[1]);
+               shown_name(ctx, arguments->files[0]), shown_name(ctx, arguments->files[1]));
     bool is_shaped = left.under.width > 0;
     if (family(&left) == SPILL_FORMAT_CSV && !is_shaped)
         left.under.separator = right.under.separator;

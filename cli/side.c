@@ -7,13 +7,28 @@
 
 #include "cli/options.h"
 #include "formats/csv.h"
+#include "formats/paths.h"
+#include "ops/context.h"
 
 enum { SHOWN_BYTES = 300 };
 
-/* A folder, or a glob without an extension, goes by its first file. */
-static spill_format format_of_input(const char *path)
+const char *shown_name(spill_ctx *ctx, const char *path)
 {
-    spill_format format = sp_format_by_name(path);
+    if (!sp_is_url(path))
+        return path;
+    const sp_object *object = sp_object_at(&ctx->env, &ctx->arena, path);
+    return object != NULL ? object->name : "a URL";
+}
+
+/* A folder, or a glob without an extension, goes by its first file. */
+static spill_format format_of_input(spill_ctx *ctx, const char *path)
+{
+    spill_format format = sp_format_by_name(shown_name(ctx, path));
+    if (format == SPILL_FORMAT_LINES && sp_url_has_folders(path) && sp_ok(&ctx->env)) {
+        const sp_inputs *files =
+            sp_paths_resolve(&ctx->env, &ctx->arena, &path, 1, (sp_path_rules){0});
+        return files != NULL && files->count > 0 ? sp_format_by_name(files->each[0].path) : format;
+    }
     char pattern[PATH_MAX];
     snprintf(pattern, sizeof pattern, strpbrk(path, "*?[") != NULL ? "%s" : "%s/[!_]*", path);
     glob_t found;
@@ -35,17 +50,18 @@ static bool has_no_name(const char *path)
     return strcmp(path, "-") == 0 || strncmp(path, "/dev/", 5) == 0;
 }
 
-static spill_format format_of_files(const char *const *files, size_t count, spill_format otherwise)
+static spill_format format_of_files(spill_ctx *ctx, const char *const *files, size_t count,
+                                    spill_format otherwise)
 {
     const char *first = NULL;
     spill_format format = otherwise;
     for (const char *const *file = files; file < files + count; file++) {
         if (has_no_name(*file))
             continue;
-        spill_format own = format_of_input(*file);
+        spill_format own = format_of_input(ctx, *file);
         if (first != NULL && own != format && !(is_delimited(own) && is_delimited(format)))
-            refuse("%s and %s are not of one format; if they are, name it with --format", first,
-                   *file);
+            refuse("%s and %s are not of one format; if they are, name it with --format",
+                   shown_name(ctx, first), shown_name(ctx, *file));
         format = first == NULL ? own : format;
         first = first == NULL ? *file : first;
     }
@@ -146,7 +162,7 @@ static void open_files(side *it, spill_ctx *ctx, const verb_arguments *arguments
 {
     spill_table_options options = arguments->table;
     if (!arguments->has_format)
-        options.format = format_of_files(files, count, otherwise);
+        options.format = format_of_files(ctx, files, count, otherwise);
     *it = (side){.format = options.format,
                  .header = {options.format, .separator = options.separator}};
     it->is_plain =
@@ -169,7 +185,8 @@ void open_side(side *it, spill_ctx *ctx, const verb_arguments *arguments)
 void open_sides(side *left, side *right, spill_ctx *ctx, const verb_arguments *arguments)
 {
     const char *const *files = arguments->files;
-    open_files(left, ctx, arguments, files, 1, format_of_files(files + 1, 1, SPILL_FORMAT_LINES));
+    open_files(left, ctx, arguments, files, 1,
+               format_of_files(ctx, files + 1, 1, SPILL_FORMAT_LINES));
     /* No row of B comes out, unless it is joined. */
     verb_arguments for_right = *arguments;
     for_right.gives_rows = arguments->joins;

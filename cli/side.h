@@ -45,6 +45,9 @@ type_text pair_type(const side *it, const char *value);
 spill_ds *keyed(const side *it, const side *like, const char *value, const spill_column *columns,
                 size_t count);
 
+/* A URL loses what may be secret. */
+const char *shown_name(spill_ctx *ctx, const char *path);
+
 /* Sets the result to rows that are Strings of the side's format, under its header. */
 void give_rows(verb_result *result, const side *it, spill_ds *texts);
 

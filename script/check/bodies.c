@@ -75,7 +75,8 @@ static sp_node *call_kernel(sp_compiler *c, const sp_fit *fit, const sp_ty *resu
 /* Then the receiver can stand in its place, and stream its items to what the body does next. */
 static bool uses_receiver_once(const sp_fit *fit)
 {
-    const char *body = fit->definition->method->body;
+    const sp_method *method = fit->definition->method;
+    const char *body = method != NULL ? method->body : "";
     return strncmp(body, "this", 4) == 0 && strstr(body + 4, "this") == NULL &&
            (fit->receiver->flags & (SP_EFFECTS | SP_READS_VAR)) == 0 &&
            fit->receiver->type->kind != SP_TY_FUNCTION;

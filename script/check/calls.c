@@ -1,4 +1,6 @@
 /* script/check/calls.c: what a name refers to, and which overload of it is meant. */
+#include <assert.h>
+
 #include "script/check/call.h"
 
 static sp_node *check_apply(sp_compiler *c, sp_node *callee, sp_invocation call);
@@ -46,6 +48,7 @@ static const char *suggest(sp_compiler *c, const sp_scope *scope, const char *pr
 
 static _Noreturn void no_method(sp_compiler *c, const sp_invocation *call, const sp_ty *elsewhere)
 {
+    assert(call->receiver != NULL); /* a function is looked up only if it exists */
     const sp_ty *type = call->receiver->type;
     const char *remedy = suggest(c, NULL, "", type, call->name);
     if (elsewhere != NULL) {

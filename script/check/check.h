@@ -70,7 +70,7 @@ void sp_list_names(sp_compiler *c, const sp_scope *scope, const char *prefix, co
 /* ---- signatures.c ---- */
 
 /* In the library, where `owner` is given, any single letter is a parameter of it. */
-const sp_ty *sp_resolve(sp_compiler *c, const sp_scope *scope, const sp_tree *type,
+const sp_ty *sp_resolve(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
                         sp_definition *owner);
 
 /* Fills in a definition from its tree, scope and method. */

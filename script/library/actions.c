@@ -168,7 +168,7 @@ static sp_node *write_result(sp_compiler *c, sp_node *call)
 #define DEPTH "require(depth >= 1, \"the depth must be at least 1\"); "
 #define STATISTIC(name, type, value)                                                               \
     {                                                                                              \
-        "StatCounter", name, ": " type, .body = value                                              \
+        "StatCounter", name, ": " type, .body = (value)                                            \
     }
 
 static const sp_method methods[] = {

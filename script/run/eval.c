@@ -1,5 +1,6 @@
 #include "script/run/eval.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 #include "formats/utf8.h"
@@ -65,8 +66,8 @@ static sp_column *read_variable(sp_machine *m, const sp_node *node, const sp_fra
     if (variable->is_var || variable->is_global)
         return spread(m, node, sp_read_boxed(m, variable) + node->first_field, frame->rows);
     const sp_frame *home = frame;
-    while (home->variable != variable)
-        home = home->outer;
+    for (; home->variable != variable; home = home->outer)
+        assert(home->outer != NULL);
     sp_column *value = home->value + node->first_field;
     if (home->rows == 1)
         return spread(m, node, value, frame->rows);

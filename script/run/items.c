@@ -1,5 +1,7 @@
 #include "script/run/items.h"
 
+#include <assert.h>
+
 #include "ops/context.h"
 
 enum { LIST_BYTES_MAX = 1 << 30 };
@@ -32,6 +34,7 @@ static bool next_stored(sp_walk *walk, size_t most, sp_items *items)
 {
     sp_machine *m = walk->m;
     const sp_stored_list *list = walk->lists.lists[walk->row].stored;
+    assert(walk->reader != NULL);
     if (walk->batch == NULL)
         sp_row_reader_start(*walk->reader, list->store, list->items);
     if (walk->batch == NULL || walk->taken == walk->batch->rows) {

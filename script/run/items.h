@@ -68,7 +68,7 @@ typedef struct sp_collector {
 
 /* For the site's result. */
 sp_collector *sp_collector_start(sp_site *site);
-sp_column *sp_collector_finish(sp_collector *collector);
+sp_column *sp_collector_finish(sp_collector *self);
 
 sp_store *sp_list_store(sp_machine *m);
 

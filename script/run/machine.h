@@ -69,11 +69,7 @@ SP_MUST_USE bool sp_try(sp_machine *m, void (*work)(void *arg), void *arg);
 /* The cause is in env. */
 _Noreturn void sp_escape(sp_machine *m);
 
-static inline void sp_must(sp_machine *m, bool ok)
-{
-    if (SP_RARELY(!ok))
-        sp_escape(m);
-}
+#define sp_must(m, ok) (SP_RARELY(!(ok)) ? sp_escape(m) : (void)0)
 
 /* Asks to be run on fewer rows. */
 _Noreturn void sp_crowd_out(sp_machine *m);

@@ -136,8 +136,8 @@ static void take_step(spill_ctx *ctx, sp_script *script, const struct step *step
     static const char *const checks[] = {
         [PARTITIONS] = "val m = expected",
         [ORDER] = "val m = parts(r); assert(m.flatten == expected.toList)",
-        [CONTENT] = "assert(r.collect.toList.sorted == expected.toList.sorted); r.cache\n"
-                    "val m = parts(r); assert(m.flatten.sorted == expected.toList.sorted)"};
+        [CONTENT] = ("assert(r.collect.toList.sorted == expected.toList.sorted); r.cache\n"
+                     "val m = parts(r); assert(m.flatten.sorted == expected.toList.sorted)")};
     char code[SCRIPT_BYTES];
     snprintf(code, sizeof code,
              "val k = %u; val here = \"saved-%u-%u\"; val a = m.flatten; val b = n.flatten\n"

@@ -77,6 +77,15 @@ test_s3_gives_every_reader_its_data() {
     same "$(lines_of $at/empty)" ''
 }
 
+test_a_verb_knows_a_format_by_a_url() {
+    printf 'a,b\n1,2\n1,3\n' >"$root/web/t.csv"
+    s3 /formats/t.csv -T "$root/web/t.csv"
+    for url in s3://bucket/formats "$http/t.csv?signature=x"; do
+        same "$(run count "$url" --by a | xargs)" '1 2'
+    done
+    refused 2 "$http/numbers and $http/t.csv are" run count "$http"/{numbers,t.csv}?signature=x
+}
+
 test_s3_prefixes_globs_and_lists_follow_the_rules_for_files() {
     for key in x/1 x/2 x/_hidden x1 y/1 y/z/3; do
         echo "$key" >text
