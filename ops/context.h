@@ -29,6 +29,7 @@ struct spill_ctx {
     double commit_due_seconds;
     const char *last_doubt; /* that was reported */
     bool looked_back;
+    size_t lock_retries;
     size_t actions;
     sp_buffer accumulators;
 

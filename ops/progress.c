@@ -2,11 +2,14 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "checkpoint/folder.h"
 #include "ops/accumulator.h"
 #include "ops/job.h"
 #include "ops/provenance.h"
+
+enum { RETRY_MICROSECONDS = 20000, LOCK_RETRIES_MAX = 50 };
 
 /* Of the functions that a stream of each of the step's inputs runs now. */
 static uint64_t span_of(const sp_step *step)
@@ -70,6 +73,18 @@ bool sp_progress_check(const sp_step *step, sp_journal *journal)
     return true;
 }
 
+/* A job that has just been killed holds its locks until the kernel has freed its memory. */
+static bool acquire_patiently(spill_ctx *ctx, sp_journal *journal, const sp_buffer *label)
+{
+    while (sp_keep_going(&ctx->env) && sp_journal_acquire(&ctx->env, journal, label)) {
+        if (journal->writable || journal->label.bytes == 0 || ctx->lock_retries == LOCK_RETRIES_MAX)
+            return true;
+        ctx->lock_retries++;
+        usleep(RETRY_MICROSECONDS);
+    }
+    return false;
+}
+
 static bool acquire(sp_step *step, sp_purpose purpose, const sp_buffer *label, sp_journal **out)
 {
     spill_ctx *ctx = step->ds->ctx;
@@ -78,7 +93,7 @@ static bool acquire(sp_step *step, sp_purpose purpose, const sp_buffer *label, s
     if (journal == NULL || journal->store->holders > 1)
         return journal != NULL;
     journal->store->scattered = true;
-    if (!journal->writable && !sp_journal_acquire(env, journal, label))
+    if (!journal->writable && !acquire_patiently(ctx, journal, label))
         return false;
     if (!journal->writable) {
         if (label != NULL)

@@ -54,6 +54,7 @@ test_an_input_that_grows_during_the_run_is_read_as_it_was() {
     printf '#!/bin/sh\necho 7 >>in1\n' >grow && chmod +x grow
     run "$job" -- ./grow
     same "$out" 5050
+    sleep 0.05
     recomputes "in1 has changed" "$job" -- true
     same "$out" 5057
 }
