@@ -12,13 +12,17 @@ import sys
 import tempfile
 from pathlib import Path
 from statistics import median
+from typing import Any, Iterator
+
+Options = argparse.Namespace
+Pairs = Iterator[tuple[str, float, float]]
 
 TOLERANCE = 0.15
 PATTERNS = ("write", "read", "randwrite", "randread")
 TESTS = (*PATTERNS, "sync")
 
 
-def run_spill(options, test: str, block: str, seconds: int) -> list[dict]:
+def run_spill(options: Options, test: str, block: str, seconds: int) -> Any:
     """In a session of its own, as fio's jobs are: Linux shares a busy CPU among sessions."""
     return json.loads(subprocess.check_output([
         options.spill, "bench", "disk", options.folder, "--json=-", f"--size={options.size}",
@@ -26,13 +30,13 @@ def run_spill(options, test: str, block: str, seconds: int) -> list[dict]:
     ], start_new_session=True))["figures"]
 
 
-def run_fio(options, file: Path, *settings: str) -> dict:
+def run_fio(options: Options, file: Path, *settings: str) -> Any:
     return json.loads(subprocess.check_output([
         "fio", "--name=check", "--output-format=json", f"--filename={file.name}",
         f"--size={options.size}", "--randrepeat=0", *settings], cwd=file.parent))["jobs"][0]
 
 
-def fio_rate(options, file: Path, figure: dict) -> float:
+def fio_rate(options: Options, file: Path, figure: Any) -> float:
     """As spill does: a write ends with a sync, and a buffered read makes one pass from cold."""
     direction = "write" if "write" in figure["test"] else "read"
     job = run_fio(
@@ -42,10 +46,10 @@ def fio_rate(options, file: Path, figure: dict) -> float:
         "--end_fsync=1", "--fadvise_hint=0",
         *([f"--runtime={round(figure['seconds'] * 1000)}ms", "--time_based"] if figure["direct"]
           else [f"--io_size={figure['bytes']}"]))
-    return job[direction]["bw_bytes"]
+    return float(job[direction]["bw_bytes"])
 
 
-def transfers(options, test: str, block: str):
+def transfers(options: Options, test: str, block: str) -> Pairs:
     """Yields a name, spill's figure and fio's, in MB/s."""
     figures = run_spill(options, test, block, options.seconds)
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
@@ -58,7 +62,7 @@ def transfers(options, test: str, block: str):
                    fio_rate(options, file, it) / 1e6)
 
 
-def syncs(options, test: str, block: str):
+def syncs(options: Options, test: str, block: str) -> Pairs:
     """Likewise, in microseconds."""
     ours, = run_spill(options, test, block, options.seconds)
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
@@ -71,11 +75,11 @@ def syncs(options, test: str, block: str):
         yield "sync, 99th percentile, us", ours["p99_seconds"] * 1e6, theirs["99.000000"] / 1e3
 
 
-def compare(options, test: str, block: str) -> bool:
-    pairs = {}
+def compare(options: Options, test: str, block: str) -> bool:
+    pairs: dict[str, list[list[float]]] = {}
     for _ in range(options.rounds):
-        for name, *pair in (syncs if test == "sync" else transfers)(options, test, block):
-            pairs.setdefault(name, []).append(pair)
+        for name, one, other in (syncs if test == "sync" else transfers)(options, test, block):
+            pairs.setdefault(name, []).append([one, other])
     agree = True
     for name, rounds in pairs.items():
         ours, theirs = zip(*rounds)

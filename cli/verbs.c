@@ -36,28 +36,38 @@ static void distinct(spill_ctx *ctx, const verb_arguments *arguments, verb_resul
                   : spill_distinct(it.rows));
 }
 
+/* Reading the rows twice costs less than shuffling them and sorting them back. */
+static spill_ds *sift_in_order(const side *it, spill_ds *keys, bool keeps_matches)
+{
+    spill_column parts[] = {{.part = SPILL_PART_ORDER}, row_part(it, SPILL_PART_TEXT)};
+    spill_ds *placed =
+        it->is_plain ? spill_zip_with_index(it->rows) : keyed(it, it, "Long", parts, 1);
+    spill_ds *rows = it->is_plain ? spill_select(placed, "(Long, String)", (size_t[]){1, 0}, 2)
+                                  : spill_columns(it->rows, "(Long, String)", parts, 2);
+    spill_ds *matches =
+        spill_select(spill_restrict_by_key(placed, keys), "Long", &(size_t){key_width(it)}, 1);
+    return text_field(spill_sift(rows, matches, keeps_matches), 1);
+}
+
 static void sift(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result,
                  bool keeps_matches)
 {
-    spill_ds *(*by_key)(spill_ds *, spill_ds *) =
-        keeps_matches ? spill_restrict_by_key : spill_subtract_by_key;
     side left;
     side right;
     open_sides(&left, &right, ctx, arguments);
     spill_ds *keys = keyed(&right, &left, "Unit", NULL, 0);
-    size_t width = key_width(&left);
-    spill_column value[] = {row_part(&left, SPILL_PART_TEXT), {.part = SPILL_PART_ORDER}};
+
+    spill_column text = row_part(&left, SPILL_PART_TEXT);
     spill_ds *texts;
-    if (left.is_plain && arguments->keeps_order)
-        texts = in_order(by_key(spill_zip_with_index(left.rows), keys), 1, 0);
+    if (arguments->keeps_order)
+        texts = sift_in_order(&left, keys, keeps_matches);
     else if (left.is_plain)
         texts = (keeps_matches ? spill_restrict : spill_subtract)(
             left.rows, right.is_plain ? right.rows : text_field(keys, 0));
-    else if (arguments->keeps_order)
-        texts = in_order(by_key(keyed(&left, &left, "(String, Long)", value, 2), keys), width + 1,
-                         width);
     else
-        texts = text_field(by_key(keyed(&left, &left, "String", value, 1), keys), width);
+        texts = text_field((keeps_matches ? spill_restrict_by_key : spill_subtract_by_key)(
+                               keyed(&left, &left, "String", &text, 1), keys),
+                           key_width(&left));
     give_rows(result, &left, texts);
 }
 

@@ -524,6 +524,10 @@ spill_ds *spill_subtract_by_key(spill_ds *left, spill_ds *right);
 spill_ds *spill_restrict(spill_ds *left, spill_ds *right);
 spill_ds *spill_restrict_by_key(spill_ds *left, spill_ds *right);
 
+/* The records whose first field, a Long, is or is not among the numbers, in their own order. It
+ * shuffles only the numbers, and is quick if that field rises, as a position does. */
+spill_ds *spill_sift(spill_ds *numbered, spill_ds *numbers, bool keeps_matches);
+
 /* The records that are in both, once each. */
 spill_ds *spill_intersection(spill_ds *left, spill_ds *right);
 

@@ -113,6 +113,21 @@ test_kill_9_leaves_the_old_output_or_the_whole_new_one() {
     [ $killed -gt 0 ] || fail "no run was killed"
 }
 
+test_sort_intersect_and_the_kept_order_agree_with_the_gnu_tools() {
+    spill-generate urls 6M >a
+    spill-generate --seen urls 6M >b
+    digest() { spill-digest --ordered; }
+    same "$(spill sort a | digest)" "$(sort a | digest)"
+    same "$(spill distinct a --keep-order | digest)" "$(awk '!seen[$0]++' a | digest)"
+    same "$(spill subtract a b --keep-order | digest)" "$(grep -vxFf b a | digest)"
+    same "$(gzip <a | spill intersect - b --keep-order | digest)" "$(grep -xFf b a | digest)"
+    same "$(spill intersect a b | spill-digest)" "$(grep -xFf b a | spill-digest)"
+    { echo url && cat a; } | gzip >a.csv.gz
+    { echo URL && cat b; } >b.csv
+    same "$(spill subtract a.csv.gz b.csv --by url --keep-order | tail -n +2 | digest)" \
+        "$(grep -vxFf b a | digest)"
+}
+
 test_a_wrong_command_exits_with_2() {
     refused 2 'there is no command or script "sum"' spill sum x
     refused 2 "there is no option --colour" spill count x --colour
@@ -126,7 +141,7 @@ test_a_wrong_command_exits_with_2() {
     echo a >table.CSV
     refused 2 "sort does not take --sum" spill sort table.CSV --sum a
     same "$(spill distinct table.CSV --format lines --memory 0.5GiB)" a
-    has "$(spill --help)" "spill subtract A B"
+    has "$(spill --help)" "spill subtract  A B"
 }
 
 test_explain_runs_nothing_and_stats_report_each_stage() {

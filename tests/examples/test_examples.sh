@@ -40,9 +40,11 @@ test_frontier_resumes_after_kill_9() {
     # Once a piece is committed the next run builds on it, so its files cannot then be spared.
     rm -r frontier.checkpoints out
     frontier found visited http out >/dev/null &
-    until compgen -G 'frontier.checkpoints/*/catalogue.seal' >/dev/null; do kill -0 $!; done
+    # The shuffles before it have names that end in their role, and go when it is complete.
+    local checkpoint='frontier.checkpoints/????????????????????????????????'
+    until compgen -G "$checkpoint/catalogue.seal" >/dev/null; do kill -0 $!; done
     { kill -9 $! && wait $!; } 2>/dev/null || true
-    kept=(frontier.checkpoints/*/*.segment)
+    mapfile -t kept < <(compgen -G "$checkpoint/*.segment")
     frontier found visited http out >/dev/null
     same "$(spill-digest <out)" "$expected"
     rm "${kept[@]}"

@@ -8,7 +8,7 @@
 #include "script/script.h"
 #include "tests/support/support.h"
 
-enum { ROWS_MAX = 2000, INPUTS = 6, TRIES = 40, LONG_LIST = 12000 };
+enum { ROWS_MAX = 2000, INPUTS = 6, TRIES = 40, LONG_LIST = 15000 };
 
 static const char prelude[] =
     "val words = List(\"\", \"a\", \"12\", \"a b  c\", \" Héllo \", \"-3.5\", \"a,b,,\", \"true\", "
@@ -439,7 +439,7 @@ static void stored_lists_give_what_lists_in_memory_give(void **state)
         const char *body = instance_of(row);
         if (body != NULL)
             assert_alike(body,
-                         outcome(4, body, "sc.parallelize(3 to 3, 1).map(f).foreach(println)"),
+                         outcome(5, body, "sc.parallelize(3 to 3, 1).map(f).foreach(println)"),
                          outcome(512, body, "println(f(3))"));
     }
     finish();
