@@ -153,7 +153,8 @@ static void open_editor(prompt *it)
     el_set(it->editor, EL_SIGNAL, 1);
     el_set(it->editor, EL_PROMPT, prompt_text);
     el_set(it->editor, EL_HIST, history, it->history);
-    el_set(it->editor, EL_ADDFN, "complete", "Complete a name", complete);
+    /* The narrow form copies these names, and never frees them. */
+    el_wset(it->editor, EL_ADDFN, L"complete", L"Complete a name", complete);
     el_set(it->editor, EL_BIND, "^I", "complete", NULL);
     el_set(it->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_source(it->editor, NULL);

@@ -37,7 +37,7 @@ test_frontier_resumes_after_kill_9() {
         same "$(spill-digest <out)" "$expected"
     done
 
-    # Once a piece is committed the next run builds on it, so its files cannot then be spared.
+    # Once a piece is committed the next run builds on it, so its loss is then made up for.
     rm -r frontier.checkpoints out
     frontier found visited http out >/dev/null &
     # The shuffles before it have names that end in their role, and go when it is complete.
@@ -48,8 +48,7 @@ test_frontier_resumes_after_kill_9() {
     frontier found visited http out >/dev/null
     same "$(spill-digest <out)" "$expected"
     rm "${kept[@]}"
-    refused 1 "damaged or missing" frontier found visited http out
-    frontier found visited http out >/dev/null
+    has "$(frontier found visited http out)" "(computed)"
     same "$(spill-digest <out)" "$expected"
 }
 
