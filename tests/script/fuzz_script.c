@@ -1,8 +1,8 @@
 /* A libFuzzer target for the lexer, the parser, the checker and completion. Nothing is run.
  *
- *     cmake -B build-fuzz -DCMAKE_C_COMPILER=clang -DSPILL_FUZZ=ON
- * -DSPILL_SANITIZE=address,undefined build-fuzz/tests/fuzz_script -max_len=400 CORPUS
- * tests/conformance/cases
+ * Configure with clang, -DSPILL_FUZZ=ON and -DSPILL_SANITIZE=address,undefined, and run:
+ *
+ *     fuzz_script -max_len=400 CORPUS tests/conformance/cases
  */
 #include <assert.h>
 
