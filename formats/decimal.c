@@ -36,8 +36,26 @@ static char *put_exponent(char *at, int64_t exponent)
     return mempcpy(at + 1, &bytes, sizeof bytes);
 }
 
+#define ZEROES UINT64_C(0x3030303030303030)
+
+/* Most are short whole numbers, which need no loop. NULL for any other. */
+static char *put_short(char *at, spill_str text)
+{
+    if (text.len - 1 >= sizeof(uint64_t) || *text.ptr == '0')
+        return NULL;
+    uint64_t digits = sp_load_short(text.ptr, text.len) ^ ZEROES >> 8 * (8 - text.len);
+    if (((digits | (digits + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0) != 0)
+        return NULL;
+    *at = (char)(ONE_BYTE_BIAS + text.len);
+    memcpy(at + 1, text.ptr, sizeof digits);
+    return at + 1 + sp_log2(digits) / 8 + 1;
+}
+
 char *sp_rank_put(char *at, spill_str text)
 {
+    char *short_end = put_short(at, text);
+    if (short_end != NULL)
+        return short_end;
     text = sp_trim(text);
     if (text.len == 0)
         return at;
