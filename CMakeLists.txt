@@ -46,8 +46,8 @@ pkg_check_modules(CURL REQUIRED libcurl>=7.66)
 pkg_check_modules(EDITOR REQUIRED IMPORTED_TARGET libedit)
 
 # Each folder depends only on those before it.
-set(sources include/spill.h formats/simdjson.cpp)
-foreach(folder base storage partition formats shuffle checkpoint ops script)
+set(sources formats/simdjson.cpp)
+foreach(folder include base storage partition formats shuffle checkpoint ops script)
     file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.[ch])
     list(APPEND sources ${files})
 endforeach()
