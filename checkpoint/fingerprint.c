@@ -25,6 +25,7 @@ void sp_fingerprint_add(sp_fingerprint *print, const sp_fingerprint *part)
     sp_digest_add(&print->digest, &part->digest, sizeof part->digest);
     sp_fingerprint_doubt(print, part->unknown);
     print->tallies |= part->tallies;
+    print->prints |= part->prints;
     if (part->agreement > print->agreement)
         print->agreement = part->agreement;
 }

@@ -18,6 +18,7 @@ typedef struct sp_fingerprint {
     const char *unknown; /* NULL, or why the digest must not be relied on */
     sp_agreement agreement;
     bool tallies; /* computing it may add to an accumulator */
+    bool prints;  /* or print */
 } sp_fingerprint;
 
 /* Of the engine's own source code. */

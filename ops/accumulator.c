@@ -16,7 +16,7 @@ spill_accumulator *spill_accumulator_new(spill_ctx *ctx, spill_value zero)
     sp_env *env = &ctx->env;
     if (zero.kind != SPILL_VALUE_I64 && zero.kind != SPILL_VALUE_F64)
         sp_fail(env, SPILL_ERR_USAGE, "an accumulator must start as a Long or a Double");
-    spill_accumulator *it = sp_ok(env) ? sp_arena_alloc(env, &ctx->arena, sizeof *it) : NULL;
+    spill_accumulator *it = sp_ok(env) ? sp_arena_alloc(env, &ctx->lasting, sizeof *it) : NULL;
     if (it == NULL || !sp_buffer_append(env, &ctx->accumulators, &it, sizeof(spill_accumulator *)))
         return (spill_accumulator *)&inert;
     it->number = ctx->accumulators.bytes / sizeof(spill_accumulator *) - 1;

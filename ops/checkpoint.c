@@ -9,6 +9,7 @@
 
 #include "ops/gather.h"
 #include "ops/job.h"
+#include "ops/lifetime.h"
 #include "ops/provenance.h"
 
 enum { RETRY_MICROSECONDS = 20000, SILENT_RETRIES = 50 };
@@ -217,7 +218,7 @@ static bool plan(sp_step *step)
     step->note = "reusable from an earlier run";
     if (probes && is_usable(journal))
         return true;
-    step->input_needs[0] = SP_READ | SP_PLACED | SP_AT_WILL;
+    step->input_needs[0] = SP_READ | SP_PLACED | SP_AT_WILL | SP_RESUMABLE;
     step->stages[0] = "store";
     step->note = print->unknown != NULL && ds->checkpoint_dir != NULL ? print->unknown
                  : !is_durable(ds)                                    ? "for this run only"
@@ -244,7 +245,7 @@ spill_ds *spill_checkpoint(spill_ds *ds, const char *label)
 {
     if (sp_dataset_usable(ds) && ds->checkpoint_label == NULL) {
         ds->checkpoint_label =
-            sp_arena_text(&ds->ctx->env, &ds->ctx->arena, label != NULL ? label : "");
+            sp_arena_text(&ds->ctx->env, sp_dataset_arena(ds), label != NULL ? label : "");
         ds->checkpoint_dir = ds->ctx->checkpoint_dir;
         ds->ctx->has_checkpoints = true;
     }

@@ -12,6 +12,7 @@
 #include "formats/remote/client.h"
 #include "formats/remote/object.h"
 #include "ops/cursor.h"
+#include "ops/lifetime.h"
 #include "ops/progress.h"
 #include "ops/stage.h"
 #include "storage/queue.h"
@@ -108,7 +109,7 @@ static void start_progress(spill_ctx *ctx, const spill_options *options)
     if (options->resume_dir != NULL && *options->resume_dir == '\0')
         sp_fail(&ctx->env, SPILL_ERR_USAGE, "the resume folder's name is empty");
     else if (options->resume_dir != NULL)
-        ctx->resume_dir = sp_arena_text(&ctx->env, &ctx->arena, options->resume_dir);
+        ctx->resume_dir = sp_arena_text(&ctx->env, &ctx->lasting, options->resume_dir);
 }
 
 /* Sets the limits and the number of workers, and gives how much may be held in memory. */
@@ -147,7 +148,7 @@ static bool start(spill_ctx *ctx, const spill_options *options)
     env->sizes = sp_sizes_for(ctx, SP_WORKER_BYTES_MIN, 1, 0);
 
     ctx->checkpoint_dir = sp_arena_text(
-        env, &ctx->arena, options->checkpoint_dir != NULL ? options->checkpoint_dir : ".spill");
+        env, &ctx->lasting, options->checkpoint_dir != NULL ? options->checkpoint_dir : ".spill");
     start_progress(ctx, options);
     ctx->pool = sp_pool_open(env, ctx->workers, sp_stage_tick, ctx);
     ctx->shared.scratch = ctx->scratch =
@@ -209,7 +210,7 @@ void spill_set_checkpoint_dir(spill_ctx *ctx, const char *folder)
     else if (sp_is_url(folder))
         sp_fail(&ctx->env, SPILL_ERR_USAGE,
                 "set_checkpoint_dir: checkpoints are kept on this machine; name a local folder");
-    const char *copy = sp_ok(&ctx->env) ? sp_arena_text(&ctx->env, &ctx->arena, folder) : NULL;
+    const char *copy = sp_ok(&ctx->env) ? sp_arena_text(&ctx->env, &ctx->lasting, folder) : NULL;
     if (copy != NULL)
         ctx->checkpoint_dir = copy;
 }
@@ -229,8 +230,11 @@ spill_status spill_close(spill_ctx *ctx, spill_error *err)
     sp_cursors_free(ctx);
     if (ctx->usable)
         sp_scratch_retire(sp_pool_env(ctx->pool, 0), ctx->scratch);
-    for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older)
-        sp_dataset_release(ds);
+    for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
+        if (ds->is.op->release_dataset != NULL)
+            ds->is.op->release_dataset(ds);
+        sp_dataset_drop_stores(ds);
+    }
     sp_store_release(env, ctx->lists);
     sp_progress_end(ctx);
     sp_buffer_free(env, &ctx->accumulators);
@@ -241,7 +245,10 @@ spill_status spill_close(spill_ctx *ctx, spill_error *err)
     sp_queue_close(env);
     sp_client_close(env);
     sp_buffer_free(env, &ctx->explanation);
+    sp_datasets_free(ctx);
+    sp_buffer_free(env, &ctx->types);
     sp_arena_free(env, &ctx->arena);
+    sp_arena_free(env, &ctx->lasting);
     assert(ctx->shared.used_bytes == 0 || !ctx->shared.tuning.abort_on_leak);
     free(ctx);
     return status;

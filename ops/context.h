@@ -31,12 +31,17 @@ struct spill_ctx {
     bool looked_back;
     size_t lock_retries;
     size_t actions;
+    sp_buffer bequests; /* the fingerprints of freed datasets, whose progress is to be removed */
     sp_buffer accumulators;
 
-    sp_arena arena;  /* datasets, types, cursors: whatever lasts until the end */
-    sp_store *lists; /* those that outgrew memory */
+    sp_arena arena;   /* for the datasets that are being made: see ops/lifetime.h */
+    sp_arena lasting; /* for what lasts until the end */
+    sp_buffer types;  /* of datasets, each once */
+    sp_store *lists;  /* those that outgrew memory */
     spill_ds *inert;
     spill_ds *newest_dataset;
+    size_t dataset_count;
+    size_t next_id;
     struct sp_scan_cursor *newest_cursor;
     size_t visits; /* walks of the lineage so far */
     sp_buffer explanation;

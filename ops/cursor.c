@@ -30,8 +30,7 @@ static void stop(spill_cursor *cursor)
 spill_cursor *spill_scan(spill_ds *ds)
 {
     spill_ctx *ctx = ds->ctx;
-    sp_scan_cursor *self =
-        sp_dataset_usable(ds) ? sp_arena_alloc(&ctx->env, &ctx->arena, sizeof *self) : NULL;
+    sp_scan_cursor *self = sp_dataset_usable(ds) ? sp_alloc(&ctx->env, sizeof *self) : NULL;
     if (self == NULL)
         return (spill_cursor *)&sp_no_cursor;
     self->cursor = (spill_cursor){
@@ -70,11 +69,25 @@ const spill_row *spill_first(spill_ds *ds)
     return &cursor->row;
 }
 
-void sp_cursors_free(spill_ctx *ctx)
+void sp_cursors_sweep(spill_ctx *ctx)
 {
-    for (sp_scan_cursor *it = ctx->newest_cursor; it != NULL; it = it->older) {
-        spill_cursor_stop(&it->cursor);
+    for (sp_scan_cursor **link = &ctx->newest_cursor, *it; (it = *link) != NULL;) {
+        if (it->cursor.stop != NULL) {
+            for (size_t i = 0; i < it->job.lineage.bytes / sizeof(spill_ds *); i++)
+                ((spill_ds **)it->job.lineage.data)[i]->use = SP_BEING_READ;
+            link = &it->older;
+            continue;
+        }
+        *link = it->older;
         sp_row_release(&it->cursor.row);
         sp_builder_free(it->kept);
+        sp_free(&ctx->env, it);
     }
+}
+
+void sp_cursors_free(spill_ctx *ctx)
+{
+    for (sp_scan_cursor *it = ctx->newest_cursor; it != NULL; it = it->older)
+        spill_cursor_stop(&it->cursor);
+    sp_cursors_sweep(ctx);
 }

@@ -5,6 +5,9 @@
 
 #include "spill.h"
 
+/* Frees those that have ended, and marks the datasets that the others are reading. */
+void sp_cursors_sweep(spill_ctx *ctx);
+
 void sp_cursors_free(spill_ctx *ctx);
 
 #endif

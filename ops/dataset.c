@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "ops/lifetime.h"
 #include "ops/progress.h"
 
 bool sp_dataset_usable(spill_ds *ds)
@@ -58,13 +59,15 @@ spill_ds *sp_dataset_make(spill_ctx *ctx, sp_definition definition, size_t args_
 
     if (args_bytes > 0)
         made.is.args = sp_arena_copy(env, &ctx->arena, definition.args, args_bytes);
-    made.older = ctx->newest_dataset;
-    made.id = made.older != NULL ? made.older->id + 1 : 1;
-    spill_ds *ds = sp_arena_copy(env, &ctx->arena, &made, sizeof made);
-    if (!sp_ok(env))
+    made.is.type = sp_type_intern(env, &ctx->lasting, &ctx->types, definition.type);
+    spill_ds *ds = sp_ok(env) ? sp_alloc(env, sizeof *ds) : NULL;
+    if (ds == NULL)
         return ctx->inert;
-    ctx->newest_dataset = ds;
-    return ds;
+    made.older = ctx->newest_dataset;
+    made.id = ctx->next_id++;
+    *ds = made;
+    ctx->dataset_count++;
+    return ctx->newest_dataset = ds;
 }
 
 static int by_id(const void *a, const void *b)
@@ -112,17 +115,20 @@ void sp_dataset_drop_order(spill_ds *ds)
     ds->order = NULL;
 }
 
-void sp_dataset_release(spill_ds *ds)
+void sp_dataset_drop_cache(spill_ds *ds)
 {
-    sp_env *env = &ds->ctx->env;
-    if (ds->is.op->release_dataset != NULL)
-        ds->is.op->release_dataset(ds);
+    sp_stored_release(&ds->ctx->env, ds->cache);
+    ds->cache = NULL;
+}
+
+void sp_dataset_drop_stores(spill_ds *ds)
+{
+    sp_stored **stores[] = {&ds->result, &ds->cache, &ds->pinned, &ds->checkpointed, &ds->salvaged};
+    for (size_t i = 0; i < SP_LENGTH(stores); i++) {
+        sp_stored_release(&ds->ctx->env, *stores[i]);
+        *stores[i] = NULL;
+    }
     sp_dataset_drop_runs(ds);
-    sp_stored_release(env, ds->result);
-    sp_stored_release(env, ds->cache);
-    sp_stored_release(env, ds->pinned);
-    sp_stored_release(env, ds->checkpointed);
-    sp_stored_release(env, ds->salvaged);
     sp_dataset_drop_order(ds);
 }
 
@@ -133,9 +139,15 @@ spill_ds *spill_with_partitions(spill_ds *ds, size_t partitions)
     if (partitions == 0 || !ds->is.op->takes_partitions)
         return sp_dataset_refuse(ds->ctx, "%s cannot be given %zu partitions", ds->is.name,
                                  partitions);
+    if (ds->severed)
+        return sp_dataset_refuse(
+            ds->ctx, "%s has lost its inputs to a checkpoint; repartition it instead", ds->is.name);
     sp_definition definition = ds->is;
     definition.partitions = partitions;
-    return sp_dataset_make(ds->ctx, definition, 0);
+    spill_ds *copy = sp_dataset_make(ds->ctx, definition, 0);
+    if (copy != ds->ctx->inert)
+        sp_dataset_share_era(copy, ds);
+    return copy;
 }
 
 const char *spill_type(const spill_ds *ds)

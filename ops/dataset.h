@@ -17,15 +17,19 @@ typedef struct sp_facts {
     uint64_t plan; /* a hash of the operations' names alone */
 } sp_facts;
 
-/* What a dataset is. This never changes. */
+/* What a dataset is. This never changes, except that a checkpoint may lose its inputs. */
 typedef struct sp_definition {
     const struct sp_operator *op; /* NULL in the inert dataset */
     const char *name;
     const sp_type *type;
     spill_ds *inputs[2];
-    const void *args;  /* the operator's, in the context's arena */
-    size_t partitions; /* as asked for, or 0 */
+    const void *args;               /* the operator's, in the dataset's arena */
+    size_t partitions;              /* as asked for, or 0 */
+    const struct sp_kernel *kernel; /* the one that it runs, if any */
 } sp_definition;
+
+/* Why a sweep must keep a dataset: see ops/lifetime.h. */
+typedef enum sp_use { SP_UNUSED, SP_FOR_MENDING, SP_WANTED, SP_BEING_READ } sp_use;
 
 struct spill_ds {
     sp_definition is;
@@ -34,6 +38,8 @@ struct spill_ds {
     size_t id; /* greater than its inputs' */
     size_t depth;
     bool ordered;
+    bool severed;       /* it has lost its inputs */
+    struct sp_era *era; /* NULL until the first sweep after it was made */
 
     bool surveyed;
     sp_facts facts;
@@ -43,6 +49,7 @@ struct spill_ds {
     sp_runs *runs[2];
     sp_stored *result;
     bool persist;
+    char persist_level[23]; /* a script's name for how; the engine knows one way only */
     sp_stored *cache;
     bool pin; /* a consumer goes by positions, which another computation would not repeat */
     sp_stored *pinned;
@@ -58,6 +65,7 @@ struct spill_ds {
 
     /* For the walk or plan that is being made. */
     size_t visit;
+    sp_use use;
     unsigned needs;
     bool lists_escape;
     const char *fed_dir;      /* of an unfinished checkpoint that it feeds */
@@ -85,6 +93,8 @@ SP_MUST_USE bool sp_dataset_lineage(spill_ds *ds, sp_buffer *datasets);
 
 void sp_dataset_drop_runs(spill_ds *ds);
 void sp_dataset_drop_order(spill_ds *ds);
-void sp_dataset_release(spill_ds *ds);
+void sp_dataset_drop_cache(spill_ds *ds);
+/* Those three and all its other rows, after which it can only be freed. */
+void sp_dataset_drop_stores(spill_ds *ds);
 
 #endif

@@ -1,9 +1,26 @@
 #include "ops/job.h"
 
+#include "ops/lifetime.h"
 #include "ops/progress.h"
 #include "ops/recovery.h"
 
 enum { RETRIES_MAX = 32 };
+
+static void swap(sp_arena *a, sp_arena *b)
+{
+    sp_arena was_a = *a;
+    *a = *b;
+    *b = was_a;
+}
+
+/* What the operator learns goes to the context's arena, and has to last as long as the dataset. */
+static bool ask_operator(spill_ds *ds, bool dry)
+{
+    swap(&ds->ctx->arena, sp_dataset_arena(ds));
+    bool ok = ds->is.op->survey(ds, dry);
+    swap(&ds->ctx->arena, sp_dataset_arena(ds));
+    return ok;
+}
 
 static bool survey(spill_ds *ds, bool dry)
 {
@@ -27,7 +44,7 @@ static bool survey(spill_ds *ds, bool dry)
         facts->print.agreement = SP_SAME_WHOLE;
 
     sp_digest_number(&facts->print.digest, facts->partitions);
-    if (ds->is.op->survey != NULL && !ds->is.op->survey(ds, dry))
+    if (ds->is.op->survey != NULL && !ask_operator(ds, dry))
         return false;
     ds->surveyed = facts->partitions <= SP_PARTITIONS_MAX;
     return ds->surveyed || sp_fail(env, SPILL_ERR_USAGE, "%s: partitions are limited to %d",
@@ -62,12 +79,17 @@ static bool has_lists(const sp_type *type)
     return false;
 }
 
-/* Whether the operator is known to keep nothing of its input: one that does has a plan to say so.
- */
+/* Whether the operator is known to keep none of its input: one that does has a plan to say so. */
 static bool only_streams(const sp_operator *op)
 {
     return op->state_bytes == 0 &&
            (op->plan == NULL || (op->plan == sp_plan_placed && op->prepare == NULL));
+}
+
+/* Only a consumer that reads at will may stop short of the end. */
+static unsigned spelt_out(unsigned needs)
+{
+    return needs != 0 && !(needs & SP_AT_WILL) ? needs | SP_RESUMABLE : needs;
 }
 
 static void tell_inputs(const sp_step *step)
@@ -75,7 +97,7 @@ static void tell_inputs(const sp_step *step)
     const spill_ds *ds = step->ds;
     bool keeps = !only_streams(step->op) || (ds->lists_escape && has_lists(ds->is.type));
     for (size_t side = 0; side < 2 && ds->is.inputs[side] != NULL; side++) {
-        ds->is.inputs[side]->needs |= step->input_needs[side];
+        ds->is.inputs[side]->needs |= spelt_out(step->input_needs[side]);
         ds->is.inputs[side]->lists_escape |= keeps;
     }
 }
@@ -144,7 +166,7 @@ bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry)
             return false;
     }
     job->tallies = ds->facts.print.tallies;
-    ds->needs = needs;
+    ds->needs = spelt_out(needs);
     for (size_t i = count; i-- > 0;) {
         if (lineage[i]->needs != 0 && !plan_dataset(job, lineage[i]))
             return false;

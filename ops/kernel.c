@@ -89,7 +89,8 @@ spill_ds *sp_transform(spill_ds *ds, const sp_kernel *kernel, const char *type)
         return ctx->inert;
     const sp_type *parsed = sp_type_parse(&ctx->env, &ctx->arena, type);
     return sp_dataset_make(
-        ctx, (sp_definition){&kernel_operator, kernel->name, parsed, {ds}, .args = kernel}, 0);
+        ctx,
+        (sp_definition){&kernel_operator, kernel->name, parsed, {ds}, kernel, .kernel = kernel}, 0);
 }
 
 spill_ds *sp_reduce_by_kernel(spill_ds *pairs, const sp_kernel *kernel)
@@ -101,5 +102,8 @@ spill_ds *sp_reduce_by_kernel(spill_ds *pairs, const sp_kernel *kernel)
                             .files = sp_inputs_make(&ctx->env, &ctx->arena, NULL, 0),
                             .print = kernel->print};
     const sp_function *copy = sp_arena_copy(&ctx->env, &ctx->arena, &function, sizeof function);
-    return sp_ok(&ctx->env) ? sp_reduce_with(pairs, copy) : ctx->inert;
+    spill_ds *reduced = sp_ok(&ctx->env) ? sp_reduce_with(pairs, copy) : ctx->inert;
+    if (reduced != ctx->inert)
+        reduced->is.kernel = kernel;
+    return reduced;
 }

@@ -27,7 +27,7 @@ typedef struct sp_kernel_methods {
     size_t (*source)(void *state, size_t row);
 } sp_kernel_methods;
 
-/* Whoever makes one keeps it until the context has closed its last action. */
+/* Whoever makes one keeps it for as long as an action may run a dataset whose kernel it is. */
 struct sp_kernel {
     const sp_kernel_methods *methods;
     const char *name;

@@ -91,7 +91,8 @@ spill_ds *spill_parallelize(spill_ctx *ctx, const char *type_text, spill_values 
 
     content args = {it.digest, it.bytes};
     spill_ds *ds = sp_dataset_make(
-        ctx, (sp_definition){&op, "parallelize", type, {NULL}, &args, partitions}, sizeof args);
+        ctx, (sp_definition){&op, "parallelize", type, {NULL}, &args, .partitions = partitions},
+        sizeof args);
     if (ok && ds != ctx->inert)
         ds->result = stored;
     else

@@ -123,7 +123,8 @@ static bool prepare(sp_step *step)
         step->stored = sp_stored_temporary(&ds->ctx->env, ds->ctx->scratch, step->pieces);
         ds->cache = sp_stored_hold(step->stored);
     }
-    if (step->stored == NULL || !ds->facts.print.tallies || !sp_keeps_progress(ds))
+    if (step->stored == NULL || !ds->facts.print.tallies || !sp_keeps_progress(ds) ||
+        !(step->needs & SP_RESUMABLE))
         return step->stored != NULL;
     /* A resumed stage would leave gaps in it, and filling those would add to accumulators again. */
     return sp_stage_run(ds->ctx, &(sp_stage){"persist", step, &(sp_sink){0}, .end = step->pieces});
@@ -144,8 +145,7 @@ spill_ds *spill_unpersist(spill_ds *ds)
     if (!sp_dataset_usable(ds))
         return ds;
     sp_dataset_drop_runs(ds);
-    sp_stored_release(&ds->ctx->env, ds->cache);
-    ds->cache = NULL;
+    sp_dataset_drop_cache(ds);
     ds->persist = false;
     return ds;
 }

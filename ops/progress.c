@@ -27,6 +27,11 @@ static uint64_t span_of(const sp_step *step)
     return digest.low;
 }
 
+static bool is_progress(const char *role)
+{
+    return *role != '\0' && strcmp(role, SP_ROLE_ORDER) != 0;
+}
+
 static bool name_journal(const sp_step *step, const char *folder, const char *role, sp_path *path)
 {
     sp_env *env = sp_step_env(step);
@@ -35,6 +40,8 @@ static bool name_journal(const sp_step *step, const char *folder, const char *ro
     /* The high half stays, by which a dataset's journals are found to be removed. */
     if (print->tallies)
         digest.low ^= span_of(step);
+    else if (print->prints && is_progress(role))
+        digest.low ^= step->ds->id;
     return sp_journal_path(env, path, folder, digest, role);
 }
 
@@ -185,20 +192,17 @@ static int by_value(const void *a, const void *b)
     return (sp_load64(a) > sp_load64(b)) - (sp_load64(a) < sp_load64(b));
 }
 
-static bool note_print(removal *it, const spill_ds *ds)
+static bool note_print(sp_buffer *prints, const spill_ds *ds)
 {
-    return !ds->surveyed || (it->only_runs && ds->facts.print.tallies) ||
-           sp_buffer_append(&it->ctx->env, &it->prints, &ds->facts.print.digest.high,
-                            sizeof(uint64_t));
+    return !ds->surveyed ||
+           sp_buffer_append(&ds->ctx->env, prints, &ds->facts.print.digest.high, sizeof(uint64_t));
 }
 
 static bool remove_if_ours(sp_env *env, void *arg, const sp_listed *listed)
 {
     const removal *it = arg;
-    bool is_progress = it->only_runs
-                           ? strncmp(listed->role, "runs", strlen("runs")) == 0
-                           : *listed->role != '\0' && strcmp(listed->role, SP_ROLE_ORDER) != 0;
-    if (!is_progress)
+    if (!(it->only_runs ? strncmp(listed->role, "runs", strlen("runs")) == 0
+                        : is_progress(listed->role)))
         return true;
     sp_removal outcome;
     if (bsearch(&listed->digest.high, it->prints.data, it->prints.bytes / sizeof(uint64_t),
@@ -226,7 +230,7 @@ bool sp_progress_drop(spill_ctx *ctx, const sp_buffer *lineage)
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         sp_dataset_drop_runs(datasets[i]);
-        ok = note_print(&it, datasets[i]);
+        ok = datasets[i]->facts.print.tallies || note_print(&it.prints, datasets[i]);
     }
     ok = ok && remove_from(&it, datasets[count - 1]->progress_dir);
     sp_buffer_free(&ctx->env, &it.prints);
@@ -250,14 +254,19 @@ void sp_progress_sweep(spill_ctx *ctx)
     }
 }
 
+bool sp_progress_bequeath(const spill_ds *ds)
+{
+    return ds->ctx->resume_dir == NULL || note_print(&ds->ctx->bequests, ds);
+}
+
 void sp_progress_end(spill_ctx *ctx)
 {
     sp_env *env = &ctx->env;
     sp_progress_sweep(ctx);
-    removal it = {.ctx = ctx};
+    removal it = {ctx, .prints = ctx->bequests};
     bool ok = ctx->resume_dir != NULL && sp_keep_going(env);
     for (const spill_ds *ds = ctx->newest_dataset; ok && ds != NULL; ds = ds->older)
-        ok = note_print(&it, ds);
+        ok = note_print(&it.prints, ds);
     if (ok && !remove_from(&it, ctx->resume_dir))
         sp_notice(ctx, "the job is done, but its progress remains: %s", env->error.message);
     sp_buffer_free(env, &it.prints);

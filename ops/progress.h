@@ -7,6 +7,7 @@
  *
  * If a dataset may add to accumulators, nothing before it is spared: each stage is taken in turn,
  * and adds what its own lots did. Its journals are then named by the functions that the stage runs.
+ * If it prints, its progress is its own, and never that of an equal dataset in the same run.
  *
  * Whoever uses a journal holds its store. The context unlocks the others after each job.
  */
@@ -54,6 +55,9 @@ SP_MUST_USE bool sp_progress_drop(spill_ctx *ctx, const sp_buffer *lineage);
 
 /* Unlocks the journals that are not in use. */
 void sp_progress_sweep(spill_ctx *ctx);
+
+/* For a dataset that is about to be freed: leaves its progress for the end to remove. */
+SP_MUST_USE bool sp_progress_bequeath(const spill_ds *ds);
 
 /* For a context whose datasets are released. Unless it has failed, removes their progress. */
 void sp_progress_end(spill_ctx *ctx);

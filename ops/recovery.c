@@ -41,7 +41,7 @@ static bool drop_from(spill_ds *ds)
                 (ds->runs[1] != NULL && ds->runs[1]->store->damaged);
     bool result = is_damaged(ds->result);
     bool cache = is_damaged(ds->cache);
-    bool checkpoint = is_damaged(ds->checkpointed) && ds->checkpoint != NULL &&
+    bool checkpoint = is_damaged(ds->checkpointed) && ds->checkpoint != NULL && !ds->severed &&
                       /* Stored lists may still refer to it. */
                       sp_store_adopt(env, ds->ctx->lists, ds->checkpointed->store);
     if (runs)

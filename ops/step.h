@@ -23,6 +23,8 @@ enum {
     SP_AT_WILL = 4,
     /* The consumer cannot start again, so what an earlier run stored is checked beforehand. */
     SP_CHECKED = 8,
+    /* It is read to its end, except for the pieces that a resumed stage has already. */
+    SP_RESUMABLE = 16,
 };
 
 typedef struct sp_step sp_step;

@@ -213,7 +213,10 @@ static bool read_list(sp_builder *builder, size_t field, size_t row, const char 
         sp_stored_list list;
         memcpy(&list, *cursor, sizeof list);
         *cursor += sizeof list;
-        list.store = list.store != NULL ? list.store : home;
+        if (list.store == NULL) {
+            list.store = home;
+            home->lent_list = true;
+        }
         return sp_builder_stored_list(builder, field, row, &list);
     }
     if (!sp_builder_list(builder, field, row, count))

@@ -70,6 +70,53 @@ const sp_type *sp_type_make(sp_env *env, sp_arena *arena, sp_kind kind, const sp
     return make(env, arena, kind, parts, count, NULL);
 }
 
+static bool is_same_text(const char *a, const char *b)
+{
+    return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+}
+
+static bool is_like(const sp_type *a, const sp_type *b)
+{
+    bool like = a == b || (a->kind > SP_STRING && a->kind == b->kind && a != &sp_type_row &&
+                           b != &sp_type_row && a->part_count == b->part_count &&
+                           is_same_text(a->label, b->label) && !a->names == !b->names);
+    for (size_t i = 0; like && a != b && i < a->part_count; i++)
+        like = is_like(a->parts[i], b->parts[i]) &&
+               (a->names == NULL || b->names == NULL || is_same_text(a->names[i], b->names[i]));
+    return like;
+}
+
+static const sp_type *copy(sp_env *env, sp_arena *arena, sp_buffer *known, const sp_type *type)
+{
+    size_t count = type->part_count;
+    const sp_type **parts = sp_arena_alloc(env, arena, count * sizeof(const sp_type *));
+    const char **names =
+        type->names != NULL ? sp_arena_alloc(env, arena, count * sizeof *names) : NULL;
+    for (size_t i = 0; sp_ok(env) && i < count; i++) {
+        parts[i] = sp_type_intern(env, arena, known, type->parts[i]);
+        if (names != NULL)
+            names[i] = sp_arena_text(env, arena, type->names[i]);
+    }
+    const char *label = type->label != NULL ? sp_arena_text(env, arena, type->label) : NULL;
+    sp_type *made = sp_ok(env) ? make(env, arena, type->kind, parts, count, label) : NULL;
+    if (made == NULL || !sp_buffer_append(env, known, &made, sizeof(sp_type *)))
+        return NULL;
+    made->names = names;
+    return made;
+}
+
+const sp_type *sp_type_intern(sp_env *env, sp_arena *arena, sp_buffer *known, const sp_type *type)
+{
+    if (type->kind <= SP_STRING || type == &sp_type_row || type == &sp_type_unit)
+        return type;
+    const sp_type **all = known->data;
+    for (size_t i = known->bytes / sizeof(sp_type *); i-- > 0;) {
+        if (all[i]->width == type->width && is_like(all[i], type))
+            return all[i];
+    }
+    return copy(env, arena, known, type);
+}
+
 typedef struct parser {
     sp_env *env;
     sp_arena *arena;

@@ -51,6 +51,10 @@ SP_MUST_USE const sp_type *sp_type_parse(sp_env *env, sp_arena *arena, const cha
 SP_MUST_USE const sp_type *sp_type_make(sp_env *env, sp_arena *arena, sp_kind kind,
                                         const sp_type *const *parts, size_t count);
 
+/* The like of a type, labels and all, among those that `known` lists. Adds a copy if it is new. */
+SP_MUST_USE const sp_type *sp_type_intern(sp_env *env, sp_arena *arena, sp_buffer *known,
+                                          const sp_type *type);
+
 static inline bool sp_type_equal(const sp_type *a, const sp_type *b)
 {
     return a == b || strcmp(a->text, b->text) == 0;

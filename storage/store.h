@@ -36,7 +36,8 @@ typedef struct sp_store {
     bool scattered; /* its blocks are read in no order, so mapping a window would not pay */
     struct sp_writer **lanes; /* if set, for each thread the writer that all its users share */
     atomic_uint last_segment;
-    atomic_bool damaged; /* a reader met a block that is not as it was written */
+    atomic_bool damaged;   /* a reader met a block that is not as it was written */
+    atomic_bool lent_list; /* a reader has handed on a stored list that is in it */
     char folder[];
 } sp_store;
 

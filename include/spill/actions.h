@@ -40,7 +40,8 @@ spill_status spill_stats(spill_ds *numbers, spill_statistics *stats);
 spill_status spill_histogram(spill_ds *numbers, const double *edges, size_t buckets,
                              uint64_t *counts);
 
-/* These give a row that lasts until spill_close, and fail on an empty dataset. Never NULL. */
+/* These give a row that lasts until spill_close or spill_keep_only, and fail on an empty dataset.
+ * Never NULL. */
 const spill_row *spill_first(spill_ds *ds);
 const spill_row *spill_reduce(spill_ds *ds, spill_combiner combiner);
 

@@ -23,6 +23,11 @@ spill_ds *spill_local_checkpoint(spill_ds *ds);
  * label, or the start of its folder's name, in the checkpoint folder; or that folder's path. */
 spill_ds *spill_checkpoint_file(spill_ctx *ctx, const char *id);
 
+/* For loops. Frees every dataset but these, every cursor that has ended and every row that an
+ * action gave, with their caches and shuffles: none of those may be used again. Whatever a kept
+ * dataset or an open cursor needs stays, and so do the files of complete checkpoints. */
+void spill_keep_only(spill_ctx *ctx, spill_ds *const *kept, size_t count);
+
 SPILL_END_DECLS
 
 #endif

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "script/library/library.h"
+#include "script/run/loop.h"
 
 static const sp_type *item_of(const sp_site *site)
 {
@@ -133,14 +134,24 @@ static void zip_with_index(sp_site *site, sp_consumer *next)
     stream(&(relay){{number_items, site, NULL}, next, .counts = counts}.consumer);
 }
 
+typedef struct visitor {
+    sp_consumer consumer;
+    sp_loop loop;
+} visitor;
+
 static void run_on_items(sp_consumer *self, sp_items items)
 {
+    sp_loop *loop = &((visitor *)self)->loop;
+    /* Not before, as the items may be RDDs. */
+    if (loop->m == NULL)
+        *loop = sp_loop_start(self->site->m, self->site->node->kids[1]);
     sp_apply(self->site, items);
+    sp_loop_turn(loop, NULL, NULL);
 }
 
 static void foreach (sp_site *site)
 {
-    stream(&(sp_consumer){run_on_items, site, NULL});
+    stream(&(visitor){.consumer = {run_on_items, site, NULL}}.consumer);
 }
 
 static void count_items(sp_consumer *self, sp_items items)
@@ -311,6 +322,7 @@ static void fold_left(sp_site *site)
     for (uint32_t i = 0; i < site->rows; i++)
         it.rows[i] = i;
     sort_out(&it, site->args[1], 0, totals[0]);
+    sp_loop loop = sp_loop_start(m, op);
     sp_mark mark = m->top;
     for (uint64_t round = 0; it.count > 0; round++, sp_release_to(m, mark)) {
         sp_must(m, sp_keep_going(m->env));
@@ -323,7 +335,9 @@ static void fold_left(sp_site *site)
         frame = sp_bind(m, frame, op->kids[0]->variable, totals[round % 2]->batch.columns);
         frame = sp_bind(m, frame, op->kids[1]->variable,
                         sp_items_at(m, item_of(site), *lists, indexes, it.count));
-        sort_out(&it, sp_eval(m, sp_last(op), frame), round + 1, totals[(round + 1) % 2]);
+        sp_column *total = sp_eval(m, sp_last(op), frame);
+        sort_out(&it, total, round + 1, totals[(round + 1) % 2]);
+        sp_loop_turn(&loop, site->node->made_type, total);
     }
     site->result = sp_gather_rows(m, type, it.ended->batch.columns, it.positions, site->rows);
 }

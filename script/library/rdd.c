@@ -97,37 +97,15 @@ static void pipe_through(sp_site *site)
 }
 
 /* Every level is kept alike, in memory and then on disk. They are told apart as Spark does. */
-typedef struct kept {
-    spill_ds *ds;
-    char level[24];
-} kept;
-
-static void free_levels(sp_machine *m, void *levels)
-{
-    sp_buffer_free(m->env, levels);
-}
-
 static void persist(sp_site *site)
 {
-    sp_buffer *levels = sp_possession(site->m, sizeof *levels, free_levels);
-    kept wanted = {.ds = sp_handle(site, 0)};
-    snprintf(wanted.level, sizeof wanted.level, "%s", sp_text_arg(site, 1));
-    kept *all = levels->data;
-    size_t count = levels->bytes / sizeof(kept);
-    size_t at = 0;
-    while (at < count && all[at].ds != wanted.ds)
-        at++;
-    bool drops = sp_is(wanted.level, "NONE");
-    if (at < count && drops) {
-        all[at] = all[count - 1];
-        levels->bytes -= sizeof(kept);
-    } else if (at < count && !sp_is(all[at].level, wanted.level)) {
+    spill_ds *ds = sp_handle(site, 0);
+    const char *level = sp_text_arg(site, 1);
+    bool drops = sp_is(level, "NONE");
+    if (!drops && !sp_is(sp_storage_level(ds, level), level))
         sp_raise(site, "this RDD is kept as %s; unpersist it before changing its storage level",
-                 all[at].level);
-    } else if (at == count && !drops) {
-        sp_must(site->m, sp_buffer_append(site->m->env, levels, &wanted, sizeof wanted));
-    }
-    sp_give_handle(site, (drops ? spill_unpersist : spill_persist)(wanted.ds));
+                 sp_storage_level(ds, level));
+    sp_give_handle(site, (drops ? spill_unpersist : spill_persist)(ds));
 }
 
 static void partition_count(sp_site *site)

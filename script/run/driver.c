@@ -1,7 +1,7 @@
 #include "script/run/driver.h"
 
 #include "ops/accumulator.h"
-#include "ops/context.h"
+#include "ops/dataset.h"
 #include "script/run/items.h"
 
 void sp_box_release(sp_env *env, sp_box *box)
@@ -65,6 +65,13 @@ void sp_write_boxed(sp_machine *m, sp_variable *variable, sp_column *value)
         variable->older_boxed = m->driver->newest_boxed;
         m->driver->newest_boxed = variable;
     }
+}
+
+const char *sp_storage_level(spill_ds *ds, const char *otherwise)
+{
+    if (!ds->persist)
+        snprintf(ds->persist_level, sizeof ds->persist_level, "%s", otherwise);
+    return ds->persist_level;
 }
 
 /* Row by row, since where a stored list's batches end depends on the memory. */
@@ -189,7 +196,7 @@ sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure
 {
     sp_machine *m = site->m;
     sp_driver *driver = m->driver;
-    sp_closure *closure = sp_arena_alloc(m->env, &m->ctx->arena, sizeof *closure);
+    sp_closure *closure = sp_alloc(m->env, sizeof *closure);
     sp_must(m, closure != NULL);
     *closure = (sp_closure){.kernel = {&sp_closure_methods, .name = name},
                             .kind = kind,
@@ -204,6 +211,7 @@ sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure
     sp_digest_number(&print->digest, kind);
     survey_node(&(survey){site, closure, ++driver->visits, 0}, (sp_node *)lambda);
     print->tallies = (lambda->flags & SP_TALLIES) != 0;
+    print->prints = (lambda->flags & SP_PRINTS) != 0;
     if (lambda->flags & SP_VARIES) {
         sp_fingerprint_doubt(print, "a function reads the clock or draws random numbers");
         print->agreement = SP_SAME_WHOLE;
@@ -211,13 +219,25 @@ sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure
     return closure;
 }
 
+void sp_closures_sweep(sp_driver *driver, sp_env *env)
+{
+    for (sp_closure **link = &driver->newest_closure, *it; (it = *link) != NULL;) {
+        if (it->needed) {
+            it->needed = false;
+            link = &it->older;
+            continue;
+        }
+        *link = it->older;
+        for (size_t i = 0; i < it->boxes.bytes / sizeof(sp_box *); i++)
+            sp_box_release(env, ((sp_box **)it->boxes.data)[i]);
+        sp_buffer_free(env, &it->boxes);
+        sp_free(env, it);
+    }
+}
+
 void sp_driver_end(sp_driver *driver, sp_env *env)
 {
     for (sp_variable *it = driver->newest_boxed; it != NULL; it = it->older_boxed)
         sp_box_release(env, it->box);
-    for (sp_closure *it = driver->newest_closure; it != NULL; it = it->older) {
-        for (size_t i = 0; i < it->boxes.bytes / sizeof(sp_box *); i++)
-            sp_box_release(env, ((sp_box **)it->boxes.data)[i]);
-        sp_buffer_free(env, &it->boxes);
-    }
+    sp_closures_sweep(driver, env);
 }

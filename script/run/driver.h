@@ -33,6 +33,9 @@ sp_digest sp_box_digest(sp_machine *m, sp_box *box);
 sp_column *sp_read_boxed(sp_machine *m, const sp_variable *variable);
 void sp_write_boxed(sp_machine *m, sp_variable *variable, sp_column *value);
 
+/* The name of the level at which ds is kept. If it is not kept, that becomes `otherwise`. */
+const char *sp_storage_level(spill_ds *ds, const char *otherwise);
+
 typedef enum sp_closure_kind {
     SP_CLOSURE_MAP,
     SP_CLOSURE_KEY, /* gives the function's result, and then its input */
@@ -51,14 +54,18 @@ typedef struct sp_closure {
     const sp_frame *captured;
     sp_buffer boxes;
     spill_ds *made; /* the dataset that runs it */
+    bool needed;    /* for the next sweep */
     struct sp_closure *older;
 } sp_closure;
 
-/* Lasts as long as the driver. name is for explanations. */
+/* Lasts until a sweep finds that no dataset runs it. name is for explanations. */
 sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure_kind kind,
                           const char *name, const sp_type *output);
 
 extern const sp_kernel_methods sp_closure_methods;
+
+/* Frees those that are not marked as needed, with the values that they have captured. */
+void sp_closures_sweep(sp_driver *driver, sp_env *env);
 
 void sp_driver_end(sp_driver *driver, sp_env *env);
 

@@ -8,6 +8,7 @@
 #include "ops/kernel.h"
 #include "script/run/driver.h"
 #include "script/run/items.h"
+#include "script/run/loop.h"
 
 enum { CHUNK_SHRINKAGE = 32, QUOTED_CHARS = 80 };
 
@@ -183,9 +184,11 @@ static sp_column *eval_match(sp_machine *m, const sp_node *node, const sp_frame 
 
 static sp_column *eval_while(sp_machine *m, const sp_node *node, const sp_frame *frame)
 {
+    sp_loop loop = sp_loop_start(m, node);
     for (sp_mark mark = m->top; *sp_eval(m, node->kids[0], frame)->bools; sp_release_to(m, mark)) {
         sp_must(m, sp_keep_going(m->env));
         sp_eval(m, node->kids[1], frame);
+        sp_loop_turn(&loop, NULL, NULL);
     }
     return no_columns;
 }

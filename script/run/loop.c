@@ -1,0 +1,63 @@
+#include "script/run/loop.h"
+
+#include "ops/lifetime.h"
+#include "script/run/driver.h"
+#include "script/run/items.h"
+
+/* A sweep visits every dataset, so in a long lineage it waits for so small a share to be new. */
+enum { VISITS_PER_DATASET_MADE = 64 };
+
+sp_loop sp_loop_start(sp_machine *m, const sp_node *body)
+{
+    bool drives = m->driver != NULL && (body->flags & SP_DRIVES) != 0;
+    size_t id = drives ? m->ctx->next_id : 0;
+    return (sp_loop){m, drives, id, id};
+}
+
+static void want_rdds(sp_machine *m, const sp_ty *type, sp_column *value, size_t row)
+{
+    if (!sp_ty_has(type, SP_TY_HANDLE))
+        return;
+    if (type->kind == SP_TY_HANDLE) {
+        spill_ds *ds = sp_is(type->name, "RDD") ? ((spill_ds **)value->data)[row] : NULL;
+        if (ds != NULL)
+            ds->use = SP_WANTED;
+        return;
+    }
+    if (!sp_ty_has_items(type)) {
+        for (size_t i = 0; i < type->count; value += sp_width(type->parts[i++]))
+            want_rdds(m, type->parts[i], value, row);
+        return;
+    }
+    const sp_ty *item = type->parts[0];
+    sp_mark before = m->top;
+    sp_walk walk = sp_walk_start(m, item->storage, *sp_slice(m, type->storage, value, row), 1);
+    sp_mark mark = m->top;
+    for (sp_items items; sp_walk_next(&walk, SP_BATCH_ROWS, &items); sp_release_to(m, mark)) {
+        for (size_t i = 0; i < items.count; i++)
+            want_rdds(m, item, items.columns, i);
+    }
+    sp_release_to(m, before);
+}
+
+void sp_loop_turn(sp_loop *loop, const sp_ty *type, sp_column *total)
+{
+    sp_machine *m = loop->m;
+    spill_ctx *ctx = m->ctx;
+    if (!loop->drives ||
+        ctx->next_id - loop->young_id <= ctx->dataset_count / VISITS_PER_DATASET_MADE)
+        return;
+    if (type != NULL)
+        want_rdds(m, type, total, 0);
+    for (const sp_variable *it = m->driver->newest_boxed; it != NULL; it = it->older_boxed)
+        want_rdds(m, it->type, it->box->row->batch.columns, 0);
+    /* The young stay a round longer, since the next one's join may use the shuffle of theirs. */
+    sp_must(m, sp_datasets_sweep(ctx, loop->first_id, loop->young_id));
+    loop->young_id = ctx->next_id;
+
+    for (const spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
+        if (ds->is.kernel != NULL && ds->is.kernel->methods == &sp_closure_methods)
+            ((sp_closure *)ds->is.kernel)->needed = true;
+    }
+    sp_closures_sweep(m->driver, m->env);
+}
