@@ -26,4 +26,10 @@ test_and_so_they_do_with_many_threads() {
     agrees --threads 7 --memory 256M
 }
 
+test_and_with_resume_which_leaves_nothing() {
+    set -o pipefail
+    agrees --resume progress
+    same "$(ls progress)" ""
+}
+
 run_tests
