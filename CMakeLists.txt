@@ -105,6 +105,8 @@ if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
     add_executable(spill-generate bench/generate.c bench/records.c bench/tables.c)
     add_executable(spill-digest bench/digest.c)
     target_compile_definitions(spill-digest PRIVATE _GNU_SOURCE)
+    add_executable(spill-callbacks bench/callbacks.c)
+    target_link_libraries(spill-callbacks PRIVATE spill)
     add_executable(spill-lz4 bench/lz4.c)
     target_link_libraries(spill-lz4 PRIVATE spill spill_internals)
 

@@ -1,77 +1,108 @@
-"""One job on every tool: the rules of the contest, and the table of results."""
+"""One job on every tool: the rules of the contest."""
 
-import os
+import math
 import re
 from dataclasses import dataclass, field, replace
 
+from inputs import Inputs
 from jobs import Job
-from measure import Meter, Run, RunFailed
-from tools import Limits, Tool
+from measure import Run, RunFailed, measure
+from results import Entry, Result, Setting, format_lead, format_seconds
+from tools import MACHINE_MIB, Limits, Tool
 
 OUT_OF_MEMORY = re.compile("out of memory|memory exhausted|memory allocation|MemoryError", re.I)
-MACHINE_MIB = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
+SMALL_INPUT_BYTES = 16 << 20  # Past this, awk cannot be the fastest.
+GRACE_SECONDS = 0.5  # No peer is stopped sooner, so on small inputs every answer is compared.
 
-ROW = "{:<9}{:<17}{:<8}{:>9}{:>11}{:>10}  {}"
-HEADER = ROW.format("shape", "job", "tool", "seconds", "given MiB", "peak MiB", "answer")
+ROW = "{:<28}{:<8}{:>9}{:>9}{:>11}{:>10}  {}"
+HEADER = ROW.format("job", "tool", "seconds", "CPU", "given MiB", "peak MiB", "answer")
 
 
 @dataclass
 class Contest:
-    """Runs jobs, prints their rows, and gathers what the summary needs."""
+    """Runs jobs, prints their rows, and gathers the failures."""
 
-    tools: list[Tool]
-    meter: Meter
-    limits: Limits
+    tools: dict[str, Tool]
     repeats: int
-    ratios: list[float] = field(default_factory=list)
+    patient: bool  # Whether a peer may go on once another has beaten it.
+    stop_at: float  # Times spill's seconds.
     failures: list[str] = field(default_factory=list)
+    finished: dict[tuple[str, str, Setting, bool], list[Run]] = field(default_factory=dict)
 
-    def hold(self, shape: str, name: str, job: Job) -> None:
-        seconds: dict[str, float] = {}
+    def hold(self, job: Job, inputs: Inputs, setting: Setting) -> Result | None:
+        """Returns None if anything failed."""
+        failures = len(self.failures)
+        entries: dict[str, Entry] = {}
         answers: set[str] = set()
-        for tool in self.tools:
-            try:
-                runs, limits = self.repeat(tool, job)
-            except RunFailed as error:
-                self.fail(shape, name, f"{tool.name}: {error}")
+        job = replace(job, spill=f"{job.spill} {setting.spill_args}")
+        for name in ["spill", *job.peers]:
+            if name not in self.tools or (name == "awk" and setting.size > SMALL_INPUT_BYTES):
                 continue
-            if not runs:
-                continue
-
-            seconds[tool.name] = min(run.seconds for run in runs)
-            peak_mib = max(run.peak_kib for run in runs) / 1024
-            own_answers = {run.answer for run in runs}
-            answers |= own_answers
-            print(ROW.format(shape, name, tool.name, f"{seconds[tool.name]:.3f}", limits.memory_mib,
-                             f"{peak_mib:.1f}", " or ".join(sorted(own_answers))), flush=True)
-            if tool.name == "spill" and peak_mib > limits.memory_mib:
-                self.fail(shape, name, f"spill held {peak_mib:.1f} MiB, which is over its budget")
-
-        if len(answers) > 1:
-            self.fail(shape, name, "the answers disagree")
-        elif "spill" in seconds and len(seconds) > 1:
-            spill_seconds = seconds.pop("spill")
-            fastest = min(seconds, key=seconds.__getitem__)
-            self.ratios.append(seconds[fastest] / spill_seconds)
-            print(f"{shape:<9}{name:<17}spill is {self.ratios[-1]:.2f}x as fast as {fastest},"
-                  " the fastest peer")
-        print(flush=True)
-
-    def repeat(self, tool: Tool, job: Job) -> tuple[list[Run], Limits]:
-        """Returns the runs, none if the tool cannot do the job, and the limits that they had."""
-        runs: list[Run] = []
-        limits = self.limits
-        while len(runs) < self.repeats and (script := tool.script(job, limits)):
+            tool = self.tools[name]
             try:
-                runs.append(self.meter.run(script, job.ordered))
+                runs, given_mib = self.run(tool, job, inputs, setting, self.limit_seconds(entries))
             except RunFailed as error:
-                runs, limits = [], replace(limits, memory_mib=2 * limits.memory_mib)
+                self.fail(job, f"{name}: {error}")
+                continue
+            best = min(runs, key=lambda run: run.seconds)
+            entry = entries[name] = Entry(
+                tool.version, round(best.seconds, 5), round(best.cpu_seconds, 5), given_mib,
+                round(max(run.peak_mib for run in runs), 1), best.answer is None)
+            answers |= {run.answer for run in runs if run.answer is not None}
+            print(ROW.format(job.name, name, format_seconds(entry), f"{entry.cpu_seconds:.3f}",
+                             given_mib, entry.peak_mib, best.answer or ""), flush=True)
+            if name == "spill" and entry.peak_mib > given_mib:
+                self.fail(job, f"spill held {entry.peak_mib} MiB, which is over its budget")
+
+        if not agree(answers, job.tolerance):
+            self.fail(job, "the answers disagree")
+        if len(self.failures) > failures:
+            return None
+        result = Result(job.name, job.group, setting, entries)
+        if lead := result.lead():
+            print(f"{job.name:<28}lead {format_lead(lead)} on {result.fastest_peer()}"
+                  + ("  SLOWER" if lead[0] < 1 else ""), end="\n\n", flush=True)
+        return result
+
+    def limit_seconds(self, entries: dict[str, Entry]) -> float:
+        limits = [entry.seconds * self.stop_at if name == "spill" else entry.seconds
+                  for name, entry in entries.items() if name == "spill" or not self.patient]
+        return max(min(limits, default=math.inf), GRACE_SECONDS)
+
+    def run(self, tool: Tool, job: Job, inputs: Inputs, setting: Setting,
+            limit_seconds: float) -> tuple[list[Run], int]:
+        """Returns the runs, and the memory that they were given."""
+        # A JVM cannot start in a small budget, and the rest of the machine is for its own needs.
+        given_mib = {"spill": setting.memory_mib, "spark": MACHINE_MIB * 3 // 4}.get(
+            tool.name, setting.peer_memory_mib)
+        while True:
+            script = tool.script(job, Limits(given_mib, setting.threads))
+            try:
+                return self.repeat(script, job, inputs, setting, limit_seconds), given_mib
+            except RunFailed as error:
+                given_mib *= 2
                 if (tool.name == "spill" or not OUT_OF_MEMORY.search(str(error))
-                        or limits.memory_mib > MACHINE_MIB):
+                        or given_mib > MACHINE_MIB):
                     raise
-        return runs, limits
 
-    def fail(self, shape: str, name: str, reason: str) -> None:
-        self.failures.append(f"{shape} {name}: {reason}")
-        summary = reason.partition("\n")[0]
-        print(f"{shape:<9}{name:<17}FAILED: {summary}", flush=True)
+    def repeat(self, script: str, job: Job, inputs: Inputs, setting: Setting,
+               limit_seconds: float) -> list[Run]:
+        """Jobs that have a peer's script in common share its runs."""
+        cold = setting.cold or job.cold
+        runs = self.finished.setdefault((script, job.shape, setting, cold), [])
+        while len(runs) < self.repeats:
+            run = measure(script, job, inputs, cold, limit_seconds)
+            if run.answer is None:
+                return runs or [run]
+            runs.append(run)
+        return runs
+
+    def fail(self, job: Job, reason: str) -> None:
+        self.failures.append(f"{job.name}: {reason}")
+        print(f"{job.name:<28}FAILED: {reason.splitlines()[0]}", flush=True)
+
+
+def agree(answers: set[str], tolerance: float) -> bool:
+    if tolerance and answers:
+        return max(map(float, answers)) <= min(map(float, answers)) * (1 + tolerance)
+    return len(answers) <= 1

@@ -30,13 +30,19 @@ static const char usage[] =
     "          short  keys of 4 to 10 bytes, most of them distinct\n"
     "          few    URL-like lines, 1,000 distinct\n"
     "          hot    urls, with one key in half of the rows; --seen does not remove that key\n"
+    "          prefixed  urls, each after the same 150 bytes\n"
+    "          unique    URL-like lines, all distinct\n"
+    "          sorted    distinct lines, in order\n"
     "          words     lines of words: 2 million distinct, by Zipf's law\n"
+    "          scripts   the same in Latin, Greek, Cyrillic and Chinese letters\n"
+    "          logs      a web server's access log\n"
     "          readings  name;12.3, for 10,000 names\n"
     "          events    id,user,amount,note; with --seen their users, as user,region\n"
     "          linked    the same, under headers\n"
     "          orders    CSV with quoted commas, quotes and line ends\n"
     "          emails    CSV of customers; with --seen a fifth of their addresses\n"
     "          stops     CSV like a timetable's stop_times.txt, in no order\n"
+    "          wide      CSV of 100 columns\n"
     "          visits    JSON Lines, with a nested user\n"
     "  SIZE    bytes, with an optional K, M, G or T (powers of 1024)\n"
     "  SEED    a whole number; 1 by default\n"
@@ -81,6 +87,24 @@ static char *put_url(char *out, uint64_t key)
     return out;
 }
 
+static char *put_prefixed_url(char *out, uint64_t key)
+{
+    for (int i = 0; i < 10; i++)
+        out = put_text(out, "/archive/shared");
+    return put_url(out, key);
+}
+
+static char *put_unique_url(char *out, row *at)
+{
+    return put_url(out, next_random(&at->random));
+}
+
+static char *put_sorted_url(char *out, row *at)
+{
+    out = put_number(put_text(out, "https://example.com/items/"), 1000000000000 + at->number);
+    return put_token(put_text(out, "/"), next_random(&at->random), TOKEN_BYTES);
+}
+
 typedef struct {
     const char *name;
     char *(*put)(char *out, uint64_t key);
@@ -96,7 +120,13 @@ static const shape shapes[] = {
     {"short", put_short, .keys_per_mib = 153000, .shift_percent = 23},
     {"few", put_url, .keys = 1000, .shift_percent = 72},
     {"hot", put_url, .keys_per_mib = 11950, .shift_percent = 4, .hot = true},
+    {"prefixed", put_prefixed_url, .keys_per_mib = 6000, .shift_percent = 21},
+    {"unique", .records = {put_unique_url}},
+    {"sorted", .records = {put_sorted_url}},
     {"words", .records = {put_words}},
+    {"scripts", .records = {put_foreign_words}},
+    {"logs", .records = {put_request}},
+    {"wide", .records = {put_wide_row}},
     {"readings", .records = {put_reading}},
     {"events", .records = {put_event, put_user}},
     {"orders", .records = {put_order}},

@@ -8,7 +8,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-enum { LINE_BYTES_MAX = 512, TOKEN_BYTES = 10 };
+enum { LINE_BYTES_MAX = 2048, TOKEN_BYTES = 10 };
 
 /* SplitMix64. */
 static inline uint64_t next_random(uint64_t *state)
@@ -38,6 +38,11 @@ static inline char *put_word(char *out, const word *from)
     return out + from->bytes;
 }
 
+static inline char *put_text(char *out, const char *text)
+{
+    return (char *)memcpy(out, text, strlen(text)) + strlen(text);
+}
+
 static inline char *put_token(char *out, uint64_t bits, uint64_t bytes)
 {
     static const char digits[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
@@ -55,11 +60,11 @@ typedef struct {
 
 /* In records.c. Each gives NULL if its file has ended before its size. */
 typedef char *put_row(char *out, row *at);
-put_row put_words, put_reading, put_event, put_user;
+put_row put_words, put_foreign_words, put_reading, put_event, put_user;
 char *put_number(char *out, uint64_t number);
 
 /* In tables.c. */
 put_row put_order, put_customer, put_suppressed, put_visit, put_stop_time, put_named_event,
-    put_named_user;
+    put_named_user, put_wide_row, put_request;
 
 #endif

@@ -1,13 +1,18 @@
-"""One timed run of a shell script: its wall time, its peak memory and a digest of its answer."""
+"""One timed run of a shell script: its times, its peak memory and a digest of its answer."""
 
+import contextlib
 import os
+import resource
 import shutil
+import signal
 import subprocess
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from jobs import OUTPUT
+from inputs import Inputs
+from jobs import OUTPUT, Job
 
 # Peaks come from GNU time. A process inherits the peak of the one that forked it, so asking the
 # kernel from here would report this interpreter's size for any smaller program.
@@ -24,51 +29,79 @@ class RunFailed(Exception):
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    peak_kib: int  # Summed over the stages of a pipeline.
-    answer: str
+    cpu_seconds: float = 0
+    peak_mib: float = 0  # Summed over the stages of a pipeline.
+    answer: str | None = None  # None if it was stopped.
 
 
-@dataclass(frozen=True)
-class Meter:
-    folder: Path
-    digest_program: Path
-    cold: bool
+def measure(script: str, job: Job, inputs: Inputs, cold: bool, limit_seconds: float) -> Run:
+    files = inputs.provide(script)
+    scratch, peaks = inputs.folder / "tmp", inputs.folder / "peaks"
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True)
+    peaks.write_text("")
+    (inputs.folder / OUTPUT).unlink(missing_ok=True)
+    os.sync()  # No tool pays for the writeback of the one before it.
+    for path in files:
+        set_cached(path, not cold)
 
-    def run(self, script: str, ordered: bool) -> Run:
-        scratch, peaks = self.folder / "tmp", self.folder / "peaks"
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir()
-        peaks.write_text("")
-        (self.folder / OUTPUT).unlink(missing_ok=True)
-        os.sync()  # No tool pays for the writeback of the one before it.
-        for path in filter(Path.is_file, self.folder.rglob("*")):
-            set_cached(path, not self.cold)
+    start, cpu_start = time.perf_counter(), children_cpu_seconds()
+    status, errors = run_shell(PRELUDE + script, scratch, limit_seconds)
+    seconds, cpu_seconds = time.perf_counter() - start, children_cpu_seconds() - cpu_start
 
-        # Reading standard error to its end also waits for stages that bash does not: <(these).
-        start = time.perf_counter()
-        done = subprocess.run(
-            ["bash", "-c", PRELUDE + script], cwd=self.folder,
-            env={**os.environ, "TMPDIR": str(scratch)}, stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, errors="replace")
-        seconds = time.perf_counter() - start
+    if status != 0 and seconds >= limit_seconds:
+        return Run(limit_seconds)
+    if status != 0:
+        raise RunFailed(f"status {status}: {errors.strip()}")
+    peak_mib = sum(map(int, peaks.read_text().split())) / 1024
+    return Run(seconds, cpu_seconds, peak_mib, answer_in(inputs, job))
 
-        if done.returncode != 0:
-            raise RunFailed(f"status {done.returncode}: {done.stderr.strip()}")
-        return Run(seconds, sum(map(int, peaks.read_text().split())), self.digest(ordered))
 
-    def digest(self, ordered: bool) -> str:
-        if not (self.folder / OUTPUT).exists():
-            raise RunFailed(f"wrote no {OUTPUT}")
-        command = [str(self.digest_program), *(["--ordered"] if ordered else [])]
-        with open(self.folder / OUTPUT, "rb") as output:
-            return subprocess.check_output(command, stdin=output, text=True).strip()
+def run_shell(script: str, scratch: Path, limit_seconds: float) -> tuple[int, str]:
+    with subprocess.Popen(
+            ["bash", "-c", script], cwd=scratch.parent, env=os.environ | {"TMPDIR": str(scratch)},
+            stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
+            errors="replace", start_new_session=True) as shell:
+
+        def stop() -> None:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(shell.pid, signal.SIGKILL)
+
+        # Not communicate's timeout, which polls for the exit and so adds milliseconds.
+        timer = threading.Timer(min(limit_seconds, threading.TIMEOUT_MAX), stop)
+        timer.start()
+        try:
+            # Reading standard error to its end also waits for stages that bash does not: <(these).
+            errors = shell.communicate()[1]
+        except KeyboardInterrupt:
+            stop()
+            raise
+        finally:
+            timer.cancel()
+    return shell.returncode, errors
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def answer_in(inputs: Inputs, job: Job) -> str:
+    path = inputs.folder / OUTPUT
+    if not path.exists():
+        raise RunFailed(f"wrote no {OUTPUT}")
+    if path.stat().st_size < 40 and (text := path.read_text()).count("\n") == 1:
+        return text.strip().replace("\t", " ")
+    command = [str(inputs.build / "spill-digest"), *(["--ordered"] if job.ordered else [])]
+    with open(path, "rb") as output:
+        return subprocess.check_output(command, stdin=output, text=True).strip()
 
 
 def set_cached(path: Path, cached: bool) -> None:
     """Reads a file into the page cache, or evicts it. Only synced pages can be evicted."""
-    with open(path, "rb", buffering=0) as file:
+    with open(path, "rb", buffering=0) as file, open(os.devnull, "wb") as nowhere:
         if cached:
-            while file.read(1 << 20):
+            while os.sendfile(nowhere.fileno(), file.fileno(), None, 1 << 30):
                 pass
         else:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

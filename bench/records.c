@@ -34,6 +34,29 @@ char *put_words(char *out, row *at)
     return out - 1;
 }
 
+/* Each word keeps to one alphabet, and starts with a capital if that has them. */
+char *put_foreign_words(char *out, row *at)
+{
+    static const word alphabets[4][9] = {{WORD("e"), WORD("é"), WORD("n"), WORD("ü"), WORD("s"),
+                                          WORD("t"), WORD("a"), WORD("ø"), WORD("É")},
+                                         {WORD("α"), WORD("β"), WORD("γ"), WORD("δ"), WORD("ε"),
+                                          WORD("κ"), WORD("λ"), WORD("ο"), WORD("Δ")},
+                                         {WORD("а"), WORD("б"), WORD("в"), WORD("д"), WORD("е"),
+                                          WORD("ж"), WORD("и"), WORD("я"), WORD("Ж")},
+                                         {WORD("日"), WORD("本"), WORD("中"), WORD("文"),
+                                          WORD("山"), WORD("水"), WORD("人"), WORD("大"),
+                                          WORD("天")}};
+    for (uint64_t count = 4 + next_random(&at->random) % 17; count > 0; count--) {
+        uint64_t bits = next_random(&at->random);
+        const word *letters = alphabets[bits % 4];
+        out = put_word(out, &letters[8]);
+        for (uint64_t left = 1 + (bits >> 32) % 6; left > 0; left--)
+            out = put_word(out, &letters[(bits >> (3 * left)) % 8]);
+        *out++ = ' ';
+    }
+    return out - 1;
+}
+
 char *put_reading(char *out, row *at)
 {
     uint64_t name = next_random(&at->random) % NAMES;

@@ -1,4 +1,4 @@
-/* bench/tables.c: the shapes of spill-generate that are CSV with a header, or JSON Lines. */
+/* bench/tables.c: the shapes of spill-generate that are CSV with a header, JSON Lines or a log. */
 #include "generate.h"
 
 enum {
@@ -8,12 +8,8 @@ enum {
     STOP_TIME_BYTES = 48,
     BYTES_PER_CUSTOMER = 72,
     BYTES_PER_VISITOR = 500,
+    WIDE_COLUMNS = 100,
 };
-
-static char *put_text(char *out, const char *text)
-{
-    return (char *)memcpy(out, text, strlen(text)) + strlen(text);
-}
 
 static uint64_t below(row *at, uint64_t bound)
 {
@@ -132,4 +128,40 @@ char *put_named_event(char *out, row *at)
 char *put_named_user(char *out, row *at)
 {
     return at->number == 0 ? put_text(out, "id,region") : put_user(out, at);
+}
+
+/* The columns are c0 to c99: names in the even ones, and numbers in the odd. */
+char *put_wide_row(char *out, row *at)
+{
+    for (uint64_t column = 0; column < WIDE_COLUMNS; column++) {
+        if (at->number == 0)
+            out = put_number(put_text(out, "c"), column);
+        else if (column % 2 == 0)
+            out = put_name(out, below(at, 10000));
+        else
+            out = put_number(out, below(at, 1000000));
+        *out++ = ',';
+    }
+    return out - 1;
+}
+
+/* In the combined log format. One request in a thousand is a DELETE. */
+char *put_request(char *out, row *at)
+{
+    static const char *const statuses[] = {"200 ", "200 ", "200 ", "200 ",
+                                           "200 ", "304 ", "404 ", "500 "};
+    static const char *const agents[] = {"Mozilla/5.0 (X11; Linux x86_64) Firefox/128.0",
+                                         "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5) Safari/604.1",
+                                         "curl/8.5.0"};
+    out = put_number(put_text(out, "10."), below(at, 16));
+    for (size_t i = 0; i < 2; i++)
+        out = put_number(put_text(out, "."), below(at, 256));
+    out = put_pairs(put_text(out, " - - [17/Mar/2024:"), at, (const uint64_t[]){23, 59, 59}, ':');
+    uint64_t kind = below(at, 1000);
+    out = put_text(put_text(out, " +0000] \""), kind == 0 ? "DELETE" : kind < 200 ? "POST" : "GET");
+    out = put_name(put_text(out, " /"), below(at, 50));
+    out = put_name(put_text(out, "/"), below(at, 100000));
+    out = put_text(put_text(out, " HTTP/1.1\" "), statuses[below(at, COUNT(statuses))]);
+    out = put_text(put_number(out, below(at, 50000)), " \"-\" \"");
+    return put_text(put_text(out, agents[below(at, COUNT(agents))]), "\"");
 }

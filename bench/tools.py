@@ -4,6 +4,7 @@ Scripts run under measure.py, which defines `timed` and points $TMPDIR at a scra
 """
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -12,6 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jobs import OUTPUT, Job
+
+MACHINE_MIB = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
 
 
 @dataclass(frozen=True)
@@ -23,84 +26,103 @@ class Limits:
 @dataclass(frozen=True)
 class Tool(ABC):
     name: str
-    command: list[str]
+    program: str
     version: str
+    build: Path
 
     @abstractmethod
-    def script(self, job: Job, limits: Limits) -> str | None:
-        """Returns None if this tool cannot do the job."""
+    def script(self, job: Job, limits: Limits) -> str:
+        """The job must have words for this tool."""
 
     def timed(self, *arguments: str) -> str:
-        return shlex.join(["timed", *self.command, *arguments])
+        return shlex.join(["timed", self.program, *arguments])
+
+
+def answering(command: str) -> str:
+    return command if OUTPUT in command else f"{command} > {OUTPUT}"
 
 
 class Spill(Tool):
     def script(self, job: Job, limits: Limits) -> str:
-        program, *extra = self.command
-        return (f"timed {shlex.quote(program)} {job.spill} --memory {limits.memory_mib}M"
-                f' --threads {limits.threads} --tmp "$TMPDIR" {shlex.join(extra)}')
+        return answering(
+            f"timed {shlex.quote(str(self.build / job.program))} --memory {limits.memory_mib}M"
+            f' --threads {limits.threads} --tmp "$TMPDIR" {job.spill}')
 
 
 class DuckDB(Tool):
-    def script(self, job: Job, limits: Limits) -> str | None:
+    def script(self, job: Job, limits: Limits) -> str:
         form = "HEADER true" if job.csv else r"HEADER false, DELIMITER '\t', QUOTE '', ESCAPE ''"
-        # The default read buffers are no faster, and take much of a small memory_limit.
-        return job.duckdb and self.timed("-init", os.devnull, "-c", rf"""
+        before, _, query = job.peers[self.name].rpartition(";\n")
+        return self.timed("-init", os.devnull, "-c", f"""
             SET memory_limit = '{limits.memory_mib}MiB';
             SET threads = {limits.threads};
             SET temp_directory = getenv('TMPDIR');
             SET preserve_insertion_order = {job.ordered};
-            CREATE MACRO lines(path) AS TABLE FROM read_csv(
-                path, columns = {{'line': 'VARCHAR'}}, auto_detect = false, header = false,
-                delim = '\t', quote = '', escape = '', buffer_size = 2097152);
-            COPY ({job.duckdb}) TO '{OUTPUT}' (FORMAT csv, {form});""")
+            {before};
+            COPY ({query}) TO '{OUTPUT}' (FORMAT csv, {form});""")
 
 
 class Polars(Tool):
-    def script(self, job: Job, limits: Limits) -> str | None:
+    def script(self, job: Job, limits: Limits) -> str:
         settings = (f"POLARS_MAX_THREADS={limits.threads} POLARS_OOC_SPILL_DIR=$TMPDIR"
                     f" POLARS_OOC_MEMORY_BUDGET_MB={limits.memory_mib} ")
         form = "" if job.csv else "separator='\\t', include_header=False, quote_style='never',"
-        return job.polars and settings + self.timed("-c", (
-            "import polars as pl; lines = pl.scan_lines;"
-            f"({job.polars}).sink_csv('{OUTPUT}', {form}"
-            f" maintain_order={job.ordered}, engine='streaming')"))
+        before, _, frame = job.peers[self.name].rpartition(";\n")
+        return settings + self.timed("-c", (
+            "import polars as pl; c = pl.col; s = c('line')\n"
+            f"pl.Config.set_engine_affinity('streaming')\n{before}\n"
+            f"({frame}).lazy().sink_csv('{OUTPUT}', {form} maintain_order={job.ordered})"))
 
 
 class Gnu(Tool):
-    def script(self, job: Job, limits: Limits) -> str | None:
+    """The shell's tools: coreutils, mawk, ripgrep and the compressors."""
+
+    def script(self, job: Job, limits: Limits) -> str:
         # `sorted PERCENT ARGUMENT...` sorts in that share of the memory.
         sort = self.timed(f"--parallel={limits.threads}")
-        return job.gnu and f"""
+        return f"""
             export LC_ALL=C
             sorted() {{ {sort} -S $(({limits.memory_mib} * 1024 * $1 / 100))K "${{@:2}}"; }}
-            {job.gnu} > {OUTPUT}"""
+            {answering(job.peers[self.name])}"""
 
 
-# For each peer: its class, its program, and the arguments that make it print its version.
-PEERS: dict[str, tuple[type[Tool], str, list[str]]] = {
+class Awk(Tool):
+    def script(self, job: Job, limits: Limits) -> str:
+        return answering(
+            self.timed(job.peers[self.name] + r' END { printf "%.0f\n", n }', "all.txt"))
+
+
+class Spark(Tool):
+    """Local mode, through `spill --on`. The memory is the heap."""
+
+    def script(self, job: Job, limits: Limits) -> str:
+        return answering(
+            f"SPARK_HOME={shlex.quote(str(Path(self.program).parents[1]))} SPARK_LOCAL_DIRS=$TMPDIR"
+            f" SPARK_LOCAL_IP=127.0.0.1 timed {shlex.quote(str(self.build / 'spill'))}"
+            f" --on 'local[{limits.threads}]' --driver-memory {limits.memory_mib}m"
+            " --conf spark.ui.enabled=false --conf spark.driver.maxResultSize=0"
+            f" --conf spark.serializer=org.apache.spark.serializer.KryoSerializer {job.spill}")
+
+
+# For each tool: its class, its program, and the arguments that make it print its version.
+TOOLS: dict[str, tuple[type[Tool], str, list[str]]] = {
+    "spill": (Spill, "spill", ["--version"]),
     "duckdb": (DuckDB, "duckdb", ["--version"]),
     "polars": (Polars, "python3", ["-c", "import polars; print(polars.__version__)"]),
     "gnu": (Gnu, "sort", ["--version"]),
+    "awk": (Awk, "mawk", ["-W", "version"]),
+    "spark": (Spark, "spark-submit", ["--version"]),
 }
 
 
-def find_spill(program: Path, extra_arguments: list[str]) -> Tool:
-    version = first_line([str(program), "--version"]) or "unknown version"
-    return Spill("spill", [str(program), *extra_arguments], version)
-
-
-def find_peer(name: str, prefixes: list[Path]) -> Tool | None:
-    """Looks in the bin/ of each prefix, then on PATH."""
-    kind, program, version_arguments = PEERS[name]
-    for folder in [*(prefix / "bin" for prefix in prefixes), None]:
-        path = shutil.which(program, path=folder)
-        if path and (version := first_line([path, *version_arguments])):
-            return kind(name, [os.path.abspath(path)], version)
+def find_tool(name: str, build: Path, prefixes: list[Path]) -> Tool | None:
+    """Looks in the build, in the bin/ of each prefix, and then on PATH."""
+    kind, program, version_arguments = TOOLS[name]
+    for folder in [build, *(prefix / "bin" for prefix in prefixes), None]:
+        if path := shutil.which(program, path=folder):
+            done = subprocess.run([path, *version_arguments], stdin=subprocess.DEVNULL,
+                                  capture_output=True, text=True)
+            version = re.search(r"(?<![\d.])(\d\d?\.\d+[.\d]*)", done.stdout or done.stderr)
+            if done.returncode == 0 and version:
+                return kind(name, os.path.abspath(path), version[1], build)
     return None
-
-
-def first_line(command: list[str]) -> str:
-    """Returns "" if the command fails."""
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    return done.stdout.partition("\n")[0] if done.returncode == 0 else ""
