@@ -9,6 +9,7 @@
 #include <endian.h>
 #include <errno.h>
 #include <lmdb.h>
+#include <malloc.h>
 
 #include "base/buffer.h"
 #include "base/hash.h"
@@ -32,6 +33,8 @@ typedef struct database {
     sp_env *env;
     const char *path;
     size_t charge_bytes;
+    bool writes;
+    bool foreign; /* another version of LMDB made the file */
     MDB_env *lmdb;
     MDB_txn *txn;
     MDB_dbi dbi;
@@ -58,15 +61,17 @@ static bool digest_file(sp_env *env, const char *path, sp_digest *digest)
     return ok;
 }
 
-static bool is_sealed(sp_env *env, const paths *files, bool *sealed)
+typedef enum condition { ABSENT, UNSOUND, SEALED } condition;
+
+static bool examine(sp_env *env, const paths *files, condition *found)
 {
     struct stat status;
     bool has_data;
     bool has_seal;
-    *sealed = false;
     if (!sp_path_stat(env, files->data.text, &status, &has_data) ||
         !sp_path_stat(env, files->seal.text, &status, &has_seal))
         return false;
+    *found = has_data ? UNSOUND : ABSENT;
     if (!has_data || !has_seal)
         return true;
 
@@ -78,7 +83,8 @@ static bool is_sealed(sp_env *env, const paths *files, bool *sealed)
               sp_file_read(env, &file, &seal, sizeof seal, 0, &got) &&
               digest_file(env, files->data.text, &actual);
     sp_file_close(&file);
-    *sealed = ok && got == sizeof seal && memcmp(&seal, &actual, sizeof seal) == 0;
+    if (ok && got == sizeof seal && memcmp(&seal, &actual, sizeof seal) == 0)
+        *found = SEALED;
     return ok;
 }
 
@@ -95,14 +101,15 @@ static bool seal(sp_env *env, const paths *files)
 
 static bool check(database *db, int code)
 {
-    return code == 0 ||
-           sp_fail(db->env, SPILL_ERR_IO, "cannot use %s: %s", db->path, mdb_strerror(code));
+    db->foreign = !db->writes && (code == MDB_VERSION_MISMATCH || code == MDB_INVALID);
+    return code == 0 || (!db->foreign && sp_fail(db->env, SPILL_ERR_IO, "cannot use %s: %s",
+                                                 db->path, mdb_strerror(code)));
 }
 
 /* Begins a transaction: one that writes, if there are entries to add. */
 static bool open_database(sp_env *env, database *db, const char *path, size_t new_entries)
 {
-    *db = (database){.env = env, .path = path};
+    *db = (database){.env = env, .path = path, .writes = new_entries > 0};
     struct stat status;
     bool exists;
     if (!sp_path_stat(env, path, &status, &exists))
@@ -113,7 +120,7 @@ static bool open_database(sp_env *env, database *db, const char *path, size_t ne
         return false;
     db->charge_bytes = LMDB_HEAP_BYTES + file_bytes + new_bytes;
 
-    unsigned access = new_entries == 0 ? MDB_RDONLY : 0;
+    unsigned access = db->writes ? 0 : MDB_RDONLY;
     size_t map_bytes = sp_round_up(2 * file_bytes + new_bytes + MAP_SPARE_BYTES, MAP_SPARE_BYTES);
     return check(db, sp_fault(env, &(sp_call){SP_CALL_OPEN, -1, 0}) ? errno : 0) &&
            check(db, mdb_env_create(&db->lmdb)) &&
@@ -130,6 +137,9 @@ static void close_database(database *db)
         mdb_txn_abort(db->txn);
     if (db->lmdb != NULL)
         mdb_env_close(db->lmdb);
+    /* A writer has 2 MiB for its list of dirty pages, which calloc touches and free would keep. */
+    if (db->writes)
+        malloc_trim(0);
     sp_release(db->env, db->charge_bytes);
 }
 
@@ -153,18 +163,23 @@ static bool visit_all(database *db, sp_entry_fn *visit, void *arg)
     return code == MDB_NOTFOUND || (check(db, code) && sp_ok(db->env));
 }
 
+static bool read_if_sealed(sp_env *env, const paths *files, sp_entry_fn *visit, void *arg,
+                           condition *found)
+{
+    if (!examine(env, files, found) || *found != SEALED)
+        return sp_ok(env);
+    database db;
+    bool ok = open_database(env, &db, files->data.text, 0) && visit_all(&db, visit, arg);
+    close_database(&db);
+    *found = db.foreign ? UNSOUND : SEALED;
+    return ok || db.foreign;
+}
+
 bool sp_catalogue_read(sp_env *env, sp_store *store, sp_entry_fn *visit, void *arg)
 {
     paths files;
-    bool sealed;
-    if (!name_files(env, store, &files) || !is_sealed(env, &files, &sealed))
-        return false;
-    if (!sealed)
-        return true;
-    database db;
-    bool ok = open_database(env, &db, files.data.text, 0) && visit_all(&db, visit, arg);
-    close_database(&db);
-    return ok;
+    condition found;
+    return name_files(env, store, &files) && read_if_sealed(env, &files, visit, arg, &found);
 }
 
 static bool put(database *db, const sp_entry *entry)
@@ -180,8 +195,12 @@ static bool put(database *db, const sp_entry *entry)
 bool sp_catalogue_commit(sp_env *env, const sp_store *store, const sp_entry *entries, size_t count)
 {
     paths files;
-    if (count == 0 || !name_files(env, store, &files))
+    condition found;
+    if (count == 0 || !name_files(env, store, &files) || !examine(env, &files, &found))
         return count == 0;
+    /* Damage since the last commit must not get a new seal. The next writer rebuilds it all. */
+    if (found == UNSOUND)
+        return true;
 
     database db;
     bool ok = open_database(env, &db, files.data.text, count);
@@ -259,13 +278,13 @@ static bool adopt(sp_env *env, const sp_store *store, const sp_buffer *known_end
 bool sp_catalogue_repair(sp_env *env, sp_store *store)
 {
     paths files;
-    bool sealed;
-    if (!sp_folder_list(env, store->folder, note_segment, store) ||
-        !name_files(env, store, &files) || !is_sealed(env, &files, &sealed))
-        return false;
+    condition found;
     sp_buffer ends = {0};
-    bool ok = sealed ? sp_catalogue_read(env, store, note_end, &ends)
-                     : sp_path_remove(env, files.seal.text) && sp_path_remove(env, files.data.text);
+    bool ok = sp_folder_list(env, store->folder, note_segment, store) &&
+              name_files(env, store, &files) &&
+              read_if_sealed(env, &files, note_end, &ends, &found) &&
+              (found == SEALED ||
+               (sp_path_remove(env, files.seal.text) && sp_path_remove(env, files.data.text)));
     /* A new segment must not take the number of a lost one that entries still refer to. */
     if (ends.bytes > 0)
         store->last_segment =

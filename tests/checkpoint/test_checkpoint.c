@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "tests/support/support.h"
 
 enum { LINES = 2000, PIECE_BYTES = 1000 };
@@ -295,6 +296,41 @@ static void a_damaged_catalogue_is_rebuilt_from_the_segments(void **state)
     assert_run((job){0}, true);
 }
 
+static int damage_catalogue_at_a_late_sync(void *syncs, sp_call *call)
+{
+    if (call->kind == SP_CALL_SYNC && ++*(int *)syncs == 12)
+        damage(".spill/*/catalogue.mdb", -8192);
+    return 0;
+}
+
+static void a_catalogue_that_is_damaged_between_commits_is_not_opened(void **state)
+{
+    (void)state;
+    write_input(0);
+    int syncs = 0;
+    assert_run((job){.options = {.threads = 1},
+                     .tuning = {.fault = damage_catalogue_at_a_late_sync, .fault_arg = &syncs}},
+               false);
+    assert_true(syncs > 12);
+    assert_run((job){0}, true);
+}
+
+static void a_catalogue_that_lmdb_refuses_is_rebuilt(void **state)
+{
+    (void)state;
+    write_input(0);
+    assert_run((job){0}, false);
+    glob_t found;
+    assert_int_equal(glob(".spill/*/catalogue.*", 0, NULL, &found), 0);
+    static const char other_format[8192] = "not this version's";
+    sp_digest seal = {0};
+    sp_digest_add(&seal, other_format, sizeof other_format);
+    write_bytes(found.gl_pathv[0], other_format, sizeof other_format);
+    write_bytes(found.gl_pathv[1], &seal, sizeof seal);
+    globfree(&found);
+    assert_run((job){0}, true);
+}
+
 static void a_damaged_block_costs_its_piece_alone(void **state)
 {
     (void)state;
@@ -373,6 +409,8 @@ int main(void)
         TEST(a_piece_that_was_written_but_not_committed_is_picked_up),
         TEST(what_was_committed_survives_a_power_cut),
         TEST(a_damaged_catalogue_is_rebuilt_from_the_segments),
+        TEST(a_catalogue_that_is_damaged_between_commits_is_not_opened),
+        TEST(a_catalogue_that_lmdb_refuses_is_rebuilt),
         TEST(a_damaged_block_costs_its_piece_alone),
         TEST(the_same_context_can_mend_a_damaged_checkpoint),
         TEST(a_side_file_that_is_swapped_during_the_run_is_an_error),
