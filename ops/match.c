@@ -251,7 +251,9 @@ static bool plan(sp_step *step)
     size_t other = 1 - it->held;
     const sp_reduction *sides = sp_matching_of(step)->sides;
     sp_runs *const *runs = step->ds->runs;
-    if (!sp_exchange_recall(step, HELD, &sides[it->held], !joins, (sp_cut){0}) ||
+    /* Damage may have cost one side alone, which is then cut as the other is. */
+    sp_cut cut = runs[STREAMED] != NULL ? runs[STREAMED]->cut : (sp_cut){0};
+    if (!sp_exchange_recall(step, HELD, &sides[it->held], !joins, cut) ||
         (runs[HELD] != NULL &&
          !sp_exchange_recall(step, STREAMED, &sides[other], false, runs[HELD]->cut)))
         return false;
@@ -304,7 +306,8 @@ static bool prepare(sp_step *step)
     step->inputs[HELD] = held;
     sp_runs *earlier;
     bool recurs = joined_before(step->ds, 1 - it->held, &earlier);
-    sp_cut cut = earlier != NULL ? earlier->cut : (sp_cut){0};
+    const sp_runs *other = exchange->left != NULL ? exchange->left : earlier;
+    sp_cut cut = other != NULL ? other->cut : (sp_cut){0};
     if (exchange->keyed == NULL && !shuffle(step, HELD, cut, &exchange->keyed))
         return false;
 

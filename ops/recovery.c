@@ -37,15 +37,19 @@ static sp_stored *sound_pieces(sp_env *env, const sp_stored *cache)
 static bool drop_from(spill_ds *ds)
 {
     sp_env *env = &ds->ctx->env;
-    bool runs = (ds->runs[0] != NULL && ds->runs[0]->store->damaged) ||
-                (ds->runs[1] != NULL && ds->runs[1]->store->damaged);
+    bool runs = false;
+    for (size_t side = 0; side < 2; side++) {
+        if (ds->runs[side] != NULL && ds->runs[side]->store->damaged) {
+            sp_runs_release(env, ds->runs[side]);
+            ds->runs[side] = NULL;
+            runs = true;
+        }
+    }
     bool result = is_damaged(ds->result);
     bool cache = is_damaged(ds->cache);
     bool checkpoint = is_damaged(ds->checkpointed) && ds->checkpoint != NULL && !ds->severed &&
                       /* Stored lists may still refer to it. */
                       sp_store_adopt(env, ds->ctx->lists, ds->checkpointed->store);
-    if (runs)
-        sp_dataset_drop_runs(ds);
     if (result)
         drop(env, &ds->result);
     if (cache) {

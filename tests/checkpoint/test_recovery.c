@@ -72,6 +72,25 @@ static void a_damaged_run_is_recomputed(void **state)
     }
 }
 
+/* A placed join shuffles both its inputs: the left, and the right, which is half as long. */
+static void damage_to_one_side_of_a_join_spares_the_other(void **state)
+{
+    (void)state;
+    write_inputs(LINES);
+    attempt it = {0};
+    spill_ctx *ctx = open_noting(&it);
+    spill_ds *joined = spill_join(pairs_in(ctx, "left"), pairs_in(ctx, "right"), SPILL_JOIN_FULL);
+    spill_ds *placed = spill_zip_with_partition(joined);
+    double sum = sum_of(placed);
+    for (size_t side = 0; side < 2; side++) {
+        ((char *)joined->runs[side]->sequences[0].root.memory)[30] ^= 1;
+        parsed_lines = 0;
+        assert_true(sum_of(placed) == sum);
+        assert_int_equal(parsed_lines, LINES >> side);
+    }
+    close_ok(ctx);
+}
+
 static void without_its_inputs_a_checkpoint_names_the_damage_and_serves_the_rest(void **state)
 {
     (void)state;
@@ -139,6 +158,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_damaged_piece_of_a_cache_is_recomputed_alone),
         TEST(a_damaged_run_is_recomputed),
+        TEST(damage_to_one_side_of_a_join_spares_the_other),
         TEST(without_its_inputs_a_checkpoint_names_the_damage_and_serves_the_rest),
         TEST(a_new_segment_never_passes_for_a_lost_one),
         TEST(a_later_format_is_refused_by_name),
