@@ -25,6 +25,13 @@ foreach(source IN LISTS programs)
     list(APPEND tests ${name})
 endforeach()
 
+# One program before and after an edit, for checkpoint/test_command.sh.
+foreach(step 1 2)
+    add_executable(summer_${step} checkpoint/summer.c)
+    target_compile_definitions(summer_${step} PRIVATE STEP=${step})
+    target_link_libraries(summer_${step} PRIVATE spill::spill)
+endforeach()
+
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.sh)
 foreach(script IN LISTS scripts)
     get_filename_component(name ${script} NAME_WE)

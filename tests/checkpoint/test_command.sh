@@ -3,6 +3,7 @@
 # shellcheck source=tests/support/support.sh
 source "$(dirname "$0")/../support/support.sh"
 here=$(realpath "$(dirname "$0")")
+programs=$(realpath "$1")/tests
 
 # Runs a script. Its output is then in $out and its notices in $said.
 run() {
@@ -80,6 +81,28 @@ test_changed_code_is_never_reused() {
     recomputes "$why" "$(summing '"in*", 3')"
 }
 
+test_a_changed_local_value_is_never_reused() {
+    local job='def sum(by: List[Int]) = { val r = sc.range(0, 10).map(_ * by.sum); r.checkpoint(); r.sum }
+               for (n <- args.toList) yield sum(List(1, n.toInt))'
+    run "$job" -- 1 2
+    same "$out" $'90.0\n135.0'
+    run "$job" -- 3 2
+    same "$out $(grep -c reusing said)" $'180.0\n135.0 1'
+}
+
+test_a_rebuilt_callback_is_never_reused() {
+    cp "$programs/summer_1" job
+    same "$(./job)" "328450 computed"
+    same "$(./job)" "328450 reused"
+    same "$(spill checkpoint ls | tail -n 1 | cut -d ' ' -f 2- | xargs | sed -E 's/[0-9.]+ KiB [0-9]+s/SIZE AGE/')" \
+        "terms 100 SIZE AGE complete -"
+    same "$(spill -e 'sc.checkpointFile[Long]("terms").reduce(_ + _)')" 328450
+    same "$(./job promised)" "328450 computed"
+    cp "$programs/summer_2" job
+    same "$(./job)" "328550 computed"
+    same "$(./job promised)" "328450 reused"
+}
+
 test_a_changed_reader_option_is_never_reused() {
     printf '\xe9\n' >in1
     local job='val r = sc.textFile("in1", encoding = args(0)); r.checkpoint(); r'
@@ -88,6 +111,35 @@ test_a_changed_reader_option_is_never_reused() {
     same "$out" "é"
     recomputes "has changed" "$job" -- ISO-8859-7
     same "$out" "ι"
+
+    printf 'a,b;c\n1,2;3\n' >in1
+    job='val r = sc.csv("in1", sep = args(0)).map(_(0)); r.checkpoint(); r'
+    run "$job" -- ,
+    reuses "$job" -- ,
+    recomputes "has changed" "$job" -- ";"
+    same "$out" 1,2
+}
+
+# Runs a job that fails at its end, and so keeps its progress. Prints all that it said.
+unfinished() {
+    ! spill -e 'val by = args(0).toLong; val r = sc.textFile("in*").map(_.toLong * by).distinct()
+                println((r.count(), r.reduce(_ + _))); sc.textFile("late").count()' \
+        --resume kept -- "$1" 2>&1
+}
+
+test_stale_progress_is_never_reused() {
+    seq 10 19 >in1
+    has "$(unfinished 1)" "(10,145)"
+    has "$(unfinished 1)" "reusing the result"
+    touch -r in1 before
+    seq 20 29 >in1
+    touch -r before in1
+    said=$(unfinished 1)
+    echo 1 >in2
+    said+=$(unfinished 1)$(unfinished 2)
+    [[ $said != *reusing* ]] || fail "$said"
+    [[ $said == *"in1 has changed"*"(10,245)"*"in2 is a new input"*"(11,246)"*"an argument has changed"*"(11,492)"* ]] ||
+        fail "$said"
 }
 
 test_numbered_and_sampled_shuffles_and_accumulators_are_reused() {
@@ -120,6 +172,42 @@ test_resume_says_what_it_reuses_and_cleans_up() {
     has "$said" "reusing the result of an action on distinct"
     same "$(ls kept)" ""
     has "$(spill sort - --resume kept <in1 2>&1 >/dev/null)" "an input is a stream"
+}
+
+test_resume_changes_no_verbs_output() {
+    seq 10 3000 | sed 's/.$//' >a
+    seq 100 7 400 >b
+    local verb
+    for verb in "count a" "count a --top 3 --sum 1" "distinct a --keep-order" "subtract a b" \
+        "intersect a b --keep-order" "sort a b" "join a b --by 1 --full"; do
+        read -ra words <<<"$verb"
+        spill "${words[@]}" --resume kept -o resumed
+        same "$(sort resumed)" "$(spill "${words[@]}" | sort)"
+        same "$(ls kept)" ""
+    done
+}
+
+test_resume_changes_nothing_that_a_function_prints_or_counts() {
+    local job='val calls = sc.longAccumulator
+        val loud = sc.range(0, 2, 1, 1).map { n => println(n); n }
+        val counted = sc.range(0, 60, 1, 6).map { n => calls.add(1); n }.cache()
+        for (i <- 1 to 3) println((loud.reduce(_ + _), counted.take(i).size, calls.value))
+        (counted.distinct().count(), calls.value)'
+    same "$(spill -e "$job" --threads 1 --resume kept)" "$(spill -e "$job" --threads 1)"
+}
+
+test_two_processes_share_their_folders() {
+    seq 200000 >in1
+    local job='val r = sc.textFile("in1").distinct(); r.checkpoint(); r.sortBy(_.toLong)' pids=()
+    for name in one two; do
+        spill -e "$job" --resume kept --tmp tmp -o $name 2>/dev/null &
+        pids+=($!)
+    done
+    wait "${pids[0]}"
+    wait "${pids[1]}"
+    cmp one in1
+    cmp two in1
+    same "$(find .spill kept tmp -mindepth 1 -maxdepth 1 | wc -l)" 1
 }
 
 # Starts a job that has made a checkpoint and a shuffle, and goes on counting. Sets $pid.
@@ -163,6 +251,13 @@ test_rm_and_gc_touch_only_what_is_spills_and_idle() {
     has "$(spill checkpoint ls "$id")" "complete         in1"
     spill checkpoint rm "$id" >/dev/null
     same "$(find .spill -type f | sort | xargs)" "$foreign/label .spill/notes"
+}
+
+test_an_unfinished_checkpoint_is_listed_as_such_and_collected() {
+    refused 1 "zero" spill --threads 1 -e 'val r = sc.range(0, 4, 1, 4).map(n => 1 / (3 - n)); r.checkpoint(); r.count()'
+    has "$(spill checkpoint ls)" " 3/4 pieces "
+    spill checkpoint gc >/dev/null
+    same "$(ls .spill)" ""
 }
 
 test_verify_finds_damage_and_the_next_job_mends_it() {
