@@ -8,7 +8,7 @@
 #include "checkpoint/label.h"
 #include "checkpoint/lot.h"
 
-enum { RETRY_MICROSECONDS = 20000, STAMP_RUN_SHIFT = 48 };
+enum { STAMP_RUN_SHIFT = 48 };
 
 sp_journal *sp_journal_open(sp_env *env, const char *path)
 {
@@ -306,7 +306,7 @@ bool sp_journal_share(sp_env *env, sp_journal *journal)
         if (!sp_keep_going(env) || !sp_file_try_lock(env, &journal->lock, LOCK_SH, &locked))
             return false;
         if (!locked)
-            usleep(RETRY_MICROSECONDS);
+            usleep(SP_LOCK_RETRY_MICROSECONDS);
     }
     return sp_journal_keep(env, journal);
 }

@@ -72,8 +72,7 @@ SP_MUST_USE bool sp_journal_probe(sp_env *env, sp_journal *journal);
  * label it is made if it is missing. */
 SP_MUST_USE bool sp_journal_acquire(sp_env *env, sp_journal *journal, const sp_buffer *label);
 
-/* Loads it again from the segments, reading every block, and leaves out the lots that are damaged.
- */
+/* Loads it again from the segments, reading every block, and leaves out the damaged lots. */
 SP_MUST_USE bool sp_journal_check(sp_env *env, sp_journal *journal);
 
 /* Readies it for lots from so many threads. Starts over if it holds lots of another kind. */
@@ -90,6 +89,9 @@ SP_MUST_USE bool sp_journal_commit(sp_env *env, sp_journal *journal);
 SP_MUST_USE bool sp_journal_keep(sp_env *env, sp_journal *journal);
 /* Likewise, but commits first and lets other jobs read. */
 SP_MUST_USE bool sp_journal_share(sp_env *env, sp_journal *journal);
+
+/* Between two tries at a lock. */
+enum { SP_LOCK_RETRY_MICROSECONDS = 20000, SP_LOCK_RETRIES_PER_SECOND = 50 };
 
 /* Unlocks it and forgets what it holds. If damage was met, the next writer checks every block. */
 void sp_journal_leave(sp_env *env, sp_journal *journal);

@@ -12,8 +12,6 @@
 #include "ops/lifetime.h"
 #include "ops/provenance.h"
 
-enum { RETRY_MICROSECONDS = 20000, SILENT_RETRIES = 50 };
-
 static sp_row_writer **writer_of(const sp_task *task)
 {
     return task->state;
@@ -86,9 +84,9 @@ static bool await(const sp_step *step, sp_journal *journal, const sp_buffer *lab
             return false;
         if (journal->writable)
             return sp_progress_check(step, journal);
-        if (tries == SILENT_RETRIES)
+        if (tries == SP_LOCK_RETRIES_PER_SECOND)
             sp_notice(ctx, "waiting for the job that holds %s", journal->store->folder);
-        usleep(RETRY_MICROSECONDS);
+        usleep(SP_LOCK_RETRY_MICROSECONDS);
     }
     return false;
 }

@@ -21,16 +21,17 @@ struct spill_ctx {
     sp_pool *pool;
     sp_scratch *scratch;
     size_t sieve_bytes_left; /* of the workers' part, for what lasts a whole job */
+
     const char *checkpoint_dir;
     const char *resume_dir;
-    bool has_checkpoints; /* or a resume folder */
-    struct sp_journal *journals;
-    bool may_commit; /* the workers are at their pieces */
+    bool has_checkpoints;        /* or a resume folder */
+    struct sp_journal *journals; /* a list of those in use */
+    bool may_commit;             /* the workers are at their pieces */
     double commit_due_seconds;
     const char *last_doubt; /* that was reported */
-    bool looked_back;
-    size_t lock_retries;
-    size_t actions;
+    bool looked_back;       /* for what has changed since an earlier run */
+    size_t lock_retries;    /* so far, for progress that another job holds */
+    size_t actions;         /* that have asked for a memo */
     sp_buffer bequests; /* the fingerprints of freed datasets, whose progress is to be removed */
     sp_buffer accumulators;
 

@@ -60,8 +60,8 @@ struct spill_ds {
     sp_stored *checkpointed;       /* once set, nothing looks at the inputs again */
     struct sp_journal *checkpoint; /* valid with that, if it is durable */
     sp_stored *salvaged;           /* what that was, while it is being mended */
-    bool was_checkpointed;
-    bool reused;
+    bool was_checkpointed;         /* so the accumulators have its part already */
+    bool reused;                   /* an earlier run had stored all of it */
 
     /* For the walk or plan that is being made. */
     size_t visit;

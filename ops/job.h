@@ -1,5 +1,4 @@
-/* ops/job.h: the steps that one action takes. None of its walks recurses, so lineages can be long.
- */
+/* ops/job.h: the steps that one action takes. No walk recurses, so lineages can be long. */
 #ifndef SPILL_OPS_JOB_H
 #define SPILL_OPS_JOB_H
 

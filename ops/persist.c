@@ -106,7 +106,7 @@ static bool fill_at_once(sp_step *step)
     sp_stored_release(&ds->ctx->env, step->stored);
     if (!sp_gather(step->inputs[0], "persist", 0, step->pieces, UINT64_MAX, &step->stored))
         return false;
-    sp_stored_release(&ds->ctx->env, ds->cache);
+    sp_dataset_drop_cache(ds);
     ds->cache = sp_stored_hold(step->stored);
     return true;
 }

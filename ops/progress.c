@@ -1,6 +1,5 @@
 #include "ops/progress.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,9 +8,7 @@
 #include "ops/job.h"
 #include "ops/provenance.h"
 
-enum { RETRY_MICROSECONDS = 20000, LOCK_RETRIES_MAX = 50 };
-
-/* Of the functions that a stream of each of the step's inputs runs now. */
+/* A hash of the functions that a stream of each of the step's inputs runs now. */
 static uint64_t span_of(const sp_step *step)
 {
     sp_digest digest = {step->ds->id, 0};
@@ -84,10 +81,11 @@ bool sp_progress_check(const sp_step *step, sp_journal *journal)
 static bool acquire_patiently(spill_ctx *ctx, sp_journal *journal, const sp_buffer *label)
 {
     while (sp_keep_going(&ctx->env) && sp_journal_acquire(&ctx->env, journal, label)) {
-        if (journal->writable || journal->label.bytes == 0 || ctx->lock_retries == LOCK_RETRIES_MAX)
+        if (journal->writable || journal->label.bytes == 0 ||
+            ctx->lock_retries == SP_LOCK_RETRIES_PER_SECOND)
             return true;
         ctx->lock_retries++;
-        usleep(RETRY_MICROSECONDS);
+        usleep(SP_LOCK_RETRY_MICROSECONDS);
     }
     return false;
 }

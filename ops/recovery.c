@@ -7,12 +7,6 @@ static bool is_damaged(const sp_stored *stored)
     return stored != NULL && stored->store->damaged;
 }
 
-static void drop(sp_env *env, sp_stored **stored)
-{
-    sp_stored_release(env, *stored);
-    *stored = NULL;
-}
-
 /* A cache of the pieces that can still be read, or NULL. */
 static sp_stored *sound_pieces(sp_env *env, const sp_stored *cache)
 {
@@ -50,12 +44,14 @@ static bool drop_from(spill_ds *ds)
     bool checkpoint = is_damaged(ds->checkpointed) && ds->checkpoint != NULL && !ds->severed &&
                       /* Stored lists may still refer to it. */
                       sp_store_adopt(env, ds->ctx->lists, ds->checkpointed->store);
-    if (result)
-        drop(env, &ds->result);
+    if (result) {
+        sp_stored_release(env, ds->result);
+        ds->result = NULL;
+    }
     if (cache) {
         sp_stored *sound =
             ds->facts.print.agreement != SP_SAME_WHOLE ? sound_pieces(env, ds->cache) : NULL;
-        drop(env, &ds->cache);
+        sp_dataset_drop_cache(ds);
         ds->cache = sound;
     }
     if (checkpoint) {

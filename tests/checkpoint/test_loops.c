@@ -45,13 +45,19 @@ static void assert_flat(const gauge *it)
     assert_in_range(it->journals[1], 0, it->journals[0] + 1);
 }
 
-static void run_script(spill_ctx *ctx, const char *code, const char *expected)
+static void try_script(spill_ctx *ctx, const char *code)
 {
     sp_script *script =
         sp_script_open(ctx, &(sp_script_options){.printed = stdout, .output = "output"});
-    if (sp_script_check(script, "test", spill_cstr(code).as.bytes) == SP_SCRIPT_SOUND)
+    if (script != NULL &&
+        sp_script_check(script, "test", spill_cstr(code).as.bytes) == SP_SCRIPT_SOUND)
         sp_script_run(script);
     sp_script_close(script);
+}
+
+static void run_script(spill_ctx *ctx, const char *code, const char *expected)
+{
+    try_script(ctx, code);
     close_ok(ctx);
     assert_file_holds("output", expected);
 }
@@ -131,6 +137,31 @@ static void what_a_script_can_still_reach_is_kept(void **state)
     for (size_t i = 0; i < SP_LENGTH(cases); i++)
         run_script(open_with((spill_options){4 * SPILL_MIB, .threads = 2}, (sp_tuning){0}),
                    cases[i][0], cases[i][1]);
+}
+
+static int fail_an_allocation(void *countdown, sp_call *call)
+{
+    return call->kind == SP_CALL_ALLOC && --*(atomic_int *)countdown == 0 ? ENOMEM : 0;
+}
+
+static void each_allocation_of_a_loop_fails_in_turn(void **state)
+{
+    (void)state;
+    atomic_int countdown = 0;
+    for (int nth = 1; countdown <= 0; nth++) {
+        countdown = nth;
+        spill_ctx *ctx = open_with((spill_options){.threads = 1},
+                                   (sp_tuning){fail_an_allocation, .fault_arg = &countdown});
+        try_script(ctx,
+                   "var r = sc.range(0, 1, 1, 1).map(n => (n, n))\n"
+                   "for (i <- 1 to 4) { r = r.mapValues(_ + i).localCheckpoint(); r.count() }\n"
+                   "r");
+        spill_status status = spill_close(ctx, NULL);
+        if (status == SPILL_OK)
+            assert_file_holds("output", "0\t10\n");
+        else
+            assert_true(status == SPILL_ERR_MEMORY && countdown <= 0);
+    }
 }
 
 static void add_param(spill_call *call, const spill_row *in)
@@ -220,6 +251,7 @@ int main(void)
         TEST(a_thousand_rounds_of_a_script_stay_flat),
         TEST(so_does_each_kind_of_loop),
         TEST(what_a_script_can_still_reach_is_kept),
+        TEST(each_allocation_of_a_loop_fails_in_turn),
         TEST(a_c_loop_that_keeps_only_its_last_dataset_stays_flat),
         TEST(an_open_cursor_keeps_what_it_reads),
         TEST(the_last_checkpoint_is_mended_from_the_one_before),

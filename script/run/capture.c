@@ -1,0 +1,131 @@
+/* script/run/capture.c: makes a lambda a closure, with a copy of the values that it uses and a
+ * fingerprint of both. script/run/closure.c runs it. */
+#include "ops/accumulator.h"
+#include "ops/context.h"
+#include "script/run/driver.h"
+
+/* One walk of a lambda. Nodes and variables are numbered as they are met, so that its fingerprint
+ * depends on what it does and on the values that it uses, and on no name, place or other code. */
+typedef struct survey {
+    const sp_site *site;
+    sp_closure *closure;
+    size_t visit;
+    size_t count;
+} survey;
+
+static sp_box *capture(survey *it, const sp_variable *variable)
+{
+    sp_machine *m = it->site->m;
+    sp_closure *closure = it->closure;
+    const sp_frame *home = it->site->frame;
+    while (home != NULL && home->variable != variable)
+        home = home->outer;
+    if (home == NULL)
+        return NULL;
+    sp_frame *frame = sp_arena_alloc(m->env, &m->ctx->arena, sizeof *frame);
+    sp_must(m, frame != NULL && sp_buffer_reserve(m->env, &closure->boxes,
+                                                  closure->boxes.bytes + sizeof(sp_box *)));
+    sp_box *box = sp_box_new(m, variable->type, home->value);
+    sp_must(m, sp_buffer_append(m->env, &closure->boxes, &box, sizeof(sp_box *)));
+    *frame = (sp_frame){closure->captured, 1, NULL, variable, box->row->batch.columns};
+    closure->captured = frame;
+    return box;
+}
+
+/* The only handles that a function can use are accumulators, whose addresses differ in each run. */
+static sp_digest identify(survey *it, const sp_ty *type, sp_box *box)
+{
+    if (type->kind == SP_TY_HANDLE && strstr(type->name, "Accumulator") != NULL)
+        return (sp_digest){
+            sp_accumulator_number(*(spill_accumulator **)box->row->batch.columns->data), 1};
+    if (sp_ty_has(type, SP_TY_HANDLE))
+        sp_fingerprint_doubt(&it->closure->kernel.print,
+                             "a function reaches an accumulator through another value");
+    return sp_box_digest(it->site->m, box);
+}
+
+static void survey_variable(survey *it, sp_variable *variable)
+{
+    sp_fingerprint *print = &it->closure->kernel.print;
+    if (variable->visit != it->visit) {
+        variable->visit = it->visit;
+        variable->number = it->count++;
+        sp_box *box = variable->is_global ? variable->box : capture(it, variable);
+        sp_digest value = box != NULL ? identify(it, variable->type, box) : (sp_digest){0};
+        sp_digest_add(&print->digest, &value, sizeof value);
+        sp_digest_text(&print->digest, variable->type->spelling);
+    }
+    sp_digest_number(&print->digest, variable->number);
+}
+
+static void survey_node(survey *it, sp_node *node)
+{
+    sp_digest *digest = &it->closure->kernel.print.digest;
+    bool met = node->visit == it->visit;
+    node->visit = it->visit;
+    node->number = met ? node->number : it->count++;
+    size_t shape[] = {node->number, node->kind, node->count, node->first_field};
+    sp_digest_add(digest, shape, sizeof shape);
+    if (met)
+        return;
+    sp_digest_text(digest, node->type->text);
+    sp_digest_text(digest, node->made_type != NULL ? node->made_type->text : "");
+    sp_digest_text(digest, node->type->spelling != NULL ? node->type->spelling : "");
+    if (node->constant.kind == SPILL_VALUE_BYTES)
+        sp_digest_add(digest, node->constant.as.bytes.ptr, node->constant.as.bytes.len);
+    else if (node->kind == SP_NODE_CONSTANT)
+        sp_digest_add(digest, &node->constant.as, sp_cell_bytes(node->type->storage));
+    if (node->variable != NULL)
+        survey_variable(it, node->variable);
+    if (node->method != NULL) {
+        sp_digest_text(digest, node->method->receiver != NULL ? node->method->receiver : "");
+        sp_digest_text(digest, node->method->names);
+        sp_digest_text(digest, node->method->signature);
+    }
+    for (size_t i = 0; i < node->count; i++)
+        survey_node(it, node->kids[i]);
+}
+
+sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure_kind kind,
+                          const char *name, const sp_type *output)
+{
+    sp_machine *m = site->m;
+    sp_driver *driver = m->driver;
+    sp_closure *closure = sp_alloc(m->env, sizeof *closure);
+    sp_must(m, closure != NULL);
+    *closure = (sp_closure){.kernel = {&sp_closure_methods, .name = name},
+                            .kind = kind,
+                            .lambda = lambda,
+                            .output = output,
+                            .ctx = m->ctx,
+                            .printed = m->printed,
+                            .older = driver->newest_closure};
+    driver->newest_closure = closure;
+
+    sp_fingerprint *print = &closure->kernel.print;
+    sp_digest_number(&print->digest, kind);
+    survey_node(&(survey){site, closure, ++driver->visits, 0}, (sp_node *)lambda);
+    print->tallies = (lambda->flags & SP_TALLIES) != 0;
+    print->prints = (lambda->flags & SP_PRINTS) != 0;
+    if (lambda->flags & SP_VARIES) {
+        sp_fingerprint_doubt(print, "a function reads the clock or draws random numbers");
+        print->agreement = SP_SAME_WHOLE;
+    }
+    return closure;
+}
+
+void sp_closures_sweep(sp_driver *driver, sp_env *env)
+{
+    for (sp_closure **link = &driver->newest_closure, *it; (it = *link) != NULL;) {
+        if (it->needed) {
+            it->needed = false;
+            link = &it->older;
+            continue;
+        }
+        *link = it->older;
+        for (size_t i = 0; i < it->boxes.bytes / sizeof(sp_box *); i++)
+            sp_box_release(env, ((sp_box **)it->boxes.data)[i]);
+        sp_buffer_free(env, &it->boxes);
+        sp_free(env, it);
+    }
+}
