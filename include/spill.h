@@ -13,6 +13,7 @@
 #define SPILL_H
 
 #include "spill/actions.h"
+#include "spill/arrow.h"
 #include "spill/callbacks.h"
 #include "spill/checkpoints.h"
 #include "spill/context.h"

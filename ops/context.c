@@ -11,6 +11,7 @@
 #include "base/machine.h"
 #include "formats/remote/client.h"
 #include "formats/remote/object.h"
+#include "ops/arrow/gate.h"
 #include "ops/cursor.h"
 #include "ops/lifetime.h"
 #include "ops/progress.h"
@@ -222,6 +223,7 @@ void spill_cancel(spill_ctx *ctx)
 
 spill_status spill_close(spill_ctx *ctx, spill_error *err)
 {
+    sp_gate_close(ctx);
     spill_status status = spill_check(ctx, err);
     if (ctx == &no_context)
         return status;

@@ -44,6 +44,7 @@ struct spill_ctx {
     size_t dataset_count;
     size_t next_id;
     struct sp_scan_cursor *newest_cursor;
+    struct sp_gate *gate; /* ops/arrow/gate.h makes it on first use */
     size_t visits; /* walks of the lineage so far */
     sp_buffer explanation;
 
