@@ -3,7 +3,7 @@ if(SPILL_FUZZ)
     foreach(source IN LISTS fuzzers)
         get_filename_component(name ${source} NAME_WE)
         add_executable(${name} ${source})
-        target_link_libraries(${name} PRIVATE spill spill_internals -fsanitize=fuzzer)
+        target_link_libraries(${name} PRIVATE spill_internals -fsanitize=fuzzer)
     endforeach()
 endif()
 
@@ -14,7 +14,7 @@ if(NOT CMOCKA_FOUND)
 endif()
 
 add_library(support STATIC support/support.c)
-target_link_libraries(support PUBLIC spill spill_internals PkgConfig::CMOCKA m)
+target_link_libraries(support PUBLIC spill_internals PkgConfig::CMOCKA)
 
 file(GLOB programs CONFIGURE_DEPENDS */test_*.c)
 foreach(source IN LISTS programs)
@@ -36,7 +36,8 @@ file(GLOB scripts CONFIGURE_DEPENDS */test_*.sh)
 foreach(script IN LISTS scripts)
     get_filename_component(name ${script} NAME_WE)
     # A sanitizer's own memory counts against the command's budget, and TSan's leaves too little.
-    if(NOT "${name} ${SPILL_SANITIZE}" MATCHES "^test_budget .|^test_verbs thread")
+    # Python cannot load a library that has one.
+    if(NOT "${name} ${SPILL_SANITIZE}" MATCHES "^test_(budget|arrow_peers) .|^test_verbs thread")
         add_test(NAME ${name} COMMAND bash ${script} ${PROJECT_BINARY_DIR})
         list(APPEND tests ${name})
     endif()

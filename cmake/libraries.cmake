@@ -1,0 +1,79 @@
+# The engine, compiled once, and the two libraries that programs link: spill::spill, which is
+# shared, and spill::static. Both export the public functions and nothing else.
+include(CheckSymbolExists)
+include(GNUInstallDirs)
+
+pkg_check_modules(SPILL_NEEDS REQUIRED IMPORTED_TARGET lmdb liblz4 liburing libxxhash>=0.8
+                  libutf8proc libisal libzstd liblzma simdjson)
+find_package(BZip2 REQUIRED)
+# Only its headers: the library is loaded when a URL is used.
+pkg_check_modules(SPILL_CURL REQUIRED libcurl>=7.66)
+# As plain flags, which also serve the installed package files.
+set(engine_libraries ${SPILL_NEEDS_LDFLAGS} ${BZIP2_LIBRARIES} -lstdc++ -ldl -lm -pthread)
+# lz4 offers its allocator hooks for static linking only. Debian's shared library has them all the
+# same, but a process may have loaded another, such as conda's.
+list(TRANSFORM engine_libraries REPLACE "^-llz4$" -l:liblz4.a)
+
+file(GLOB_RECURSE script_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} script/*.[ch])
+set(engine_sources formats/simdjson.cpp)
+foreach(folder include base storage partition formats shuffle checkpoint ops)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.[ch])
+    list(APPEND engine_sources ${files})
+endforeach()
+
+set(source_id ${PROJECT_BINARY_DIR}/generated/source_id.h)
+add_custom_command(
+    OUTPUT ${source_id}
+    COMMAND ${CMAKE_COMMAND} "-DSOURCES=${engine_sources};${script_sources}" -DOUTPUT=${source_id}
+            -P cmake/source_id.cmake
+    DEPENDS ${engine_sources} ${script_sources} cmake/source_id.cmake
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    VERBATIM)
+
+add_library(spill_engine OBJECT ${engine_sources} ${source_id})
+set_target_properties(spill_engine PROPERTIES C_VISIBILITY_PRESET hidden
+                      POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
+target_include_directories(spill_engine PUBLIC include ${PROJECT_SOURCE_DIR}
+                           PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(spill_engine SYSTEM PUBLIC ${SPILL_NEEDS_INCLUDE_DIRS}
+                           PRIVATE ${SPILL_CURL_INCLUDE_DIRS} ${BZIP2_INCLUDE_DIRS})
+target_compile_options(spill_engine PRIVATE ${SPILL_NEEDS_CFLAGS_OTHER})
+target_compile_definitions(spill_engine PUBLIC _GNU_SOURCE)
+target_link_libraries(spill_engine INTERFACE ${engine_libraries} -Wl,--build-id)
+
+# Debian's xxHash picks its widest vector code at run time, if asked through this header.
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::SPILL_NEEDS)
+check_symbol_exists(XXH3_64bits_withSeed_dispatch xxh_x86dispatch.h SP_XXH_DISPATCH)
+target_compile_definitions(spill_engine PRIVATE $<$<BOOL:${SP_XXH_DISPATCH}>:SP_XXH_DISPATCH>)
+
+# Hidden visibility is not enough, as simdjson's templates ask to be exported.
+set(exports ${PROJECT_BINARY_DIR}/generated/exports.map)
+file(CONFIGURE OUTPUT ${exports} CONTENT "{ global: spill_*; local: *; };\n")
+add_library(spill_shared SHARED $<TARGET_OBJECTS:spill_engine>)
+target_link_options(spill_shared PRIVATE -Wl,--version-script=${exports})
+set_target_properties(spill_shared PROPERTIES EXPORT_NAME spill VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# One object, so that all other symbols can be local. Without its section groups, a program's own
+# copy of a C++ template cannot displace the one that they now name.
+set(merged ${PROJECT_BINARY_DIR}/generated/spill.o)
+add_custom_command(
+    OUTPUT ${merged}
+    COMMAND ${CMAKE_LINKER} -r -o ${merged} $<TARGET_OBJECTS:spill_engine>
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=spill_* --remove-section=.group
+            ${merged}
+    DEPENDS spill_engine $<TARGET_OBJECTS:spill_engine>
+    COMMAND_EXPAND_LISTS VERBATIM)
+add_library(spill_static STATIC ${merged})
+set_target_properties(spill_static PROPERTIES EXPORT_NAME static LINKER_LANGUAGE C)
+
+foreach(library spill_shared spill_static)
+    set_target_properties(${library} PROPERTIES OUTPUT_NAME spill)
+    target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(${library} PRIVATE ${engine_libraries})
+    # A callback's identity in a checkpoint is the build ID of every object in the process.
+    target_link_options(${library} PUBLIC -Wl,--build-id)
+endforeach()
+add_library(spill::spill ALIAS spill_shared)
+add_library(spill::static ALIAS spill_static)
