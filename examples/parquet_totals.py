@@ -9,13 +9,12 @@ import pyarrow.parquet  # type: ignore
 
 SPILL_SUM = 1
 spill = ctypes.CDLL("libspill.so.0")
-for function, arguments in (
-        (spill.spill_open_sized, [c_void_p, c_size_t]),
-        (spill.spill_import_arrow, [c_void_p, c_void_p, c_char_p]),
-        (spill.spill_reduce_by_key, [c_void_p, c_int]),
-        (spill.spill_export_arrow_sized, [c_void_p, c_void_p, c_void_p, c_size_t]),
-        (spill.spill_close, [c_void_p, c_void_p])):
-    function.argtypes, function.restype = arguments, c_void_p
+spill.spill_import_arrow.argtypes = [c_void_p, c_void_p, c_char_p]
+spill.spill_reduce_by_key.argtypes = [c_void_p, c_int]
+spill.spill_export_arrow_sized.argtypes = [c_void_p, c_void_p, c_void_p, c_size_t]
+spill.spill_close.argtypes = [c_void_p, c_void_p]
+for function in spill.spill_open_sized, spill.spill_import_arrow, spill.spill_reduce_by_key:
+    function.restype = c_void_p
 
 file, columns = pyarrow.parquet.ParquetFile(sys.argv[1]), sys.argv[2:4]
 schema = pyarrow.schema([file.schema_arrow.field(name) for name in columns])
@@ -24,7 +23,7 @@ source = pyarrow.RecordBatchReader.from_batches(schema, file.iter_batches(column
 source._export_to_c(ctypes.addressof(stream))
 
 memory_bytes = c_size_t(64 << 20)  # spill_options may stop after any field, and this is its first
-ctx = spill.spill_open_sized(ctypes.byref(memory_bytes), ctypes.sizeof(memory_bytes))
+ctx = spill.spill_open_sized(ctypes.byref(memory_bytes), c_size_t(ctypes.sizeof(memory_bytes)))
 pairs = spill.spill_import_arrow(ctx, stream, b"(String, Double)")
 spill.spill_export_arrow_sized(spill.spill_reduce_by_key(pairs, SPILL_SUM), stream, None, 0)
 for batch in pyarrow.RecordBatchReader._import_from_c(ctypes.addressof(stream)):  # or it raises

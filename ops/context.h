@@ -45,7 +45,7 @@ struct spill_ctx {
     size_t next_id;
     struct sp_scan_cursor *newest_cursor;
     struct sp_gate *gate; /* ops/arrow/gate.h makes it on first use */
-    size_t visits; /* walks of the lineage so far */
+    size_t visits;        /* walks of the lineage so far */
     sp_buffer explanation;
 
     void (*on_stage)(const spill_stage *stage, void *arg);

@@ -176,7 +176,7 @@ const sp_type *sp_arrow_infer(sp_env *env, sp_arena *arena, const sp_arrow_colum
                : type;
 }
 
-static bool bind(sp_env *env, sp_arrow_column *it, const sp_type *type, size_t field);
+static bool bind_column(sp_env *env, sp_arrow_column *it, const sp_type *type, size_t field);
 
 /* Binds the struct's children from *next, and counts them even past the last. A part that is a
  * tuple takes one struct, or else as many children as it needs. */
@@ -190,7 +190,7 @@ static bool bind_parts(sp_env *env, sp_arrow_column *it, size_t *next, const sp_
         if (part->kind == SP_TUPLE && (child == NULL || child->values.kind != SP_ARROW_STRUCT))
             bind_parts(env, it, next, part, field);
         else if (++*next <= it->child_count && child != NULL)
-            bind(env, child, part, field);
+            bind_column(env, child, part, field);
         field += part->width;
     }
     return sp_ok(env);
@@ -209,7 +209,7 @@ static bool bind_values(sp_env *env, sp_arrow_column *it, const sp_type *type, s
         return bind_values(env, it, type->parts[0], field);
     const sp_type *own = scalar_type(it->values);
     if (own == NULL && type->kind == SP_LIST)
-        return bind(env, it->children, type->parts[0], 0);
+        return bind_column(env, it->children, type->parts[0], 0);
     if (own != NULL && (own == &sp_type_unit || own->kind == type->kind ||
                         (own == &sp_type_long && type->kind == SP_DOUBLE)))
         return true;
@@ -217,7 +217,7 @@ static bool bind_values(sp_env *env, sp_arrow_column *it, const sp_type *type, s
                          own != NULL ? own->text : "List", type->text);
 }
 
-static bool bind(sp_env *env, sp_arrow_column *it, const sp_type *type, size_t field)
+static bool bind_column(sp_env *env, sp_arrow_column *it, const sp_type *type, size_t field)
 {
     it->field = field;
     it->optional = type->kind == SP_OPTION && !is_table(it);
@@ -227,5 +227,5 @@ static bool bind(sp_env *env, sp_arrow_column *it, const sp_type *type, size_t f
 
 bool sp_arrow_bind(sp_env *env, sp_arrow_column *root, const sp_type *type)
 {
-    return bind(env, root, type, 0);
+    return bind_column(env, root, type, 0);
 }

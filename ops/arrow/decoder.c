@@ -40,14 +40,14 @@ static bool has_buffers(const struct ArrowArray *array, sp_arrow_kind kind)
         least = 1;
     else if (kind == SP_ARROW_BYTES || kind == SP_ARROW_BYTES_VIEW || kind == SP_ARROW_LIST_VIEW)
         least = 3;
-    return array != NULL && array->n_buffers >= least && array->length >= 0 && array->offset >= 0;
+    return array->n_buffers >= least && array->length >= 0 && array->offset >= 0;
 }
 
 bool sp_arrow_check(sp_env *env, const sp_arrow_column *column, const struct ArrowArray *array)
 {
     if (column->index.kind != SP_ARROW_NULL)
         array = has_buffers(array, column->index.kind) ? array->dictionary : NULL;
-    if (!has_buffers(array, column->values.kind) ||
+    if (array == NULL || !has_buffers(array, column->values.kind) ||
         (size_t)array->n_children != column->child_count)
         return malformed(env, column);
     for (size_t i = 0; i < column->child_count; i++) {

@@ -91,7 +91,7 @@ spill_status spill_export_arrow_sized(spill_ds *ds, struct ArrowArrayStream *out
         sp_fail_errno(env, ENOMEM, "cannot start an Arrow stream");
     } else {
         spill_arrow_options copy;
-        *it = (exported){.gate = gate, .encoder = {env, ds->is.type}};
+        *it = (exported){.gate = gate, .encoder = {.env = env, .type = ds->is.type}};
         if (sp_copy_options(env, &copy, sizeof copy, options, options_bytes)) {
             it->encoder.binary = copy.binary;
             it->scan.cursor = spill_scan(ds);

@@ -30,7 +30,7 @@ class Error(ctypes.Structure):
 LONG = "a string too long to fit in a view"
 WORDS = ["é", None, "", LONG, "é"]
 WHOLE = [1, None, 0, 127, 5]
-LISTS = [[1, None], None, [], [3], [4, 5, 6]]
+LISTS: list[Any] = [[1, None], None, [], [3], [4, 5, 6]]
 
 # An array of five values, the type that it is inferred to be, and the values that come back.
 CASES: list[tuple[Any, str, list[Any]]] = [
