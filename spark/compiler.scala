@@ -14,10 +14,11 @@ object SpillCompiler {
   final case class Refusal(line: Int, message: String) extends Exception(message)
 
   private val Opening = Seq(
-    "import org.apache.spark.{HashPartitioner, Partitioner, SparkContext}",
+    "import org.apache.spark.{HashPartitioner, Partitioner, SparkConf, SparkContext}, org.apache.spark.sql.SparkSession",
     "import org.apache.spark.broadcast.Broadcast, org.apache.spark.rdd.RDD, org.apache.spark.storage.StorageLevel",
     "import org.apache.spark.util.{DoubleAccumulator, LongAccumulator, StatCounter}",
-    "import java.util.regex.Pattern, scala.util.Random, scala.util.matching.Regex",
+    "import java.util.regex.Pattern, scala.util.matching.Regex",
+    "import scala.util.{Failure, Random, Success, Try}, scala.util.control.NonFatal",
     "import SpillPrelude.{Row, SpillSources}, SpillScope._",
     "object SpillJob extends Serializable { def run(): Any = SpillValues.variable { ").mkString("; ")
 
@@ -100,8 +101,19 @@ final class SpillCompiler(settings: Settings, store: StoreReporter) extends Glob
       case _ => false
     }
 
+    /** An application's statements become the script's own, and then its main is called. */
+    private def spliced(statement: Tree): List[Tree] = statement match {
+      case ModuleDef(_, _, Template(_, _, _ :: body)) =>
+        val (main, rest) = body.partition { case it: DefDef => it.name == nme.main; case _ => false }
+        rest ++ main ++ main.map(_ => Apply(Ident(nme.main), List(Ident(TermName("args")))))
+      case _ => List(statement)
+    }
+
     override def transform(tree: Tree): Tree = super.transform(tree) match {
-      case Block(statements, last) => atPos(tree.pos)(nest(statements, last))
+      case Block(statements, last) => atPos(tree.pos)(nest(statements.flatMap(spliced), last))
+      // The driver has made the one context that there can be.
+      case Apply(Select(New(made: RefTree), _), _) if made.name.decoded == "SparkContext" =>
+        atPos(tree.pos)(Select(Ident(TermName("SpillScope")), TermName("sc")))
       // Spark's own would hide the prelude's.
       case Apply(Select(context, name), arguments) if Readers(name.decoded) =>
         atPos(tree.pos)(Apply(Select(Apply(Ident(TermName("SpillSources")), List(context)), name), arguments))

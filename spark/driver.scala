@@ -134,7 +134,10 @@ object SpillDriver {
       case SpillCompiler.Refusal(line, message) => say(Some(line), "cannot run on Spark: " + message); Refused
       case cause =>
         val frame = causes.reverse.flatMap(_.getStackTrace).find(_.getFileName == SpillCompiler.FileName)
-        say(frame.map(_.getLineNumber), if (cause.isInstanceOf[SpillPrelude.Failure]) cause.getMessage else cause.toString)
+        say(frame.map(_.getLineNumber), cause match {
+          case _: SpillPrelude.Failure | _: SpillPrelude.Gap => cause.getMessage
+          case _ => cause.toString
+        })
         Failed
     }
   }

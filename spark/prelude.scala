@@ -21,6 +21,10 @@ object SpillPrelude extends Serializable {
   final class Failure(message: String) extends RuntimeException(message)
   def fail(message: String): Nothing = throw new Failure(message)
 
+  /** What fails on Spark alone. A script must not catch it, so it is an Error, of a kind that spares the executor. */
+  final class Gap(message: String) extends LinkageError(message)
+  def gap(message: String): Nothing = throw new Gap(message)
+
   implicit class SpillSources(sc: SparkContext) {
     def textFile(path: String, minPartitions: Int = 2, encoding: String = "") = lines(sc, path, minPartitions, encoding)
     def wholeTextFiles(path: String, minPartitions: Int = 2, encoding: String = "") = wholeTexts(sc, path, encoding)
@@ -45,7 +49,7 @@ object SpillPrelude extends Serializable {
     val out = new ByteArrayOutputStream
     text.codePoints.forEach { point =>
       if (point >= 0xDC80 && point <= 0xDCFF) out.write(point)
-      else if (point >= 0xD800 && point <= 0xDFFF) fail("on Spark, a character beyond U+FFFF has been cut in two")
+      else if (point >= 0xD800 && point <= 0xDFFF) gap("on Spark, a character beyond U+FFFF has been cut in two")
       else out.write(Character.toString(point).getBytes(UTF_8))
     }
     out.toByteArray

@@ -17,7 +17,7 @@ import scala.runtime.{RichDouble, RichInt, RichLong}
 import scala.util.matching.Regex
 
 object SpillRules {
-  import SpillPrelude.{decode, encode, fail}
+  import SpillPrelude.{decode, encode, gap}
   import SpillValues._
 
   // ---- Numbers ----
@@ -45,7 +45,7 @@ object SpillRules {
 
   object OfChar {
     def toChar(a: Long) =
-      if (a.isValidChar && !a.toChar.isSurrogate) a.toChar else fail(s"toChar: no Char on Spark has the number $a")
+      if (a.isValidChar && !a.toChar.isSurrogate) a.toChar else gap(s"toChar: no Char on Spark has the number $a")
   }
 
   object OfMath {
@@ -56,6 +56,7 @@ object SpillRules {
     def floorDiv(a: Long, b: Long) = if (b == -1) Math.negateExact(a) else Math.floorDiv(a, b)
   }
 
+  object OfInteger { def parseInt(text: String, radix: Int = 10) = int(java.lang.Long.parseLong(text, radix)) }
   object OfRichInt { def abs(a: RichInt) = OfMath.abs(a.self) }
 
   object OfRichLong {
@@ -95,6 +96,7 @@ object SpillRules {
     def >(a: StringOps, b: String) = compare(a, b) > 0
     def >=(a: StringOps, b: String) = compare(a, b) >= 0
     def groupBy[K](text: StringOps, key: Char => K) = grouped(narrow(text.mkString).toSeq, key, text.groupBy(key))
+    def toInt(text: StringOps) = int(text.toLong)
     def toIntOption(text: StringOps) = text.toLongOption.map(int)
     def format(format: StringOps, values: Any*) = OfString.format(format.mkString, values: _*)
   }
@@ -148,7 +150,8 @@ object SpillRules {
 
   object OfPrintStream {
     def print(out: Any, value: Any) = OfPredef.print(value)
-    def println(out: Any, value: Any = "") = OfPredef.println(value)
+    def println(out: java.io.PrintStream, value: Any = "") =
+      if (out eq System.err) out.println(show(value)) else OfPredef.println(value)
   }
 
   // ---- RDDs ----

@@ -3,11 +3,11 @@
 import scala.collection.immutable.{HashMap, HashSet, NumericRange, TreeMap, TreeSet}
 
 object SpillValues {
-  import SpillPrelude.{encode, fail}
+  import SpillPrelude.{encode, fail, gap}
 
   def int(n: Long): Int =
     if (n.isValidInt) n.toInt
-    else fail(s"$n does not fit in an Int, which has 32 bits on Spark; use a Long, as in 1L or toLong")
+    else gap(s"$n does not fit in an Int, which has 32 bits on Spark; use a Long, as in 1L or toLong")
 
   object ExactInt extends Numeric.IntIsIntegral with Ordering.IntOrdering {
     override def plus(a: Int, b: Int) = int(a.toLong + b)
@@ -23,7 +23,7 @@ object SpillValues {
     case Numeric.IntIsIntegral => ExactInt
     case Numeric.LongIsIntegral => ExactLong
     case Numeric.DoubleIsFractional => numeric
-    case _ => fail("a sum of Chars or bytes would wrap on Spark; map them to Int first")
+    case _ => gap("a sum of Chars or bytes would wrap on Spark; map them to Int first")
   }).asInstanceOf[Numeric[A]]
 
   def partitions(count: Int): Int = if (count > 0) count else fail(s"there must be at least 1 partition, not $count")
@@ -37,7 +37,7 @@ object SpillValues {
   /** Lets through only text whose Chars are its code points. */
   def narrow(text: String): String =
     if (length(text) == text.length) text
-    else fail(s"on Spark this method would count a character beyond U+FFFF as two, in \"${text.take(100)}\"")
+    else gap(s"on Spark this method would count a character beyond U+FFFF as two, in \"${text.take(100)}\"")
 
   def narrowOps(text: scala.collection.StringOps): scala.collection.StringOps = narrow(text.mkString)
 
@@ -91,6 +91,7 @@ object SpillValues {
       case items: Iterable[_] => listed("List", items)
       case items: Iterator[_] => listed("Iterator", items)
       case None => "None"
+      case _: scala.util.Failure[_] => "Failure"
       case parts: Product =>
         val isTuple = parts.getClass.getName.startsWith("scala.Tuple")
         parts.productIterator.map(show).mkString(if (isTuple) "(" else parts.productPrefix + "(", ",", ")")

@@ -54,6 +54,14 @@ static void match_some(sp_compiler *c, sp_block *block, const sp_tree *pattern, 
                 sp_expand(c, "a.$at(0)", subject, NULL));
 }
 
+static void match_try(sp_compiler *c, sp_block *block, const sp_tree *pattern, sp_node *subject)
+{
+    bool succeeds = strstr(pattern->name, "Success") != NULL;
+    test(c, block, sp_expand(c, succeeds ? "a.isSuccess" : "a.isFailure", subject, NULL));
+    match_value(c, block, pattern->kids[0],
+                sp_expand(c, succeeds ? "a.get" : "a.$cause", subject, NULL));
+}
+
 static void match_extractor(sp_compiler *c, sp_block *block, const sp_tree *pattern,
                             sp_node *subject)
 {
@@ -71,6 +79,9 @@ static void match_extractor(sp_compiler *c, sp_block *block, const sp_tree *patt
                     sp_keep(c, block->node, sp_expand(c, "a.tail", groups, NULL), block->global));
     } else if (found == NULL && sp_is(name, "Some") && type->kind == SP_TY_OPTION) {
         match_some(c, block, pattern, subject);
+    } else if (found == NULL && sp_among(name, "Success Failure util.Success util.Failure") &&
+               type->kind == SP_TY_WRAPPER && sp_is(type->name, "Try") && pattern->count == 1) {
+        match_try(c, block, pattern, subject);
     } else if (found == NULL && sp_among(name, "List Seq Array Vector") &&
                type->kind == SP_TY_SEQ) {
         match_items(c, block, pattern, subject);
@@ -82,7 +93,7 @@ static void match_extractor(sp_compiler *c, sp_block *block, const sp_tree *patt
         match_value(c, block, pattern->kids[1],
                     sp_expand(c, at_end ? "a.last" : "a.tail", subject, NULL));
     } else {
-        if (found == NULL && !sp_among(name, "Some List Seq Array Vector :: +: :+"))
+        if (found == NULL && !sp_among(name, "Some Success Failure List Seq Array Vector :: +: :+"))
             sp_check(c, block->scope, sp_tree_new(c, SP_TREE_NAME, pattern->place, name), NULL);
         cannot_match(c, subject);
     }

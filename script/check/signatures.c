@@ -32,6 +32,9 @@ static const struct named_type {
     {"BoundedDouble", SP_TY_WRAPPER, 0, "(Double, Double, Double, Double)"},
     {"PartialResult", SP_TY_WRAPPER, 2, NULL}, /* an estimate, and the RDD that it is of */
     {"Broadcast", SP_TY_WRAPPER, 1, NULL},
+    {"Try", SP_TY_WRAPPER, 1, "Boolean"},
+    {"SparkConf", SP_TY_WRAPPER, 0, "Boolean"},
+    {"SparkSession", SP_TY_WRAPPER, 0, "Boolean"},
     {"RDD", SP_TY_HANDLE, 1, NULL},
     {"SparkContext", SP_TY_HANDLE, 0, NULL},
     {"LongAccumulator", SP_TY_HANDLE, 0, NULL},
@@ -40,9 +43,11 @@ static const struct named_type {
     {"Self", SP_TY_SEQ, 1, NULL},
     {"Partial", SP_TY_FUNCTION, 2, NULL},
     {"Reversed", SP_TY_WRAPPER, 1, NULL},
+    {"Caught", SP_TY_WRAPPER, 0, "Boolean"},
+    {"Builder", SP_TY_WRAPPER, 0, "Boolean"},
 };
 
-enum { LIBRARY_TYPES = 3 };
+enum { LIBRARY_TYPES = 5 };
 
 static const sp_ty *parameter(sp_compiler *c, sp_definition *owner, const char *name,
                               char constraint)
@@ -79,7 +84,7 @@ static _Noreturn void unknown_type(sp_compiler *c, const sp_scope *scope, const 
 {
     if (sp_among(name, "Float Short Byte BigInt BigDecimal"))
         sp_reject(c, "%s is not supported; the numbers are Int, Long and Double", name);
-    if (sp_among(name, "Any AnyVal AnyRef Either Try PartialFunction ArrayBuffer ListBuffer "
+    if (sp_among(name, "Any AnyVal AnyRef Either PartialFunction ArrayBuffer ListBuffer "
                        "HashMap HashSet StringBuilder DataFrame Dataset"))
         sp_reject(c, "the type %s is not supported", name);
     sp_suggestion suggestion = {.typed = name};

@@ -110,11 +110,13 @@ static void check_import(sp_compiler *c, sp_block *block, const sp_tree *tree)
         "scala.language StorageLevel spark.implicits org.apache.spark org.apache.spark.rdd "
         "org.apache.spark.rdd.RDD org.apache.spark.SparkContext org.apache.spark.storage "
         "org.apache.spark.storage.StorageLevel org.apache.spark.broadcast org.apache.spark.util "
-        "org.apache.spark.partial scala.reflect scala.util.Random java.util.regex";
+        "org.apache.spark.partial scala.reflect scala.util.Random java.util.regex "
+        "org.apache.spark.sql scala.util.control";
     for (size_t i = 0; i < tree->count; i++) {
         const char *name = tree->kids[i]->name;
-        bool known = sp_among(tree->name, built_in) ||
-                     (sp_among(tree->name, "scala.util util") && sp_is(name, "Random"));
+        bool known =
+            sp_among(tree->name, built_in) || (sp_among(tree->name, "scala.util util") &&
+                                               sp_among(name, "Random Try Success Failure"));
         if (!known || sp_is(name, "mutable"))
             sp_reject(c, "%s.%s is not supported: a script can import only what is built in",
                       tree->name, name);

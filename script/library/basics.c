@@ -164,6 +164,12 @@ static void print(sp_site *site)
     sp_must(site->m, !failed || sp_fail_errno(site->m->env, errno, "cannot print"));
 }
 
+static void complain(sp_site *site)
+{
+    if (site->m->printed != NULL)
+        fwrite(site->args[0]->strings->ptr, 1, site->args[0]->strings->len, stderr);
+}
+
 static void fail(sp_site *site)
 {
     spill_str message = site->args[0]->strings[0];
@@ -219,6 +225,8 @@ static const sp_method methods[] = {
      .body = "$println(x.toString)"},
     {NULL, "println", "(xs: Any*): Unit", .body = "$println(xs.toString)"},
     {NULL, "print Console.print System.out.print", "(x: A): Unit", .body = "$print(x.toString)"},
+    {NULL, "System.err.println Console.err.println", "(x: A): Unit",
+     .body = "$complain(x.toString + \"\\n\")"},
     {NULL, "identity", "(x: A): A", .body = "x"},
     {NULL, "Tuple2 new.Tuple2", "(a: A, b: B): (A, B)", .body = "(a, b)"},
     {NULL, "require", "(condition: Boolean): Unit",
@@ -233,17 +241,14 @@ static const sp_method methods[] = {
     {NULL,
      "new.Exception new.RuntimeException new.IllegalArgumentException new.IllegalStateException",
      "(message: String): Exception", .body = "message"},
-    {NULL, "Try Success Failure", "",
-     .refusal = "; toIntOption and the like give None on bad input"},
     {NULL, "Left Right", "", .refusal = "; use an Option, or a tuple"},
     {NULL, "Stream LazyList Iterator.from Iterator.continually Iterator.iterate", "",
      .refusal = "; every collection has an end, so use a range or zipWithIndex"},
     {NULL, "sys.exit System.exit", "", .refusal = "; use sys.error or require"},
     {NULL, "sys.env System.getenv", "", .refusal = "; pass the value in args"},
     {NULL, "Source StdIn", "", .refusal = "; use sc.textFile"},
-    {NULL,
-     "Thread Future System.err Console.err implicitly ListMap TreeMap SortedMap TreeSet SortedSet",
-     "", .refusal = ""},
+    {NULL, "Thread Future implicitly ListMap TreeMap SortedMap TreeSet SortedSet", "",
+     .refusal = ""},
     {NULL, "ArrayBuffer ListBuffer HashMap HashSet StringBuilder new.StringBuilder new.Array", "",
      .refusal = "; collections do not change, so keep a List or a Map in a var, or use a fold"},
 
@@ -255,6 +260,7 @@ static const sp_method methods[] = {
     {"A", "$as", "[B]: B", .rewrite = retype},
     {"A", "$content", ": A", .rewrite = unwrap},
     {NULL, "$fail", "(message: String): Nothing", .kernel = fail},
+    {NULL, "$complain", "(text: String): Unit", .kernel = complain, .flags = SP_PRINTS},
     {NULL, "$print", "(text: String): Unit", .kernel = print, .flags = SP_PRINTS},
     {NULL, "$println", "(text: String): Unit", .kernel = print, .flags = SP_PRINTS,
      .variant = true},

@@ -88,8 +88,6 @@ static void reset_accumulator(sp_site *site)
 
 static const sp_method methods[] = {
     {NULL, "sc spark.sparkContext", ": SparkContext", SP_DRIVEN(kernel, context)},
-    {NULL, "new.SparkContext new.SparkConf SparkSession.builder", "",
-     .refusal = "; sc is there already"},
     {NULL, "spark.read spark.sql spark.createDataFrame spark.range sqlContext", "",
      .refusal = "; spill has RDDs, and no DataFrames"},
     {NULL, "$args", ": Array[String]", SP_DRIVEN(kernel, arguments)},
@@ -125,6 +123,7 @@ static const sp_method methods[] = {
      SP_DRIVEN(kernel, new_accumulator), .variant = SPILL_VALUE_F64},
     {SC, "collectionAccumulator accumulator", "",
      .refusal = "; there are longAccumulator and doubleAccumulator"},
+    {"LongAccumulator", "count avg", "", .refusal = "; count in a second accumulator"},
     {"LongAccumulator", "add", "(amount: Long): Unit", .kernel = accumulate, .flags = SP_TALLIES},
     {"LongAccumulator", "value sum", ": Long", SP_DRIVEN(kernel, accumulated)},
     {"LongAccumulator", "reset", ": Unit", SP_DRIVEN(kernel, reset_accumulator)},

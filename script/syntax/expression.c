@@ -208,6 +208,49 @@ static sp_tree *parse_if(sp_parser *p, sp_tree *tree)
     return SP_WITH(p->c, tree, sp_accept(p, "else") ? sp_parse_expression(p) : NULL);
 }
 
+/* As `while ({ body; condition }) ()`. */
+static sp_tree *parse_do(sp_parser *p, sp_tree *tree)
+{
+    sp_tree *round = SP_WITH(p->c, tree_at(p, SP_TREE_BLOCK, tree), sp_parse_expression(p));
+    sp_accept(p, ";");
+    sp_expect(p, "while");
+    tree->kind = SP_TREE_WHILE;
+    return SP_WITH(p->c, tree, SP_WITH(p->c, round, parse_condition(p)),
+                   tree_at(p, SP_TREE_TUPLE, tree));
+}
+
+/* As `Try(body) match { case Success(x) => x; case Failure(e) => ... }`. A failure has no class, so
+ * only a case that takes them all has Scala's meaning. */
+static sp_tree *parse_try(sp_parser *p, sp_place place)
+{
+    sp_compiler *c = p->c;
+    sp_tree *attempt =
+        SP_WITH(c, sp_tree_new(c, SP_TREE_APPLY, place, NULL),
+                sp_tree_new(c, SP_TREE_NAME, place, "util.Try"), sp_parse_expression(p));
+    sp_expect(p, "catch");
+    sp_expect(p, "{");
+    sp_tree *cases = parse_cases(p);
+    sp_expect(p, "}");
+    sp_tree *handler = cases->kids[0];
+    const sp_tree *caught = handler->kids[0];
+    sp_point_at(c, caught->place);
+    if (cases->count > 1 || handler->kids[1] != NULL ||
+        !(caught->kind == SP_TREE_TYPED ? sp_is(caught->kids[1]->name, "Exception")
+                                        : caught->kind == SP_TREE_EXTRACT && caught->count == 1 &&
+                                              sp_is(caught->name, "NonFatal")))
+        sp_reject(c, "this `catch` is not supported, as failures have no classes; give it the one "
+                     "case `e: Exception`");
+    handler->kids[0] =
+        SP_WITH(c, sp_tree_new(c, SP_TREE_EXTRACT, place, "util.Failure"), caught->kids[0]);
+    const char *name = sp_fresh_name(p);
+    sp_tree *success = SP_WITH(c, sp_tree_new(c, SP_TREE_EXTRACT, place, "util.Success"),
+                               sp_tree_new(c, SP_TREE_BIND, place, name));
+    SP_WITH(c, cases,
+            SP_WITH(c, tree_at(p, SP_TREE_CASE, success), success, NULL,
+                    sp_tree_new(c, SP_TREE_NAME, place, name)));
+    return SP_WITH(c, tree_at(p, SP_TREE_MATCH, attempt), attempt, cases);
+}
+
 static sp_tree *parse_ascription(sp_parser *p, sp_tree *tree)
 {
     if (sp_sees(p, "_") && sp_is(p->at[1].text, "*")) {
@@ -231,6 +274,10 @@ static sp_tree *parse_plain(sp_parser *p)
         return sp_parse_for(p);
     if (sp_accept(p, "throw"))
         return sp_tree_call(p->c, tree->place, sp_parse_expression(p), "$throw", NULL);
+    if (sp_accept(p, "try"))
+        return parse_try(p, tree->place);
+    if (sp_accept(p, "do"))
+        return parse_do(p, tree);
     if (sp_accept(p, "while")) {
         tree->kind = SP_TREE_WHILE;
         SP_WITH(p->c, tree, parse_condition(p));

@@ -35,11 +35,10 @@ void sp_expected(sp_parser *p, const char *what)
     static const char *const outside[][2] = {
         {"abstract class trait sealed extends with super this final override private protected",
          "; a simple `case class` is"},
-        {"object package", "; write its statements at the top level"},
-        {"try catch finally", "; toIntOption and the like give None on bad input"},
+        {"object package", " but as a script's last statement, with a `main` or `extends App`"},
+        {"finally", "; put its statements after the `try`"},
         {"null", "; use an Option"},
         {"return", "; a function gives the value of its last expression"},
-        {"do", "; use `while`"},
         {"implicit", "; pass the value, as in xs.sorted(ordering)"},
         {"lazy", "; use a `val` or a `def`"},
         {"forSome macro <: >: # @", ""},
@@ -296,6 +295,38 @@ static sp_tree *parse_statement(sp_parser *p)
     return lambda != NULL ? lambda : sp_parse_expression(p);
 }
 
+/* An application's statements become the script's own. Its main comes last, as it may use what is
+ * below it, and is then called. */
+static void parse_application(sp_parser *p, sp_tree *script)
+{
+    const sp_token *keyword = p->at++;
+    sp_expect_name(p);
+    bool is_app = sp_sees(p, "extends") && sp_is(p->at[1].text, "App");
+    p->at += is_app ? 2 : 0;
+    sp_expect(p, "{");
+    const sp_tree *body = sp_parse_statements(p);
+    sp_expect(p, "}");
+    sp_tree *entry = NULL;
+    for (size_t i = 0; i < body->count; i++) {
+        if (body->kids[i]->kind == SP_TREE_DEF && sp_is(body->kids[i]->name, "main") &&
+            entry == NULL)
+            entry = body->kids[i];
+        else
+            SP_WITH(p->c, script, body->kids[i]);
+    }
+    if ((entry != NULL) == is_app || p->at->kind != SP_TOKEN_END) {
+        p->at = keyword;
+        sp_expected(p, "a statement");
+    }
+    sp_tree *call = sp_begin(p, is_app ? SP_TREE_TUPLE : SP_TREE_APPLY, NULL);
+    if (is_app)
+        SP_WITH(p->c, script, call);
+    else
+        SP_WITH(p->c, script, entry,
+                SP_WITH(p->c, call, sp_begin(p, SP_TREE_NAME, "main"),
+                        sp_begin(p, SP_TREE_NAME, "args")));
+}
+
 static bool at_block_end(const sp_parser *p)
 {
     return p->at->kind == SP_TOKEN_END || sp_sees(p, "}") ||
@@ -314,7 +345,10 @@ sp_tree *sp_parse_statements(sp_parser *p)
     while (!at_block_end(p)) {
         if (sp_accept(p, ";"))
             continue;
-        SP_WITH(p->c, block, parse_statement(p));
+        if (sp_sees(p, "object") && p->c->depth == 1)
+            parse_application(p, block);
+        else
+            SP_WITH(p->c, block, parse_statement(p));
         if (!at_block_end(p) && !sp_sees(p, ";") && !sp_on_new_line(p))
             sp_expected(p, "a new line or `;`");
     }

@@ -327,9 +327,10 @@ static const char *instance_of(const sp_definition *row)
 
 static bool needs_rdd(const sp_ty *type)
 {
-    bool needs = type != NULL &&
-                 (type->kind == SP_TY_HANDLE || type->kind == SP_TY_CLASS ||
-                  (type->kind == SP_TY_WRAPPER && !sp_among(type->name, "Regex Match Exception")));
+    bool needs =
+        type != NULL &&
+        (type->kind == SP_TY_HANDLE || type->kind == SP_TY_CLASS ||
+         (type->kind == SP_TY_WRAPPER && !sp_among(type->name, "Regex Match Exception Try")));
     for (size_t i = 0; type != NULL && i < type->count; i++)
         needs |= needs_rdd(type->parts[i]);
     return needs;

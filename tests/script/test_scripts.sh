@@ -141,9 +141,13 @@ def f(n: Int): Int = return n
 lazy val a = 1
 implicit val a = 1
 val a, b = 1
-try { 1 } catch { case e: Exception => 2 }
-scala.util.Try(1)
-var i = 0; do { i += 1 } while (i < 3)
+object A extends App { println(1) }; 2
+try { 1 } catch { case e: NumberFormatException => 2 }
+try { 1 } catch { case e: Exception => 2 } finally println(3)
+try { 1 } catch { case e: Exception => e.getMessage.length }
+scala.util.Try(println(1))
+scala.util.Try(sc.textFile("a").count)
+val n = sc.longAccumulator; sc.range(0, 3).map(x => scala.util.Try(n.add(x)).isSuccess)
 "a" != null
 List(1, "a")
 if (args.isEmpty) 1 else "a"

@@ -64,10 +64,10 @@ test_a_closed_pipe_ends_the_job_quietly() {
     same "$(cat first) $(grep -c '^spill: -e' errors)" "1 0"
 }
 
-# Scripts have no `try`, so this one goes unchecked to the driver that the tests above have built.
+# Scripts cannot catch these, so this one goes unchecked to the driver that the tests above have built.
 test_what_cannot_agree_fails() {
     local script
-    script=$(sed '/^\/\//d; s/.*/try { val x = { & }; println("""&""") } catch { case _: Exception => }/' \
+    script=$(sed '/^\/\//d; s/.*/try { val x = { & }; println("""&""") } catch { case _: Throwable => }/' \
         "$here/failures.scala")
     printf 'failures\0%s\0%s\nprintln("end")' 0 "$script" >job
     printf 'Big report\na,b\n1,2\n' >titled.csv

@@ -11,6 +11,9 @@ math.abs(Int.MinValue)
 3000000000L.intValue
 3e9.toInt
 "3000000000".toIntOption
+Try("3000000000".toInt)
+Try(Integer.parseInt("3000000000"))
+try Int.MaxValue + 1 catch { case e: Exception => 0 }
 'z' * 100000000
 128512.toChar
 Long.MaxValue + 1
