@@ -1,9 +1,7 @@
 #include "formats/remote/aws.h"
 
 #include <ctype.h>
-#include <stdio.h>
 
-#include "formats/remote/sha256.h"
 #include "storage/io.h"
 
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz0123456789-"
@@ -174,62 +172,4 @@ void sp_aws_address(sp_env *env, const sp_aws *aws, spill_str bucket, sp_buffer 
         sp_buffer_printf(env, url, "https://s3.%s.amazonaws.com%s/", aws->region, country);
     }
     sp_url_encode(env, url, bucket, "");
-}
-
-typedef struct hex {
-    char text[2 * sizeof(sp_sha256) + 1];
-} hex;
-
-static hex hex_of(sp_sha256 hash)
-{
-    hex it;
-    for (size_t i = 0; i < sizeof hash; i++)
-        snprintf(it.text + 2 * i, 3, "%02x", (unsigned char)hash.bytes[i]);
-    return it;
-}
-
-void sp_aws_sign(sp_env *env, const sp_aws *aws, const char *method, const char *url, time_t now,
-                 sp_buffer *headers)
-{
-    if (aws->key_id == NULL)
-        return;
-    char moment[sizeof "20130524T000000Z"];
-    strftime(moment, sizeof moment, "%Y%m%dT%H%M%SZ", gmtime_r(&now, &(struct tm){0}));
-    sp_url parts = sp_url_parts(url);
-    const char *query = strchrnul(parts.path, '?');
-    const char *names = aws->token != NULL
-                            ? "host;x-amz-content-sha256;x-amz-date;x-amz-security-token"
-                            : "host;x-amz-content-sha256;x-amz-date";
-
-    sp_buffer text = {0};
-    sp_buffer_printf(env, &text, "%s\n%.*s\n%s\n", method, (int)(query - parts.path), parts.path,
-                     query + (*query == '?'));
-    size_t start = text.bytes;
-    sp_buffer_printf(env, &text,
-                     "host:%.*s\nx-amz-content-sha256:UNSIGNED-PAYLOAD\nx-amz-date:%s\n",
-                     (int)parts.host.len, parts.host.ptr, moment);
-    if (aws->token != NULL)
-        sp_buffer_printf(env, &text, "x-amz-security-token:%s\n", aws->token);
-    for (size_t at = start, len; sp_ok(env) && at < text.bytes; at += len + 1) {
-        len = strcspn((char *)text.data + at, "\n");
-        sp_buffer_printf(env, headers, "%.*s%c", (int)len, (char *)text.data + at, '\0');
-    }
-    sp_buffer_printf(env, &text, "\n%s\nUNSIGNED-PAYLOAD", names);
-    hex request = hex_of(sp_sha256_of(sp_buffer_str(&text)));
-
-    text.bytes = 0;
-    sp_buffer_printf(env, &text, "AWS4%s", aws->secret);
-    sp_sha256 key = sp_hmac_sha256(sp_buffer_str(&text), (spill_str){moment, 8});
-    text.bytes = 0;
-    sp_buffer_printf(env, &text, "AWS4-HMAC-SHA256\n%s\n%.8s/%s/s3/aws4_request\n%s", moment,
-                     moment, aws->region, request.text);
-    spill_str steps[] = {sp_str(aws->region), sp_str("s3"), sp_str("aws4_request"),
-                         sp_buffer_str(&text)};
-    for (size_t i = 0; i < SP_LENGTH(steps); i++)
-        key = sp_hmac_sha256((spill_str){key.bytes, sizeof key}, steps[i]);
-    sp_buffer_printf(env, headers,
-                     "Authorization: AWS4-HMAC-SHA256 Credential=%s/%.8s/%s/s3/aws4_request, "
-                     "SignedHeaders=%s, Signature=%s%c",
-                     aws->key_id, moment, aws->region, names, hex_of(key).text, '\0');
-    sp_buffer_free(env, &text);
 }

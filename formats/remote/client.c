@@ -31,13 +31,11 @@ static bool charge(sp_env *env, sp_client *client, size_t links, bool uses_tls)
 static bool load(sp_env *env, sp_client *client)
 {
     void *library = dlopen("libcurl.so.4", RTLD_LAZY | RTLD_NODELETE);
-    if (library == NULL)
-        library = dlopen("libcurl-gnutls.so.4", RTLD_LAZY | RTLD_NODELETE);
     bool ok = library != NULL;
 #define FIND(name) ok = ok && (*(void **)&client->name = dlsym(library, "curl_" #name)) != NULL;
     SP_CURL_FUNCTIONS(FIND)
     if (!ok)
-        sp_fail(env, SPILL_ERR_IO, "URLs need libcurl 7.66 or later; install it (%s)", dlerror());
+        sp_fail(env, SPILL_ERR_IO, "URLs need libcurl 7.87 or later; install it (%s)", dlerror());
     if (library != NULL)
         dlclose(library);
     return ok && (client->global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ||

@@ -146,9 +146,8 @@ bool sp_http_back_off(sp_env *env, sp_http *http)
     size_t most = sp_min((size_t)FIRST_PAUSE_MILLISECONDS << sp_min(failures - 1, 10),
                          PAUSE_MILLISECONDS_MAX);
     size_t pause = most - sp_checksum(&now, sizeof now, env->index) % (most / 2);
-    uint64_t asked;
-    if (!http->is_tidying && sp_str_number(sp_str(http->response.retry_after), &asked))
-        pause = sp_clamp(1000 * asked, pause, PAUSE_MILLISECONDS_MAX);
+    if (!http->is_tidying)
+        pause = sp_clamp(1000 * http->response.retry_after_seconds, pause, PAUSE_MILLISECONDS_MAX);
     while (sp_seconds() < now + (double)pause / 1000 && (http->is_tidying || sp_keep_going(env)))
         usleep(10000);
     return sp_ok(env);

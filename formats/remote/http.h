@@ -26,6 +26,8 @@ typedef struct sp_http_request {
     uint64_t file_offset;
     uint64_t file_bytes;
 
+    /* libcurl 7.88 signs a URL as it stands. So it must be canonical: encoded by sp_url_encode,
+     * with its parameters in order and an = in each. */
     const struct sp_aws *signer;
     bool follows_redirects; /* a user and password stay with their host, and TLS stays on */
     bool is_single;         /* a failure that may pass is left to the caller, and not retried */
@@ -42,13 +44,13 @@ typedef struct sp_http_request {
 typedef struct sp_http_response {
     long status;
     uint64_t bytes; /* or SP_UNKNOWN_BYTES */
+    uint64_t retry_after_seconds;
     bool is_chunked;
     char etag[256];
     char range[80];
     char date[40];
     char modified[40];
     char region[40];
-    char retry_after[8];
     char location[4096];
 } sp_http_response;
 

@@ -4,55 +4,14 @@
 
 enum { POLL_MILLISECONDS = 100, REDIRECTS_MAX = 10, TIDYING_SECONDS = 5 };
 
-static void keep_header(sp_http_response *response, spill_str name, spill_str value)
-{
-#define FIELD(name, member)                                                                        \
-    {                                                                                              \
-        name, response->member, sizeof response->member                                            \
-    }
-    const struct {
-        const char *name;
-        char *text;
-        size_t bytes;
-    } fields[] = {FIELD("etag", etag),
-                  FIELD("content-range", range),
-                  FIELD("date", date),
-                  FIELD("location", location),
-                  FIELD("last-modified", modified),
-                  FIELD("x-amz-bucket-region", region),
-                  FIELD("retry-after", retry_after)};
-    char lower[32] = {0};
-    for (size_t i = 0; i < name.len && name.len < sizeof lower; i++)
-        lower[i] = (char)(name.ptr[i] | 0x20);
-    for (size_t i = 0; i < SP_LENGTH(fields); i++) {
-        if (strcmp(lower, fields[i].name) == 0 && value.len < fields[i].bytes)
-            *(char *)mempcpy(fields[i].text, value.ptr, value.len) = '\0';
-    }
-    if (strcmp(lower, "content-length") == 0 && !sp_str_number(value, &response->bytes))
-        response->bytes = SP_UNKNOWN_BYTES;
-    response->is_chunked |= strcmp(lower, "transfer-encoding") == 0;
-}
-
 static size_t take_header(char *line, size_t size, size_t len, void *arg)
 {
     sp_transfer *it = arg;
     it->events++;
-    const char *end = line + len;
-    while (end > line && (unsigned char)end[-1] <= ' ')
-        end--;
-    const char *value = memchr(line, ':', (size_t)(end - line));
-    /* Each redirect has a head of its own. */
-    if (len > 5 && memcmp(line, "HTTP/", 5) == 0) {
-        it->http.response = (sp_http_response){.bytes = SP_UNKNOWN_BYTES};
+    /* Each redirect has a head of its own, which an empty line ends. */
+    if (len > 5 && memcmp(line, "HTTP/", 5) == 0)
         it->has_head = false;
-    } else if (end == line) {
-        it->has_head = true;
-    } else if (value != NULL) {
-        spill_str name = {line, (size_t)(value - line)};
-        while (++value < end && (*value == ' ' || *value == '\t')) {
-        }
-        keep_header(&it->http.response, name, (spill_str){value, (size_t)(end - value)});
-    }
+    it->has_head |= len <= strlen("\r\n");
     return size * len;
 }
 
@@ -92,14 +51,22 @@ static size_t give_body(char *room, size_t size, size_t count, void *arg)
     return bytes;
 }
 
+/* NULL if the request is anonymous. */
+static const sp_aws *key_of(const sp_http_request *request)
+{
+    return request->signer != NULL && request->signer->key_id != NULL ? request->signer : NULL;
+}
+
 static bool list_headers(sp_env *env, sp_transfer *it)
 {
     sp_http *http = &it->http;
     size_t own_bytes = http->headers.bytes;
-    SP_HTTP_HEADER(env, http, "%s", "Expect:");
-    if (http->request.signer != NULL)
-        sp_aws_sign(env, http->request.signer, http->request.method, http->url.data, time(NULL),
-                    &http->headers);
+    const sp_aws *aws = key_of(&http->request);
+    /* An empty header keeps libcurl from sending its own, but libcurl 7.88 would sign it. */
+    SP_HTTP_HEADER(env, http, "%s",
+                   aws != NULL ? "x-amz-content-sha256: UNSIGNED-PAYLOAD" : "Expect:");
+    if (aws != NULL && aws->token != NULL)
+        SP_HTTP_HEADER(env, http, "x-amz-security-token: %s", aws->token);
     const char *lines = http->headers.data;
     for (size_t at = 0; sp_ok(env) && at < http->headers.bytes; at += strlen(lines + at) + 1) {
         struct curl_slist *longer = it->client->slist_append(it->header_list, lines + at);
@@ -124,8 +91,6 @@ static bool set_options(sp_transfer *it, bool is_secure)
 {
     const sp_http_request *request = &it->http.request;
     bool has_body = *request->method == 'P';
-    /* CURLOPT_PROTOCOLS by its number, since newer headers warn of what older libraries need. */
-    const CURLoption protocols = (CURLoption)(CURLOPTTYPE_LONG + 181);
     int faults = 0;
 #define SET(option, value) faults += it->client->easy_setopt(it->easy, option, value) != CURLE_OK
     SET(CURLOPT_PRIVATE, it);
@@ -133,7 +98,7 @@ static bool set_options(sp_transfer *it, bool is_secure)
     SET(CURLOPT_NOSIGNAL, 1L);
     SET(CURLOPT_URL, it->http.url.data);
     SET(CURLOPT_PATH_AS_IS, (long)(request->signer != NULL));
-    SET(protocols, (long)(CURLPROTO_HTTPS | (is_secure ? 0 : CURLPROTO_HTTP)));
+    SET(CURLOPT_PROTOCOLS_STR, is_secure ? "https" : "http,https");
     /* HTTP/2 would hold in memory what a paused reader has not taken. */
     SET(CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     SET(CURLOPT_FOLLOWLOCATION, (long)request->follows_redirects);
@@ -155,6 +120,14 @@ static bool set_options(sp_transfer *it, bool is_secure)
     SET(CURLOPT_FRESH_CONNECT, (long)(request->is_single && !has_body));
     if (trusted_roots(request) != NULL)
         SET(CURLOPT_CAINFO, trusted_roots(request));
+    const sp_aws *aws = key_of(request);
+    if (aws != NULL) {
+        char scope[128];
+        snprintf(scope, sizeof scope, "aws:amz:%.64s:s3", aws->region);
+        SET(CURLOPT_AWS_SIGV4, scope);
+        SET(CURLOPT_USERNAME, aws->key_id);
+        SET(CURLOPT_PASSWORD, aws->secret);
+    }
     return faults == 0;
 }
 
@@ -239,11 +212,43 @@ static bool wait_for_news(sp_env *env, sp_transfer *it, size_t room_bytes)
     return sp_ok(env);
 }
 
-/* The status and the scheme are the last redirect's. */
-static bool learn_status(sp_env *env, sp_transfer *it)
+/* Gives whether the header is there. text is left empty if it is not, or is too long. */
+static bool copy_header(const sp_transfer *it, const char *name, char *text, size_t text_bytes)
 {
+    struct curl_header *header;
+    if (it->client->easy_header(it->easy, name, 0, CURLH_HEADER, -1, &header) != CURLHE_OK)
+        return false;
+    if (strlen(header->value) < text_bytes)
+        stpcpy(text, header->value);
+    return true;
+}
+
+static curl_off_t number_of(const sp_transfer *it, CURLINFO info)
+{
+    curl_off_t number = 0;
+    it->client->easy_getinfo(it->easy, info, &number);
+    return number;
+}
+
+/* The last redirect's. */
+static bool learn_head(sp_env *env, sp_transfer *it)
+{
+    sp_http_response *response = &it->http.response;
+#define COPY(name, member) copy_header(it, name, response->member, sizeof response->member)
+    COPY("ETag", etag);
+    COPY("Content-Range", range);
+    COPY("Date", date);
+    COPY("Last-Modified", modified);
+    COPY("Location", location);
+    COPY("x-amz-bucket-region", region);
+    response->is_chunked = copy_header(it, "Transfer-Encoding", NULL, 0);
+    curl_off_t bytes = number_of(it, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T);
+    response->bytes = bytes >= 0 ? (uint64_t)bytes : SP_UNKNOWN_BYTES;
+    curl_off_t seconds = number_of(it, CURLINFO_RETRY_AFTER);
+    response->retry_after_seconds = seconds > 0 ? (uint64_t)seconds : 0;
+
     const char *scheme = NULL;
-    it->client->easy_getinfo(it->easy, CURLINFO_RESPONSE_CODE, &it->http.response.status);
+    it->client->easy_getinfo(it->easy, CURLINFO_RESPONSE_CODE, &response->status);
     it->client->easy_getinfo(it->easy, CURLINFO_SCHEME, &scheme);
     return scheme == NULL || strcasecmp(scheme, "https") != 0 ||
            sp_client_allow_tls(env, it->client);
@@ -272,5 +277,5 @@ bool sp_transfer_read(sp_env *env, sp_transfer *it, char *data, size_t bytes, si
         memcpy(data, it->held + it->held_start, *got);
         it->held_start += *got;
     }
-    return it->http.response.status != 0 || !it->has_head || learn_status(env, it);
+    return it->http.response.status != 0 || !it->has_head || learn_head(env, it);
 }

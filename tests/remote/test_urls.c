@@ -2,29 +2,7 @@
 #include <errno.h>
 
 #include "formats/remote/aws.h"
-#include "formats/remote/sha256.h"
 #include "tests/support/support.h"
-
-static void assert_hash(sp_sha256 hash, const char *expected)
-{
-    char text[2 * sizeof hash + 1];
-    for (size_t i = 0; i < sizeof hash; i++)
-        snprintf(text + 2 * i, 3, "%02x", (unsigned char)hash.bytes[i]);
-    assert_string_equal(text, expected);
-}
-
-/* From FIPS 180-4's examples and RFC 4231. */
-static void hashes_are_the_published_ones(void **state)
-{
-    (void)state;
-    assert_hash(sp_sha256_of(sp_str("abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq")),
-                "248d6a61d20638b8e5c026930c3e6039a33ce45964ff2167f6ecedd419db06c1");
-    char key[131];
-    memset(key, 0xAA, sizeof key);
-    assert_hash(sp_hmac_sha256((spill_str){key, sizeof key},
-                               sp_str("Test Using Larger Than Block-Size Key - Hash Key First")),
-                "60e431591ee0b67f0d8a26aacbf5b77f8e0bc6213728c5140546040f0ee37f54");
-}
 
 static void assert_address(sp_aws aws, const char *bucket, const char *expected)
 {
@@ -127,8 +105,8 @@ static void every_fault_is_reported_and_leaks_nothing(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        TEST(hashes_are_the_published_ones), TEST(a_bucket_has_the_address_that_amazon_gives_it),
-        TEST(an_answer_cut_anywhere_has_no_value), TEST(every_fault_is_reported_and_leaks_nothing)};
+    const struct CMUnitTest tests[] = {TEST(a_bucket_has_the_address_that_amazon_gives_it),
+                                       TEST(an_answer_cut_anywhere_has_no_value),
+                                       TEST(every_fault_is_reported_and_leaks_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
