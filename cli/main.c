@@ -1,3 +1,4 @@
+/* cli/main.c: the process: its signals, its share of the budget, and its exit status. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -133,6 +134,6 @@ int main(int argc, char **argv)
     if (status == SPILL_ERR_CLOSED_PIPE)
         return EXIT_SUCCESS;
     if (status != SPILL_OK)
-        fprintf(stderr, "spill: %s\n", err.message);
+        report_failure("spill: ", err);
     return exit_status;
 }

@@ -3,12 +3,14 @@
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "cli/report.h"
 #include "cli/spark.h"
 
 enum { MEMORY_BYTES_MIN = 32 << 20, THREADS_MAX = 1024 };
@@ -78,7 +80,7 @@ static const char options_help[] =
     "\nA FILE is CSV, TSV or JSON Lines if its extension says so, and otherwise lines of any "
     "bytes.\n"
     "It may be compressed, a folder, a glob, or - for standard input.\n"
-    "But for sort, --top and --keep-order, a result's rows are in no particular order.\n"
+    "Rows come in no particular order, except with sort, --top or --keep-order.\n"
     "A script is Scala, as typed into spark-shell; its last value is the result.\n"
     "\nOptions of the verbs:\n"
     "      --by COLUMNS    the key: names, JSON paths such as user.id, or numbers from 1\n"
@@ -128,10 +130,11 @@ _Noreturn void refuse(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    fputs("spill: ", stderr);
-    vfprintf(stderr, format, args);
-    fputs("; see spill --help\n", stderr);
+    char message[PATH_MAX];
+    vsnprintf(message, sizeof message, format, args);
     va_end(args);
+    hide_secrets(message);
+    fprintf(stderr, "spill: %s; see spill --help\n", message);
     exit(EXIT_USAGE);
 }
 

@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cli/report.h"
 #include "cli/scripts.h"
 #include "ops/context.h"
 
@@ -21,7 +22,8 @@ typedef struct prompt {
     sp_script *script;
     EditLine *editor; /* NULL unless on a terminal */
     History *history;
-    char *history_path;
+    History *saved; /* the same without secrets */
+    sp_path history_path;
     char *piped_line;
     size_t piped_capacity;
     sp_buffer entry; /* the lines so far of what is being typed */
@@ -135,19 +137,38 @@ static unsigned char complete(EditLine *editor, int key)
     return CC_REDISPLAY;
 }
 
-static void open_editor(prompt *it)
+static History *load_history(const char *path)
 {
     HistEvent event;
+    History *lines = history_init();
+    history(lines, &event, H_SETSIZE, HISTORY_LINES);
+    history(lines, &event, H_SETUNIQUE, 1);
+    history(lines, &event, H_LOAD, path);
+    return lines;
+}
+
+static void remember(prompt *it, const char *line)
+{
+    HistEvent event;
+    history(it->history, &event, H_ENTER, line);
+    char *hidden = strdup(line);
+    if (hidden == NULL)
+        return;
+    hide_secrets(hidden);
+    history(it->saved, &event, H_ENTER, hidden);
+    history(it->saved, &event, H_SAVE, it->history_path.text);
+    free(hidden);
+}
+
+static void open_editor(prompt *it)
+{
     setlocale(LC_CTYPE, "");
     it->editor = el_init("spill", stdin, stdout, stderr);
-    it->history = history_init();
-    history(it->history, &event, H_SETSIZE, HISTORY_LINES);
-    history(it->history, &event, H_SETUNIQUE, 1);
     const char *home = getenv("HOME");
-    if (home == NULL || asprintf(&it->history_path, "%s/.spill_history", home) < 0)
-        it->history_path = NULL;
-    else
-        history(it->history, &event, H_LOAD, it->history_path);
+    if (home != NULL)
+        snprintf(it->history_path.text, sizeof it->history_path.text, "%s/.spill_history", home);
+    it->history = load_history(it->history_path.text);
+    it->saved = load_history(it->history_path.text);
     el_set(it->editor, EL_CLIENTDATA, it);
     el_set(it->editor, EL_EDITOR, "emacs");
     el_set(it->editor, EL_SIGNAL, 1);
@@ -171,10 +192,8 @@ static const char *read_line(prompt *it)
         return getline(&it->piped_line, &it->piped_capacity, stdin) < 0 ? NULL : it->piped_line;
     int count;
     const char *line = el_gets(it->editor, &count);
-    HistEvent event;
-    if (line != NULL && line[strspn(line, " \n")] != '\0' &&
-        history(it->history, &event, H_ENTER, line) >= 0 && it->history_path != NULL)
-        history(it->history, &event, H_SAVE, it->history_path);
+    if (line != NULL && line[strspn(line, " \n")] != '\0')
+        remember(it, line);
     return line;
 }
 
@@ -187,8 +206,7 @@ static bool report_error(prompt *it)
         return false;
     fflush(stdout);
     if (status != SPILL_OK)
-        fprintf(stderr, "%s%s\n",
-                status == SPILL_ERR_CANCELLED ? "\r\033[K" : "error: ", error.message);
+        report_failure(status == SPILL_ERR_CANCELLED ? "\r\033[K" : "error: ", error);
     it->failed |= status != SPILL_OK;
     spill_clear_error(it->ctx);
     clearerr(stdout);
@@ -294,8 +312,8 @@ int run_prompt(spill_ctx *ctx, sp_script *script)
         signal(SIGINT, SIG_DFL);
         el_end(it.editor);
         history_end(it.history);
+        history_end(it.saved);
     }
-    free(it.history_path);
     free(it.piped_line);
     sp_buffer_free(it.env, &it.entry);
     sp_buffer_free(it.env, &it.names);

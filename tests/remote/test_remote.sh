@@ -266,6 +266,8 @@ test_credentials_are_never_shown_or_passed_on() {
         checkpointed s3://bucket/numbers
         run count "$private/numbers?signature=open-sesame" --explain
         run count "$private/missing?signature=open-sesame" || true
+        run -e "sc.textFile(\"$private/a?open-sesame\").nosuch" || true
+        run -e args "$private/numbers" || true
         run count 's3://key:open-sesame/x@bucket/numbers' || true
         AWS_SECRET_ACCESS_KEY=open-sesame run count s3://bucket/numbers || true
         AWS_SESSION_TOKEN=open-sesame run count s3://bucket/numbers || true

@@ -90,6 +90,14 @@ test_history_outlives_the_session() {
     shows '6 * 7|val res0: Int = 42|spill>'
 }
 
+test_the_history_file_keeps_no_secret() {
+    start
+    enter '"https://me:sesame@host/a?key=sesame".length' 'Int = 35'
+    has "$(cat .spill_history)" 'https://*********@host/a?**********".length'
+    terminal send-keys Up Enter
+    shows 'sesame".length|val res1: Int = 35|spill>'
+}
+
 test_tab_completes_by_type() {
     start
     enter 'case class Trip(distance: Int); val trips = List(Trip(3))' 'List(Trip(3))'
