@@ -64,8 +64,6 @@ static void refuse_local_sources(sp_compiler *c, const sp_token *token)
         if (token->kind != SP_TOKEN_NAME || !sp_is(token[1].text, "("))
             continue;
         c->here.offset = token->offset;
-        if (sp_is(token->text, "hbaseTable"))
-            sp_reject(c, "hbaseTable does not work on Spark");
         if (token[2].kind != SP_TOKEN_STRING ||
             !sp_among(token->text, "textFile wholeTextFiles objectFile csv jsonLines json"))
             continue;

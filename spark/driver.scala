@@ -53,7 +53,7 @@ object SpillOutput {
 
   private def fields(value: Any): Seq[Any] = value match {
     case () => Nil
-    case _: IterableOnce[_] => List(value)
+    case _: IterableOnce[_] | _: scala.util.Try[_] => List(value)
     case parts: Product => parts.productIterator.flatMap(fields).toSeq
     case _ => List(value)
   }

@@ -32,6 +32,30 @@ test_the_readers_agree_on_split_files() {
     agree "$here/readers.scala" --conf spark.files.maxPartitionBytes=23
 }
 
+test_an_hbase_table_agrees_in_spite_of_faults() {
+    local port kind
+    mkdir hbase scanners
+    awk 'BEGIN { for (i = 10000; i < 12500; i++)
+        printf "{\"key\":\"é%d\",\"f:\\\"\":\"a\\u000ab\",\"f:e\":\"\",\"g:1\":\"x\",\"g:2\":\"y\",\"g:3\":\"z\"}\n", i }' >hbase/space:t
+    mkfifo port
+    PYTHONPATH=$here/../remote python3 -B -c 'import faults, hbase, pathlib
+server = faults.Server(hbase.HBase, pathlib.Path(), 0, None)
+print(server.server_port, flush=True)
+server.serve_forever()' >port &
+    # shellcheck disable=SC2064
+    trap "kill $!" EXIT
+    read -r port <port
+    for kind in cut drop 410 204 503; do
+        curl -sSf --noproxy '*' -X PUT "http://127.0.0.1:$port/fault?on=GET.*scanner&do=$kind&after=1"
+    done
+    on_cluster -e "sc.hbaseTable(\"http://127.0.0.1:$port\", \"space:t\")" | cmp - hbase/space:t
+    same "$(curl -sSf --noproxy '*' -X DELETE "http://127.0.0.1:$port/fault") $(ls scanners)" '5 '
+}
+
+test_an_application_agrees() {
+    agree "$here/application.scala"
+}
+
 test_a_result_is_written_as_it_is_here() {
     local code='case class P(id: Char, at: (Double, Option[Int]), tags: Map[String, List[Boolean]])
         sc.parallelize(1 to 900, 4).map(n =>

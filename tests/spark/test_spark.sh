@@ -44,7 +44,6 @@ test_what_cannot_work_is_refused_before_spark_starts() {
     has "$(spill --on local -e '"a".lenght' 2>&1)" "did you mean"
     has "$(spill --on local -e 'sc.textFile("-").count()' 2>&1)" "-e:1:4: Spark cannot read standard"
     refused 2 "Rows from Spark" spill --on local -e 'sc.csv("a.csv")' -o b.csv
-    has "$(spill --on local -e 'sc.hbaseTable("u", "t").count()' 2>&1)" "hbaseTable does not work"
     [ ! -e arguments ] || fail "Spark was started"
     SPARK_HOME=nowhere refused 1 "SPARK_HOME is wrong" spill --on local -e 1
     SPARK_HOME='' refused 1 "set SPARK_HOME" env PATH=nowhere "$(command -v spill)" --on local -e 1
