@@ -157,6 +157,14 @@ static spill_header header_for_output(const side *it, const verb_arguments *argu
                : it->header;
 }
 
+static void keep_filled(spill_call *call, const spill_batch *in, bool *keep)
+{
+    (void)call;
+    const spill_str *texts = spill_column_bytes(in, 0);
+    for (size_t row = 0, rows = spill_batch_rows(in); row < rows; row++)
+        keep[row] = texts[row].len > 0;
+}
+
 static void open_files(side *it, spill_ctx *ctx, const verb_arguments *arguments,
                        const char *const *files, size_t count, spill_format otherwise)
 {
@@ -171,6 +179,9 @@ static void open_files(side *it, spill_ctx *ctx, const verb_arguments *arguments
                    ? spill_text_files_with(ctx, files, count,
                                            &(spill_text_options){.encoding = options.encoding})
                    : spill_table_files(ctx, files, count, &options);
+    /* An empty line has no fields, and is passed over as it is in CSV and JSON Lines. */
+    if (it->format == SPILL_FORMAT_LINES && arguments->needs_fields)
+        it->rows = spill_filter_batches(it->rows, keep_filled, NULL);
     if (is_delimited(it->format))
         it->header = spill_header_of(it->rows);
     it->under = header_for_output(it, arguments);

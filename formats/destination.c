@@ -42,7 +42,8 @@ static bool begin(sp_env *env, upload *it, const char *url)
     if (!target->service->find(env, it->http, &it->arena, target) && may_only_write(it))
         sp_error_take(env, NULL);
     if (it->is_folder && target->kind != SP_OBJECT_ABSENT)
-        return sp_fail_errno(env, EEXIST, "cannot save to %s", url);
+        return sp_fail_errno(env, EEXIST, "cannot save to %s", url) ||
+               sp_error_suffix(env, "; remove it, or name a new folder");
     return sp_ok(env) && (target->kind != SP_OBJECT_FOLDER ||
                           sp_fail_errno(env, EISDIR, "cannot write to %s", url));
 }

@@ -146,9 +146,13 @@ static bool advance(row_stream *self, sp_source *source, uint64_t end, bool skim
 /* The first boundary after end, from an earlier one; or 0. */
 static uint64_t skim(row_stream *self, sp_source *source, uint64_t from, uint64_t end)
 {
+    sp_env *env = self->stream.env;
+    uint64_t read_bytes = env->counters[SP_BYTES_READ];
     for (move_to(self, from); self->offset <= end;) {
-        if (!sp_keep_going(self->stream.env) || !advance(self, source, end, true))
+        if (!sp_keep_going(env) || !advance(self, source, end, true))
             return 0;
+        /* These bytes count when their rows are read. */
+        env->counters[SP_BYTES_READ] = read_bytes;
     }
     return self->offset;
 }

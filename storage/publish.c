@@ -109,8 +109,10 @@ bool sp_publish_folder(sp_env *env, sp_publication *out, const char *path)
     if (!sp_path_printf(env, &out->target, "%s", path) ||
         !sp_path_stat(env, path, &status, &exists))
         return false;
-    if (exists || *path == '\0')
-        return sp_fail_errno(env, exists ? EEXIST : ENOENT, "cannot save to %s", path);
+    if (exists || *path == '\0') {
+        sp_fail_errno(env, exists ? EEXIST : ENOENT, "cannot save to %s", path);
+        return exists && sp_error_suffix(env, "; remove it, or name a new folder");
+    }
 
     sp_path folder = sp_path_folder(path);
     sp_path copy = out->target; /* basename may change it */

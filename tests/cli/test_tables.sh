@@ -229,4 +229,20 @@ test_a_row_is_a_value() {
     done
 }
 
+test_an_empty_line_has_no_fields() {
+    printf 'a 1\n\nb 2\na 3\n\n' >log
+    printf 'id,email\n1,a\n2,\n3,c\n' >people.csv
+    same "$(spill count log --by 1 --top 5 | xargs)" 'a 2 b 1'
+    same "$(spill subtract people.csv log --by email=1 --keep-order | xargs)" 'id,email 2, 3,c'
+    same "$(spill distinct log --by 1 --keep-order | xargs)" 'a 1 b 2'
+    refused 1 '(log, line 1)' spill count log --by 3
+}
+
+test_stats_count_each_byte_of_a_table_once() {
+    seq 1000000 1999999 | sed 's/$/,x/' >plain.csv
+    local bytes
+    bytes=$(spill count plain.csv --by x --threads 2 --stats=json 2>&1 | grep -m 1 -oP 'bytes_read": \K\d+')
+    ((bytes >= 10000000 && bytes < 12000000)) || fail "$bytes bytes were read"
+}
+
 run_tests
