@@ -151,10 +151,13 @@ static sp_node *write_result(sp_compiler *c, sp_node *call)
     if (last->kind == SP_NODE_CALL && last->method->producer == collect &&
         type->kind != SP_TY_OPTION)
         return sp_with_value(c, value, sp_expand(c, "$result(a)", last->kids[0], NULL));
+    bool is_rdd = sp_is(type->name, "RDD") && type->kind == SP_TY_HANDLE;
+    if (is_rdd && sp_ty_has(type, SP_TY_WRAPPER))
+        value = sp_expand(c, "a.map(_.$shown)", value, NULL);
     return sp_expand(
         c,
-        sp_is(type->name, "RDD") && type->kind == SP_TY_HANDLE ? "a.$labelled.$write"
-        : sp_ty_has_items(type) && type->kind != SP_TY_OPTION  ? "$result(sc.parallelize(a, 1))"
+        is_rdd                                                ? "a.$labelled.$write"
+        : sp_ty_has_items(type) && type->kind != SP_TY_OPTION ? "$result(sc.parallelize(a, 1))"
         : type->kind == SP_TY_WRAPPER || type->kind == SP_TY_HANDLE ? "$result(List(a.toString))"
                                                                     : "$result(List(a))",
         value, NULL);

@@ -145,6 +145,8 @@ static const char *leaf(const sp_ty *type, int depth)
     case SP_TY_TUPLE:
         return TEXT("(%s)", several(type->parts, 1, type->count, depth));
     case SP_TY_WRAPPER:
+        if (sp_is(type->name, "Try"))
+            return TEXT("Try(%s)", expression(type->parts[0], depth));
         return sp_is(type->name, "Regex")
                    ? ONE_OF("\"a\".r", "\"[a-z]+\".r", "\"(\\\\w)(.)\".r", "\"b*\".r")
                    : TEXT("\"(.)(b?)\".r.findFirstMatchIn(words(%s)).get", varying(11));
@@ -279,6 +281,8 @@ static const char *shown(const char *value, const sp_ty *type)
                          shown(TEXT("t._%zu", i + 1), type->parts[i]));
         return TEXT("(%s match { case t => (%s) })", value, parts);
     }
+    if (sp_is(type->name, "Try"))
+        return TEXT("%s.toOption", value);
     if (!sp_ty_has_items(type) || type->kind == SP_TY_OPTION)
         return value;
     const char *item = shown("e", type->parts[0]);

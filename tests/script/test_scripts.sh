@@ -128,6 +128,18 @@ List((1, 2)).map((a, b) => a) ==> { case (a, b) => ... }
 END
 }
 
+test_an_application_runs() {
+    local application
+    application=$(dirname "$docs")/tests/spark/application.scala
+    same "$(spill "$application" -- short 'a longer one' 2>errors | xargs)" 'List(false, true) 4'
+    same "$(cat errors)" 'not on standard output'
+    each 0 <<'END'
+val n = 2; object A extends App { println(n + args.size); n } ==> 2
+var i = 9; do { i += 1 } while (i < 3); i ==> 10
+List("1", "x").map(s => (s, util.Try(s.toInt))) ==> 1 Success(1)|x Failure
+END
+}
+
 test_other_scala_is_not_supported() {
     sed 's/$/ ==> not supported/' <<'END' | each 2
 class A
