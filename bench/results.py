@@ -35,9 +35,9 @@ class Result:
     entries: dict[str, Entry]  # By tool.
 
     def fastest_peer(self) -> str | None:
-        peers = [name for name in self.entries if name != "spill"]
-        return min(peers, key=lambda name: (self.entries[name].stopped, self.entries[name].seconds),
-                   default=None)
+        peers = [(entry.stopped, entry.seconds, name) for name, entry in self.entries.items()
+                 if name != "spill"]
+        return min(peers)[-1] if peers else None
 
     def lead(self) -> tuple[float, bool] | None:
         """How many times as fast as the fastest peer spill is, and whether that is only a bound."""

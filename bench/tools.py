@@ -122,7 +122,8 @@ def find_tool(name: str, build: Path, prefixes: list[Path]) -> Tool | None:
         if path := shutil.which(program, path=folder):
             done = subprocess.run([path, *version_arguments], stdin=subprocess.DEVNULL,
                                   capture_output=True, text=True)
-            version = re.search(r"(?<![\d.])(\d\d?\.\d+[.\d]*)", done.stdout or done.stderr)
+            version = re.search(r"(?<![\d.])(\d+\.\d+(\.\d+)?)(?![\d.])",
+                                done.stdout or done.stderr)
             if done.returncode == 0 and version:
                 return kind(name, os.path.abspath(path), version[1], build)
     return None
