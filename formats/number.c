@@ -57,20 +57,47 @@ size_t sp_format_long(char *out, int64_t number)
                 out);
 }
 
-/* Most numbers in data are short decimals. Dividing two exact doubles rounds as reading does, so
- * it proves the digits; and no two decimals of DBL_DIG digits are the same double. */
-static bool short_digits(double magnitude, char *digits, int *power)
+/* Without the digits that every number above *low and up to *high can do without, so many at once.
+ */
+SP_INLINE void drop_digits(uint64_t *low, uint64_t *high, uint64_t *unit, uint64_t step)
 {
-    for (int places = 0; places <= DBL_DIG && magnitude * powers_of_ten[places] < 1e15; places++) {
-        int64_t whole = (int64_t)(magnitude * powers_of_ten[places] + 0.5);
-        if ((double)whole / powers_of_ten[places] == magnitude) {
-            size_t count = sp_format_long(digits, whole);
-            digits[count] = '\0';
-            *power = (int)count - 1 - places;
-            return true;
-        }
+    for (; *high / step > *low / step; *unit *= step) {
+        *low /= step;
+        *high /= step;
     }
-    return false;
+}
+
+/* From about 1e-11 to 1e15, a double times the power of ten that gives it 17 digits is exact in 128
+ * bits, and so are the two points half way to its neighbours. Whatever is between reads back. */
+static bool usual_digits(double magnitude, char *digits, int *power)
+{
+    __extension__ typedef unsigned __int128 wide;
+    const uint64_t leading_bit = UINT64_C(1) << (DBL_MANT_DIG - 1);
+    uint64_t bits = sp_load64(&magnitude);
+    uint64_t mantissa = leading_bit | bits % leading_bit;
+    int exponent = (int)(bits / leading_bit) - (DBL_MAX_EXP - 1);
+    int places = DBL_DECIMAL_DIG - 1 - (exponent * 1233 >> 12); /* 1233 / 4096 is log10(2) */
+    if (places < 2 || places > 27)
+        return false;
+    uint64_t fives = 1;
+    for (uint64_t square = 5, left = (uint64_t)places; left > 0; left /= 2, square *= square)
+        fives *= left % 2 ? square : 1;
+    int shift = DBL_MANT_DIG + 1 - exponent - places;
+    wide exact = (wide)(4 * mantissa) * fives;
+    wide gap = (wide)2 * fives;
+    bool is_odd = mantissa % 2;
+    uint64_t low = (uint64_t)((exact - (mantissa == leading_bit ? fives : gap) - !is_odd) >> shift);
+    uint64_t high = (uint64_t)((exact + gap - is_odd) >> shift);
+    uint64_t unit = 1;
+    drop_digits(&low, &high, &unit, 10000);
+    drop_digits(&low, &high, &unit, 10);
+
+    uint64_t whole = (uint64_t)(exact >> shift);
+    uint64_t nearest = whole / unit;
+    nearest += 2 * exact + nearest % 2 > (wide)((2 * nearest + 1) * unit) << shift;
+    digits[sp_format_long(digits, (int64_t)sp_clamp(nearest, low + 1, high))] = '\0';
+    *power = DBL_DECIMAL_DIG - 1 - places + (high * unit >= UINT64_C(100000000000000000));
+    return true;
 }
 
 static int long_digits(double magnitude, char *digits)
@@ -93,8 +120,10 @@ static int long_digits(double magnitude, char *digits)
 
 int sp_shortest_digits(double number, char digits[static SP_NUMBER_BYTES_MAX])
 {
-    int power;
-    if (!short_digits(fabs(number), digits, &power))
+    int power = 0;
+    if (number == 0)
+        memcpy(digits, "0", 2);
+    else if (!usual_digits(fabs(number), digits, &power))
         power = long_digits(fabs(number), digits);
     for (size_t count = strlen(digits); count > 1 && digits[count - 1] == '0';)
         digits[--count] = '\0';

@@ -4,9 +4,18 @@
 
 enum { BAD_BYTE = 0xDC00 };
 
+static bool continues(uint8_t byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
 int32_t sp_utf8_next_wide(spill_str text, size_t *at)
 {
     const uint8_t *bytes = (const uint8_t *)text.ptr + *at;
+    if (*bytes >= 0xC2 && *bytes < 0xE0 && *at + 1 < text.len && continues(bytes[1])) {
+        *at += 2;
+        return (bytes[0] & 0x1F) << 6 | (bytes[1] & 0x3F);
+    }
     int32_t character;
     utf8proc_ssize_t len = utf8proc_iterate(bytes, (utf8proc_ssize_t)(text.len - *at), &character);
     *at += len > 0 ? (size_t)len : 1;
@@ -22,13 +31,38 @@ size_t sp_utf8_put(char *out, int64_t character)
     return (size_t)utf8proc_encode_char((int32_t)character, (uint8_t *)out);
 }
 
+/* Signed, so the bytes past ASCII are negative, with those that continue a sequence the least. */
+typedef int8_t lanes __attribute__((vector_size(16), aligned(1), may_alias));
+#define BYTE(value) ((int8_t)(value))
+
+/* How many bytes continue the valid sequences that start in the first 16 of some that are left. */
+static size_t continuations(const char *at, size_t left)
+{
+    const lanes index = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    lanes room = (int8_t)sp_min(left, 32) - index;
+    lanes lead = *(const lanes *)at, next = *(const lanes *)(at + 1);
+    lanes one = (lead >= BYTE(0xC2)) & (lead <= BYTE(0xF4)) & (next < BYTE(0xC0)) & (room > 1);
+    lanes two = one & (*(const lanes *)(at + 2) < BYTE(0xC0)) & (room > 2);
+    lanes three = two & (*(const lanes *)(at + 3) < BYTE(0xC0)) & (room > 3);
+    /* Overlong forms, surrogates, and what lies past the last character. */
+    lanes wrong = (lead == (((next < BYTE(0xA0)) & (0xE0 ^ 0xED)) ^ BYTE(0xED))) |
+                  (lead == (((next < BYTE(0x90)) & (0xF0 ^ 0xF4)) ^ BYTE(0xF4)));
+    lanes past_two = lead >= BYTE(0xE0), past_three = lead >= BYTE(0xF0);
+    lanes counts =
+        ((one & ~past_two & 1) | (two & past_two & ~past_three & 2) | (three & past_three & 3)) &
+        ~wrong;
+    uint64_t halves[2];
+    memcpy(halves, &counts, sizeof halves);
+    return (halves[0] + halves[1]) * UINT64_C(0x0101010101010101) >> 56;
+}
+
 size_t sp_utf8_length(spill_str text)
 {
+    size_t count = text.len;
     if (sp_is_ascii(text))
-        return text.len;
-    size_t count = 0;
-    for (size_t at = 0; at < text.len; count++)
-        sp_utf8_next(text, &at);
+        return count;
+    for (size_t at = 0; at < text.len; at += sizeof(lanes))
+        count -= continuations(text.ptr + at, text.len - at);
     return count;
 }
 
@@ -39,6 +73,16 @@ size_t sp_utf8_skip(spill_str text, size_t characters)
     if (sp_is_ascii(sp_substring(text, 0, characters)))
         return characters;
     size_t at = 0;
+    /* So many characters take at least as many bytes, and no sequence has over three that follow.
+     */
+    while (characters >= sizeof(lanes) && at + characters < text.len) {
+        size_t end = at + characters, start = end;
+        while (start + 3 > end && continues((uint8_t)text.ptr[start]))
+            start--;
+        end = continues((uint8_t)text.ptr[start]) ? end : start;
+        characters -= sp_utf8_length(sp_substring(text, at, end));
+        at = end;
+    }
     for (; characters > 0 && at < text.len; characters--)
         sp_utf8_next(text, &at);
     return characters == 0 ? at : SIZE_MAX;

@@ -1,6 +1,7 @@
 /* Reading and printing numbers, against the C library. */
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -78,12 +79,37 @@ static void printed_numbers_read_back(void **state)
     }
 }
 
+static void a_double_has_the_fewest_digits_and_the_nearest(void **state)
+{
+    (void)state;
+    uint64_t seed = 4;
+    for (int round = 0; round < ROUNDS / 4; round++) {
+        /* Short mantissas make ties, and powers of two, whose neighbours are unequally far. */
+        uint64_t mantissa = 1 + random_below(&seed, UINT64_C(1) << (1 + round % 53));
+        double number = round % 2 == 0
+                            ? ldexp((double)mantissa, (int)random_below(&seed, 140) - 100)
+                            : (double)mantissa / pow(10, round % 20);
+        char digits[SP_NUMBER_BYTES_MAX], text[TEXT_BYTES], nearest[TEXT_BYTES];
+        int power = sp_shortest_digits(number, digits);
+        int places = (int)strlen(digits) - 1;
+        snprintf(text, sizeof text, "%c%s%se%+03d", *digits, places > 0 ? "." : "", digits + 1,
+                 power);
+        assert_true(strtod(text, NULL) == number);
+        snprintf(nearest, sizeof nearest, "%.*e", places, number);
+        if (strtod(nearest, NULL) == number)
+            assert_string_equal(text, nearest);
+        snprintf(text, sizeof text, "%.*e", places - 1, number);
+        assert_true(places == 0 || strtod(text, NULL) != number);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(longs_read_as_strtoll_reads_them),
         cmocka_unit_test(doubles_read_as_strtod_reads_them),
         cmocka_unit_test(printed_numbers_read_back),
+        cmocka_unit_test(a_double_has_the_fewest_digits_and_the_nearest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
