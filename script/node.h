@@ -90,9 +90,11 @@ typedef struct sp_method {
 
     unsigned flags;
     bool streams;  /* the kernel goes through its receiver's items itself, with sp_each */
+    bool by_item;  /* what it gives for each of those owes nothing to the others */
+    bool views;    /* any strings that it gives last as long as those that it is given */
     bool on_data;  /* its functions run on the workers */
     int variant;   /* for kernels that serve several methods */
-    unsigned fold; /* the spill_combiner that does the same, or 0 */
+    unsigned fold; /* the spill_combiner or sp_bit_fold that does the same, or 0 */
 } sp_method;
 
 typedef struct sp_method_table {

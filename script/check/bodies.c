@@ -44,6 +44,16 @@ static void check_data_function(sp_compiler *c, const sp_node *lambda)
         sp_reject(c, "an RDD cannot hold %.200s", sp_last(lambda)->type->text);
 }
 
+/* Moves a block's statements to another if only they have effects, and gives what is left. */
+static sp_node *hoist_effects(sp_compiler *c, sp_node *block, sp_node *value)
+{
+    if (value->kind != SP_NODE_BLOCK || sp_last(value)->flags & (SP_EFFECTS | SP_READS_VAR))
+        return sp_keep(c, block, value, false);
+    for (size_t i = 0; i + 1 < value->count; i++)
+        sp_node_add(c, block, value->kids[i]);
+    return sp_retyped(c, sp_last(value), value->type);
+}
+
 static sp_node *call_kernel(sp_compiler *c, const sp_fit *fit, const sp_ty *result)
 {
     const sp_method *method = fit->definition->method;
@@ -64,11 +74,15 @@ static sp_node *call_kernel(sp_compiler *c, const sp_fit *fit, const sp_ty *resu
     sp_node *call = sp_node_new(c, SP_NODE_CALL, result);
     call->method = method;
     call->flags = method->flags;
-    for (size_t i = first; i <= count; i++)
+    for (size_t i = first; i <= count; i++) {
+        /* A chain such as rdd.collect().map(f).sum then makes only its first list. */
+        bool streams =
+            i == 0 && method->streams && (count == 0 || values[1]->kind == SP_NODE_LAMBDA);
         sp_node_add(c, call,
-                    flags & SP_EFFECTS && method->rewrite == NULL
-                        ? sp_keep(c, block, values[i], false)
-                        : values[i]);
+                    !(flags & SP_EFFECTS) || method->rewrite != NULL ? values[i]
+                    : streams ? hoist_effects(c, block, values[i])
+                              : sp_keep(c, block, values[i], false));
+    }
     return sp_end_block(c, block, method->rewrite != NULL ? method->rewrite(c, call) : call);
 }
 

@@ -70,6 +70,27 @@ static void foreach (sp_site *site)
     sp_check_engine(site);
 }
 
+static void print_records(sp_consumer *self, sp_items items)
+{
+    sp_print_strings(self->site->m, items.columns->strings, items.count, true);
+}
+
+static void print_all(sp_site *site)
+{
+    hand_over(site, acted_on(site), SP_BATCH_ROWS, &(sp_consumer){print_records, site, NULL});
+}
+
+/* If a function does nothing but print a line, the workers can make the lines. */
+static sp_node *print_in_batches(sp_compiler *c, sp_node *call)
+{
+    const sp_node *lambda = call->kids[1];
+    const sp_node *print = sp_value_of(sp_last(lambda));
+    if (print->kind != SP_NODE_CALL || !sp_is(print->method->names, "$println"))
+        return call;
+    sp_node *line = sp_with_last(c, lambda, sp_with_value(c, sp_last(lambda), print->kids[0]));
+    return line->flags == 0 ? sp_expand(c, "a.map(b).$printAll", call->kids[0], line) : call;
+}
+
 static void count(sp_site *site)
 {
     uint64_t total;
@@ -189,7 +210,7 @@ static const sp_method methods[] = {
     {RDD, "takeSample",
      "(withReplacement: Boolean, num: Int, seed: Long = Random.nextLong): Array[A]",
      .body = "this.$takeSample(withReplacement, num, seed).$fetch"},
-    {RDD, "foreach", "(f: A => Unit): Unit", SP_ON_DATA(foreach)},
+    {RDD, "foreach", "(f: A => Unit): Unit", SP_ON_DATA(foreach), .rewrite = print_in_batches},
     {RDD, "foreachPartition", "(f: Iterator[A] => Unit): Unit", .body = "this.glom.foreach(f)"},
     {RDD, "reduce", "(op: (A, A) => A): A", .body = "this.$reduce(op).$orFail(\"reduce\")"},
     {RDD, "treeReduce", "(op: (A, A) => A, depth: Int = 2): A", .body = DEPTH "this.reduce(op)"},
@@ -284,6 +305,7 @@ static const sp_method methods[] = {
     {RDD, "$countByValueApprox", APPROXIMATE ": RDD[(A, BoundedDouble)]",
      SP_DRIVEN(kernel, count_by_value_approx)},
     {RDD, "$saveText", "(path: String): Unit", SP_DRIVEN(kernel, save)},
+    {"RDD[String]", "$printAll", ": Unit", SP_DRIVEN(kernel, print_all)},
     {RDD, "$write", ": Unit", SP_DRIVEN(kernel, write_out)},
     {NULL, "$result", "(value: A): Unit", .rewrite = write_result},
 };

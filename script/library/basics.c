@@ -150,18 +150,25 @@ static sp_node *check_printable(sp_compiler *c, sp_node *call)
     return value->type->kind == SP_TY_STRING ? value : call;
 }
 
-static void print(sp_site *site)
+void sp_print_strings(sp_machine *m, const spill_str *texts, size_t count, bool as_lines)
 {
-    FILE *to = site->m->printed;
+    FILE *to = m->printed;
     if (to == NULL)
         return;
     flockfile(to);
-    fwrite_unlocked(site->args[0]->strings->ptr, 1, site->args[0]->strings->len, to);
-    if (sp_variant(site))
-        putc_unlocked('\n', to);
+    for (size_t i = 0; i < count; i++) {
+        fwrite_unlocked(texts[i].ptr, 1, texts[i].len, to);
+        if (as_lines)
+            putc_unlocked('\n', to);
+    }
     bool failed = ferror_unlocked(to);
     funlockfile(to);
-    sp_must(site->m, !failed || sp_fail_errno(site->m->env, errno, "cannot print"));
+    sp_must(m, !failed || sp_fail_errno(m->env, errno, "cannot print"));
+}
+
+static void print(sp_site *site)
+{
+    sp_print_strings(site->m, site->args[0]->strings, 1, sp_variant(site));
 }
 
 static void complain(sp_site *site)
@@ -256,7 +263,7 @@ static const sp_method methods[] = {
     {"A", "$noMatch", ": Nothing", .kernel = no_match},
     {"A", "$shown", ": A", .rewrite = show_wrappers},
     {"A", "$preview", ": String", .kernel = preview},
-    {"A", "$canonical", ": A", .kernel = canonical},
+    {"A", "$canonical", ": A", .kernel = canonical, .views = true},
     {"A", "$as", "[B]: B", .rewrite = retype},
     {"A", "$content", ": A", .rewrite = unwrap},
     {NULL, "$fail", "(message: String): Nothing", .kernel = fail},

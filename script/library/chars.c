@@ -97,6 +97,69 @@ SP_KERNEL(to_char, longs, char_of(site, a.longs[i]))
 SP_KERNEL(upper_strings, strings, change_case(site->m, a.strings[i], true))
 SP_KERNEL(lower_strings, strings, change_case(site->m, a.strings[i], false))
 
+/* A test that depends on the character alone is run once for each of ASCII that turns up. */
+typedef struct char_test {
+    const sp_site *site;
+    enum { UNTESTED, FAILED, PASSED } outcomes[128];
+} char_test;
+
+static void run_test(char_test *it, int64_t character)
+{
+    sp_machine *m = it->site->m;
+    const sp_node *lambda = it->site->node->kids[1];
+    sp_mark mark = m->top;
+    const sp_frame *frame =
+        sp_bind_params(m, &(sp_frame){.rows = 1}, lambda, &(sp_column){.longs = &character});
+    it->outcomes[character] = *sp_eval(m, sp_last(lambda), frame)->bools ? PASSED : FAILED;
+    sp_release_to(m, mark);
+}
+
+SP_INLINE bool passes(char_test *it, char character)
+{
+    if (SP_RARELY(it->outcomes[(size_t)character] == UNTESTED))
+        run_test(it, character);
+    return it->outcomes[(size_t)character] == PASSED;
+}
+
+static void first_passing(sp_site *site)
+{
+    char_test it = {site, {UNTESTED}};
+    int64_t *indexes = sp_result(site)->longs;
+    for (size_t row = 0; row < site->rows; row++) {
+        spill_str text = site->args[0]->strings[row];
+        size_t at = 0;
+        while (at < text.len && !passes(&it, text.ptr[at]))
+            at++;
+        indexes[row] = at < text.len ? (int64_t)at : -1;
+    }
+}
+
+static void all_passing(sp_site *site)
+{
+    char_test it = {site, {UNTESTED}};
+    spill_str *results = sp_result(site)->strings;
+    for (size_t row = 0; row < site->rows; row++) {
+        spill_str text = site->args[0]->strings[row];
+        char *kept = sp_temporary(site->m, text.len);
+        size_t count = 0;
+        for (size_t at = 0; at < text.len; at++) {
+            kept[count] = text.ptr[at];
+            count += passes(&it, text.ptr[at]);
+        }
+        results[row] = (spill_str){kept, count};
+    }
+}
+
+SP_KERNEL(is_ascii, bools, sp_is_ascii(a.strings[i]))
+
+static sp_node *check_char_test(sp_compiler *c, sp_node *call)
+{
+    const sp_node *lambda = call->kids[1];
+    return lambda->flags == 0 && !sp_may_capture(lambda, NULL)
+               ? sp_expand(c, "a.$isAscii", call->kids[0], NULL)
+               : sp_constant(c, &sp_ty_boolean, spill_bool(false));
+}
+
 static const sp_method methods[] = {
     {"Char", "isDigit", ": Boolean", .kernel = in_categories, .variant = CATEGORY(ND)},
     {"Char", "isLetter", ": Boolean", .kernel = in_categories, .variant = LETTER},
@@ -132,6 +195,22 @@ static const sp_method methods[] = {
     {"String", "capitalize", ": String", .body = "this.take(1).map(_.toUpper) + this.drop(1)"},
     {"String", "equalsIgnoreCase", "(that: String): Boolean",
      .body = "this.length == that.length && this.toLowerCase == that.toLowerCase"},
+    {"String", "indexWhere", "(p: Char => Boolean): Int",
+     .body = "if (this.$suits(p)) this.$firstPassing(p) else this.$chars.indexWhere(p)"},
+    {"String", "segmentLength", "(p: Char => Boolean): Int",
+     .body = "val i = this.indexWhere(!p(_)); if (i < 0) this.size else i"},
+    {"String", "exists", "(p: Char => Boolean): Boolean", .body = "this.indexWhere(p) >= 0"},
+    {"String", "forall", "(p: Char => Boolean): Boolean", .body = "this.indexWhere(!p(_)) < 0"},
+    {"String", "filter", "(p: Char => Boolean): String",
+     .body = "if (this.$suits(p)) this.$allPassing(p) else this.$chars.filter(p).mkString"},
+    {"String", "filterNot", "(p: Char => Boolean): String", .body = "this.filter(!p(_))"},
+    {"String", "count", "(p: Char => Boolean): Int",
+     .body = "if (this.$suits(p)) this.$allPassing(p).length else this.$chars.count(p)"},
+
+    {"String", "$isAscii", ": Boolean", .kernel = is_ascii},
+    {"String", "$suits", "(p: Char => Boolean): Boolean", .rewrite = check_char_test},
+    {"String", "$firstPassing", "(p: Char => Boolean): Int", .kernel = first_passing},
+    {"String", "$allPassing", "(p: Char => Boolean): String", .kernel = all_passing},
 };
 
 SP_TABLE(sp_char_table, "Characters and letter case", methods);

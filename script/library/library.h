@@ -59,8 +59,18 @@ static inline sp_node *sp_value_of(sp_node *node)
     return node;
 }
 
+/* Whether a node does nothing but give all of the variable that another stands for. */
+bool sp_is_just(const sp_node *node, const sp_node *variable);
+
+/* Whether a lambda may read this variable from outside it or, given NULL, any that is not global.
+ */
+bool sp_may_capture(const sp_node *lambda, const sp_variable *variable);
+
 /* A copy of node in which that is another. */
 sp_node *sp_with_value(sp_compiler *c, sp_node *node, sp_node *value);
+
+/* Whether a String argument is plainly the same in every row. */
+bool sp_is_uniform(const sp_site *site, size_t index);
 
 /* A result of Options, from a value for every row and a flag for those that count. */
 void sp_give_options(sp_site *site, sp_column *values, const bool *present);
@@ -92,13 +102,15 @@ SP_INLINE size_t sp_outlet_add(sp_outlet *outlet, size_t owner)
 /* What `to` and `until` call, with a start, an end, a step and whether the end is included. */
 void sp_produce_range(sp_site *site, sp_consumer *consumer);
 
+void sp_print_strings(sp_machine *m, const spill_str *texts, size_t count, bool as_lines);
+
+void sp_fold_left(sp_site *site);
+void sp_scan_left(sp_site *site, sp_consumer *consumer);
+
 /* The kernel that gives a key's position in a Set or a Map, or -1. */
 void sp_index_of_key(sp_site *site);
 
 /* A rewrite: split(...)(i) goes no further than piece i. */
 sp_node *sp_stop_at_field(sp_compiler *c, sp_node *call);
-
-/* The offset of part in text, at or after from; or SIZE_MAX. */
-size_t sp_find_bytes(spill_str text, size_t from, spill_str part);
 
 #endif

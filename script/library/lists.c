@@ -49,9 +49,17 @@ static sp_node *with_step(sp_compiler *c, sp_node *call)
 typedef struct relay {
     sp_consumer consumer;
     sp_consumer *next;
-    int64_t *counts;        /* of zipWithIndex */
-    const uint32_t *owners; /* of flatMap's outer items */
+    int64_t *counts;   /* of zipWithIndex */
+    sp_items outer;    /* of flatMap */
+    size_t texts_made; /* before its function ran on them */
 } relay;
+
+/* Whether the strings that the site's function has given so far outlive the chunk that it is on. */
+static bool gave_views(const sp_site *site, sp_items items, size_t texts_made_before)
+{
+    return items.lasting && site->m->texts_made == texts_made_before &&
+           site->node->kids[1]->flags == 0;
+}
 
 static void pass_on(sp_consumer *self, sp_items items)
 {
@@ -70,7 +78,10 @@ static const uint32_t *owners_of(sp_machine *m, const uint32_t *owners, const ui
 
 static void map_items(sp_consumer *self, sp_items items)
 {
-    pass_on(self, (sp_items){items.count, items.owners, sp_apply(self->site, items), false});
+    size_t texts_made = self->site->m->texts_made;
+    items.columns = sp_apply(self->site, items);
+    items.lasting = gave_views(self->site, items, texts_made);
+    pass_on(self, items);
 }
 
 static void filter_items(sp_consumer *self, sp_items items)
@@ -86,16 +97,19 @@ static void filter_items(sp_consumer *self, sp_items items)
 
 static void take_inner_items(sp_consumer *self, sp_items items)
 {
-    items.owners = owners_of(self->site->m, ((relay *)self)->owners, items.owners, items.count);
-    items.lasting = false;
+    relay *it = (relay *)self;
+    items.owners = owners_of(self->site->m, it->outer.owners, items.owners, items.count);
+    items.lasting &= gave_views(self->site, it->outer, it->texts_made);
     pass_on(self, items);
 }
 
 static void flat_map_items(sp_consumer *self, sp_items items)
 {
     const sp_node *lambda = self->site->node->kids[1];
-    relay inner = {
-        {take_inner_items, self->site, NULL}, ((relay *)self)->next, .owners = items.owners};
+    relay inner = {{take_inner_items, self->site, NULL},
+                   ((relay *)self)->next,
+                   .outer = items,
+                   .texts_made = self->site->m->texts_made};
     sp_each(self->site->m, sp_last(lambda), sp_item_frame(self->site, lambda, items),
             &inner.consumer);
 }
@@ -270,132 +284,36 @@ static void join_strings(sp_site *site)
     }
 }
 
-/* A fold goes in rounds: each takes the next item of every row that has one. */
-typedef struct folding {
-    sp_site *site;
-    const sp_type *type;
-    uint32_t *rows; /* those that go on */
-    size_t count;
-    sp_builder *ended;
-    uint32_t *positions; /* of each row, in ended */
-} folding;
-
-/* Copies the totals, since the memory of their round is about to be released. */
-static void sort_out(folding *it, sp_column *totals, uint64_t taken, sp_builder *going_on)
-{
-    sp_machine *m = it->site->m;
-    const sp_list *lists = it->site->args[0]->lists;
-    sp_batch batch = {it->type, it->count, totals};
-    size_t kept = 0;
-    sp_builder_clear(going_on);
-    for (size_t first = 0, end = 0; first < it->count; first = end) {
-        bool ends = sp_list_size(lists[it->rows[first]]) == taken;
-        for (; end < it->count && (sp_list_size(lists[it->rows[end]]) == taken) == ends; end++) {
-            if (ends)
-                it->positions[it->rows[end]] = (uint32_t)(it->ended->batch.rows + end - first);
-            else
-                it->rows[kept++] = it->rows[end];
-        }
-        sp_must(m, sp_builder_copy(ends ? it->ended : going_on, &batch, first, end - first));
-    }
-    it->count = kept;
-    if (it->site->rows > 1 &&
-        m->top.used_bytes + sp_builder_bytes(going_on) + sp_builder_bytes(it->ended) >
-            m->ceiling_bytes)
-        sp_crowd_out(m);
-}
-
-static void fold_left(sp_site *site)
-{
-    sp_machine *m = site->m;
-    const sp_node *op = site->node->kids[2];
-    const sp_type *type = site->node->made_type->storage;
-    if (site->rows > 1 && sp_any_stored(site->args[0]->lists, site->rows))
-        sp_crowd_out(m);
-    folding it = {site,
-                  type,
-                  SP_ARRAY(m, uint32_t, site->rows),
-                  site->rows,
-                  sp_lend_builder(m, type),
-                  SP_ARRAY(m, uint32_t, site->rows)};
-    sp_builder *totals[] = {sp_lend_builder(m, type), sp_lend_builder(m, type)};
-    for (uint32_t i = 0; i < site->rows; i++)
-        it.rows[i] = i;
-    sort_out(&it, site->args[1], 0, totals[0]);
-    sp_loop loop = sp_loop_start(m, op);
-    sp_mark mark = m->top;
-    for (uint64_t round = 0; it.count > 0; round++, sp_release_to(m, mark)) {
-        sp_must(m, sp_keep_going(m->env));
-        int64_t *indexes = SP_ARRAY(m, int64_t, it.count);
-        for (size_t i = 0; i < it.count; i++)
-            indexes[i] = (int64_t)round;
-        sp_column *lists =
-            sp_gather_rows(m, sp_arg_type(site, 0)->storage, site->args[0], it.rows, it.count);
-        const sp_frame *frame = sp_narrow(m, site->frame, it.rows, it.count);
-        frame = sp_bind(m, frame, op->kids[0]->variable, totals[round % 2]->batch.columns);
-        frame = sp_bind(m, frame, op->kids[1]->variable,
-                        sp_items_at(m, item_of(site), *lists, indexes, it.count));
-        sp_column *total = sp_eval(m, sp_last(op), frame);
-        sort_out(&it, total, round + 1, totals[(round + 1) % 2]);
-        sp_loop_turn(&loop, site->node->made_type, total);
-    }
-    site->result = sp_gather_rows(m, type, it.ended->batch.columns, it.positions, site->rows);
-}
-
-/* One row after another, since their items must come in that order. */
-static void scan_left(sp_site *site, sp_consumer *consumer)
-{
-    sp_machine *m = site->m;
-    const sp_node *op = site->node->kids[2];
-    const sp_type *type = sp_arg_type(site, 1)->storage;
-    const sp_column *lists = sp_eval(m, site->node->kids[0], site->frame);
-    sp_builder *totals[] = {sp_lend_builder(m, type), sp_lend_builder(m, type)};
-    sp_mark mark = m->top;
-    for (uint32_t row = 0; row < site->rows; row++) {
-        sp_column list = {.lists = lists->lists + row, .items = lists->items};
-        for (int64_t i = -1; i < (int64_t)sp_list_size(*list.lists); i++, sp_release_to(m, mark)) {
-            sp_column *total = sp_slice(m, type, site->args[1], row);
-            if (i >= 0) {
-                const sp_frame *frame = sp_narrow(m, site->frame, &row, 1);
-                frame = sp_bind(m, frame, op->kids[0]->variable, totals[~i & 1]->batch.columns);
-                frame = sp_bind(m, frame, op->kids[1]->variable,
-                                sp_items_at(m, item_of(site), list, &i, 1));
-                total = sp_eval(m, sp_last(op), frame);
-            }
-            sp_builder_clear(totals[i & 1]);
-            sp_must(m, sp_builder_copy(totals[i & 1], &(sp_batch){type, 1, total}, 0, 1));
-            sp_deliver(m, consumer, (sp_items){1, &row, totals[i & 1]->batch.columns, false});
-        }
-    }
-}
-
 static const sp_method methods[] = {
     {"I", "to", "(end: I, step: I = 1): Range", .body = "$range(this, end, step, true)"},
     {"I", "until", "(end: I, step: I = 1): Range", .body = "$range(this, end, step, false)"},
     {"Double", "to until", "", .refusal = " on a Double; map a range of integers"},
     {"Range", "by", "(step: Int): Range", .rewrite = with_step},
     {NULL, "$range", "(start: Int, end: Int, step: Int, inclusive: Boolean): Range",
-     .producer = sp_produce_range},
+     .producer = sp_produce_range, .views = true},
 
-    {"Iterable[A]", "map", "(f: A => B): Self[B]", .producer = map, .streams = true},
+    {"Iterable[A]", "map", "(f: A => B): Self[B]", .producer = map, .by_item = true, .views = true,
+     .streams = true},
     {"Iterable[A]", "filter withFilter", "(p: A => Boolean): Self[A]", .producer = filter,
-     .streams = true},
+     .by_item = true, .views = true, .streams = true},
     {"Iterable[A]", "flatMap", "(f: A => Iterable[B]): Self[B]", .producer = flat_map,
-     .streams = true},
-    {"Iterable[A]", "zipWithIndex", ": Self[(A, Int)]", .producer = zip_with_index,
+     .by_item = true, .views = true, .streams = true},
+    {"Iterable[A]", "zipWithIndex", ": Self[(A, Int)]", .producer = zip_with_index, .views = true,
      .streams = true},
     {"Iterable[A]", "foreach", "(f: A => Unit): Unit", .kernel = foreach, .streams = true},
     {"Iterable[A]", "size length", ": Int", .kernel = size, .streams = true},
     {"Iterable[N]", "sum", ": N", .kernel = sum, .streams = true},
     {"Iterable[A]", "indexWhere", "(p: A => Boolean): Int", .kernel = index_where, .streams = true},
-    {"Iterable[A]", "foldLeft", "(zero: B)(op: (B, A) => B): B", .kernel = fold_left},
-    {"Iterable[A]", "scanLeft scan", "(zero: B)(op: (B, A) => B): Self[B]", .producer = scan_left,
-     .streams = true},
-    {"Seq[A]", "apply", "(index: Int): A", .kernel = item_at, .rewrite = sp_stop_at_field},
+    {"Iterable[A]", "foldLeft", "(zero: B)(op: (B, A) => B): B", .kernel = sp_fold_left},
+    {"Iterable[A]", "scanLeft scan", "(zero: B)(op: (B, A) => B): Self[B]",
+     .producer = sp_scan_left, .streams = true},
+    {"Seq[A]", "apply", "(index: Int): A", .kernel = item_at, .views = true,
+     .rewrite = sp_stop_at_field},
 
-    {"Iterable[A]", "$at", "(index: Int): A", .kernel = item_at},
+    {"Iterable[A]", "$at", "(index: Int): A", .kernel = item_at, .views = true},
     {"Iterable[A]", "$isStored", ": Boolean", .kernel = is_stored},
-    {"Iterable[A]", "$sliceInline", "(from: Int, until: Int): Iterable[A]", .kernel = slice_inline},
+    {"Iterable[A]", "$sliceInline", "(from: Int, until: Int): Iterable[A]", .kernel = slice_inline,
+     .views = true},
     {"Iterable[String]", "$join", "(separator: String): String", .kernel = join_strings},
 };
 

@@ -5,6 +5,7 @@
  */
 #include "base/hash.h"
 #include "script/library/library.h"
+#include "script/run/pages.h"
 
 enum { INDEXES = 4, HASHED_FROM_ROWS = 32 };
 
@@ -120,6 +121,40 @@ static int64_t bisect(const sp_batch *key, size_t row, const sp_batch *items, si
     return -1;
 }
 
+/* The last page that does not start after the key. */
+static size_t page_with(sp_machine *m, const sp_batch *key, size_t row, const sp_pages *pages)
+{
+    const sp_batch *heads = &pages->heads->batch;
+    size_t low = 0;
+    for (size_t high = pages->count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2, at = middle;
+        const sp_batch *items =
+            middle < heads->rows ? heads : sp_seek(m, heads->type, &pages->each[middle], 0, &at);
+        *(sp_compare_rows(key, row, items, at) < 0 ? &high : &low) = middle;
+    }
+    return low;
+}
+
+static int64_t look_up_stored(sp_machine *m, const sp_batch *key, size_t row, const sp_type *item,
+                              const sp_stored_list *whole)
+{
+    const sp_pages *pages = sp_pages_of(m, item, whole);
+    size_t page = pages != NULL ? page_with(m, key, row, pages) : 0;
+    const sp_stored_list *list = pages != NULL ? &pages->each[page] : whole;
+    uint64_t first = pages != NULL ? page * pages->rows_each : 0, passed = 0;
+    int64_t found = -1;
+    for (const sp_batch *items; passed < list->items.rows; passed += items->rows) {
+        items = sp_seek(m, item, list, passed, &(size_t){0});
+        if (sp_compare_rows(key, row, items, items->rows - 1) <= 0) {
+            found = bisect(key, row, items, 0, items->rows);
+            break;
+        }
+    }
+    if (pages == NULL)
+        sp_pass_over(m, whole, passed + SP_BATCH_ROWS);
+    return found < 0 ? found : (int64_t)(first + passed) + found;
+}
+
 static int64_t look_up(sp_site *site, size_t row)
 {
     sp_batch key = {sp_arg_type(site, 1)->storage, site->rows, site->args[1]};
@@ -133,15 +168,7 @@ static int64_t look_up(sp_site *site, size_t row)
         int64_t found = bisect(&key, row, items, list.first, list.first + list.count);
         return found < 0 ? found : found - list.first;
     }
-    for (uint64_t passed = 0; list.stored != NULL && passed < list.stored->items.rows;
-         passed += items->rows) {
-        items = sp_seek(site->m, site->args[0]->items->type, list.stored, passed, &(size_t){0});
-        if (sp_compare_rows(&key, row, items, items->rows - 1) <= 0) {
-            int64_t found = bisect(&key, row, items, 0, items->rows);
-            return found < 0 ? found : (int64_t)passed + found;
-        }
-    }
-    return -1;
+    return list.stored != NULL ? look_up_stored(site->m, &key, row, items->type, list.stored) : -1;
 }
 
 SP_KERNEL(look_up_in_order, longs, look_up(site, i))

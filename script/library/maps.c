@@ -95,9 +95,12 @@ static const sp_method map_methods[] = {
 
     /* The groups, in the order that a Map keeps: see SP_FEW_KEYS. */
     {"Iterable[(K, V)]", "$table", ": List[(K, List[V])]",
-     .body = "val groups = this.zipWithIndex.map(p => (p._1._1, (p._1._2, p._2))).$groups\n"
-             "(if (groups.size <= 4) groups.sortBy(_._2.head._2) else groups).map(g => (g._1, "
-             "g._2.map(_._1)))"},
+     .body = "val all = this.$keyed\n"
+             "if (!all.$isStored) all.$tableInline else {\n"
+             "  val groups = all.$numberedGroups\n"
+             "  (if (groups.size > 4) groups else groups.sortBy(_._2.head._2))\n"
+             "    .map(g => (g._1, g._2.map(_._1)))\n"
+             "}"},
 };
 
 SP_TABLE(sp_map_table, "Maps and Sets", map_methods);

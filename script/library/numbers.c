@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "script/library/library.h"
+#include "script/run/folds.h"
 
 /* The outcomes of a comparison that make it true. */
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
@@ -116,9 +117,9 @@ static const sp_method methods[] = {
     {"I", "unary_-", ": I", .body = "0 - this"},
     {"I", "abs", ": I", .body = "this max -this"},
     {"I", "sign signum", ": I", .body = "this.compare(0)"},
-    {"I", "&", "(that: I): I", .kernel = and_bits},
-    {"I", "|", "(that: I): I", .kernel = or_bits},
-    {"I", "^", "(that: I): I", .kernel = xor_bits},
+    {"I", "&", "(that: I): I", .kernel = and_bits, .fold = SP_FOLD_AND},
+    {"I", "|", "(that: I): I", .kernel = or_bits, .fold = SP_FOLD_OR},
+    {"I", "^", "(that: I): I", .kernel = xor_bits, .fold = SP_FOLD_XOR},
     {"I", "unary_~", ": I", .body = "this ^ -1"},
     {"I", "<<", "(bits: Int): I", .kernel = shift_left},
     {"I", ">>", "(bits: Int): I", .kernel = shift_right},

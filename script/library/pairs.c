@@ -14,11 +14,25 @@ static bool has_only_ones(const sp_site *site, const spill_ds *ds)
            value->constant.as.i64 == 1;
 }
 
+/* NULL unless the engine has them all. */
+static const spill_combiner *combiners_of(sp_machine *m, const sp_node *op)
+{
+    size_t width = sp_width(sp_last(op)->type);
+    const unsigned *folds = sp_folds(m, op, false);
+    spill_combiner *combiners = folds != NULL ? SP_ARRAY(m, spill_combiner, width) : NULL;
+    for (size_t i = 0; combiners != NULL && i < width; i++) {
+        if (folds[i] >= SP_FOLD_XOR)
+            return NULL;
+        combiners[i] = (spill_combiner)folds[i];
+    }
+    return combiners;
+}
+
 static spill_ds *reduced(const sp_site *site, spill_ds *ds)
 {
     const sp_node *op = site->node->kids[1];
     const sp_type *value = sp_last(op)->type->storage;
-    const spill_combiner *folds = sp_folds(site->m, op, false);
+    const spill_combiner *folds = combiners_of(site->m, op);
     if (folds == NULL)
         return sp_reduce_by_kernel(
             ds, &sp_close_over(site, op, SP_CLOSURE_MAP, "reduce_by_key", value)->kernel);
@@ -27,24 +41,36 @@ static spill_ds *reduced(const sp_site *site, spill_ds *ds)
                : spill_reduce_by_key_fields(ds, folds, value->width);
 }
 
-/* Whether folding in the zero again and again does no harm, and both functions fold alike. Then
- * each value can start a fold of its own, and the engine's combiners do the rest. */
-static bool combines(const sp_site *site)
+/* How both of the site's last two functions fold each field, if they do it alike. Then each value
+ * can start a fold of its own, and a reduction does the rest. */
+static const unsigned *common_folds(const sp_site *site)
 {
-    const spill_combiner *within = sp_folds(site->m, site->node->kids[1], true);
-    const spill_combiner *between = sp_folds(site->m, site->node->kids[2], false);
+    const unsigned *within = sp_folds(site->m, site->node->kids[1], true);
+    const unsigned *between = sp_folds(site->m, site->node->kids[2], false);
+    size_t width = sp_width(sp_last(site->node->kids[2])->type);
+    return within != NULL && between != NULL && memcmp(within, between, width * sizeof *within) == 0
+               ? within
+               : NULL;
+}
+
+/* Folding in the zero again and again must do no harm. */
+static bool combines_from_zero(const sp_site *site)
+{
+    const unsigned *folds = common_folds(site);
     const sp_type *type = sp_arg_type(site, 0)->storage;
-    bool alike = within != NULL && between != NULL;
+    bool alike = folds != NULL;
     for (size_t i = 0; alike && i < type->width; i++) {
         const sp_column *zero = &site->args[0][i];
-        alike = within[i] == between[i] &&
-                (within[i] != SPILL_SUM ||
-                 (type->fields[i]->kind == SP_DOUBLE ? *zero->doubles == 0 : *zero->longs == 0));
+        alike = (folds[i] != SPILL_SUM && folds[i] != SP_FOLD_XOR) ||
+                (type->fields[i]->kind == SP_DOUBLE ? *zero->doubles == 0 : *zero->longs == 0);
     }
     return alike;
 }
 
-SP_KERNEL(can_combine, bools, combines(site))
+SP_KERNEL(can_combine, bools, combines_from_zero(site))
+SP_KERNEL(can_start_each, bools,
+          common_folds(site) != NULL &&
+              sp_starts_fold(site->m, site->node->kids[0], site->node->kids[1]))
 
 SP_TRANSFORMATION(reduce_by_key, sp_partitioned(site, reduced(site, ds)))
 SP_TRANSFORMATION(group_by_key, sp_partitioned(site, spill_group_by_key(ds)))
@@ -80,9 +106,12 @@ static const sp_method methods[] = {
     {PAIRS, "combineByKey",
      "(createCombiner: V => C, mergeValue: (C, V) => C, mergeCombiners: (C, C) => C, " SP_PARTITIONS
      "): RDD[(K, C)]",
-     .body = "this.$groupInPartitions.mapValues(vs => "
+     .body = "val started =\n"
+             "  if ($canStartEach(createCombiner, mergeValue, mergeCombiners)) "
+             "this.mapValues(createCombiner)\n"
+             "  else this.$groupInPartitions.mapValues(vs => "
              "vs.tail.foldLeft(createCombiner(vs.head))(mergeValue))\n"
-             ".reduceByKey(mergeCombiners, numPartitions)"},
+             "started.reduceByKey(mergeCombiners, numPartitions)"},
     {PAIRS, "groupByKey", "(" SP_PARTITIONS "): RDD[(K, Iterable[V])]", KEYED(group_by_key)},
     {PAIRS, "sortByKey",
      "(ascending: Boolean = true, " SP_PARTITIONS ")(implicit ord: Ordering[K]): RDD[(K, V)]",
@@ -112,6 +141,8 @@ static const sp_method methods[] = {
              "(g._1._1, g._2))"},
     {NULL, "$canCombine", "(zero: U, seqOp: (U, V) => U, combOp: (U, U) => U): Boolean",
      SP_DRIVEN(kernel, can_combine)},
+    {NULL, "$canStartEach", "(start: V => C, seqOp: (C, V) => C, combOp: (C, C) => C): Boolean",
+     SP_DRIVEN(kernel, can_start_each)},
 };
 
 SP_TABLE(sp_pair_table, "RDDs of pairs", methods);

@@ -5,6 +5,7 @@
 #include <pcre2.h>
 
 #include "formats/utf8.h"
+#include "script/library/search.h"
 
 enum { KEPT_PATTERNS = 16, MESSAGE_BYTES = 160, JIT_PAGE_BYTES = 4096 };
 
@@ -163,10 +164,11 @@ void sp_pattern_check(sp_compiler *c, const sp_node *source)
 static int run(const sp_pattern *pattern, spill_str text, size_t from)
 {
     PCRE2_SPTR subject = (PCRE2_SPTR)text.ptr;
-    int result = pcre2_match(pattern->code, subject, text.len, from, PCRE2_NO_UTF_CHECK,
-                             pattern->match, NULL);
+    int result = pattern->is_compiled ? pcre2_jit_match(pattern->code, subject, text.len, from, 0,
+                                                        pattern->match, NULL)
+                                      : 0;
     /* The interpreter keeps its backtracking in the budget, and not on a small stack. */
-    return result == PCRE2_ERROR_JIT_STACKLIMIT
+    return !pattern->is_compiled || result == PCRE2_ERROR_JIT_STACKLIMIT
                ? pcre2_match(pattern->code, subject, text.len, from,
                              PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT, pattern->match, NULL)
                : result;
@@ -188,7 +190,7 @@ static void prepare(const sp_site *site, sp_pattern *pattern, spill_str source, 
         sp_must(m, sp_ok(m->env));
         if (pattern->code == NULL)
             sp_raise(site, "%s is not a regular expression: %s", sp_quote(m, source), message);
-        pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE);
+        pattern->is_compiled = pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE) == 0;
         sp_must(m, sp_reserve(m->env, jit_bytes(pattern->code)));
         if ((pattern->match = pcre2_match_data_create_from_pattern(pattern->code, NULL)) == NULL)
             sp_release(m->env, jit_bytes(pattern->code));

@@ -16,6 +16,7 @@ typedef struct sp_pattern {
     spill_str source;
     sp_pattern_use use;
     spill_str literal; /* unless its ptr is NULL */
+    bool is_compiled;  /* to machine code */
     bool is_class;
     bool repeats;
     bool members[128];

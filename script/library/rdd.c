@@ -61,6 +61,21 @@ static void sort(sp_site *site)
                                             fields_from(m, sp_width(key), width), width));
 }
 
+/* A function that only maps and filters its partition's items has no need of them all at once. */
+static sp_node *map_partitions(sp_compiler *c, sp_node *call)
+{
+    const sp_node *lambda = call->kids[1];
+    const sp_node *step = sp_last(lambda);
+    while (step->kind == SP_NODE_CALL && step->method->by_item &&
+           !sp_may_capture(step->kids[1], lambda->kids[0]->variable))
+        step = step->kids[0];
+    return sp_expand(c,
+                     lambda->flags == 0 && sp_is_just(step, lambda->kids[0])
+                         ? "a.flatMap(x => b(Iterator(x)))"
+                         : "a.glom.flatMap(b)",
+                     call->kids[0], call->kids[1]);
+}
+
 SP_TRANSFORMATION(unite, spill_union(ds, sp_handle(site, 1)))
 SP_TRANSFORMATION(distinct, sp_partitioned(site, spill_distinct(ds)))
 SP_TRANSFORMATION(subtract, sp_partitioned(site, spill_subtract(ds, sp_handle(site, 1))))
@@ -141,7 +156,7 @@ static const sp_method methods[] = {
     {RDD, "glom", ": RDD[Array[A]]", SP_DRIVEN(kernel, glom)},
     {RDD, "mapPartitions",
      "(f: Iterator[A] => Iterable[B], preservesPartitioning: Boolean = false): RDD[B]",
-     .body = "this.glom.flatMap(f)"},
+     .body = "this.$mapPartitions(f)"},
     {RDD, "mapPartitionsWithIndex",
      "(f: (Int, Iterator[A]) => Iterable[B], preservesPartitioning: Boolean = false): RDD[B]",
      .body = "this.glom.$zipWithPartition.flatMap(p => f(p._2, p._1))"},
@@ -200,6 +215,7 @@ static const sp_method methods[] = {
      SP_ON_DATA(sort)},
     {RDD, "$best", "(key: A => K, ascending: Boolean, count: Int): RDD[A]", SP_ON_DATA(sort),
      .variant = 1},
+    {RDD, "$mapPartitions", "(f: Iterator[A] => Iterable[B]): RDD[B]", .rewrite = map_partitions},
     {RDD, "$zipWithPartition", ": RDD[(A, Int)]", SP_DRIVEN(kernel, zip_with_partition)},
     {RDD, "$labelled", ": RDD[A]", SP_DRIVEN(kernel, labelled)},
     {RDD, "$pipe", "(command: Seq[String]): RDD[String]", SP_DRIVEN(kernel, pipe_through)},

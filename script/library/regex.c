@@ -17,13 +17,18 @@ static const sp_pattern *pattern_for(const sp_site *site, size_t row, sp_pattern
     return sp_pattern_of(site, source, unanchored ? SP_SEARCH : use);
 }
 
-static bool has_match(const sp_site *site, size_t row)
+static void matches(sp_site *site)
 {
-    return sp_search_next(site, pattern_for(site, row, SP_WHOLE),
-                          &(sp_search){.text = site->args[1]->strings[row]});
+    bool *matched = sp_result(site)->bools;
+    bool is_uniform = sp_is_uniform(site, 0);
+    const sp_pattern *pattern = NULL;
+    for (size_t row = 0; row < site->rows; row++) {
+        pattern = row > 0 && is_uniform ? pattern : pattern_for(site, row, SP_WHOLE);
+        matched[row] =
+            sp_search_next(site, pattern, &(sp_search){.text = site->args[1]->strings[row]});
+    }
 }
 
-SP_KERNEL(matches, bools, has_match(site, i))
 SP_KERNEL(group_count, longs, (int64_t)pattern_for(site, i, SP_SEARCH)->groups)
 
 /* What a producer gives. */
@@ -41,13 +46,16 @@ static void find_all(sp_site *site, sp_consumer *consumer)
     sp_outlet out = sp_outlet_open(site, consumer);
     spill_str *parts = NULL;
     size_t room = 0;
+    bool is_uniform = sp_is_uniform(site, 0);
+    const sp_pattern *pattern = NULL;
     for (size_t row = 0; row < site->rows; row++) {
         sp_search search = {.text = site->args[1]->strings[row]};
         size_t passed = 0;
-        /* A consumer may use the same pattern, so all is taken from it first. */
-        for (const sp_pattern *pattern = pattern_for(site, row, use);
-             sp_search_next(site, pattern, &search); pattern = pattern_for(site, row, use)) {
+        pattern = row > 0 && is_uniform && !(gives & GAPS) ? pattern : pattern_for(site, row, use);
+        /* A consumer may use this pattern or displace it, so all is taken from it first. */
+        while (sp_search_next(site, pattern, &search)) {
             size_t count = 1 + (gives & GROUPS ? pattern->groups : 0);
+            bool delivers = out.count + count >= out.capacity;
             if (count > room)
                 parts = SP_ARRAY(site->m, spill_str, room = count);
             for (size_t i = 0; i < count; i++)
@@ -58,6 +66,7 @@ static void find_all(sp_site *site, sp_consumer *consumer)
             for (size_t i = 0; i < count; i++)
                 out.column.strings[sp_outlet_add(&out, row)] = parts[i];
             passed = search.found.end;
+            pattern = delivers ? pattern_for(site, row, use) : pattern;
             if (gives & FIRST)
                 break;
         }

@@ -169,8 +169,9 @@ static const sp_method methods[] = {
 
     {ALL, "distinct", ": Self[A]", .body = "this.distinctBy(x => x)"},
     {ALL, "distinctBy", "(f: A => K): Self[A]",
-     .body =
-         "this.zipWithIndex.map(p => (f(p._1), p)).$groups.map(_._2.head).sortBy(_._2).map(_._1)"},
+     .body = "val all = this.map(x => (f(x).$canonical, x))\n"
+             "if (!all.$isStored) all.$arrivalsInline.map(_._2.$at(0))\n"
+             "else all.$numberedGroups.map(_._2.head).sortBy(_._2).map(_._1)"},
     {ALL, "diff", "(that: Iterable[A]): Self[A]",
      .body = "this.$matchedIn(that).filterNot(_._2).map(_._1)"},
     {ALL, "intersect", "(that: Iterable[A]): Self[A]",
@@ -199,8 +200,14 @@ static const sp_method methods[] = {
     {ALL, "$orFail", "(method: String): A", .body = "this.$nonEmpty(method).$at(0)"},
     /* In order of key, and each key's values in the order that they came. */
     {"Iterable[(K, A)]", "$groups", ": List[(K, List[A])]",
+     .body = "val all = this.$keyed; if (all.$isStored) all.$groupsStored else all.$groupsInline"},
+    {"Iterable[(K, A)]", "$keyed", ": List[(K, A)]",
+     .body = "this.map(p => (p._1.$canonical, p._2))"},
+    {"Iterable[(K, A)]", "$numberedGroups", ": List[(K, List[(A, Int)])]",
+     .body = "this.zipWithIndex.map(p => (p._1._1, (p._1._2, p._2))).$groupsStored"},
+    {"Iterable[(K, A)]", "$groupsStored", ": List[(K, List[A])]",
      .body =
-         "val all = this.map(p => (p._1.$canonical, p._2)).$sort\n"
+         "val all = this.$sort\n"
          "val starts = all.indices.filter(i => i == 0 || all(i - 1)._1.$compare(all(i)._1) != 0)\n"
          "starts.zip(starts.drop(1) :+ all.size).map { case (first, end) =>\n"
          "  (all(first)._1, all.slice(first, end).map(_._2))\n"

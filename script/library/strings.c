@@ -2,9 +2,8 @@
 #include <inttypes.h>
 
 #include "formats/number.h"
-#include "formats/scan.h"
 #include "formats/utf8.h"
-#include "script/library/library.h"
+#include "script/library/search.h"
 
 static int64_t length_of(spill_str text)
 {
@@ -44,31 +43,6 @@ static int64_t char_of(const sp_site *site, spill_str text, int64_t position)
     if (position < 0 || at == text.len)
         outside(site, text, position);
     return sp_utf8_next(text, &at);
-}
-
-/* Candidates agree in their first and last bytes, which few do. */
-size_t sp_find_bytes(spill_str text, size_t from, spill_str part)
-{
-    if (part.len == 0)
-        return from;
-    size_t last = part.len - 1;
-    for (size_t at = from; at + last < text.len; at += SP_SCAN_STEP) {
-        uint64_t mask = sp_scan_mask(text.ptr + at, part.ptr[0], part.ptr[0]) &
-                        sp_scan_mask(text.ptr + at + last, part.ptr[last], part.ptr[last]);
-        for (; mask != 0; mask &= mask - 1) {
-            size_t found = at + (size_t)__builtin_ctzll(mask);
-            if (found + last >= text.len)
-                return SIZE_MAX;
-            if (part.len <= 2 || sp_equal_padded(text.ptr + found, part.ptr, part.len))
-                return found;
-            /* Text that keeps nearly matching is for a search that is linear at worst. */
-            if (part.len > SP_SCAN_STEP) {
-                const char *hit = memmem(text.ptr + found, text.len - found, part.ptr, part.len);
-                return hit != NULL ? (size_t)(hit - text.ptr) : SIZE_MAX;
-            }
-        }
-    }
-    return SIZE_MAX;
 }
 
 static int64_t first_index(spill_str text, spill_str part, int64_t from)
@@ -175,7 +149,6 @@ SP_KERNEL(is_empty, bools, a.strings[i].len == 0)
 SP_KERNEL(char_at, longs, char_of(site, a.strings[i], b.longs[i]))
 SP_KERNEL(slice, strings, sliced(a.strings[i], b.longs[i], c.longs[i]))
 SP_KERNEL(substring, strings, substring_of(site, a.strings[i], b.longs[i], c.longs[i]))
-SP_KERNEL(contains, bools, sp_find_bytes(a.strings[i], 0, b.strings[i]) != SIZE_MAX)
 SP_KERNEL(index_of, longs, first_index(a.strings[i], b.strings[i], c.longs[i]))
 SP_KERNEL(last_index_of, longs, last_index(a.strings[i], b.strings[i]))
 SP_KERNEL(starts_with, bools, has_end(a.strings[i], b.strings[i], true))
@@ -256,8 +229,8 @@ static const sp_method methods[] = {
     {"String", "tail", ": String", .body = "this.head; this.drop(1)"},
     {"String", "init", ": String", .body = "this.head; this.dropRight(1)"},
     {"String", "substring", "(from: Int): String", .body = "this.substring(from, this.length)"},
-    {"String", "substring", "(from: Int, until: Int): String", .kernel = substring},
-    {"String", "slice", "(from: Int, until: Int): String", .kernel = slice},
+    {"String", "substring", "(from: Int, until: Int): String", .kernel = substring, .views = true},
+    {"String", "slice", "(from: Int, until: Int): String", .kernel = slice, .views = true},
     {"String", "take", "(n: Int): String", .body = "this.slice(0, n)"},
     {"String", "drop", "(n: Int): String", .body = "this.slice(n, Long.MaxValue)"},
     {"String", "takeRight", "(n: Int): String", .body = "this.drop(this.length - (n max 0))"},
@@ -276,7 +249,7 @@ static const sp_method methods[] = {
     {"String", "grouped", "(size: Int): Iterator[String]", .body = "this.sliding(size, size)"},
     {"String", "groupBy", "(f: Char => K): Map[K, String]",
      .body = "this.toList.groupBy(f).mapValues(_.mkString)"},
-    {"String", "contains", "(part: String): Boolean", .kernel = contains},
+    {"String", "contains", "(part: String): Boolean", .kernel = sp_contains},
     {"String", "contains", "(c: Char): Boolean", .body = "this.contains(c.toString)"},
     {"String", "indexOf", "(part: String, from: Int = 0): Int", .kernel = index_of},
     {"String", "indexOf", "(c: Char, from: Int = 0): Int",
@@ -293,7 +266,7 @@ static const sp_method methods[] = {
      .body = "if (this.startsWith(prefix)) this.drop(prefix.length) else this"},
     {"String", "stripSuffix", "(suffix: String): String",
      .body = "if (this.endsWith(suffix)) this.dropRight(suffix.length) else this"},
-    {"String", "trim", ": String", .kernel = trim},
+    {"String", "trim", ": String", .kernel = trim, .views = true},
     {"String", "strip", ": String", .body = "this.stripLeading.stripTrailing"},
     {"String", "stripLeading", ": String", .body = "this.dropWhile(_.isWhitespace)"},
     {"String", "stripTrailing", ": String",

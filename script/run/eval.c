@@ -200,6 +200,7 @@ void sp_site_open(sp_site *site, sp_machine *m, const sp_node *call, const sp_fr
     site->frame = frame;
     site->rows = frame->rows;
     site->result = no_columns;
+    m->texts_made += !call->method->views && call->made_type->storage->kind > SP_BOOL;
     for (size_t i = 0; i < SP_ARGS_MAX; i++)
         site->args[i] = no_columns;
     for (size_t i = call->method->streams; i < call->count; i++)

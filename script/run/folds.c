@@ -7,7 +7,8 @@ typedef struct symbol {
     enum { SECOND, FIRST, FOLDED, TANGLED } is; /* SECOND is whatever owes nothing to the first */
     ptrdiff_t first_field;
     ptrdiff_t second_field; /* or COMPUTED */
-    spill_combiner fold;
+    unsigned fold;
+    const sp_node *constant; /* if that is what stands for the second */
 } symbol;
 
 typedef struct binding {
@@ -37,7 +38,37 @@ static symbol fold(const sp_node *call, symbol a, symbol b)
     if (a.is != FIRST || b.is != SECOND)
         return (symbol){.is = a.is == SECOND && b.is == SECOND ? SECOND : TANGLED,
                         .second_field = COMPUTED};
-    return (symbol){FOLDED, a.first_field, b.second_field, (spill_combiner)call->method->fold};
+    return (symbol){FOLDED, a.first_field, b.second_field, call->method->fold, b.constant};
+}
+
+/* What a field is if the second parameter chooses between two. */
+static symbol either(symbol a, symbol b)
+{
+    if (a.is == FIRST && b.is == FOLDED)
+        return either(b, a);
+    bool alike = a.is == SECOND
+                     ? b.is == SECOND
+                     : b.is != SECOND && b.is != TANGLED && a.first_field == b.first_field &&
+                           (b.is == FIRST || a.fold == b.fold);
+    return (symbol){alike ? a.is : TANGLED, a.first_field, COMPUTED, a.fold, NULL};
+}
+
+static const symbol *symbols_of(study *it, const sp_node *node, const binding *known);
+
+static const symbol *symbols_of_match(study *it, const sp_node *node, const binding *known)
+{
+    size_t width = sp_width(node->type);
+    symbol *symbols = SP_ARRAY(it->m, symbol, width);
+    it->computes = true;
+    for (size_t i = 0; i < node->count; i++) {
+        const symbol *branch = symbols_of(it, node->kids[i], known);
+        bool only_fails = sp_width(node->kids[i]->type) != width;
+        for (size_t field = 0; field < width; field++)
+            symbols[field] = only_fails
+                                 ? (symbol){.is = TANGLED}
+                                 : either(i > 0 ? symbols[field] : branch[field], branch[field]);
+    }
+    return symbols;
 }
 
 static const symbol *symbols_of(study *it, const sp_node *node, const binding *known)
@@ -47,6 +78,8 @@ static const symbol *symbols_of(study *it, const sp_node *node, const binding *k
         found = found->outer;
     if (found != NULL)
         return found->symbols + node->first_field;
+    if (node->kind == SP_NODE_MATCH && ++it->steps <= STEPS_MAX)
+        return symbols_of_match(it, node, known);
 
     size_t width = sp_width(node->type);
     symbol *symbols = SP_ARRAY(it->m, symbol, width + 2);
@@ -55,7 +88,8 @@ static const symbol *symbols_of(study *it, const sp_node *node, const binding *k
     bool tangled = ++it->steps > STEPS_MAX;
     for (size_t i = 0; it->steps <= STEPS_MAX && i < node->count; i++) {
         const sp_node *kid = node->kids[i];
-        const sp_node *value = kid->kind == SP_NODE_LET ? kid->kids[0] : kid;
+        const sp_node *value =
+            kid->kind == SP_NODE_LET || kid->kind == SP_NODE_TEST ? kid->kids[0] : kid;
         const symbol *part = symbols_of(it, value, known);
         if (kid->kind == SP_NODE_LET)
             known = bind(it, known, kid->variable, part);
@@ -65,7 +99,8 @@ static const symbol *symbols_of(study *it, const sp_node *node, const binding *k
                  (node->kind == SP_NODE_BLOCK && i + 1 == node->count && !tangled))
             return part + node->first_field;
         else
-            tangled |= kid->kind == SP_NODE_TEST || kid->kind == SP_NODE_LAMBDA;
+            tangled |=
+                kid->kind == SP_NODE_LAMBDA || (kid->kind == SP_NODE_TEST && part->is != SECOND);
         for (size_t j = 0; node->kind != SP_NODE_BLOCK && j < sp_width(kid->type); j++)
             tangled |= part[j].is != SECOND;
     }
@@ -75,7 +110,9 @@ static const symbol *symbols_of(study *it, const sp_node *node, const binding *k
     }
     it->computes = true;
     for (size_t i = 0; i < width; i++)
-        symbols[i] = (symbol){.is = tangled ? TANGLED : SECOND, .second_field = COMPUTED};
+        symbols[i] = (symbol){.is = tangled ? TANGLED : SECOND,
+                              .second_field = COMPUTED,
+                              .constant = node->kind == SP_NODE_CONSTANT ? node : NULL};
     return symbols;
 }
 
@@ -106,12 +143,12 @@ const size_t *sp_fields_picked(sp_machine *m, const sp_node *lambda)
     return it.computes ? NULL : fields;
 }
 
-const spill_combiner *sp_folds(sp_machine *m, const sp_node *lambda, bool loosely)
+const unsigned *sp_folds(sp_machine *m, const sp_node *lambda, bool loosely)
 {
     study it = {.m = m};
     const symbol *symbols = run(&it, lambda);
     size_t width = sp_width(sp_last(lambda)->type);
-    spill_combiner *folds = SP_ARRAY(m, spill_combiner, width);
+    unsigned *folds = SP_ARRAY(m, unsigned, width);
     for (size_t i = 0; i < width; i++) {
         symbol field = symbols[i];
         if (field.is != FOLDED || field.first_field != (ptrdiff_t)i ||
@@ -120,4 +157,18 @@ const spill_combiner *sp_folds(sp_machine *m, const sp_node *lambda, bool loosel
         folds[i] = field.fold;
     }
     return width == 0 || lambda->flags != 0 || (it.computes && !loosely) ? NULL : folds;
+}
+
+bool sp_starts_fold(sp_machine *m, const sp_node *start, const sp_node *fold)
+{
+    const symbol *starts = run(&(study){.m = m}, start);
+    const symbol *steps = run(&(study){.m = m}, fold);
+    bool alike = start->flags == 0;
+    for (size_t i = 0; alike && i < sp_width(sp_last(start)->type); i++) {
+        const sp_node *a = starts[i].constant, *b = steps[i].constant;
+        alike = starts[i].is == FIRST
+                    ? starts[i].first_field == steps[i].second_field
+                    : a != NULL && b != NULL && a->constant.as.i64 == b->constant.as.i64;
+    }
+    return alike;
 }

@@ -4,12 +4,22 @@
 
 #include "script/run/eval.h"
 
+/* Folds whose order is of no account either, but which the engine does not have. */
+typedef enum sp_bit_fold {
+    SP_FOLD_XOR = SPILL_MIN_OR_NAN + 1,
+    SP_FOLD_AND,
+    SP_FOLD_OR
+} sp_bit_fold;
+
 /* For x => fields of x: which they are. Otherwise NULL. */
 const size_t *sp_fields_picked(sp_machine *m, const sp_node *lambda);
 
 /* For (a, b) => each field of a, added to something or the lesser or greater of the two: how.
- * That something is the same field of b or, with `loosely`, anything that does not depend on a.
- * Otherwise NULL. */
-const spill_combiner *sp_folds(sp_machine *m, const sp_node *lambda, bool loosely);
+ * That something is the same field of b or, with `loosely`, anything that does not depend on a;
+ * and then b may also choose to leave the field as it is. Otherwise NULL. */
+const unsigned *sp_folds(sp_machine *m, const sp_node *lambda, bool loosely);
+
+/* Whether each field of start(b) is the very something that fold(a, b) takes for that field. */
+bool sp_starts_fold(sp_machine *m, const sp_node *start, const sp_node *fold);
 
 #endif

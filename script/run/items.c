@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "ops/context.h"
+#include "script/run/pages.h"
 
 enum { LIST_BYTES_MAX = 1 << 30 };
 
@@ -35,6 +36,7 @@ static bool next_stored(sp_walk *walk, size_t most, sp_items *items)
     sp_machine *m = walk->m;
     const sp_stored_list *list = walk->lists.lists[walk->row].stored;
     assert(walk->reader != NULL);
+    m->texts_made++;
     if (walk->batch == NULL)
         sp_row_reader_start(*walk->reader, list->store, list->items);
     if (walk->batch == NULL || walk->taken == walk->batch->rows) {
@@ -212,6 +214,7 @@ static void overflow(sp_collector *self)
         self->overflow = sp_row_writer_open(m->env, sp_list_store(m), batch->type);
     sp_must(m, self->overflow != NULL && sp_row_writer_add(self->overflow, batch, 0, batch->rows));
     (is_first ? sp_builder_trim : sp_builder_clear)(self->builder);
+    self->bytes = 0;
     self->limit_bytes = sp_min(self->limit_bytes, 2 * m->env->sizes.batch_bytes);
 }
 
@@ -231,13 +234,14 @@ static void collect(sp_consumer *consumer, sp_items items)
     bool flat = true;
     for (size_t i = 0; i < batch.type->width; i++)
         flat &= !sp_type_has_items(batch.type->fields[i]);
-    size_t bytes =
-        items.lasting && flat ? 0 : sp_rows_bytes(batch.type, batch.columns, 0, items.count);
+    size_t bytes = sp_rows_bytes(batch.type, batch.columns, 0, items.count);
     if (items.count > 1 && m->guarded && bytes > self->limit_bytes + 4 * m->env->sizes.batch_bytes)
         sp_crowd_out(m);
+    m->texts_made += !items.lasting || !flat;
+    self->bytes += bytes;
     sp_must(m,
             (items.lasting ? sp_builder_borrow : sp_builder_copy)(builder, &batch, 0, items.count));
-    if (sp_builder_bytes(builder) > self->limit_bytes) {
+    if (sp_max(self->bytes, sp_builder_bytes(builder)) > self->limit_bytes) {
         if (consumer->site->rows > 1)
             sp_crowd_out(m);
         overflow(self);
@@ -295,27 +299,38 @@ static sp_bookmark *bookmark_for(sp_machine *m, const sp_type *item, const sp_st
 {
     sp_bookmark *best = NULL;
     for (sp_bookmark *it = m->bookmarks; it < m->bookmarks + SP_BOOKMARKS; it++) {
-        if (it->batch != NULL && it->first <= index && it->list.store == list->store &&
-            memcmp(&it->list.items.root, &list->items.root, sizeof(sp_ref)) == 0 &&
+        if (it->batch != NULL && it->first <= index && sp_is_same_list(&it->list, list) &&
             (best == NULL || it->first > best->first))
             best = it;
     }
     if (best != NULL)
         return best;
     best = &m->bookmarks[m->next_bookmark++ % SP_BOOKMARKS];
-    sp_row_reader_free(best->reader);
-    sp_store_hold(list->store);
-    sp_store_release(m->env, best->list.store);
-    *best = (sp_bookmark){sp_row_reader_open(m->env, item), .list = *list};
-    sp_must(m, best->reader != NULL);
+    if (best->item != item) {
+        sp_row_reader_free(best->reader);
+        best->reader = NULL;
+    }
+    best->batch = NULL;
+    sp_must(m, best->reader != NULL || (best->reader = sp_row_reader_open(m->env, item)) != NULL);
+    sp_store *old = best->list.store;
+    *best = (sp_bookmark){best->reader, item, .list = {sp_store_hold(list->store), list->items}};
     sp_row_reader_start(best->reader, list->store, list->items);
+    sp_store_release(m->env, old);
     return best;
 }
 
 const sp_batch *sp_seek(sp_machine *m, const sp_type *item, const sp_stored_list *list,
                         uint64_t index, size_t *row)
 {
+    const sp_pages *pages = sp_pages_of(m, item, list);
+    if (pages != NULL) {
+        list = &pages->each[index / pages->rows_each];
+        index %= pages->rows_each;
+    }
     sp_bookmark *it = bookmark_for(m, item, list, index);
+    uint64_t unread = it->first + (it->batch != NULL ? it->batch->rows : 0);
+    if (pages == NULL && index > unread + SP_BATCH_ROWS)
+        sp_pass_over(m, list, index - unread);
     while (it->batch == NULL || index - it->first >= it->batch->rows) {
         it->first += it->batch != NULL ? it->batch->rows : 0;
         it->batch = sp_row_reader_next(it->reader);
@@ -335,6 +350,7 @@ sp_column *sp_items_at(sp_machine *m, const sp_type *item, sp_column lists, cons
         return sp_gather_rows(m, item, lists.items->columns, index, rows);
     }
     sp_builder *copies = sp_lend_builder(m, item);
+    m->texts_made++;
     for (size_t i = 0, run; i < rows; i += run) {
         sp_list list = lists.lists[i];
         size_t row = list.first + (size_t)indexes[i];

@@ -61,6 +61,7 @@ SP_MUST_USE bool sp_walk_next(sp_walk *walk, size_t most, sp_items *items);
 typedef struct sp_collector {
     sp_consumer consumer;
     sp_builder *builder;
+    size_t bytes; /* that its items would take if none were a view */
     size_t limit_bytes;
     sp_row_writer *overflow;
     sp_column *result;
@@ -83,7 +84,7 @@ static inline uint64_t sp_list_size(sp_list list)
 bool sp_any_stored(const sp_list *lists, size_t rows);
 
 /* The batch that holds an item, and its row there; valid until the next call. Going forwards is
- * cheap, from several places at once; going back starts over. */
+ * cheap, from several places at once; going back starts over, until there are pages. */
 const sp_batch *sp_seek(sp_machine *m, const sp_type *item, const sp_stored_list *list,
                         uint64_t index, size_t *row);
 

@@ -183,13 +183,15 @@ void *sp_possession(sp_machine *m, size_t bytes, void (*clean_up)(sp_machine *m,
 
 void sp_text_add(sp_machine *m, spill_str part)
 {
-    sp_must(m, sp_buffer_append(m->env, &m->text, part.ptr, part.len));
+    sp_must(m, part.len == 0 || sp_buffer_append(m->env, &m->text, part.ptr, part.len));
 }
 
 void sp_text_add_char(sp_machine *m, int64_t character)
 {
-    char bytes[SP_CHAR_BYTES_MAX];
-    sp_text_add(m, (spill_str){bytes, sp_utf8_put(bytes, character)});
+    sp_buffer *text = &m->text;
+    sp_must(m, text->bytes + SP_CHAR_BYTES_MAX <= text->capacity_bytes ||
+                   sp_buffer_reserve(m->env, text, text->bytes + SP_CHAR_BYTES_MAX));
+    text->bytes += sp_utf8_put((char *)text->data + text->bytes, character);
 }
 
 spill_str sp_text_take(sp_machine *m)

@@ -29,6 +29,7 @@ typedef struct sp_mark {
 /* A place in a stored list, whose store it holds. */
 typedef struct sp_bookmark {
     sp_row_reader *reader;
+    const sp_type *item;
     sp_stored_list list;
     const sp_batch *batch;
     uint64_t first; /* the index of the batch's first row */
@@ -46,6 +47,7 @@ typedef struct sp_machine {
     bool crowded; /* it gave up for lack of room */
     size_t chunk_rows;
     size_t ceiling_bytes;
+    size_t texts_made; /* rises whenever strings may have been put in scratch memory */
 
     sp_store *lists; /* for those that outgrow memory; made on first use */
     sp_mark top;

@@ -45,6 +45,16 @@ static void values_may_be_larger_than_memory(void **state)
          "500000\t2\t1\tNone\t600000\n"},
         {"val m = (1 to 300000).map(n => (-n, n)).toMap; (m.size, m(-123456), m.contains(1))",
          "300000\t123456\tfalse\n"},
+        /* Read from the start for each record, these would take minutes. */
+        {"val m = sc.range(0, 200000).map(n => (\"key \" + 2 * n, n)).collectAsMap()\n"
+         "val xs = sc.range(0, 200000).collect()\n"
+         "sc.range(0, 20000).map(_ * 7919 % 400002)\n"
+         "  .filter(n => m.getOrElse(\"key \" + n, -1L) != (if (n % 2 == 0 && n < 400000) xs((n / "
+         "2).toInt) else -1))\n"
+         "  .count()",
+         "0\n"},
+        {"val big = \"x\" * 100000; val all = (1 to 100).map(i => big); all.map(_.length).sum",
+         "10000000\n"},
         {"sc.range(0, 1000000, 1, 1).mapPartitions(all => Iterator(all.size, all.max))",
          "1000000\n999999\n"},
     };

@@ -1,0 +1,102 @@
+/* script/library/search.c: candidates agree with the part in two bytes, which few do.
+ *
+ * The lines of a batch usually lie one after another, and are then searched as one text.
+ */
+#include "script/library/search.h"
+
+#include "formats/scan.h"
+
+/* A line end. Padding makes it readable. */
+enum { GAP_BYTES_MAX = 2 };
+
+typedef uint64_t masker(const char *data, char one, char other);
+
+SP_INLINE size_t find(masker *mask_of, spill_str text, size_t from, spill_str part)
+{
+    if (part.len == 0)
+        return from;
+    size_t last = part.len - 1;
+    /* All the letters of an alphabet start with much the same byte. */
+    size_t first = (unsigned char)*part.ptr >= 0xC0 && last > 1;
+    char first_byte = part.ptr[first], last_byte = part.ptr[last];
+    for (size_t at = from; at + last < text.len; at += SP_SCAN_STEP) {
+        uint64_t mask = mask_of(text.ptr + at + first, first_byte, first_byte) &
+                        mask_of(text.ptr + at + last, last_byte, last_byte);
+        for (; mask != 0; mask &= mask - 1) {
+            size_t found = at + (size_t)__builtin_ctzll(mask);
+            if (found + last >= text.len)
+                return SIZE_MAX;
+            if (part.len <= 2 || sp_equal_padded(text.ptr + found, part.ptr, part.len))
+                return found;
+            /* Text that keeps nearly matching is for a search that is linear at worst. */
+            if (part.len > SP_SCAN_STEP) {
+                const char *hit = memmem(text.ptr + found, text.len - found, part.ptr, part.len);
+                return hit != NULL ? (size_t)(hit - text.ptr) : SIZE_MAX;
+            }
+        }
+    }
+    return SIZE_MAX;
+}
+
+size_t sp_find_bytes(spill_str text, size_t from, spill_str part)
+{
+    return find(sp_scan_mask, text, from, part);
+}
+
+static uintptr_t end_of(spill_str text)
+{
+    return (uintptr_t)text.ptr + text.len;
+}
+
+SP_INLINE void find_in_all(masker *mask_of, const spill_str *texts, size_t count, spill_str part,
+                           bool *found)
+{
+    memset(found, false, count);
+    for (size_t row = 0, end = 0; row < count; row = end) {
+        for (end++;
+             end < count && (uintptr_t)texts[end].ptr - end_of(texts[end - 1]) <= GAP_BYTES_MAX;)
+            end++;
+        for (; row < end; row++) {
+            spill_str rest = {texts[row].ptr, end_of(texts[end - 1]) - (uintptr_t)texts[row].ptr};
+            size_t at = find(mask_of, rest, 0, part);
+            if (at == SIZE_MAX)
+                break;
+            uintptr_t hit = (uintptr_t)rest.ptr + at;
+            while (end_of(texts[row]) < hit + part.len)
+                row++;
+            /* A hit that starts before this row says nothing about it. */
+            found[row] =
+                hit >= (uintptr_t)texts[row].ptr || sp_find_bytes(texts[row], 0, part) != SIZE_MAX;
+        }
+    }
+}
+
+#ifdef SP_WIDE
+SP_WIDE static void find_in_all_wide(const spill_str *texts, size_t count, spill_str part,
+                                     bool *found)
+{
+    find_in_all(sp_scan_mask_wide, texts, count, part, found);
+}
+#endif
+
+void sp_find_in_all(const spill_str *texts, size_t count, spill_str part, bool *found)
+{
+#ifdef SP_WIDE
+    if (sp_scan_is_wide()) {
+        find_in_all_wide(texts, count, part, found);
+        return;
+    }
+#endif
+    find_in_all(sp_scan_mask, texts, count, part, found);
+}
+
+SP_KERNEL(contains_each, bools, sp_find_bytes(a.strings[i], 0, b.strings[i]) != SIZE_MAX)
+
+void sp_contains(sp_site *site)
+{
+    if (sp_is_uniform(site, 1))
+        sp_find_in_all(site->args[0]->strings, site->rows, *site->args[1]->strings,
+                       sp_result(site)->bools);
+    else
+        contains_each(site);
+}

@@ -1,0 +1,16 @@
+/* script/library/search.h: finding one string within others. */
+#ifndef SPILL_SCRIPT_LIBRARY_SEARCH_H
+#define SPILL_SCRIPT_LIBRARY_SEARCH_H
+
+#include "script/library/library.h"
+
+/* The offset of part in text, at or after from; or SIZE_MAX. */
+size_t sp_find_bytes(spill_str text, size_t from, spill_str part);
+
+/* Sets a flag for each text that has the part, and clears the others. */
+void sp_find_in_all(const spill_str *texts, size_t count, spill_str part, bool *found);
+
+/* The kernel of `contains`. */
+void sp_contains(sp_site *site);
+
+#endif

@@ -1,0 +1,29 @@
+/* script/run/pages.h: stored lists that are read out of order.
+ *
+ * A stored list can be read only from its start. Once a machine has passed over one several times
+ * to reach single items, it makes a copy in short pages, each of which can be read by itself.
+ */
+#ifndef SPILL_SCRIPT_RUN_PAGES_H
+#define SPILL_SCRIPT_RUN_PAGES_H
+
+#include "script/run/machine.h"
+
+typedef struct sp_pages {
+    uint64_t rows_each;
+    size_t count;
+    sp_stored_list *each;
+    sp_builder *heads; /* the first item of as many pages as there is room for */
+} sp_pages;
+
+/* Notes that so many items were read in vain. */
+void sp_pass_over(sp_machine *m, const sp_stored_list *list, uint64_t rows);
+
+/* NULL until they are worth making. Valid until either function is called for another list. */
+const sp_pages *sp_pages_of(sp_machine *m, const sp_type *item, const sp_stored_list *list);
+
+static inline bool sp_is_same_list(const sp_stored_list *a, const sp_stored_list *b)
+{
+    return a->store == b->store && memcmp(&a->items.root, &b->items.root, sizeof(sp_ref)) == 0;
+}
+
+#endif

@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# Methods that take a quicker way for some functions or data give what the plain way does.
+# shellcheck source=tests/support/support.sh disable=SC2016
+source "$(dirname "$0")/../support/support.sh"
+
+answer() {
+    spill --tmp tmp -e "$1" | xargs
+}
+
+test_contains_finds_nothing_across_lines() {
+    awk 'BEGIN { srand(1); while (n++ < 20000) { s = ""
+        for (i = rand() ^ 3 * 200; i >= 1; i--) s = s (rand() < 0.1 ? "é" : rand() < 0.5 ? "a" : "b")
+        printf "%s%s", s, n % 3 ? "\n" : "\r\n" } }' >lines
+    local part
+    for part in '' a ab éa éé ababab bbbbbbbbé; do
+        same "$(answer "sc.textFile(\"lines\").filter(_.contains(\"$part\")).count")" \
+            "$(grep -cF -- "$part" lines)"
+    done
+    same "$(answer 'sc.textFile("lines").filter(_.contains("a\nb")).count')" 0
+    same "$(answer 'sc.parallelize(List("aaaa"), 1).flatMap(_.split("(?<=^a)")).map(_.contains("aa"))')" \
+        "false true"
+}
+
+test_a_test_of_characters_runs_only_on_those_that_it_reaches() {
+    same "$(answer 'val odd = Map(49 -> false, 50 -> true)
+        sc.parallelize(List("112x", "2é", "1"), 1).map(_.indexWhere(c => odd(c.toInt)))')" "2 0 -1"
+    same "$(answer 'sc.parallelize(List("abca", "bbcb", "éaé"), 1)
+        .map(s => (s.count(_ == s.head), s.filter(_.isLower), s.takeWhile(_ != 99.toChar)))')" \
+        "2 abca ab 3 bbcb bb 2 éaé éaé"
+}
+
+test_lists_of_every_length_are_sorted_and_grouped() {
+    same "$(answer 'sc.parallelize(List(0, 1, 9, 32, 33, 255, 256, 3000), 1).filter { n =>
+        val numbers = (0 until n).map(i => i * 7919 % 101 * 1000003 - 5000000)
+        val texts = numbers.map("a shared prefix " * (n % 2) + _).zipWithIndex
+        numbers.sorted != numbers.sortWith(_ < _) ||
+        numbers.map(_ / 3.0).sorted(Ordering.Double.reverse) != numbers.sortWith(_ > _).map(_ / 3.0) ||
+        texts.sortBy(_._1) != texts.sortWith(_._1 < _._1) ||
+        numbers.distinct != numbers.take(101) ||
+        !texts.groupBy(_._1).forall(g => g._2 == texts.filter(_._1 == g._1))
+    }.count')" 0
+}
+
+test_folds_that_choose_or_use_bits() {
+    local data='val r = sc.range(1, 1001, 1, 3)' code plain
+    while IFS='|' read -r code plain; do
+        same "$(answer "$data; $code")" "$(answer "$plain")"
+    done <<'END'
+r.fold(0L)(_ ^ _)|1000
+r.fold(1L)(_ ^ _)|1000
+r.fold(2048L)(_ ^ _ ^ 0)|1000
+r.filter(_ % 4 == 3).fold(-1L)(_ & _)|3
+r.aggregate((0L, 0L))((t, n) => if (n % 2 == 0) (t._1 + n, t._2) else (t._1, t._2 + 1), (a, b) => (a._1 + b._1, a._2 + b._2))|(250500, 500)
+r.aggregate(0L)((t, n) => if (t < 10) t + 1 else t, _ + _)|30
+r.aggregate(0L)((t, n) => if (n % 2 == 0) t + 1 else 0, _ + _)|2
+r.aggregate(0L)((t, n) => if (n == 334) t max n else t + 1, _ + _)|1333
+r.map((0, _)).combineByKey((n: Long) => (n, 1L), (t: (Long, Long), n: Long) => (t._1 + n, t._2 + 1), (a: (Long, Long), b: (Long, Long)) => (a._1 + b._1, a._2 + b._2)).values|(500500, 1000)
+r.map((0, _)).combineByKey((n: Long) => 5L, (t: Long, n: Long) => t + 1, (a: Long, b: Long) => a + b).values|1012
+END
+}
+
+test_a_partition_is_whole_for_a_function_that_needs_it() {
+    local data='val r = sc.range(0, 4, 1, 2)'
+    same "$(answer "$data; r.mapPartitions(_.filter(_ > 0).flatMap(n => List(n, n)))")" "1 1 2 2 3 3"
+    same "$(answer "$data; r.mapPartitions(all => all.map(_ + all.size))")" "2 3 4 5"
+    same "$(answer "$data; r.mapPartitions(_.zipWithIndex.map(_._2))")" "0 1 0 1"
+}
+
+test_lines_are_printed_up_to_a_failure() {
+    local status=0
+    spill -e 'sc.range(-3, 3).foreach(n => println(6 / n))' >out 2>err || status=$?
+    same "$status $(xargs <out)" "1 -2 -3 -6"
+}
+
+run_tests
