@@ -1,6 +1,6 @@
 /* cli/join.c: the verb join. A joined row is A's text, and then the rest of B's fields. */
-#include "cli/options.h"
 #include "cli/side.h"
+#include "cli/usage.h"
 #include "formats/csv.h"
 
 /* The callback's parameters. The last is followed by one for each key: its column in A, from 0. */
@@ -80,7 +80,6 @@ static void put_together(spill_call *call, const spill_batch *in)
     spill_str rooms[2][SP_BATCH_ROWS];
     const spill_str *lefts = side_texts(in, rows, field, kind & SPILL_JOIN_RIGHT, rooms[0]);
     const spill_str *rests = side_texts(in, rows, field + 1, kind & SPILL_JOIN_LEFT, rooms[1]);
-    bool is_json = it.format == SPILL_FORMAT_JSON_LINES || it.format == SPILL_FORMAT_JSON;
 
     /* A row at a time if need be, since the rows of one key may be many and long. */
     for (size_t first = 0, end = 0; first < rows; first = end) {
@@ -92,7 +91,7 @@ static void put_together(spill_call *call, const spill_batch *in)
             char *start = at;
             spill_str left = lefts[row];
             spill_str rest = rests[row];
-            if (is_json) {
+            if (is_json(it.format)) {
                 at = stpcpy(put_json(put_json(at, "{\"left\":", left), ",\"right\":", rest), "}");
             } else {
                 at = left.ptr != NULL ? mempcpy(at, left.ptr, left.len) : put_key(&it, at, row);

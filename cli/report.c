@@ -11,27 +11,6 @@
 
 enum { BAR_CELLS = 20 };
 
-void hide_secrets(char *text)
-{
-    for (char *url = text, *end; (url = strstr(url, "://")) != NULL; url = end) {
-        url += strlen("://");
-        end = url + strcspn(url, "\" \n");
-        char *query = memchr(url, '?', (size_t)(end - url));
-        char *at = memrchr(url, '@', (size_t)(end - url));
-        if (at != NULL)
-            memset(url, '*', (size_t)(at - url));
-        if (query != NULL)
-            memset(query + 1, '*', (size_t)(end - query - 1));
-    }
-}
-
-void report_failure(const char *prefix, spill_error error)
-{
-    if (error.status == SPILL_ERR_USAGE)
-        hide_secrets(error.message);
-    fprintf(stderr, "%s%s\n", prefix, error.message);
-}
-
 static bool is_file(int fd)
 {
     struct stat status;

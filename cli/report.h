@@ -1,4 +1,4 @@
-/* cli/report.h: messages, the progress bar and --stats, all on standard error. */
+/* cli/report.h: notices, the progress bar and --stats, all on standard error. */
 #ifndef SPILL_CLI_REPORT_H
 #define SPILL_CLI_REPORT_H
 
@@ -11,12 +11,6 @@ typedef struct report {
     bool bar_showing;
     unsigned stages;
 } report;
-
-/* Puts stars over the user, the password and the query of each URL in text that the user typed. */
-void hide_secrets(char *text);
-
-/* A message about a wrong script or command quotes it, so its secrets are hidden. */
-void report_failure(const char *prefix, spill_error error);
 
 report report_start(const command *it);
 

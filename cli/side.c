@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/options.h"
+#include "cli/usage.h"
 #include "formats/csv.h"
 #include "formats/paths.h"
 #include "ops/context.h"
@@ -148,8 +148,7 @@ static spill_header header_for_output(const side *it, const verb_arguments *argu
 {
     spill_format wanted =
         arguments->gives_rows ? sp_format_by_name(arguments->output) : SPILL_FORMAT_LINES;
-    bool is_json = it->format == SPILL_FORMAT_JSON_LINES || it->format == SPILL_FORMAT_JSON;
-    if (is_json && is_delimited(wanted))
+    if (is_json(it->format) && is_delimited(wanted))
         refuse("rows of JSON have no columns to write to %s; pick some in a script",
                arguments->output);
     return is_delimited(it->format)

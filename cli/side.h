@@ -24,6 +24,11 @@ typedef struct side {
     bool descending[KEYS_MAX];
 } side;
 
+static inline bool is_json(spill_format format)
+{
+    return format == SPILL_FORMAT_JSON_LINES || format == SPILL_FORMAT_JSON;
+}
+
 /* These exit if the command is wrong. */
 void open_side(side *it, spill_ctx *ctx, const verb_arguments *arguments);
 void open_sides(side *left, side *right, spill_ctx *ctx, const verb_arguments *arguments);
@@ -40,8 +45,7 @@ size_t key_width(const side *it);
 /* The type of pairs of a key and a value. */
 type_text pair_type(const side *it, const char *value);
 
-/* Pairs of each row's key and these columns. A key that is a whole row is as `like` would have it.
- */
+/* Pairs of each row's key and these columns. A key that is a whole row is laid out as like's. */
 spill_ds *keyed(const side *it, const side *like, const char *value, const spill_column *columns,
                 size_t count);
 

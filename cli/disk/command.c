@@ -194,6 +194,6 @@ int run_bench(int argc, char **argv, size_t reserved_bytes)
     spill_status status = spill_close(ctx, &err);
     if (status == SPILL_OK || status == SPILL_ERR_CLOSED_PIPE)
         return EXIT_SUCCESS;
-    fprintf(stderr, "spill: %s\n", err.message);
+    report_failure("spill: ", err);
     return EXIT_JOB_FAILED;
 }

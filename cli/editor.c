@@ -1,0 +1,185 @@
+#include "cli/editor.h"
+
+#include <histedit.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+#include "cli/usage.h"
+#include "storage/io.h"
+
+enum { HISTORY_LINES = 1000 };
+
+struct editor {
+    sp_env *env;
+    EditLine *line;
+    History *history;
+    History *saved; /* the same without secrets */
+    sp_path history_path;
+
+    const char *prompt;
+    editor_complete_fn *complete;
+    void *arg;
+    sp_buffer names; /* that could complete the word at the cursor */
+};
+
+static editor *editor_of(EditLine *line)
+{
+    editor *it;
+    el_get(line, EL_CLIENTDATA, &it);
+    return it;
+}
+
+static const char *prompt_text(EditLine *line)
+{
+    return editor_of(line)->prompt;
+}
+
+static void offer(void *arg, spill_str name)
+{
+    editor *it = arg;
+    (void)!sp_buffer_append(it->env, &it->names, &name, sizeof name);
+}
+
+static int by_text(const void *a, const void *b)
+{
+    spill_str x = *(const spill_str *)a;
+    spill_str y = *(const spill_str *)b;
+    int order = memcmp(x.ptr, y.ptr, sp_min(x.len, y.len));
+    return order != 0 ? order : (x.len > y.len) - (x.len < y.len);
+}
+
+/* Keeps the words that start as typed, once each and in order, and gives their number. */
+static size_t narrow(spill_str *names, size_t count, spill_str typed)
+{
+    size_t kept = 0;
+    if (count > 0)
+        qsort(names, count, sizeof *names, by_text);
+    for (size_t i = 0; i < count; i++) {
+        spill_str name = names[i];
+        if (name.len >= typed.len && memcmp(name.ptr, typed.ptr, typed.len) == 0 &&
+            strchr("!%&*+-/:<=>^|", *name.ptr) == NULL && strncmp(name.ptr, "unary_", 6) != 0 &&
+            (kept == 0 || by_text(&name, &names[kept - 1]) != 0))
+            names[kept++] = name;
+    }
+    return kept;
+}
+
+static void list(const spill_str *names, size_t count)
+{
+    struct winsize window = {.ws_col = 80};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
+    size_t width = 0;
+    for (size_t i = 0; i < count; i++)
+        width = sp_max(width, names[i].len + 2);
+    size_t columns = sp_max(window.ws_col / sp_max(width, 1), 1);
+    for (size_t i = 0; i < count; i++)
+        printf("%s%-*.*s", i % columns == 0 ? "\n" : "", (int)width, (int)names[i].len,
+               names[i].ptr);
+    putchar('\n');
+}
+
+static unsigned char on_tab(EditLine *line, int key)
+{
+    (void)key;
+    editor *it = editor_of(line);
+    const LineInfo *text = el_line(line);
+    size_t len = (size_t)(text->cursor - text->buffer);
+    if (it->complete == NULL || strspn(text->buffer, " ") >= len)
+        return el_insertstr(line, "  ") == 0 ? CC_REFRESH : CC_ERROR;
+    it->names.bytes = 0;
+    size_t typed = it->complete(it->arg, (spill_str){text->buffer, len}, offer, it);
+    spill_str *names = it->names.data;
+    size_t count =
+        narrow(names, it->names.bytes / sizeof *names, (spill_str){text->cursor - typed, typed});
+    if (count == 0)
+        return CC_ERROR;
+    size_t shared = typed;
+    while (shared < names[0].len && shared < names[count - 1].len &&
+           names[0].ptr[shared] == names[count - 1].ptr[shared])
+        shared++;
+    char rest[128];
+    snprintf(rest, sizeof rest, "%.*s", (int)(shared - typed), names[0].ptr + typed);
+    if (*rest == '\0' && count > 1) {
+        list(names, count);
+        return CC_REDISPLAY;
+    }
+    el_insertstr(line, rest);
+    return CC_REFRESH;
+}
+
+static History *load_history(const char *path)
+{
+    HistEvent event;
+    History *lines = history_init();
+    history(lines, &event, H_SETSIZE, HISTORY_LINES);
+    history(lines, &event, H_SETUNIQUE, 1);
+    history(lines, &event, H_LOAD, path);
+    return lines;
+}
+
+static void remember(editor *it, const char *line)
+{
+    HistEvent event;
+    history(it->history, &event, H_ENTER, line);
+    char *hidden = strdup(line);
+    if (hidden == NULL)
+        return;
+    hide_secrets(hidden);
+    history(it->saved, &event, H_ENTER, hidden);
+    history(it->saved, &event, H_SAVE, it->history_path.text);
+    free(hidden);
+}
+
+editor *editor_open(sp_env *env)
+{
+    editor *it = sp_alloc(env, sizeof *it);
+    if (it == NULL)
+        return NULL;
+    setlocale(LC_CTYPE, "");
+    *it = (editor){env, .line = el_init("spill", stdin, stdout, stderr)};
+    const char *home = getenv("HOME");
+    if (home != NULL)
+        snprintf(it->history_path.text, sizeof it->history_path.text, "%s/.spill_history", home);
+    it->history = load_history(it->history_path.text);
+    it->saved = load_history(it->history_path.text);
+    el_set(it->line, EL_CLIENTDATA, it);
+    el_set(it->line, EL_EDITOR, "emacs");
+    el_set(it->line, EL_SIGNAL, 1);
+    el_set(it->line, EL_PROMPT, prompt_text);
+    el_set(it->line, EL_HIST, history, it->history);
+    /* The narrow form copies these names, and never frees them. */
+    el_wset(it->line, EL_ADDFN, L"complete", L"Complete a name", on_tab);
+    el_set(it->line, EL_BIND, "^I", "complete", NULL);
+    el_set(it->line, EL_BIND, "^R", "em-inc-search-prev", NULL);
+    el_source(it->line, NULL);
+    return it;
+}
+
+void editor_close(editor *it)
+{
+    el_end(it->line);
+    history_end(it->history);
+    history_end(it->saved);
+    sp_buffer_free(it->env, &it->names);
+    sp_free(it->env, it);
+}
+
+const char *editor_read(editor *it, const char *prompt, editor_complete_fn *complete, void *arg)
+{
+    it->prompt = prompt;
+    it->complete = complete;
+    it->arg = arg;
+    int count;
+    const char *line = el_gets(it->line, &count);
+    if (line != NULL && line[strspn(line, " \n")] != '\0')
+        remember(it, line);
+    return line;
+}
+
+void editor_reset(editor *it)
+{
+    el_reset(it->line);
+}

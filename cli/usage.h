@@ -1,0 +1,26 @@
+/* cli/usage.h: what every form of the command shares: options' values, and saying what is wrong. */
+#ifndef SPILL_CLI_USAGE_H
+#define SPILL_CLI_USAGE_H
+
+#include "spill.h"
+
+enum { EXIT_JOB_FAILED = 1, EXIT_USAGE = 2 };
+
+/* Puts stars over the user, the password and the query of each URL in text that the user typed. */
+void hide_secrets(char *text);
+
+/* A message about a wrong script or command quotes it, so its secrets are hidden. */
+void report_failure(const char *prefix, spill_error error);
+
+/* Says why the command is wrong, and exits. */
+__attribute__((format(printf, 1, 2))) _Noreturn void refuse(const char *format, ...);
+
+/* Each of these refuses a wrong value. */
+uint64_t parse_count(const char *option, const char *text, uint64_t least, uint64_t most);
+/* 256M, 256m, 256MB and 256MiB are all 256 * 2^20. */
+size_t parse_size(const char *option, const char *text);
+size_t parse_memory(const char *text);
+/* The index of text among choices, which are separated by ", ". */
+int parse_choice(const char *option, const char *text, const char *choices);
+
+#endif
