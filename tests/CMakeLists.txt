@@ -36,8 +36,8 @@ file(GLOB scripts CONFIGURE_DEPENDS */test_*.sh)
 foreach(script IN LISTS scripts)
     get_filename_component(name ${script} NAME_WE)
     # A sanitizer's own memory counts against the command's budget, and TSan's leaves too little.
-    # Python cannot load a library that has one.
-    if(NOT "${name} ${SPILL_SANITIZE}" MATCHES "^test_(budget|arrow_peers) .|^test_verbs thread")
+    # Python, or the manual's C, cannot load a library that has one.
+    if(NOT "${name} ${SPILL_SANITIZE}" MATCHES "^test_(budget|arrow_peers|docs) .|^test_verbs thread")
         add_test(NAME ${name} COMMAND bash ${script} ${PROJECT_BINARY_DIR})
         list(APPEND tests ${name})
     endif()
