@@ -37,9 +37,9 @@ struct spill_ds {
     spill_ds *older;
     size_t id; /* greater than its inputs' */
     size_t depth;
-    bool ordered;
-    bool severed;       /* it has lost its inputs */
     struct sp_era *era; /* NULL until the first sweep after it was made */
+    bool ordered;
+    bool severed; /* it has lost its inputs */
 
     bool surveyed;
     sp_facts facts;

@@ -166,8 +166,10 @@ static bool visit_all(database *db, sp_entry_fn *visit, void *arg)
 static bool read_if_sealed(sp_env *env, const paths *files, sp_entry_fn *visit, void *arg,
                            condition *found)
 {
-    if (!examine(env, files, found) || *found != SEALED)
-        return sp_ok(env);
+    if (!examine(env, files, found))
+        return false;
+    if (*found != SEALED)
+        return true;
     database db;
     bool ok = open_database(env, &db, files->data.text, 0) && visit_all(&db, visit, arg);
     close_database(&db);

@@ -65,7 +65,7 @@ test_changed_code_is_never_reused() {
     local why="a function, a value or an argument has changed"
     run "$(summing)"
     reuses "// A comment.
-            $(summing)" --memory 40M --threads 1
+            $(summing)" --memory 64M --threads 1
     recomputes "$why" "$(summing "" "" "bump(line.toLong) + 1")"
     same "$out" 5250
     recomputes "$why" "$(summing "" "val step = 2; def bump(n: Long) = n + step")"
@@ -153,7 +153,7 @@ test_numbered_and_sampled_shuffles_and_accumulators_are_reused() {
     run "$job" --threads 2
     local first=$out
     has "$out" $'10\t10000\t'
-    run "$job" --threads 1 --memory 40M
+    run "$job" --threads 1 --memory 64M
     same "$out" "$first"
     has "$said" "reusing the checkpoint of count_by_key"
     has "$said" "reusing the checkpoint of zip_with_index"
