@@ -52,6 +52,7 @@ typedef struct relay {
     int64_t *counts;   /* of zipWithIndex */
     sp_items outer;    /* of flatMap */
     size_t texts_made; /* before its function ran on them */
+    sp_loop loop;      /* of map and foreach */
 } relay;
 
 /* Whether the strings that the site's function has given so far outlive the chunk that it is on. */
@@ -76,10 +77,23 @@ static const uint32_t *owners_of(sp_machine *m, const uint32_t *owners, const ui
     return picked;
 }
 
+static sp_column *run_round(sp_consumer *self, sp_items items)
+{
+    sp_loop *loop = &((relay *)self)->loop;
+    /* Not before, as the items may be RDDs. */
+    if (loop->m == NULL)
+        *loop = sp_loop_start(self->site->m, self->site->node->kids[1]);
+    sp_column *value = sp_apply(self->site, items);
+    /* Any that it gives go to a list, where a sweep would not see them. */
+    if (!sp_ty_has(self->site->node->made_type, SP_TY_HANDLE))
+        sp_loop_turn(loop, NULL, NULL);
+    return value;
+}
+
 static void map_items(sp_consumer *self, sp_items items)
 {
     size_t texts_made = self->site->m->texts_made;
-    items.columns = sp_apply(self->site, items);
+    items.columns = run_round(self, items);
     items.lasting = gave_views(self->site, items, texts_made);
     pass_on(self, items);
 }
@@ -148,24 +162,14 @@ static void zip_with_index(sp_site *site, sp_consumer *next)
     stream(&(relay){{number_items, site, NULL}, next, .counts = counts}.consumer);
 }
 
-typedef struct visitor {
-    sp_consumer consumer;
-    sp_loop loop;
-} visitor;
-
 static void run_on_items(sp_consumer *self, sp_items items)
 {
-    sp_loop *loop = &((visitor *)self)->loop;
-    /* Not before, as the items may be RDDs. */
-    if (loop->m == NULL)
-        *loop = sp_loop_start(self->site->m, self->site->node->kids[1]);
-    sp_apply(self->site, items);
-    sp_loop_turn(loop, NULL, NULL);
+    run_round(self, items);
 }
 
 static void foreach (sp_site *site)
 {
-    stream(&(visitor){.consumer = {run_on_items, site, NULL}}.consumer);
+    stream(&(relay){.consumer = {run_on_items, site, NULL}}.consumer);
 }
 
 static void count_items(sp_consumer *self, sp_items items)

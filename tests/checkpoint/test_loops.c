@@ -96,6 +96,7 @@ static void so_does_each_kind_of_loop(void **state)
         "  val now = centres; centres = points.map(_ => now.head + 1).distinct().collect().toList\n"
         "}\n"
         "centres",
+        "(for (i <- 1 to 200) yield sc.range(0, 1).map(_ + i).distinct().first).last",
         "(1 to 200).foldLeft(sc.range(0, 1)) { (r, i) =>\n"
         "  val next = r.map(_ + 1).distinct()\n"
         "  if (i % 5 == 0) { next.checkpoint(); next.count() }\n"
