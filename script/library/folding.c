@@ -4,6 +4,7 @@
  * one.
  */
 #include "script/library/library.h"
+#include "script/run/loop.h"
 
 typedef struct folding {
     sp_site *site;
@@ -64,6 +65,7 @@ static void fold_one(folding *it, sp_column lists, sp_consumer *consumer)
     lists.lists += *it->rows;
     sp_walk walk = sp_walk_start(m, it->item, lists, 1);
     size_t most = sp_clamp(sp_list_size(*lists.lists), 1, m->env->sizes.batch_rows);
+    sp_loop loop = sp_loop_start(m, it->site->node->kids[2]);
     sp_mark chunk = m->top;
     for (sp_items items; sp_walk_next(&walk, most, &items); sp_release_to(m, chunk)) {
         sp_mark mark = m->top;
@@ -71,6 +73,8 @@ static void fold_one(folding *it, sp_column lists, sp_consumer *consumer)
             sp_must(m, sp_keep_going(m->env));
             keep(it, step(it, sp_slice(m, it->item, items.columns, i)));
             give_total(it, consumer);
+            if (loop.drives && consumer == NULL)
+                sp_loop_turn(&loop, sp_arg_type(it->site, 1), it->totals->batch.columns);
         }
     }
     sp_release_to(m, before);
