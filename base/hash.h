@@ -14,6 +14,14 @@ SP_INLINE uint64_t sp_short_key_word(const char *key, size_t len, size_t word)
     return sp_load64(key + 8 * word) & sp_load64((const char *)&masks[2 + word] - len);
 }
 
+/* One folded multiplication: quick, and good enough to pick a place in a cache. */
+SP_INLINE uint64_t sp_mix_words(uint64_t low, uint64_t high)
+{
+    __extension__ unsigned __int128 product =
+        (unsigned __int128)(low ^ 0x9E3779B185EBCA87) * (high ^ 0xC2B2AE3D27D4EB4F);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
 /* The high half of a hash picks a key's run and the low half its slot. Another seed gives
  * hashes that have nothing to do with these. The keys are padded. */
 void sp_hash_keys(const sp_env *env, const spill_str *keys, size_t count, uint64_t seed,

@@ -1,9 +1,8 @@
 /* base/memory.c: an allocator whose charges bound what is resident.
  *
  * Large allocations are mappings of their own, so freeing one gives it back to the kernel.
- * Their header ends a page of its own, which keeps them aligned. They are not aligned for
- * huge pages, on purpose: a small job then touches only small pages at their start.
- */
+ * Their header ends a page of its own, which keeps them aligned. Only sp_alloc_pages aligns for
+ * huge pages: elsewhere a small job touches only the small pages at the start. */
 #include "base/memory.h"
 
 #include <errno.h>
@@ -12,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAPPED_FROM_BYTES = 32 << 10, HUGE_FROM_BYTES = 2 << 20, MALLOC_OVERHEAD_BYTES = 16 };
+enum { MAPPED_FROM_BYTES = 32 << 10, HUGE_PAGE_BYTES = 2 << 20, MALLOC_OVERHEAD_BYTES = 16 };
 
 typedef struct header {
     size_t charge_bytes;
@@ -65,8 +64,25 @@ static void *kernel_refused(sp_env *env, size_t charge_bytes)
     return NULL;
 }
 
+/* The second page of the mapping is at a multiple of the alignment. */
+static char *map_aligned(size_t bytes, size_t alignment)
+{
+    size_t page = page_bytes();
+    size_t slack = alignment - page;
+    char *start =
+        mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return start;
+    size_t before = -((uintptr_t)start + page) % alignment;
+    if (before > 0)
+        munmap(start, before);
+    if (before < slack)
+        munmap(start + before + bytes, slack - before);
+    return start + before;
+}
+
 /* Maps anew, or grows the mapping that holds memory. */
-static void *map(sp_env *env, void *memory, size_t bytes)
+static void *map(sp_env *env, void *memory, size_t bytes, bool huge)
 {
     size_t page = page_bytes();
     size_t had = memory == NULL ? 0 : ((header *)memory - 1)->charge_bytes;
@@ -78,14 +94,14 @@ static void *map(sp_env *env, void *memory, size_t bytes)
 
     /* A mapping grows by moving onto a new one, since ThreadSanitizer follows mmap but not mremap.
      */
-    char *start = mmap(NULL, charge, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *start = map_aligned(charge, huge ? HUGE_PAGE_BYTES : page);
     if (start == MAP_FAILED)
         return kernel_refused(env, charge - had);
     /* A move that fails may have unmapped its target, which another thread may have by now. */
     if (memory != NULL && mremap((char *)memory - page, had, charge, MREMAP_MAYMOVE | MREMAP_FIXED,
                                  start) == MAP_FAILED)
         return kernel_refused(env, charge - had);
-    if (charge >= HUGE_FROM_BYTES)
+    if (charge >= HUGE_PAGE_BYTES)
         madvise(start, charge, MADV_HUGEPAGE);
     header *head = (header *)(start + page) - 1;
     *head = (header){.charge_bytes = charge, .mapped = true};
@@ -94,14 +110,13 @@ static void *map(sp_env *env, void *memory, size_t bytes)
 
 void *sp_alloc_pages(sp_env *env, size_t bytes)
 {
-    return map(env, NULL, bytes);
+    return map(env, NULL, bytes, bytes >= HUGE_PAGE_BYTES);
 }
 
 void *sp_alloc(sp_env *env, size_t bytes)
 {
     if (bytes >= MAPPED_FROM_BYTES)
-        return map(env, NULL, bytes);
-
+        return map(env, NULL, bytes, false);
     size_t whole = sizeof(header) + bytes + SP_PAD;
     size_t charge = whole + MALLOC_OVERHEAD_BYTES;
     if (!sp_reserve(env, charge))
@@ -119,7 +134,7 @@ void *sp_grow(sp_env *env, void *memory, size_t bytes)
         return sp_alloc(env, bytes);
     header *head = (header *)memory - 1;
     if (head->mapped)
-        return map(env, memory, bytes);
+        return map(env, memory, bytes, false);
 
     void *grown = sp_alloc(env, bytes);
     if (grown != NULL) {

@@ -20,7 +20,8 @@ void sp_release(sp_env *env, size_t bytes);
 /* Zeroed. */
 SP_MUST_USE void *sp_alloc(sp_env *env, size_t bytes);
 
-/* Zeroed and page-aligned, as direct I/O needs. */
+/* Zeroed and page-aligned, as direct I/O needs. If it is large, it is in huge pages from the start.
+ */
 SP_MUST_USE void *sp_alloc_pages(sp_env *env, size_t bytes);
 
 /* Keeps the content; what is added is not zeroed. Accepts NULL. On failure memory is intact. */

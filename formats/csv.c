@@ -14,13 +14,8 @@ typedef struct masks {
     uint64_t quotes;
     uint64_t separators;
     uint64_t ends;
+    uint64_t quoted; /* the running XOR of the quotes */
 } masks;
-
-SP_INLINE masks masks_baseline(const char *data, char separator)
-{
-    return (masks){sp_scan_mask(data, '"', '"'), sp_scan_mask(data, separator, separator),
-                   sp_scan_mask(data, '\n', '\r')};
-}
 
 SP_INLINE uint64_t running_xor(uint64_t bits)
 {
@@ -28,6 +23,13 @@ SP_INLINE uint64_t running_xor(uint64_t bits)
     for (unsigned shift = 1; shift < 64; shift *= 2)
         bits ^= bits << shift;
     return bits;
+}
+
+SP_INLINE masks masks_baseline(const char *data, char separator)
+{
+    uint64_t quotes = sp_scan_mask(data, '"', '"');
+    return (masks){quotes, sp_scan_mask(data, separator, separator), sp_scan_mask(data, '\n', '\r'),
+                   running_xor(quotes)};
 }
 
 static bool is_line_end(char byte)
@@ -171,10 +173,14 @@ SP_INLINE scan scan_blocks(masks masks_of(const char *, char), sp_cutting *cut, 
     for (; it.at < bytes && it.marks < room && it.ends < SP_BATCH_ROWS - SP_SCAN_STEP - 1;
          it.at += SP_SCAN_STEP) {
         masks found = masks_of(text + it.at, separator);
-        uint64_t valid = bytes - it.at < SP_SCAN_STEP ? (1ULL << (bytes - it.at)) - 1 : UINT64_MAX;
+        uint64_t valid = UINT64_MAX;
+        if (SP_RARELY(bytes - it.at < SP_SCAN_STEP)) {
+            valid = (1ULL << (bytes - it.at)) - 1;
+            found.quoted = running_xor(found.quotes & valid);
+        }
         uint64_t quotes = found.quotes & quoting & valid;
         uint64_t breaks = found.separators | found.ends;
-        uint64_t inside = running_xor(quotes) ^ it.carry.inside;
+        uint64_t inside = (found.quoted & quoting) ^ it.carry.inside;
         uint64_t after_close = (quotes & ~inside) << 1 | it.carry.closed;
         uint64_t starts = (breaks << 1 | it.carry.ended) & trusting;
         if (SP_RARELY((quotes & inside & ~(after_close | starts)) |
@@ -216,8 +222,11 @@ SP_INLINE scan scan_blocks(masks masks_of(const char *, char), sp_cutting *cut, 
 #ifdef SP_WIDE
 SP_WIDE SP_INLINE masks masks_wide(const char *data, char separator)
 {
-    return (masks){sp_scan_mask_wide(data, '"', '"'), sp_scan_mask_wide(data, separator, separator),
-                   sp_scan_mask_wide(data, '\n', '\r')};
+    uint64_t quotes = sp_scan_mask_wide(data, '"', '"');
+    __m128i quoted =
+        _mm_clmulepi64_si128(_mm_cvtsi64_si128((long long)quotes), _mm_set1_epi8(-1), 0);
+    return (masks){quotes, sp_scan_mask_wide(data, separator, separator),
+                   sp_scan_mask_wide(data, '\n', '\r'), (uint64_t)_mm_cvtsi128_si64(quoted)};
 }
 
 SP_WIDE static scan scan_wide(sp_cutting *cut, scan it, const sp_dialect *dialect)

@@ -38,13 +38,19 @@ SP_INLINE sp_json_value sp_json_member(const char *row, sp_parts parts, sp_json_
     if (*sp_json_token(row, parts, within.first) != '{')
         return (sp_json_value){0, 0};
     bool is_simple = !parts.escaped && key->name.len < sizeof key->head;
-    for (uint32_t at = within.first + 1; at + 1 < within.end; at = parts.marks[at + 1] + 1) {
-        const char *written = sp_json_token(row, parts, at) + 1;
-        bool starts_so = (sp_load64(written) & key->mask) == key->head;
-        if (is_simple ? starts_so : (starts_so || parts.escaped) && sp_json_is_key(written, key))
+    const char *names = row + 1 - parts.origin;
+    const uint64_t mask = key->mask;
+    const uint64_t head = key->head;
+    /* From colon to colon. */
+    for (size_t at = within.first + 2; is_simple && at < within.end;
+         at = parts.marks[at] + (size_t)2)
+        found = (sp_load64(names + parts.marks[at - 1]) & mask) == head ? (uint32_t)at : found;
+    for (uint32_t at = within.first + 2; !is_simple && at < within.end; at = parts.marks[at] + 2) {
+        const char *written = names + parts.marks[at - 1];
+        if (((sp_load64(written) & mask) == head || parts.escaped) && sp_json_is_key(written, key))
             found = at;
     }
-    return found == 0 ? (sp_json_value){0, 0} : (sp_json_value){found + 2, parts.marks[found + 1]};
+    return found == 0 ? (sp_json_value){0, 0} : (sp_json_value){found + 1, parts.marks[found]};
 }
 
 /* The element of an array that starts at this token. The next starts at its end + 1. */

@@ -105,6 +105,11 @@ size_t sp_cut_lines(sp_line_cutter *cutter, const sp_buffer *buffer, spill_str *
     size_t found = sp_scan_line_ends(text, &cutter->scanned, buffer->bytes, cutter->ends, room);
     size_t start = cutter->line_start;
     bool after_cr = cutter->after_cr;
+    if (found > 0 && !after_cr &&
+        memchr(text + start, '\r', cutter->ends[found - 1] + 1 - start) == NULL) {
+        cutter->line_start = sp_scan_between(text, start, cutter->ends, found, lines);
+        return found;
+    }
     size_t count = 0;
     for (size_t i = 0; i < found; i++) {
         size_t end = cutter->ends[i];

@@ -20,7 +20,6 @@ typedef struct filling {
 
 typedef struct filler {
     sp_reducer reducer;
-    sp_keyer *keyer;
     sp_feed *feed;
 } filler;
 
@@ -29,26 +28,20 @@ static bool open_filler(sp_task *task)
     const filling *stage = task->arg;
     filler *it = task->state;
     sp_reducer_start(&it->reducer, task->env, stage->ctx, stage->reduction);
-    if ((it->keyer = sp_keyer_open(task->env, stage->reduction->keying)) == NULL)
-        return false;
-    if (stage->reduction->combiner.kind == SP_COMBINE_SKETCH)
-        sp_keyer_sketch(it->keyer);
-    return (it->feed = sp_feed_open(task->env, stage->runs,
+    return (it->feed = sp_feed_open(task->env, stage->runs, stage->reduction->keying,
                                     stage->combine ? &it->reducer.combiner : NULL)) != NULL;
 }
 
 static bool fill(sp_task *task, const sp_batch *batch)
 {
-    filler *it = task->state;
-    sp_records records;
-    return sp_keyer_split(it->keyer, batch, &records) && sp_feed_add(it->feed, &records);
+    return sp_feed_add(((filler *)task->state)->feed, batch);
 }
 
 static bool end_fill(sp_task *task)
 {
     filler *it = task->state;
     if (task->env->overdrawn) {
-        sp_keyer_trim(it->keyer);
+        sp_feed_trim(it->feed);
         sp_reducer_trim(&it->reducer);
     }
     return true;
@@ -63,7 +56,6 @@ static void close_filler(sp_task *task)
 {
     filler *it = task->state;
     sp_feed_free(it->feed);
-    sp_keyer_free(it->keyer);
     sp_reducer_trim(&it->reducer);
 }
 

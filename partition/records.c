@@ -26,7 +26,7 @@ bool sp_tray_overflow(sp_env *env, sp_tray *tray, size_t tray_bytes, sp_writer *
 {
     if (!sp_tray_flush(tray, tray_bytes, writer, draft))
         return false;
-    if (sp_tray_put(tray, key, value))
+    if (sp_tray_put(tray, key, value, false))
         return true;
 
     spill_str rest = value != NULL ? *value : (spill_str){sp_empty, 0};

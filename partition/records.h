@@ -52,21 +52,28 @@ SP_INLINE char *sp_record_put_head(char *at, size_t key_bytes, size_t value_byte
     return at + 2;
 }
 
-/* False, having done nothing, if the record may not fit. */
-SP_INLINE bool sp_tray_put(sp_tray *tray, spill_str key, const spill_str *value)
+SP_INLINE void sp_copy_likely_short(char *to, spill_str from)
+{
+    memcpy(to, from.ptr, 16);
+    if (from.len > 16)
+        sp_copy_padded(to + 16, from.ptr + 16, from.len - 16);
+}
+
+/* False, having done nothing, if the record may not fit. short_key is a hint. */
+SP_INLINE bool sp_tray_put(sp_tray *tray, spill_str key, const spill_str *value, bool short_key)
 {
     char *at = tray->next;
     size_t value_bytes = value != NULL ? value->len : 0;
     if (SP_RARELY(SP_RECORD_HEAD_BYTES_MAX + key.len + value_bytes > (size_t)(tray->end - at)))
         return false;
     at = sp_record_put_head(at, key.len, value_bytes);
-    sp_copy_padded(at, key.ptr, key.len);
+    if (short_key)
+        sp_copy_likely_short(at, key);
+    else
+        sp_copy_padded(at, key.ptr, key.len);
     at += key.len;
-    if (value != NULL) {
-        memcpy(at, value->ptr, 16);
-        if (value_bytes > 16)
-            sp_copy_padded(at + 16, value->ptr + 16, value_bytes - 16);
-    }
+    if (value != NULL)
+        sp_copy_likely_short(at, *value);
     tray->next = at + value_bytes;
     return true;
 }

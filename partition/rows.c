@@ -82,7 +82,7 @@ bool sp_row_writer_add(sp_row_writer *writer, const sp_batch *batch, size_t firs
         if (packed == NULL)
             return false;
         for (size_t i = 0; i < rows; i++) {
-            if (!sp_tray_put(&writer->tray, packed[i], NULL) &&
+            if (!sp_tray_put(&writer->tray, packed[i], NULL, false) &&
                 !sp_tray_overflow(env, &writer->tray, writer->tray_bytes, writer->blocks,
                                   &writer->draft, packed[i], NULL))
                 return false;

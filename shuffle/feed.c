@@ -1,64 +1,73 @@
-/* shuffle/feed.c: the table fills, then only absorbs, and is emptied once few records hit it.
+/* shuffle/feed.c: rows meet the hot keys, then the table, and then go to their runs.
  *
- * Skewed keys are mostly in it by the time it is full, and stay. Clustered keys hit while it fills
- * and not after, so it starts over at once. Keys that hardly repeat bypass it, for longer each
- * time.
- */
+ * The table fills, and then only absorbs. Each of the two is emptied once it stops paying. */
 #include "shuffle/feed.h"
 
+#include "shuffle/hot.h"
+#include "shuffle/payoff.h"
 #include "shuffle/scatter.h"
 
 enum {
-    TABLE_BYTES_MAX = 4 << 20,    /* a larger one misses the cache more than it saves */
-    RUN_BYTES_WANTED = 512 << 10, /* so that its table stays in the cache */
+    HOT_BYTES_MAX = 8 << 20,
+    TABLE_BYTES_MAX = 4 << 20,  /* a larger one misses the cache more than it saves */
+    RUN_BYTES_WANTED = 1 << 20, /* so that its table stays in the cache */
     FEW_RUNS = 16, /* enough to keep the workers busy if the guess at the size is far too low */
-    WINDOW_ROWS = 16 << 10,
-    PAYING_ONE_IN = 4,
-    BYPASS_GROWTH = 16,
+    COLD_ROWS = 64 << 10, /* fewer do not repay touching the hot keys' memory */
 };
-
-typedef struct tally {
-    uint64_t rows;
-    uint64_t hits;
-} tally;
 
 struct sp_feed {
     sp_env *env;
+    sp_keyer *keyer;
     sp_scatter *scatter;
+
+    sp_hot *hot;
+    sp_payoff hot_payoff;
+
     sp_totals *totals;
     bool full;
-    tally lifetime; /* since the table was last empty */
-    tally window;
-    uint64_t bypass_rows; /* still to pass it by */
-    uint64_t last_bypass_rows;
+    sp_payoff table_payoff;
 };
+
+static size_t hot_bytes(size_t share_bytes)
+{
+    return sp_min(share_bytes / 5, HOT_BYTES_MAX);
+}
 
 static size_t table_bytes(size_t share_bytes)
 {
-    return sp_min(share_bytes / 4, TABLE_BYTES_MAX);
+    return sp_min(share_bytes / 6, TABLE_BYTES_MAX);
 }
 
 size_t sp_feed_fan_out(uint64_t bytes, size_t share_bytes, size_t workers)
 {
-    return sp_clamp(bytes / RUN_BYTES_WANTED, sp_min(2 * workers, FEW_RUNS),
-                    sp_scatter_fan_out(share_bytes - table_bytes(share_bytes)));
+    return sp_clamp(
+        bytes / RUN_BYTES_WANTED, sp_min(2 * workers, FEW_RUNS),
+        sp_scatter_fan_out(share_bytes - hot_bytes(share_bytes) - table_bytes(share_bytes)));
 }
 
-sp_feed *sp_feed_open(sp_env *env, sp_runs *runs, const sp_combiner *combiner)
+sp_feed *sp_feed_open(sp_env *env, sp_runs *runs, sp_keying keying, const sp_combiner *combiner)
 {
     sp_feed *feed = sp_alloc(env, sizeof *feed);
     if (feed == NULL)
         return NULL;
     size_t share = env->sizes.share_bytes;
+    size_t forced_bytes = env->shared->tuning.table_bytes;
+    size_t for_hot = combiner != NULL && sp_hot_suits(keying, combiner) ? hot_bytes(share) : 0;
     size_t for_table = combiner != NULL ? table_bytes(share) : 0;
-    feed->env = env;
-    feed->scatter =
-        sp_scatter_open(env, runs, env->index, 0, sp_cut_runs(runs->cut), share - for_table);
-    if (feed->scatter == NULL ||
-        (combiner != NULL && (feed->totals = sp_totals_open(env, combiner, for_table)) == NULL)) {
+    *feed = (sp_feed){env, sp_keyer_open(env, keying),
+                      sp_scatter_open(env, runs, env->index, 0, sp_cut_runs(runs->cut),
+                                      share - for_hot - for_table),
+                      .hot_payoff.bypass_rows = forced_bytes != 0 ? 0 : COLD_ROWS};
+    if (for_hot > 0)
+        feed->hot = sp_hot_open(env, keying, combiner, forced_bytes != 0 ? forced_bytes : for_hot);
+    if (for_table > 0)
+        feed->totals = sp_totals_open(env, combiner, for_table);
+    if (!sp_ok(env)) {
         sp_feed_free(feed);
         return NULL;
     }
+    if (combiner != NULL && combiner->kind == SP_COMBINE_SKETCH)
+        sp_keyer_sketch(feed->keyer);
     return feed;
 }
 
@@ -77,66 +86,72 @@ static bool empty_table(sp_feed *feed)
             return false;
     }
     feed->full = false;
-    feed->lifetime = feed->window = (tally){0};
     return sp_totals_clear(feed->totals, sp_totals_table(feed->totals)->count);
 }
 
-static bool pays(tally counted)
+static bool add_records(sp_feed *feed, const sp_records *records)
 {
-    return counted.hits * PAYING_ONE_IN >= counted.rows;
-}
+    if (feed->totals == NULL || sp_payoff_bypasses(&feed->table_payoff, records->count))
+        return pass_on(feed, *records);
 
-static bool give_up_table(sp_feed *feed)
-{
-    feed->last_bypass_rows = pays(feed->lifetime) ? 0
-                                                  : sp_max(BYPASS_GROWTH * feed->lifetime.rows,
-                                                           2 * feed->last_bypass_rows);
-    feed->bypass_rows = feed->last_bypass_rows;
+    const sp_table *table = sp_totals_table(feed->totals);
+    feed->full = feed->full || !sp_totals_accepts(feed->totals, records);
+    sp_records missed = feed->full ? *records : (sp_records){0};
+    if (feed->full ? !sp_totals_absorb(feed->totals, &missed) || !pass_on(feed, missed)
+                   : !sp_totals_add(feed->totals, records))
+        return false;
+    /* The memory for large records is this worker's only until its piece ends. */
+    if (sp_payoff_note(&feed->table_payoff,
+                       (sp_intake){records->count, records->count - missed.count}) &&
+        !table->oversized && !sp_totals_overgrown(feed->totals))
+        return true;
+    sp_payoff_restart(&feed->table_payoff, table->count);
     return empty_table(feed);
 }
 
-static bool absorb(sp_feed *feed, const sp_records *records)
+static bool empty_hot(sp_feed *feed)
 {
-    sp_records missed = *records;
-    if (!sp_totals_absorb(feed->totals, &missed) || !pass_on(feed, missed))
-        return false;
-    feed->window.rows += records->count;
-    feed->window.hits += records->count - missed.count;
-    if (feed->window.rows < sp_min(WINDOW_ROWS, feed->lifetime.rows))
-        return true;
-    if (!pays(feed->window))
-        return give_up_table(feed);
-    feed->lifetime.rows += feed->window.rows;
-    feed->lifetime.hits += feed->window.hits;
-    feed->window = (tally){0};
+    size_t place = 0;
+    for (sp_records records; sp_hot_next(feed->hot, &place, &records);) {
+        if (!pass_on(feed, records))
+            return false;
+    }
+    sp_hot_clear(feed->hot);
     return true;
 }
 
-bool sp_feed_add(sp_feed *feed, const sp_records *records)
+/* Gives the rows that are left. */
+static const sp_batch *skim(sp_feed *feed, const sp_batch *batch)
 {
-    if (feed->totals == NULL || feed->bypass_rows > 0) {
-        feed->bypass_rows -= sp_min(feed->bypass_rows, records->count);
-        return pass_on(feed, *records);
-    }
-    const sp_table *table = sp_totals_table(feed->totals);
-    feed->full = feed->full || !sp_totals_accepts(feed->totals, records);
-    if (feed->full) {
-        if (!absorb(feed, records))
-            return false;
-    } else {
-        size_t before = table->count;
-        if (!sp_totals_add(feed->totals, records))
-            return false;
-        feed->lifetime.rows += records->count;
-        feed->lifetime.hits += records->count - (table->count - before);
-    }
-    /* The memory for large records is this worker's only until its piece ends. */
-    return !(table->oversized || sp_totals_overgrown(feed->totals)) || give_up_table(feed);
+    if (feed->hot == NULL || sp_payoff_bypasses(&feed->hot_payoff, batch->rows))
+        return batch;
+    const sp_batch *left = sp_hot_absorb(feed->hot, batch);
+    if (left == NULL)
+        return NULL;
+    bool pays =
+        sp_payoff_note(&feed->hot_payoff, (sp_intake){batch->rows, batch->rows - left->rows});
+    if (!pays)
+        sp_payoff_restart(&feed->hot_payoff, sp_hot_keys(feed->hot));
+    return (pays && !sp_hot_is_outgrown(feed->hot)) || empty_hot(feed) ? left : NULL;
+}
+
+bool sp_feed_add(sp_feed *feed, const sp_batch *batch)
+{
+    sp_records records;
+    batch = skim(feed, batch);
+    return batch != NULL && (batch->rows == 0 || (sp_keyer_split(feed->keyer, batch, &records) &&
+                                                  add_records(feed, &records)));
+}
+
+void sp_feed_trim(sp_feed *feed)
+{
+    sp_keyer_trim(feed->keyer);
 }
 
 bool sp_feed_finish(sp_feed *feed)
 {
-    return (feed->totals == NULL || empty_table(feed)) && sp_scatter_finish(feed->scatter);
+    return (feed->hot == NULL || empty_hot(feed)) && (feed->totals == NULL || empty_table(feed)) &&
+           sp_scatter_finish(feed->scatter);
 }
 
 void sp_feed_free(sp_feed *feed)
@@ -145,5 +160,7 @@ void sp_feed_free(sp_feed *feed)
         return;
     sp_scatter_free(feed->scatter);
     sp_totals_free(feed->totals);
+    sp_hot_free(feed->hot);
+    sp_keyer_free(feed->keyer);
     sp_free(feed->env, feed);
 }

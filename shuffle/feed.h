@@ -1,11 +1,12 @@
 /* shuffle/feed.h: one worker's side of the first half of a shuffle.
  *
- * A table absorbs the keys that repeat, for as long as that pays, and the rest is scattered.
+ * Tables absorb the keys that repeat, for as long as that pays, and the rest is scattered.
  * Call order: open, add repeatedly, finish, free. Free is legal at any point.
  */
 #ifndef SPILL_SHUFFLE_FEED_H
 #define SPILL_SHUFFLE_FEED_H
 
+#include "shuffle/keyer.h"
 #include "shuffle/runs.h"
 #include "shuffle/totals.h"
 
@@ -15,8 +16,13 @@ typedef struct sp_feed sp_feed;
 size_t sp_feed_fan_out(uint64_t bytes, size_t share_bytes, size_t workers);
 
 /* Writes the worker's part of runs, which it borrows. Without a combiner every record is kept. */
-SP_MUST_USE sp_feed *sp_feed_open(sp_env *env, sp_runs *runs, const sp_combiner *combiner);
-SP_MUST_USE bool sp_feed_add(sp_feed *feed, const sp_records *records);
+SP_MUST_USE sp_feed *sp_feed_open(sp_env *env, sp_runs *runs, sp_keying keying,
+                                  const sp_combiner *combiner);
+SP_MUST_USE bool sp_feed_add(sp_feed *feed, const sp_batch *batch);
+
+/* Frees what it took for large records. */
+void sp_feed_trim(sp_feed *feed);
+
 SP_MUST_USE bool sp_feed_finish(sp_feed *feed);
 /* Accepts NULL. */
 void sp_feed_free(sp_feed *feed);

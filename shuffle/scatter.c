@@ -67,7 +67,8 @@ sp_scatter *sp_scatter_open(sp_env *env, sp_runs *runs, size_t part, size_t firs
     return scatter;
 }
 
-SP_INLINE bool add(sp_scatter *scatter, const sp_records *records, bool with_values)
+SP_INLINE bool add(sp_scatter *scatter, const sp_records *records, bool with_values,
+                   bool short_keys)
 {
     const spill_str *keys = records->keys;
     const spill_str *values = records->values;
@@ -76,12 +77,11 @@ SP_INLINE bool add(sp_scatter *scatter, const sp_records *records, bool with_val
     for (size_t i = 0, count = records->count; i < count; i++) {
         const char *ahead = lanes[targets[i + PREFETCH_ROWS]].tray.next;
         __builtin_prefetch(ahead, 1);
-        __builtin_prefetch(ahead + SP_PAD, 1);
-
+        __builtin_prefetch(ahead + (short_keys ? SP_PAD / 2 : SP_PAD), 1);
         lane *it = &lanes[targets[i]];
         const spill_str *value = with_values ? &values[i] : NULL;
         it->rows++;
-        if (!sp_tray_put(&it->tray, keys[i], value) &&
+        if (!sp_tray_put(&it->tray, keys[i], value, short_keys) &&
             !sp_tray_overflow(scatter->env, &it->tray, scatter->tray_bytes, scatter->writer,
                               &scatter->drafts[it - lanes], keys[i], value))
             return false;
@@ -93,9 +93,16 @@ bool sp_scatter_add(sp_scatter *scatter, const sp_records *records)
 {
     sp_cut cut = scatter->runs->cut;
     size_t first = scatter->first;
-    for (size_t i = 0, count = records->count; i < count; i++)
+    size_t lengths = 0;
+    for (size_t i = 0, count = records->count; i < count; i++) {
         scatter->targets[i] = (uint32_t)(sp_cut_run(cut, records->hashes[i]) - first);
-    return records->values != NULL ? add(scatter, records, true) : add(scatter, records, false);
+        lengths |= records->keys[i].len;
+    }
+    if (lengths < 16)
+        return records->values != NULL ? add(scatter, records, true, true)
+                                       : add(scatter, records, false, true);
+    return records->values != NULL ? add(scatter, records, true, false)
+                                   : add(scatter, records, false, false);
 }
 
 bool sp_scatter_finish(sp_scatter *scatter)

@@ -1,17 +1,13 @@
 /* shuffle/totals.c: a state is a partial total as it stands, so giving one out copies nothing.
  *
- * Folded values are 8-byte lanes: the fields, and then a carry for each sum of Longs, which
- * counts its overflows and makes the sum exact. Zero bytes at a value's end are not stored, so
- * carries and the high bytes of small numbers cost nothing.
- */
+ * Zero bytes at the end of a value of lanes are not stored, so carries and the high bytes of small
+ * numbers cost nothing. */
 #include "shuffle/totals.h"
-
-#include <math.h>
 
 #include "base/hash.h"
 #include "shuffle/sketch.h"
 
-enum { LANE = 8 };
+enum { LANE = SP_LANE_BYTES };
 
 struct sp_totals {
     sp_env *env;
@@ -24,15 +20,9 @@ struct sp_totals {
     int64_t first_state[];
 };
 
-/* Whether a total lies outside the table. */
-static bool merges(const sp_combiner *combiner)
+size_t sp_combiner_state_bytes(const sp_combiner *combiner)
 {
-    return combiner->kind == SP_COMBINE_MERGE || combiner->kind == SP_COMBINE_SKETCH;
-}
-
-static size_t state_bytes(const sp_combiner *combiner)
-{
-    if (merges(combiner))
+    if (sp_combiner_merges(combiner))
         return sizeof(sp_merge_state);
     if (combiner->kind != SP_COMBINE_FIELDS)
         return combiner->kind == SP_COMBINE_COUNT ? LANE : 0;
@@ -42,20 +32,15 @@ static size_t state_bytes(const sp_combiner *combiner)
     return lanes * LANE;
 }
 
-static int64_t identity(sp_fold fold)
+void sp_combiner_start(const sp_combiner *combiner, int64_t *state)
 {
-    if (fold < SP_SUM_DOUBLE)
-        return fold == SP_SUM_LONG ? 0 : fold == SP_MIN_LONG ? INT64_MAX : INT64_MIN;
-    double number = fold == SP_SUM_DOUBLE   ? -0.0
-                    : fold == SP_MIN_DOUBLE ? NAN
-                    : fold == SP_MAX_DOUBLE ? -INFINITY
-                                            : INFINITY;
-    return (int64_t)sp_load64(&number);
+    for (size_t i = 0; combiner->kind == SP_COMBINE_FIELDS && i < combiner->width; i++)
+        state[i] = sp_lane_identity(combiner->folds[i]);
 }
 
 sp_totals *sp_totals_open(sp_env *env, const sp_combiner *combiner, size_t memory_bytes)
 {
-    sp_totals *totals = sp_alloc(env, sizeof *totals + state_bytes(combiner));
+    sp_totals *totals = sp_alloc(env, sizeof *totals + sp_combiner_state_bytes(combiner));
     if (totals == NULL)
         return NULL;
     if (env->shared->tuning.table_bytes != 0)
@@ -63,13 +48,12 @@ sp_totals *sp_totals_open(sp_env *env, const sp_combiner *combiner, size_t memor
     totals->env = env;
     totals->combiner = *combiner;
     /* Merged values lie outside the table, and get as much again. */
-    totals->memory_bytes = merges(combiner) ? memory_bytes / 2 : memory_bytes;
-    totals->table.state_bytes = state_bytes(combiner);
+    totals->memory_bytes = sp_combiner_merges(combiner) ? memory_bytes / 2 : memory_bytes;
+    totals->table.state_bytes = sp_combiner_state_bytes(combiner);
     totals->table.first_state = (const char *)totals->first_state;
-    for (size_t i = 0; combiner->kind == SP_COMBINE_FIELDS && i < combiner->width; i++)
-        totals->first_state[i] = identity(combiner->folds[i]);
+    sp_combiner_start(combiner, totals->first_state);
 
-    if ((merges(combiner) &&
+    if ((sp_combiner_merges(combiner) &&
          (totals->merger = sp_merger_open(env, combiner->merge, combiner->merge_arg)) == NULL) ||
         !sp_table_open(env, &totals->table, totals->memory_bytes)) {
         sp_totals_free(totals);
@@ -127,89 +111,31 @@ static void add_counts(void *const *states, const spill_str *values, size_t coun
         *(int64_t *)states[i] += get_lane(values[i], 0) + (values[i].len == 0);
 }
 
-static double as_double(int64_t bits)
-{
-    double number;
-    memcpy(&number, &bits, sizeof number);
-    return number;
-}
-
-static bool replaces(sp_fold fold, double value, double held)
-{
-    if (fold == SP_MIN_OR_NAN_DOUBLE && (isnan(value) || isnan(held)))
-        return isnan(value);
-    return (sp_double_rank(value) < sp_double_rank(held)) == (fold != SP_MAX_DOUBLE);
-}
-
-/* whole says that each value has all of its fields, and no carry. */
-SP_INLINE void fold_lane(sp_fold fold, bool whole, void *const *states, const spill_str *values,
-                         size_t count, size_t lane, size_t carry)
-{
-    for (size_t i = 0; i < count; i++) {
-        int64_t *state = states[i];
-        int64_t held = state[lane];
-        int64_t value =
-            whole ? (int64_t)sp_load64(values[i].ptr + lane * LANE) : get_lane(values[i], lane);
-        if (fold == SP_SUM_LONG) {
-            if (SP_RARELY(__builtin_add_overflow(held, value, &state[lane])))
-                state[carry] += value < 0 ? -1 : 1;
-            if (!whole && SP_RARELY(values[i].len > carry * LANE))
-                state[carry] += get_lane(values[i], carry);
-        } else if (fold == SP_SUM_DOUBLE) {
-            state[lane] = (int64_t)sp_load64(&(double){as_double(held) + as_double(value)});
-        } else if (fold < SP_SUM_DOUBLE) {
-            state[lane] = (value < held) == (fold == SP_MIN_LONG) ? value : held;
-        } else {
-            bool loses = fold == SP_MAX_DOUBLE ? as_double(value) < as_double(held)
-                                               : as_double(value) > as_double(held);
-            if (SP_RARELY(!loses) && replaces(fold, as_double(value), as_double(held)))
-                state[lane] = value;
-        }
-    }
-}
-
-SP_INLINE void fold_lanes(const sp_combiner *combiner, bool whole, void *const *states,
-                          const spill_str *values, size_t count)
-{
-    size_t carry = combiner->width;
-    for (size_t lane = 0; lane < combiner->width; lane++) {
-        /* Each call is compiled into a loop for its own fold. */
-        switch (combiner->folds[lane]) {
-        case SP_SUM_LONG:
-            fold_lane(SP_SUM_LONG, whole, states, values, count, lane, carry++);
-            break;
-        case SP_MIN_LONG:
-            fold_lane(SP_MIN_LONG, whole, states, values, count, lane, 0);
-            break;
-        case SP_MAX_LONG:
-            fold_lane(SP_MAX_LONG, whole, states, values, count, lane, 0);
-            break;
-        case SP_SUM_DOUBLE:
-            fold_lane(SP_SUM_DOUBLE, whole, states, values, count, lane, 0);
-            break;
-        case SP_MIN_DOUBLE:
-            fold_lane(SP_MIN_DOUBLE, whole, states, values, count, lane, 0);
-            break;
-        case SP_MAX_DOUBLE:
-            fold_lane(SP_MAX_DOUBLE, whole, states, values, count, lane, 0);
-            break;
-        case SP_MIN_OR_NAN_DOUBLE:
-            fold_lane(SP_MIN_OR_NAN_DOUBLE, whole, states, values, count, lane, 0);
-            break;
-        }
-    }
-}
-
 static void fold_fields(const sp_combiner *combiner, void *const *states, const spill_str *values,
                         size_t count)
 {
-    size_t differences = 0;
-    for (size_t i = 0; values != NULL && i < count; i++)
-        differences |= values[i].len ^ combiner->width * LANE;
-    if (differences == 0)
-        fold_lanes(combiner, true, states, values, count);
-    else
-        fold_lanes(combiner, false, states, values, count);
+    size_t field_bytes = combiner->width * LANE;
+    size_t shortest = SIZE_MAX;
+    size_t longest = 0;
+    for (size_t i = 0; values != NULL && i < count; i++) {
+        shortest = sp_min(shortest, values[i].len);
+        longest = sp_max(longest, values[i].len);
+    }
+    int64_t column[SP_BATCH_ROWS];
+    for (size_t lane = 0, carry = combiner->width; values != NULL && lane < combiner->width;
+         lane++) {
+        bool is_whole = shortest >= (lane + 1) * LANE;
+        for (size_t i = 0; is_whole && i < count; i++)
+            column[i] = (int64_t)sp_load64(values[i].ptr + lane * LANE);
+        for (size_t i = 0; !is_whole && i < count; i++)
+            column[i] = get_lane(values[i], lane);
+        sp_lane_fold((sp_lane){combiner->folds[lane], lane, carry}, states, column, count);
+        if (combiner->folds[lane] != SP_SUM_LONG)
+            continue;
+        for (size_t i = 0; SP_RARELY(longest > field_bytes) && i < count; i++)
+            ((int64_t *)states[i])[carry] += get_lane(values[i], carry);
+        carry++;
+    }
 }
 
 static bool combine(sp_totals *totals, const spill_str *values, size_t count)

@@ -5,18 +5,9 @@
 #ifndef SPILL_SHUFFLE_TOTALS_H
 #define SPILL_SHUFFLE_TOTALS_H
 
+#include "shuffle/lanes.h"
 #include "shuffle/merge.h"
 #include "shuffle/table.h"
-
-typedef enum sp_fold {
-    SP_SUM_LONG,
-    SP_MIN_LONG,
-    SP_MAX_LONG,
-    SP_SUM_DOUBLE,
-    SP_MIN_DOUBLE,
-    SP_MAX_DOUBLE,
-    SP_MIN_OR_NAN_DOUBLE,
-} sp_fold;
 
 typedef struct sp_combiner {
     enum {
@@ -35,6 +26,17 @@ typedef struct sp_combiner {
 
     unsigned precision; /* of a sketch */
 } sp_combiner;
+
+/* Whether a total lies outside its state. */
+static inline bool sp_combiner_merges(const sp_combiner *combiner)
+{
+    return combiner->kind == SP_COMBINE_MERGE || combiner->kind == SP_COMBINE_SKETCH;
+}
+
+size_t sp_combiner_state_bytes(const sp_combiner *combiner);
+
+/* Makes a zeroed state that of no values. */
+void sp_combiner_start(const sp_combiner *combiner, int64_t *state);
 
 typedef struct sp_totals sp_totals;
 

@@ -15,14 +15,27 @@ static long waits(void)
     return usage.ru_nvcsw;
 }
 
+/* A cached file needs one stage. A direct one gets all at once, and so in huge pages: a disk takes
+ * few pieces of memory at a time, and was twice as fast with large ones. */
+static bool allocate_stages(sp_appender *appender)
+{
+    size_t count = appender->file->direct ? appender->stage_count : 1;
+    size_t each = sp_round_up(appender->write_bytes + appender->room_bytes, SP_SECTOR_BYTES);
+    if (appender->stages[count - 1].data != NULL)
+        return true;
+    char *memory = sp_alloc_pages(appender->env, count * each);
+    if (memory == NULL)
+        return false;
+    sp_free(appender->env, appender->stages->data);
+    for (size_t i = 0; i < count; i++)
+        appender->stages[i].data = memory + i * each;
+    return true;
+}
+
 static char *ready_stage(sp_appender *appender)
 {
     sp_request *stage = &appender->stages[appender->stage];
-    if (stage->data == NULL)
-        stage->data =
-            sp_alloc_pages(appender->env, sp_round_up(appender->write_bytes + appender->room_bytes,
-                                                      SP_SECTOR_BYTES));
-    return sp_queue_wait(appender->env, stage) ? stage->data : NULL;
+    return allocate_stages(appender) && sp_queue_wait(appender->env, stage) ? stage->data : NULL;
 }
 
 char *sp_appender_room(sp_appender *appender)
@@ -81,8 +94,7 @@ bool sp_appender_drain(sp_appender *appender)
 
 void sp_appender_release(sp_appender *appender)
 {
-    for (size_t i = 0; i < appender->stage_count; i++) {
+    for (size_t i = 0; i < appender->stage_count; i++)
         sp_queue_wait(appender->env, &appender->stages[i]);
-        sp_free(appender->env, appender->stages[i].data);
-    }
+    sp_free(appender->env, appender->stages->data);
 }

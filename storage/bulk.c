@@ -9,7 +9,7 @@ enum {
     WRITE_BYTES_MAX = 2 << 20,
     /* A direct write that extends its file cannot overlap with others. */
     ALLOCATE_BYTES = 32 << 20,
-    FLUSH_BYTES = 16 << 20,
+    FLUSH_BYTES = 64 << 20,
 };
 
 struct sp_bulk {

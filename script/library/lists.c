@@ -249,7 +249,18 @@ static void index_where(sp_site *site)
 static void item_at(sp_site *site)
 {
     const int64_t *indexes = site->args[1]->longs;
-    for (size_t i = 0; i < site->rows; i++) {
+    const sp_list *lists = site->args[0]->lists;
+    uint32_t *at = SP_ARRAY(site->m, uint32_t, site->rows);
+    size_t row = 0;
+    /* A stored list has a count of 0. */
+    for (size_t rows = site->rows; row < rows && (uint64_t)indexes[row] < lists[row].count; row++)
+        at[row] = lists[row].first + (uint32_t)indexes[row];
+    if (row == site->rows) {
+        site->result =
+            sp_gather_rows(site->m, item_of(site), site->args[0]->items->columns, at, row);
+        return;
+    }
+    for (size_t i = row; i < site->rows; i++) {
         uint64_t count = sp_list_size(site->args[0]->lists[i]);
         if (SP_RARELY((uint64_t)indexes[i] >= count))
             sp_raise(site, "index %" PRId64 " is out of bounds for length %" PRIu64, indexes[i],

@@ -90,13 +90,22 @@ static bool has_same_path(const sp_column *more, size_t a, size_t b)
     return same;
 }
 
+/* A constant, or a list of them. */
+static bool is_literal(const sp_node *node)
+{
+    bool all = node->kind == SP_NODE_CONSTANT || node->kind == SP_NODE_LIST;
+    for (size_t i = 0; all && i < node->count; i++)
+        all = is_literal(node->kids[i]);
+    return all;
+}
+
 /* The end of the rows from `first` that ask for the same field. */
 static size_t same_field_end(const sp_site *site, size_t first)
 {
     const sp_node *call = site->node;
     const sp_column key = *site->args[1];
     bool is_name = sp_arg_type(site, 1)->kind == SP_TY_STRING;
-    if (call->count == 2 && call->kids[1]->kind == SP_NODE_CONSTANT)
+    if (is_literal(call->kids[1]) && (call->count == 2 || is_literal(call->kids[2])))
         return site->rows;
     size_t end = first + 1;
     while (end < site->rows &&

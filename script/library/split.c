@@ -3,6 +3,7 @@
 
 #include "formats/scan.h"
 #include "formats/utf8.h"
+#include "ops/kernel.h"
 #include "script/library/pattern.h"
 
 /* The rows from the first that have its separator and limit, which usually all do. */
@@ -10,6 +11,9 @@ static size_t end_of_alike(const sp_site *site, size_t first)
 {
     const spill_str *patterns = site->args[1]->strings;
     const int64_t *numbers = site->args[2]->longs;
+    if (site->node->kids[1]->kind == SP_NODE_CONSTANT &&
+        site->node->kids[2]->kind == SP_NODE_CONSTANT)
+        return site->rows;
     size_t end = first + 1;
     while (end < site->rows && patterns[end].ptr == patterns[first].ptr &&
            patterns[end].len == patterns[first].len && numbers[end] == numbers[first])
@@ -148,6 +152,48 @@ static void split(sp_site *site, sp_consumer *consumer)
     sp_outlet_deliver(out);
 }
 
+/* Lines that lie one after another are split all at once, into lists that need no collecting. */
+static bool split_together(sp_site *site, char separator, bool keeps_empty)
+{
+    sp_machine *m = site->m;
+    const spill_str *texts = site->args[0]->strings;
+    size_t bytes_max = SP_KERNEL_BATCHES / 2 * m->env->sizes.batch_bytes;
+    sp_division it = {texts, site->rows, .span_bytes = sp_scan_span(texts, site->rows)};
+    if (it.span_bytes == 0 || it.span_bytes > bytes_max)
+        return false;
+    it.masks = SP_ARRAY(m, uint64_t, it.span_bytes / SP_SCAN_STEP + 1);
+    it.ranks = SP_ARRAY(m, uint32_t, it.span_bytes / SP_SCAN_STEP + 1);
+    sp_list *lists = sp_result(site)->lists;
+    size_t count = sp_scan_divide(&it, separator, lists);
+    if (count * sizeof(spill_str) > bytes_max)
+        return false;
+
+    sp_column *pieces = sp_columns_new(m, &sp_type_string, count);
+    const spill_str *strings = pieces->strings;
+    sp_scan_pieces(&it, count, SP_ARRAY(m, uint32_t, count + SP_SCAN_STEP), pieces->strings);
+    site->result->items = sp_batch_of(m, &sp_type_string, count, pieces);
+    for (size_t row = 0; !keeps_empty && row < it.count; row++) {
+        sp_list *list = &lists[row];
+        while (SP_RARELY(strings[list->first + list->count - 1].len == 0) && texts[row].len > 0 &&
+               --list->count > 0) {
+        }
+    }
+    return true;
+}
+
+static void split_to_lists(sp_site *site)
+{
+    if (site->rows > 1 && end_of_alike(site, 0) == site->rows) {
+        spill_str literal = sp_pattern_of(site, *site->args[1]->strings, SP_SEARCH)->literal;
+        int64_t limit = *site->args[2]->longs;
+        if (literal.len == 1 && limit <= 0 && split_together(site, *literal.ptr, limit < 0))
+            return;
+    }
+    sp_collector *collector = sp_collector_start(site);
+    split(site, &collector->consumer);
+    site->result = sp_collector_finish(collector);
+}
+
 /* A piece that is there and not empty, or else an empty string. */
 SP_INLINE spill_str field_at_byte(spill_str text, char separator, uint64_t index)
 {
@@ -234,8 +280,8 @@ sp_node *sp_stop_at_field(sp_compiler *c, sp_node *call)
 }
 
 static const sp_method methods[] = {
-    {"String", "split", "(regex: String, limit: Int = 0): Array[String]", .producer = split,
-     .rewrite = check_separator},
+    {"String", "split", "(regex: String, limit: Int = 0): Array[String]", .kernel = split_to_lists,
+     .producer = split, .rewrite = check_separator},
     {"String", "split", "(separator: Char): Array[String]", .rewrite = split_at_char},
     {"String", "split", "(separators: Array[Char]): Array[String]",
      .body = "this.split(separators.map(c => Regex.quote(c.toString)).mkString(\"|\"))"},

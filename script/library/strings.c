@@ -1,6 +1,7 @@
 /* script/library/strings.c: Strings are bytes, and positions in them count code points. */
 #include <inttypes.h>
 
+#include "formats/digits.h"
 #include "formats/number.h"
 #include "formats/utf8.h"
 #include "script/library/search.h"
@@ -205,12 +206,8 @@ static void parse(sp_site *site)
     sp_column *values = site->result = sp_columns_new(site->m, number, site->rows);
     bool *parsed = SP_ARRAY(site->m, bool, site->rows);
     const spill_str *texts = site->args[0]->strings;
-    for (size_t i = 0; i < site->rows; i++) {
-        parsed[i] = is_double ? sp_parse_double(texts[i], &values->doubles[i])
-                              : sp_parse_long(texts[i], &values->longs[i]);
-        if (SP_RARELY(!parsed[i] && !optional))
-            not_a_number(site, texts[i], is_double);
-    }
+    if (!sp_parse_column(number->kind, texts, site->rows, *values, parsed) && !optional)
+        not_a_number(site, texts[(bool *)memchr(parsed, false, site->rows) - parsed], is_double);
     if (optional)
         sp_give_options(site, values, parsed);
 }

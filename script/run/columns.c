@@ -42,9 +42,14 @@ sp_column *sp_slice(sp_machine *m, const sp_type *type, sp_column *from, size_t 
 SP_INLINE void gather(char *restrict to, const char *restrict from, const uint32_t *index,
                       size_t rows, size_t cell_bytes)
 {
-    for (size_t i = 0; index == NULL && i < rows; i++)
-        memcpy(to + i * cell_bytes, from, cell_bytes);
-    for (size_t i = 0; index != NULL && i < rows; i++)
+    if (index == NULL) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < rows; i++)
+            memcpy(to + i * cell_bytes, from, cell_bytes);
+        return;
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < rows; i++)
         memcpy(to + i * cell_bytes, from + index[i] * cell_bytes, cell_bytes);
 }
 

@@ -1,8 +1,9 @@
 #include "script/run/machine.h"
 
 #include "formats/utf8.h"
+#include "ops/kernel.h"
 
-enum { PAGE_BYTES_MIN = 512 };
+enum { PAGE_BYTES_MIN = 512, REUSED_PAGES_MAX = 4 };
 
 typedef struct sp_page {
     struct sp_page *older;
@@ -27,13 +28,16 @@ sp_machine sp_machine_start(sp_env *env, spill_ctx *ctx)
     return (sp_machine){.env = env, .ctx = ctx, .chunk_rows = 1, .ceiling_bytes = SIZE_MAX};
 }
 
+static void free_spares(sp_machine *m)
+{
+    for (sp_page *page; (page = m->spare_pages) != NULL; sp_free(m->env, page))
+        m->spare_pages = page->older;
+}
+
 void sp_machine_end(sp_machine *m)
 {
     sp_release_to(m, (sp_mark){0});
-    for (sp_page *page = m->spare_pages, *older; page != NULL; page = older) {
-        older = page->older;
-        sp_free(m->env, page);
-    }
+    free_spares(m);
     for (possession *it = m->possessions, *older; it != NULL; it = older) {
         older = it->older;
         it->clean_up(m, it->object);
@@ -84,15 +88,38 @@ static size_t page_bytes(const sp_machine *m)
     return sp_max(2 * m->env->sizes.batch_bytes, PAGE_BYTES_MIN);
 }
 
+/* Pages come in a few sizes, so that the next batch can use this one's. */
+static size_t capacity_for(const sp_machine *m, size_t bytes)
+{
+    size_t capacity = page_bytes(m);
+    while (capacity <= bytes && capacity < REUSED_PAGES_MAX * page_bytes(m))
+        capacity *= 2;
+    return sp_max(capacity, bytes + 1);
+}
+
+/* If there is none of that size, makes room for one. */
+static sp_page *take_spare(sp_machine *m, size_t capacity)
+{
+    size_t bytes = m->top.used_bytes + capacity;
+    for (sp_page **link = &m->spare_pages, *page; (page = *link) != NULL; link = &page->older) {
+        if (page->bytes == capacity) {
+            *link = page->older;
+            return page;
+        }
+        bytes += page->bytes;
+    }
+    if (bytes > SP_KERNEL_BATCHES * m->env->sizes.batch_bytes)
+        free_spares(m);
+    return NULL;
+}
+
 void *sp_scratch_page(sp_machine *m, size_t bytes)
 {
-    size_t capacity = sp_max(bytes + 1, page_bytes(m));
+    size_t capacity = capacity_for(m, bytes);
     if (m->top.used_bytes + capacity > m->ceiling_bytes)
         sp_crowd_out(m);
-    sp_page *page = m->spare_pages;
-    if (page != NULL && page->bytes == capacity) {
-        m->spare_pages = page->older;
-    } else {
+    sp_page *page = take_spare(m, capacity);
+    if (page == NULL) {
         sp_must(m, sp_admit(m->env, m->top.used_bytes + capacity) &&
                        (page = sp_alloc(m->env, sizeof *page + capacity)) != NULL);
         page->bytes = capacity;
@@ -113,7 +140,8 @@ void sp_release_to(sp_machine *m, sp_mark mark)
     for (sp_page *page = m->top.page, *older; page != mark.page; page = older) {
         older = page->older;
         kept_bytes += page->bytes;
-        if (page->bytes != page_bytes(m) || kept_bytes > m->env->sizes.large_bytes) {
+        if (page->bytes > REUSED_PAGES_MAX * page_bytes(m) ||
+            kept_bytes > m->env->sizes.large_bytes) {
             sp_free(m->env, page);
         } else {
             page->older = m->spare_pages;
