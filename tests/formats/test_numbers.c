@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "formats/digits.h"
 #include "formats/number.h"
 #include "tests/support/support.h"
 
@@ -103,11 +104,41 @@ static void a_double_has_the_fewest_digits_and_the_nearest(void **state)
     }
 }
 
+static void a_column_reads_as_each_of_its_texts_does(void **state)
+{
+    (void)state;
+    enum { ROWS = 11 };
+    unsigned seed = 4;
+    for (int round = 0; round < ROUNDS / 2; round++) {
+        sp_kind kind = round % 2 == 0 ? SP_LONG : SP_DOUBLE;
+        char rooms[ROWS][TEXT_BYTES];
+        spill_str texts[ROWS];
+        for (size_t i = 0; i < ROWS; i++) {
+            texts[i] = random_text(&seed, rooms[i], "---+....e/: \xB5");
+            texts[i].len %= 11;
+        }
+        int64_t numbers[ROWS];
+        bool parsed[ROWS];
+        bool all = sp_parse_column(kind, texts, ROWS, (sp_column){.longs = numbers}, parsed);
+        assert_int_equal(all, memchr(parsed, false, ROWS) == NULL);
+        for (size_t i = 0; i < ROWS; i++) {
+            union {
+                int64_t whole;
+                double real;
+            } one;
+            assert_int_equal(parsed[i], kind == SP_LONG ? sp_parse_long(texts[i], &one.whole)
+                                                        : sp_parse_double(texts[i], &one.real));
+            assert_true(!parsed[i] || numbers[i] == one.whole);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(longs_read_as_strtoll_reads_them),
         cmocka_unit_test(doubles_read_as_strtod_reads_them),
+        cmocka_unit_test(a_column_reads_as_each_of_its_texts_does),
         cmocka_unit_test(printed_numbers_read_back),
         cmocka_unit_test(a_double_has_the_fewest_digits_and_the_nearest),
     };

@@ -280,6 +280,25 @@ test_the_final_value_of_an_estimate_is_exact() {
         "false 9000000.0 3000000.0"
 }
 
+test_lines_split_together_as_they_do_one_by_one() {
+    local end limit
+    for end in '\n' '\r\n'; do
+        awk -v end="$end" 'BEGIN { srand(1); for (i = 0; i < 9000; i++) {
+            for (n = int(rand() ^ 3 * 150); n > 0; n--) printf "%s", rand() < 0.4 ? "," : "x"
+            printf end } }' >in.txt
+        for limit in 0 -1; do
+            cut_at() {
+                spill -e "val lines = sc.textFile(\"in.txt\")
+                    (lines ++ lines.filter(l => l.length > 9 || l.length % 2 == 0))
+                        .map(_.split(\"$1\", $limit)).map(f => f.length + f.mkString(\"|\"))"
+            }
+            cut_at , >together.txt
+            [ "$(wc -l <together.txt)" -gt 9000 ] || fail "too few lines"
+            cut_at '(?:,)' | cmp - together.txt
+        done
+    done
+}
+
 test_the_list_of_methods_is_current() {
     spill --methods | diff - <(sed -n '/^<!-- spill --methods -->$/,$p' "$docs/methods.md" | tail -n +2) ||
         fail "put the output of spill --methods at the end of docs/methods.md"

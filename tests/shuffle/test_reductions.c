@@ -52,6 +52,57 @@ static void each_field_has_its_own_combiner(void **state)
     close_ok(ctx);
 }
 
+enum { KEY_LENGTHS = 19, NEAR_KEYS = 40000, NEAR_ROWS = 32000 * KEY_LENGTHS };
+
+/* Half of the rows have a few keys. */
+static int64_t key_of(int64_t row)
+{
+    return row / 2 % (row % 2 == 0 ? KEY_LENGTHS : NEAR_KEYS);
+}
+
+/* A number in three bytes, and then zeroes: so some keys differ in nothing but their length. */
+static void near_key(spill_call *call, const spill_row *in)
+{
+    int64_t row = spill_get_i64(in, 0);
+    int64_t key = key_of(row);
+    char text[3 + KEY_LENGTHS] = {0};
+    memcpy(text, &(int64_t){key / KEY_LENGTHS}, 3);
+    /* The sums overflow on the way, and come back. */
+    int64_t swing = row < NEAR_ROWS / 2 ? INT64_MAX : -INT64_MAX;
+    SPILL_EMIT(call, spill_bytes(text, (size_t)(3 + key % KEY_LENGTHS)), spill_i64(row),
+               spill_i64(row), spill_i64(key == 0 && row % 2 == 0 ? swing : 0));
+}
+
+static void short_keys_that_are_nearly_equal_have_their_own_totals(void **state)
+{
+    (void)state;
+    static int64_t sums[NEAR_KEYS];
+    static int64_t highest[NEAR_KEYS];
+    for (int64_t row = 0; row < NEAR_ROWS; row++) {
+        int64_t key = key_of(row);
+        sums[key] += row;
+        highest[key] = row;
+    }
+    for (size_t table_bytes = 0; table_bytes <= 4096; table_bytes += 4096) {
+        spill_ctx *ctx = open_with((spill_options){.memory_bytes = 64 * SPILL_MIB, .threads = 2},
+                                   (sp_tuning){.table_bytes = table_bytes});
+        spill_cursor *cursor = spill_scan(
+            spill_reduce_by_key_fields(spill_map(spill_range(ctx, 0, NEAR_ROWS, 1), near_key,
+                                                 "(String, (Long, Long, Long))", NULL),
+                                       (spill_combiner[]){SPILL_SUM, SPILL_MAX, SPILL_SUM}, 3));
+        size_t count = 0;
+        for (const spill_row *row; (row = spill_next(cursor)) != NULL; count++) {
+            spill_str text = spill_get_bytes(row, 0);
+            size_t key = sp_load_short(text.ptr, 3) * KEY_LENGTHS + text.len - 3;
+            assert_int_equal(spill_get_i64(row, 1), sums[key]);
+            assert_int_equal(spill_get_i64(row, 2), highest[key]);
+            assert_int_equal(spill_get_i64(row, 3), 0);
+        }
+        assert_int_equal(count, NEAR_KEYS);
+        close_ok(ctx);
+    }
+}
+
 static void doubles_have_a_total_order(void **state)
 {
     (void)state;
@@ -196,6 +247,7 @@ int main(void)
         TEST(a_sum_is_exact_in_any_order),
         TEST(a_sum_that_does_not_fit_is_an_error),
         TEST(each_field_has_its_own_combiner),
+        TEST(short_keys_that_are_nearly_equal_have_their_own_totals),
         TEST(doubles_have_a_total_order),
         TEST(a_nan_wins_the_other_minimum),
         TEST(strings_have_minima_but_no_sums),
