@@ -265,7 +265,9 @@ void sp_progress_end(spill_ctx *ctx)
     bool ok = ctx->resume_dir != NULL && sp_keep_going(env);
     for (const spill_ds *ds = ctx->newest_dataset; ok && ds != NULL; ds = ds->older)
         ok = note_print(&it.prints, ds);
-    if (ok && !remove_from(&it, ctx->resume_dir))
+    /* Runs take long to remove. A job that is killed meanwhile must still know its results. */
+    removal runs = {ctx, .prints = it.prints, .only_runs = true};
+    if (ok && !(remove_from(&runs, ctx->resume_dir) && remove_from(&it, ctx->resume_dir)))
         sp_notice(ctx, "the job is done, but its progress remains: %s", env->error.message);
     sp_buffer_free(env, &it.prints);
 }

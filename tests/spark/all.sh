@@ -37,14 +37,14 @@ test_an_hbase_table_agrees_in_spite_of_faults() {
     mkdir hbase scanners
     awk 'BEGIN { for (i = 10000; i < 12500; i++)
         printf "{\"key\":\"é%d\",\"f:\\\"\":\"a\\u000ab\",\"f:e\":\"\",\"g:1\":\"x\",\"g:2\":\"y\",\"g:3\":\"z\"}\n", i }' >hbase/space:t
-    mkfifo port
+    mkfifo announced
     PYTHONPATH=$here/../remote python3 -B -c 'import faults, hbase, pathlib
 server = faults.Server(hbase.HBase, pathlib.Path(), 0, None)
 print(server.server_port, flush=True)
-server.serve_forever()' >port &
+server.serve_forever()' >announced &
     # shellcheck disable=SC2064
     trap "kill $!" EXIT
-    read -r port <port
+    read -r port <announced
     for kind in cut drop 410 204 503; do
         curl -sSf --noproxy '*' -X PUT "http://127.0.0.1:$port/fault?on=GET.*scanner&do=$kind&after=1"
     done
