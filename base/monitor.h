@@ -30,15 +30,21 @@ static inline void sp_monitor_notify(sp_monitor *monitor)
     pthread_cond_broadcast(&monitor->changed);
 }
 
-/* Returns within a tenth of a second, so that the caller can notice a cancellation. */
-static inline void sp_monitor_wait(sp_monitor *monitor)
+/* Waits for a tenth of a second at most, and gives whether it was woken sooner. */
+static inline bool sp_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock)
 {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
     until.tv_nsec += 100000000;
     until.tv_sec += until.tv_nsec / 1000000000;
     until.tv_nsec %= 1000000000;
-    pthread_cond_timedwait(&monitor->changed, &monitor->lock, &until);
+    return pthread_cond_timedwait(condition, lock, &until) == 0;
+}
+
+/* Returns soon in any case, so that the caller can notice a cancellation. */
+static inline void sp_monitor_wait(sp_monitor *monitor)
+{
+    sp_wait_briefly(&monitor->changed, &monitor->lock);
 }
 
 #endif

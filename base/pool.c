@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "base/memory.h"
+#include "base/monitor.h"
 
 /* The stack has room for the longest chain of operators; few jobs touch more than the charge. */
 enum { STACK_BYTES = 16 << 20, GUARD_BYTES = 64 << 10, STACK_CHARGE_BYTES = 64 << 10 };
@@ -185,12 +186,7 @@ sp_pool *sp_pool_open(sp_env *env, unsigned workers, void (*tick)(void *), void 
 static void wait_until_idle(sp_pool *pool)
 {
     while (pool->busy > 0) {
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += 100000000;
-        until.tv_sec += until.tv_nsec / 1000000000;
-        until.tv_nsec %= 1000000000;
-        if (pthread_cond_timedwait(&pool->done, &pool->lock, &until) == ETIMEDOUT) {
+        if (!sp_wait_briefly(&pool->done, &pool->lock)) {
             pthread_mutex_unlock(&pool->lock);
             pool->tick(pool->tick_arg);
             pthread_mutex_lock(&pool->lock);

@@ -361,9 +361,10 @@ const sp_codec *sp_codec_of(const sp_head *head)
     return NULL;
 }
 
-const sp_codec *sp_codec_for_extension(const char *extension)
+const sp_codec *sp_codec_by_name(const char *path)
 {
-    for (const sp_codec *it = codecs; it < codecs + SP_LENGTH(codecs); it++) {
+    const char *extension = strrchr(path, '.');
+    for (const sp_codec *it = codecs; extension != NULL && it < codecs + SP_LENGTH(codecs); it++) {
         if (strcasecmp(extension, it->extension) == 0)
             return it;
     }

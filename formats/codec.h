@@ -49,7 +49,7 @@ typedef struct sp_codec {
 
 /* Each gives NULL if there is none. */
 const sp_codec *sp_codec_of(const sp_head *head);
-const sp_codec *sp_codec_for_extension(const char *extension);
+const sp_codec *sp_codec_by_name(const char *path);
 
 bool sp_may_start_codec(char first_byte);
 

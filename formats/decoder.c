@@ -4,6 +4,8 @@
 #include <iconv.h>
 #include <strings.h>
 
+#include "formats/utf8.h"
+
 enum {
     UNCONVERTED_BYTES = 16 << 10,
     ICONV_BYTES = 96 << 10,
@@ -34,7 +36,7 @@ static const struct byte_order_mark {
 } marks[] = {{{"\xFF\xFE\0\0", 4}, "UTF-32LE"},
              {{"\xFF\xFE", 2}, "UTF-16LE"},
              {{"\xFE\xFF", 2}, "UTF-16BE"},
-             {{"\xEF\xBB\xBF", 3}, NULL}};
+             {{SP_BYTE_ORDER_MARK, 3}, NULL}};
 
 static const struct byte_order_mark *mark_of(const char *text, size_t bytes)
 {

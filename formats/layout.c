@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include "base/hash.h"
+#include "formats/codec.h"
 #include "formats/csv.h"
 #include "formats/utf8.h"
 
@@ -47,23 +48,19 @@ size_t sp_header_find(const spill_header *header, spill_str name)
     return SIZE_MAX;
 }
 
-static bool strip_extension(spill_str *name, const char *extension)
+static bool has_extension(spill_str name, const char *extension)
 {
     size_t len = strlen(extension);
-    bool has_it = name->len >= len && strncasecmp(name->ptr + name->len - len, extension, len) == 0;
-    name->len -= has_it ? len : 0;
-    return has_it;
+    return name.len >= len && strncasecmp(name.ptr + name.len - len, extension, len) == 0;
 }
 
 spill_format sp_format_by_name(const char *path)
 {
-    static const char *const packed[] = {".gz", ".zst", ".lz4", ".bz2", ".xz"};
-    spill_str name = spill_cstr(path).as.bytes;
-    for (size_t i = 0; i < SP_LENGTH(packed) && !strip_extension(&name, packed[i]); i++) {
-    }
-    return strip_extension(&name, ".csv")   ? SPILL_FORMAT_CSV
-           : strip_extension(&name, ".tsv") ? SPILL_FORMAT_TSV
-           : strip_extension(&name, ".jsonl") || strip_extension(&name, ".ndjson")
+    const sp_codec *codec = sp_codec_by_name(path);
+    spill_str name = {path, strlen(path) - (codec != NULL ? strlen(codec->extension) : 0)};
+    return has_extension(name, ".csv")   ? SPILL_FORMAT_CSV
+           : has_extension(name, ".tsv") ? SPILL_FORMAT_TSV
+           : has_extension(name, ".jsonl") || has_extension(name, ".ndjson")
                ? SPILL_FORMAT_JSON_LINES
                : SPILL_FORMAT_LINES;
 }

@@ -7,10 +7,9 @@
 
 #include "formats/scan.h"
 #include "formats/source.h"
+#include "formats/utf8.h"
 
 enum { READ_BYTES_MAX = 128 << 10, OVERHANG_BYTES = 1 << 10 };
-
-static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
 typedef struct line_stream {
     sp_stream stream;
@@ -84,15 +83,14 @@ static bool seek(sp_stream *stream, size_t piece)
     if (!sp_source_begin(stream->env, &self->source, &self->split) || !refill(self))
         return false;
 
-    size_t mark_bytes = strlen(byte_order_mark);
+    size_t mark_bytes = strlen(SP_BYTE_ORDER_MARK);
     while (!self->skipping && !self->at_end && self->text.bytes < mark_bytes &&
-           memcmp(self->text.data, byte_order_mark, self->text.bytes) == 0) {
+           memcmp(self->text.data, SP_BYTE_ORDER_MARK, self->text.bytes) == 0) {
         if (!refill(self))
             return false;
     }
     self->cutter.scanned = 0;
-    if (!self->skipping && self->text.bytes >= mark_bytes &&
-        memcmp(self->text.data, byte_order_mark, mark_bytes) == 0) {
+    if (!self->skipping && sp_mark_bytes((spill_str){self->text.data, self->text.bytes}) > 0) {
         self->cutter.line_start = mark_bytes;
         self->split.end = sp_max(self->split.end, mark_bytes);
     }

@@ -27,7 +27,7 @@ typedef struct sp_pass {
     size_t gap_count;
     range gaps[LAG_PIECES]; /* in order: the text whose pieces nobody has begun */
 
-    sp_window window;
+    sp_text_window window;
     bool ended;
     spill_error error; /* comes at the window's end */
     bool busy;         /* a thread is using the decoder */
@@ -77,7 +77,7 @@ static uint64_t wanted_from(const pass *it)
 
 static void drop_unwanted(pass *it)
 {
-    sp_window_drop(&it->window, sp_max(wanted_from(it), LOOK_BACK_BYTES) - LOOK_BACK_BYTES);
+    sp_text_window_drop(&it->window, sp_max(wanted_from(it), LOOK_BACK_BYTES) - LOOK_BACK_BYTES);
 }
 
 /* Of the passes that have no reader, keeps only the newest few that more pieces may come to. */
@@ -92,7 +92,7 @@ static void free_idle(sp_env *env, sp_passes *passes, size_t kept)
         }
         *link = it->next;
         sp_decoder_free(env, it->decoder);
-        sp_window_free(env, &it->window);
+        sp_text_window_free(env, &it->window);
         sp_free(env, it);
     }
 }
@@ -233,8 +233,8 @@ static void decode_more(sp_env *env, pass *it)
     sp_monitor *monitor = &it->input->passes->monitor;
     drop_unwanted(it);
     size_t room_bytes;
-    char *room = sp_window_room(env, &it->window, window_bytes_max(env, it), SP_DECODE_BYTES_MIN,
-                                &room_bytes);
+    char *room = sp_text_window_room(env, &it->window, window_bytes_max(env, it),
+                                     SP_DECODE_BYTES_MIN, &room_bytes);
     if (room == NULL)
         return;
     it->busy = true;
@@ -253,7 +253,7 @@ static void decode_more(sp_env *env, pass *it)
     if (it->ended)
         record_of(it->input)->text_bytes = it->window.end;
     else if (ok)
-        sp_window_extend(&it->window, got);
+        sp_text_window_extend(&it->window, got);
     else if (over)
         it->error = env->error;
     sp_monitor_notify(monitor);
@@ -279,7 +279,7 @@ bool sp_place_read(sp_env *env, sp_place *place, void *data, size_t bytes, uint6
             decode_more(env, it);
     }
     bool ok = sp_ok(env) && (offset >= it->window.end ||
-                             sp_window_read(env, &it->window, data, bytes, offset, got));
+                             sp_text_window_read(env, &it->window, data, bytes, offset, got));
     sp_monitor_leave(monitor);
     return ok;
 }

@@ -158,11 +158,9 @@ static bool read_header(sp_env *env, sp_preamble *it, const sp_input *input,
 static bool read_any(sp_env *env, sp_preamble *it, const sp_input *input,
                      const spill_table_options *options)
 {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     if (!read_more(env, it, input))
         return false;
-    if (it->text.bytes >= 3 && memcmp(it->text.data, byte_order_mark, 3) == 0)
-        drop(it, 3);
+    drop(it, sp_mark_bytes((spill_str){it->text.data, it->text.bytes}));
     if (!skip_lines(env, it, input, options->skip))
         return false;
     if (options->format == SPILL_FORMAT_CSV || options->format == SPILL_FORMAT_TSV)

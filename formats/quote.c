@@ -196,7 +196,7 @@ static bool misleads(const sp_batch *batch, size_t row)
     const sp_type *type = batch->type;
     spill_str first = type->fields[0]->kind == SP_STRING ? batch->columns[0].strings[row]
                                                          : (spill_str){sp_empty, 0};
-    if (first.len >= 3 && memcmp(first.ptr, "\xEF\xBB\xBF", 3) == 0)
+    if (sp_mark_bytes(first) > 0)
         return true;
     for (const char *other = ",;|\t"; type->width == 1 && *other != '\0'; other++) {
         if (memchr(first.ptr, *other, first.len) != NULL)

@@ -21,6 +21,15 @@ static inline int32_t sp_utf8_next(spill_str text, size_t *at)
 /* Gives the number of bytes written. */
 size_t sp_utf8_put(char *out, int64_t character);
 
+#define SP_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* The length of the byte-order mark that text starts with, or 0. */
+static inline size_t sp_mark_bytes(spill_str text)
+{
+    size_t len = strlen(SP_BYTE_ORDER_MARK);
+    return text.len >= len && memcmp(text.ptr, SP_BYTE_ORDER_MARK, len) == 0 ? len : 0;
+}
+
 /* These are for padded text. */
 static inline bool sp_is_ascii(spill_str text)
 {

@@ -9,7 +9,7 @@ typedef struct sp_text_chunk {
     char text[];
 } chunk;
 
-static void retire_oldest(sp_window *window)
+static void retire_oldest(sp_text_window *window)
 {
     chunk *it = window->oldest;
     window->oldest = it->next;
@@ -17,7 +17,7 @@ static void retire_oldest(sp_window *window)
     window->spare = it;
 }
 
-static bool overflow(sp_env *env, sp_window *window)
+static bool overflow(sp_env *env, sp_text_window *window)
 {
     const chunk *it = window->oldest;
     const char *folder = sp_scratch_folder(env, window->scratch);
@@ -31,7 +31,7 @@ static bool overflow(sp_env *env, sp_window *window)
     return true;
 }
 
-static bool add_chunk(sp_env *env, sp_window *window, size_t held_bytes_max)
+static bool add_chunk(sp_env *env, sp_text_window *window, size_t held_bytes_max)
 {
     if (window->spare == NULL && window->oldest != window->newest &&
         window->held_bytes + window->chunk_bytes > held_bytes_max && !overflow(env, window))
@@ -49,8 +49,8 @@ static bool add_chunk(sp_env *env, sp_window *window, size_t held_bytes_max)
     return true;
 }
 
-char *sp_window_room(sp_env *env, sp_window *window, size_t held_bytes_max, size_t least_bytes,
-                     size_t *room_bytes)
+char *sp_text_window_room(sp_env *env, sp_text_window *window, size_t held_bytes_max,
+                          size_t least_bytes, size_t *room_bytes)
 {
     least_bytes = sp_max(least_bytes, window->chunk_bytes / 4);
     if ((window->newest == NULL || window->chunk_bytes - window->newest->bytes < least_bytes) &&
@@ -60,14 +60,14 @@ char *sp_window_room(sp_env *env, sp_window *window, size_t held_bytes_max, size
     return window->newest->text + window->newest->bytes;
 }
 
-void sp_window_extend(sp_window *window, size_t bytes)
+void sp_text_window_extend(sp_text_window *window, size_t bytes)
 {
     window->newest->bytes += bytes;
     window->end += bytes;
 }
 
-bool sp_window_read(sp_env *env, const sp_window *window, void *data, size_t bytes, uint64_t offset,
-                    size_t *got)
+bool sp_text_window_read(sp_env *env, const sp_text_window *window, void *data, size_t bytes,
+                         uint64_t offset, size_t *got)
 {
     const chunk *it = window->oldest;
     if (offset < it->start)
@@ -80,7 +80,7 @@ bool sp_window_read(sp_env *env, const sp_window *window, void *data, size_t byt
     return true;
 }
 
-void sp_window_drop(sp_window *window, uint64_t offset)
+void sp_text_window_drop(sp_text_window *window, uint64_t offset)
 {
     window->start = sp_clamp(offset, window->start, window->end);
     while (window->oldest != window->newest && window->oldest->next->start <= window->start)
@@ -93,7 +93,7 @@ void sp_window_drop(sp_window *window, uint64_t offset)
     }
 }
 
-void sp_window_free(sp_env *env, sp_window *window)
+void sp_text_window_free(sp_env *env, sp_text_window *window)
 {
     while (window->oldest != NULL)
         retire_oldest(window);

@@ -8,7 +8,7 @@
 #include "storage/scratch.h"
 
 /* Starts as all zeroes but for the first two members. */
-typedef struct sp_window {
+typedef struct sp_text_window {
     sp_scratch *scratch;
     size_t chunk_bytes;
 
@@ -20,20 +20,20 @@ typedef struct sp_window {
     size_t held_bytes;
     sp_file overflow; /* at the text's own offsets */
     uint64_t discarded_bytes;
-} sp_window;
+} sp_text_window;
 
 /* Gives room at the end, at least least_bytes of it, and takes no more memory past held_bytes_max
  * than it must. Until the extension, the room may be filled while others read and drop. */
-SP_MUST_USE char *sp_window_room(sp_env *env, sp_window *window, size_t held_bytes_max,
-                                 size_t least_bytes, size_t *room_bytes);
-void sp_window_extend(sp_window *window, size_t bytes);
+SP_MUST_USE char *sp_text_window_room(sp_env *env, sp_text_window *window, size_t held_bytes_max,
+                                      size_t least_bytes, size_t *room_bytes);
+void sp_text_window_extend(sp_text_window *window, size_t bytes);
 
 /* offset is within the window. Gives at least one byte. */
-SP_MUST_USE bool sp_window_read(sp_env *env, const sp_window *window, void *data, size_t bytes,
-                                uint64_t offset, size_t *got);
+SP_MUST_USE bool sp_text_window_read(sp_env *env, const sp_text_window *window, void *data,
+                                     size_t bytes, uint64_t offset, size_t *got);
 
 /* Nothing before offset is wanted any more. */
-void sp_window_drop(sp_window *window, uint64_t offset);
-void sp_window_free(sp_env *env, sp_window *window);
+void sp_text_window_drop(sp_text_window *window, uint64_t offset);
+void sp_text_window_free(sp_env *env, sp_text_window *window);
 
 #endif

@@ -91,15 +91,9 @@ spill_ds *spill_distinct(spill_ds *ds)
                      (sp_reduction){.keying = {ds->is.type, &sp_type_unit}});
 }
 
-static const sp_type *with_count(spill_ctx *ctx, const sp_type *key)
-{
-    return sp_type_make(&ctx->env, &ctx->arena, SP_TUPLE, (const sp_type *[]){key, &sp_type_long},
-                        2);
-}
-
 static spill_ds *count_keys(spill_ds *ds, const char *name, const sp_type *key)
 {
-    return aggregate(ds, name, with_count(ds->ctx, key),
+    return aggregate(ds, name, sp_pair_type(ds->ctx, key, &sp_type_long),
                      (sp_reduction){{key, &sp_type_unit}, .combiner = {.kind = SP_COMBINE_COUNT}});
 }
 
@@ -222,7 +216,7 @@ static spill_ds *count_distinct(spill_ds *ds, const char *name, sp_keying keying
     if (precision > SP_SKETCH_PRECISION_MAX)
         return count_keys(spill_distinct(ds), name, keying.key);
     sp_combiner combiner = {.kind = SP_COMBINE_SKETCH, .precision = (unsigned)precision};
-    return aggregate(ds, name, with_count(ds->ctx, keying.key),
+    return aggregate(ds, name, sp_pair_type(ds->ctx, keying.key, &sp_type_long),
                      (sp_reduction){keying, .combiner = combiner});
 }
 

@@ -29,6 +29,14 @@ bool sp_dataset_has_pairs(spill_ds *ds, const char *name)
                                              "%s needs pairs, not %s", name, ds->is.type->text));
 }
 
+const sp_type *sp_pair_type(spill_ctx *ctx, const sp_type *first, const sp_type *second)
+{
+    const sp_type *parts[] = {first, second};
+    return first != NULL && second != NULL
+               ? sp_type_make(&ctx->env, &ctx->arena, SP_TUPLE, parts, 2)
+               : NULL;
+}
+
 spill_ds *sp_dataset_refuse(spill_ctx *ctx, const char *format, ...)
 {
     spill_error error = {.status = SPILL_ERR_USAGE};

@@ -85,6 +85,9 @@ bool sp_dataset_has_pairs(spill_ds *ds, const char *name);
 /* Copies args_bytes of the arguments. Gives the inert dataset if the context has failed. */
 spill_ds *sp_dataset_make(spill_ctx *ctx, sp_definition definition, size_t args_bytes);
 
+/* In the context's arena. NULL if either is, or on failure. */
+const sp_type *sp_pair_type(spill_ctx *ctx, const sp_type *first, const sp_type *second);
+
 /* Records a mistake in a call, and gives the inert dataset. */
 SP_PRINTF(2) spill_ds *sp_dataset_refuse(spill_ctx *ctx, const char *format, ...);
 

@@ -161,7 +161,9 @@ static spill_ds *start_poll(spill_ds *ds, const char *name, double seconds, doub
                .share_count = ctx->workers};
     *out = sp_arena_copy(&ctx->env, &ctx->arena, &it, sizeof it);
     return sp_dataset_make(
-        ctx, (sp_definition){&op, name, sp_paired_with(ds, &sp_type_long), {ds}, .args = out},
+        ctx,
+        (sp_definition){
+            &op, name, sp_pair_type(ds->ctx, ds->is.type, &sp_type_long), {ds}, .args = out},
         sizeof(poll *));
 }
 
@@ -266,7 +268,7 @@ static void to_estimate(spill_call *call, const spill_row *in)
 static const char *paired_text(spill_ds *ds, const char *second)
 {
     const sp_type *type = sp_type_parse(&ds->ctx->env, &ds->ctx->arena, second);
-    type = type != NULL ? sp_paired_with(ds, type) : NULL;
+    type = type != NULL ? sp_pair_type(ds->ctx, ds->is.type, type) : NULL;
     return type != NULL ? type->text : "";
 }
 

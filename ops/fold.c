@@ -128,13 +128,6 @@ static spill_str pack_zero(spill_ctx *ctx, const sp_type *type, spill_values zer
     return copy;
 }
 
-static const sp_type *pair_of(spill_ctx *ctx, const sp_type *first, const sp_type *second)
-{
-    return first == NULL || second == NULL ? NULL
-                                           : sp_type_make(&ctx->env, &ctx->arena, SP_TUPLE,
-                                                          (const sp_type *[]){first, second}, 2);
-}
-
 /* As records of type, with one field moved to another place, or past the end. */
 static spill_ds *rearranged(spill_ds *ds, const sp_type *type, size_t moved, size_t to)
 {
@@ -165,7 +158,7 @@ static spill_ds *fold_lists(spill_ds *lists, const sp_type *key, const spill_fol
                  .start = how->start};
     it.add =
         sp_function_make(ctx, (sp_function){SPILL_FN_REDUCE, "aggregate", .reduce = add}, options);
-    it.output = key != NULL ? pair_of(ctx, key, it.total) : it.total;
+    it.output = key != NULL ? sp_pair_type(ctx, key, it.total) : it.total;
     if (sp_ok(env) && it.start == NULL)
         it.zero = pack_zero(ctx, it.total, how->zero);
     if (!sp_ok(env))
@@ -189,14 +182,15 @@ spill_ds *spill_aggregate_by_key_sized(spill_ds *pairs, spill_fold fold,
         !sp_copy_options(&ctx->env, &copy, sizeof copy, options, options_bytes))
         return ctx->inert;
     const sp_type *key = pairs->is.type->parts[0];
-    const sp_type *local_key = pair_of(ctx, key, &sp_type_long);
+    const sp_type *local_key = sp_pair_type(ctx, key, &sp_type_long);
     spill_ds *local = rearranged(spill_zip_with_partition(pairs),
-                                 pair_of(ctx, local_key, pairs->is.type->parts[1]),
+                                 sp_pair_type(ctx, local_key, pairs->is.type->parts[1]),
                                  pairs->is.type->width, key->width);
     spill_ds *totals = fold_lists(spill_group_by_key(local), local_key, &fold, fold.add, &copy);
     if (!sp_dataset_usable(totals))
         return ctx->inert;
-    totals = rearranged(totals, pair_of(ctx, key, totals->is.type->parts[1]), key->width, SIZE_MAX);
+    totals =
+        rearranged(totals, sp_pair_type(ctx, key, totals->is.type->parts[1]), key->width, SIZE_MAX);
     return spill_reduce_by_key_with(totals, fold.merge, &copy);
 }
 

@@ -85,39 +85,12 @@ static bool has_items(group_stream *self)
     return true;
 }
 
-/* Copies rows to a builder's first fields, a column at a time. They are not counted yet. */
-static bool copy_columns(sp_builder *to, const sp_batch *from)
-{
-    size_t first = to->batch.rows;
-    if (!sp_builder_reserve(to, from->rows))
-        return false;
-    for (size_t field = 0; from->rows > 0 && field < from->type->width; field++) {
-        const sp_type *type = from->type->fields[field];
-        const sp_column *column = &from->columns[field];
-        if (type->kind < SP_STRING) {
-            memcpy((char *)to->batch.columns[field].data + first * sp_cell_bytes(type),
-                   column->data, from->rows * sp_cell_bytes(type));
-            continue;
-        }
-        for (size_t row = 0; row < from->rows; row++, to->batch.rows++) {
-            if (!(type->kind == SP_STRING
-                      ? sp_builder_string(to, &to->batch.columns[field].strings[first + row],
-                                          column->strings[row])
-                      : sp_builder_copy_cell(to, field, column, row)))
-                return false;
-        }
-        to->batch.rows = first;
-    }
-    return true;
-}
-
 static bool unpack_into(sp_builder *to, sp_builder *cells, const spill_str *packed, size_t *count)
 {
-    if (!sp_unpack(cells, 0, NULL, packed, *count, NULL) || !copy_columns(to, &cells->batch))
-        return false;
-    to->batch.rows += *count;
+    size_t rows = *count;
     *count = 0;
-    return true;
+    return sp_unpack(cells, 0, NULL, packed, rows, NULL) &&
+           sp_builder_copy(to, &cells->batch, 0, rows);
 }
 
 static sp_list *last_list(const group_stream *self, size_t number)
@@ -346,10 +319,8 @@ static spill_ds *group(const char *name, spill_ds *left, spill_ds *right)
         if ((lists[i] = sp_type_make(env, &ctx->arena, SP_LIST, &parts[1], 1)) == NULL)
             return ctx->inert;
     }
-    const sp_type *pair[] = {rankings->keying.key,
-                             sp_type_make(env, &ctx->arena, SP_TUPLE, lists, sides)};
-    if (pair[1] != NULL)
-        definition.type = sp_type_make(env, &ctx->arena, SP_TUPLE, pair, 2);
+    definition.type = sp_pair_type(ctx, rankings->keying.key,
+                                   sp_type_make(env, &ctx->arena, SP_TUPLE, lists, sides));
     return sp_dataset_make(ctx, definition, sizeof rankings);
 }
 

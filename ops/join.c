@@ -171,13 +171,6 @@ static sp_stream *open_rest(sp_step *step, sp_env *env)
     return sp_stream_ready(&self->stream);
 }
 
-static const sp_type *pair_of(spill_ctx *ctx, const sp_type *first, const sp_type *second)
-{
-    return sp_ok(&ctx->env) ? sp_type_make(&ctx->env, &ctx->arena, SP_TUPLE,
-                                           (const sp_type *[]){first, second}, 2)
-                            : NULL;
-}
-
 spill_ds *spill_join(spill_ds *left, spill_ds *right, spill_join_kind kind)
 {
     static const char *const names[] = {"join", "left_outer_join", "right_outer_join",
@@ -204,6 +197,7 @@ spill_ds *spill_join(spill_ds *left, spill_ds *right, spill_join_kind kind)
                            ? sp_type_make(&ctx->env, &ctx->arena, SP_OPTION, &parts[1], 1)
                            : parts[1];
     }
-    const sp_type *type = pair_of(ctx, left->is.type->parts[0], pair_of(ctx, values[0], values[1]));
+    const sp_type *type =
+        sp_pair_type(ctx, left->is.type->parts[0], sp_pair_type(ctx, values[0], values[1]));
     return sp_match_make(left, right, name, type, matching);
 }

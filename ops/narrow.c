@@ -66,9 +66,3 @@ size_t sp_repeated_rows_max(const sp_env *env, size_t widest_bytes)
 {
     return sp_clamp(env->sizes.batch_bytes / sp_max(widest_bytes, 1), 1, env->sizes.batch_rows);
 }
-
-const sp_type *sp_paired_with(const spill_ds *ds, const sp_type *second)
-{
-    return sp_type_make(&ds->ctx->env, &ds->ctx->arena, SP_TUPLE,
-                        (const sp_type *[]){ds->is.type, second}, 2);
-}

@@ -34,7 +34,4 @@ static inline void sp_put_columns(sp_batch *to, size_t field, const sp_batch *fr
 size_t sp_widest_row_bytes(const sp_batch *batch);
 size_t sp_repeated_rows_max(const sp_env *env, size_t widest_bytes);
 
-/* The type of pairs of the dataset's records and second. */
-const sp_type *sp_paired_with(const spill_ds *ds, const sp_type *second);
-
 #endif

@@ -119,7 +119,9 @@ static spill_ds *number(spill_ds *ds, const char *name, numbering args)
         return ds->ctx->inert;
     const sp_operator *op = args.scheme == PARTITION ? &by_partition : &by_position;
     return sp_dataset_make(
-        ds->ctx, (sp_definition){op, name, sp_paired_with(ds, &sp_type_long), {ds}, .args = &args},
+        ds->ctx,
+        (sp_definition){
+            op, name, sp_pair_type(ds->ctx, ds->is.type, &sp_type_long), {ds}, .args = &args},
         sizeof args);
 }
 

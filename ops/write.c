@@ -11,6 +11,7 @@
 
 #include "formats/codec.h"
 #include "formats/destination.h"
+#include "formats/layout.h"
 #include "formats/quote.h"
 #include "ops/action.h"
 #include "ops/draft.h"
@@ -313,32 +314,16 @@ static bool write_all(spill_ds *ds, output *out, sp_job *job, sp_digest key)
            sp_bulk_finish(env, out->bulk) && (!to_folder || finish_folder(ds->ctx, out));
 }
 
-/* path is the name without any codec's extension. */
-static spill_write_format format_by_name(spill_str path)
-{
-    static const struct {
-        const char *extension;
-        spill_write_format format;
-    } known[] = {{".csv", SPILL_WRITE_CSV},
-                 {".tsv", SPILL_WRITE_TSV},
-                 {".jsonl", SPILL_WRITE_JSON_LINES},
-                 {".ndjson", SPILL_WRITE_JSON_LINES}};
-    for (size_t i = 0; i < SP_LENGTH(known); i++) {
-        size_t len = strlen(known[i].extension);
-        if (path.len >= len && strncasecmp(path.ptr + path.len - len, known[i].extension, len) == 0)
-            return known[i].format;
-    }
-    return SPILL_WRITE_TEXT;
-}
-
 static bool choose_format(sp_env *env, output *out, const sp_type *type, const char *path,
                           const spill_write_options *options)
 {
-    const char *extension = strrchr(path, '.');
-    out->codec = extension != NULL ? sp_codec_for_extension(extension) : NULL;
-    spill_str stem = {path, out->codec != NULL ? (size_t)(extension - path) : strlen(path)};
+    static const spill_write_format by_name[] = {[SPILL_FORMAT_CSV] = SPILL_WRITE_CSV,
+                                                 [SPILL_FORMAT_TSV] = SPILL_WRITE_TSV,
+                                                 [SPILL_FORMAT_JSON_LINES] = SPILL_WRITE_JSON_LINES,
+                                                 [SPILL_FORMAT_LINES] = SPILL_WRITE_TEXT};
     spill_write_format format =
-        options->format != SPILL_WRITE_BY_NAME ? options->format : format_by_name(stem);
+        options->format != SPILL_WRITE_BY_NAME ? options->format : by_name[sp_format_by_name(path)];
+    out->codec = sp_codec_by_name(path);
     out->style = format == SPILL_WRITE_TEXT         ? SP_STYLE_TABS
                  : format == SPILL_WRITE_JSON_LINES ? SP_STYLE_JSON
                                                     : SP_STYLE_CSV;

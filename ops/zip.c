@@ -106,7 +106,7 @@ spill_ds *spill_zip(spill_ds *first, spill_ds *second)
                                    .release = sp_positions_release};
     if (!sp_datasets_usable(first, second))
         return first->ctx->inert;
-    const sp_type *type = sp_paired_with(first, second->is.type);
+    const sp_type *type = sp_pair_type(first->ctx, first->is.type, second->is.type);
     return sp_dataset_make(first->ctx, (sp_definition){&op, "zip", type, .inputs = {first, second}},
                            0);
 }

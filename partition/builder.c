@@ -174,7 +174,7 @@ static bool add_rows(sp_builder *builder, const sp_batch *from, size_t first, si
 {
     if (!sp_builder_reserve(builder, count))
         return false;
-    for (size_t field = 0; count > 0 && field < builder->batch.type->width; field++) {
+    for (size_t field = 0; count > 0 && field < from->type->width; field++) {
         if (!copy_column(builder, field, &from->columns[field], first, count, borrow))
             return false;
     }

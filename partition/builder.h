@@ -59,7 +59,8 @@ SP_MUST_USE bool sp_builder_list(sp_builder *builder, size_t field, size_t row, 
 SP_MUST_USE bool sp_builder_stored_list(sp_builder *builder, size_t field, size_t row,
                                         const sp_stored_list *list);
 
-/* Deep copies. The first sets a field of the row being added; the second adds whole rows. */
+/* Deep copies. The first sets a field of the row being added; the second adds rows, and leaves
+ * unset any fields that they lack. */
 SP_MUST_USE bool sp_builder_copy_cell(sp_builder *builder, size_t field, const sp_column *from,
                                       size_t row);
 SP_MUST_USE bool sp_builder_copy(sp_builder *builder, const sp_batch *from, size_t first,

@@ -7,8 +7,9 @@ enum {
     CACHED_BYTES = 4 << 20,
     WRITE_BYTES_MIN = 32 << 10,
     WRITE_BYTES_MAX = 2 << 20,
-    /* A direct write that extends its file cannot overlap with others. */
-    ALLOCATE_BYTES = 32 << 20,
+    /* A direct write that extends its file cannot overlap with others, and nor can allocating. */
+    ALLOCATE_BYTES_MIN = 32 << 20,
+    ALLOCATE_BYTES_MAX = 512 << 20,
     FLUSH_BYTES = 64 << 20,
 };
 
@@ -79,8 +80,10 @@ static bool tend(sp_bulk *bulk)
         bulk->allocated_bytes = bulk->bytes;
     }
     if (bulk->bytes + bulk->appender.room_bytes > bulk->allocated_bytes) {
-        sp_file_allocate(bulk->file, bulk->allocated_bytes, ALLOCATE_BYTES);
-        bulk->allocated_bytes += ALLOCATE_BYTES;
+        uint64_t bytes = sp_clamp((bulk->bytes - bulk->cached_bytes) / 2, ALLOCATE_BYTES_MIN,
+                                  ALLOCATE_BYTES_MAX);
+        sp_file_allocate(bulk->file, bulk->allocated_bytes, bytes);
+        bulk->allocated_bytes += bytes;
     }
     if (bulk->bytes < bulk->flushed_bytes + FLUSH_BYTES ||
         sp_queue_is_flying(&bulk->env, &bulk->flush))

@@ -171,8 +171,8 @@ static void marks_and_names_say_the_encoding(void **state)
         spill_ctx *ctx = open_with((spill_options){0}, (sp_tuning){.piece_bytes = i / 2 % 2});
         char member[2048];
         if (i % 2 == 1)
-            bytes = (spill_str){
-                member, sp_codec_encode(&ctx->env, sp_codec_for_extension(".gz"), bytes, member)};
+            bytes = (spill_str){member,
+                                sp_codec_encode(&ctx->env, sp_codec_by_name(".gz"), bytes, member)};
         write_bytes("input", bytes.ptr, bytes.len);
         assert_writes(encoded(ctx, "input", cases[i / 4].encoding), "\xC3\xA9\n\xE2\x82\xAC\n");
         close_ok(ctx);
@@ -205,16 +205,17 @@ static void a_checkpoint_knows_the_encoding(void **state)
     }
 }
 
-static void many_compressed_files_need_few_descriptors(void **state)
+static void many_files_plain_and_compressed_need_few_descriptors(void **state)
 {
     (void)state;
     enum { FILES = 20000 };
     mkdir("many", 0777);
     compress_text("one\ntwo\n", "many/0.gz");
-    for (int i = 1; i < FILES; i++) {
+    write_text("many/1", "one\ntwo\n");
+    for (int i = 2; i < FILES; i++) {
         char path[32];
-        snprintf(path, sizeof path, "many/%d.gz", i);
-        assert_int_equal(link("many/0.gz", path), 0);
+        snprintf(path, sizeof path, "many/%d", i);
+        assert_int_equal(link(i % 2 == 0 ? "many/0.gz" : "many/1", path), 0);
     }
     struct rlimit before;
     getrlimit(RLIMIT_NOFILE, &before);
@@ -223,6 +224,7 @@ static void many_compressed_files_need_few_descriptors(void **state)
         open_with((spill_options){.memory_bytes = 32 * SPILL_MIB, .threads = 8}, (sp_tuning){0});
     assert_writes_sorted(spill_count_by_value(spill_text_file(ctx, "many")),
                          "one\t20000\ntwo\t20000\n");
+    assert_int_equal(count_of(spill_whole_text_files(ctx, "many/*")), FILES);
     close_ok(ctx);
     setrlimit(RLIMIT_NOFILE, &before);
 }
@@ -279,7 +281,7 @@ int main(void)
         TEST(errors_name_the_line),
         TEST(marks_and_names_say_the_encoding),
         TEST(a_checkpoint_knows_the_encoding),
-        TEST(many_compressed_files_need_few_descriptors),
+        TEST(many_files_plain_and_compressed_need_few_descriptors),
         TEST(every_fault_is_reported_and_leaks_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

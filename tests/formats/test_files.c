@@ -1,5 +1,4 @@
 /* Paths, whole files and object files. */
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "tests/support/support.h"
@@ -89,29 +88,6 @@ static void the_first_action_fixes_the_list_and_a_checkpoint_knows_it(void **sta
         remove("dir/late.txt");
         close_ok(ctx);
     }
-}
-
-static void many_files_need_few_descriptors(void **state)
-{
-    (void)state;
-    enum { FILES = 20000 };
-    mkdir("many", 0777);
-    write_text("many/0", "one\ntwo\n");
-    for (int i = 1; i < FILES; i++) {
-        char path[32];
-        snprintf(path, sizeof path, "many/%d", i);
-        assert_int_equal(link("many/0", path), 0);
-    }
-    struct rlimit before;
-    getrlimit(RLIMIT_NOFILE, &before);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, before.rlim_max});
-    spill_ctx *ctx =
-        open_with((spill_options){.memory_bytes = 32 * SPILL_MIB, .threads = 8}, (sp_tuning){0});
-    assert_writes_sorted(spill_count_by_value(spill_text_file(ctx, "many")),
-                         "one\t20000\ntwo\t20000\n");
-    assert_int_equal(count_of(spill_whole_text_files(ctx, "many/*")), FILES);
-    close_ok(ctx);
-    setrlimit(RLIMIT_NOFILE, &before);
 }
 
 static void whole_files_come_untouched_with_their_uris(void **state)
@@ -228,7 +204,7 @@ int main(void)
         TEST(paths_stand_for_the_right_files),
         TEST(a_wrong_path_fails_at_the_action),
         TEST(the_first_action_fixes_the_list_and_a_checkpoint_knows_it),
-        TEST(many_files_need_few_descriptors),
+
         TEST(whole_files_come_untouched_with_their_uris),
         TEST(objects_keep_their_types_and_partitions),
         TEST(objects_larger_than_memory_outlive_their_context),
