@@ -35,8 +35,9 @@ size_t sp_utf8_put(char *out, int64_t character)
 typedef int8_t lanes __attribute__((vector_size(16), aligned(1), may_alias));
 #define BYTE(value) ((int8_t)(value))
 
-/* How many bytes continue the valid sequences that start in the first 16 of some that are left. */
-static size_t continuations(const char *at, size_t left)
+/* For each of the first 16 of the bytes that are left: how many continue a valid sequence from it.
+ */
+SP_INLINE lanes continuations(const char *at, size_t left)
 {
     const lanes index = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     lanes room = (int8_t)sp_min(left, 32) - index;
@@ -48,12 +49,8 @@ static size_t continuations(const char *at, size_t left)
     lanes wrong = (lead == (((next < BYTE(0xA0)) & (0xE0 ^ 0xED)) ^ BYTE(0xED))) |
                   (lead == (((next < BYTE(0x90)) & (0xF0 ^ 0xF4)) ^ BYTE(0xF4)));
     lanes past_two = lead >= BYTE(0xE0), past_three = lead >= BYTE(0xF0);
-    lanes counts =
-        ((one & ~past_two & 1) | (two & past_two & ~past_three & 2) | (three & past_three & 3)) &
-        ~wrong;
-    uint64_t halves[2];
-    memcpy(halves, &counts, sizeof halves);
-    return (halves[0] + halves[1]) * UINT64_C(0x0101010101010101) >> 56;
+    return ((one & ~past_two & 1) | (two & past_two & ~past_three & 2) | (three & past_three & 3)) &
+           ~wrong;
 }
 
 size_t sp_utf8_length(spill_str text)
@@ -61,8 +58,11 @@ size_t sp_utf8_length(spill_str text)
     size_t count = text.len;
     if (sp_is_ascii(text))
         return count;
-    for (size_t at = 0; at < text.len; at += sizeof(lanes))
-        count -= continuations(text.ptr + at, text.len - at);
+    for (size_t at = 0; at < text.len; at += sizeof(lanes)) {
+        lanes counts = continuations(text.ptr + at, text.len - at);
+        uint64_t sums = sp_load64(&counts) + sp_load64((char *)&counts + sizeof sums);
+        count -= sums * UINT64_C(0x0101010101010101) >> 56;
+    }
     return count;
 }
 
@@ -83,7 +83,12 @@ size_t sp_utf8_skip(spill_str text, size_t characters)
         characters -= sp_utf8_length(sp_substring(text, at, end));
         at = end;
     }
-    for (; characters > 0 && at < text.len; characters--)
-        sp_utf8_next(text, &at);
+    while (characters > 0 && at < text.len) {
+        lanes counts = continuations(text.ptr + at, text.len - at);
+        size_t passed = 0, end = sp_min(text.len - at, sizeof counts);
+        for (; characters > 0 && passed < end; characters--)
+            passed += 1 + (size_t)counts[passed];
+        at += passed;
+    }
     return characters == 0 ? at : SIZE_MAX;
 }

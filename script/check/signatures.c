@@ -23,7 +23,7 @@ static const struct named_type {
     {"Map", SP_TY_MAP, 2, NULL},
     {"Ordering", SP_TY_FUNCTION, 1, NULL},
     {"Regex", SP_TY_WRAPPER, 0, "String"},
-    {"Match", SP_TY_WRAPPER, 0, "List[String]"},
+    {"Match", SP_TY_WRAPPER, 0, "(List[(String, Int)], String)"},
     {"Row", SP_TY_CLASS, 0, "(String, Long)"},
     {"Exception", SP_TY_WRAPPER, 0, "String"},
     {"StorageLevel", SP_TY_WRAPPER, 0, "String"},

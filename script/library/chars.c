@@ -3,7 +3,7 @@
 #include <utf8proc.h>
 
 #include "formats/utf8.h"
-#include "script/library/library.h"
+#include "script/library/search.h"
 
 #define CATEGORY(name) (1 << UTF8PROC_CATEGORY_##name)
 
@@ -100,8 +100,10 @@ SP_KERNEL(lower_strings, strings, change_case(site->m, a.strings[i], false))
 /* A test that depends on the character alone is run once for each of ASCII that turns up. */
 typedef struct char_test {
     const sp_site *site;
-    enum { UNTESTED, FAILED, PASSED } outcomes[128];
+    uint8_t outcomes[128];
 } char_test;
+
+enum { UNTESTED, FAILED, PASSED };
 
 static void run_test(char_test *it, int64_t character)
 {
@@ -116,9 +118,10 @@ static void run_test(char_test *it, int64_t character)
 
 SP_INLINE bool passes(char_test *it, char character)
 {
-    if (SP_RARELY(it->outcomes[(size_t)character] == UNTESTED))
+    uint8_t *outcome = &it->outcomes[(uint8_t)character];
+    if (SP_RARELY(*outcome == UNTESTED))
         run_test(it, character);
-    return it->outcomes[(size_t)character] == PASSED;
+    return *outcome == PASSED;
 }
 
 static void first_passing(sp_site *site)
@@ -143,14 +146,24 @@ static void all_passing(sp_site *site)
         char *kept = sp_temporary(site->m, text.len);
         size_t count = 0;
         for (size_t at = 0; at < text.len; at++) {
-            kept[count] = text.ptr[at];
-            count += passes(&it, text.ptr[at]);
+            char character = text.ptr[at];
+            bool passed = passes(&it, character);
+            kept[count] = character;
+            count += passed;
         }
         results[row] = (spill_str){kept, count};
     }
 }
 
-SP_KERNEL(is_ascii, bools, sp_is_ascii(a.strings[i]))
+SP_KERNEL(is_each_ascii, bools, sp_is_ascii(a.strings[i]))
+
+static void is_ascii(sp_site *site)
+{
+    if (sp_are_ascii(site->args[0]->strings, site->rows))
+        memset(sp_result(site)->bools, true, site->rows);
+    else
+        is_each_ascii(site);
+}
 
 static sp_node *check_char_test(sp_compiler *c, sp_node *call)
 {

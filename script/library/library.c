@@ -50,9 +50,9 @@ static bool captures(capture_search *it, const sp_node *node, bool is_parameter)
     return found;
 }
 
-bool sp_may_capture(const sp_node *lambda, const sp_variable *variable)
+bool sp_may_capture(const sp_node *node, const sp_variable *variable)
 {
-    return captures(&(capture_search){.wanted = variable}, lambda, false);
+    return captures(&(capture_search){.wanted = variable}, node, false);
 }
 
 sp_node *sp_with_value(sp_compiler *c, sp_node *node, sp_node *value)

@@ -62,9 +62,9 @@ static inline sp_node *sp_value_of(sp_node *node)
 /* Whether a node does nothing but give all of the variable that another stands for. */
 bool sp_is_just(const sp_node *node, const sp_node *variable);
 
-/* Whether a lambda may read this variable from outside it or, given NULL, any that is not global.
+/* Whether a node may read this variable from outside it or, given NULL, any that is not global.
  */
-bool sp_may_capture(const sp_node *lambda, const sp_variable *variable);
+bool sp_may_capture(const sp_node *node, const sp_variable *variable);
 
 /* A copy of node in which that is another. */
 sp_node *sp_with_value(sp_compiler *c, sp_node *node, sp_node *value);

@@ -73,6 +73,9 @@ static const key_index *index_for(const sp_site *site, indexes *all)
             return it;
     }
     size_t slots = (size_t)4 << sp_log2(wanted.list.count | 1);
+    if (all->bytes + slots * sizeof(slot) > m->env->sizes.large_bytes &&
+        wanted.list.count < slots / 2 - slots / 8)
+        slots /= 2;
     if (wanted.list.stored != NULL || all->count == INDEXES ||
         all->bytes + slots * sizeof(slot) > m->env->sizes.large_bytes)
         return NULL;

@@ -9,6 +9,8 @@
 
 enum { KEPT_PATTERNS = 16, MESSAGE_BYTES = 160, JIT_PAGE_BYTES = 4096 };
 
+static const char no_text[SP_PAD];
+
 typedef struct patterns {
     size_t next;
     sp_pattern each[KEPT_PATTERNS];
@@ -64,6 +66,50 @@ static spill_str as_literal(spill_str source, char *out)
         out[len++] = byte;
     }
     return (spill_str){len > 0 ? out : NULL, len};
+}
+
+/* Past a class, or NULL if its end is not plain. */
+static const char *skip_class(const char *at)
+{
+    at += 1 + (at[1] == '^');
+    for (const char *first = at; *at != ']' || at == first; at += 1 + (*at == '\\')) {
+        if (*at == '\0' || (*at == '\\' && strchr("Qc", at[1]) != NULL))
+            return NULL;
+    }
+    return at + 1;
+}
+
+/* Text that every match holds: the longest that stands outside all groups. Any syntax that might
+ * change its meaning leaves it empty. out has room for the source, which is ended by a NUL. */
+static spill_str clue_of(const char *at, char *out)
+{
+    spill_str best = {out, 0}, run = best, none = best;
+    for (size_t depth = 0; *at != '\0';) {
+        bool is_escape = *at == '\\';
+        char byte = at[is_escape];
+        if (is_escape
+                ? byte == '\0' || (isalnum((unsigned char)byte) && strchr("dDwWsSbB", byte) == NULL)
+                : (byte == '|' && depth == 0) ||
+                      (byte == '(' && (at[1] == '*' || (at[1] == '?' && at[2] != ':'))))
+            return none;
+        bool is_plain =
+            byte >= ' ' && byte <= '~' &&
+            (is_escape ? !isalnum((unsigned char)byte) : strchr(".$|()[{^?*+", byte) == NULL);
+        if (!is_escape && (byte == '(' || byte == ')'))
+            depth += byte == '(' ? 1 : SIZE_MAX;
+        at = is_escape     ? at + 2
+             : byte == '[' ? skip_class(at)
+             : byte == '{' ? at + 1 + strspn(at + 1, "0123456789, }")
+                           : at + 1;
+        if (at == NULL)
+            return none;
+        is_plain &= depth == 0 && (*at == '\0' || strchr("?*{", *at) == NULL);
+        *out = byte;
+        out += is_plain;
+        run = is_plain ? (spill_str){run.ptr, run.len + 1} : (spill_str){out, 0};
+        best = run.len > best.len ? run : best;
+    }
+    return best;
 }
 
 /* Such as \s, \W+, [,;] and " +". */
@@ -184,7 +230,10 @@ static void prepare(const sp_site *site, sp_pattern *pattern, spill_str source, 
     pattern->use = use;
     if (use == SP_SEARCH)
         pattern->literal = as_literal(source, copy + source.len + 1);
+    pattern->clue = pattern->literal;
     if (pattern->literal.ptr == NULL) {
+        if (strlen(copy) == source.len)
+            pattern->clue = clue_of(copy, copy + source.len + 1);
         char message[MESSAGE_BYTES];
         pattern->code = compile(m->env, (spill_str){copy, source.len}, use, message);
         sp_must(m, sp_ok(m->env));
@@ -287,8 +336,13 @@ spill_str sp_search_group(const sp_pattern *pattern, const sp_search *search, si
     if (group == 0)
         return sp_substring(search->text, search->found.start, search->found.end);
     const size_t *offsets = pcre2_get_ovector_pointer(pattern->match) + 2 * group;
-    return offsets[0] == PCRE2_UNSET ? (spill_str){sp_empty, 0}
+    return offsets[0] == PCRE2_UNSET ? (spill_str){no_text, 0}
                                      : sp_substring(search->text, offsets[0], offsets[1]);
+}
+
+bool sp_took_part(spill_str group)
+{
+    return group.ptr != no_text;
 }
 
 size_t sp_group_number(const sp_pattern *pattern, const char *name)

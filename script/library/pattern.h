@@ -16,6 +16,7 @@ typedef struct sp_pattern {
     spill_str source;
     sp_pattern_use use;
     spill_str literal; /* unless its ptr is NULL */
+    spill_str clue;    /* what every match holds; it may be empty */
     bool is_compiled;  /* to machine code */
     bool is_class;
     bool repeats;
@@ -50,6 +51,8 @@ SP_MUST_USE bool sp_search_next(const sp_site *site, const sp_pattern *pattern, 
 
 /* Of the pattern's last match. One that took no part in it is empty. */
 spill_str sp_search_group(const sp_pattern *pattern, const sp_search *search, size_t group);
+
+bool sp_took_part(spill_str group);
 
 /* Past the number of groups if there is none of this name. */
 size_t sp_group_number(const sp_pattern *pattern, const char *name);

@@ -61,16 +61,27 @@ static void sort(sp_site *site)
                                             fields_from(m, sp_width(key), width), width));
 }
 
-/* A function that only maps and filters its partition's items has no need of them all at once. */
+/* Whether a node only maps and filters the items of a variable. */
+static bool goes_by_item(const sp_node *node, sp_node items)
+{
+    if (node->kind == SP_NODE_CALL)
+        return node->method->by_item && !sp_may_capture(node->kids[1], items.variable) &&
+               goes_by_item(node->kids[0], items);
+    if (node->kind != SP_NODE_BLOCK || node->count != 2 || node->kids[0]->kind != SP_NODE_LET)
+        return sp_is_just(node, &items);
+    const sp_node *let = node->kids[0];
+    if (!goes_by_item(let->kids[0], items) || sp_may_capture(sp_last(node), items.variable))
+        return false;
+    return goes_by_item(sp_last(node),
+                        (sp_node){.type = let->kids[0]->type, .variable = let->variable});
+}
+
+/* Such a function has no need of its whole partition at once. */
 static sp_node *map_partitions(sp_compiler *c, sp_node *call)
 {
     const sp_node *lambda = call->kids[1];
-    const sp_node *step = sp_last(lambda);
-    while (step->kind == SP_NODE_CALL && step->method->by_item &&
-           !sp_may_capture(step->kids[1], lambda->kids[0]->variable))
-        step = step->kids[0];
     return sp_expand(c,
-                     lambda->flags == 0 && sp_is_just(step, lambda->kids[0])
+                     lambda->flags == 0 && goes_by_item(sp_last(lambda), *lambda->kids[0])
                          ? "a.flatMap(x => b(Iterator(x)))"
                          : "a.glom.flatMap(b)",
                      call->kids[0], call->kids[1]);

@@ -1,10 +1,12 @@
-/* script/library/regex.c: a Regex is its pattern's text, and a Match the list of its groups. */
+/* script/library/regex.c: a Regex is its pattern's text, and a Match its groups, their
+ * places and its Regex. */
 #include <ctype.h>
 
 #include "formats/utf8.h"
 #include "script/library/pattern.h"
+#include "script/library/search.h"
 
-enum { NAME_BYTES_MAX = 64 };
+enum { NAME_BYTES_MAX = 64, CLUE_BYTES_MIN = 3 };
 
 /* A comment that starts the pattern of such a Regex. */
 #define UNANCHORED "(?#unanchored)"
@@ -17,15 +19,42 @@ static const sp_pattern *pattern_for(const sp_site *site, size_t row, sp_pattern
     return sp_pattern_of(site, source, unanchored ? SP_SEARCH : use);
 }
 
+/* What can be found out about all the rows at once. */
+typedef struct survey {
+    bool has_one_pattern;
+    bool is_ascii;
+    bool *may_match;
+} survey;
+
+static survey survey_texts(const sp_site *site, sp_pattern_use use)
+{
+    const spill_str *texts = site->args[1]->strings;
+    survey it = {sp_is_uniform(site, 0), false, SP_ARRAY(site->m, bool, site->rows)};
+    spill_str clue = it.has_one_pattern ? pattern_for(site, 0, use)->clue : (spill_str){0};
+    if (clue.len >= CLUE_BYTES_MIN)
+        sp_find_in_all(texts, site->rows, clue, it.may_match);
+    else
+        memset(it.may_match, true, site->rows);
+    it.is_ascii = sp_are_ascii(texts, site->rows);
+    return it;
+}
+
+static sp_search start_search(const sp_site *site, const survey *known, size_t row)
+{
+    spill_str text = site->args[1]->strings[row];
+    return (sp_search){text, .from = known->may_match[row] ? 0 : SIZE_MAX,
+                       .valid = known->is_ascii ? text.ptr : NULL, .is_ascii = known->is_ascii};
+}
+
 static void matches(sp_site *site)
 {
     bool *matched = sp_result(site)->bools;
-    bool is_uniform = sp_is_uniform(site, 0);
+    survey known = survey_texts(site, SP_WHOLE);
     const sp_pattern *pattern = NULL;
     for (size_t row = 0; row < site->rows; row++) {
-        pattern = row > 0 && is_uniform ? pattern : pattern_for(site, row, SP_WHOLE);
-        matched[row] =
-            sp_search_next(site, pattern, &(sp_search){.text = site->args[1]->strings[row]});
+        pattern = row > 0 && known.has_one_pattern ? pattern : pattern_for(site, row, SP_WHOLE);
+        sp_search search = start_search(site, &known, row);
+        matched[row] = known.may_match[row] && sp_search_next(site, pattern, &search);
     }
 }
 
@@ -46,12 +75,13 @@ static void find_all(sp_site *site, sp_consumer *consumer)
     sp_outlet out = sp_outlet_open(site, consumer);
     spill_str *parts = NULL;
     size_t room = 0;
-    bool is_uniform = sp_is_uniform(site, 0);
+    survey known = survey_texts(site, use);
     const sp_pattern *pattern = NULL;
     for (size_t row = 0; row < site->rows; row++) {
-        sp_search search = {.text = site->args[1]->strings[row]};
+        sp_search search = start_search(site, &known, row);
         size_t passed = 0;
-        pattern = row > 0 && is_uniform && !(gives & GAPS) ? pattern : pattern_for(site, row, use);
+        pattern = row > 0 && known.has_one_pattern && !(gives & GAPS) ? pattern
+                                                                      : pattern_for(site, row, use);
         /* A consumer may use this pattern or displace it, so all is taken from it first. */
         while (sp_search_next(site, pattern, &search)) {
             size_t count = 1 + (gives & GROUPS ? pattern->groups : 0);
@@ -77,15 +107,67 @@ static void find_all(sp_site *site, sp_consumer *consumer)
     sp_outlet_deliver(out);
 }
 
+/* Adds to each string the position where it starts in its text, counting on from the last. */
+typedef struct placer {
+    sp_consumer consumer;
+    sp_consumer *next;
+    size_t row;
+    size_t offset;
+    int64_t position;
+} placer;
+
+static void add_places(sp_consumer *self, sp_items items)
+{
+    placer *it = (placer *)self;
+    sp_column columns[] = {*items.columns,
+                           *sp_columns_new(self->site->m, &sp_type_long, items.count)};
+    for (size_t i = 0; i < items.count; i++) {
+        if (it->row != items.owners[i])
+            *it = (placer){*self, it->next, .row = items.owners[i]};
+        spill_str text = self->site->args[1]->strings[it->row], part = items.columns->strings[i];
+        size_t offset = sp_took_part(part) ? (size_t)(part.ptr - text.ptr) : it->offset;
+        int64_t distance = (int64_t)sp_utf8_length(
+            sp_substring(text, sp_min(offset, it->offset), sp_max(offset, it->offset)));
+        it->position += offset < it->offset ? -distance : distance;
+        it->offset = offset;
+        columns[1].longs[i] = sp_took_part(part) ? it->position : -1;
+    }
+    items.columns = columns;
+    it->next->take(it->next, items);
+}
+
+static void find_placed(sp_site *site, sp_consumer *next)
+{
+    find_all(site, &(placer){{add_places, site, NULL}, .next = next}.consumer);
+}
+
+static size_t named_group(const sp_pattern *pattern, spill_str name)
+{
+    char copy[NAME_BYTES_MAX] = "";
+    memcpy(copy, name.ptr, name.len < sizeof copy ? name.len : 0);
+    return sp_group_number(pattern, copy);
+}
+
+static int64_t group_number(const sp_site *site, size_t row)
+{
+    const sp_pattern *pattern = pattern_for(site, row, SP_SEARCH);
+    spill_str name = site->args[1]->strings[row];
+    size_t group = named_group(pattern, name);
+    if (group > pattern->groups)
+        sp_raise(site, "%s has no group named %s", sp_quote(site->m, pattern->source),
+                 sp_quote(site->m, name));
+    return (int64_t)group;
+}
+
+SP_KERNEL(number_of_group, longs, group_number(site, i))
+
 /* Reads what follows a $ in a replacement. */
 static size_t read_group(const sp_site *site, const sp_pattern *pattern, spill_str text, size_t *at)
 {
     size_t group = SIZE_MAX;
     const char *closer = memchr(text.ptr + *at, '}', sp_min(text.len - *at, NAME_BYTES_MAX));
     if (closer != NULL && text.ptr[*at] == '{') {
-        char name[NAME_BYTES_MAX] = "";
-        memcpy(name, text.ptr + *at + 1, (size_t)(closer - text.ptr) - *at - 1);
-        group = sp_group_number(pattern, name);
+        group = named_group(pattern, sp_substring(text, *at + 1, (size_t)(closer - text.ptr)));
         *at = (size_t)(closer + 1 - text.ptr);
     } else {
         for (size_t first = *at; *at < text.len && isdigit((unsigned char)text.ptr[*at]); ++*at) {
@@ -161,14 +243,16 @@ static const sp_method methods[] = {
      .variant = FIRST},
     {"Regex", "findAllIn", "(text: String): Iterator[String]", .producer = find_all},
     {"Regex", "findFirstMatchIn", "(text: String): Option[Match]",
-     .body = "Some(this.$firstGroups(text)).filter(_.nonEmpty)"},
+     .body = "Some(this.$firstGroups(text)).filter(_.nonEmpty).map((_, this.$content))"},
     {"Regex", "findAllMatchIn", "(text: String): Iterator[Match]",
-     .body = "this.$allGroups(text).grouped(this.$groupCount + 1)"},
+     .body = "this.$allGroups(text).grouped(this.$groupCount + 1).map((_, this.$content))"},
     {"Regex", "replaceAllIn", "(text: String, replacement: String): String", .kernel = replace},
     {"Regex", "replaceAllIn", "(text: String, replacer: Match => String): String",
      .body = "this.$scan(text).grouped(this.$groupCount + 2).map { parts =>\n"
-             "  if (parts.size == 1) parts.head\n"
-             "  else parts.head + replacer(parts.tail.$as[Match]).$expand(parts.tail)\n"
+             "  if (parts.size == 1) parts.head._1 else {\n"
+             "    val found = (parts.tail, this.$content).$as[Match]\n"
+             "    parts.head._1 + replacer(found).$expand(found)\n"
+             "  }\n"
              "}.mkString"},
     {"Regex", "replaceFirstIn", "(text: String, replacement: String): String", .kernel = replace,
      .variant = FIRST},
@@ -185,28 +269,33 @@ static const sp_method methods[] = {
     {NULL, "Regex.quoteReplacement", "(text: String): String",
      .body = "text.replace(\"\\\\\", \"\\\\\\\\\").replace(\"$\", \"\\\\$\")"},
 
-    {"Match", "group", "(index: Int): String", .body = "this.$content(index)"},
-    {"Match", "group start end before after", "",
-     .refusal = " in this form; a Match has only its groups, by number"},
-    {"Match", "matched toString", ": String", .body = "this.$content.head"},
-    {"Match", "subgroups", ": List[String]", .body = "this.$content.tail"},
-    {"Match", "groupCount", ": Int", .body = "this.$content.size - 1"},
+    {"Match", "group", "(index: Int): String", .body = "this.$content._1(index)._1"},
+    {"Match", "group", "(name: String): String",
+     .body = "this.group(this.$content._2.r.$numberOf(name))"},
+    {"Match", "start", "(group: Int = 0): Int", .body = "this.$content._1(group)._2"},
+    {"Match", "end", "(group: Int = 0): Int",
+     .body = "this.start(group) + this.group(group).length"},
+    {"Match", "before after source", "", .refusal = "; cut the text at start or end"},
+    {"Match", "matched toString", ": String", .body = "this.group(0)"},
+    {"Match", "subgroups", ": List[String]", .body = "this.$content._1.tail.map(_._1)"},
+    {"Match", "groupCount", ": Int", .body = "this.$content._1.size - 1"},
 
+    {"Regex", "$numberOf", "(name: String): Int", .kernel = number_of_group},
     {"Regex", "$groupCount", ": Int", .kernel = group_count},
     {"Regex", "$groups", "(text: String): List[String]", .producer = find_all,
      .variant = WHOLE | FIRST | GROUPS},
-    {"Regex", "$firstGroups", "(text: String): List[String]", .producer = find_all,
+    {"Regex", "$firstGroups", "(text: String): List[(String, Int)]", .producer = find_placed,
      .variant = FIRST | GROUPS},
-    {"Regex", "$allGroups", "(text: String): List[String]", .producer = find_all,
+    {"Regex", "$allGroups", "(text: String): List[(String, Int)]", .producer = find_placed,
      .variant = GROUPS},
-    {"Regex", "$scan", "(text: String): List[String]", .producer = find_all,
+    {"Regex", "$scan", "(text: String): List[(String, Int)]", .producer = find_placed,
      .variant = GAPS | GROUPS},
     /* A replacer's result is a replacement too. */
-    {"String", "$expand", "(groups: List[String]): String",
-     .body =
-         "\"\"\"(?s)\\\\(.)|\\$(\\d?)\"\"\".r.$scan(this).grouped(4).map { p =>\n"
-         "  if (p.size == 1) p(0) else p(0) + (if (p(2).isEmpty) groups(p(3).toInt) else p(2))\n"
-         "}.mkString"},
+    {"String", "$expand", "(found: Match): String",
+     .body = "\"\"\"(?s)\\\\(.)|\\$(\\d?)\"\"\".r.$scan(this).map(_._1).grouped(4).map { p =>\n"
+             "  if (p.size == 1) p(0) else p(0) + (if (p(2).isEmpty) found.group(p(3).toInt) else "
+             "p(2))\n"
+             "}.mkString"},
 };
 
 SP_TABLE(sp_regex_table, "Regular expressions", methods);

@@ -5,9 +5,7 @@
 #include "script/library/search.h"
 
 #include "formats/scan.h"
-
-/* A line end. Padding makes it readable. */
-enum { GAP_BYTES_MAX = 2 };
+#include "formats/utf8.h"
 
 typedef uint64_t masker(const char *data, char one, char other);
 
@@ -48,26 +46,35 @@ static uintptr_t end_of(spill_str text)
     return (uintptr_t)text.ptr + text.len;
 }
 
+static spill_str joined(const spill_str *first, const spill_str *last)
+{
+    return (spill_str){first->ptr, end_of(*last) - (uintptr_t)first->ptr};
+}
+
+bool sp_are_ascii(const spill_str *texts, size_t count)
+{
+    return sp_scan_span(texts, count) > 0 && sp_is_ascii(joined(texts, &texts[count - 1]));
+}
+
 SP_INLINE void find_in_all(masker *mask_of, const spill_str *texts, size_t count, spill_str part,
                            bool *found)
 {
+    if (sp_scan_span(texts, count) == 0) {
+        for (size_t row = 0; row < count; row++)
+            found[row] = find(mask_of, texts[row], 0, part) != SIZE_MAX;
+        return;
+    }
     memset(found, false, count);
-    for (size_t row = 0, end = 0; row < count; row = end) {
-        for (end++;
-             end < count && (uintptr_t)texts[end].ptr - end_of(texts[end - 1]) <= GAP_BYTES_MAX;)
-            end++;
-        for (; row < end; row++) {
-            spill_str rest = {texts[row].ptr, end_of(texts[end - 1]) - (uintptr_t)texts[row].ptr};
-            size_t at = find(mask_of, rest, 0, part);
-            if (at == SIZE_MAX)
-                break;
-            uintptr_t hit = (uintptr_t)rest.ptr + at;
-            while (end_of(texts[row]) < hit + part.len)
-                row++;
-            /* A hit that starts before this row says nothing about it. */
-            found[row] =
-                hit >= (uintptr_t)texts[row].ptr || sp_find_bytes(texts[row], 0, part) != SIZE_MAX;
-        }
+    for (size_t row = 0; row < count; row++) {
+        size_t at = find(mask_of, joined(&texts[row], &texts[count - 1]), 0, part);
+        if (at == SIZE_MAX)
+            return;
+        uintptr_t hit = (uintptr_t)texts[row].ptr + at;
+        while (end_of(texts[row]) < hit + part.len)
+            row++;
+        /* A hit that starts before this row says nothing about it. */
+        found[row] =
+            hit >= (uintptr_t)texts[row].ptr || sp_find_bytes(texts[row], 0, part) != SIZE_MAX;
     }
 }
 

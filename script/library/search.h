@@ -1,4 +1,4 @@
-/* script/library/search.h: finding one string within others. */
+/* script/library/search.h: looking through the bytes of a batch of strings. */
 #ifndef SPILL_SCRIPT_LIBRARY_SEARCH_H
 #define SPILL_SCRIPT_LIBRARY_SEARCH_H
 
@@ -9,6 +9,9 @@ size_t sp_find_bytes(spill_str text, size_t from, spill_str part);
 
 /* Sets a flag for each text that has the part, and clears the others. */
 void sp_find_in_all(const spill_str *texts, size_t count, spill_str part, bool *found);
+
+/* Whether these texts lie one after another, and all is ASCII from the first to the last. */
+bool sp_are_ascii(const spill_str *texts, size_t count);
 
 /* The kernel of `contains`. */
 void sp_contains(sp_site *site);

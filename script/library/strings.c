@@ -6,6 +6,8 @@
 #include "formats/utf8.h"
 #include "script/library/search.h"
 
+enum { SHORT_BYTES = 256 };
+
 static int64_t length_of(spill_str text)
 {
     return (int64_t)sp_utf8_length(text);
@@ -22,6 +24,12 @@ static spill_str sliced(spill_str text, int64_t from, int64_t until)
     from = from > 0 ? from : 0;
     text = sp_substring(text, offset_of(text, from), text.len);
     return sp_substring(text, 0, until > from ? offset_of(text, until - from) : 0);
+}
+
+static spill_str sliced_bytes(spill_str text, int64_t from, int64_t until)
+{
+    size_t start = from > 0 ? sp_min((size_t)from, text.len) : 0;
+    return sp_substring(text, start, until > 0 ? sp_clamp((size_t)until, start, text.len) : start);
 }
 
 static _Noreturn void outside(const sp_site *site, spill_str text, int64_t position)
@@ -145,10 +153,12 @@ static int64_t hash_of(spill_str text)
     return (int32_t)hash;
 }
 
-SP_KERNEL(length, longs, length_of(a.strings[i]))
+SP_KERNEL(length_in_chars, longs, length_of(a.strings[i]))
+SP_KERNEL(length_in_bytes, longs, (int64_t)a.strings[i].len)
 SP_KERNEL(is_empty, bools, a.strings[i].len == 0)
 SP_KERNEL(char_at, longs, char_of(site, a.strings[i], b.longs[i]))
-SP_KERNEL(slice, strings, sliced(a.strings[i], b.longs[i], c.longs[i]))
+SP_KERNEL(slice_chars, strings, sliced(a.strings[i], b.longs[i], c.longs[i]))
+SP_KERNEL(slice_bytes, strings, sliced_bytes(a.strings[i], b.longs[i], c.longs[i]))
 SP_KERNEL(substring, strings, substring_of(site, a.strings[i], b.longs[i], c.longs[i]))
 SP_KERNEL(index_of, longs, first_index(a.strings[i], b.strings[i], c.longs[i]))
 SP_KERNEL(last_index_of, longs, last_index(a.strings[i], b.strings[i]))
@@ -161,6 +171,22 @@ SP_KERNEL(reverse, strings, reversed(site->m, a.strings[i]))
 SP_KERNEL(replace, strings, replaced(site->m, a.strings[i], b.strings[i], c.strings[i]))
 SP_KERNEL(compare, longs, difference(a.strings[i], b.strings[i]))
 SP_KERNEL(hash_code, longs, hash_of(a.strings[i]))
+
+static void length(sp_site *site)
+{
+    (sp_are_ascii(site->args[0]->strings, site->rows) ? length_in_bytes : length_in_chars)(site);
+}
+
+/* A little may be cut from long texts, again and again, so those are not looked through. */
+static void slice(sp_site *site)
+{
+    const spill_str *texts = site->args[0]->strings;
+    size_t bytes = 0;
+    for (size_t i = 0; i < site->rows; i++)
+        bytes += texts[i].len;
+    (bytes < SHORT_BYTES * site->rows && sp_are_ascii(texts, site->rows) ? slice_bytes
+                                                                         : slice_chars)(site);
+}
 
 static void chars(sp_site *site, sp_consumer *consumer)
 {

@@ -21,6 +21,24 @@ test_contains_finds_nothing_across_lines() {
         "false true"
 }
 
+test_a_pattern_matches_without_its_optional_text() {
+    local pattern
+    for pattern in 'xyz|abcd' 'abcde?' 'abcde*' 'abcde{0,2}' '(xyz)?abcd' '(?i)ABCD' 'a[]xyz(b]cd' \
+        'a[\]xyzb]cd' '\x61bcd' '(?x)a b c d' 'ab(?:xyz|c)d' 'a\Qbc\Ed' 'abcd{1}' 'abcdé?' 'ab+cd'; do
+        same "$pattern $(answer "sc.parallelize(List(\"abcd\", \"abc\"), 1)
+            .map(_.matches(\"\"\"$pattern\"\"\"))")" "$pattern true false"
+    done
+}
+
+test_a_match_knows_its_places_and_names() {
+    same "$(answer '"""(?<key>\pL+)=(\d)?""".r.findAllMatchIn("é=1 ab= ç=3")
+        .map(m => (m.start, m.end, m.start(2), m.end(2), m.group("key")))')" \
+        "0 3 2 3 é 4 7 -1 -1 ab 8 11 10 11 ç"
+    same "$(answer '"b".r.replaceAllIn("abéb", m => m.start.toString)')" a1é3
+    refused 1 'has no group named "value"' \
+        spill -e '"(?<key>a)".r.findFirstMatchIn("a").get.group("value")'
+}
+
 test_a_test_of_characters_runs_only_on_those_that_it_reaches() {
     same "$(answer 'val odd = Map(49 -> false, 50 -> true)
         sc.parallelize(List("112x", "2é", "1"), 1).map(_.indexWhere(c => odd(c.toInt)))')" "2 0 -1"
@@ -62,6 +80,8 @@ END
 test_a_partition_is_whole_for_a_function_that_needs_it() {
     local data='val r = sc.range(0, 4, 1, 2)'
     same "$(answer "$data; r.mapPartitions(_.filter(_ > 0).flatMap(n => List(n, n)))")" "1 1 2 2 3 3"
+    [[ $(spill --explain -e "$data; r.mapPartitions(_.filter(_ > 0).map(-_))") != *glom* ]] ||
+        fail "a partition is gathered for nothing"
     same "$(answer "$data; r.mapPartitions(all => all.map(_ + all.size))")" "2 3 4 5"
     same "$(answer "$data; r.mapPartitions(_.zipWithIndex.map(_._2))")" "0 1 0 1"
 }
