@@ -110,6 +110,7 @@ static const sp_method methods[] = {
     {SC, "defaultParallelism defaultMinPartitions", ": Int", .body = "2"},
     {SC, "setCheckpointDir", "(directory: String): Unit", SP_DRIVEN(kernel, set_checkpoint_dir)},
     {SC, "setLogLevel setJobDescription", "(text: String): Unit", .body = "()"},
+    {SC, "version", ": String", .body = "\"" SPILL_VERSION "\""},
     {SC, "stop", ": Unit", .body = "()"},
     {NULL, "spark.stop", ": Unit", .body = "()"},
 
