@@ -6,10 +6,11 @@
 #include "formats/lines.h"
 
 #include "formats/scan.h"
+#include "formats/search.h"
 #include "formats/source.h"
 #include "formats/utf8.h"
 
-enum { READ_BYTES_MAX = 128 << 10, OVERHANG_BYTES = 1 << 10 };
+enum { READ_BYTES_MAX = 128 << 10, OVERHANG_BYTES = 1 << 10, RARE_BYTES = 256 };
 
 typedef struct line_stream {
     sp_stream stream;
@@ -20,6 +21,7 @@ typedef struct line_stream {
     sp_buffer text;
     uint64_t offset; /* of text, in the input */
     sp_line_cutter cutter;
+    spill_str required; /* of a line, for as long as few have it */
     bool skipping;
     bool at_end; /* of the input */
     bool done;
@@ -131,6 +133,46 @@ void sp_drop_cut_lines(sp_line_cutter *cutter, sp_buffer *text)
     cutter->scanned = text->bytes;
 }
 
+static spill_str line_around(const char *text, size_t from, size_t within)
+{
+    const char *start = text + from;
+    for (const char *end = "\n\r", *found; *end != '\0'; end++) {
+        found = memrchr(start, *end, (size_t)(text + within - start));
+        start = found != NULL ? found + 1 : start;
+    }
+    uint64_t ends;
+    while ((ends = sp_scan_mask(text + within, '\n', '\r')) == 0)
+        within += SP_SCAN_STEP;
+    return (spill_str){start, (size_t)(text + within - start) + (size_t)__builtin_ctzll(ends)};
+}
+
+/* As sp_cut_lines, but it looks for line ends only round what is required. */
+static size_t pick_lines(line_stream *self)
+{
+    sp_line_cutter *cutter = &self->cutter;
+    spill_str whole = {self->text.data, self->text.bytes};
+    while (whole.len > cutter->scanned && whole.ptr[whole.len - 1] != '\n' &&
+           whole.ptr[whole.len - 1] != '\r')
+        whole.len--;
+    bool has_lines = whole.len > cutter->scanned;
+    cutter->scanned = self->text.bytes;
+    if (!has_lines)
+        return 0;
+    size_t count = 0, from = cutter->line_start;
+    for (size_t hit;
+         count < SP_BATCH_ROWS && (hit = sp_find_bytes(whole, from, self->required)) != SIZE_MAX;) {
+        spill_str line = self->lines[count++] = line_around(whole.ptr, from, hit);
+        from = (size_t)(line.ptr - whole.ptr) + line.len + 1;
+    }
+    if (count == SP_BATCH_ROWS)
+        whole.len = cutter->scanned = from;
+    if (count > RARE_BYTES && count * RARE_BYTES > whole.len - cutter->line_start)
+        self->required.len = 0;
+    cutter->line_start = whole.len;
+    cutter->after_cr = whole.ptr[whole.len - 1] == '\r';
+    return count;
+}
+
 /* Finds the next lines. There may be none, though the piece has more. */
 static bool advance(line_stream *self)
 {
@@ -143,8 +185,11 @@ static bool advance(line_stream *self)
         self->done = true;
     } else if (drained && !refill(self)) {
         return false;
+    } else if (self->required.len > 0 && !self->skipping) {
+        self->count = pick_lines(self);
     } else {
-        self->count = sp_cut_lines(&self->cutter, &self->text, self->lines, SP_BATCH_ROWS);
+        size_t room = self->required.len > 0 ? SP_SCAN_STEP : SP_BATCH_ROWS;
+        self->count = sp_cut_lines(&self->cutter, &self->text, self->lines, room);
     }
 
     if (self->skipping && self->count == 0)
@@ -183,6 +228,13 @@ static void locate(sp_stream *stream, size_t row)
         sp_error_suffix(stream->env, " (%s, line %llu)", sp_input_name(self->split.input), number);
 }
 
+static void require(sp_stream *stream, spill_str part)
+{
+    if (part.len > 0 && memchr(part.ptr, '\n', part.len) == NULL &&
+        memchr(part.ptr, '\r', part.len) == NULL)
+        ((line_stream *)stream)->required = part;
+}
+
 static void release(sp_stream *stream)
 {
     line_stream *self = (line_stream *)stream;
@@ -192,7 +244,7 @@ static void release(sp_stream *stream)
 
 sp_stream *sp_lines_stream(sp_env *env, const sp_splits *splits)
 {
-    static const sp_stream_methods methods = {seek, next, locate, .release = release};
+    static const sp_stream_methods methods = {seek, next, locate, release, .require = require};
     line_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;

@@ -1,5 +1,7 @@
 #include "formats/source.h"
 
+enum { PAGE_BYTES = 4096, SLOW_LEAD_BYTES = 32 };
+
 static void leave(sp_env *env, sp_source *source)
 {
     sp_place_leave(env, &source->piece);
@@ -27,7 +29,7 @@ static bool read_text(sp_env *env, sp_source *source, const sp_input *input, voi
            sp_place_read(env, &source->aside, data, bytes, offset, got);
 }
 
-bool sp_source_read_some(sp_env *env, sp_source *source, const sp_input *input, void *data,
+static bool read_counted(sp_env *env, sp_source *source, const sp_input *input, void *data,
                          size_t bytes, uint64_t offset, size_t *got)
 {
     if (read_text(env, source, input, data, bytes, offset, got)) {
@@ -39,13 +41,23 @@ bool sp_source_read_some(sp_env *env, sp_source *source, const sp_input *input, 
     return line > 0 && sp_error_suffix(env, " (at line %llu)", line);
 }
 
+bool sp_source_read_some(sp_env *env, sp_source *source, const sp_input *input, void *data,
+                         size_t bytes, uint64_t offset, size_t *got)
+{
+    /* Some of AMD's processors copy five times slower to just past the source's place in a page. A
+     * short read puts the file out of step with the buffer, for this read and those after it. */
+    bool is_slow = ((uintptr_t)data - offset - 1) % PAGE_BYTES < SLOW_LEAD_BYTES;
+    return read_counted(env, source, input, data, is_slow ? sp_min(bytes, PAGE_BYTES / 2) : bytes,
+                        offset, got);
+}
+
 bool sp_source_read(sp_env *env, sp_source *source, const sp_input *input, void *data, size_t bytes,
                     uint64_t offset, size_t *got)
 {
     *got = 0;
     for (size_t part = 1; part > 0 && *got < bytes; *got += part) {
-        if (!sp_source_read_some(env, source, input, (char *)data + *got, bytes - *got,
-                                 offset + *got, &part))
+        if (!read_counted(env, source, input, (char *)data + *got, bytes - *got, offset + *got,
+                          &part))
             return false;
     }
     return true;

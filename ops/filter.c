@@ -94,7 +94,7 @@ static void release(sp_stream *stream)
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    static const sp_stream_methods methods = {seek, next, locate, release, shed};
+    static const sp_stream_methods methods = {seek, next, locate, release, .shed = shed};
     const spill_ds *ds = step->ds;
     filter_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
     if (self == NULL)

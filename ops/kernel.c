@@ -61,6 +61,8 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     self->lists_escape = step->lists_escape;
     if ((self->state = kernel->methods->open(kernel, env)) != NULL)
         self->input = sp_step_open(step->inputs[0], env);
+    if (self->input != NULL && self->input->methods->require != NULL)
+        self->input->methods->require(self->input, kernel->required);
     return sp_stream_ready(&self->stream);
 }
 

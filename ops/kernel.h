@@ -32,6 +32,7 @@ struct sp_kernel {
     const sp_kernel_methods *methods;
     const char *name;
     sp_fingerprint print;
+    spill_str required; /* it does nothing with a String that lacks this */
 };
 
 spill_ds *sp_transform(spill_ds *ds, const sp_kernel *kernel, const char *type);

@@ -83,7 +83,7 @@ static void release(sp_stream *stream)
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods methods = {seek, next, sp_narrow_locate, release,
-                                              sp_narrow_shed};
+                                              .shed = sp_narrow_shed};
     return sp_narrow_open(step, env, &methods, sizeof(numbering_stream));
 }
 

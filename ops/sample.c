@@ -132,7 +132,7 @@ static void release(sp_stream *stream)
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods in_range = {seek, next_in_range, locate, release,
-                                               sp_narrow_shed};
+                                               .shed = sp_narrow_shed};
     static const sp_stream_methods repeated = {seek, next_repeated, locate, .release = release};
     const sampling *args = step->ds->is.args;
     sample_stream *self = (sample_stream *)sp_narrow_open(

@@ -17,7 +17,7 @@ static const sp_batch *next(sp_stream *stream)
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods methods = {sp_narrow_seek, next, sp_narrow_locate,
-                                              sp_narrow_release, sp_narrow_shed};
+                                              sp_narrow_release, .shed = sp_narrow_shed};
     return sp_narrow_open(step, env, &methods, sizeof(sp_narrow));
 }
 

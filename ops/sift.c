@@ -101,7 +101,7 @@ static void release_stream(sp_stream *stream)
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods methods = {sp_narrow_seek, next, locate, release_stream,
-                                              sp_narrow_shed};
+                                              .shed = sp_narrow_shed};
     sift_stream *self = (sift_stream *)sp_narrow_open(step, env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;

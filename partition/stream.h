@@ -19,6 +19,9 @@ typedef struct sp_stream_methods {
     void (*release)(sp_stream *stream);
     /* Optional. The last batch will not be read again, so its memory may go. */
     void (*shed)(sp_stream *stream);
+    /* Optional, for Strings. Those that lack this padded text, which it borrows, may be left out.
+     */
+    void (*require)(sp_stream *stream, spill_str part);
 } sp_stream_methods;
 
 /* The first member of each kind of stream. */

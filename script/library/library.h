@@ -102,6 +102,10 @@ SP_INLINE size_t sp_outlet_add(sp_outlet *outlet, size_t owner)
 /* What `to` and `until` call, with a start, an end, a step and whether the end is included. */
 void sp_produce_range(sp_site *site, sp_consumer *consumer);
 
+/* What a String variable must contain, or else the test is false and does nothing. It may be empty,
+ * and lasts as long as the script's values. */
+spill_str sp_text_required(sp_machine *m, const sp_node *test, const sp_node *text);
+
 void sp_print_strings(sp_machine *m, const spill_str *texts, size_t count, bool as_lines);
 
 void sp_fold_left(sp_site *site);

@@ -52,8 +52,31 @@ static int64_t rounded(double number)
     return truncated(number - below >= 0.5 ? below + 1 : below);
 }
 
-SP_KERNEL(add_longs, longs, checked(site, a.longs[i], '+', b.longs[i]))
-SP_KERNEL(subtract_longs, longs, checked(site, a.longs[i], '-', b.longs[i]))
+/* Overflow shows in the signs, which can be tested in vectors. */
+SP_INLINE void add_or_subtract(sp_site *site, char sign)
+{
+    const int64_t *a = site->args[0]->longs, *b = site->args[1]->longs;
+    int64_t *restrict results = sp_result(site)->longs;
+    int64_t wrong = 0;
+    for (size_t i = 0, rows = site->rows; i < rows; i++) {
+        int64_t result = results[i] = (int64_t)(sign == '+' ? (uint64_t)a[i] + (uint64_t)b[i]
+                                                            : (uint64_t)a[i] - (uint64_t)b[i]);
+        wrong |= (a[i] ^ result) & (b[i] ^ (sign == '+' ? result : a[i]));
+    }
+    for (size_t i = 0; wrong < 0 && i < site->rows; i++)
+        checked(site, a[i], sign, b[i]);
+}
+
+static void add_longs(sp_site *site)
+{
+    add_or_subtract(site, '+');
+}
+
+static void subtract_longs(sp_site *site)
+{
+    add_or_subtract(site, '-');
+}
+
 SP_KERNEL(multiply_longs, longs, checked(site, a.longs[i], '*', b.longs[i]))
 SP_KERNEL(divide_longs, longs, divided(site, a.longs[i], '/', b.longs[i]))
 SP_KERNEL(remainder_longs, longs, divided(site, a.longs[i], '%', b.longs[i]))

@@ -9,7 +9,7 @@ enum { INSERTION_MAX = 8, COUNTING_MAX = 32, RADIX_MIN = 256 };
 enum { BY_LAMBDA, BY_KEY, BY_ITSELF };
 
 /* Orders of groups. */
-enum { OF_KEYS, OF_A_MAP, OF_ARRIVAL };
+enum { OF_KEYS, OF_A_MAP };
 
 typedef struct ranking {
     sp_site *site;
@@ -256,16 +256,15 @@ static size_t cut_groups(const ranking *it, const ranked *all, size_t count, uin
     return made;
 }
 
-/* rows has the row of each item, and spare room for the list. */
-static void order_by_arrival(sp_list *groups, size_t count, const uint32_t *rows, sp_list list,
-                             sp_list *spare)
+/* rows has the row of each item. */
+static void order_by_arrival(sp_list *groups, size_t count, const uint32_t *rows)
 {
-    memset(spare, 0, list.count * sizeof *spare);
-    for (size_t i = 0; i < count; i++)
-        spare[rows[groups[i].first] - list.first] = groups[i];
-    for (size_t i = 0, placed = 0; placed < count; i++) {
-        groups[placed] = spare[i];
-        placed += spare[i].count > 0;
+    for (size_t next = 1; next < count; next++) {
+        sp_list one = groups[next];
+        size_t at = next;
+        for (; at > 0 && rows[one.first] < rows[groups[at - 1].first]; at--)
+            groups[at] = groups[at - 1];
+        groups[at] = one;
     }
 }
 
@@ -290,8 +289,8 @@ static void group(sp_site *site)
         for (uint32_t i = 0; i < list.count; i++)
             order[at + i] = all[i].row;
         size_t made = cut_groups(&it, all, list.count, at, groups + count);
-        if (sp_variant(site) == OF_ARRIVAL || (sp_variant(site) == OF_A_MAP && made <= SP_FEW_KEYS))
-            order_by_arrival(groups + count, made, order, list, (sp_list *)all);
+        if (sp_variant(site) == OF_A_MAP && made <= SP_FEW_KEYS)
+            order_by_arrival(groups + count, made, order);
         lists[row] = (sp_list){(uint32_t)count, (uint32_t)made, NULL};
         count += made;
         at += list.count;
@@ -307,6 +306,35 @@ static void group(sp_site *site)
     sp_column *values = sp_gather_rows(m, value, it.items->columns + width, order, total);
     columns[width] = (sp_column){.lists = groups, .items = sp_batch_of(m, value, total, values)};
     site->result->items = sp_batch_of(m, site->node->made_type->parts[0]->storage, count, columns);
+}
+
+/* The first item under each key, of lists in memory. */
+static void firsts(sp_site *site)
+{
+    sp_machine *m = site->m;
+    const sp_ty *key = pair_of(site)->parts[0];
+    const sp_type *value = pair_of(site)->parts[1]->storage;
+    ranking it = ranking_of(site, key);
+    it.items = site->args[0]->items;
+    sp_list *lists = sp_result(site)->lists;
+    size_t longest, count = 0;
+    uint32_t *kept = SP_ARRAY(m, uint32_t, measure(site, &longest));
+    sp_mark mark = m->top;
+    ranked *all = SP_ARRAY(m, ranked, 2 * longest);
+    bool *is_first = SP_ARRAY(m, bool, longest);
+    for (size_t row = 0; row < site->rows; row++) {
+        sp_list list = site->args[0]->lists[row];
+        sort_list(&it, list, all);
+        for (size_t i = 0; i < list.count; i++)
+            is_first[all[i].row - list.first] = i == 0 || precedes(&it, all[i - 1], all[i]);
+        size_t start = count;
+        for (uint32_t i = 0; i < list.count; count += is_first[i++])
+            kept[count] = list.first + i;
+        lists[row] = (sp_list){(uint32_t)start, (uint32_t)(count - start), NULL};
+    }
+    sp_release_to(m, mark);
+    site->result->items = sp_batch_of(
+        m, value, count, sp_gather_rows(m, value, it.items->columns + sp_width(key), kept, count));
 }
 
 typedef struct contest {
@@ -417,7 +445,7 @@ static const sp_method methods[] = {
     {"Iterable[(K, A)]", "$sort", ": Iterable[(K, A)]", .kernel = sort, .variant = BY_KEY},
     {"Iterable[(K, A)]", "$groupsInline", GROUPS, .kernel = group, .variant = OF_KEYS},
     {"Iterable[(K, A)]", "$tableInline", GROUPS, .kernel = group, .variant = OF_A_MAP},
-    {"Iterable[(K, A)]", "$arrivalsInline", GROUPS, .kernel = group, .variant = OF_ARRIVAL},
+    {"Iterable[(K, A)]", "$firstsInline", ": List[A]", .kernel = firsts},
     {"Iterable[(K, A)]", "$least", ": Iterable[(K, A)]", .producer = least, .streams = true},
     /* Of a Set or a Map. */
     {"Iterable[A]", "$indexOfKey", "(key: K): Int", .kernel = sp_index_of_key},

@@ -22,6 +22,9 @@ static void transform(sp_site *site)
     sp_give_handle(site, picked != NULL
                              ? spill_select(ds, type, picked, sp_width(sp_last(lambda)->type))
                              : sp_run_lambda(site, ds, lambda, kind, type));
+    if (kind == SP_CLOSURE_FILTER && lambda->kids[0]->type->kind == SP_TY_STRING)
+        site->m->driver->newest_closure->kernel.required =
+            sp_text_required(site->m, sp_last(lambda), lambda->kids[0]);
 }
 
 /* So that the engine prints the records as the script's types have them. */

@@ -2,9 +2,9 @@
  * places and its Regex. */
 #include <ctype.h>
 
+#include "formats/search.h"
 #include "formats/utf8.h"
 #include "script/library/pattern.h"
-#include "script/library/search.h"
 
 enum { NAME_BYTES_MAX = 64, CLUE_BYTES_MIN = 3 };
 
@@ -35,15 +35,15 @@ static survey survey_texts(const sp_site *site, sp_pattern_use use)
         sp_find_in_all(texts, site->rows, clue, it.may_match);
     else
         memset(it.may_match, true, site->rows);
-    it.is_ascii = sp_are_ascii(texts, site->rows);
+    it.is_ascii = clue.len < CLUE_BYTES_MIN && sp_are_ascii(texts, site->rows);
     return it;
 }
 
 static sp_search start_search(const sp_site *site, const survey *known, size_t row)
 {
     spill_str text = site->args[1]->strings[row];
-    return (sp_search){text, .from = known->may_match[row] ? 0 : SIZE_MAX,
-                       .valid = known->is_ascii ? text.ptr : NULL, .is_ascii = known->is_ascii};
+    return (sp_search){text, .valid = known->is_ascii ? text.ptr : NULL,
+                       .is_ascii = known->is_ascii};
 }
 
 static void matches(sp_site *site)
@@ -78,10 +78,13 @@ static void find_all(sp_site *site, sp_consumer *consumer)
     survey known = survey_texts(site, use);
     const sp_pattern *pattern = NULL;
     for (size_t row = 0; row < site->rows; row++) {
+        if (!known.may_match[row] && !(gives & GAPS))
+            continue;
         sp_search search = start_search(site, &known, row);
         size_t passed = 0;
-        pattern = row > 0 && known.has_one_pattern && !(gives & GAPS) ? pattern
-                                                                      : pattern_for(site, row, use);
+        pattern = pattern != NULL && known.has_one_pattern && !(gives & GAPS)
+                      ? pattern
+                      : pattern_for(site, row, use);
         /* A consumer may use this pattern or displace it, so all is taken from it first. */
         while (sp_search_next(site, pattern, &search)) {
             size_t count = 1 + (gives & GROUPS ? pattern->groups : 0);

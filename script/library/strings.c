@@ -3,8 +3,9 @@
 
 #include "formats/digits.h"
 #include "formats/number.h"
+#include "formats/search.h"
 #include "formats/utf8.h"
-#include "script/library/search.h"
+#include "script/library/library.h"
 
 enum { SHORT_BYTES = 256 };
 
@@ -172,6 +173,45 @@ SP_KERNEL(replace, strings, replaced(site->m, a.strings[i], b.strings[i], c.stri
 SP_KERNEL(compare, longs, difference(a.strings[i], b.strings[i]))
 SP_KERNEL(hash_code, longs, hash_of(a.strings[i]))
 
+SP_KERNEL(contains_each, bools, sp_find_bytes(a.strings[i], 0, b.strings[i]) != SIZE_MAX)
+
+static void contains(sp_site *site)
+{
+    if (sp_is_uniform(site, 1))
+        sp_find_in_all(site->args[0]->strings, site->rows, *site->args[1]->strings,
+                       sp_result(site)->bools);
+    else
+        contains_each(site);
+}
+
+/* In `a && b`, which is a match, a is the first test of the first branch. */
+static const sp_node *first_condition(const sp_node *node)
+{
+    if (node->kind != SP_NODE_MATCH || node->count != 2 || node->kids[0]->count != 2)
+        return NULL;
+    const sp_node *test = node->kids[0]->kids[0], *otherwise = node->kids[1];
+    bool is_false = otherwise->count == 1 && otherwise->kids[0]->kind == SP_NODE_CONSTANT &&
+                    !otherwise->kids[0]->constant.as.flag;
+    return is_false && test->kind == SP_NODE_TEST ? test->kids[0] : NULL;
+}
+
+spill_str sp_text_required(sp_machine *m, const sp_node *test, const sp_node *text)
+{
+    const sp_node *let = test->kind == SP_NODE_BLOCK && test->count == 2 ? test->kids[0] : NULL;
+    if (let != NULL && let->kind == SP_NODE_LET && sp_is_just(let->kids[0], text))
+        return sp_text_required(m, sp_last(test),
+                                &(sp_node){.type = text->type, .variable = let->variable});
+    if (first_condition(test) != NULL)
+        return sp_text_required(m, first_condition(test), text);
+    if (test->kind != SP_NODE_CALL || test->method->kernel != contains ||
+        !sp_is_just(test->kids[0], text))
+        return (spill_str){0};
+    const sp_node *part = test->kids[1];
+    bool is_fixed = part->kind == SP_NODE_CONSTANT ||
+                    (part->kind == SP_NODE_VARIABLE && part->variable->is_global);
+    return is_fixed ? *sp_eval(m, part, &(sp_frame){.rows = 1})->strings : (spill_str){0};
+}
+
 static void length(sp_site *site)
 {
     (sp_are_ascii(site->args[0]->strings, site->rows) ? length_in_bytes : length_in_chars)(site);
@@ -272,7 +312,7 @@ static const sp_method methods[] = {
     {"String", "grouped", "(size: Int): Iterator[String]", .body = "this.sliding(size, size)"},
     {"String", "groupBy", "(f: Char => K): Map[K, String]",
      .body = "this.toList.groupBy(f).mapValues(_.mkString)"},
-    {"String", "contains", "(part: String): Boolean", .kernel = sp_contains},
+    {"String", "contains", "(part: String): Boolean", .kernel = contains},
     {"String", "contains", "(c: Char): Boolean", .body = "this.contains(c.toString)"},
     {"String", "indexOf", "(part: String, from: Int = 0): Int", .kernel = index_of},
     {"String", "indexOf", "(c: Char, from: Int = 0): Int",

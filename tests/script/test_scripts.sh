@@ -74,6 +74,9 @@ sc.parallelize(1 to 3).pipe("no-such-program").count ==> no-such-program
 1 / 0 ==> division by zero
 1 % 0 ==> division by zero
 Long.MaxValue + 1 ==> overflow
+Long.MinValue + -1 ==> overflow
+Long.MinValue - 1 ==> overflow
+0 - Long.MinValue ==> overflow
 List(1)(3) ==> index 3 is out of bounds for length 1
 Array(1)(3) ==> index 3 is out of bounds for length 1
 "abc".substring(2, 9) ==> index 9 is out of bounds

@@ -21,6 +21,21 @@ test_contains_finds_nothing_across_lines() {
         "false true"
 }
 
+test_a_filter_for_rare_text_misses_no_line() {
+    awk 'BEGIN { srand(2); split("\n|\r\n|\r", ends, "|"); while (n++ < 300000)
+        printf "%s%d%s", rand() < (n < 250000 ? 0.02 : 0.9) ? "rare" : "", n, ends[1 + n % 3]
+        printf "rare" }' >lines
+    local test
+    for test in 's.contains("rare")' 's.contains(part) && s.length > 5' 's.contains("rare") || s == "1"' \
+        'if (s.contains("rare")) false else s.isEmpty'; do
+        same "$(answer "val part = \"re1\"; sc.textFile(\"lines\", 97).filter(s => $test)" | cksum)" \
+            "$(answer "val part = \"re1\"; sc.textFile(\"lines\").map(_ + \"\").filter(s => $test)" | cksum)"
+    done
+    same "$(answer 'val all = sc.textFile("lines").cache; all.filter(_.contains("rare")).count; all.count')" 300001
+    refused 1 "(lines, line 300001)" spill -e 'sc.textFile("lines").filter(_.contains("rare"))
+        .map(_.drop(4).toInt).count'
+}
+
 test_a_pattern_matches_without_its_optional_text() {
     local pattern
     for pattern in 'xyz|abcd' 'abcde?' 'abcde*' 'abcde{0,2}' '(xyz)?abcd' '(?i)ABCD' 'a[]xyz(b]cd' \

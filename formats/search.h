@@ -1,8 +1,8 @@
-/* script/library/search.h: looking through the bytes of a batch of strings. */
-#ifndef SPILL_SCRIPT_LIBRARY_SEARCH_H
-#define SPILL_SCRIPT_LIBRARY_SEARCH_H
+/* formats/search.h: looking through the bytes of padded strings, or of a batch of them at once. */
+#ifndef SPILL_FORMATS_SEARCH_H
+#define SPILL_FORMATS_SEARCH_H
 
-#include "script/library/library.h"
+#include "base/memory.h"
 
 /* The offset of part in text, at or after from; or SIZE_MAX. */
 size_t sp_find_bytes(spill_str text, size_t from, spill_str part);
@@ -12,8 +12,5 @@ void sp_find_in_all(const spill_str *texts, size_t count, spill_str part, bool *
 
 /* Whether these texts lie one after another, and all is ASCII from the first to the last. */
 bool sp_are_ascii(const spill_str *texts, size_t count);
-
-/* The kernel of `contains`. */
-void sp_contains(sp_site *site);
 
 #endif

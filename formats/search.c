@@ -1,8 +1,8 @@
-/* script/library/search.c: candidates agree with the part in two bytes, which few do.
+/* formats/search.c: candidates agree with the part in two bytes, which few do.
  *
  * The lines of a batch usually lie one after another, and are then searched as one text.
  */
-#include "script/library/search.h"
+#include "formats/search.h"
 
 #include "formats/scan.h"
 #include "formats/utf8.h"
@@ -36,8 +36,19 @@ SP_INLINE size_t find(masker *mask_of, spill_str text, size_t from, spill_str pa
     return SIZE_MAX;
 }
 
+#ifdef SP_WIDE
+SP_WIDE static size_t find_wide(spill_str text, size_t from, spill_str part)
+{
+    return find(sp_scan_mask_wide, text, from, part);
+}
+#endif
+
 size_t sp_find_bytes(spill_str text, size_t from, spill_str part)
 {
+#ifdef SP_WIDE
+    if (sp_scan_is_wide())
+        return find_wide(text, from, part);
+#endif
     return find(sp_scan_mask, text, from, part);
 }
 
@@ -56,17 +67,16 @@ bool sp_are_ascii(const spill_str *texts, size_t count)
     return sp_scan_span(texts, count) > 0 && sp_is_ascii(joined(texts, &texts[count - 1]));
 }
 
-SP_INLINE void find_in_all(masker *mask_of, const spill_str *texts, size_t count, spill_str part,
-                           bool *found)
+void sp_find_in_all(const spill_str *texts, size_t count, spill_str part, bool *found)
 {
     if (sp_scan_span(texts, count) == 0) {
         for (size_t row = 0; row < count; row++)
-            found[row] = find(mask_of, texts[row], 0, part) != SIZE_MAX;
+            found[row] = sp_find_bytes(texts[row], 0, part) != SIZE_MAX;
         return;
     }
     memset(found, false, count);
     for (size_t row = 0; row < count; row++) {
-        size_t at = find(mask_of, joined(&texts[row], &texts[count - 1]), 0, part);
+        size_t at = sp_find_bytes(joined(&texts[row], &texts[count - 1]), 0, part);
         if (at == SIZE_MAX)
             return;
         uintptr_t hit = (uintptr_t)texts[row].ptr + at;
@@ -76,34 +86,4 @@ SP_INLINE void find_in_all(masker *mask_of, const spill_str *texts, size_t count
         found[row] =
             hit >= (uintptr_t)texts[row].ptr || sp_find_bytes(texts[row], 0, part) != SIZE_MAX;
     }
-}
-
-#ifdef SP_WIDE
-SP_WIDE static void find_in_all_wide(const spill_str *texts, size_t count, spill_str part,
-                                     bool *found)
-{
-    find_in_all(sp_scan_mask_wide, texts, count, part, found);
-}
-#endif
-
-void sp_find_in_all(const spill_str *texts, size_t count, spill_str part, bool *found)
-{
-#ifdef SP_WIDE
-    if (sp_scan_is_wide()) {
-        find_in_all_wide(texts, count, part, found);
-        return;
-    }
-#endif
-    find_in_all(sp_scan_mask, texts, count, part, found);
-}
-
-SP_KERNEL(contains_each, bools, sp_find_bytes(a.strings[i], 0, b.strings[i]) != SIZE_MAX)
-
-void sp_contains(sp_site *site)
-{
-    if (sp_is_uniform(site, 1))
-        sp_find_in_all(site->args[0]->strings, site->rows, *site->args[1]->strings,
-                       sp_result(site)->bools);
-    else
-        contains_each(site);
 }
