@@ -7,7 +7,7 @@ install(TARGETS spill_shared spill_static EXPORT spill)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES spark/prelude.scala DESTINATION ${CMAKE_INSTALL_DATADIR}/spill)
 install(FILES README.md CHANGELOG.md TYPE DOC)
-install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 install(FILES packaging/completion.bash RENAME spill
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 # Debian's zsh looks in the first under /usr, and in the second under /usr/local.

@@ -78,13 +78,17 @@ static void rows_keep_their_columns(void **state)
 {
     (void)state;
     spill_ctx *ctx = open_plain();
-    write_text("table", "{\"id\": 7}\n{\"id\": 8}\n");
-    spill_ds *rows = spill_table_files(ctx, (const char *[]){"table"}, 1,
-                                       &(spill_table_options){.format = SPILL_FORMAT_JSON_LINES});
-    assert_survives(ctx, rows, "Row");
-    assert_writes(
-        spill_columns(there_and_back(ctx, rows, "Row"), "Long", &(spill_column){.name = "id"}, 1),
-        "7\n8\n");
+    const char *const texts[] = {[SPILL_FORMAT_CSV] = "name,id\na,7\nb,8\n",
+                                 [SPILL_FORMAT_TSV] = "id\tname\n7\ta\n8\tb\n",
+                                 [SPILL_FORMAT_JSON_LINES] = "{\"id\": 7}\n{\"id\": 8}\n"};
+    for (size_t i = 0; i < SP_LENGTH(texts); i++) {
+        write_text("table", texts[i]);
+        spill_ds *rows = spill_table_files(ctx, (const char *[]){"table"}, 1,
+                                           &(spill_table_options){.format = (spill_format)i});
+        assert_survives(ctx, rows, "Row");
+        spill_ds *back = there_and_back(ctx, rows, "Row");
+        assert_writes(spill_columns(back, "Long", &(spill_column){.name = "id"}, 1), "7\n8\n");
+    }
     close_ok(ctx);
 }
 
