@@ -7,7 +7,8 @@ pkg_check_modules(SPILL_NEEDS REQUIRED IMPORTED_TARGET lmdb liblz4 liburing libx
                   libutf8proc libisal libzstd liblzma simdjson)
 find_package(BZip2 REQUIRED)
 # Only its headers: the library is loaded when a URL is used.
-pkg_check_modules(SPILL_CURL REQUIRED libcurl>=7.87)
+set(curl_min 7.87)
+pkg_check_modules(SPILL_CURL REQUIRED libcurl>=${curl_min})
 # As plain flags, which also serve the installed package files.
 set(engine_libraries ${SPILL_NEEDS_LDFLAGS} ${BZIP2_LIBRARIES} -lstdc++ -ldl -lm -pthread)
 # lz4 offers its allocator hooks for static linking only. Debian's shared library has them all the
