@@ -31,7 +31,10 @@ SP_MUST_USE void *sp_grow(sp_env *env, void *memory, size_t bytes);
 void sp_free(sp_env *env, void *memory);
 
 /* Comes before an allocation whose size the data decides. The budget has room for one worker's
- * large records only, so past sizes.large_bytes this waits for the task's turn. */
+ * large records only, so past sizes.large_bytes this waits for the task's turn.
+ *
+ * Such memory must go by the end of the piece. A stage then frees the worker's streams; whatever
+ * lasts longer frees it when env->overdrawn is set, or with sp_buffer_clear or sp_arena_reset. */
 SP_MUST_USE bool sp_admit(sp_env *env, size_t bytes);
 
 /* Copies at least len bytes, in steps of SP_PAD: both sides must be padded. */

@@ -11,9 +11,9 @@ set(curl_min 7.87)
 pkg_check_modules(SPILL_CURL REQUIRED libcurl>=${curl_min})
 # As plain flags, which also serve the installed package files.
 set(engine_libraries ${SPILL_NEEDS_LDFLAGS} ${BZIP2_LIBRARIES} -lstdc++ -ldl -lm -pthread)
-# lz4 offers its allocator hooks for static linking only. Debian's shared library has them all the
-# same, but a process may have loaded another, such as conda's.
-list(TRANSFORM engine_libraries REPLACE "^-llz4$" -l:liblz4.a)
+# lz4 and zstd offer their allocator hooks for static linking only. Debian's shared libraries have
+# them all the same, but a process may have loaded others, such as conda's.
+list(TRANSFORM engine_libraries REPLACE "^-l(lz4|zstd)$" -l:lib\\1.a)
 
 file(GLOB_RECURSE script_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} script/*.[ch])
 set(engine_sources formats/simdjson.cpp)

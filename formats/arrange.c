@@ -94,7 +94,7 @@ static bool is_among(size_t position, const size_t *positions, size_t count)
 static char *put_member(const job *it, char *at, size_t column, spill_str value)
 {
     char number[SP_NUMBER_BYTES_MAX];
-    const spill_str *names = it->under->names;
+    const spill_str *names = column < it->under->width ? it->under->names : NULL;
     *at++ = column == 0 ? '{' : ',';
     at = sp_json_put(at, names != NULL
                              ? names[column]
@@ -112,7 +112,9 @@ static spill_str rewrite(const job *it, size_t row, const size_t *omitted, size_
     const size_t *positions = self->positions.bytes > 0 ? self->positions.data : NULL;
     spill_str text = it->picker->texts[row];
     sp_parts parts = it->picker->parts[row];
-    size_t width = positions != NULL ? under->width : sp_max(under->width, parts.count);
+    /* Fields that the row's header does not name go last. */
+    size_t named = positions != NULL ? it->layout->header.width : under->width;
+    size_t width = under->width + parts.count - sp_min(parts.count, named);
     bool to_json = under->format != SPILL_FORMAT_CSV;
     bool keeps_bytes =
         !to_json && under->separator == dialect->separator && self->part != SPILL_PART_VALUES;
@@ -122,7 +124,8 @@ static spill_str rewrite(const job *it, size_t row, const size_t *omitted, size_
     char *room = sp_arena_bytes(it->picker->env, it->arena, bytes);
     char *at = room;
     for (size_t i = 0; room != NULL && i < width; i++) {
-        size_t position = positions != NULL ? positions[i] : i;
+        size_t position =
+            positions != NULL && i < under->width ? positions[i] : i - under->width + named;
         if (is_among(position, omitted, omitted_count))
             continue;
         spill_str field = position < parts.count ? sp_csv_field(text.ptr, parts, position)

@@ -351,8 +351,14 @@ static bool is_bzip2(const char *bytes)
             memcmp(bytes + 4, "\x17\x72\x45\x38\x50\x90", 6) == 0);
 }
 
-const sp_codec *sp_codec_of(const sp_head *head)
+const sp_codec *sp_codec_of(const sp_head *given)
 {
+    /* There are 16 kinds of frame to be skipped. */
+    sp_head copy = *given;
+    const sp_head *head = &copy;
+    if (ZSTD_isSkippableFrame(head->bytes, sizeof *head))
+        copy.bytes[0] &= ~0xF;
+
     for (const sp_codec *it = codecs; it < codecs + SP_LENGTH(codecs); it++) {
         if (memcmp(head->bytes, it->magic.ptr, it->magic.len) == 0 &&
             (it->decode != bzip2_decode || is_bzip2(head->bytes)))

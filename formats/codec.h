@@ -48,7 +48,7 @@ typedef struct sp_codec {
 } sp_codec;
 
 /* Each gives NULL if there is none. */
-const sp_codec *sp_codec_of(const sp_head *head);
+const sp_codec *sp_codec_of(const sp_head *given);
 const sp_codec *sp_codec_by_name(const char *path);
 
 bool sp_may_start_codec(char first_byte);

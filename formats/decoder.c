@@ -21,6 +21,7 @@ struct sp_decoder {
 
     sp_coder coder;
     bool in_member;
+    bool follows_member;
 
     bool mark_known;
     const char *encoding; /* NULL unless there is a converter */
@@ -34,6 +35,7 @@ static const struct byte_order_mark {
     spill_str bytes;
     const char *encoding;
 } marks[] = {{{"\xFF\xFE\0\0", 4}, "UTF-32LE"},
+             {{"\0\0\xFE\xFF", 4}, "UTF-32BE"},
              {{"\xFF\xFE", 2}, "UTF-16LE"},
              {{"\xFE\xFF", 2}, "UTF-16BE"},
              {{SP_BYTE_ORDER_MARK, 3}, NULL}};
@@ -49,7 +51,8 @@ static const struct byte_order_mark *mark_of(const char *text, size_t bytes)
 
 static bool may_start_mark(char first_byte)
 {
-    return first_byte == '\xFF' || first_byte == '\xFE' || first_byte == '\xEF';
+    return first_byte == '\xFF' || first_byte == '\xFE' || first_byte == '\xEF' ||
+           first_byte == '\0';
 }
 
 static bool open_converter(sp_env *env, const char *encoding, iconv_t *converter)
@@ -187,6 +190,7 @@ static bool run_coder(sp_env *env, sp_decoder *it)
         if (progress == SP_CODER_FAILED)
             return is_unsound(env, it, "damaged");
         it->in_member = progress == SP_MID_MEMBER;
+        it->follows_member |= !it->in_member;
     } while (coder->in.len > 0 && coder->out_bytes > 0);
     return true;
 }
@@ -205,7 +209,10 @@ static bool decompress(sp_env *env, sp_decoder *it, char *out, size_t room_bytes
         if (!read_input(env, it, it->compressed, compressed_bytes(env, it->input), &bytes))
             return false;
         if (bytes == 0)
-            return !it->in_member || is_unsound(env, it, "cut short");
+            return !it->in_member ||
+                   is_unsound(env, it,
+                              it->follows_member ? "cut short, or followed by something else"
+                                                 : "cut short");
         coder->in = (spill_str){it->compressed, bytes};
     }
     return sp_ok(env);

@@ -141,8 +141,10 @@ static fit judge(const sample *it, bool seeks_title, size_t *header)
         bool is_phrase = memchr(title.ptr, ' ', title.len) != NULL;
         bool is_comment = title.len > 0 && *title.ptr == '#' && is_phrase;
         bool is_padded = width_of(it, first) == width && width > 2;
-        if (looks_like_names(it, below) &&
-            (is_comment || is_padded || follows_gap(it, below) || has_numbers_below(it, below))) {
+        /* Otherwise it may be a header that is one name short, over a row without numbers. */
+        bool is_brief = filled(it, first) == 1 || filled(it, first) + 1 < filled(it, below);
+        if (looks_like_names(it, below) && (is_comment || is_padded || follows_gap(it, below) ||
+                                            (is_brief && has_numbers_below(it, below)))) {
             *header = below;
             return FIT_TITLED;
         }

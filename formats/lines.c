@@ -33,19 +33,13 @@ typedef struct line_stream {
     spill_str lines[SP_BATCH_ROWS];
 } line_stream;
 
-static unsigned long long line_number(const line_stream *self, size_t start)
-{
-    return sp_source_line_number(self->stream.env, self->split.input, self->offset + start);
-}
-
 static bool too_long(line_stream *self, size_t line_start)
 {
     sp_env *env = self->stream.env;
-    return sp_fail(env, SPILL_ERR_DATA,
-                   "%s, line %llu: the line is longer than the limit of %s, which is 1/16 of the "
-                   "memory budget and at most 1 GiB",
-                   sp_input_name(self->split.input), line_number(self, line_start),
-                   sp_format_size(env->shared->record_bytes_max).text);
+    return sp_fail_at(env, self->split.input, self->offset + line_start,
+                      "the line is longer than the limit of %s, which is 1/16 of the memory budget "
+                      "and at most 1 GiB",
+                      sp_format_size(env->shared->record_bytes_max).text);
 }
 
 /* Keeps the incomplete line, and reads more after it. */
@@ -201,9 +195,6 @@ static bool advance(line_stream *self)
     while (self->count > self->given &&
            self->offset + (size_t)(self->lines[self->count - 1].ptr - text) > self->split.end)
         self->count--;
-    if (self->done && self->splits->crowds_cache && sp_has_known_length(self->split.input))
-        sp_file_uncache(&self->source.plain.file, self->split.start,
-                        self->split.end - self->split.start);
     return !self->done || sp_source_finish(self->stream.env, &self->source);
 }
 
@@ -223,9 +214,7 @@ static void locate(sp_stream *stream, size_t row)
 {
     line_stream *self = (line_stream *)stream;
     size_t start = (size_t)(self->column.strings[row].ptr - (char *)self->text.data);
-    unsigned long long number = line_number(self, start);
-    if (number > 0)
-        sp_error_suffix(stream->env, " (%s, line %llu)", sp_input_name(self->split.input), number);
+    sp_source_locate(stream->env, self->split.input, self->offset + start);
 }
 
 static void require(sp_stream *stream, spill_str part)

@@ -9,8 +9,6 @@
 
 enum { SHOWN_BYTES = 200 };
 
-_Thread_local sp_cutting *sp_cut_at_hand;
-
 static bool is_json(spill_format format)
 {
     return format == SPILL_FORMAT_JSON_LINES || format == SPILL_FORMAT_JSON;
@@ -66,7 +64,7 @@ static bool cut_again(sp_picker *picker, size_t row, sp_parts *parts)
 
 bool sp_picker_load(sp_picker *picker, const sp_column *columns, size_t rows)
 {
-    sp_cutting *cut = sp_cut_at_hand;
+    sp_cutting *cut = picker->env->cut_at_hand;
     const spill_str *texts = picker->texts = columns[0].strings;
     picker->ids = columns[1].longs;
     picker->rows = rows;

@@ -10,9 +10,6 @@
 #include "formats/json_value.h"
 #include "formats/layout.h"
 
-/* The rows that a reader on this thread gave last, or NULL. */
-extern _Thread_local sp_cutting *sp_cut_at_hand;
-
 /* Which field. The first of these that applies to the row, and finds one, counts. */
 typedef struct sp_selector {
     const sp_json_key *path;

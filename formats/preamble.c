@@ -1,7 +1,5 @@
 #include "formats/preamble.h"
 
-#include <stdio.h>
-
 #include "formats/csv.h"
 #include "formats/header.h"
 #include "formats/json_value.h"
@@ -10,17 +8,6 @@
 
 /* What is judged is the same at every budget. */
 enum { FIRST_BYTES = 4 << 10, SAMPLE_BYTES = 128 << 10 };
-
-bool sp_fail_at(sp_env *env, const sp_input *input, uint64_t offset, const char *format, ...)
-{
-    char text[sizeof env->error.message];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    return sp_fail(env, SPILL_ERR_DATA, "%s, line %llu: %s", sp_input_name(input),
-                   sp_source_line_number(env, input, offset), text);
-}
 
 /* The text is what starts at rows_start. */
 static bool read_more(sp_env *env, sp_preamble *it, const sp_input *input)

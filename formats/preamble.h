@@ -25,8 +25,4 @@ SP_MUST_USE bool sp_preamble_read(sp_env *env, sp_preamble *preamble, const sp_i
                                   const spill_table_options *options);
 void sp_preamble_release(sp_env *env, sp_preamble *preamble);
 
-/* Fails, naming the file and the line that holds offset. */
-SP_PRINTF(4)
-bool sp_fail_at(sp_env *env, const sp_input *input, uint64_t offset, const char *format, ...);
-
 #endif

@@ -13,15 +13,28 @@
 #define SPILL_FORMATS_SOURCE_H
 
 #include "formats/passes.h"
+#include "formats/window.h"
 
 /* One thread's reading of one input after another. Starts as all zeroes, and must not move. */
 typedef struct sp_source {
+    sp_split split;
     sp_input_reader plain;
+    sp_text_window kept;
+    bool keeps;
     sp_place piece;
     sp_place aside; /* for reads outside the piece */
 } sp_source;
 
 SP_MUST_USE bool sp_source_begin(sp_env *env, sp_source *source, const sp_split *split);
+
+/* Says that the piece's text from offset on will be read twice, so that a URL's is fetched once;
+ * and then that no more of it will. */
+void sp_source_keep_from(sp_env *env, sp_source *source, uint64_t offset);
+
+static inline void sp_source_keep_no_more(sp_source *source)
+{
+    source->keeps = false;
+}
 
 /* Gives fewer bytes than asked for only at the end of the text, and none past it. */
 SP_MUST_USE bool sp_source_read(sp_env *env, sp_source *source, const sp_input *input, void *data,
@@ -39,5 +52,10 @@ void sp_source_close(sp_env *env, sp_source *source);
 /* The number of the line that holds offset. It counts from the start of the text, which only an
  * error can afford, and gives 0 if that fails. env may have an error already, and keeps it. */
 unsigned long long sp_source_line_number(sp_env *env, const sp_input *input, uint64_t offset);
+
+/* These name the file and that line, in a new error and in the one that env has. */
+SP_PRINTF(4)
+bool sp_fail_at(sp_env *env, const sp_input *input, uint64_t offset, const char *format, ...);
+void sp_source_locate(sp_env *env, const sp_input *input, uint64_t offset);
 
 #endif

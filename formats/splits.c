@@ -146,7 +146,8 @@ sp_split sp_splits_find(const sp_splits *splits, size_t piece)
     if (!sp_has_known_length(input)) {
         guess it = guess_pieces(splits, input);
         return (sp_split){input, guessed_start(splits, it, share),
-                          guessed_start(splits, it, share + 1), splits->starts[index].partition};
+                          guessed_start(splits, it, share + 1), splits->starts[index].partition,
+                          false};
     }
 
     uint64_t start = partition * splits->partition_bytes;
@@ -154,5 +155,5 @@ sp_split sp_splits_find(const sp_splits *splits, size_t piece)
                                                                   : input->bytes - start;
     return (sp_split){input, start + sp_share_start(bytes, share, shares),
                       start + sp_share_start(bytes, share + 1, shares),
-                      splits->starts[index].partition + partition};
+                      splits->starts[index].partition + partition, splits->crowds_cache};
 }

@@ -37,6 +37,7 @@ typedef struct sp_split {
     uint64_t start;
     uint64_t end;
     size_t partition;
+    bool crowds_cache; /* as in sp_splits */
 } sp_split;
 
 static inline bool sp_has_known_length(const sp_input *input)

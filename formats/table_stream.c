@@ -196,6 +196,7 @@ static uint64_t find_start(row_stream *self, uint64_t rows_start)
 {
     sp_env *env = self->stream.env;
     _Atomic uint64_t *known = &self->table->starts[self->piece];
+    sp_source_keep_from(env, &self->source, self->split.start);
     uint64_t start = *known != 0 ? *known : prove(self, self->split.start);
     /* Only the turn can be waited for without fear of a deadlock, but it comes much later. */
     for (int naps = self->table->has_several_readers ? NAPS_MAX : 0;
@@ -218,27 +219,31 @@ static _Atomic uint64_t *next_start(const row_stream *self)
                : NULL;
 }
 
-static bool look_ahead(row_stream *self, uint64_t start)
+/* Such an error will come again, after the rows before it. False if there is another kind. */
+static bool forget_bad_data(sp_env *env)
 {
-    sp_env *env = self->stream.env;
-    _Atomic uint64_t *known = next_start(self);
-    if (known == NULL || *known != 0 || !self->table->has_several_readers)
-        return true;
-    uint64_t next = start > self->split.end ? start : prove(self, self->split.end);
-    if (next == 0 && sp_ok(env))
-        next = skim(self, &self->source, start, self->split.end);
-    if (next != 0)
-        *known = next;
-    /* It will come again, after the rows before it. */
     if (env->error.status == SPILL_ERR_DATA)
         sp_error_take(env, NULL);
     return sp_ok(env);
 }
 
+static bool look_ahead(row_stream *self, _Atomic uint64_t *known, uint64_t start, uint64_t proven)
+{
+    sp_env *env = self->stream.env;
+    uint64_t next = start > self->split.end ? start : proven;
+    if (next == 0 && sp_ok(env)) {
+        sp_source_keep_from(env, &self->source, start);
+        next = skim(self, &self->source, start, self->split.end);
+    }
+    if (next != 0)
+        *known = next;
+    return forget_bad_data(env);
+}
+
 static void withdraw(row_stream *self)
 {
-    if (sp_cut_at_hand == &self->cut)
-        sp_cut_at_hand = NULL;
+    if (self->stream.env->cut_at_hand == &self->cut)
+        self->stream.env->cut_at_hand = NULL;
 }
 
 static bool seek(sp_stream *stream, size_t piece)
@@ -255,10 +260,17 @@ static bool seek(sp_stream *stream, size_t piece)
     self->done = false;
     if (!sp_source_begin(stream->env, &self->source, &self->split))
         return false;
+    /* The end is looked at first, so that the piece itself is then read in one sweep. */
+    _Atomic uint64_t *next = next_start(self);
+    bool is_awaited = next != NULL && *next == 0 && table->has_several_readers;
+    uint64_t proven = is_awaited ? prove(self, self->split.end) : 0;
+    if (!forget_bad_data(stream->env))
+        return false;
     bool is_first = self->split.start == 0 || self->split.start < file.rows_start;
     uint64_t start = is_first ? file.rows_start : find_start(self, file.rows_start);
-    if (!sp_ok(stream->env) || !look_ahead(self, start))
+    if (!sp_ok(stream->env) || (is_awaited && !look_ahead(self, next, start, proven)))
         return false;
+    sp_source_keep_no_more(&self->source);
     move_to(self, start);
     return true;
 }
@@ -357,7 +369,7 @@ static const sp_batch *next(sp_stream *stream)
                   : advance(self, &self->source, self->split.end, false) && vet(self)))
             return NULL;
     }
-    sp_cut_at_hand = cut;
+    self->stream.env->cut_at_hand = cut;
     self->columns[0].strings = cut->rows + self->given;
     self->batch.rows = sp_min(cut->count - self->given, stream->env->sizes.batch_rows);
     self->given += self->batch.rows;
@@ -368,11 +380,8 @@ static const sp_batch *next(sp_stream *stream)
 static void locate(sp_stream *stream, size_t row)
 {
     row_stream *self = (row_stream *)stream;
-    const sp_input *input = self->split.input;
-    unsigned long long number =
-        sp_source_line_number(stream->env, input, offset_of(self, self->columns[0].strings[row]));
-    if (number > 0)
-        sp_error_suffix(stream->env, " (%s, line %llu)", sp_input_name(input), number);
+    sp_source_locate(stream->env, self->split.input,
+                     offset_of(self, self->columns[0].strings[row]));
 }
 
 static void release(sp_stream *stream)

@@ -61,7 +61,7 @@ static bool turn_to_part(sp_env *env, output *out, size_t partition)
         return false;
     sp_file_close(&out->part);
     out->partition = partition;
-    sp_bulk_start(out->bulk, &out->part);
+    sp_bulk_start(out->bulk, &out->part, 0);
     return sp_part_path(env, out->publication, partition, &out->part_path) &&
            sp_file_open(env, &out->part, out->part_path.text, O_WRONLY | O_CREAT | O_EXCL, 0666);
 }
@@ -186,7 +186,7 @@ static bool keep_progress(sp_task *task)
     sp_draft_end end = {task->piece + 1, out->partition, sp_bulk_bytes(out->bulk)};
     if (!sp_bulk_finish(env, out->bulk) || !sp_output_draft_seal(env, &out->draft, end))
         return false;
-    sp_bulk_continue(out->bulk, current_file(out), end.bytes);
+    sp_bulk_start(out->bulk, current_file(out), end.bytes);
     return true;
 }
 
@@ -263,13 +263,13 @@ static bool start_output(sp_env *env, output *out)
 {
     sp_draft_end end = out->draft.end;
     if (end.pieces == 0) {
-        sp_bulk_start(out->bulk, &out->publication->file);
+        sp_bulk_start(out->bulk, &out->publication->file, 0);
         return out->header.bytes == 0 ||
                write_alone(env, out, (spill_str){out->header.data, out->header.bytes});
     }
     out->written = end.bytes > 0;
     out->partition = end.partition;
-    sp_bulk_continue(out->bulk, current_file(out), end.bytes);
+    sp_bulk_start(out->bulk, current_file(out), end.bytes);
     return (!out->publication->is_folder ||
             (sp_part_path(env, out->publication, end.partition, &out->part_path) &&
              sp_file_open(env, &out->part, out->part_path.text, O_WRONLY, 0))) &&

@@ -22,6 +22,11 @@ typedef struct sp_records {
     const uint64_t *hashes;  /* of the keys, in a shuffle */
 } sp_records;
 
+SP_INLINE spill_str sp_value_at(const spill_str *values, size_t index)
+{
+    return values != NULL ? values[index] : (spill_str){sp_empty, 0};
+}
+
 /* Something for such a view to show. */
 typedef struct sp_record_arrays {
     spill_str keys[SP_BATCH_ROWS];

@@ -149,7 +149,7 @@ static void log_records(sp_bundler *it, const sp_records *records)
     sp_table_add(&it->table, records, it->states);
     char *at = it->log + it->log_bytes;
     for (size_t i = 0; i < records->count; i++) {
-        spill_str value = records->values != NULL ? records->values[i] : (spill_str){sp_empty, 0};
+        spill_str value = sp_value_at(records->values, i);
         key_state *state = it->states[i];
         state->hash = records->hashes[i];
         state->bytes += (uint32_t)(LENGTH_BYTES + value.len);

@@ -26,11 +26,6 @@ SP_INLINE bool is_set(mark it)
     return atomic_load_explicit(it.byte, memory_order_relaxed) & it.bit;
 }
 
-SP_INLINE spill_str value_at(const sp_records *records, size_t i)
-{
-    return records->values != NULL ? records->values[i] : (spill_str){sp_empty, 0};
-}
-
 void sp_mates_add(sp_table *table, const sp_records *records)
 {
     /* Copies that the stores below cannot alias. */
@@ -39,7 +34,7 @@ void sp_mates_add(sp_table *table, const sp_records *records)
     for (size_t i = 0; i < in.count; i++) {
         sp_table_prefetch_slot(&local, in.hashes[sp_min(i + AHEAD, in.count - 1)]);
         spill_str key = in.keys[i];
-        spill_str value = value_at(&in, i);
+        spill_str value = sp_value_at(in.values, i);
         uint32_t hash = (uint32_t)in.hashes[i];
         uint32_t *slot;
         const char *older = sp_table_probe(&local, key, hash, &slot);
@@ -76,7 +71,7 @@ bool sp_mates_pass(const sp_env *env, sp_passing *passing, sp_joined *out)
             continue;
         }
         spill_str key = out->keys[count] = in.keys[i];
-        own[count] = value_at(&in, i);
+        own[count] = sp_value_at(in.values, i);
         other[count] = it != NULL ? (spill_str){(char *)(it + 1) + key.len, it->value_bytes}
                                   : (spill_str){NULL, 0};
         bytes += key.len + own[count].len + other[count].len;

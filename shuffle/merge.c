@@ -1,5 +1,7 @@
 #include "shuffle/merge.h"
 
+#include "partition/records.h"
+
 /* Each value of a batch may bring its state's old value along. */
 enum { ITEMS_MAX = 2 * SP_BATCH_ROWS };
 
@@ -157,8 +159,7 @@ bool sp_merger_add(sp_merger *merger, void *const *states, const spill_str *valu
                 bytes += state->bytes;
             }
             state->waiting = 1;
-            merger->items[items++] =
-                (item){state, values != NULL ? values[next] : (spill_str){sp_empty, 0}};
+            merger->items[items++] = (item){state, sp_value_at(values, next)};
         }
         for (size_t i = 0; i < items; i++)
             merger->items[i].state->waiting = 0;

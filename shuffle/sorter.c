@@ -234,7 +234,7 @@ bool sp_sorter_add(sp_sorter *sorter, const sp_records *records, uint32_t tag)
         SP_ITEM_HEAD_BYTES_MAX + hash_bytes + tag_bytes + sizeof(sp_sort_entry) + ENTRY_BYTES;
     for (size_t i = 0; i < records->count; i++) {
         spill_str key = records->keys[i];
-        spill_str value = records->values != NULL ? records->values[i] : (spill_str){sp_empty, 0};
+        spill_str value = sp_value_at(records->values, i);
         size_t bytes = key.len + value.len + extra_bytes;
         if (SP_RARELY(sorter->used_bytes + sorter->count * ENTRY_BYTES + bytes >
                       sorter->capacity_bytes) &&

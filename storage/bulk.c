@@ -50,12 +50,7 @@ void sp_bulk_free(sp_env *env, sp_bulk *bulk)
     sp_free(env, bulk);
 }
 
-void sp_bulk_start(sp_bulk *bulk, sp_file *file)
-{
-    sp_bulk_continue(bulk, file, 0);
-}
-
-void sp_bulk_continue(sp_bulk *bulk, sp_file *file, uint64_t bytes)
+void sp_bulk_start(sp_bulk *bulk, sp_file *file, uint64_t bytes)
 {
     sp_file_go_cached(file);
     bulk->file = file;

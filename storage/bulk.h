@@ -18,10 +18,8 @@ SP_MUST_USE sp_bulk *sp_bulk_open(sp_env *env, size_t memory_bytes);
 /* Accepts NULL. */
 void sp_bulk_free(sp_env *env, sp_bulk *bulk);
 
-/* Borrows an empty regular file. */
-void sp_bulk_start(sp_bulk *bulk, sp_file *file);
-/* Likewise, for one of so many bytes, which may have just been finished. */
-void sp_bulk_continue(sp_bulk *bulk, sp_file *file, uint64_t bytes);
+/* Borrows a regular file of so many bytes, which may have just been finished. */
+void sp_bulk_start(sp_bulk *bulk, sp_file *file, uint64_t bytes);
 uint64_t sp_bulk_bytes(const sp_bulk *bulk);
 SP_MUST_USE bool sp_bulk_write(sp_env *env, sp_bulk *bulk, const char *data, size_t bytes);
 /* The file is then complete, but not synced. */

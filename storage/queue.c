@@ -1,5 +1,6 @@
 #include "storage/queue.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <liburing.h>
 
@@ -61,12 +62,15 @@ static bool finish_plainly(sp_env *env, const sp_request *request, size_t done_b
 }
 
 /* Submits what is queued and lands one request. Memory must not be freed under the kernel, so
- * this cannot give up; the errors that a valid ring can meet here are all passing ones. */
+ * this cannot give up; a lasting error means that the program has closed the ring. */
 static sp_request *land_one(sp_queue *queue)
 {
     struct io_uring_cqe *completion;
-    while (io_uring_peek_cqe(&queue->ring, &completion) != 0)
-        io_uring_submit_and_wait(&queue->ring, 1);
+    while (io_uring_peek_cqe(&queue->ring, &completion) != 0) {
+        __attribute__((unused)) int result = io_uring_submit_and_wait(&queue->ring, 1);
+        assert(result >= 0 || result == -EINTR || result == -EAGAIN || result == -EBUSY ||
+               result == -ENOMEM);
+    }
     sp_request *request = io_uring_cqe_get_data(completion);
     request->result = completion->res;
     request->state = SP_REQUEST_LANDED;

@@ -192,7 +192,9 @@ const sp_file *sp_scratch_file(const sp_scratch *scratch, uint16_t file)
 
 bool sp_scratch_advise(sp_env *env)
 {
+    bool is_full = strstr(env->error.message, "cannot write") != NULL;
     if (env->error.status == SPILL_ERR_IO)
-        sp_error_suffix(env, "; free some space or choose another scratch folder (--tmp)");
+        sp_error_suffix(env, "; %schoose another scratch folder (--tmp)",
+                        is_full ? "free some space or " : "");
     return false;
 }

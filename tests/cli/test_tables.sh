@@ -93,6 +93,14 @@ test_joins() {
     refused 2 "not of one format" spill join e.csv a.jsonl --by n=k
 }
 
+test_a_name_gives_the_format_under_any_compression() {
+    printf 'b,a\n2,x\n1,y\n' >plain.csv
+    for extension in gz zst zstd lz4 bz2 xz; do
+        spill sort plain.csv --by b -o "sorted.csv.$extension"
+        gives 'b,a/2,x/1,y/' spill sort "sorted.csv.$extension" --by a
+    done
+}
+
 test_a_columns_name_is_data() {
     # shellcheck disable=SC2016
     local name='") ; sys.error("${x}\n'
@@ -141,6 +149,8 @@ test_what_is_ambiguous_says_what_settles_it() {
     refused 1 't.csv, line 1: cannot tell whether this line is the header or a title' spill count t.csv
     gives 'rome>1/' spill count t.csv --by city --skip 1
     gives '2/' spill -e 'sc.csv("t.csv", sep = ";", skip = 0).count()'
+    printf 'name,age\nbob,NA,\nann,3,\ncy,4,\n' >short.csv
+    refused 1 'short.csv, line 2: the row has 3 fields' spill count short.csv --by 1
 }
 
 test_the_separator_comes_from_the_header() {
@@ -179,6 +189,11 @@ test_long_rows_are_neither_dropped_nor_passed_in_silence() {
     printf 'a,b\n1,2\n3,4,5\n' >wide.csv
     refused 1 'wide.csv, line 3: the row has 3 fields, and the header 2' spill count wide.csv
     has "$(spill -e 'sc.csv("wide.csv").count()' 2>&1)" 'wide.csv, line 3: this row'
+    printf 'b,a\n0,9\n' >other.csv
+    spill -e 'sc.csv("other.csv") ++ sc.csv("wide.csv")' -o wide.tsv 2>/dev/null
+    gives 'b>a/0>9/2>1/4>3>5/' cat wide.tsv
+    spill -e 'sc.csv("other.csv") ++ sc.csv("wide.csv", header = false)' -o wide.jsonl
+    gives '{"b":"3","a":"4","3":"5"}/' tail -1 wide.jsonl
 }
 
 test_a_missing_field_names_the_file_and_line() {

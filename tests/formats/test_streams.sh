@@ -33,6 +33,14 @@ test_zeroes_may_follow_a_member_but_nothing_else() {
     same "$(spill sort padded.gz)" a
     { echo a | gzip && echo "and then some other text"; } >trailed.gz
     refused 1 "trailed.gz is gzip data that is damaged" spill sort trailed.gz
+    { echo a | gzip && echo b; } >trailed.gz
+    refused 1 "or followed by something else" spill sort trailed.gz
+}
+
+test_rarer_starts_of_a_file_are_known() {
+    { printf '\x5A\x2A\x4D\x18\1\0\0\0!' && echo a | zstd; } >skipping
+    printf '\0\0\xFE\xFF\0\0\0b' >utf-32be
+    same "$(spill sort skipping) $(spill sort utf-32be)" "a b"
 }
 
 test_a_window_that_cannot_fit_is_refused_with_the_memory_that_it_needs() {

@@ -32,7 +32,7 @@ echo 'someone:{PLAIN}open-sesame' >"$root/passwords"
 cat >"$root/nginx.conf" <<CONF
 daemon off; master_process off; pid $root/nginx/pid; events {}
 http {
-    log_format plain '\$status \$http_range'; access_log $root/nginx/requests plain;
+    log_format plain '\$status \$http_range \$body_bytes_sent'; access_log $root/nginx/requests plain;
     client_body_temp_path $root/nginx; proxy_temp_path $root/nginx; fastcgi_temp_path $root/nginx;
     uwsgi_temp_path $root/nginx; scgi_temp_path $root/nginx;
     server {

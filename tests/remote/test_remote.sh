@@ -297,6 +297,14 @@ test_http_uses_ranges_where_there_are_any() {
     fails_to_read "$http/missing" 'answered 404 (not found)'
 }
 
+test_a_table_without_quotes_is_fetched_once() {
+    : >"$root/nginx/requests"
+    same "$(run -e "sc.csv(\"$http/numbers\", header = false).map(_(0).toLong).reduce(_ + _)" --threads 3)" \
+        "$(awk '{ sum += $1 } END { printf "%.0f", sum }' "$root/web/numbers")"
+    [ "$(awk '{ sum += $3 } END { print sum }' "$root/nginx/requests")" -lt \
+        $(($(wc -c <"$root/web/numbers") * 3 / 2)) ] || fail "$(cat "$root/nginx/requests")"
+}
+
 test_a_body_cut_short_is_never_data() {
     for manner in ranges chunks; do
         fault GET cut after=1 times=2
