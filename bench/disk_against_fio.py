@@ -7,6 +7,7 @@ compared. Exits with 1 if any two are more than 15% apart.
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -31,9 +32,12 @@ def run_spill(options: Options, test: str, block: str, seconds: int) -> Any:
 
 
 def run_fio(options: Options, file: Path, *settings: str) -> Any:
+    """Like the engine's, its large buffers are in huge pages, which can triple a queue's speed."""
+    environment = {**os.environ, "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
     return json.loads(subprocess.check_output([
         "fio", "--name=check", "--output-format=json", f"--filename={file.name}",
-        f"--size={options.size}", "--randrepeat=0", *settings], cwd=file.parent))["jobs"][0]
+        f"--size={options.size}", "--randrepeat=0", *settings,
+    ], cwd=file.parent, env=environment))["jobs"][0]
 
 
 def fio_rate(options: Options, file: Path, figure: Any) -> float:

@@ -34,7 +34,7 @@ static bool read_tail(sp_env *env, const sp_input *input, const sp_file *file, u
     return true;
 }
 
-static bool examine(sp_env *env, sp_input *input)
+bool sp_input_examine(sp_env *env, sp_input *input)
 {
     if (input->object != NULL) {
         input->bytes = input->object->bytes;
@@ -139,7 +139,8 @@ bool sp_inputs_identify(sp_env *env, sp_inputs *inputs, bool may_wait, sp_digest
                         const char **doubt)
 {
     for (sp_input *input = inputs->each; input < inputs->each + inputs->count; input++) {
-        if (!sp_keep_going(env) || (!inputs->settled && !examine(env, input)))
+        if (!sp_keep_going(env) ||
+            (!inputs->settled && !inputs->examined && !sp_input_examine(env, input)))
             return false;
         const char *why = identify(input, may_wait, digest);
         if (*doubt == NULL)

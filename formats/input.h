@@ -37,6 +37,7 @@ typedef struct sp_input {
 /* The files that a source or a callback reads. Once settled they are not examined again, so that
  * every dataset that shares them sees the same bytes. */
 typedef struct sp_inputs {
+    bool examined; /* by their owner, already */
     bool settled;
     size_t count;
     sp_input each[];
@@ -46,7 +47,10 @@ typedef struct sp_inputs {
 SP_MUST_USE sp_inputs *sp_inputs_make(sp_env *env, sp_arena *arena, const char *const *paths,
                                       size_t count);
 
-/* Examines them unless they are settled, taking nothing from a stream, and adds their identities to
+/* Learns its size and identity. It takes nothing from a stream, and any thread may do it. */
+SP_MUST_USE bool sp_input_examine(sp_env *env, sp_input *input);
+
+/* Examines them unless they are examined or settled, and adds their identities to
  * digest. Sets *doubt, unless it is set, to why a later run cannot rely on those. A change within
  * the clock's tick would not show, so with may_wait this lets the tick pass. */
 SP_MUST_USE bool sp_inputs_identify(sp_env *env, sp_inputs *inputs, bool may_wait,

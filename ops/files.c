@@ -3,6 +3,8 @@
 #include "formats/decoder.h"
 #include "formats/passes.h"
 
+enum { FILES_PER_TASK = 64 };
+
 typedef struct source {
     sp_path_rules rules;
     const void *args;
@@ -83,6 +85,42 @@ static bool open_stream(spill_ctx *ctx, sp_input *input)
     return input->spool != NULL || sp_input_open_stream(&ctx->env, input, ctx->scratch);
 }
 
+typedef struct examination {
+    const source *source;
+    bool is_text;
+} examination;
+
+static bool is_local_file(const sp_input *input)
+{
+    return !input->is_stream && input->object == NULL;
+}
+
+static bool examine_some(sp_env *env, void *arg, size_t task)
+{
+    const examination *it = arg;
+    sp_inputs *files = it->source->files;
+    for (size_t i = task * FILES_PER_TASK; i < sp_min((task + 1) * FILES_PER_TASK, files->count);
+         i++) {
+        sp_input *input = &files->each[i];
+        if (!sp_keep_going(env) || !sp_input_examine(env, input) ||
+            (it->is_text && is_local_file(input) &&
+             !sp_decoder_choose(env, input, it->source->encoding)))
+            return false;
+    }
+    return true;
+}
+
+/* With many small files this is much of the job, so the workers share it. */
+static bool examine(spill_ctx *ctx, examination it)
+{
+    sp_inputs *files = it.source->files;
+    sp_tasks tasks = {examine_some, &it, ctx->workers,
+                      .end = sp_div_up(files->count, FILES_PER_TASK)};
+    files->examined = files->settled || (tasks.end > 1 ? sp_pool_run(ctx->pool, &tasks)
+                                                       : examine_some(&ctx->env, &it, 0));
+    return files->examined;
+}
+
 /* Unless the list is settled, visits each file that can be read: a stream only if it is not dry. */
 static bool find_files(spill_ds *ds, bool dry, bool is_text,
                        bool (*visit)(spill_ds *ds, sp_input *input))
@@ -94,8 +132,8 @@ static bool find_files(spill_ds *ds, bool dry, bool is_text,
         it->files = sp_paths_resolve(env, &ctx->arena, it->paths, it->path_count, it->rules);
     sp_inputs *files = it->files;
     sp_fingerprint *print = &ds->facts.print;
-    /* All are examined before any is opened, so that a wrong name is reported at once. */
-    if (files == NULL ||
+    /* All are examined before any stream is opened, so that a wrong name is reported at once. */
+    if (files == NULL || !examine(ctx, (examination){it, is_text}) ||
         !sp_inputs_identify(env, files, ctx->has_checkpoints, &print->digest, &print->unknown) ||
         (!files->settled && !sp_inputs_ready(env, files, ctx->scratch,
                                              !is_text ? SP_COPY_ALL
@@ -136,7 +174,7 @@ static bool choose_decoder(spill_ds *ds, sp_input *input)
 {
     spill_ctx *ctx = ds->ctx;
     source *it = source_of(ds);
-    return sp_decoder_choose(&ctx->env, input, it->encoding) &&
+    return (is_local_file(input) || sp_decoder_choose(&ctx->env, input, it->encoding)) &&
            (!input->is_decoded || input->passes != NULL ||
             sp_passes_make(&ctx->env, &ctx->arena, it->files, ctx->scratch));
 }

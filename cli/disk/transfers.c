@@ -9,7 +9,6 @@
  */
 #include <errno.h>
 #include <math.h>
-#include <sys/mman.h>
 
 #include "cli/disk/rig.h"
 #include "storage/queue.h"
@@ -203,8 +202,6 @@ static bool time_transfer(transfer *it, double seconds, rate *out)
     if (!set_direct(target, it->way.direct) ||
         (it->memory = sp_alloc_pages(target->env, memory_bytes)) == NULL)
         return false;
-    /* The engine's buffers are too small for huge pages, which can triple a deep queue's speed. */
-    madvise(it->memory, memory_bytes, MADV_NOHUGEPAGE);
     memset(it->memory, 1, memory_bytes); /* so that no page fault is timed */
 
     uint64_t whole = target->bytes - target->bytes % it->block_bytes;
