@@ -8,7 +8,8 @@
 #include "checkpoint/label.h"
 #include "storage/catalogue.h"
 
-enum { NAME_DIGITS = 32 };
+/* With fewer digits, a label such as "10" would often be the start of another's name. */
+enum { NAME_DIGITS = 32, START_DIGITS_MIN = 6 };
 
 typedef struct listing {
     const char *folder;
@@ -59,7 +60,7 @@ bool sp_journals_list(sp_env *env, const char *folder,
 bool sp_journal_matches(sp_env *env, const sp_listed *it, const char *id, bool *matches)
 {
     size_t len = strlen(id);
-    *matches = len > 0 && strncmp(it->name, id, len) == 0;
+    *matches = len >= START_DIGITS_MIN && strncmp(it->name, id, len) == 0;
     sp_buffer lines = {0};
     bool ok = *matches || len == 0 || sp_label_peek(env, it->path, &lines);
     spill_str label = sp_label_value(&lines, "label", 0);

@@ -31,7 +31,7 @@ SP_MUST_USE bool sp_journals_list(sp_env *env, const char *folder,
                                   bool (*visit)(sp_env *env, void *arg, const sp_listed *it),
                                   void *arg);
 
-/* Whether id is the start of a journal's name, or its label. */
+/* Whether id is a journal's label, or the first 6 or more digits of its name. */
 SP_MUST_USE bool sp_journal_matches(sp_env *env, const sp_listed *it, const char *id,
                                     bool *matches);
 

@@ -20,7 +20,7 @@ static const char help[] =
     "  spill checkpoint verify [ID...]  read every block; the next job recomputes what is damaged\n"
     "  spill checkpoint rm     ID...    remove these\n"
     "  spill checkpoint gc              remove all but complete checkpoints\n"
-    "\nAn ID is a label, or the start of an id that ls shows.\n"
+    "\nAn ID is a label, or the first 6 or more digits of an id that ls shows.\n"
     "Nothing is removed that a running job holds, or that spill did not make.\n"
     "\nOptions:\n"
     "  -d, --dir DIR  the folder (default: .spill)\n";

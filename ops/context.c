@@ -240,6 +240,7 @@ spill_status spill_close(spill_ctx *ctx, spill_error *err)
     sp_store_release(env, ctx->lists);
     sp_progress_end(ctx);
     sp_buffer_free(env, &ctx->accumulators);
+    sp_buffer_free(env, &ctx->versions);
     sp_scratch_free(env, ctx->scratch);
     for (unsigned i = 0; ctx->pool != NULL && i < ctx->workers; i++)
         sp_queue_close(sp_pool_env(ctx->pool, i));

@@ -34,6 +34,7 @@ struct spill_ctx {
     size_t actions;         /* that have asked for a memo */
     sp_buffer bequests; /* the fingerprints of freed datasets, whose progress is to be removed */
     sp_buffer accumulators;
+    sp_buffer versions; /* each callback that has been given one, with it */
 
     sp_arena arena;   /* for the datasets that are being made: see ops/lifetime.h */
     sp_arena lasting; /* for what lasts until the end */

@@ -165,8 +165,9 @@ static spill_ds *fold_lists(spill_ds *lists, const sp_type *key, const spill_fol
         return ctx->inert;
     it.kernel.print = it.add->print;
     sp_digest_add(&it.kernel.print.digest, it.zero.ptr, it.zero.len);
-    if (it.start != NULL && options->version == NULL)
-        sp_fingerprint_add_code(&it.kernel.print, (void (*)(void))it.start);
+    if (it.start != NULL &&
+        !sp_function_add_code(ctx, &it.kernel.print, (void (*)(void))it.start, options->version))
+        return ctx->inert;
     if (it.add->files->count > 0)
         sp_fingerprint_doubt(&it.kernel.print, "a fold reads files");
     const recipe *kept = sp_arena_copy(env, &ctx->arena, &it, sizeof it);

@@ -41,6 +41,32 @@ static bool copy_files(spill_ctx *ctx, sp_function *function, const char *const 
     return function->files != NULL;
 }
 
+typedef struct versioned {
+    void (*code)(void);
+    sp_digest version;
+} versioned;
+
+/* Callbacks that share a version are told apart by the order of their first use. */
+bool sp_function_add_code(spill_ctx *ctx, sp_fingerprint *print, void (*code)(void),
+                          const char *version)
+{
+    if (version == NULL) {
+        sp_fingerprint_add_code(print, code);
+        return true;
+    }
+    versioned it = {.code = code};
+    sp_digest_text(&it.version, version);
+    const versioned *known = ctx->versions.data;
+    size_t count = ctx->versions.bytes / sizeof it;
+    size_t at = 0;
+    size_t namesakes = 0;
+    for (; at < count && memcmp(&known[at], &it, sizeof it) != 0; at++)
+        namesakes += memcmp(&known[at].version, &it.version, sizeof it.version) == 0;
+    sp_digest_text(&print->digest, version);
+    sp_digest_number(&print->digest, namesakes);
+    return at < count || sp_buffer_append(&ctx->env, &ctx->versions, &it, sizeof it);
+}
+
 const sp_function *sp_function_make(spill_ctx *ctx, sp_function function,
                                     const spill_fn_options *options)
 {
@@ -50,11 +76,8 @@ const sp_function *sp_function_make(spill_ctx *ctx, sp_function function,
     /* It could reach any of them through a global. */
     function.print.tallies = ctx->accumulators.bytes > 0;
     sp_digest_number(&function.print.digest, ctx->accumulators.bytes);
-    if (options->version != NULL)
-        sp_digest_text(&function.print.digest, options->version);
-    else
-        sp_fingerprint_add_code(&function.print, function.code);
-    return copy_params(ctx, &function, options->params) &&
+    return sp_function_add_code(ctx, &function.print, function.code, options->version) &&
+                   copy_params(ctx, &function, options->params) &&
                    copy_files(ctx, &function, options->reads_files)
                ? sp_arena_copy(&ctx->env, &ctx->arena, &function, sizeof function)
                : NULL;

@@ -28,6 +28,10 @@ typedef struct sp_function {
 SP_MUST_USE const sp_function *sp_function_make(spill_ctx *ctx, sp_function function,
                                                 const spill_fn_options *options);
 
+/* Adds a callback's code to a fingerprint, or else the version that stands for it. */
+SP_MUST_USE bool sp_function_add_code(spill_ctx *ctx, sp_fingerprint *print, void (*code)(void),
+                                      const char *version);
+
 /* Adds the function to the dataset's fingerprint. */
 SP_MUST_USE bool sp_function_identify(spill_ds *ds, const sp_function *function, bool dry);
 

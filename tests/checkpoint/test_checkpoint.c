@@ -397,12 +397,37 @@ static void jobs_that_share_a_checkpoint_compute_it_once(void **state)
     assert_int_equal(calls, LINES);
 }
 
+static void to_zero(spill_call *call, const spill_row *in)
+{
+    (void)in;
+    SPILL_EMIT(call, spill_i64(0));
+}
+
+static void two_callbacks_with_one_version_are_told_apart(void **state)
+{
+    (void)state;
+    write_input(0);
+    for (int runs = 0; runs < 2; runs++) {
+        spill_ctx *ctx = open_plain();
+        spill_ds *lines = spill_text_file(ctx, "input");
+        for (int64_t i = 0; i < 2; i++) {
+            spill_ds *ds = spill_map(lines, i == 0 ? to_zero : to_number, "Long",
+                                     &(spill_fn_options){.version = "1"});
+            const spill_row *most = spill_reduce(spill_checkpoint(ds, NULL), SPILL_MAX);
+            assert_int_equal(spill_get_i64(most, 0), i * (LINES - 1));
+            assert_int_equal(spill_checkpoint_reused(ds), runs);
+        }
+        close_ok(ctx);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(the_next_run_reuses_it_whatever_its_memory_and_threads),
         TEST(nothing_stale_is_reused),
         TEST(a_version_stands_for_the_code),
+        TEST(two_callbacks_with_one_version_are_told_apart),
         TEST(what_cannot_be_identified_serves_one_context),
         TEST(a_checkpoint_cuts_the_lineage),
         TEST(an_interrupted_job_computes_only_what_is_missing),
