@@ -132,6 +132,9 @@ static bool prepare(sp_step *step)
 {
     poll *it = poll_of(step);
     sp_step_follow(step);
+    /* A job that meets damage starts again. */
+    it->drawn = 0;
+    memset(it->shares, 0, it->share_count * sizeof *it->shares);
     it->pieces = step->pieces;
     step->pieces = sp_min(it->pieces, it->share_count);
     uint64_t seed = sp_load64(&it->deadline_seconds);

@@ -39,7 +39,8 @@ static bool drop_from(spill_ds *ds)
             runs = true;
         }
     }
-    bool result = is_damaged(ds->result);
+    /* Without an input, it holds the only copy of what the program gave. */
+    bool result = is_damaged(ds->result) && ds->is.inputs[0] != NULL;
     bool cache = is_damaged(ds->cache);
     bool checkpoint = is_damaged(ds->checkpointed) && ds->checkpoint != NULL && !ds->severed &&
                       /* Stored lists may still refer to it. */

@@ -153,15 +153,64 @@ static void a_later_format_is_refused_by_name(void **state)
     close_ok(ctx);
 }
 
+static void damage_to_the_programs_own_records_is_an_error(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_noting(&(attempt){0});
+    spill_ds *given = spill_parallelize(ctx, "Long", SPILL_VALUES(spill_i64(1), spill_i64(2)), 1);
+    ((char *)given->result->pieces[0].sequence.root.memory)[30] ^= 1;
+    for (int action = 0; action < 2; action++) {
+        sum_of(given);
+        assert_failed(ctx, SPILL_ERR_DAMAGED, "damaged");
+    }
+    close_ok(ctx);
+}
+
+static void an_estimate_that_meets_damage_starts_afresh(void **state)
+{
+    (void)state;
+    write_inputs(LINES);
+    attempt it = {0};
+    spill_ctx *ctx = open_noting(&it);
+    spill_ds *cached = spill_persist(pairs_in(ctx, "left"));
+    sum_of(cached);
+    ((char *)cached->cache->pieces[5].sequence.root.memory)[40] ^= 1;
+    spill_estimate count;
+    spill_count_approx(cached, 1000, 0.95, &count);
+    assert_contains(it.notices, "; recomputing");
+    assert_int_equal(count.low, LINES);
+    assert_int_equal(count.high, LINES);
+    close_ok(ctx);
+}
+
+static void a_short_label_is_not_taken_for_the_start_of_an_id(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_noting(&(attempt){0});
+    spill_ds *ds = spill_checkpoint(spill_range(ctx, 0, 7, 1), NULL);
+    count_of(ds);
+    const char *id = strrchr(ds->checkpointed->store->folder, '/') + 1;
+    char start[8];
+    snprintf(start, sizeof start, "%.6s", id);
+    assert_int_equal(count_of(spill_checkpoint_file(ctx, start)), 7);
+    start[2] = '\0';
+    spill_checkpoint_file(ctx, start);
+    assert_failed(ctx, SPILL_ERR_USAGE, "has no checkpoint");
+    close_ok(ctx);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_damaged_piece_of_a_cache_is_recomputed_alone),
         TEST(a_damaged_run_is_recomputed),
         TEST(damage_to_one_side_of_a_join_spares_the_other),
+        TEST(damage_to_the_programs_own_records_is_an_error),
+        TEST(an_estimate_that_meets_damage_starts_afresh),
         TEST(without_its_inputs_a_checkpoint_names_the_damage_and_serves_the_rest),
         TEST(a_new_segment_never_passes_for_a_lost_one),
         TEST(a_later_format_is_refused_by_name),
+        TEST(a_short_label_is_not_taken_for_the_start_of_an_id),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
