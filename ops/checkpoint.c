@@ -156,7 +156,6 @@ static bool cut_lineage(sp_step *step)
     sp_stored_release(env, ds->salvaged);
     ds->salvaged = NULL;
     ds->checkpointed = sp_stored_hold(step->stored);
-    ds->depth = 0;
     return ok;
 }
 

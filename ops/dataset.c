@@ -48,16 +48,22 @@ spill_ds *sp_dataset_refuse(spill_ctx *ctx, const char *format, ...)
     return ctx->inert;
 }
 
+void sp_dataset_find_depth(spill_ds *ds)
+{
+    ds->depth = 0;
+    for (size_t i = 0; ds->checkpointed == NULL && i < 2 && ds->is.inputs[i] != NULL; i++)
+        ds->depth = sp_max(ds->depth, ds->is.inputs[i]->depth + 1);
+}
+
 spill_ds *sp_dataset_make(spill_ctx *ctx, sp_definition definition, size_t args_bytes)
 {
     sp_env *env = &ctx->env;
     spill_ds made = {.is = definition, .ctx = ctx, .ordered = !definition.op->shuffles};
     if (!sp_ok(env))
         return ctx->inert;
-    for (size_t i = 0; i < 2 && definition.inputs[i] != NULL; i++) {
-        made.depth = sp_max(made.depth, definition.inputs[i]->depth + 1);
+    for (size_t i = 0; i < 2 && definition.inputs[i] != NULL; i++)
         made.ordered &= definition.inputs[i]->ordered || definition.op->orders;
-    }
+    sp_dataset_find_depth(&made);
     if (made.depth > SP_LINEAGE_MAX)
         return sp_dataset_refuse(ctx, "%s: a lineage is limited to %d steps; a checkpoint cuts it",
                                  definition.name, SP_LINEAGE_MAX);

@@ -91,6 +91,9 @@ const sp_type *sp_pair_type(spill_ctx *ctx, const sp_type *first, const sp_type 
 /* Records a mistake in a call, and gives the inert dataset. */
 SP_PRINTF(2) spill_ds *sp_dataset_refuse(spill_ctx *ctx, const char *format, ...);
 
+/* From its inputs': the steps since the last complete checkpoints. */
+void sp_dataset_find_depth(spill_ds *ds);
+
 /* Lists ds and its ancestors, oldest first, as far back as complete checkpoints. */
 SP_MUST_USE bool sp_dataset_lineage(spill_ds *ds, sp_buffer *datasets);
 

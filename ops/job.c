@@ -217,6 +217,7 @@ static bool prepare(sp_job *job)
             step->depth = step->weight = step->sieves = 0;
         }
         lay_out(step);
+        sp_dataset_find_depth(step->ds);
     }
     return true;
 }

@@ -246,12 +246,26 @@ static void the_last_checkpoint_is_mended_from_the_one_before(void **state)
     close_ok(ctx);
 }
 
+static void a_checkpoint_shortens_the_lineage_of_what_was_made_from_it_before(void **state)
+{
+    (void)state;
+    run_script(open_with((spill_options){.threads = 1}, (sp_tuning){0}),
+               "var r = sc.range(0, 1, 1, 1)\n"
+               "for (i <- 1 to 200) {\n"
+               "  for (j <- 1 to 99) r = r.map(_ + 1)\n"
+               "  r = r.localCheckpoint().map(_ + 1); r.count()\n"
+               "}\n"
+               "r",
+               "20000\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_thousand_rounds_of_a_script_stay_flat),
         TEST(so_does_each_kind_of_loop),
         TEST(what_a_script_can_still_reach_is_kept),
+        TEST(a_checkpoint_shortens_the_lineage_of_what_was_made_from_it_before),
         TEST(each_allocation_of_a_loop_fails_in_turn),
         TEST(a_c_loop_that_keeps_only_its_last_dataset_stays_flat),
         TEST(an_open_cursor_keeps_what_it_reads),
