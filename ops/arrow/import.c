@@ -103,8 +103,10 @@ static spill_ds *read_stream(import *it, const char *type_text)
     if (!sp_ok(env))
         sp_error_prefix(env, "import_arrow");
     sp_arena_free(env, &it->arena);
+    sp_gate_leave(it->gate);
     if (code == 0)
         schema.release(&schema);
+    sp_gate_enter(it->gate);
     return ds;
 }
 

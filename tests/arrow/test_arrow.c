@@ -352,11 +352,48 @@ static void every_fault_is_reported_and_leaks_nothing(void **state)
     }
 }
 
+static int (*get_whole_schema)(struct ArrowArrayStream *, struct ArrowSchema *);
+static int (*get_whole_array)(struct ArrowArrayStream *, struct ArrowArray *);
+
+static int get_first_field(struct ArrowArrayStream *stream, struct ArrowSchema *out)
+{
+    int code = get_whole_schema(stream, out);
+    out->children[1]->release(out->children[1]);
+    out->n_children = 1;
+    return code;
+}
+
+static int get_first_column(struct ArrowArrayStream *stream, struct ArrowArray *out)
+{
+    int code = get_whole_array(stream, out);
+    if (out->release != NULL) {
+        out->children[1]->release(out->children[1]);
+        out->n_children = 1;
+    }
+    return code;
+}
+
+static void the_only_column_may_be_a_struct(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_plain();
+    struct ArrowArrayStream stream =
+        exported(spill_parallelize(ctx, "((Long, String), Long)",
+                                   SPILL_VALUES(spill_i64(1), spill_cstr("a"), spill_i64(2)), 1));
+    get_whole_schema = stream.get_schema;
+    get_whole_array = stream.get_next;
+    stream.get_schema = get_first_field;
+    stream.get_next = get_first_column;
+    assert_writes(spill_import_arrow(ctx, &stream, NULL), "1\ta\n");
+    close_ok(ctx);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(every_kind_of_record_survives),
         TEST(rows_keep_their_columns),
+        TEST(the_only_column_may_be_a_struct),
         TEST(names_come_back_and_flat_columns_fill_nested_tuples),
         TEST(what_does_not_fit_is_named),
         TEST(bytes_that_are_not_utf8_go_as_binary_only),
