@@ -11,6 +11,10 @@ enum {
     TLS_LINK_BYTES = 1 << 20,
 };
 
+/* Those just before it have all the functions, but sign requests to S3 wrongly. */
+enum { VERSION_MIN = CURL_VERSION_BITS(7, 87, 0) };
+#define NEEDS "URLs need libcurl 7.87 or later"
+
 /* A link keeps so many connections while idle: WebHDFS has a name node and a data node. */
 enum { IDLE_CONNECTIONS = 2, ATTEMPTS = 8, TIMEOUT_SECONDS = 60 };
 
@@ -35,7 +39,10 @@ static bool load(sp_env *env, sp_client *client)
 #define FIND(name) ok = ok && (*(void **)&client->name = dlsym(library, "curl_" #name)) != NULL;
     SP_CURL_FUNCTIONS(FIND)
     if (!ok)
-        sp_fail(env, SPILL_ERR_IO, "URLs need libcurl 7.87 or later; install it (%s)", dlerror());
+        sp_fail(env, SPILL_ERR_IO, NEEDS "; install it (%s)", dlerror());
+    else if (client->version_info(CURLVERSION_FIRST)->version_num < VERSION_MIN)
+        ok = sp_fail(env, SPILL_ERR_IO, NEEDS ", not %s",
+                     client->version_info(CURLVERSION_FIRST)->version);
     if (library != NULL)
         dlclose(library);
     return ok && (client->global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ||

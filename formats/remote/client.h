@@ -19,7 +19,7 @@
     X(global_init) X(getdate) X(slist_append) X(slist_free_all) X(easy_init) X(easy_cleanup)       \
     X(easy_setopt) X(easy_getinfo) X(easy_pause) X(easy_strerror) X(multi_init) X(multi_cleanup)   \
     X(multi_setopt) X(multi_add_handle) X(multi_remove_handle) X(multi_perform) X(multi_poll)      \
-    X(multi_info_read) X(easy_header)
+    X(multi_info_read) X(easy_header) X(version_info)
 // clang-format on
 
 /* Open connections, for the requests of one thread at a time. */
