@@ -43,10 +43,4 @@ bool sp_files_prepare(sp_step *step);
 size_t sp_files_partition_of(const sp_step *step, size_t piece);
 void sp_files_release_step(sp_step *step);
 
-/* All of them, for the initializer of an operator that reads text in pieces. */
-#define SP_FILES_TEXT_METHODS                                                                      \
-    .takes_partitions = true, .release_dataset = sp_files_release, .describe = sp_files_describe,  \
-    .prepare = sp_files_prepare, .partition_of = sp_files_partition_of,                            \
-    .release = sp_files_release_step
-
 #endif

@@ -125,10 +125,8 @@ static bool start_storing(group_stream *self, size_t number)
     side *it = &self->sides[number];
     const sp_batch *items = &self->out->items[self->key_width + number]->batch;
     sp_env *env = self->stream.env;
-    spill_ctx *ctx = self->step->ds->ctx;
     if (self->lists == NULL)
-        self->lists = self->step->lists_escape ? sp_store_hold(ctx->lists)
-                                               : sp_store_temporary(env, ctx->scratch);
+        self->lists = sp_step_list_store(self->step, env);
     if (self->lists == NULL || !copy_span(self) ||
         (it->writer = sp_row_writer_open(env, self->lists, items->type)) == NULL)
         return false;

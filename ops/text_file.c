@@ -15,7 +15,14 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 static spill_ds *text_files(spill_ctx *ctx, const char *const *paths, size_t count,
                             sp_path_rules rules, const char *encoding)
 {
-    static const sp_operator op = {SP_FILES_TEXT_METHODS, .survey = survey, .open = open_stream};
+    static const sp_operator op = {.takes_partitions = true,
+                                   .survey = survey,
+                                   .release_dataset = sp_files_release,
+                                   .prepare = sp_files_prepare,
+                                   .partition_of = sp_files_partition_of,
+                                   .open = open_stream,
+                                   .release = sp_files_release_step,
+                                   .describe = sp_files_describe};
     return sp_files_text_source(ctx, (sp_definition){&op, "text_file", .type = &sp_type_string},
                                 paths, count, rules, encoding);
 }
