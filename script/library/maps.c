@@ -92,15 +92,6 @@ static const sp_method map_methods[] = {
      .refusal = " on a Set, which has no order; use toList first"},
     {MAP, "sorted sortBy sortWith reverse", "",
      .refusal = " on a Map, which has no order; use toSeq first"},
-
-    /* The groups, in the order that a Map keeps: see SP_FEW_KEYS. */
-    {"Iterable[(K, V)]", "$table", ": List[(K, List[V])]",
-     .body = "val all = this.$keyed\n"
-             "if (!all.$isStored) all.$tableInline else {\n"
-             "  val groups = all.$numberedGroups\n"
-             "  (if (groups.size > 4) groups else groups.sortBy(_._2.head._2))\n"
-             "    .map(g => (g._1, g._2.map(_._1)))\n"
-             "}"},
 };
 
 SP_TABLE(sp_map_table, "Maps and Sets", map_methods);

@@ -198,20 +198,6 @@ static const sp_method methods[] = {
     {ALL, "$nonEmpty", "(method: String): Iterable[A]",
      .body = "if (this.isEmpty) $fail(method + \" of an empty collection\"); this"},
     {ALL, "$orFail", "(method: String): A", .body = "this.$nonEmpty(method).$at(0)"},
-    /* In order of key, and each key's values in the order that they came. */
-    {"Iterable[(K, A)]", "$groups", ": List[(K, List[A])]",
-     .body = "val all = this.$keyed; if (all.$isStored) all.$groupsStored else all.$groupsInline"},
-    {"Iterable[(K, A)]", "$keyed", ": List[(K, A)]",
-     .body = "this.map(p => (p._1.$canonical, p._2))"},
-    {"Iterable[(K, A)]", "$numberedGroups", ": List[(K, List[(A, Int)])]",
-     .body = "this.zipWithIndex.map(p => (p._1._1, (p._1._2, p._2))).$groupsStored"},
-    {"Iterable[(K, A)]", "$groupsStored", ": List[(K, List[A])]",
-     .body =
-         "val all = this.$sort\n"
-         "val starts = all.indices.filter(i => i == 0 || all(i - 1)._1.$compare(all(i)._1) != 0)\n"
-         "starts.zip(starts.drop(1) :+ all.size).map { case (first, end) =>\n"
-         "  (all(first)._1, all.slice(first, end).map(_._2))\n"
-         "}"},
     /* Whether each item has a partner in `that`, where each can be only one's. */
     {ALL, "$matchedIn", "(that: Iterable[A]): List[(A, Boolean)]",
      .body = "val counts = that.groupBy(x => x).mapValues(_.size)\n"

@@ -1,0 +1,51 @@
+/* script/library/comparer.h: comparing and sorting the items of lists that are in memory. */
+#ifndef SPILL_SCRIPT_LIBRARY_COMPARER_H
+#define SPILL_SCRIPT_LIBRARY_COMPARER_H
+
+#include "script/library/library.h"
+
+typedef struct sp_comparer {
+    sp_site *site;
+    const sp_batch *items;
+    const spill_order *by;
+    size_t by_count;
+    bool prefix_decides;
+    const sp_node *less; /* decides instead */
+    const sp_frame *frame;
+} sp_comparer;
+
+/* The prefix orders most pairs without a look at the items. */
+typedef struct sp_ranked {
+    uint64_t prefix;
+    uint32_t row;
+} sp_ranked;
+
+/* For items that start with the key. The caller sets them. */
+sp_comparer sp_comparer_for(sp_site *site, const sp_ty *key);
+
+/* The items of the site's receiver. */
+static inline const sp_ty *sp_pair_of(const sp_site *site)
+{
+    return sp_arg_type(site, 0)->parts[0];
+}
+
+/* How many items the receiver's lists have in memory. Sets the most that one has. */
+size_t sp_count_items(const sp_site *site, size_t *longest);
+
+int sp_compare_by(const sp_comparer *it, const sp_batch *a, size_t a_row, const sp_batch *b,
+                  size_t b_row);
+
+void sp_rank(const sp_comparer *it, uint32_t first, size_t count, sp_ranked *all);
+
+bool sp_breaks_tie(const sp_comparer *it, size_t a_row, size_t b_row);
+
+SP_INLINE bool sp_precedes(const sp_comparer *it, sp_ranked a, sp_ranked b)
+{
+    return it->prefix_decides || a.prefix != b.prefix ? a.prefix < b.prefix
+                                                      : sp_breaks_tie(it, a.row, b.row);
+}
+
+/* Stable. all has room for twice the list, and gets its rows in order. */
+void sp_sort_inline(const sp_comparer *it, sp_list list, sp_ranked *all);
+
+#endif
