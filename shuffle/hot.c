@@ -154,17 +154,32 @@ static void fold(sp_hot *hot, const sp_batch *batch)
     }
 }
 
+/* Looks up the first so many rows. */
+static bool find_states(sp_hot *hot, const sp_batch *batch, size_t rows, size_t *missed)
+{
+    const spill_str *keys = sp_pack(&hot->packer, &(sp_batch){hot->key, rows, batch->columns});
+    if (keys == NULL)
+        return false;
+    *missed = look_up(hot, keys, rows);
+    sp_buffer_clear(hot->env, &hot->packer.bytes);
+    return true;
+}
+
 const sp_batch *sp_hot_absorb(sp_hot *hot, const sp_batch *batch)
 {
-    const spill_str *keys =
-        sp_pack(&hot->packer, &(sp_batch){hot->key, batch->rows, batch->columns});
-    if (keys == NULL ||
-        (hot->left == NULL && (hot->left = sp_builder_open(hot->env, batch->type)) == NULL))
+    if (hot->left == NULL && (hot->left = sp_builder_open(hot->env, batch->type)) == NULL)
         return NULL;
     if (hot->count == 0)
         use_places(hot, FIRST_BYTES / hot->place_bytes);
-    size_t missed = look_up(hot, keys, batch->rows);
-    sp_buffer_clear(hot->env, &hot->packer.bytes);
+    /* Without a key, all the rows go where the first does. */
+    size_t rows = hot->key->width == 0 ? sp_min(batch->rows, 1) : batch->rows, missed;
+    if (!find_states(hot, batch, rows, &missed))
+        return NULL;
+    for (void *state = hot->states[0]; rows < batch->rows; rows++) {
+        hot->states[rows] = state;
+        hot->missed[rows] = (uint16_t)rows;
+        missed += missed > 0;
+    }
     fold(hot, batch);
     return sp_builder_select(hot->left, batch, hot->missed, missed) ? &hot->left->batch : NULL;
 }
