@@ -100,7 +100,7 @@ static size_t capacity_for(const sp_machine *m, size_t bytes)
 /* If there is none of that size, makes room for one. */
 static sp_page *take_spare(sp_machine *m, size_t capacity)
 {
-    size_t bytes = m->top.used_bytes + capacity;
+    size_t bytes = capacity;
     for (sp_page **link = &m->spare_pages, *page; (page = *link) != NULL; link = &page->older) {
         if (page->bytes == capacity) {
             *link = page->older;
@@ -108,7 +108,8 @@ static sp_page *take_spare(sp_machine *m, size_t capacity)
         }
         bytes += page->bytes;
     }
-    if (bytes > SP_KERNEL_BATCHES * m->env->sizes.batch_bytes)
+    if (m->top.used_bytes + bytes > m->env->sizes.large_bytes ||
+        bytes > SP_KERNEL_BATCHES * m->env->sizes.batch_bytes)
         free_spares(m);
     return NULL;
 }
