@@ -18,6 +18,7 @@ import math
 import os
 import re
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -185,6 +186,7 @@ def benchmark(options: argparse.Namespace) -> int:
 
 
 def main() -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it cleans up.
     try:
         return benchmark(parse_options())
     except (OSError, subprocess.CalledProcessError) as error:

@@ -306,7 +306,7 @@ static sp_bookmark *bookmark_for(sp_machine *m, const sp_type *item, const sp_st
     if (best != NULL)
         return best;
     best = &m->bookmarks[m->next_bookmark++ % SP_BOOKMARKS];
-    if (best->item != item) {
+    if (best->item != NULL && !sp_type_equal(best->item, item)) {
         sp_row_reader_free(best->reader);
         best->reader = NULL;
     }

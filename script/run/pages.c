@@ -1,9 +1,9 @@
 #include "script/run/pages.h"
 
 #include "ops/context.h"
-#include "script/run/items.h"
+#include "script/run/columns.h"
 
-enum { KEPT_LISTS = 4, PASSES_MAX = 4, PAGE_BYTES_WANTED = 512 };
+enum { KEPT_LISTS = 3, PASSES_MAX = 4, PAGE_BYTES_WANTED = 512 };
 
 typedef struct paged_list {
     sp_stored_list list; /* whose store it holds */
@@ -81,7 +81,7 @@ static void make_pages(sp_machine *m, const sp_type *item, paged_list *it)
     sp_env *env = m->env;
     sp_pages *pages = &it->pages;
     sp_sequence items = it->list.items;
-    size_t room_bytes = sp_list_bytes_max(m);
+    size_t room_bytes = m->env->sizes.large_bytes / 2;
     uint64_t row_bytes = items.bytes / items.rows + 1;
     uint64_t entry_bytes = sizeof(sp_stored_list) + row_bytes + item->width * sizeof(spill_str);
     pages->rows_each = sp_max(sp_div_up(PAGE_BYTES_WANTED, row_bytes),
