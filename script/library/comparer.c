@@ -2,12 +2,12 @@
 
 enum { INSERTION_MAX = 8, COUNTING_MAX = 32, RADIX_MIN = 256 };
 
-sp_comparer sp_comparer_for(sp_site *site, const sp_ty *key)
+sp_comparer sp_comparer_for(sp_site *site, const sp_ty *key, const sp_batch *items)
 {
     spill_order *by = SP_ARRAY(site->m, spill_order, sp_width(key));
     size_t count = (size_t)(sp_ty_order(key, 0, false, by) - by);
     sp_kind kind = count == 1 ? key->storage->fields[0]->kind : SP_STRING;
-    return (sp_comparer){site, .by = by, .by_count = count,
+    return (sp_comparer){site, items, .by = by, .by_count = count,
                          .prefix_decides = kind == SP_LONG || kind == SP_DOUBLE};
 }
 

@@ -20,8 +20,8 @@ typedef struct sp_ranked {
     uint32_t row;
 } sp_ranked;
 
-/* For items that start with the key. The caller sets them. */
-sp_comparer sp_comparer_for(sp_site *site, const sp_ty *key);
+/* For items that start with the key. */
+sp_comparer sp_comparer_for(sp_site *site, const sp_ty *key, const sp_batch *items);
 
 /* The items of the site's receiver. */
 static inline const sp_ty *sp_pair_of(const sp_site *site)

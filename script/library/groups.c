@@ -37,8 +37,7 @@ static void group(sp_site *site)
     sp_machine *m = site->m;
     const sp_ty *key = sp_pair_of(site)->parts[0];
     const sp_type *value = sp_pair_of(site)->parts[1]->storage;
-    sp_comparer it = sp_comparer_for(site, key);
-    it.items = site->args[0]->items;
+    sp_comparer it = sp_comparer_for(site, key, site->args[0]->items);
     sp_list *lists = sp_result(site)->lists;
     size_t longest, count = 0;
     size_t total = sp_count_items(site, &longest);
@@ -77,8 +76,7 @@ static void firsts(sp_site *site)
     sp_machine *m = site->m;
     const sp_ty *key = sp_pair_of(site)->parts[0];
     const sp_type *value = sp_pair_of(site)->parts[1]->storage;
-    sp_comparer it = sp_comparer_for(site, key);
-    it.items = site->args[0]->items;
+    sp_comparer it = sp_comparer_for(site, key, site->args[0]->items);
     sp_list *lists = sp_result(site)->lists;
     size_t longest, count = 0;
     uint32_t *kept = SP_ARRAY(m, uint32_t, sp_count_items(site, &longest));

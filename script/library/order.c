@@ -21,11 +21,14 @@ static const sp_stored_list *sort_stored(const sp_comparer *it, const sp_stored_
 static void sort(sp_site *site)
 {
     sp_machine *m = site->m;
-    sp_comparer it =
-        sp_variant(site) == BY_LAMBDA ? (sp_comparer){site, .less = site->node->kids[1]}
-        : sp_variant(site) == BY_KEY  ? sp_comparer_for(site, sp_pair_of(site)->parts[0])
-                                      : sp_comparer_for(site, sp_last(site->node->kids[1])->type);
-    it.items = site->args[0]->items;
+    const sp_batch *items = site->args[0]->items;
+    const sp_node *lambda = sp_last(site->node);
+    sp_comparer it = sp_variant(site) == BY_LAMBDA
+                         ? (sp_comparer){site, items, .less = lambda}
+                         : sp_comparer_for(site,
+                                           sp_variant(site) == BY_KEY ? sp_pair_of(site)->parts[0]
+                                                                      : sp_last(lambda)->type,
+                                           items);
     sp_list *lists =
         memcpy(sp_result(site)->lists, site->args[0]->lists, site->rows * sizeof *lists);
     size_t longest;
@@ -117,7 +120,7 @@ static void compete(sp_consumer *consumer, sp_items items)
 static void least(sp_site *site, sp_consumer *next)
 {
     contest it = {{compete, site, NULL},
-                  sp_comparer_for(site, sp_pair_of(site)->parts[0]),
+                  sp_comparer_for(site, sp_pair_of(site)->parts[0], NULL),
                   next,
                   .leader = sp_lend_builder(site->m, sp_pair_of(site)->storage)};
     sp_each(site->m, site->node->kids[0], site->frame, &it.consumer);
