@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MAPPED_FROM_BYTES = 32 << 10, HUGE_PAGE_BYTES = 2 << 20, MALLOC_OVERHEAD_BYTES = 16 };
+enum { MAPPED_FROM_BYTES = 32 << 10, MALLOC_OVERHEAD_BYTES = 16 };
 
 typedef struct header {
     size_t charge_bytes;
@@ -94,14 +94,14 @@ static void *map(sp_env *env, void *memory, size_t bytes, bool huge)
 
     /* A mapping grows by moving onto a new one, since ThreadSanitizer follows mmap but not mremap.
      */
-    char *start = map_aligned(charge, huge ? HUGE_PAGE_BYTES : page);
+    char *start = map_aligned(charge, huge ? SP_HUGE_PAGE_BYTES : page);
     if (start == MAP_FAILED)
         return kernel_refused(env, charge - had);
     /* A move that fails may have unmapped its target, which another thread may have by now. */
     if (memory != NULL && mremap((char *)memory - page, had, charge, MREMAP_MAYMOVE | MREMAP_FIXED,
                                  start) == MAP_FAILED)
         return kernel_refused(env, charge - had);
-    if (charge >= HUGE_PAGE_BYTES)
+    if (charge >= SP_HUGE_PAGE_BYTES)
         madvise(start, charge, MADV_HUGEPAGE);
     header *head = (header *)(start + page) - 1;
     *head = (header){.charge_bytes = charge, .mapped = true};
@@ -110,7 +110,7 @@ static void *map(sp_env *env, void *memory, size_t bytes, bool huge)
 
 void *sp_alloc_pages(sp_env *env, size_t bytes)
 {
-    return map(env, NULL, bytes, bytes >= HUGE_PAGE_BYTES);
+    return map(env, NULL, bytes, bytes >= SP_HUGE_PAGE_BYTES);
 }
 
 void *sp_alloc(sp_env *env, size_t bytes)

@@ -8,7 +8,7 @@
 
 #include "base/env.h"
 
-enum { SP_PAD = 64 };
+enum { SP_PAD = 64, SP_HUGE_PAGE_BYTES = 2 << 20 };
 
 /* Padded, like every string that the engine holds. */
 extern const char sp_empty[SP_PAD];

@@ -36,7 +36,7 @@ def run_fio(options: Options, file: Path, *settings: str) -> Any:
     environment = {**os.environ, "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
     return json.loads(subprocess.check_output([
         "fio", "--name=check", "--output-format=json", f"--filename={file.name}",
-        f"--size={options.size}", "--randrepeat=0", *settings,
+        f"--size={options.size}", "--randrepeat=0", "--iomem_align=2m", *settings,
     ], cwd=file.parent, env=environment))["jobs"][0]
 
 
@@ -62,6 +62,8 @@ def transfers(options: Options, test: str, block: str) -> Pairs:
         for it in figures:
             way = (f"io_uring, depth {it['depth']}" if it["io_uring"]
                    else "pread, direct" if it["direct"] else "pread, buffered")
+            if not it["direct"]:
+                fio_rate(options, file, it)  # As with spill, the second try counts.
             yield (f"{test} {block}, {way}, MB/s", it["bytes_per_second"] / 1e6,
                    fio_rate(options, file, it) / 1e6)
 

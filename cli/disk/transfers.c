@@ -195,19 +195,27 @@ static bool time_buffered_write(transfer *it, uint64_t bytes_max, double seconds
     }
 }
 
+/* In huge pages, as the engine's are for large writes. */
+static size_t buffer_bytes(const transfer *it)
+{
+    return sp_round_up(it->way.depth * it->block_bytes, SP_HUGE_PAGE_BYTES);
+}
+
 static bool time_transfer(transfer *it, double seconds, rate *out)
 {
     test_file *target = it->target;
     size_t memory_bytes = it->way.depth * it->block_bytes;
     if (!set_direct(target, it->way.direct) ||
-        (it->memory = sp_alloc_pages(target->env, memory_bytes)) == NULL)
+        (it->memory = sp_alloc_pages(target->env, buffer_bytes(it))) == NULL)
         return false;
     memset(it->memory, 1, memory_bytes); /* so that no page fault is timed */
 
     uint64_t whole = target->bytes - target->bytes % it->block_bytes;
-    bool ok = it->way.direct          ? time_pass(it, UINT64_MAX, seconds, out)
-              : is_write(it->pattern) ? time_buffered_write(it, whole, seconds, out)
-                                      : time_pass(it, whole, seconds, out);
+    bool ok = !it->way.direct || time_pass(it, UINT64_MAX, seconds, out);
+    /* The second try counts: a virtual machine can take longer to provide the cache's memory than
+     * the disk to fill it. */
+    for (size_t tries = 0; ok && !it->way.direct && tries < 2; tries++)
+        ok = (is_write(it->pattern) ? time_buffered_write : time_pass)(it, whole, seconds / 2, out);
     sp_free(target->env, it->memory);
     return ok;
 }
@@ -222,8 +230,7 @@ static bool measure_pattern(rig *it, test_file *target, disk_test pattern)
             double seconds = start_figure(it, pattern);
             if ((one.way.direct && !found->has_direct) || (one.way.ring && !found->has_ring))
                 continue;
-            if (shared->used_bytes + one.way.depth * one.block_bytes + SPILL_MIB >
-                shared->limit_bytes)
+            if (shared->used_bytes + buffer_bytes(&one) + SPILL_MIB > shared->limit_bytes)
                 found->lacked_memory = true;
             else if (!time_transfer(&one, seconds, &found->transfers[pattern][block][i]))
                 return false;
