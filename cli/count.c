@@ -7,8 +7,9 @@
 #include <math.h>
 
 #include "cli/side.h"
-#include "formats/decimal.h"
-#include "formats/json_value.h"
+#include "formats/files/extension.h"
+#include "formats/text/decimal.h"
+#include "formats/rows/json_value.h"
 
 enum { TOTALS_MAX = 4, FIELDS_MAX = KEYS_MAX + 1 + TOTALS_MAX * AGGREGATES_MAX };
 

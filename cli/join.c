@@ -1,7 +1,7 @@
 /* cli/join.c: the verb join. A joined row is A's text, and then the rest of B's fields. */
 #include "cli/side.h"
 #include "cli/usage.h"
-#include "formats/csv.h"
+#include "formats/rows/csv.h"
 
 /* The callback's parameters. The last is followed by one for each key: its column in A, from 0. */
 enum { KIND, FORMAT, SEPARATOR, KEY_COUNT, LEFT_WIDTH, REST_WIDTH, POSITIONS };

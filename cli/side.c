@@ -6,8 +6,9 @@
 #include <stdlib.h>
 
 #include "cli/usage.h"
-#include "formats/csv.h"
-#include "formats/paths.h"
+#include "formats/files/extension.h"
+#include "formats/rows/csv.h"
+#include "formats/files/paths.h"
 #include "ops/context.h"
 
 enum { SHOWN_BYTES = 300 };

@@ -3,7 +3,7 @@
 #define SPILL_CLI_SIDE_H
 
 #include "cli/verbs.h"
-#include "formats/layout.h"
+#include "formats/rows/layout.h"
 
 /* The longest type is that of a count's totals. */
 enum { COLUMNS_MAX = KEYS_MAX + AGGREGATES_MAX + 2, TYPE_BYTES = 64 * COLUMNS_MAX };

@@ -6,7 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "formats/layout.h"
+#include "formats/files/extension.h"
+#include "formats/rows/layout.h"
 #include "ops/context.h"
 #include "script/syntax/lexer.h"
 

@@ -53,7 +53,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # That finds what is linked. libcurl is loaded later.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 (>= ${curl_min}) | libcurl3-gnutls (>= ${curl_min})")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 (>= ${curl_min})")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
 # For linking the static library.
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS g++ liblmdb-dev liblz4-dev liburing-dev libxxhash-dev

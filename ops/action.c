@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "checkpoint/folder.h"
-#include "formats/destination.h"
+#include "formats/files/destination.h"
 #include "formats/remote/object.h"
 #include "ops/progress.h"
 #include "ops/stage.h"

@@ -3,7 +3,7 @@
  * A piece is a range of the first's rows, each with all of one partition of the second. That is
  * read again for each row, unless it comes in a single batch.
  */
-#include "formats/splits.h"
+#include "formats/files/splits.h"
 #include "ops/gather.h"
 #include "ops/narrow.h"
 #include "ops/positions.h"

@@ -1,7 +1,7 @@
 /* ops/columns.c: Rows as records of their fields. */
-#include "formats/arrange.h"
-#include "formats/decimal.h"
-#include "formats/number.h"
+#include "formats/rows/arrange.h"
+#include "formats/text/decimal.h"
+#include "formats/text/number.h"
 #include "ops/narrow.h"
 #include "ops/table_file.h"
 

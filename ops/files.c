@@ -1,7 +1,7 @@
 #include "ops/files.h"
 
-#include "formats/decoder.h"
-#include "formats/passes.h"
+#include "formats/files/decoder.h"
+#include "formats/files/passes.h"
 
 enum { FILES_PER_TASK = 64 };
 

@@ -5,8 +5,8 @@
 #ifndef SPILL_OPS_FILES_H
 #define SPILL_OPS_FILES_H
 
-#include "formats/paths.h"
-#include "formats/splits.h"
+#include "formats/files/paths.h"
+#include "formats/files/splits.h"
 #include "ops/step.h"
 
 /* Sets the definition's arguments, which the copies that spill_with_partitions makes share. Those
@@ -23,7 +23,7 @@ const void *sp_files_args(const spill_ds *ds);
 SP_MUST_USE bool sp_files_survey(spill_ds *ds, bool dry,
                                  bool (*check)(sp_env *env, const sp_input *input));
 
-/* Likewise for text, which formats/source.h can then read. It takes only the first bytes of a
+/* Likewise for text, which formats/files/source.h can then read. It takes only the first bytes of a
  * stream; if it is dry, a stream reads as empty. */
 SP_MUST_USE bool sp_files_survey_whole(spill_ds *ds, bool dry);
 

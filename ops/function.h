@@ -2,7 +2,7 @@
 #ifndef SPILL_OPS_FUNCTION_H
 #define SPILL_OPS_FUNCTION_H
 
-#include "formats/input.h"
+#include "formats/files/input.h"
 #include "ops/dataset.h"
 #include "ops/kernel.h"
 

@@ -1,6 +1,6 @@
 /* ops/object_file.c: a dataset to and from a folder of object files, one for each partition. */
-#include "formats/destination.h"
-#include "formats/objects.h"
+#include "formats/files/destination.h"
+#include "formats/files/object_file.h"
 #include "ops/action.h"
 #include "ops/files.h"
 #include "ops/stage.h"
@@ -58,7 +58,7 @@ static bool add_file(spill_ds *ds, size_t partition, sp_buffer *found)
     sp_env *env = &ds->ctx->env;
     sp_buffer sequences = {0};
     sp_store *store =
-        sp_objects_open(env, &sp_files_of(ds)->each[partition], ds->is.type, &sequences);
+        sp_object_file_open(env, &sp_files_of(ds)->each[partition], ds->is.type, &sequences);
     bool ok = store != NULL && sp_store_adopt(env, ds->ctx->lists, store);
     for (size_t i = 0; ok && i < sequences.bytes / sizeof(sp_sequence); i++) {
         object_piece piece = {store, partition, ((sp_sequence *)sequences.data)[i]};

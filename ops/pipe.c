@@ -4,9 +4,9 @@
  * for it. Printing cannot be suspended, so what one batch prints beyond a buffer is queued as
  * blocks.
  */
-#include "formats/lines.h"
-#include "formats/print.h"
-#include "formats/scan.h"
+#include "formats/read/lines.h"
+#include "formats/print/print.h"
+#include "formats/text/scan.h"
 #include "ops/gather.h"
 #include "ops/whole.h"
 #include "storage/child.h"

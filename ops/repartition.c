@@ -1,7 +1,7 @@
 /* ops/repartition.c: once the input's rows are counted, each piece is an equal range of them. So
  * the partitions are even, the order stays, and their number costs no memory.
  */
-#include "formats/splits.h"
+#include "formats/files/splits.h"
 #include "ops/positions.h"
 
 typedef struct dealt_stream {

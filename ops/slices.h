@@ -2,7 +2,7 @@
 #ifndef SPILL_OPS_SLICES_H
 #define SPILL_OPS_SLICES_H
 
-#include "formats/splits.h"
+#include "formats/files/splits.h"
 
 typedef struct sp_slices {
     uint64_t rows;

@@ -2,7 +2,7 @@
  *
  * If the step is placed, a piece starts and ends at the first new key from there.
  */
-#include "formats/splits.h"
+#include "formats/files/splits.h"
 #include "ops/sorting.h"
 
 typedef struct sort_stream {

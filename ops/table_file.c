@@ -2,8 +2,9 @@
 
 #include <stdio.h>
 
-#include "formats/source.h"
-#include "formats/table.h"
+#include "formats/files/extension.h"
+#include "formats/files/source.h"
+#include "formats/read/table.h"
 #include "ops/files.h"
 #include "ops/job.h"
 

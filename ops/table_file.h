@@ -2,7 +2,7 @@
 #ifndef SPILL_OPS_TABLE_FILE_H
 #define SPILL_OPS_TABLE_FILE_H
 
-#include "formats/layout.h"
+#include "formats/rows/layout.h"
 
 /* For a picker: the layout that some file of the context has, or NULL. A Row that comes from a
  * checkpoint finds its own, since a checkpoint is known by its surveyed sources. */

@@ -1,5 +1,5 @@
 /* ops/text_file.c: the lines of some files. */
-#include "formats/lines.h"
+#include "formats/read/lines.h"
 #include "ops/files.h"
 
 static bool survey(spill_ds *ds, bool dry)

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "formats/source.h"
+#include "formats/files/source.h"
 #include "ops/files.h"
 
 typedef struct files_stream {

@@ -9,10 +9,10 @@
 #include <semaphore.h>
 #include <strings.h>
 
-#include "formats/codec.h"
-#include "formats/destination.h"
-#include "formats/layout.h"
-#include "formats/quote.h"
+#include "formats/files/extension.h"
+#include "formats/files/codec.h"
+#include "formats/files/destination.h"
+#include "formats/print/csv_json.h"
 #include "ops/action.h"
 #include "ops/draft.h"
 #include "ops/stage.h"

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "formats/utf8.h"
+#include "formats/text/utf8.h"
 
 enum { NAME_BYTES_MAX = 63, SHOWN_BEFORE = 70, SHOWN_AFTER = 50 };
 

@@ -294,7 +294,7 @@ object SpillPrelude extends Serializable {
     override protected def layout = dialect
   }
 
-  /** The dialect of a file, and the offset of its first row. formats/header.c has the full rules. */
+  /** The dialect of a file, and the offset of its first row. formats/rows/header.c has the full rules. */
   private def survey(piece: Piece, options: CsvOptions): (Dialect, Long) = {
     val seeksTitle = options.header && options.skip == Unset
     def start() = piece.whole.lines.skip(if (options.skip == Unset) 0 else options.skip)

@@ -12,7 +12,7 @@ typedef struct sp_publication {
     sp_file file;   /* the file to write; for a folder, its lock */
     bool streaming; /* it is a pipe, a device or standard output, written as it comes */
     bool is_folder;
-    const char *url; /* borrowed; see formats/destination.h */
+    const char *url; /* borrowed; see formats/files/destination.h */
     sp_path target;
     sp_path draft; /* where it is until the commit; empty while a file has no name */
 } sp_publication;

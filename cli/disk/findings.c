@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "formats/utf8.h"
+#include "formats/text/utf8.h"
 
 const test_name test_names[TESTS] = {
     [TEST_WRITE] = {"write", "Sequential write"},

@@ -7,8 +7,8 @@
  */
 #include "formats/remote/hbase.h"
 
-#include "formats/json_value.h"
-#include "formats/layout.h"
+#include "formats/rows/json_value.h"
+#include "formats/rows/layout.h"
 #include "formats/remote/object.h"
 #include "formats/remote/web.h"
 

@@ -5,7 +5,7 @@
  */
 #include <stdio.h>
 
-#include "formats/json_value.h"
+#include "formats/rows/json_value.h"
 #include "formats/remote/object.h"
 
 static const char *token(void)

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "formats/utf8.h"
+#include "formats/text/utf8.h"
 
 enum { VALIDITY, VALUES, DATA, BUFFERS };
 

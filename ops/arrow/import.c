@@ -4,7 +4,7 @@
  * end by the records' own sizes, wherever the producer's arrays do. The producer is called outside
  * the gate, as it may be reading a stream of this context.
  */
-#include "formats/splits.h"
+#include "formats/files/splits.h"
 #include "ops/arrow/decoder.h"
 #include "ops/arrow/gate.h"
 #include "ops/loader.h"

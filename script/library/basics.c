@@ -1,8 +1,8 @@
 /* script/library/basics.c: what every value has, tuples, Booleans, printing and failing. */
 #include <errno.h>
 
-#include "formats/print.h"
-#include "formats/utf8.h"
+#include "formats/print/print.h"
+#include "formats/text/utf8.h"
 #include "script/library/library.h"
 
 enum { PRINT_BUFFER_BYTES = 256, PREVIEW_BYTES = 600 };

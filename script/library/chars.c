@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <utf8proc.h>
 
-#include "formats/search.h"
-#include "formats/utf8.h"
+#include "formats/text/search.h"
+#include "formats/text/utf8.h"
 #include "script/library/library.h"
 
 #define CATEGORY(name) (1 << UTF8PROC_CATEGORY_##name)

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "formats/number.h"
-#include "formats/utf8.h"
+#include "formats/text/number.h"
+#include "formats/text/utf8.h"
 #include "script/library/library.h"
 
 enum { FIELD_MAX = 400, DIGITS_BYTES = 2 * FIELD_MAX };

@@ -4,8 +4,8 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include "formats/search.h"
-#include "formats/utf8.h"
+#include "formats/text/search.h"
+#include "formats/text/utf8.h"
 
 enum { KEPT_PATTERNS = 16, MESSAGE_BYTES = 160, JIT_PAGE_BYTES = 4096 };
 

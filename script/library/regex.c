@@ -2,8 +2,8 @@
  * places and its Regex. */
 #include <ctype.h>
 
-#include "formats/search.h"
-#include "formats/utf8.h"
+#include "formats/text/search.h"
+#include "formats/text/utf8.h"
 #include "script/library/pattern.h"
 
 enum { NAME_BYTES_MAX = 64, CLUE_BYTES_MIN = 3 };

@@ -1,5 +1,5 @@
 /* script/library/rows.c: the sources of Rows, and their fields. */
-#include "formats/picker.h"
+#include "formats/rows/picker.h"
 #include "ops/table_file.h"
 #include "script/library/engine.h"
 

@@ -1,8 +1,8 @@
 /* script/library/split.c: split, by Java's rules. Its pieces are views of the text. */
 #include <inttypes.h>
 
-#include "formats/scan.h"
-#include "formats/utf8.h"
+#include "formats/text/scan.h"
+#include "formats/text/utf8.h"
 #include "ops/kernel.h"
 #include "script/library/pattern.h"
 

@@ -1,10 +1,10 @@
 /* script/library/strings.c: Strings are bytes, and positions in them count code points. */
 #include <inttypes.h>
 
-#include "formats/digits.h"
-#include "formats/number.h"
-#include "formats/search.h"
-#include "formats/utf8.h"
+#include "formats/text/digits.h"
+#include "formats/text/number.h"
+#include "formats/text/search.h"
+#include "formats/text/utf8.h"
 #include "script/library/library.h"
 
 enum { SHORT_BYTES = 256 };

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <stdio.h>
 
-#include "formats/utf8.h"
+#include "formats/text/utf8.h"
 #include "ops/accumulator.h"
 #include "ops/kernel.h"
 #include "script/run/driver.h"

@@ -1,6 +1,6 @@
 #include "script/run/machine.h"
 
-#include "formats/utf8.h"
+#include "formats/text/utf8.h"
 #include "ops/kernel.h"
 
 enum { PAGE_BYTES_MIN = 512, REUSED_PAGES_MAX = 4 };

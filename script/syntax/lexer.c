@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-#include "formats/number.h"
-#include "formats/utf8.h"
+#include "formats/text/number.h"
+#include "formats/text/utf8.h"
 
 static const char reserved[] =
     "abstract case catch class def do else extends false final finally for forSome if implicit "

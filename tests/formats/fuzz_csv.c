@@ -7,10 +7,10 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
-#include "formats/csv.h"
-#include "formats/header.h"
-#include "formats/json.h"
-#include "formats/picker.h"
+#include "formats/rows/csv.h"
+#include "formats/rows/header.h"
+#include "formats/rows/json.h"
+#include "formats/rows/picker.h"
 #include "ops/context.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);

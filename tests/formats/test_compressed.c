@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "formats/codec.h"
+#include "formats/files/codec.h"
 #include "tests/support/support.h"
 
 static const char *const names[] = {"a.gz", "a.zst", "a.lz4", "a.bz2", "a.xz"};

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "formats/digits.h"
-#include "formats/number.h"
+#include "formats/text/digits.h"
+#include "formats/text/number.h"
 #include "tests/support/support.h"
 
 enum { ROUNDS = 200000, TEXT_BYTES = 128 };

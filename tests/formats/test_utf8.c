@@ -1,7 +1,7 @@
 /* Counting characters many bytes at a time, against decoding them one by one with utf8proc. */
 #include <utf8proc.h>
 
-#include "formats/utf8.h"
+#include "formats/text/utf8.h"
 #include "tests/support/support.h"
 
 enum { ROUNDS = 20000, TEXT_BYTES = 100 };

@@ -1,0 +1,397 @@
+/* formats/files/codec.c: each library is given an allocator, so none needs to be told to clean up. */
+#include "formats/files/codec.h"
+
+#define LZ4F_STATIC_LINKING_ONLY
+#define ZSTD_STATIC_LINKING_ONLY
+#include <bzlib.h>
+#include <isa-l/igzip_lib.h>
+#include <lz4frame.h>
+#include <lzma.h>
+#include <strings.h>
+#include <zstd.h>
+
+enum { STATE_BYTES = 192 << 10, ZSTD_LEVEL = 3, XZ_PRESET = 2, BZIP2_BLOCK_BYTES = 100000 };
+
+typedef struct sp_loan {
+    struct sp_loan *next;
+    size_t bytes;
+} loan;
+
+static void *lend(void *arg, size_t bytes)
+{
+    sp_coder *coder = arg;
+    if (bytes > coder->limit_bytes - coder->held_bytes) {
+        coder->refused_bytes = coder->held_bytes + bytes;
+        return NULL;
+    }
+    loan *it = sp_alloc(coder->env, sizeof *it + bytes);
+    if (it == NULL)
+        return NULL;
+    *it = (loan){coder->loans, bytes};
+    coder->loans = it;
+    coder->held_bytes += bytes;
+    return it + 1;
+}
+
+static void take_back(void *arg, void *memory)
+{
+    sp_coder *coder = arg;
+    for (loan **link = &coder->loans, *it; (it = *link) != NULL; link = &it->next) {
+        if (it + 1 == memory) {
+            *link = it->next;
+            coder->held_bytes -= it->bytes;
+            sp_free(coder->env, it);
+            return;
+        }
+    }
+}
+
+void sp_coder_release(sp_coder *coder)
+{
+    while (coder->loans != NULL)
+        take_back(coder, coder->loans + 1);
+    coder->state = NULL;
+}
+
+static void *state_of(sp_coder *coder, size_t bytes)
+{
+    return coder->state != NULL ? coder->state : (coder->state = lend(coder, bytes));
+}
+
+/* Moves on, given what a library left of the input and of the room. After a failure those counts
+ * may be nonsense. */
+static sp_progress moved(sp_coder *coder, size_t in_left, size_t out_left, bool ok, bool ended)
+{
+    if (!ok)
+        return SP_CODER_FAILED;
+    coder->in = (spill_str){coder->in.ptr + (coder->in.len - in_left), in_left};
+    coder->out += coder->out_bytes - out_left;
+    coder->out_bytes = out_left;
+    return ended ? SP_MEMBER_ENDED : SP_MID_MEMBER;
+}
+
+/* ---- gzip ---- */
+
+/* isal_inflate forgets a header's flags when it comes in two parts, so it is read apart. */
+typedef struct gzip_state {
+    struct inflate_state inflate;
+    struct isal_gzip_header header;
+    bool in_body;
+} gzip_state;
+
+static size_t gzip_decoder_bytes(sp_env *env, const sp_head *head)
+{
+    (void)env;
+    (void)head;
+    return sizeof(gzip_state);
+}
+
+static bool gzip_begin(sp_coder *coder)
+{
+    gzip_state *it = state_of(coder, sizeof *it);
+    if (it == NULL)
+        return false;
+    isal_inflate_init(&it->inflate);
+    isal_gzip_header_init(&it->header);
+    it->inflate.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    it->in_body = false;
+    return true;
+}
+
+static sp_progress gzip_decode(sp_coder *coder)
+{
+    gzip_state *it = coder->state;
+    struct inflate_state *z = &it->inflate;
+    z->next_in = (uint8_t *)coder->in.ptr;
+    z->avail_in = (uint32_t)coder->in.len;
+    z->next_out = (uint8_t *)coder->out;
+    z->avail_out = (uint32_t)coder->out_bytes;
+    int status = it->in_body ? ISAL_DECOMP_OK : isal_read_gzip_header(z, &it->header);
+    it->in_body = status == ISAL_DECOMP_OK;
+    if (it->in_body)
+        status = isal_inflate(z);
+    return moved(coder, z->avail_in, z->avail_out, status >= 0,
+                 z->block_state == ISAL_BLOCK_FINISH);
+}
+
+static size_t gzip_encode(sp_coder *coder)
+{
+    struct isal_zstream *z = lend(coder, sizeof *z + ISAL_DEF_LVL2_DEFAULT);
+    if (z == NULL)
+        return 0;
+    isal_deflate_stateless_init(z);
+    z->next_in = (uint8_t *)coder->in.ptr;
+    z->avail_in = (uint32_t)coder->in.len;
+    z->next_out = (uint8_t *)coder->out;
+    z->avail_out = (uint32_t)coder->out_bytes;
+    z->level = 2;
+    z->level_buf = (uint8_t *)(z + 1);
+    z->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
+    z->gzip_flag = IGZIP_GZIP;
+    z->end_of_stream = 1;
+    return isal_deflate_stateless(z) == COMP_OK ? z->total_out : 0;
+}
+
+/* ---- zstd ---- */
+
+static size_t zstd_decoder_bytes(sp_env *env, const sp_head *head)
+{
+    (void)env;
+    size_t skipped = ZSTD_isSkippableFrame(head->bytes, sizeof *head)
+                         ? sp_min(8 + (size_t)sp_load32(head->bytes + 4), sizeof *head)
+                         : 0;
+    size_t bytes =
+        ZSTD_estimateDStreamSize_fromFrame(head->bytes + skipped, sizeof *head - skipped);
+    return ZSTD_isError(bytes) ? STATE_BYTES : bytes;
+}
+
+static bool zstd_begin(sp_coder *coder)
+{
+    if (coder->state == NULL)
+        coder->state = ZSTD_createDCtx_advanced((ZSTD_customMem){lend, take_back, coder});
+    return coder->state != NULL && !ZSTD_isError(ZSTD_DCtx_setParameter(
+                                       coder->state, ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX));
+}
+
+static sp_progress zstd_decode(sp_coder *coder)
+{
+    ZSTD_inBuffer in = {coder->in.ptr, coder->in.len, 0};
+    ZSTD_outBuffer out = {coder->out, coder->out_bytes, 0};
+    size_t status = ZSTD_decompressStream(coder->state, &out, &in);
+    return moved(coder, in.size - in.pos, out.size - out.pos, !ZSTD_isError(status), status == 0);
+}
+
+static size_t zstd_encode(sp_coder *coder)
+{
+    ZSTD_CCtx *z = ZSTD_createCCtx_advanced((ZSTD_customMem){lend, take_back, coder});
+    if (z == NULL)
+        return 0;
+    ZSTD_CCtx_setParameter(z, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+    ZSTD_CCtx_setParameter(z, ZSTD_c_checksumFlag, 1);
+    size_t bytes = ZSTD_compress2(z, coder->out, coder->out_bytes, coder->in.ptr, coder->in.len);
+    return ZSTD_isError(bytes) ? 0 : bytes;
+}
+
+/* ---- lz4 ---- */
+
+static size_t lz4_decoder_bytes(sp_env *env, const sp_head *head)
+{
+    (void)env;
+    size_t block_bytes = (size_t)1 << (8 + 2 * (head->bytes[5] >> 4 & 7));
+    return STATE_BYTES + 2 * block_bytes;
+}
+
+static bool lz4_begin(sp_coder *coder)
+{
+    if (coder->state == NULL)
+        coder->state = LZ4F_createDecompressionContext_advanced(
+            (LZ4F_CustomMem){lend, lend, take_back, coder}, LZ4F_VERSION);
+    return coder->state != NULL;
+}
+
+static sp_progress lz4_decode(sp_coder *coder)
+{
+    size_t taken = coder->in.len;
+    size_t given = coder->out_bytes;
+    size_t status = LZ4F_decompress(coder->state, coder->out, &given, coder->in.ptr, &taken, NULL);
+    return moved(coder, coder->in.len - taken, coder->out_bytes - given, !LZ4F_isError(status),
+                 status == 0);
+}
+
+/* It keeps its state on the stack. */
+static size_t lz4_encode(sp_coder *coder)
+{
+    LZ4F_preferences_t wishes = {.frameInfo.contentChecksumFlag = LZ4F_contentChecksumEnabled};
+    size_t bytes =
+        LZ4F_compressFrame(coder->out, coder->out_bytes, coder->in.ptr, coder->in.len, &wishes);
+    return LZ4F_isError(bytes) ? 0 : bytes;
+}
+
+/* ---- bzip2 ---- */
+
+static void *bzip2_lend(void *coder, int count, int bytes)
+{
+    return lend(coder, (size_t)count * (size_t)bytes);
+}
+
+static size_t bzip2_decoder_bytes(sp_env *env, const sp_head *head)
+{
+    (void)env;
+    return STATE_BYTES + 4 * BZIP2_BLOCK_BYTES * (size_t)(head->bytes[3] - '0');
+}
+
+static bz_stream *bzip2_stream(sp_coder *coder)
+{
+    sp_coder_release(coder);
+    bz_stream *z = state_of(coder, sizeof *z);
+    if (z != NULL)
+        *z = (bz_stream){.bzalloc = bzip2_lend, .bzfree = take_back, .opaque = coder};
+    return z;
+}
+
+static bz_stream *bzip2_aim(const sp_coder *coder)
+{
+    bz_stream *z = coder->state;
+    z->next_in = (char *)coder->in.ptr;
+    z->avail_in = (unsigned)coder->in.len;
+    z->next_out = coder->out;
+    z->avail_out = (unsigned)coder->out_bytes;
+    return z;
+}
+
+static bool bzip2_begin(sp_coder *coder)
+{
+    bz_stream *z = bzip2_stream(coder);
+    return z != NULL && BZ2_bzDecompressInit(z, 0, 0) == BZ_OK;
+}
+
+static sp_progress bzip2_decode(sp_coder *coder)
+{
+    bz_stream *z = bzip2_aim(coder);
+    int status = BZ2_bzDecompress(z);
+    return moved(coder, z->avail_in, z->avail_out, status >= 0, status == BZ_STREAM_END);
+}
+
+static size_t bzip2_encode(sp_coder *coder)
+{
+    bz_stream *z = bzip2_stream(coder);
+    size_t blocks = sp_div_up(coder->in.len + 1, 9 * BZIP2_BLOCK_BYTES);
+    int level = (int)sp_div_up(coder->in.len + 1, blocks * BZIP2_BLOCK_BYTES);
+    return z != NULL && BZ2_bzCompressInit(z, level, 0, 0) == BZ_OK &&
+                   BZ2_bzCompress(bzip2_aim(coder), BZ_FINISH) == BZ_STREAM_END
+               ? z->total_out_lo32
+               : 0;
+}
+
+/* ---- xz ---- */
+
+typedef struct xz_state {
+    lzma_stream stream;
+    lzma_allocator allocator;
+} xz_state;
+
+static void *xz_lend(void *coder, size_t count, size_t bytes)
+{
+    return lend(coder, count * bytes);
+}
+
+static bool xz_begin(sp_coder *coder)
+{
+    xz_state *it = state_of(coder, sizeof *it);
+    if (it == NULL)
+        return false;
+    it->allocator = (lzma_allocator){xz_lend, take_back, coder};
+    it->stream.allocator = &it->allocator;
+    return lzma_stream_decoder(&it->stream, UINT64_MAX, 0) == LZMA_OK;
+}
+
+static sp_progress xz_decode(sp_coder *coder)
+{
+    lzma_stream *z = coder->state;
+    z->next_in = (const uint8_t *)coder->in.ptr;
+    z->avail_in = coder->in.len;
+    z->next_out = (uint8_t *)coder->out;
+    z->avail_out = coder->out_bytes;
+    lzma_ret status = lzma_code(z, LZMA_RUN);
+    bool ended = status == LZMA_STREAM_END;
+    return moved(coder, z->avail_in, z->avail_out,
+                 ended || status == LZMA_OK || status == LZMA_BUF_ERROR, ended);
+}
+
+/* The library reads the headers, and stops at a limit that nothing fits. */
+static size_t xz_decoder_bytes(sp_env *env, const sp_head *head)
+{
+    char none;
+    sp_coder coder = {env, SIZE_MAX, {head->bytes, sizeof *head}, &none, .out_bytes = 1};
+    size_t bytes = 0;
+    if (xz_begin(&coder) && lzma_memlimit_set(coder.state, lzma_memusage(coder.state)) == LZMA_OK) {
+        xz_decode(&coder);
+        bytes = lzma_memusage(coder.state);
+    }
+    sp_coder_release(&coder);
+    return bytes;
+}
+
+static size_t xz_encode(sp_coder *coder)
+{
+    lzma_options_lzma options;
+    lzma_lzma_preset(&options, XZ_PRESET);
+    options.dict_size = (uint32_t)sp_max(coder->in.len, LZMA_DICT_SIZE_MIN);
+    lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, NULL}};
+    size_t bytes = 0;
+    lzma_ret status = lzma_stream_buffer_encode(filters, LZMA_CHECK_CRC32,
+                                                &(lzma_allocator){xz_lend, take_back, coder},
+                                                (const uint8_t *)coder->in.ptr, coder->in.len,
+                                                (uint8_t *)coder->out, &bytes, coder->out_bytes);
+    return status == LZMA_OK ? bytes : 0;
+}
+
+#define CODEC(name, extension, magic, is_slow, encoder_bytes, encoder_factor)                      \
+    {                                                                                              \
+#name, extension,                                                                          \
+            {magic, sizeof(magic) - 1 }, is_slow, name##_decoder_bytes, name##_begin,              \
+             name##_decode, encoder_bytes, encoder_factor, name##_encode                           \
+    }
+
+static const sp_codec codecs[] = {
+    CODEC(gzip, ".gz", "\x1F\x8B\x08", false, 512 << 10, 0),
+    CODEC(zstd, ".zst", "\x28\xB5\x2F\xFD", false, 512 << 10, 8),
+    /* pzstd starts with a frame to be skipped. */
+    CODEC(zstd, ".zstd", "\x50\x2A\x4D\x18", false, 512 << 10, 8),
+    CODEC(lz4, ".lz4", "\x04\x22\x4D\x18", false, 0, 0),
+    CODEC(bzip2, ".bz2", "BZh", true, 1200 << 10, 8),
+    CODEC(xz, ".xz", "\xFD\x37\x7A\x58\x5A", true, 1536 << 10, 8),
+};
+
+/* bzip2's magic is ordinary text, so the mark of a block or of the end must follow. */
+static bool is_bzip2(const char *bytes)
+{
+    return bytes[3] >= '1' && bytes[3] <= '9' &&
+           (memcmp(bytes + 4, "1AY&SY", 6) == 0 ||
+            memcmp(bytes + 4, "\x17\x72\x45\x38\x50\x90", 6) == 0);
+}
+
+const sp_codec *sp_codec_of(const sp_head *given)
+{
+    /* There are 16 kinds of frame to be skipped. */
+    sp_head copy = *given;
+    const sp_head *head = &copy;
+    if (ZSTD_isSkippableFrame(head->bytes, sizeof *head))
+        copy.bytes[0] &= ~0xF;
+
+    for (const sp_codec *it = codecs; it < codecs + SP_LENGTH(codecs); it++) {
+        if (memcmp(head->bytes, it->magic.ptr, it->magic.len) == 0 &&
+            (it->decode != bzip2_decode || is_bzip2(head->bytes)))
+            return it;
+    }
+    return NULL;
+}
+
+const sp_codec *sp_codec_by_name(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    for (const sp_codec *it = codecs; extension != NULL && it < codecs + SP_LENGTH(codecs); it++) {
+        if (strcasecmp(extension, it->extension) == 0)
+            return it;
+    }
+    return NULL;
+}
+
+bool sp_may_start_codec(char first_byte)
+{
+    for (const sp_codec *it = codecs; it < codecs + SP_LENGTH(codecs); it++) {
+        if (*it->magic.ptr == first_byte)
+            return true;
+    }
+    return false;
+}
+
+size_t sp_codec_encode(sp_env *env, const sp_codec *codec, spill_str text, char *out)
+{
+    sp_coder coder = {env, SIZE_MAX, text, out, .out_bytes = sp_member_bytes_max(text.len)};
+    size_t bytes = codec->encode(&coder);
+    sp_coder_release(&coder);
+    if (bytes == 0)
+        sp_fail(env, SPILL_ERR_IO, "the %s library could not compress", codec->name);
+    return bytes;
+}

@@ -1,0 +1,299 @@
+#include "formats/files/decoder.h"
+
+#include <errno.h>
+#include <iconv.h>
+#include <strings.h>
+
+#include "formats/text/utf8.h"
+
+enum {
+    UNCONVERTED_BYTES = 16 << 10,
+    ICONV_BYTES = 96 << 10,
+    /* The budget keeps four of the largest records back, and a share is worth one more. */
+    LIMIT_RECORDS = 5,
+    RECORDS_PER_BUDGET = 16,
+};
+
+struct sp_decoder {
+    const sp_input *input;
+    sp_input_reader reader;
+    uint64_t offset; /* in the input */
+
+    sp_coder coder;
+    bool in_member;
+    bool follows_member;
+
+    bool mark_known;
+    const char *encoding; /* NULL unless there is a converter */
+    iconv_t converter;
+    size_t unconverted_bytes;
+    char unconverted[UNCONVERTED_BYTES];
+    char compressed[];
+};
+
+static const struct byte_order_mark {
+    spill_str bytes;
+    const char *encoding;
+} marks[] = {{{"\xFF\xFE\0\0", 4}, "UTF-32LE"},
+             {{"\0\0\xFE\xFF", 4}, "UTF-32BE"},
+             {{"\xFF\xFE", 2}, "UTF-16LE"},
+             {{"\xFE\xFF", 2}, "UTF-16BE"},
+             {{SP_BYTE_ORDER_MARK, 3}, NULL}};
+
+static const struct byte_order_mark *mark_of(const char *text, size_t bytes)
+{
+    for (const struct byte_order_mark *it = marks; it < marks + SP_LENGTH(marks); it++) {
+        if (bytes >= it->bytes.len && memcmp(text, it->bytes.ptr, it->bytes.len) == 0)
+            return it;
+    }
+    return NULL;
+}
+
+static bool may_start_mark(char first_byte)
+{
+    return first_byte == '\xFF' || first_byte == '\xFE' || first_byte == '\xEF' ||
+           first_byte == '\0';
+}
+
+static bool open_converter(sp_env *env, const char *encoding, iconv_t *converter)
+{
+    /* After a slash come requests to drop or replace characters. */
+    bool is_name = *encoding != '\0' && strchr(encoding, '/') == NULL;
+    if (is_name && (intptr_t)(*converter = iconv_open("UTF-8", encoding)) != -1)
+        return true;
+    return is_name && errno != EINVAL
+               ? sp_fail_errno(env, errno, "cannot convert from %s", encoding)
+               : sp_fail(env, SPILL_ERR_USAGE,
+                         "the encoding \"%s\" is unknown; `iconv -l` lists the names", encoding);
+}
+
+bool sp_encoding_check(sp_env *env, const char **encoding)
+{
+    if (*encoding != NULL &&
+        (strcasecmp(*encoding, "UTF-8") == 0 || strcasecmp(*encoding, "UTF8") == 0))
+        *encoding = NULL;
+    iconv_t converter = NULL;
+    return *encoding == NULL ||
+           (open_converter(env, *encoding, &converter) && iconv_close(converter) == 0);
+}
+
+static size_t limit_bytes(const sp_env *env)
+{
+    return LIMIT_RECORDS * env->shared->record_bytes_max;
+}
+
+static bool refuse(sp_env *env, const sp_input *input, size_t bytes)
+{
+    size_t budget_bytes = sp_round_up(bytes / LIMIT_RECORDS * RECORDS_PER_BUDGET + 1, SPILL_MIB);
+    return sp_fail(env, SPILL_ERR_MEMORY,
+                   "%s needs %s to decompress, which takes a memory budget of %s; allow more "
+                   "memory, or decompress it through a pipe",
+                   sp_input_name(input), sp_format_size(bytes).text,
+                   sp_format_size(budget_bytes).text);
+}
+
+/* Waits for no more of a slow pipe than it must. */
+static bool read_head(sp_env *env, const sp_input *input, sp_head *head, size_t *bytes)
+{
+    sp_input_reader reader = {0};
+    size_t got = 0;
+    while (sp_input_read_some(env, &reader, input, head->bytes + *bytes, sizeof *head - *bytes,
+                              *bytes, &got) &&
+           got > 0 && (*bytes += got) < sizeof *head &&
+           (sp_may_start_codec(*head->bytes) || (may_start_mark(*head->bytes) && *bytes < 4))) {
+    }
+    sp_input_reader_close(&reader);
+    return sp_ok(env);
+}
+
+bool sp_decoder_choose(sp_env *env, sp_input *input, const char *encoding)
+{
+    sp_head head = {0};
+    size_t bytes = 0;
+    if (!read_head(env, input, &head, &bytes))
+        return false;
+    const struct byte_order_mark *mark = mark_of(head.bytes, bytes);
+    input->encoding = encoding;
+    input->codec = sp_codec_of(&head);
+    input->is_decoded = input->codec != NULL || (mark != NULL ? mark->encoding : encoding) != NULL;
+    input->codec_bytes = input->codec != NULL ? input->codec->decoder_bytes(env, &head) : 0;
+    return sp_ok(env) &&
+           (input->codec_bytes <= limit_bytes(env) || refuse(env, input, input->codec_bytes));
+}
+
+size_t sp_decode_bytes(const sp_env *env)
+{
+    size_t forced = env->shared->tuning.piece_bytes;
+    return sp_clamp(forced != 0 ? forced : SIZE_MAX, SP_DECODE_BYTES_MIN, env->shared->block_bytes);
+}
+
+static size_t compressed_bytes(const sp_env *env, const sp_input *input)
+{
+    return sp_min(sp_decode_bytes(env) / 2, input->is_stream ? SIZE_MAX : input->bytes);
+}
+
+sp_decoder *sp_decoder_open(sp_env *env, const sp_input *input)
+{
+    sp_decoder *it = sp_alloc(env, sizeof *it + compressed_bytes(env, input));
+    if (it != NULL) {
+        it->input = input;
+        it->coder = (sp_coder){.limit_bytes = limit_bytes(env), .in = {it->compressed, 0}};
+    }
+    return it;
+}
+
+void sp_decoder_free(sp_env *env, sp_decoder *decoder)
+{
+    if (decoder == NULL)
+        return;
+    decoder->coder.env = env;
+    sp_coder_release(&decoder->coder);
+    sp_input_reader_close(&decoder->reader);
+    if (decoder->encoding != NULL) {
+        iconv_close(decoder->converter);
+        sp_release(env, ICONV_BYTES);
+    }
+    sp_free(env, decoder);
+}
+
+static bool read_input(sp_env *env, sp_decoder *it, char *out, size_t room_bytes, size_t *got)
+{
+    if (!sp_keep_going(env) ||
+        !sp_input_read_some(env, &it->reader, it->input, out, room_bytes, it->offset, got) ||
+        !sp_input_verify(env, &it->reader))
+        return false;
+    it->offset += *got;
+    return true;
+}
+
+static bool is_unsound(sp_env *env, const sp_decoder *it, const char *fault)
+{
+    return it->coder.refused_bytes != 0
+               ? refuse(env, it->input, it->coder.refused_bytes)
+               : sp_fail(env, SPILL_ERR_DATA, "%s is %s data that is %s; get a sound copy of it",
+                         sp_input_name(it->input), it->input->codec->name, fault);
+}
+
+/* Decodes what has been read, across members, as far as there is room. */
+static bool run_coder(sp_env *env, sp_decoder *it)
+{
+    sp_coder *coder = &it->coder;
+    do {
+        /* Zeroes may pad a member, and none starts with one. */
+        for (; !it->in_member && coder->in.len > 0 && *coder->in.ptr == 0; coder->in.len--)
+            coder->in.ptr++;
+        if (!it->in_member && coder->in.len == 0)
+            break;
+        sp_progress progress = it->in_member || it->input->codec->begin(coder)
+                                   ? it->input->codec->decode(coder)
+                                   : SP_CODER_FAILED;
+        if (progress == SP_CODER_FAILED)
+            return is_unsound(env, it, "damaged");
+        it->in_member = progress == SP_MID_MEMBER;
+        it->follows_member |= !it->in_member;
+    } while (coder->in.len > 0 && coder->out_bytes > 0);
+    return true;
+}
+
+static bool decompress(sp_env *env, sp_decoder *it, char *out, size_t room_bytes, size_t *got)
+{
+    *got = 0;
+    if (it->input->codec == NULL)
+        return read_input(env, it, out, room_bytes, got);
+    sp_coder *coder = &it->coder;
+    coder->env = env;
+    coder->out = out;
+    coder->out_bytes = room_bytes;
+    while (run_coder(env, it) && (*got = room_bytes - coder->out_bytes) == 0) {
+        size_t bytes;
+        if (!read_input(env, it, it->compressed, compressed_bytes(env, it->input), &bytes))
+            return false;
+        if (bytes == 0)
+            return !it->in_member ||
+                   is_unsound(env, it,
+                              it->follows_member ? "cut short, or followed by something else"
+                                                 : "cut short");
+        coder->in = (spill_str){it->compressed, bytes};
+    }
+    return sp_ok(env);
+}
+
+static bool add_unconverted(sp_env *env, sp_decoder *it, size_t *got)
+{
+    if (!decompress(env, it, it->unconverted + it->unconverted_bytes,
+                    UNCONVERTED_BYTES - it->unconverted_bytes, got))
+        return false;
+    it->unconverted_bytes += *got;
+    return true;
+}
+
+static void drop_unconverted(sp_decoder *it, size_t bytes)
+{
+    it->unconverted_bytes -= bytes;
+    memmove(it->unconverted, it->unconverted + bytes, it->unconverted_bytes);
+}
+
+static bool read_mark(sp_env *env, sp_decoder *it)
+{
+    const char *text = it->unconverted;
+    size_t got;
+    do {
+        if (!add_unconverted(env, it, &got))
+            return false;
+    } while (got > 0 && may_start_mark(*text) &&
+             it->unconverted_bytes < (*text == '\xEF' ? 3 : UNCONVERTED_BYTES));
+
+    size_t bytes = it->unconverted_bytes;
+    const struct byte_order_mark *mark = mark_of(text, bytes);
+    /* Lines without a zero byte are not UTF-16, however they start. */
+    if (mark != NULL && mark->encoding != NULL && memchr(text, 0, bytes) == NULL &&
+        memchr(text, '\n', bytes) != NULL)
+        mark = NULL;
+    const char *encoding = mark != NULL ? mark->encoding : it->input->encoding;
+    it->mark_known = true;
+    if (encoding == NULL || !sp_reserve(env, ICONV_BYTES))
+        return sp_ok(env);
+    if (!open_converter(env, encoding, &it->converter)) {
+        sp_release(env, ICONV_BYTES);
+        return false;
+    }
+    it->encoding = encoding;
+    drop_unconverted(it, mark != NULL ? mark->bytes.len : 0);
+    return true;
+}
+
+static bool convert(sp_env *env, sp_decoder *it, char *out, size_t room_bytes, size_t *got)
+{
+    for (size_t added = 1, room = room_bytes;;) {
+        char *in = it->unconverted;
+        size_t left = it->unconverted_bytes;
+        /* At the end, a converter may still hold a character that could have combined. */
+        bool at_end = added == 0 && left == 0;
+        bool invalid =
+            iconv(it->converter, at_end ? NULL : &in, &left, &out, &room) == (size_t)-1 &&
+            errno == EILSEQ;
+        drop_unconverted(it, it->unconverted_bytes - left);
+        if ((*got = room_bytes - room) > 0 || at_end)
+            return true;
+        if (invalid || added == 0)
+            return sp_fail(env, SPILL_ERR_DATA,
+                           "%s is not valid %s; name the encoding that it is in",
+                           sp_input_name(it->input), it->encoding);
+        if (!add_unconverted(env, it, &added))
+            return false;
+    }
+}
+
+bool sp_decoder_read(sp_env *env, sp_decoder *decoder, char *out, size_t room_bytes, size_t *got)
+{
+    if (!decoder->mark_known && !read_mark(env, decoder))
+        return false;
+    if (decoder->encoding != NULL)
+        return convert(env, decoder, out, room_bytes, got);
+    if (decoder->unconverted_bytes == 0)
+        return decompress(env, decoder, out, room_bytes, got);
+    *got = sp_min(decoder->unconverted_bytes, room_bytes);
+    memcpy(out, decoder->unconverted, *got);
+    drop_unconverted(decoder, *got);
+    return true;
+}

@@ -1,0 +1,285 @@
+#include "formats/files/passes.h"
+
+#include "base/monitor.h"
+#include "formats/files/decoder.h"
+#include "formats/files/window.h"
+
+enum {
+    LOOK_BACK_BYTES = 64,
+    /* Pieces are dealt in order, so one that is this far behind and not begun has been skipped. */
+    LAG_PIECES = 64,
+    IDLE_PASSES_MAX = 2,
+    STARTS_MAX = 3,
+    WINDOW_BYTES_MAX = 256 << 20,
+};
+
+typedef struct range {
+    uint64_t start;
+    uint64_t end;
+} range;
+
+typedef struct sp_pass {
+    struct sp_pass *next;
+    const sp_input *input;
+    bool shared;
+    bool keeps_all;
+    sp_place *places;
+    size_t gap_count;
+    range gaps[LAG_PIECES]; /* in order: the text whose pieces nobody has begun */
+
+    sp_text_window window;
+    bool ended;
+    spill_error error; /* comes at the window's end */
+    bool busy;         /* a thread is using the decoder */
+    sp_decoder *decoder;
+} pass;
+
+/* What is known of one input. */
+typedef struct record {
+    uint64_t text_bytes; /* SP_OPEN_END until a pass has ended */
+    unsigned starts;     /* in this job */
+} record;
+
+struct sp_passes {
+    const sp_inputs *inputs;
+    sp_scratch *scratch;
+    sp_monitor monitor; /* guards all else */
+    pass *newest;
+    record records[];
+};
+
+static record *record_of(const sp_input *input)
+{
+    return &input->passes->records[input - input->passes->inputs->each];
+}
+
+bool sp_passes_make(sp_env *env, sp_arena *arena, sp_inputs *inputs, sp_scratch *scratch)
+{
+    sp_passes *passes = sp_arena_alloc(env, arena, sizeof *passes + inputs->count * sizeof(record));
+    if (passes == NULL)
+        return false;
+    *passes = (sp_passes){inputs, scratch, .monitor = SP_MONITOR};
+    for (size_t i = 0; i < inputs->count; i++) {
+        inputs->each[i].passes = passes;
+        passes->records[i].text_bytes = SP_OPEN_END;
+    }
+    return true;
+}
+
+/* Where the text that may still be read starts. */
+static uint64_t wanted_from(const pass *it)
+{
+    uint64_t offset = it->keeps_all ? 0 : it->gap_count > 0 ? it->gaps[0].start : SP_OPEN_END;
+    for (const sp_place *place = it->places; place != NULL; place = place->next)
+        offset = sp_min(offset, place->offset);
+    return offset;
+}
+
+static void drop_unwanted(pass *it)
+{
+    sp_text_window_drop(&it->window, sp_max(wanted_from(it), LOOK_BACK_BYTES) - LOOK_BACK_BYTES);
+}
+
+/* Of the passes that have no reader, keeps only the newest few that more pieces may come to. */
+static void free_idle(sp_env *env, sp_passes *passes, size_t kept)
+{
+    for (pass **link = &passes->newest, *it; (it = *link) != NULL;) {
+        bool awaited = wanted_from(it) < (it->ended ? it->window.end : SP_OPEN_END);
+        if (it->places != NULL || (awaited && kept > 0)) {
+            kept -= it->places == NULL;
+            link = &it->next;
+            continue;
+        }
+        *link = it->next;
+        sp_decoder_free(env, it->decoder);
+        sp_text_window_free(env, &it->window);
+        sp_free(env, it);
+    }
+}
+
+void sp_passes_end(sp_env *env, sp_passes *passes)
+{
+    if (passes == NULL)
+        return;
+    free_idle(env, passes, 0);
+    for (size_t i = 0; i < passes->inputs->count; i++)
+        passes->records[i].starts = 0;
+}
+
+/* Takes a piece out of the gaps, and with it what has been skipped. */
+static void claim(pass *it, const sp_split *split)
+{
+    uint64_t bytes = split->end - split->start;
+    uint64_t horizon = bytes < split->start / LAG_PIECES ? split->start - LAG_PIECES * bytes : 0;
+    range gaps[LAG_PIECES + 1];
+    size_t count = 0;
+    for (const range *gap = it->gaps; gap < it->gaps + it->gap_count; gap++) {
+        range before = {sp_max(gap->start, horizon), sp_min(gap->end, split->start)};
+        range after = {sp_max(gap->start, split->end), gap->end};
+        if (before.start < before.end)
+            gaps[count++] = before;
+        if (after.start < after.end)
+            gaps[count++] = after;
+    }
+    it->gap_count = sp_min(count, LAG_PIECES);
+    memcpy(it->gaps, gaps + (count - it->gap_count), it->gap_count * sizeof *gaps);
+}
+
+/* The shared pass that has gone furthest without leaving the piece behind. */
+static pass *find_pass(const sp_split *split)
+{
+    uint64_t offset = sp_max(split->start, LOOK_BACK_BYTES) - LOOK_BACK_BYTES;
+    pass *best = NULL;
+    for (pass *it = split->input->passes->newest; it != NULL; it = it->next) {
+        if (it->shared && it->input == split->input && it->window.start <= offset &&
+            (best == NULL || it->window.end > best->window.end))
+            best = it;
+    }
+    return best;
+}
+
+static pass *start_pass(sp_env *env, const sp_input *input, bool shared)
+{
+    sp_passes *passes = input->passes;
+    pass *it = sp_alloc(env, sizeof *it);
+    if (it == NULL)
+        return NULL;
+    *it = (pass){passes->newest,
+                 input,
+                 shared,
+                 .keeps_all = shared && ++record_of(input)->starts >= STARTS_MAX,
+                 .gap_count = shared,
+                 .gaps = {{0, SP_OPEN_END}},
+                 .window = {passes->scratch, .chunk_bytes = sp_decode_bytes(env)}};
+    return passes->newest = it;
+}
+
+/* Called and returns within the monitor. */
+static pass *find_or_start(sp_env *env, const sp_split *split)
+{
+    sp_passes *passes = split->input->passes;
+    bool shared = split->start > 0 || split->end != SP_OPEN_END;
+    pass *it = shared ? find_pass(split) : NULL;
+    if (it == NULL && split->input->codec_bytes > env->sizes.share_bytes / 2) {
+        sp_monitor_leave(&passes->monitor);
+        bool admitted = sp_admit(env, split->input->codec_bytes);
+        sp_monitor_enter(&passes->monitor);
+        if (!admitted || split->start > record_of(split->input)->text_bytes)
+            return NULL;
+        if (shared && (it = find_pass(split)) == NULL)
+            free_idle(env, passes, 0);
+    }
+    return it != NULL ? it : start_pass(env, split->input, shared);
+}
+
+bool sp_place_take(sp_env *env, sp_place *place, const sp_split *split)
+{
+    sp_place_leave(env, place);
+    sp_passes *passes = split->input->passes;
+    sp_monitor_enter(&passes->monitor);
+    pass *it =
+        split->start < record_of(split->input)->text_bytes ? find_or_start(env, split) : NULL;
+    *place =
+        (sp_place){split->input, it, .offset = split->start, .follows = split->end == SP_OPEN_END};
+    if (it != NULL) {
+        place->next = it->places;
+        it->places = place;
+        claim(it, split);
+    }
+    sp_monitor_leave(&passes->monitor);
+    return sp_ok(env);
+}
+
+void sp_place_leave(sp_env *env, sp_place *place)
+{
+    pass *it = place->pass;
+    if (it != NULL) {
+        sp_passes *passes = it->input->passes;
+        sp_monitor_enter(&passes->monitor);
+        sp_place **link = &it->places;
+        while (*link != place)
+            link = &(*link)->next;
+        *link = place->next;
+        free_idle(env, passes, IDLE_PASSES_MAX);
+        sp_monitor_leave(&passes->monitor);
+    }
+    *place = (sp_place){0};
+}
+
+bool sp_place_reaches(const sp_place *place, const sp_input *input, uint64_t offset)
+{
+    if (place->input != input)
+        return false;
+    if (place->pass != NULL)
+        return offset + LOOK_BACK_BYTES >= place->offset;
+    sp_monitor_enter(&input->passes->monitor);
+    bool past_end = offset >= record_of(input)->text_bytes;
+    sp_monitor_leave(&input->passes->monitor);
+    return past_end;
+}
+
+/* Half of each reader's share. The other half is for a decoder. */
+static size_t window_bytes_max(const sp_env *env, const pass *it)
+{
+    size_t bytes = 0;
+    for (const sp_place *place = it->places; place != NULL; place = place->next)
+        bytes += env->sizes.share_bytes / 2;
+    return env->shared->tuning.hold_nothing ? 0 : sp_min(bytes, WINDOW_BYTES_MAX);
+}
+
+/* Leaves the monitor meanwhile. A failure is the pass's, unless this thread was cancelled. */
+static void decode_more(sp_env *env, pass *it)
+{
+    sp_monitor *monitor = &it->input->passes->monitor;
+    drop_unwanted(it);
+    size_t room_bytes;
+    char *room = sp_text_window_room(env, &it->window, window_bytes_max(env, it),
+                                     SP_DECODE_BYTES_MIN, &room_bytes);
+    if (room == NULL)
+        return;
+    it->busy = true;
+    sp_monitor_leave(monitor);
+    size_t got = 0;
+    bool ok = (it->decoder != NULL || (it->decoder = sp_decoder_open(env, it->input)) != NULL) &&
+              sp_decoder_read(env, it->decoder, room, room_bytes, &got);
+    bool over = ok ? got == 0 : env->error.status != SPILL_ERR_CANCELLED;
+    if (over) {
+        sp_decoder_free(env, it->decoder);
+        it->decoder = NULL;
+    }
+    sp_monitor_enter(monitor);
+    it->busy = false;
+    it->ended = ok && over;
+    if (it->ended)
+        record_of(it->input)->text_bytes = it->window.end;
+    else if (ok)
+        sp_text_window_extend(&it->window, got);
+    else if (over)
+        it->error = env->error;
+    sp_monitor_notify(monitor);
+}
+
+bool sp_place_read(sp_env *env, sp_place *place, void *data, size_t bytes, uint64_t offset,
+                   size_t *got)
+{
+    pass *it = place->pass;
+    *got = 0;
+    if (it == NULL)
+        return true;
+    sp_monitor *monitor = &it->input->passes->monitor;
+    sp_monitor_enter(monitor);
+    if (place->follows)
+        place->offset = sp_max(place->offset, offset);
+    while (offset >= it->window.end && !it->ended && sp_keep_going(env)) {
+        if (it->error.status != SPILL_OK)
+            sp_fail_with(env, &it->error);
+        else if (it->busy)
+            sp_monitor_wait(monitor);
+        else
+            decode_more(env, it);
+    }
+    bool ok = sp_ok(env) && (offset >= it->window.end ||
+                             sp_text_window_read(env, &it->window, data, bytes, offset, got));
+    sp_monitor_leave(monitor);
+    return ok;
+}

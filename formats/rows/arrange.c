@@ -1,0 +1,240 @@
+#include "formats/rows/arrange.h"
+
+#include "formats/rows/csv.h"
+#include "formats/text/number.h"
+
+enum { SHOWN_BYTES = 300 };
+
+/* One run of rows being arranged. */
+typedef struct job {
+    sp_arranger *arranger;
+    sp_picker *picker;
+    sp_arena *arena;
+    const sp_layout *layout;
+    const spill_header *under;
+} job;
+
+static bool differ(const job *it)
+{
+    spill_str own = it->layout->header.text;
+    spill_str other = it->under->text;
+    return sp_fail(it->picker->env, SPILL_ERR_DATA,
+                   "the header \"%.*s\" has other columns than \"%.*s\", so their rows cannot be "
+                   "put together or compared whole",
+                   (int)sp_min(own.len, SHOWN_BYTES), own.ptr, (int)sp_min(other.len, SHOWN_BYTES),
+                   other.ptr);
+}
+
+/* A column without a name, as a trailing separator makes, needs no counterpart. */
+static bool match_names(const job *it, size_t *positions)
+{
+    const spill_header *own = &it->layout->header;
+    const spill_header *under = it->under;
+    bool *used = (bool *)(positions + under->width);
+    memset(used, 0, own->width);
+    for (size_t i = 0; i < under->width; i++) {
+        spill_header same_place = {.width = i < own->width,
+                                   .names = own->names + sp_min(i, own->width)};
+        size_t found = sp_header_find(&same_place, under->names[i]) == 0
+                           ? i
+                           : sp_header_find(own, under->names[i]);
+        if (found == SIZE_MAX ? under->names[i].len > 0 : used[found])
+            return differ(it);
+        if ((positions[i] = found) != SIZE_MAX)
+            used[found] = true;
+        it->arranger->in_place &= found == i;
+    }
+    for (size_t i = 0; i < own->width; i++) {
+        if (!used[i] && own->names[i].len > 0)
+            return differ(it);
+    }
+    it->arranger->in_place &= own->width == under->width;
+    return true;
+}
+
+static bool plan(const job *it)
+{
+    sp_arranger *self = it->arranger;
+    const spill_header *own = &it->layout->header;
+    const spill_header *under = it->under;
+    if (self->is_planned && self->id == it->layout->id)
+        return true;
+    self->is_planned = false;
+    self->in_place = own->separator == under->separator && under->format == SPILL_FORMAT_CSV;
+    self->positions.bytes = 0;
+    if (own->names != NULL && under->names != NULL) {
+        if (!sp_buffer_reserve(it->picker->env, &self->positions,
+                               under->width * sizeof(size_t) + own->width) ||
+            !match_names(it, self->positions.data))
+            return false;
+        self->positions.bytes = under->width * sizeof(size_t);
+    }
+    self->id = it->layout->id;
+    return self->is_planned = true;
+}
+
+static spill_str take_room(const job *it, char *room, size_t room_bytes, const char *end)
+{
+    size_t len = (size_t)(end - room);
+    if (it->arena->next == room + room_bytes) {
+        it->arena->next -= room_bytes - len;
+        it->arena->room_bytes += room_bytes - len;
+    }
+    return (spill_str){room, len};
+}
+
+static bool is_among(size_t position, const size_t *positions, size_t count)
+{
+    bool found = false;
+    for (size_t i = 0; i < count; i++)
+        found |= positions[i] == position;
+    return found;
+}
+
+static char *put_member(const job *it, char *at, size_t column, spill_str value)
+{
+    char number[SP_NUMBER_BYTES_MAX];
+    const spill_str *names = column < it->under->width ? it->under->names : NULL;
+    *at++ = column == 0 ? '{' : ',';
+    at = sp_json_put(at, names != NULL
+                             ? names[column]
+                             : (spill_str){number, sp_format_long(number, (int64_t)column + 1)});
+    *at++ = ':';
+    return sp_json_put(at, value);
+}
+
+/* A NULL ptr on failure. */
+static spill_str rewrite(const job *it, size_t row, const size_t *omitted, size_t omitted_count)
+{
+    const sp_arranger *self = it->arranger;
+    const sp_dialect *dialect = &it->layout->dialect;
+    const spill_header *under = it->under;
+    const size_t *positions = self->positions.bytes > 0 ? self->positions.data : NULL;
+    spill_str text = it->picker->texts[row];
+    sp_parts parts = it->picker->parts[row];
+    /* Fields that the row's header does not name go last. */
+    size_t named = positions != NULL ? it->layout->header.width : under->width;
+    size_t width = under->width + parts.count - sp_min(parts.count, named);
+    bool to_json = under->format != SPILL_FORMAT_CSV;
+    bool keeps_bytes =
+        !to_json && under->separator == dialect->separator && self->part != SPILL_PART_VALUES;
+    size_t bytes = to_json       ? 6 * (text.len + under->text.len) + 16 * width
+                   : keeps_bytes ? text.len + width + 2
+                                 : 2 * text.len + 3 * width + 2;
+    char *room = sp_arena_bytes(it->picker->env, it->arena, bytes);
+    char *at = room;
+    for (size_t i = 0; room != NULL && i < width; i++) {
+        size_t position =
+            positions != NULL && i < under->width ? positions[i] : i - under->width + named;
+        if (is_among(position, omitted, omitted_count))
+            continue;
+        spill_str field = position < parts.count ? sp_csv_field(text.ptr, parts, position)
+                                                 : (spill_str){sp_empty, 0};
+        if (!keeps_bytes && (field = sp_pick_unquoted(it->picker, field, dialect)).ptr == NULL)
+            return field;
+        if (to_json) {
+            at = put_member(it, at, i, field);
+            continue;
+        }
+        *at = under->separator;
+        at += i > 0 || self->part == SPILL_PART_REST;
+        if (keeps_bytes)
+            sp_copy_padded(at, field.ptr, field.len);
+        at = keeps_bytes ? at + field.len : sp_csv_put(at, field, under->separator);
+    }
+    if (room == NULL)
+        return (spill_str){0};
+    if (to_json)
+        *at++ = '}';
+    return take_room(it, room, bytes, at);
+}
+
+static size_t arrange_csv(const job *it, size_t first, size_t end, spill_str *texts)
+{
+    const sp_arranger *self = it->arranger;
+    const spill_part part = self->part;
+    size_t omitted_count = part == SPILL_PART_REST ? self->picked_count : 0;
+    size_t *omitted = sp_arena_alloc(it->picker->env, it->arena, omitted_count * sizeof *omitted);
+    if (omitted == NULL || !plan(it))
+        return first;
+    for (size_t i = 0; i < omitted_count; i++)
+        omitted[i] = sp_selector_position(&self->picked[i], it->layout);
+
+    for (size_t row = first; row < end; row++) {
+        spill_str text = it->picker->texts[row];
+        bool is_full = it->picker->parts[row].count >= it->under->width;
+        bool stays = self->in_place &&
+                     (part == SPILL_PART_TEXT || (part == SPILL_PART_PADDED && is_full) ||
+                      (part == SPILL_PART_VALUES && is_full && !it->layout->dialect.spaced &&
+                       memchr(text.ptr, '"', text.len) == NULL));
+        if (!stays && (text = rewrite(it, row, omitted, omitted_count)).ptr == NULL)
+            return row;
+        texts[row] = text;
+    }
+    return end;
+}
+
+static spill_str rest_of_line(const job *it, size_t row)
+{
+    spill_str line = it->picker->texts[row];
+    char separator = it->layout->dialect.separator;
+    char *room = sp_arena_bytes(it->picker->env, it->arena, line.len + 1);
+    char *at = room;
+    size_t from = 0;
+    for (size_t position = 0; room != NULL; position++) {
+        spill_str word = sp_next_word(line, &from, separator);
+        if (word.ptr == NULL)
+            return take_room(it, room, line.len + 1, at);
+        bool is_picked = false;
+        for (size_t i = 0; i < it->arranger->picked_count; i++)
+            is_picked |= it->arranger->picked[i].position == position;
+        if (!is_picked) {
+            *at = (char)(separator != 0 ? separator : ' ');
+            at = mempcpy(at + 1, word.ptr, word.len);
+        }
+    }
+    return (spill_str){0};
+}
+
+static size_t arrange_others(const job *it, size_t first, size_t end, spill_str *texts)
+{
+    spill_part part = it->arranger->part;
+    bool is_lines = it->layout->dialect.format == SPILL_FORMAT_LINES;
+    if (part != (is_lines ? SPILL_PART_REST : SPILL_PART_VALUES)) {
+        memcpy(texts + first, it->picker->texts + first, (end - first) * sizeof *texts);
+        return end;
+    }
+    for (size_t row = first; row < end; row++) {
+        spill_str text = it->picker->texts[row];
+        char *room = is_lines ? NULL : sp_arena_bytes(it->picker->env, it->arena, text.len);
+        texts[row] = room != NULL ? sp_json_compact(text, room)
+                     : is_lines   ? rest_of_line(it, row)
+                                  : (spill_str){0};
+        if (texts[row].ptr == NULL)
+            return row;
+    }
+    return end;
+}
+
+size_t sp_arrange(sp_arranger *arranger, sp_picker *picker, sp_arena *arena, size_t first,
+                  size_t end, spill_str *texts)
+{
+    while (first < end) {
+        size_t next = sp_picker_run_end(picker, first, end);
+        const sp_layout *layout = sp_picker_layout(picker, first);
+        if (layout == NULL)
+            return first;
+        job it = {arranger, picker, arena, layout,
+                  arranger->under != NULL ? arranger->under : &layout->header};
+        first = (layout->dialect.format == SPILL_FORMAT_CSV ? arrange_csv : arrange_others)(
+            &it, first, next, texts);
+        if (first < next)
+            break;
+    }
+    return first;
+}
+
+void sp_arranger_release(sp_env *env, sp_arranger *arranger)
+{
+    sp_buffer_free(env, &arranger->positions);
+}

@@ -1,0 +1,307 @@
+#include "formats/rows/picker.h"
+
+#include <stdio.h>
+
+#include "formats/rows/csv.h"
+#include "formats/rows/json.h"
+#include "formats/text/scan.h"
+#include "formats/text/utf8.h"
+
+enum { SHOWN_BYTES = 200 };
+
+static bool is_json(spill_format format)
+{
+    return format == SPILL_FORMAT_JSON_LINES || format == SPILL_FORMAT_JSON;
+}
+
+/* A filter keeps the order, so the next row is seldom far from the last. */
+SP_INLINE const sp_parts *parts_at_hand(sp_cutting *cut, spill_str text)
+{
+    uintptr_t start = (uintptr_t)text.ptr;
+    if (cut == NULL || cut->count == 0 || start < (uintptr_t)cut->rows[0].ptr ||
+        start > (uintptr_t)cut->rows[cut->count - 1].ptr)
+        return NULL;
+    size_t at = start >= (uintptr_t)cut->rows[cut->finger].ptr ? cut->finger : 0;
+    while (at + 4 < cut->count) {
+        size_t before = 0;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++)
+            before += (uintptr_t)cut->rows[at + i].ptr < start;
+        at += before;
+        if (before < 4)
+            break;
+    }
+    while ((uintptr_t)cut->rows[at].ptr < start)
+        at++;
+    cut->finger = at;
+    return cut->rows[at].ptr == text.ptr && cut->rows[at].len == text.len ? &cut->parts[at] : NULL;
+}
+
+/* Leaves the marks at the end of own_marks, and no pointer to them, as they may yet move. */
+static bool cut_again(sp_picker *picker, size_t row, sp_parts *parts)
+{
+    sp_env *env = picker->env;
+    sp_dialect dialect = sp_layout_dialect(picker->ids[row]);
+    spill_str text = picker->texts[row];
+    *parts = (sp_parts){.marks = (const uint32_t *)sp_empty};
+    if (dialect.format == SPILL_FORMAT_LINES)
+        return true;
+    if (picker->cut == NULL && (picker->cut = sp_alloc(env, sizeof *picker->cut)) == NULL)
+        return false;
+    sp_cutting *cut = picker->cut;
+    sp_cut_aim(cut, text.ptr, text.len, true);
+    cut->rows[0] = text;
+    cut->count = 1;
+    if (!(is_json(dialect.format) ? sp_json_parse(env, cut) : sp_csv_cut(env, cut, &dialect)))
+        return false;
+    if (cut->count != 1 || cut->rows[0].len != text.len)
+        return sp_fail(env, SPILL_ERR_USAGE, "a Row does not hold the text that it was read with");
+    *parts = cut->parts[0];
+    parts->marks = NULL;
+    return sp_buffer_append(env, &picker->own_marks, cut->parts[0].marks,
+                            (parts->count + 1U) * sizeof(uint32_t));
+}
+
+bool sp_picker_load(sp_picker *picker, const sp_column *columns, size_t rows)
+{
+    sp_cutting *cut = picker->env->cut_at_hand;
+    const spill_str *texts = picker->texts = columns[0].strings;
+    picker->ids = columns[1].longs;
+    picker->rows = rows;
+    if (cut != NULL && (uintptr_t)texts - (uintptr_t)cut->rows < cut->count * sizeof *texts) {
+        picker->parts = cut->parts + (texts - cut->rows);
+        return true;
+    }
+    sp_buffer_clear(picker->env, &picker->own_marks);
+    if (!sp_buffer_reserve(picker->env, &picker->own_parts, rows * sizeof(sp_parts)))
+        return false;
+    sp_parts *parts = picker->own_parts.data;
+    picker->parts = parts;
+    for (size_t row = 0; row < rows; row++) {
+        const sp_parts *known = parts_at_hand(cut, texts[row]);
+        if (known != NULL)
+            parts[row] = *known;
+        else if (!cut_again(picker, row, &parts[row]))
+            return false;
+    }
+    const uint32_t *marks = picker->own_marks.data;
+    for (size_t row = 0; picker->own_marks.bytes > 0 && row < rows; row++) {
+        if (parts[row].marks == NULL) {
+            parts[row].marks = marks;
+            marks += parts[row].count + 1;
+        }
+    }
+    return true;
+}
+
+void sp_picker_release(sp_picker *picker)
+{
+    if (picker->cut != NULL)
+        sp_cut_release(picker->env, picker->cut);
+    sp_free(picker->env, picker->cut);
+    picker->cut = NULL;
+    sp_buffer_free(picker->env, &picker->own_parts);
+    sp_buffer_free(picker->env, &picker->own_marks);
+}
+
+const sp_layout *sp_picker_layout(sp_picker *picker, size_t row)
+{
+    int64_t id = picker->ids[row];
+    if (!sp_layout_has_header(id)) {
+        picker->nameless = (sp_layout){.id = id, .dialect = sp_layout_dialect(id)};
+        return &picker->nameless;
+    }
+    if ((picker->layout == NULL || picker->layout->id != id) &&
+        (picker->layout = picker->find(picker->ctx, id)) == NULL)
+        sp_fail(picker->env, SPILL_ERR_USAGE,
+                "a Row was stored by another job, and this one has read no file with its header; "
+                "store its fields instead");
+    return picker->layout;
+}
+
+size_t sp_picker_run_end(const sp_picker *picker, size_t first, size_t end)
+{
+    const int64_t *ids = picker->ids;
+    if (memcmp(ids + first, ids + first + 1, (end - first - 1) * sizeof *ids) == 0)
+        return end;
+    while (ids[first + 1] == ids[first])
+        first++;
+    return first + 1;
+}
+
+size_t sp_selector_position(const sp_selector *selector, const sp_layout *layout)
+{
+    size_t named =
+        selector->name.ptr != NULL ? sp_header_find(&layout->header, selector->name) : SIZE_MAX;
+    return named != SIZE_MAX ? named : selector->position;
+}
+
+spill_str sp_pick_unquoted(sp_picker *picker, spill_str field, const sp_dialect *dialect)
+{
+    bool doubled;
+    field = sp_csv_unquote(field, dialect, &doubled);
+    if (!doubled)
+        return field;
+    char *room = picker->room(picker, field.len);
+    return room != NULL ? sp_csv_undouble(field, room) : (spill_str){0};
+}
+
+static void pick_columns(sp_picker *picker, const sp_dialect *dialect, size_t position,
+                         size_t first, size_t end, spill_str *fields)
+{
+    const spill_str *texts = picker->texts;
+    const sp_parts *parts = picker->parts;
+    const bool spaced = dialect->spaced;
+    for (size_t row = first; row < end; row++) {
+        spill_str field = {0};
+        if (position < parts[row].count) {
+            field = sp_csv_field(texts[row].ptr, parts[row], position);
+            if (*field.ptr == '"' || spaced)
+                field = sp_pick_unquoted(picker, field, dialect);
+        }
+        fields[row] = field;
+    }
+}
+
+static bool is_blank(char byte)
+{
+    return byte == ' ' || byte == '\t';
+}
+
+spill_str sp_next_word(spill_str line, size_t *from, char separator)
+{
+    size_t at = *from;
+    while (separator == 0 && at < line.len && is_blank(line.ptr[at]))
+        at++;
+    if (at + (separator == 0) > line.len)
+        return (spill_str){0};
+    size_t start = at;
+    for (uint64_t found = 0; found == 0 && at < line.len;) {
+        found = separator == 0 ? sp_scan_mask(line.ptr + at, ' ', '\t')
+                               : sp_scan_mask(line.ptr + at, separator, separator);
+        at = sp_min(at + (found != 0 ? (size_t)__builtin_ctzll(found) : SP_SCAN_STEP), line.len);
+    }
+    *from = at + 1;
+    return sp_substring(line, start, at);
+}
+
+static spill_str pick_word(spill_str line, size_t position, char separator)
+{
+    size_t from = 0;
+    spill_str word;
+    do
+        word = sp_next_word(line, &from, separator);
+    while (word.ptr != NULL && position-- > 0);
+    return word;
+}
+
+SP_INLINE sp_json_value follow(const char *text, sp_parts parts, const sp_selector *selector)
+{
+    sp_json_value whole = {0, parts.count};
+    sp_json_value value = selector->depth > 0 ? whole : (sp_json_value){0, 0};
+    for (size_t i = 0; i < selector->depth && value.first < value.end; i++)
+        value = sp_json_member(text, parts, value, &selector->path[i]);
+    if (SP_RARELY(value.first == value.end) && selector->depth > 1 && selector->name.ptr != NULL) {
+        sp_json_key key = sp_json_key_of(selector->name);
+        value = sp_json_member(text, parts, whole, &key);
+    }
+    return value;
+}
+
+sp_json_value sp_pick_json(const sp_picker *picker, const sp_selector *selector, size_t row)
+{
+    return follow(picker->texts[row].ptr, picker->parts[row], selector);
+}
+
+SP_INLINE spill_str text_of(sp_picker *picker, spill_str source, bool escaped)
+{
+    bool is_string = *source.ptr == '"';
+    source = sp_substring(source, is_string, source.len - is_string);
+    if (is_string ? !escaped || memchr(source.ptr, '\\', source.len) == NULL
+                  : (*source.ptr | 0x20) != '{')
+        return source;
+    char *room = picker->room(picker, source.len);
+    return room == NULL ? (spill_str){0}
+                        : (is_string ? sp_json_unescape : sp_json_compact)(source, room);
+}
+
+spill_str sp_pick_json_text(sp_picker *picker, size_t row, sp_json_value value)
+{
+    sp_parts parts = picker->parts[row];
+    return text_of(picker, sp_json_source(picker->texts[row].ptr, parts, value), parts.escaped);
+}
+
+static void pick_members(sp_picker *picker, const sp_selector *selector, size_t first, size_t end,
+                         spill_str *fields)
+{
+    for (size_t row = first; row < end; row++) {
+        const char *text = picker->texts[row].ptr;
+        sp_parts parts = picker->parts[row];
+        sp_json_value value = follow(text, parts, selector);
+        fields[row] = value.first == value.end || *sp_json_token(text, parts, value.first) == 'n'
+                          ? (spill_str){0}
+                          : text_of(picker, sp_json_source(text, parts, value), parts.escaped);
+    }
+}
+
+bool sp_pick(sp_picker *picker, const sp_selector *selector, size_t first, size_t end,
+             spill_str *fields)
+{
+    for (size_t next; first < end; first = next) {
+        next = sp_picker_run_end(picker, first, end);
+        const sp_layout *layout = sp_picker_layout(picker, first);
+        if (layout == NULL)
+            return false;
+        const sp_dialect *dialect = &layout->dialect;
+        if (is_json(dialect->format)) {
+            pick_members(picker, selector, first, next, fields);
+        } else if (dialect->format == SPILL_FORMAT_LINES) {
+            for (size_t row = first; row < next; row++)
+                fields[row] = pick_word(picker->texts[row], selector->position, dialect->separator);
+        } else {
+            pick_columns(picker, dialect, sp_selector_position(selector, layout), first, next,
+                         fields);
+        }
+    }
+    return sp_ok(picker->env);
+}
+
+static int shown(spill_str text)
+{
+    return (int)sp_min(text.len, SHOWN_BYTES);
+}
+
+static void name_field(const sp_selector *selector, char *text, size_t text_bytes)
+{
+    size_t len = 0;
+    for (size_t i = 0; i < selector->depth && len < text_bytes; i++) {
+        spill_str name = selector->path[i].name;
+        len += (size_t)snprintf(text + len, text_bytes - len, "%s%.*s%s", i > 0 ? "." : "\"",
+                                shown(name), name.ptr, i + 1 == selector->depth ? "\"" : "");
+    }
+    if (selector->depth == 0)
+        snprintf(text, text_bytes, "at index %zd", (ssize_t)selector->position);
+}
+
+void sp_pick_explain(sp_picker *picker, const sp_selector *selector, size_t row, char *text,
+                     size_t text_bytes)
+{
+    char name[SHOWN_BYTES];
+    name_field(selector, name, sizeof name);
+    const sp_layout *layout = sp_picker_layout(picker, row);
+    spill_str own = picker->texts[row];
+    if (layout != NULL && is_json(layout->dialect.format))
+        snprintf(text, text_bytes, "the field %s is missing or null in %.*s", name, shown(own),
+                 own.ptr);
+    else if (layout == NULL || sp_selector_position(selector, layout) != SIZE_MAX)
+        snprintf(text, text_bytes, "there is no field %s in the row \"%.*s\"", name, shown(own),
+                 own.ptr);
+    else if (layout->header.names == NULL)
+        snprintf(text, text_bytes,
+                 "there is no column %s, as the file is read without a header; use a number", name);
+    else
+        snprintf(text, text_bytes,
+                 "there is no column %s in the header \"%.*s\"; if that line is a title, pass over "
+                 "it with --skip (in a script, skip=)",
+                 name, shown(layout->header.text), layout->header.text.ptr);
+}

@@ -1,0 +1,212 @@
+#include "formats/text/decimal.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "formats/text/number.h"
+#include "formats/text/utf8.h"
+
+enum {
+    ZERO = 0x80,
+    TINY = 0x81,
+    ONE_BYTE_BIAS = 0xC0,
+    ONE_BYTE_MAX = 60,
+    VAST = 0xFE,
+    BIAS = 1 << 30,
+    EXPONENT_MAX = 100000000,
+    UNIT_DIGITS = 19,
+    EXACT_DIGITS = 15,
+    FRACTION_DIGITS = 9,
+    PLAIN_ZEROES_MAX = 24,
+};
+
+static bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+static char *put_exponent(char *at, int64_t exponent)
+{
+    if (exponent >= -ONE_BYTE_MAX && exponent <= ONE_BYTE_MAX) {
+        *at = (char)(ONE_BYTE_BIAS + exponent);
+        return at + 1;
+    }
+    *at = (char)(exponent < 0 ? TINY : VAST);
+    uint32_t bytes = __builtin_bswap32((uint32_t)(exponent + BIAS));
+    return mempcpy(at + 1, &bytes, sizeof bytes);
+}
+
+#define ZEROES UINT64_C(0x3030303030303030)
+
+/* Most are short whole numbers, which need no loop. NULL for any other. */
+static char *put_short(char *at, spill_str text)
+{
+    if (text.len - 1 >= sizeof(uint64_t) || *text.ptr == '0')
+        return NULL;
+    uint64_t digits = sp_load_short(text.ptr, text.len) ^ ZEROES >> 8 * (8 - text.len);
+    if (((digits | (digits + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0) != 0)
+        return NULL;
+    *at = (char)(ONE_BYTE_BIAS + text.len);
+    memcpy(at + 1, text.ptr, sizeof digits);
+    return at + 1 + sp_log2(digits) / 8 + 1;
+}
+
+char *sp_rank_put(char *at, spill_str text)
+{
+    char *short_end = put_short(at, text);
+    if (short_end != NULL)
+        return short_end;
+    text = sp_trim(text);
+    if (text.len == 0)
+        return at;
+    const char *from = text.ptr;
+    const char *end = from + text.len;
+    bool negative = *from == '-';
+    from += negative || *from == '+';
+
+    const char *first = from;
+    const char *point = NULL;
+    for (; from < end && (is_digit(*from) || (*from == '.' && point == NULL)); from++)
+        point = *from == '.' ? from : point;
+    int64_t power = 0;
+    if (from - first == (point != NULL) ||
+        (from < end && ((*from | 0x20) != 'e' ||
+                        !sp_parse_long((spill_str){from + 1, (size_t)(end - from - 1)}, &power) ||
+                        power < -EXPONENT_MAX || power > EXPONENT_MAX)))
+        return NULL;
+
+    point = point != NULL ? point : from;
+    while (first < from && *first <= '0')
+        first++;
+    while (from > first && from[-1] <= '0')
+        from--;
+    if (first == from) {
+        *at = (char)ZERO;
+        return at + 1;
+    }
+    char *start = at;
+    at = put_exponent(at, power + (point - first) + (point < first));
+    for (; first < from; first++) {
+        *at = *first;
+        at += *first != '.';
+    }
+    if (!negative)
+        return at;
+    for (*at++ = 0; start < at; start++)
+        *start = (char)~*start;
+    return at;
+}
+
+typedef struct decimal {
+    char flip; /* all ones if it is negative */
+    int64_t exponent;
+    spill_str digits;
+} decimal;
+
+static decimal read_rank(spill_str rank)
+{
+    if (rank.len <= 1)
+        return (decimal){.digits = {rank.ptr, 0}};
+    decimal it = {.flip = (char)-((unsigned char)*rank.ptr < ZERO)};
+    unsigned char head = (unsigned char)(*rank.ptr ^ it.flip);
+    bool is_long = head == TINY || head == VAST;
+    it.exponent =
+        is_long ? (int64_t)__builtin_bswap32(sp_load32(rank.ptr + 1) ^ (it.flip ? ~0U : 0)) - BIAS
+                : head - ONE_BYTE_BIAS;
+    it.digits = sp_substring(rank, is_long ? 5 : 1, rank.len - (it.flip != 0));
+    return it;
+}
+
+static char digit_at(decimal it, int64_t index)
+{
+    return (char)((size_t)index < it.digits.len ? it.digits.ptr[index] ^ it.flip : '0');
+}
+
+static char *print_rank(char *at, spill_str rank)
+{
+    decimal it = read_rank(rank);
+    int64_t count = (int64_t)it.digits.len;
+    if (rank.len == 0)
+        return at;
+    if (it.flip != 0)
+        *at++ = '-';
+    bool is_plain = it.exponent > -PLAIN_ZEROES_MAX && it.exponent < count + PLAIN_ZEROES_MAX;
+    int64_t point = is_plain ? it.exponent : 1;
+    for (int64_t i = point > 0 ? 0 : point - 1; i < point || i < count; i++) {
+        if (i == point)
+            *at++ = '.';
+        *at++ = digit_at(it, i);
+    }
+    return is_plain ? at : at + snprintf(at, 16, "E%d", (int)it.exponent - 1);
+}
+
+static uint64_t digits_between(decimal it, int64_t first, int64_t end)
+{
+    uint64_t number = 0;
+    for (int64_t i = first; i < end; i++)
+        number = 10 * number + (uint64_t)(digit_at(it, i) - '0');
+    return number;
+}
+
+static const int64_t powers[] = {1,      10,      100,      1000,      10000,
+                                 100000, 1000000, 10000000, 100000000, SP_BILLION};
+
+double sp_rank_double(spill_str rank)
+{
+    decimal it = read_rank(rank);
+    int64_t places = (int64_t)it.digits.len - it.exponent;
+    double value = 0;
+    if (it.digits.len <= EXACT_DIGITS && places >= 0 && places <= FRACTION_DIGITS) {
+        value = (double)digits_between(it, 0, (int64_t)it.digits.len) / (double)powers[places];
+    } else {
+        char text[SP_PAD * 2] = "0.";
+        size_t len = 2;
+        for (; len < SP_PAD - 16; len++)
+            text[len] = digit_at(it, (int64_t)len - 2);
+        len += (size_t)snprintf(text + len, 16, "e%d", (int)it.exponent);
+        sp_parse_double((spill_str){text, len}, &value);
+    }
+    return it.flip != 0 ? -value : value;
+}
+
+sp_amount sp_rank_amount(spill_str rank)
+{
+    decimal it = read_rank(rank);
+    int64_t places = (int64_t)it.digits.len - it.exponent;
+    uint64_t units = it.exponent <= UNIT_DIGITS ? digits_between(it, 0, it.exponent) : UINT64_MAX;
+    if (units >= INT64_MAX || places > FRACTION_DIGITS)
+        return (sp_amount){.rest = sp_rank_double(rank)};
+    int64_t fraction = (int64_t)digits_between(it, it.exponent, it.exponent + places);
+    int64_t sign = it.flip != 0 ? -1 : 1;
+    return (sp_amount){sign * (int64_t)units,
+                       sign * fraction * powers[FRACTION_DIGITS - (places > 0 ? places : 0)], 0};
+}
+
+double sp_amount_mean(sp_amount sum, int64_t count)
+{
+    long double billionths = (long double)sum.units * SP_BILLION + (long double)sum.billionths;
+    return (double)((billionths / SP_BILLION + sum.rest) / (long double)count);
+}
+
+char *sp_amount_print(char *at, sp_amount amount)
+{
+    char text[SP_PAD * 2];
+    size_t len = 0;
+    if (amount.rest != 0) {
+        double value = sp_amount_mean(amount, 1);
+        if (!isfinite(value))
+            return at + sp_format_double(at, value);
+        len = sp_format_double(text, value);
+    } else {
+        __extension__ __int128 total = (__int128)amount.units * SP_BILLION + amount.billionths;
+        text[len] = '-';
+        len += total < 0;
+        total = total < 0 ? -total : total;
+        len += (size_t)snprintf(text + len, SP_PAD, "%llu.%09u",
+                                (unsigned long long)(total / SP_BILLION),
+                                (unsigned)(total % SP_BILLION));
+    }
+    char rank[SP_PAD * 2] = "";
+    return print_rank(
+        at, (spill_str){rank, (size_t)(sp_rank_put(rank, (spill_str){text, len}) - rank)});
+}

@@ -1,0 +1,143 @@
+/* formats/text/scan.c: masks come first, and then their bits are listed. By then it is known how many a
+ * mask has on average, so as many can be written for each without a branch. */
+#include "formats/text/scan.h"
+
+#include <string.h>
+
+enum { BITS_AT_ONCE = 4, LINE_MASKS_MAX = 512 };
+
+SP_INLINE void list_masks(const uint64_t *masks, size_t mask_count, size_t bits, size_t base,
+                          uint32_t *found)
+{
+    size_t usual = sp_min((bits + bits / 4) / mask_count + 1, SP_SCAN_STEP);
+    for (size_t i = 0; i < mask_count; i++, base += SP_SCAN_STEP) {
+        uint64_t mask = masks[i];
+        uint32_t *next = found + __builtin_popcountll(mask);
+        for (const uint32_t *end = found + usual; found < end; found += BITS_AT_ONCE)
+            mask = sp_scan_list_bits(mask, base, found, BITS_AT_ONCE);
+        for (; SP_RARELY(mask != 0); found += BITS_AT_ONCE)
+            mask = sp_scan_list_bits(mask, base, found, BITS_AT_ONCE);
+        found = next;
+    }
+}
+
+SP_INLINE size_t line_ends(sp_mask_fn *mask_of, const char *data, size_t *from, size_t end,
+                           uint32_t *found, size_t room)
+{
+    size_t count = 0;
+    size_t at = *from;
+    while (at < end && count + SP_SCAN_STEP <= room) {
+        uint64_t masks[LINE_MASKS_MAX];
+        size_t mask_count = 0;
+        size_t first = count;
+        size_t base = at;
+        do {
+            uint64_t mask = mask_of(data + at, '\n', '\r');
+            if (SP_RARELY(end - at < SP_SCAN_STEP))
+                mask &= (1ULL << (end - at)) - 1;
+            masks[mask_count++] = mask;
+            count += (size_t)__builtin_popcountll(mask);
+            at += SP_SCAN_STEP;
+        } while (at < end && count + SP_SCAN_STEP <= room && mask_count < LINE_MASKS_MAX);
+        list_masks(masks, mask_count, count - first, base, found + first);
+    }
+    *from = sp_min(at, end);
+    return count;
+}
+
+SP_SCANNER(size_t, sp_scan_line_ends, line_ends,
+           (const char *data, size_t *from, size_t end, uint32_t *found, size_t room), data, from,
+           end, found, room)
+
+SP_INLINE size_t between(sp_mask_fn *mask_of, const char *text, size_t start, const uint32_t *ends,
+                         size_t count, spill_str *pieces)
+{
+    (void)mask_of;
+    typedef uint64_t four __attribute__((vector_size(32), aligned(1), may_alias));
+    if (count == 0)
+        return start;
+    *pieces = (spill_str){text + start, *ends - start};
+    size_t i = 1;
+    for (; i + 4 <= count; i += 4) {
+        four starts = (four){ends[i - 1], ends[i], ends[i + 1], ends[i + 2]} + 1;
+        four lens = (four){ends[i], ends[i + 1], ends[i + 2], ends[i + 3]} - starts;
+        starts += (uintptr_t)text;
+        *(four *)&pieces[i] = (four){starts[0], lens[0], starts[1], lens[1]};
+        *(four *)&pieces[i + 2] = (four){starts[2], lens[2], starts[3], lens[3]};
+    }
+    for (; i < count; i++)
+        pieces[i] = (spill_str){text + ends[i - 1] + 1, ends[i] - ends[i - 1] - 1};
+    return ends[count - 1] + (size_t)1;
+}
+
+SP_SCANNER(size_t, sp_scan_between, between,
+           (const char *text, size_t start, const uint32_t *ends, size_t count, spill_str *pieces),
+           text, start, ends, count, pieces)
+
+size_t sp_scan_span(const spill_str *texts, size_t count)
+{
+    size_t gaps = 0;
+    for (size_t i = 1; i < count; i++)
+        gaps |= (uintptr_t)texts[i].ptr - (uintptr_t)texts[i - 1].ptr - texts[i - 1].len - 1;
+    return gaps < SP_PAD
+               ? (uintptr_t)texts[count - 1].ptr - (uintptr_t)texts->ptr + texts[count - 1].len + 1
+               : 0;
+}
+
+SP_INLINE uint32_t bits_before(const sp_division *it, size_t offset)
+{
+    size_t step = offset / SP_SCAN_STEP;
+    uint64_t below = (1ULL << offset % SP_SCAN_STEP) - 1;
+    return it->ranks[step] + (uint32_t)__builtin_popcountll(it->masks[step] & below);
+}
+
+SP_INLINE size_t divide(sp_mask_fn *mask_of, const sp_division *division, char separator,
+                        sp_list *lists)
+{
+    const sp_division it = *division;
+    const char *first = it.texts->ptr;
+    size_t steps = sp_div_up(it.span_bytes, SP_SCAN_STEP);
+    for (size_t i = 0; i < steps; i++)
+        it.masks[i] = mask_of(first + i * SP_SCAN_STEP, separator, separator);
+    it.masks[steps - 1] &= UINT64_MAX >> -it.span_bytes % SP_SCAN_STEP;
+
+    /* A text's end, and the byte before the next, end pieces too. A longer gap so has its own. */
+    bool has_gaps = false;
+    for (size_t i = 0, end = SIZE_MAX; i < it.count; i++) {
+        size_t before = (size_t)(it.texts[i].ptr - first) - 1;
+        if (SP_RARELY(before != end)) {
+            it.masks[before / SP_SCAN_STEP] |= 1ULL << before % SP_SCAN_STEP;
+            has_gaps = true;
+        }
+        end = before + 1 + it.texts[i].len;
+        it.masks[end / SP_SCAN_STEP] |= 1ULL << end % SP_SCAN_STEP;
+    }
+
+    uint32_t pieces = 0;
+    for (size_t i = 0; i < steps; i++) {
+        it.ranks[i] = pieces;
+        pieces += (uint32_t)__builtin_popcountll(it.masks[i]);
+    }
+    for (uint32_t i = 0, next = 0; i < it.count; i++) {
+        size_t start = (size_t)(it.texts[i].ptr - first);
+        uint32_t own = SP_RARELY(has_gaps) ? bits_before(&it, start) : next;
+        next = bits_before(&it, start + it.texts[i].len) + 1;
+        lists[i] = (sp_list){own, next - own, NULL};
+    }
+    return pieces;
+}
+
+SP_SCANNER(size_t, sp_scan_divide, divide,
+           (const sp_division *division, char separator, sp_list *lists), division, separator,
+           lists)
+
+SP_INLINE size_t list_pieces(sp_mask_fn *mask_of, const sp_division *it, size_t count,
+                             uint32_t *ends, spill_str *pieces)
+{
+    list_masks(it->masks, sp_div_up(it->span_bytes, SP_SCAN_STEP), count, 0, ends);
+    return between(mask_of, it->texts->ptr, 0, ends, count, pieces);
+}
+
+SP_SCANNER(size_t, sp_scan_pieces, list_pieces,
+           (const sp_division *division, size_t count, uint32_t *ends, spill_str *pieces), division,
+           count, ends, pieces)

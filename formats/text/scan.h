@@ -1,0 +1,141 @@
+/* formats/text/scan.h: finds separators with vector instructions. */
+#ifndef SPILL_FORMATS_TEXT_SCAN_H
+#define SPILL_FORMATS_TEXT_SCAN_H
+
+#include "partition/batch.h"
+
+enum { SP_SCAN_STEP = 64 };
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+/* A bit for each of the next SP_SCAN_STEP bytes that is one of these two. */
+SP_INLINE uint64_t sp_scan_mask(const char *data, char one, char other)
+{
+    uint64_t mask = 0;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < SP_SCAN_STEP; i += 16) {
+        __m128i bytes = _mm_loadu_si128((const void *)(data + i));
+        __m128i found = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(one)),
+                                     _mm_cmpeq_epi8(bytes, _mm_set1_epi8(other)));
+        mask |= (uint64_t)(uint32_t)_mm_movemask_epi8(found) << i;
+    }
+    return mask;
+}
+
+/* Anything at all if there is none, which the builtin does not allow. */
+SP_INLINE uint32_t sp_scan_first_bit(uint64_t mask)
+{
+    __asm__("tzcnt %0, %0" : "+r"(mask) : : "cc");
+    return (uint32_t)mask;
+}
+
+/* For a second copy of a function, to be called where sp_scan_is_wide. */
+#define SP_WIDE __attribute__((target("avx2,bmi,bmi2,pclmul,popcnt")))
+
+static inline bool sp_scan_is_wide(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
+
+SP_WIDE SP_INLINE uint64_t sp_scan_mask_wide(const char *data, char one, char other)
+{
+    uint64_t mask = 0;
+#pragma GCC unroll 2
+    for (unsigned i = 0; i < SP_SCAN_STEP; i += 32) {
+        __m256i bytes = _mm256_loadu_si256((const void *)(data + i));
+        __m256i found = _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(one)),
+                                        _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(other)));
+        mask |= (uint64_t)(uint32_t)_mm256_movemask_epi8(found) << i;
+    }
+    return mask;
+}
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+
+SP_INLINE uint64_t sp_scan_mask(const char *data, char one, char other)
+{
+    const uint8x16_t weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    uint8x16_t bits[4];
+    for (unsigned i = 0; i < 4; i++) {
+        uint8x16_t bytes = vld1q_u8((const uint8_t *)data + 16 * i);
+        uint8x16_t found = vorrq_u8(vceqq_u8(bytes, vdupq_n_u8((uint8_t)one)),
+                                    vceqq_u8(bytes, vdupq_n_u8((uint8_t)other)));
+        bits[i] = vandq_u8(found, weights);
+    }
+    uint8x16_t sums = vpaddq_u8(vpaddq_u8(bits[0], bits[1]), vpaddq_u8(bits[2], bits[3]));
+    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
+}
+
+SP_INLINE uint32_t sp_scan_first_bit(uint64_t mask)
+{
+    return mask != 0 ? (uint32_t)__builtin_ctzll(mask) : 64;
+}
+#else
+#error "spill runs on x86-64 and arm64"
+#endif
+
+typedef uint64_t sp_mask_fn(const char *data, char one, char other);
+
+/* Defines a function whose body, an inline one that takes an sp_mask_fn first, is built for each
+ * width of vector. */
+#ifdef SP_WIDE
+#define SP_SCANNER(result, name, body, parameters, ...)                                            \
+    SP_WIDE static result body##_wide parameters                                                   \
+    {                                                                                              \
+        return body(sp_scan_mask_wide, __VA_ARGS__);                                               \
+    }                                                                                              \
+    result name parameters                                                                         \
+    {                                                                                              \
+        return sp_scan_is_wide() ? body##_wide(__VA_ARGS__) : body(sp_scan_mask, __VA_ARGS__);     \
+    }
+#else
+#define SP_SCANNER(result, name, body, parameters, ...)                                            \
+    result name parameters                                                                         \
+    {                                                                                              \
+        return body(sp_scan_mask, __VA_ARGS__);                                                    \
+    }
+#endif
+
+/* Writes the next few set bits whether or not there are so many: a branch would mispredict. */
+SP_INLINE uint64_t sp_scan_list_bits(uint64_t mask, size_t base, uint32_t *found, size_t count)
+{
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++) {
+        found[i] = (uint32_t)base + sp_scan_first_bit(mask);
+        mask &= mask - 1;
+    }
+    return mask;
+}
+
+/* Lists the offsets of the CRs and LFs in padded data, from *from to end, and gives their number.
+ * Stops early, moving *from only so far, when found may have no room for another step's. */
+size_t sp_scan_line_ends(const char *data, size_t *from, size_t end, uint32_t *found, size_t room);
+
+/* Sets each piece to the text up to an end, from start or from just past the end before. Gives
+ * where the next would start. */
+size_t sp_scan_between(const char *text, size_t start, const uint32_t *ends, size_t count,
+                       spill_str *pieces);
+
+/* ---- Many texts at once ---- */
+
+/* The bytes from the first text's start to just past the last one's end, if each follows the one
+ * before within its padding, as lines do; otherwise 0. There is at least one. */
+size_t sp_scan_span(const spill_str *texts, size_t count);
+
+typedef struct sp_division {
+    const spill_str *texts;
+    size_t count;
+    size_t span_bytes;
+    uint64_t *masks; /* room for one of each for every SP_SCAN_STEP of the span */
+    uint32_t *ranks;
+} sp_division;
+
+/* Sets each text's list of the pieces between its separators. Gives the number of pieces, of which
+ * some may be in no list. */
+size_t sp_scan_divide(const sp_division *division, char separator, sp_list *lists);
+
+/* Sets those pieces. ends has room for SP_SCAN_STEP more. */
+size_t sp_scan_pieces(const sp_division *division, size_t count, uint32_t *ends, spill_str *pieces);
+
+#endif

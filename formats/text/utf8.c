@@ -1,0 +1,94 @@
+#include "formats/text/utf8.h"
+
+#include <utf8proc.h>
+
+enum { BAD_BYTE = 0xDC00 };
+
+static bool continues(uint8_t byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
+int32_t sp_utf8_next_wide(spill_str text, size_t *at)
+{
+    const uint8_t *bytes = (const uint8_t *)text.ptr + *at;
+    if (*bytes >= 0xC2 && *bytes < 0xE0 && *at + 1 < text.len && continues(bytes[1])) {
+        *at += 2;
+        return (bytes[0] & 0x1F) << 6 | (bytes[1] & 0x3F);
+    }
+    int32_t character;
+    utf8proc_ssize_t len = utf8proc_iterate(bytes, (utf8proc_ssize_t)(text.len - *at), &character);
+    *at += len > 0 ? (size_t)len : 1;
+    return len > 0 ? character : BAD_BYTE + *bytes;
+}
+
+size_t sp_utf8_put(char *out, int64_t character)
+{
+    if (character >= BAD_BYTE + 0x80 && character <= BAD_BYTE + 0xFF) {
+        *out = (char)(character - BAD_BYTE);
+        return 1;
+    }
+    return (size_t)utf8proc_encode_char((int32_t)character, (uint8_t *)out);
+}
+
+/* Signed, so the bytes past ASCII are negative, with those that continue a sequence the least. */
+typedef int8_t lanes __attribute__((vector_size(16), aligned(1), may_alias));
+#define BYTE(value) ((int8_t)(value))
+
+/* For each of the first 16 of the bytes that are left: how many continue a valid sequence from it.
+ */
+SP_INLINE lanes continuations(const char *at, size_t left)
+{
+    const lanes index = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    lanes room = (int8_t)sp_min(left, 32) - index;
+    lanes lead = *(const lanes *)at, next = *(const lanes *)(at + 1);
+    lanes one = (lead >= BYTE(0xC2)) & (lead <= BYTE(0xF4)) & (next < BYTE(0xC0)) & (room > 1);
+    lanes two = one & (*(const lanes *)(at + 2) < BYTE(0xC0)) & (room > 2);
+    lanes three = two & (*(const lanes *)(at + 3) < BYTE(0xC0)) & (room > 3);
+    /* Overlong forms, surrogates, and what lies past the last character. */
+    lanes wrong = (lead == (((next < BYTE(0xA0)) & (0xE0 ^ 0xED)) ^ BYTE(0xED))) |
+                  (lead == (((next < BYTE(0x90)) & (0xF0 ^ 0xF4)) ^ BYTE(0xF4)));
+    lanes past_two = lead >= BYTE(0xE0), past_three = lead >= BYTE(0xF0);
+    return ((one & ~past_two & 1) | (two & past_two & ~past_three & 2) | (three & past_three & 3)) &
+           ~wrong;
+}
+
+size_t sp_utf8_length(spill_str text)
+{
+    size_t count = text.len;
+    if (sp_is_ascii(text))
+        return count;
+    for (size_t at = 0; at < text.len; at += sizeof(lanes)) {
+        lanes counts = continuations(text.ptr + at, text.len - at);
+        uint64_t sums = sp_load64(&counts) + sp_load64((char *)&counts + sizeof sums);
+        count -= sums * UINT64_C(0x0101010101010101) >> 56;
+    }
+    return count;
+}
+
+size_t sp_utf8_skip(spill_str text, size_t characters)
+{
+    if (characters > text.len)
+        return SIZE_MAX;
+    if (sp_is_ascii(sp_substring(text, 0, characters)))
+        return characters;
+    size_t at = 0;
+    /* So many characters take at least as many bytes, and no sequence has over three that follow.
+     */
+    while (characters >= sizeof(lanes) && at + characters < text.len) {
+        size_t end = at + characters, start = end;
+        while (start + 3 > end && continues((uint8_t)text.ptr[start]))
+            start--;
+        end = continues((uint8_t)text.ptr[start]) ? end : start;
+        characters -= sp_utf8_length(sp_substring(text, at, end));
+        at = end;
+    }
+    while (characters > 0 && at < text.len) {
+        lanes counts = continuations(text.ptr + at, text.len - at);
+        size_t passed = 0, end = sp_min(text.len - at, sizeof counts);
+        for (; characters > 0 && passed < end; characters--)
+            passed += 1 + (size_t)counts[passed];
+        at += passed;
+    }
+    return characters == 0 ? at : SIZE_MAX;
+}

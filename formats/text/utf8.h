@@ -1,0 +1,64 @@
+/* formats/text/utf8.h: strings as code points.
+ *
+ * A byte that is not part of valid UTF-8 counts as one character, U+DC00 plus its value. No valid
+ * text holds such a character, so the byte is written back as it was.
+ */
+#ifndef SPILL_FORMATS_TEXT_UTF8_H
+#define SPILL_FORMATS_TEXT_UTF8_H
+
+#include "base/memory.h"
+
+enum { SP_CHAR_BYTES_MAX = 4, SP_CHAR_MAX = 0x10FFFF };
+
+int32_t sp_utf8_next_wide(spill_str text, size_t *at);
+
+/* Gives the character at *at, which is within text, and moves past it. */
+static inline int32_t sp_utf8_next(spill_str text, size_t *at)
+{
+    return (unsigned char)text.ptr[*at] < 0x80 ? text.ptr[(*at)++] : sp_utf8_next_wide(text, at);
+}
+
+/* Gives the number of bytes written. */
+size_t sp_utf8_put(char *out, int64_t character);
+
+#define SP_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+/* The length of the byte-order mark that text starts with, or 0. */
+static inline size_t sp_mark_bytes(spill_str text)
+{
+    size_t len = strlen(SP_BYTE_ORDER_MARK);
+    return text.len >= len && memcmp(text.ptr, SP_BYTE_ORDER_MARK, len) == 0 ? len : 0;
+}
+
+/* These are for padded text. */
+static inline bool sp_is_ascii(spill_str text)
+{
+    uint64_t bits = 0;
+    size_t at = 0;
+    for (; at + 8 < text.len; at += 8)
+        bits |= sp_load64(text.ptr + at);
+    return ((bits | sp_load_short(text.ptr + at, text.len - at)) & 0x8080808080808080) == 0;
+}
+
+size_t sp_utf8_length(spill_str text);
+
+/* The bytes that so many characters take, or SIZE_MAX if there are fewer. */
+size_t sp_utf8_skip(spill_str text, size_t characters);
+
+static inline spill_str sp_substring(spill_str text, size_t start, size_t end)
+{
+    return (spill_str){text.ptr + start, end - start};
+}
+
+/* Without the spaces and control characters at either end. */
+static inline spill_str sp_trim(spill_str text)
+{
+    size_t start = 0;
+    while (text.len > 0 && (unsigned char)text.ptr[text.len - 1] <= ' ')
+        text.len--;
+    while (start < text.len && (unsigned char)text.ptr[start] <= ' ')
+        start++;
+    return sp_substring(text, start, text.len);
+}
+
+#endif
