@@ -21,6 +21,7 @@ typedef struct study {
     sp_machine *m;
     size_t steps;
     bool computes; /* more than the folds, which might fail */
+    bool tangles;  /* some of that, used or not, may depend on the first parameter */
 } study;
 
 static const binding *bind(study *it, const binding *outer, const sp_variable *variable,
@@ -85,7 +86,8 @@ static const symbol *symbols_of(study *it, const sp_node *node, const binding *k
     symbol *symbols = SP_ARRAY(it->m, symbol, width + 2);
     symbol *at = symbols;
     bool folds = node->kind == SP_NODE_CALL && node->method->fold != 0;
-    bool tangled = ++it->steps > STEPS_MAX;
+    bool tangled = false;
+    it->steps++;
     for (size_t i = 0; it->steps <= STEPS_MAX && i < node->count; i++) {
         const sp_node *kid = node->kids[i];
         const sp_node *value =
@@ -108,7 +110,9 @@ static const symbol *symbols_of(study *it, const sp_node *node, const binding *k
         *symbols = folds ? fold(node, symbols[0], symbols[1]) : *symbols;
         return symbols;
     }
-    it->computes = true;
+    tangled |= it->steps > STEPS_MAX;
+    it->computes |= tangled || node->kind != SP_NODE_CONSTANT;
+    it->tangles |= tangled;
     for (size_t i = 0; i < width; i++)
         symbols[i] = (symbol){.is = tangled ? TANGLED : SECOND,
                               .second_field = COMPUTED,
@@ -156,19 +160,20 @@ const unsigned *sp_folds(sp_machine *m, const sp_node *lambda, bool loosely)
             return NULL;
         folds[i] = field.fold;
     }
-    return width == 0 || lambda->flags != 0 || (it.computes && !loosely) ? NULL : folds;
+    return width == 0 || lambda->flags != 0 || (loosely ? it.tangles : it.computes) ? NULL : folds;
 }
 
 bool sp_starts_fold(sp_machine *m, const sp_node *start, const sp_node *fold)
 {
-    const symbol *starts = run(&(study){.m = m}, start);
-    const symbol *steps = run(&(study){.m = m}, fold);
-    bool alike = start->flags == 0;
+    study it = {.m = m};
+    const symbol *starts = run(&it, start);
+    const symbol *steps = run(&it, fold);
+    bool alike = !it.computes;
     for (size_t i = 0; alike && i < sp_width(sp_last(start)->type); i++) {
         const sp_node *a = starts[i].constant, *b = steps[i].constant;
-        alike = starts[i].is == FIRST
-                    ? starts[i].first_field == steps[i].second_field
-                    : a != NULL && b != NULL && a->constant.as.i64 == b->constant.as.i64;
+        alike = starts[i].is == FIRST ? starts[i].first_field == steps[i].second_field
+                                      : starts[i].is == SECOND && a != NULL && b != NULL &&
+                                            a->constant.as.i64 == b->constant.as.i64;
     }
     return alike;
 }

@@ -89,7 +89,31 @@ r.aggregate(0L)((t, n) => if (n % 2 == 0) t + 1 else 0, _ + _)|2
 r.aggregate(0L)((t, n) => if (n == 334) t max n else t + 1, _ + _)|1333
 r.map((0, _)).combineByKey((n: Long) => (n, 1L), (t: (Long, Long), n: Long) => (t._1 + n, t._2 + 1), (a: (Long, Long), b: (Long, Long)) => (a._1 + b._1, a._2 + b._2)).values|(500500, 1000)
 r.map((0, _)).combineByKey((n: Long) => 5L, (t: Long, n: Long) => t + 1, (a: Long, b: Long) => a + b).values|1012
+r.map((0, _)).combineByKey((n: Long) => n + 1, (t: Long, n: Long) => t + 1, (a: Long, b: Long) => a + b).values|2002
+r.map((0, _)).combineByKey((n: Long) => { require(n % 333 == 1); n }, (t: Long, n: Long) => t + n, (a: Long, b: Long) => a + b).values|500500
 END
+}
+
+test_a_fold_keeps_its_failures() {
+    local data='val r = sc.range(1, 11, 1, 1)' step
+    for step in 'if (t > 10) require(false)' 'require(t < 10)' 'val unused = { require(t < 10); 1 }' \
+        'List(n).foreach(x => require(t < 10))' 'require(n < 10)'; do
+        step="(t: Long, n: Long) => { $step; t + n }"
+        refused 1 requirement spill -e "$data; r.aggregate(0L)($step, _ + _)"
+        refused 1 requirement spill -e "$data; r.map((0, _)).aggregateByKey(0L)($step, _ + _)"
+        refused 1 requirement spill -e "$data
+            r.map((0, _)).combineByKey((n: Long) => n, $step, (a: Long, b: Long) => a + b)"
+    done
+}
+
+test_a_plain_fold_gathers_no_group() {
+    local code plan
+    for code in 'aggregateByKey(0L)((t, n) => if (n % 2 == 0) t + n * n else t, _ + _)' \
+        'combineByKey((n: Long) => (n, 1L), (t: (Long, Long), n: Long) => (t._1 + n, t._2 + 1),
+            (a: (Long, Long), b: (Long, Long)) => (a._1 + b._1, a._2 + b._2))'; do
+        plan=$(spill --explain -e "sc.range(0, 9).map((0, _)).$code")
+        [[ $plan != *group_by_key* ]] || fail "$plan"
+    done
 }
 
 test_a_partition_is_whole_for_a_function_that_needs_it() {
