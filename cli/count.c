@@ -1,15 +1,16 @@
 /* cli/count.c: the verb count, and its aggregates.
  *
  * After its key, a record has a count and then the totals of each aggregate. A sum has the three
- * parts of an amount, and a mean those and a count of the values. A minimum or maximum has that of
- * the whole numbers, which so keep all their digits, and that of the others.
+ * parts of an amount, and a mean those and a count of the values. A minimum has that of the whole
+ * numbers, which so keep all their digits, and that of the others. A maximum is the minimum of the
+ * negated values, since NaN comes after every number and so can stand for none.
  */
 #include <math.h>
 
 #include "cli/side.h"
 #include "formats/files/extension.h"
-#include "formats/text/decimal.h"
 #include "formats/rows/json_value.h"
+#include "formats/text/decimal.h"
 
 enum { TOTALS_MAX = 4, FIELDS_MAX = KEYS_MAX + 1 + TOTALS_MAX * AGGREGATES_MAX };
 
@@ -21,7 +22,7 @@ static const struct {
 } kinds[] = {
     [SUM] = {"_sum", ", Long, Long, Double", 3, SPILL_SUM},
     [MIN] = {"_min", ", Long, Double", 2, SPILL_MIN},
-    [MAX] = {"_max", ", Long, Double", 2, SPILL_MAX},
+    [MAX] = {"_max", ", Long, Double", 2, SPILL_MIN},
     [MEAN] = {"_mean", ", Long, Long, Double, Long", 4, SPILL_SUM},
 };
 
@@ -37,10 +38,9 @@ static shape shape_of(spill_call *call)
     return (shape){(size_t)spill_get_i64(params, 0), spill_get_bytes(params, 1)};
 }
 
-/* What an extreme is until it has seen a value. */
-static sp_amount no_extreme(aggregate_kind kind)
+static int sign_of(aggregate_kind kind)
 {
-    return kind == MIN ? (sp_amount){INT64_MAX, 0, INFINITY} : (sp_amount){INT64_MIN, 0, -INFINITY};
+    return kind == MAX ? -1 : 1;
 }
 
 /* cells has room for TOTALS_MAX columns. */
@@ -48,7 +48,7 @@ static void start_totals(aggregate_kind kind, const spill_str *ranks, size_t row
 {
     bool sums = kinds[kind].combiner == SPILL_SUM;
     double *doubles = (double *)(cells + (sums ? 2 : 1) * rows);
-    sp_amount none = no_extreme(kind);
+    int sign = sign_of(kind);
     for (size_t row = 0; row < rows; row++) {
         sp_amount amount = sp_rank_amount(ranks[row]);
         bool is_there = ranks[row].len > 0;
@@ -59,8 +59,8 @@ static void start_totals(aggregate_kind kind, const spill_str *ranks, size_t row
             doubles[row] = amount.rest;
             cells[3 * rows + row] = is_there;
         } else {
-            cells[row] = is_there && is_whole ? amount.units : none.units;
-            doubles[row] = is_whole ? none.rest : sp_rank_double(ranks[row]);
+            cells[row] = is_there && is_whole ? sign * amount.units : INT64_MAX;
+            doubles[row] = is_whole ? NAN : sign * sp_rank_double(ranks[row]);
         }
     }
 }
@@ -92,13 +92,11 @@ static void start(spill_call *call, const spill_batch *in)
 static char *print_total(char *at, aggregate_kind kind, const spill_row *in, size_t field)
 {
     if (kinds[kind].combiner != SPILL_SUM) {
-        sp_amount none = no_extreme(kind);
-        sp_amount whole = {.units = spill_get_i64(in, field)};
-        sp_amount other = {.rest = spill_get_f64(in, field + 1)};
-        if (whole.units == none.units)
-            return other.rest == none.rest ? at : sp_amount_print(at, other);
-        return sp_amount_print(at,
-                               ((double)whole.units < other.rest) == (kind == MIN) ? whole : other);
+        int64_t whole = spill_get_i64(in, field);
+        double other = spill_get_f64(in, field + 1);
+        if (whole != INT64_MAX && (isnan(other) || (long double)whole <= other))
+            return sp_amount_print(at, (sp_amount){.units = sign_of(kind) * whole});
+        return isnan(other) ? at : sp_amount_print(at, (sp_amount){.rest = sign_of(kind) * other});
     }
     sp_amount sum = {spill_get_i64(in, field), spill_get_i64(in, field + 1),
                      spill_get_f64(in, field + 2)};

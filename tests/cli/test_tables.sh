@@ -24,6 +24,9 @@ test_count_aggregates_exactly() {
         sorted spill count o.csv --by region --sum amount --min amount --max amount --mean amount
     gives 'north>2>7/' spill count o.csv --by 2 --max id --top 1
     gives 'x>2>9007199254740993/' spill count - --by 1 --max 2 < <(printf 'x 9007199254740993\nx .5\n')
+    gives 'x>1>Infinity>Infinity/' spill count - --by 1 --min 2 --max 2 <<<'x 1e400'
+    gives 'x>1>-Infinity>-Infinity/' spill count - --by 1 --min 2 --max 2 <<<'x -1e400'
+    gives 'x>3>-2.5>7/' spill count - --by 1 --min 2 --max 2 < <(printf 'x %s\n' 7 -2.5 0)
     spill count o.csv --by REGION --sum amount --top 2 -o out.csv
     gives 'region,count,amount_sum/north,2,0.3/"south, far",2,2/' cat out.csv
     spill count o.csv --by region --sum amount --top 1 -o out.jsonl
