@@ -106,7 +106,14 @@ static int long_digits(double magnitude, char *digits)
     char text[SP_NUMBER_BYTES_MAX];
     for (int count = isnormal(magnitude) ? DBL_DIG : 2; count <= DBL_DECIMAL_DIG; count++) {
         snprintf(text, sizeof text, "%.*e", count - 1, magnitude);
-        if (strtod(text, NULL) == magnitude)
+        double back = strtod(text, NULL);
+        /* A power of two has more room above it than below. After a 9 comes a shorter form. */
+        char *last = strchr(text, 'e') - 1;
+        if (back < magnitude && *last != '9') {
+            ++*last;
+            back = strtod(text, NULL);
+        }
+        if (back == magnitude)
             break;
     }
     const char *at = text;

@@ -102,6 +102,10 @@ static void a_double_has_the_fewest_digits_and_the_nearest(void **state)
         snprintf(text, sizeof text, "%.*e", places - 1, number);
         assert_true(places == 0 || strtod(text, NULL) != number);
     }
+    /* The nearest decimal of this length is below it, and does not read back. */
+    char digits[SP_NUMBER_BYTES_MAX];
+    assert_int_equal(sp_shortest_digits(0x1p-44, digits), -14);
+    assert_string_equal(digits, "5684341886080802");
 }
 
 static void a_column_reads_as_each_of_its_texts_does(void **state)
