@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "cli/usage.h"
+#include "script/compiler.h"
 #include "storage/io.h"
 
 enum { HISTORY_LINES = 1000 };
@@ -127,7 +127,7 @@ static void remember(editor *it, const char *line)
     char *hidden = strdup(line);
     if (hidden == NULL)
         return;
-    hide_secrets(hidden);
+    sp_hide_secrets(hidden);
     history(it->saved, &event, H_ENTER, hidden);
     history(it->saved, &event, H_SAVE, it->history_path.text);
     free(hidden);

@@ -9,26 +9,14 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MEMORY_BYTES_MIN = 32 << 20 };
+#include "script/compiler.h"
 
-void hide_secrets(char *text)
-{
-    for (char *url = text, *end; (url = strstr(url, "://")) != NULL; url = end) {
-        url += strlen("://");
-        end = url + strcspn(url, "\" \n");
-        char *query = memchr(url, '?', (size_t)(end - url));
-        char *at = memrchr(url, '@', (size_t)(end - url));
-        if (at != NULL)
-            memset(url, '*', (size_t)(at - url));
-        if (query != NULL)
-            memset(query + 1, '*', (size_t)(end - query - 1));
-    }
-}
+enum { MEMORY_BYTES_MIN = 32 << 20 };
 
 void report_failure(const char *prefix, spill_error error)
 {
     if (error.status == SPILL_ERR_USAGE)
-        hide_secrets(error.message);
+        sp_hide_secrets(error.message);
     fprintf(stderr, "%s%s\n", prefix, error.message);
 }
 
@@ -39,7 +27,7 @@ _Noreturn void refuse(const char *format, ...)
     char message[PATH_MAX];
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    hide_secrets(message);
+    sp_hide_secrets(message);
     fprintf(stderr, "spill: %s; see spill --help\n", message);
     exit(EXIT_USAGE);
 }

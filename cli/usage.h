@@ -6,9 +6,6 @@
 
 enum { EXIT_JOB_FAILED = 1, EXIT_USAGE = 2 };
 
-/* Puts stars over the user, the password and the query of each URL in text that the user typed. */
-void hide_secrets(char *text);
-
 /* A message about a wrong script or command quotes it, so its secrets are hidden. */
 void report_failure(const char *prefix, spill_error error);
 

@@ -70,20 +70,44 @@ void sp_blame_place(sp_env *env, sp_place place)
                     sp_utf8_length(line_before(place)) + 1);
 }
 
-static void show_line(sp_env *env, sp_place place)
+void sp_hide_secrets(char *text)
+{
+    for (char *url = text, *end; (url = strstr(url, "://")) != NULL; url = end) {
+        url += strlen("://");
+        end = url + strcspn(url, "\" \n");
+        char *query = memchr(url, '?', (size_t)(end - url));
+        char *at = memrchr(url, '@', (size_t)(end - url));
+        if (at != NULL)
+            memset(url, '*', (size_t)(at - url));
+        if (query != NULL)
+            memset(query + 1, '*', (size_t)(end - query - 1));
+    }
+}
+
+/* A copy of the place's whole line, as a URL that has been cut no longer shows what is secret. */
+static char *line_to_show(sp_env *env, sp_place place)
 {
     spill_str before = line_before(place);
+    size_t len = before.len + strcspn(before.ptr + before.len, "\r\n");
+    char *line = sp_alloc(env, len + 1);
+    if (line == NULL)
+        return NULL;
+    /* A tab would move the line and not the caret. */
+    for (size_t i = 0; i < len; i++)
+        line[i] = (char)(iscntrl((unsigned char)before.ptr[i]) ? ' ' : before.ptr[i]);
+    line[len] = '\0';
+    sp_hide_secrets(line);
+    return line;
+}
+
+static void show_line(sp_env *env, const char *line, size_t offset)
+{
+    spill_str before = {line, offset}, after = {line + offset, strlen(line + offset)};
     size_t column = sp_utf8_length(before);
     size_t shown = sp_min(column, SHOWN_BEFORE);
-    before = sp_substring(before, sp_utf8_skip(before, column - shown), before.len);
-    spill_str after = {before.ptr + before.len, strcspn(before.ptr + before.len, "\r\n")};
-    after.len = sp_min(after.len, sp_utf8_skip(after, SHOWN_AFTER));
-
-    sp_error_suffix(env, "\n    ");
-    /* A tab would move the line and not the caret. */
-    for (const char *at = before.ptr; at < after.ptr + after.len; at++)
-        sp_error_suffix(env, "%c", iscntrl((unsigned char)*at) ? ' ' : *at);
-    sp_error_suffix(env, "\n    %*s^", (int)shown, "");
+    size_t start = sp_utf8_skip(before, column - shown);
+    size_t end = offset + sp_min(after.len, sp_utf8_skip(after, SHOWN_AFTER));
+    sp_error_suffix(env, "\n    %.*s\n    %*s^", (int)(end - start), line + start, (int)shown, "");
 }
 
 void sp_reject(sp_compiler *c, const char *format, ...)
@@ -93,9 +117,12 @@ void sp_reject(sp_compiler *c, const char *format, ...)
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
+    char *line = line_to_show(c->env, c->here);
     sp_fail(c->env, SPILL_ERR_USAGE, "%s", text);
     sp_blame_place(c->env, c->here);
-    show_line(c->env, c->here);
+    if (line != NULL)
+        show_line(c->env, line, line_before(c->here).len);
+    sp_free(c->env, line);
     longjmp(c->escape, 1);
 }
 

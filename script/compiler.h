@@ -66,6 +66,9 @@ static inline void sp_point_at(sp_compiler *c, sp_place place)
         c->here = place;
 }
 
+/* Puts stars over the user, the password and the query of each URL in text that the user typed. */
+void sp_hide_secrets(char *text);
+
 /* Fails with the line of `here`, and a caret. */
 SP_PRINTF(2) _Noreturn void sp_reject(sp_compiler *c, const char *format, ...);
 

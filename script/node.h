@@ -122,6 +122,14 @@ static inline sp_node *sp_last(const sp_node *node)
     return node->kids[node->count - 1];
 }
 
+/* What a block comes down to. */
+static inline const sp_node *sp_value_of(const sp_node *node)
+{
+    while (node->kind == SP_NODE_BLOCK)
+        node = sp_last(node);
+    return node;
+}
+
 /* A copy of a block or a lambda, with another last kid. */
 sp_node *sp_with_last(sp_compiler *c, const sp_node *node, sp_node *last);
 

@@ -9,7 +9,7 @@ static const struct named_type {
     const char *name;
     sp_ty_kind kind;
     size_t arguments;
-    const char *content; /* of one that has no arguments */
+    const char *content; /* what is stored, after any arguments */
 } named_types[] = {
     {"Option", SP_TY_OPTION, 1, NULL},
     {"List", SP_TY_SEQ, 1, NULL},

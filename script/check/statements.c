@@ -116,7 +116,7 @@ static void check_import(sp_compiler *c, sp_block *block, const sp_tree *tree)
         const char *name = tree->kids[i]->name;
         bool known =
             sp_among(tree->name, built_in) || (sp_among(tree->name, "scala.util util") &&
-                                               sp_among(name, "Random Try Success Failure"));
+                                               sp_among(name, "_ Random Try Success Failure"));
         if (!known || sp_is(name, "mutable"))
             sp_reject(c, "%s.%s is not supported: a script can import only what is built in",
                       tree->name, name);

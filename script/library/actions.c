@@ -173,8 +173,6 @@ static sp_node *write_result(sp_compiler *c, sp_node *call)
         type->kind != SP_TY_OPTION)
         return sp_with_value(c, value, sp_expand(c, "$result(a)", last->kids[0], NULL));
     bool is_rdd = sp_is(type->name, "RDD") && type->kind == SP_TY_HANDLE;
-    if (is_rdd && sp_ty_has(type, SP_TY_WRAPPER))
-        value = sp_expand(c, "a.map(_.$shown)", value, NULL);
     return sp_expand(
         c,
         is_rdd                                                ? "a.$labelled.$write"

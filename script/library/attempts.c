@@ -21,7 +21,7 @@ static void evaluate(void *arg)
     it->parts[it->part_count++] = (sp_batch){body->type->storage, it->count, values};
 }
 
-/* Only the script's own failures are caught, and not those of memory or the disk. */
+/* Only the script's own failures are caught, and not those of a limit, memory or the disk. */
 static bool succeeds(trial *it, size_t chunk_rows)
 {
     sp_machine *m = it->site->m;
@@ -29,7 +29,7 @@ static bool succeeds(trial *it, size_t chunk_rows)
     m->chunk_rows = chunk_rows;
     bool ok = sp_try(m, evaluate, it);
     m->chunk_rows = outer;
-    sp_must(m, ok || (!m->crowded && m->env->error.status == SPILL_ERR_CALLBACK));
+    sp_must(m, ok || (!m->crowded && !m->limited && m->env->error.status == SPILL_ERR_CALLBACK));
     sp_error_take(m->env, NULL);
     return ok;
 }
@@ -94,6 +94,7 @@ static const sp_method methods[] = {
     {TRY, "flatMap", "(f: A => Try[B]): Try[B]", .body = "val it = this; Try(f(it.get).get)"},
     {TRY, "filter withFilter", "(p: A => Boolean): Try[A]",
      .body = "this.map { x => require(p(x)); x }"},
+    {TRY, "collect", "(pf: Partial[A, B]): Try[B]", .body = "this.map(x => pf(x).get)"},
     {TRY, "foreach", "(f: A => B): Unit", .body = "this.toOption.foreach(f)"},
     {TRY, "toString", ": String",
      .body = "if (this.isSuccess) s\"Success(${this.get})\" else \"Failure\""},

@@ -191,6 +191,14 @@ static void no_match(sp_site *site)
     sp_raise(site, "no case matches %.*s", (int)value.len, value.ptr);
 }
 
+static sp_node *show_subject(sp_compiler *c, sp_node *call)
+{
+    sp_node *value = call->kids[0];
+    return sp_ty_has(value->type, SP_TY_WRAPPER) && !sp_ty_has(value->type, SP_TY_HANDLE)
+               ? sp_expand(c, "$fail(\"no case matches \" + a.$shown.$preview)", value, NULL)
+               : call;
+}
+
 static sp_node *retype(sp_compiler *c, sp_node *call)
 {
     return sp_retyped(c, call->kids[0], call->type);
@@ -260,7 +268,7 @@ static const sp_method methods[] = {
      .refusal = "; collections do not change, so keep a List or a Map in a var, or use a fold"},
 
     {"Exception", "$throw", ": Nothing", .kernel = fail},
-    {"A", "$noMatch", ": Nothing", .kernel = no_match},
+    {"A", "$noMatch", ": Nothing", .kernel = no_match, .rewrite = show_subject},
     {"A", "$shown", ": A", .rewrite = show_wrappers},
     {"A", "$preview", ": String", .kernel = preview},
     {"A", "$canonical", ": A", .kernel = canonical, .views = true},

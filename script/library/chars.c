@@ -1,4 +1,5 @@
-/* script/library/chars.c: Chars, which are code points, and letter case. */
+/* script/library/chars.c: Chars, which are code points, letter case, and tests of a String's Chars.
+ */
 #include <inttypes.h>
 #include <utf8proc.h>
 
@@ -208,19 +209,22 @@ static const sp_method methods[] = {
     {"String", "toLowerCase", ": String", .kernel = lower_strings},
     {"String", "capitalize", ": String", .body = "this.take(1).map(_.toUpper) + this.drop(1)"},
     {"String", "equalsIgnoreCase", "(that: String): Boolean",
-     .body = "this.length == that.length && this.toLowerCase == that.toLowerCase"},
+     .body = "this.$caseless == that.$caseless"},
     {"String", "indexWhere", "(p: Char => Boolean): Int",
      .body = "if (this.$suits(p)) this.$firstPassing(p) else this.$chars.indexWhere(p)"},
+    /* These four are as for any collection, whose rows would see only `$chars`, and so be slow. */
     {"String", "segmentLength", "(p: Char => Boolean): Int",
      .body = "val i = this.indexWhere(!p(_)); if (i < 0) this.size else i"},
     {"String", "exists", "(p: Char => Boolean): Boolean", .body = "this.indexWhere(p) >= 0"},
     {"String", "forall", "(p: Char => Boolean): Boolean", .body = "this.indexWhere(!p(_)) < 0"},
+    {"String", "filterNot", "(p: Char => Boolean): String", .body = "this.filter(!p(_))"},
     {"String", "filter", "(p: Char => Boolean): String",
      .body = "if (this.$suits(p)) this.$allPassing(p) else this.$chars.filter(p).mkString"},
-    {"String", "filterNot", "(p: Char => Boolean): String", .body = "this.filter(!p(_))"},
     {"String", "count", "(p: Char => Boolean): Int",
      .body = "if (this.$suits(p)) this.$allPassing(p).length else this.$chars.count(p)"},
 
+    {"String", "$caseless", ": String",
+     .body = "if (this.$isAscii) this.toLowerCase else this.map(_.toUpper.toLower)"},
     {"String", "$isAscii", ": Boolean", .kernel = is_ascii},
     {"String", "$suits", "(p: Char => Boolean): Boolean", .rewrite = check_char_test},
     {"String", "$firstPassing", "(p: Char => Boolean): Int", .kernel = first_passing},

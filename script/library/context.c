@@ -1,9 +1,25 @@
 /* script/library/context.c: sc, its sources, and the values that it shares with the workers. */
 #include "script/library/engine.h"
 
-SP_TRANSFORMATION(text_file,
-                  sp_partitioned(site, spill_text_file(site->m->ctx, sp_text_arg(site, 1))))
-SP_TRANSFORMATION(whole_text_files, spill_whole_text_files(site->m->ctx, sp_text_arg(site, 1)))
+static spill_text_options options_of(const sp_site *site)
+{
+    return (spill_text_options){sp_text_arg(site, 2), .refuses_hidden = true};
+}
+
+static void text_file(sp_site *site)
+{
+    const char *path = sp_text_arg(site, 1);
+    spill_text_options options = options_of(site);
+    sp_give_handle(site,
+                   sp_partitioned(site, spill_text_files_with(site->m->ctx, &path, 1, &options)));
+}
+
+static void whole_text_files(sp_site *site)
+{
+    spill_text_options options = options_of(site);
+    sp_give_handle(site, spill_whole_text_files_with(site->m->ctx, sp_text_arg(site, 1), &options));
+}
+
 SP_TRANSFORMATION(object_file,
                   spill_object_file(site->m->ctx, sp_text_arg(site, 1), sp_records_type(site)))
 SP_TRANSFORMATION(empty, spill_empty(site->m->ctx, sp_records_type(site)))
@@ -81,6 +97,8 @@ static void reset_accumulator(sp_site *site)
 }
 
 #define SC "SparkContext"
+#define ASKED "(path: String, minPartitions: Int = $inherited, encoding: String = \"UTF-8\")"
+#define GIVEN "(path: String, encoding: String, minPartitions: Int)"
 #define LEVEL(name)                                                                                \
     {                                                                                              \
         NULL, "StorageLevel." name, ": StorageLevel", .body = "\"" name "\""                       \
@@ -93,10 +111,12 @@ static const sp_method methods[] = {
     {NULL, "$args", ": Array[String]", SP_DRIVEN(kernel, arguments)},
     {NULL, "$inherited", ": Int", .body = "Long.MinValue"},
 
-    {SC, "textFile", "(path: String, minPartitions: Int = $inherited): RDD[String]",
-     SP_DRIVEN(kernel, text_file)},
-    {SC, "wholeTextFiles", "(path: String, minPartitions: Int = $inherited): RDD[(String, String)]",
-     SP_DRIVEN(kernel, whole_text_files)},
+    {SC, "textFile", ASKED ": RDD[String]",
+     .body = "this.$textFile(path, encoding, minPartitions)"},
+    {SC, "$textFile", GIVEN ": RDD[String]", SP_DRIVEN(kernel, text_file)},
+    {SC, "wholeTextFiles", ASKED ": RDD[(String, String)]",
+     .body = "this.$wholeTextFiles(path, encoding, minPartitions)"},
+    {SC, "$wholeTextFiles", GIVEN ": RDD[(String, String)]", SP_DRIVEN(kernel, whole_text_files)},
     {SC, "objectFile", "[A](path: String, minPartitions: Int = $inherited): RDD[A]",
      SP_DRIVEN(kernel, object_file)},
     {SC, "parallelize makeRDD", "(seq: Iterable[A], numSlices: Int = 2): RDD[A]",

@@ -25,7 +25,7 @@ sp_batch sp_list_arg(const sp_site *site, size_t index)
     sp_list list = *site->args[index]->lists;
     const sp_batch *items = site->args[index]->items;
     if (list.stored != NULL)
-        sp_raise(site, "this argument is too large; allow more memory");
+        sp_raise_limit(site, "this argument is too large; allow more memory");
     return (sp_batch){items->type, list.count,
                       sp_slice(site->m, items->type, items->columns, list.first)};
 }

@@ -9,4 +9,4 @@ static const sp_method methods[] = {
      SP_DRIVEN(kernel, hbase_table)},
 };
 
-SP_TABLE(sp_hbase_methods, "HBase", methods);
+SP_TABLE(sp_hbase_table, "HBase", methods);

@@ -14,11 +14,12 @@
  *
  * A row has one of:
  *
- *     body      Scala, checked and written out at each call. It sees `this`, and its value may be
- * of any type that is stored like the result. If it starts with its only `this`, the receiver's
- * items stream through it. kernel    C, which works on all the rows of a batch at once: see
- * script/run/eval.h. producer  C, which hands a list's items on in chunks: see script/run/items.h.
- *     refusal   what to say after "is not supported".
+ * - `body`: Scala, checked and written out at each call. It sees `this`, and its value may be of
+ *   any type that is stored like the result. If it starts with its only `this`, the receiver's
+ *   items stream through it.
+ * - `kernel`: C, which works on all the rows of a batch at once: see script/run/eval.h.
+ * - `producer`: C, which hands a list's items on in chunks: see script/run/items.h.
+ * - `refusal`: what to say after "is not supported".
  *
  * `rewrite` may check the call of a kernel or producer, or give another node in place of a call.
  */
@@ -42,22 +43,14 @@
 #define SP_TABLE(name, title, rows) const sp_method_table name = {title, rows, SP_LENGTH(rows)}
 
 /* In the order in which their rows are tried. */
-extern const sp_method_table sp_context_table, sp_stored_table, sp_encoding_table, sp_rdd_table,
-    sp_pair_table, sp_action_table, sp_char_table, sp_number_table, sp_math_table, sp_string_table,
-    sp_split_table, sp_regex_table, sp_format_table, sp_option_table, sp_map_table, sp_list_table,
-    sp_order_table, sp_group_table, sp_seq_table, sp_row_table, sp_hbase_methods, sp_try_table,
-    sp_setup_table, sp_basic_table;
+extern const sp_method_table sp_context_table, sp_stored_table, sp_rdd_table, sp_pair_table,
+    sp_action_table, sp_char_table, sp_number_table, sp_math_table, sp_string_table, sp_split_table,
+    sp_regex_table, sp_format_table, sp_option_table, sp_map_table, sp_list_table, sp_order_table,
+    sp_group_table, sp_seq_table, sp_row_table, sp_hbase_table, sp_try_table, sp_setup_table,
+    sp_basic_table;
 
 extern const sp_method_table *const sp_library_tables[];
 extern const size_t sp_library_table_count;
-
-/* What a block comes down to. */
-static inline sp_node *sp_value_of(sp_node *node)
-{
-    while (node->kind == SP_NODE_BLOCK)
-        node = sp_last(node);
-    return node;
-}
 
 /* Whether a node does nothing but give all of the variable that another stands for. */
 bool sp_is_just(const sp_node *node, const sp_node *variable);

@@ -46,7 +46,7 @@ static const sp_method map_methods[] = {
     {MAP, "getOrElse", "(key: K, default: => V): V",
      .body = "val i = this.$indexOfKey(key.$canonical); if (i < 0) default else this.$at(i)._2"},
     {MAP, "apply", "(key: K): V",
-     .body = "this.getOrElse(key, $fail(\"the Map has no key \" + key.$preview))"},
+     .body = "this.getOrElse(key, $fail(\"the Map has no key \" + key.$shown.$preview))"},
     {MAP, "contains isDefinedAt", "(key: K): Boolean",
      .body = "this.$indexOfKey(key.$canonical) >= 0"},
     {MAP, "keys keySet", ": Set[K]", .body = "this.toList.map(_._1)"},
@@ -92,6 +92,9 @@ static const sp_method map_methods[] = {
      .refusal = " on a Set, which has no order; use toList first"},
     {MAP, "sorted sortBy sortWith reverse", "",
      .refusal = " on a Map, which has no order; use toSeq first"},
+
+    /* Of a Set or a Map. */
+    {"Iterable[A]", "$indexOfKey", "(key: K): Int", .kernel = sp_index_of_key},
 };
 
 SP_TABLE(sp_map_table, "Maps and Sets", map_methods);

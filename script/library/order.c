@@ -9,8 +9,8 @@ static const sp_stored_list *sort_stored(const sp_comparer *it, const sp_stored_
 {
     sp_machine *m = it->site->m;
     if (it->less != NULL)
-        sp_raise(it->site,
-                 "sortWith needs its collection in memory; use sortBy, or allow more memory");
+        sp_raise_limit(it->site,
+                       "sortWith needs its collection in memory; use sortBy, or allow more memory");
     sp_stored_list *sorted = SP_ARRAY(m, sp_stored_list, 1);
     sorted->store = sp_list_store(m);
     sp_must(m, sp_sort_list(m->env, it->items->type, it->by, it->by_count, list,
@@ -169,8 +169,6 @@ static const sp_method methods[] = {
      .rewrite = pair_with_keys, .variant = BY_ITSELF},
     {"Iterable[(K, A)]", "$sort", ": Iterable[(K, A)]", .kernel = sort, .variant = BY_KEY},
     {"Iterable[(K, A)]", "$least", ": Iterable[(K, A)]", .producer = least, .streams = true},
-    /* Of a Set or a Map. */
-    {"Iterable[A]", "$indexOfKey", "(key: K): Int", .kernel = sp_index_of_key},
 };
 
 SP_TABLE(sp_order_table, "Collections", methods);

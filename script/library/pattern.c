@@ -9,6 +9,8 @@
 
 enum { KEPT_PATTERNS = 16, MESSAGE_BYTES = 160, JIT_PAGE_BYTES = 4096 };
 
+#define UNSUPPORTED " is not supported"
+
 static const char no_text[SP_PAD];
 
 typedef struct patterns {
@@ -129,6 +131,19 @@ static bool is_one_class(const char *source)
     return len > 0 && (source[len] == '\0' || strcmp(source + len, "+") == 0);
 }
 
+/* The U of an opening (?U), or NULL. `findPrefixOf` and `unanchored` put something before it. */
+static const char *unicode_flag(const char *at)
+{
+    if (strncmp(at, "\\A(?:", strlen("\\A(?:")) == 0)
+        at += strlen("\\A(?:");
+    else if (strncmp(at, SP_UNANCHORED, strlen(SP_UNANCHORED)) == 0)
+        at += strlen(SP_UNANCHORED);
+    if (strncmp(at, "(?", 2) != 0)
+        return NULL;
+    at += 2 + strspn(at + 2, "imsux");
+    return *at == 'U' && at[1 + strspn(at + 1, "imsux-")] == ')' ? at : NULL;
+}
+
 /* Where Java's syntax is not PCRE2's. Gives the reason if it cannot be had. */
 static const char *translate(sp_env *env, spill_str source, sp_buffer *out)
 {
@@ -136,12 +151,22 @@ static const char *translate(sp_env *env, spill_str source, sp_buffer *out)
                                           "Alnum", "Punct",  "Graph", "Print", "Blank",
                                           "Cntrl", "XDigit", "Space"};
     bool in_class = false;
+    const char *flags_end = source.ptr;
     for (const char *at = source.ptr, *end = at + source.len; at < end;) {
         size_t len = *at == '\\' && at + 1 < end ? 2 : 1;
         const char *quote_end = strncmp(at, "\\Q", 2) == 0 ? strstr(at, "\\E") : at;
         len = quote_end == NULL ? (size_t)(end - at) : sp_max(len, (size_t)(quote_end - at));
         if (in_class && (*at == '[' || strncmp(at, "&&", 2) == 0))
-            return "a class within a class is not supported; write \\[ for a bracket";
+            return "a class within a class" UNSUPPORTED "; write \\[ for a bracket";
+        if (!in_class && strncmp(at, "(?", 2) == 0)
+            flags_end = at + 2 + strspn(at + 2, "imsuxU-");
+        /* To PCRE2, U means ungreedy, and what u asks for is always so. */
+        if (at < flags_end && tolower((unsigned char)*at) == 'u') {
+            if (*at == 'U' && at != unicode_flag(source.ptr))
+                return "the flag U" UNSUPPORTED " here; start the pattern with (?U)";
+            at++;
+            continue;
+        }
         in_class = *at == '[' || (in_class && (*at != ']' || at[-1] == '['));
         char name[8] = "";
         size_t name_len = len == 2 && tolower((unsigned char)at[1]) == 'p' && at[2] == '{'
@@ -158,7 +183,7 @@ static const char *translate(sp_env *env, spill_str source, sp_buffer *out)
                              at[1] == 'P' ? "^" : "", name);
         else if (name_len > 2 && strncmp(at + 3, "Is", 2) == 0)
             sp_buffer_printf(env, out, "\\%c{", at[1]), len = 5;
-        else if (!sp_buffer_append(env, out, at, len))
+        else if (!sp_buffer_append(env, out, strncmp(at, "\\x{", 3) == 0 ? "\\u" : at, len))
             break;
         at += *name != '\0' ? name_len + 4 : len;
     }
@@ -181,6 +206,7 @@ static pcre2_code *compile(sp_env *env, spill_str source, sp_pattern_use use,
         int error;
         code = pcre2_compile(text.data, text.bytes,
                              PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C |
+                                 (unicode_flag(source.ptr) != NULL ? PCRE2_UCP : 0) |
                                  (use == SP_WHOLE ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0),
                              &error, &(size_t){0}, settings);
         if (code == NULL)
@@ -237,6 +263,8 @@ static void prepare(const sp_site *site, sp_pattern *pattern, spill_str source, 
         char message[MESSAGE_BYTES];
         pattern->code = compile(m->env, (spill_str){copy, source.len}, use, message);
         sp_must(m, sp_ok(m->env));
+        if (pattern->code == NULL && strstr(message, UNSUPPORTED) != NULL)
+            sp_raise_limit(site, "in %s, %s", sp_quote(m, source), message);
         if (pattern->code == NULL)
             sp_raise(site, "%s is not a regular expression: %s", sp_quote(m, source), message);
         pattern->is_compiled = pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE) == 0;
@@ -312,8 +340,8 @@ static bool find(const sp_site *site, const sp_pattern *pattern, sp_search *sear
     int result = run(pattern, (spill_str){search->valid, text.len}, search->from);
     sp_must(site->m, sp_ok(site->m->env));
     if (result < PCRE2_ERROR_NOMATCH)
-        sp_raise(site, "the regular expression %s backtracks too much on %s",
-                 sp_quote(site->m, pattern->source), sp_quote(site->m, text));
+        sp_raise_limit(site, "the regular expression %s backtracks too much on %s",
+                       sp_quote(site->m, pattern->source), sp_quote(site->m, text));
     const size_t *offsets = pcre2_get_ovector_pointer(pattern->match);
     search->found = (sp_span){offsets[0], offsets[1]};
     return result > 0;

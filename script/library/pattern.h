@@ -7,6 +7,9 @@
 
 #include "script/library/library.h"
 
+/* A comment that starts the pattern of an unanchored Regex. */
+#define SP_UNANCHORED "(?#unanchored)"
+
 typedef enum sp_pattern_use {
     SP_SEARCH,
     SP_WHOLE, /* it must match all of a text */

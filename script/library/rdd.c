@@ -33,6 +33,13 @@ SP_TRANSFORMATION(labelled,
                                fields_from(site->m, 0, sp_width(site->node->made_type->parts[0])),
                                sp_width(site->node->made_type->parts[0])))
 
+static sp_node *show_records(sp_compiler *c, sp_node *call)
+{
+    return sp_ty_has(call->type, SP_TY_WRAPPER)
+               ? sp_expand(c, "a.map(_.$shown).$labelled", call->kids[0], NULL)
+               : call;
+}
+
 /* Sorts by a lambda, a flag and a count: of partitions, or with variant 1 of records to keep. */
 static void sort(sp_site *site)
 {
@@ -231,7 +238,7 @@ static const sp_method methods[] = {
      .variant = 1},
     {RDD, "$mapPartitions", "(f: Iterator[A] => Iterable[B]): RDD[B]", .rewrite = map_partitions},
     {RDD, "$zipWithPartition", ": RDD[(A, Int)]", SP_DRIVEN(kernel, zip_with_partition)},
-    {RDD, "$labelled", ": RDD[A]", SP_DRIVEN(kernel, labelled)},
+    {RDD, "$labelled", ": RDD[A]", SP_DRIVEN(kernel, labelled), .rewrite = show_records},
     {RDD, "$pipe", "(command: Seq[String]): RDD[String]", SP_DRIVEN(kernel, pipe_through)},
     {RDD, "$checkpoint", ": RDD[A]", SP_DRIVEN(kernel, checkpoint)},
 };

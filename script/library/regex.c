@@ -8,14 +8,11 @@
 
 enum { NAME_BYTES_MAX = 64, CLUE_BYTES_MIN = 3 };
 
-/* A comment that starts the pattern of such a Regex. */
-#define UNANCHORED "(?#unanchored)"
-
 static const sp_pattern *pattern_for(const sp_site *site, size_t row, sp_pattern_use use)
 {
     spill_str source = site->args[0]->strings[row];
-    bool unanchored = use == SP_WHOLE && source.len >= strlen(UNANCHORED) &&
-                      memcmp(source.ptr, UNANCHORED, strlen(UNANCHORED)) == 0;
+    bool unanchored = use == SP_WHOLE && source.len >= strlen(SP_UNANCHORED) &&
+                      memcmp(source.ptr, SP_UNANCHORED, strlen(SP_UNANCHORED)) == 0;
     return sp_pattern_of(site, source, unanchored ? SP_SEARCH : use);
 }
 
@@ -188,24 +185,37 @@ static size_t read_group(const sp_site *site, const sp_pattern *pattern, spill_s
     return group;
 }
 
-static void add_replacement(const sp_site *site, const sp_pattern *pattern, const sp_search *search,
-                            spill_str text)
+/* Adds a replacement's text up to the next group that it names, which it gives; or SIZE_MAX. */
+static size_t add_up_to_group(const sp_site *site, const sp_pattern *pattern, spill_str text,
+                              size_t *at)
 {
-    size_t start = 0;
-    for (size_t at = 0; at < text.len;) {
-        char byte = text.ptr[at++];
+    size_t start = *at;
+    while (*at < text.len) {
+        char byte = text.ptr[(*at)++];
         if (byte != '$' && byte != '\\')
             continue;
-        sp_text_add(site->m, sp_substring(text, start, at - 1));
+        sp_text_add(site->m, sp_substring(text, start, *at - 1));
         if (byte == '$')
-            sp_text_add(site->m,
-                        sp_search_group(pattern, search, read_group(site, pattern, text, &at)));
-        else if (at == text.len)
+            return read_group(site, pattern, text, at);
+        if (*at == text.len)
             sp_raise(site, "the replacement %s ends in a backslash", sp_quote(site->m, text));
-        start = at;
-        at += byte == '\\';
+        start = (*at)++;
     }
     sp_text_add(site->m, sp_substring(text, start, text.len));
+    return SIZE_MAX;
+}
+
+/* A replacer's result is a replacement too, whose groups are in a list. */
+static spill_str expanded(const sp_site *site, size_t row)
+{
+    const sp_pattern *pattern = pattern_for(site, row, SP_SEARCH);
+    const sp_type *item = sp_arg_type(site, 2)->parts[0]->storage;
+    sp_column groups = {.lists = site->args[2]->lists + row, .items = site->args[2]->items};
+    spill_str text = site->args[1]->strings[row];
+    for (size_t at = 0, group; (group = add_up_to_group(site, pattern, text, &at)) != SIZE_MAX;)
+        sp_text_add(site->m,
+                    *sp_items_at(site->m, item, groups, &(int64_t){(int64_t)group}, 1)->strings);
+    return sp_text_take(site->m);
 }
 
 static spill_str replaced(const sp_site *site, size_t row)
@@ -214,10 +224,12 @@ static spill_str replaced(const sp_site *site, size_t row)
     sp_search search = {.text = site->args[1]->strings[row]};
     if (!sp_search_next(site, pattern, &search))
         return search.text;
+    spill_str text = site->args[2]->strings[row];
     size_t copied = 0;
     do {
         sp_text_add(site->m, sp_substring(search.text, copied, search.found.start));
-        add_replacement(site, pattern, &search, site->args[2]->strings[row]);
+        for (size_t at = 0, group; (group = add_up_to_group(site, pattern, text, &at)) != SIZE_MAX;)
+            sp_text_add(site->m, sp_search_group(pattern, &search, group));
         copied = search.found.end;
     } while (sp_variant(site) != FIRST && sp_search_next(site, pattern, &search));
     sp_text_add(site->m, sp_substring(search.text, copied, search.text.len));
@@ -225,6 +237,7 @@ static spill_str replaced(const sp_site *site, size_t row)
 }
 
 SP_KERNEL(replace, strings, replaced(site, i))
+SP_KERNEL(expand, strings, expanded(site, i))
 
 static sp_node *as_regex(sp_compiler *c, sp_node *call)
 {
@@ -254,7 +267,7 @@ static const sp_method methods[] = {
      .body = "this.$scan(text).grouped(this.$groupCount + 2).map { parts =>\n"
              "  if (parts.size == 1) parts.head._1 else {\n"
              "    val found = (parts.tail, this.$content).$as[Match]\n"
-             "    parts.head._1 + replacer(found).$expand(found)\n"
+             "    parts.head._1 + this.$expand(replacer(found), found.$content._1)\n"
              "  }\n"
              "}.mkString"},
     {"Regex", "replaceFirstIn", "(text: String, replacement: String): String", .kernel = replace,
@@ -263,8 +276,8 @@ static const sp_method methods[] = {
     {"Regex", "findPrefixOf", "(text: String): Option[String]",
      .body = "(\"\\\\A(?:\" + this.regex + \")\").r.findFirstIn(text)"},
     {"Regex", "regex toString", ": String",
-     .body = "this.$content.stripPrefix(\"" UNANCHORED "\")"},
-    {"Regex", "unanchored", ": Regex", .body = "\"" UNANCHORED "\" + this.regex"},
+     .body = "this.$content.stripPrefix(\"" SP_UNANCHORED "\")"},
+    {"Regex", "unanchored", ": Regex", .body = "\"" SP_UNANCHORED "\" + this.regex"},
     {"Iterator[String]", "matchData", "", .refusal = "; use findAllMatchIn"},
     {NULL, "Pattern.compile", "", .refusal = "; use \"...\".r"},
     {NULL, "Regex.quote Pattern.quote", "(text: String): String",
@@ -293,12 +306,8 @@ static const sp_method methods[] = {
      .variant = GROUPS},
     {"Regex", "$scan", "(text: String): List[(String, Int)]", .producer = find_placed,
      .variant = GAPS | GROUPS},
-    /* A replacer's result is a replacement too. */
-    {"String", "$expand", "(found: Match): String",
-     .body = "\"\"\"(?s)\\\\(.)|\\$(\\d?)\"\"\".r.$scan(this).map(_._1).grouped(4).map { p =>\n"
-             "  if (p.size == 1) p(0) else p(0) + (if (p(2).isEmpty) found.group(p(3).toInt) else "
-             "p(2))\n"
-             "}.mkString"},
+    {"Regex", "$expand", "(replacement: String, groups: List[(String, Int)]): String",
+     .kernel = expand},
 };
 
 SP_TABLE(sp_regex_table, "Regular expressions", methods);

@@ -65,7 +65,7 @@ static sp_selector selector_at(sp_site *site, size_t row)
     const sp_column *more = site->node->count > 2 ? site->args[2] : NULL;
     sp_list list = more != NULL ? more->lists[row] : (sp_list){0};
     if (list.stored != NULL)
-        sp_raise(site, "this path is too long");
+        sp_raise_limit(site, "this path is too long");
     sp_json_key *path = SP_ARRAY(site->m, sp_json_key, list.count + 1);
     path[0] = sp_json_key_of(site->args[1]->strings[row]);
     for (size_t i = 0; i < list.count; i++)

@@ -90,7 +90,7 @@ static spill_str repeated(const sp_site *site, spill_str text, int64_t times)
     if (times <= 0 || text.len == 0)
         return sp_substring(text, 0, 0);
     if (__builtin_mul_overflow(text.len, (size_t)times, &len) || len > INT32_MAX)
-        sp_raise(site, "a String is limited to 2 GiB");
+        sp_raise_limit(site, "a String is limited to 2 GiB");
     char *copies = sp_temporary(site->m, len);
     memcpy(copies, text.ptr, text.len);
     for (size_t done = text.len; done < len; done *= 2)
@@ -346,7 +346,7 @@ static const sp_method methods[] = {
      .body = "this + c.toString * (length - this.length)"},
     {"String", "compare compareTo", "(that: String): Int", .kernel = compare},
     {"String", "compareToIgnoreCase", "(that: String): Int",
-     .body = "this.map(_.toUpper.toLower).compare(that.map(_.toUpper.toLower))"},
+     .body = "this.$caseless.compare(that.$caseless)"},
     {"String", "hashCode", ": Int", .kernel = hash_code},
     {"String", "toCharArray", ": Array[Char]", .body = "this.$chars"},
     {"String", "getBytes", ": Array[Int]", .producer = bytes},

@@ -286,7 +286,7 @@ sp_column *sp_attempt(sp_machine *m, const sp_node *node, const sp_frame *frame)
     bool pure = (node->flags & SP_EFFECTS) == 0;
     for (size_t chunk_rows = m->env->sizes.batch_rows;; chunk_rows /= CHUNK_SHRINKAGE) {
         m->guarded = pure;
-        m->batched = m->crowded = false;
+        m->batched = m->crowded = m->limited = false;
         m->chunk_rows = pure ? sp_max(chunk_rows, 1) : 1;
         m->ceiling_bytes = frame->rows > 1
                                ? m->top.used_bytes + SP_KERNEL_BATCHES * m->env->sizes.batch_bytes

@@ -64,6 +64,9 @@ static inline int sp_variant(const sp_site *site)
 /* Fails, naming the place in the script. */
 SP_PRINTF(2) _Noreturn void sp_raise(const sp_site *site, const char *format, ...);
 
+/* Likewise for one of spill's own limits. */
+#define sp_raise_limit(site, ...) ((site)->m->limited = true, sp_raise(site, __VA_ARGS__))
+
 /* For a message: in quotes, and cut short. */
 const char *sp_quote(sp_machine *m, spill_str text);
 

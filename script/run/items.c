@@ -127,13 +127,6 @@ void sp_deliver(sp_machine *m, sp_consumer *consumer, sp_items items)
     sp_release_to(m, mark);
 }
 
-static const sp_node *value_of(const sp_node *node)
-{
-    while (node->kind == SP_NODE_BLOCK)
-        node = sp_last(node);
-    return node;
-}
-
 /* A producer that takes no list cannot fail part of the way through. */
 static bool is_source(const sp_node *node)
 {
@@ -143,7 +136,7 @@ static bool is_source(const sp_node *node)
 
 bool sp_is_produced(const sp_machine *m, const sp_node *node)
 {
-    node = value_of(node);
+    node = sp_value_of(node);
     return is_source(node) ||
            (m->guarded && node->kind == SP_NODE_CALL && node->method->producer != NULL);
 }
@@ -176,7 +169,7 @@ void sp_each(sp_machine *m, const sp_node *node, const sp_frame *frame, sp_consu
 
 void sp_each_made(sp_machine *m, const sp_node *node, const sp_frame *frame, sp_consumer *consumer)
 {
-    (is_source(value_of(node)) ? sp_each : each_existing)(m, node, frame, consumer);
+    (is_source(sp_value_of(node)) ? sp_each : each_existing)(m, node, frame, consumer);
 }
 
 const sp_frame *sp_item_frame(const sp_site *site, const sp_node *lambda, sp_items items)

@@ -45,6 +45,7 @@ typedef struct sp_machine {
     bool guarded; /* what is running has no effects, and may be tried again */
     bool batched; /* it has worked on several items at once */
     bool crowded; /* it gave up for lack of room */
+    bool limited; /* it failed where Scala would not, so no Try may catch that */
     size_t chunk_rows;
     size_t ceiling_bytes;
     size_t texts_made; /* rises whenever strings may have been put in scratch memory */

@@ -323,7 +323,7 @@ static void read_token(lexer *l)
 const sp_token *sp_lex(sp_compiler *c, const sp_source *source)
 {
     lexer l = {c, source, source->text.ptr, .end = source->text.ptr + source->text.len};
-    skips(&l, "\xEF\xBB\xBF");
+    skips(&l, SP_BYTE_ORDER_MARK);
     if (sees(&l, "#!"))
         l.at += strcspn(l.at, "\n");
     const char *last = l.at;

@@ -143,6 +143,59 @@ List("1", "x").map(s => (s, util.Try(s.toInt))) ==> 1 Success(1)|x Failure
 END
 }
 
+test_a_try_catches_no_limit() {
+    refused 1 "sortWith needs" spill --memory 32M --tmp tmp \
+        -e 'Try((1 to 500000).toList.sortWith(_ > _).head).getOrElse(-1)'
+    each 1 <<'END'
+Try(Try(("a" * 40 + "b").matches("(a|aa)+\\1"))) ==> backtracks too much
+sc.range(0, 9).map(n => Try("ab" * (n << 30)).isSuccess) ==> limited to 2 GiB
+Try("a".matches(args.mkString + "[a[b]]")) ==> not supported
+END
+    each 0 <<'END'
+Try(List(1, 1 << 30).exists(n => ("ab" * n).nonEmpty)) ==> Success(true)
+sc.parallelize(List(0, 1 << 30), 1).map(n => Try("ab" * n + 1 / n)).first ==> Failure
+END
+}
+
+test_a_try_or_a_match_shows_as_it_prints() {
+    each 0 <<'END'
+sc.parallelize(List("1", "x")).map(s => Try(s.toInt)).saveAsTextFile("o"); sc.textFile("o") ==> Success(1)|Failure
+sc.parallelize(List("a1")).map(s => (s, "\\d".r.findFirstMatchIn(s))).pipe("cat") ==> (a1,Some(1))
+import scala.util._; for (a <- Try(1) if a > 0; b <- Try(2)) yield a + b ==> Success(3)
+for (a <- Try(1) if a > 1) yield a ==> Failure
+Try(sys.error("x")) match { case Success(_) => 1; case Failure(_) => 2 } ==> 2
+END
+    each 1 <<'END'
+Try(1 / 0) match { case Success(x) => x } ==> no case matches Failure
+val (1, Failure(_)) = (1, Try(2)) ==> no case matches (1,Success(2))
+Map(Try(1) -> 2)(Try(3)) ==> no key Success(3)
+END
+}
+
+test_patterns_and_letter_case_are_as_in_java() {
+    each 0 <<'END'
+("Fix 16😀".replaceAll("[\\x{1F600}-\\x{1F64F}]", ""), "A".matches("\\x{41}")) ==> Fix 16 true
+("x{2}".matches("\\Qx{2}\\E"), "\\xx".matches("\\\\x{2}"), "U".matches("[(?U)]")) ==> true true true
+val w = "(?U)\\w+".r; (w.findFirstIn("héllo"), w.findPrefixOf("é!"), w.unanchored.matches("é!")) ==> Some(héllo) Some(é) true
+("É".matches("(?iu)é"), "É1".matches("(?iU)é\\d"), "é".matches("\\w")) ==> true true false
+("(.)" * 10).r.replaceAllIn("abcdefghij", m => "$10$11\\$") ==> ja1$
+"(?<n>b)(x)?".r.replaceAllIn("abc", m => "${n}$2$0") ==> abbc
+("ΟΔΟΣ".equalsIgnoreCase("οδοσ"), "K".equalsIgnoreCase("k"), "ß".equalsIgnoreCase("SS")) ==> true true false
+END
+    each 1 <<<'"a".r.replaceAllIn("a", m => "5$") ==> for a dollar sign'
+    each 2 <<<'"a(?U)b".r ==> start the pattern with (?U)'
+}
+
+test_a_line_that_is_cut_shows_no_secret() {
+    local width url='"https://me:sesamesesame@host/a?key=sesamesesame"' said
+    for width in $(seq 0 4 64); do
+        said=$(spill -e "nothing;$(repeated ' ' "$width")$url" 2>&1 || true
+            spill -e "$url;$(repeated ' ' "$width")nothing" 2>&1 || true)
+        has "$said" "is not defined"
+        [[ $said != *ses* && $said != *ame* ]] || fail "$said"
+    done
+}
+
 test_other_scala_is_not_supported() {
     sed 's/$/ ==> not supported/' <<'END' | each 2
 class A
