@@ -5,6 +5,7 @@
 // takes no receiver.
 
 import java.util.Locale
+import java.util.regex.Matcher
 import org.apache.hadoop.io.{NullWritable, Text}
 import org.apache.hadoop.mapred.TextOutputFormat
 import org.apache.spark.{Partitioner, RangePartitioner, SparkContext}
@@ -105,7 +106,18 @@ object SpillRules {
 
   object OfMatchData {
     def group(found: Regex.MatchData, index: Int) = orEmpty(found.group(index))
+    // Scala would ask a Matcher that may have moved on, so the match is found again.
+    def group(found: Regex.MatchData, name: String) = {
+      val moved = classOf[Regex.MatchData].getMethod("matcher").invoke(found).asInstanceOf[Matcher]
+      val again = moved.pattern.matcher(found.source)
+      again.find(found.start)
+      orEmpty(again.group(name))
+    }
     def subgroups(found: Regex.MatchData) = found.subgroups.map(orEmpty)
+    def start(found: Regex.MatchData, group: Int = 0) = position(found, found.start(group))
+    def end(found: Regex.MatchData, group: Int = 0) = position(found, found.end(group))
+    private def position(found: Regex.MatchData, offset: Int) =
+      if (offset < 0) offset else found.source.toString.codePointCount(0, offset)
   }
 
   object OfIterableOnceOps {

@@ -35,6 +35,8 @@ println((smile.length, smile.size, smile.take(2), smile.drop(2), smile.reverse, 
 println((List("😀", "\uFFFD", "z").sorted, "😀" < "\uFFFD"))
 val Optional = "(a)?(b)".r
 println(("b" match { case Optional(a, b) => (a, b) }, Optional.findFirstMatchIn("b").map(_.group(1))))
+val found = "(?<key>[a-z])=(?<n>[0-9])?".r.findAllMatchIn("😀a=1 😀b=").toList
+println(found.map(m => (m.start, m.end, m.start(2), m.end(2), m.group("key"), m.group("n"))))
 
 sc.parallelize(args).map(List(_)).saveAsTextFile("tmp/bytes")
 sc.textFile("tmp/bytes").pipe("cat").foreach(println)
