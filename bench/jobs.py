@@ -13,6 +13,7 @@ A command that does not name out.txt answers on standard output. An entry has th
     awk        a program that leaves its answer in n; mawk can win only on small inputs
     spark      whether Spark runs the script too
     like       a job above that gives all the keys that this one lacks, but for spill's own
+    answer     a command that prints the answer afterwards, untimed
     ordered    whether the order of the lines is part of the answer
     csv        whether the answer is CSV under a header
     cold       whether the inputs are always evicted from the page cache
@@ -46,6 +47,7 @@ class Job:
     program: str  # spill, or spill-callbacks.
     spill: str  # Its arguments, in shell syntax.
     peers: dict[str, str]  # The job in the words of each.
+    answer: str = ""
     ordered: bool = False
     csv: bool = False
     cold: bool = False
