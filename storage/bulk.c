@@ -10,7 +10,7 @@ enum {
     /* A direct write that extends its file cannot overlap with others, and nor can allocating. */
     ALLOCATE_BYTES_MIN = 32 << 20,
     ALLOCATE_BYTES_MAX = 512 << 20,
-    FLUSH_BYTES = 64 << 20,
+    FLUSH_BYTES = 16 << 20, /* no more than the buffers take in while the disk is flushing */
 };
 
 struct sp_bulk {
