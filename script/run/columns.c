@@ -70,6 +70,43 @@ sp_column *sp_gather_rows(sp_machine *m, const sp_type *type, const sp_column *f
     return to;
 }
 
+enum { REPEATS_MAX = 6 };
+
+typedef struct repeats {
+    size_t count;
+    size_t cell_bytes[REPEATS_MAX];
+    sp_column columns[REPEATS_MAX];
+} repeats;
+
+static void free_repeats(sp_machine *m, void *object)
+{
+    const repeats *all = object;
+    for (size_t i = 0; i < all->count; i++)
+        sp_free(m->env, all->columns[i].data);
+}
+
+sp_column *sp_repeat(sp_machine *m, const sp_type *type, const sp_column *cell, size_t rows)
+{
+    /* Where memory is short, batches are small. */
+    if (rows > SP_BATCH_ROWS || m->env->sizes.batch_bytes < 4 * sizeof(spill_str) * SP_BATCH_ROWS)
+        return sp_gather_rows(m, type, cell, NULL, rows);
+    size_t cell_bytes = sp_cell_bytes(type);
+    repeats *all = sp_possession(m, sizeof *all, free_repeats);
+    for (size_t i = 0; i < all->count; i++) {
+        if (all->cell_bytes[i] == cell_bytes &&
+            memcmp(all->columns[i].data, cell->data, cell_bytes) == 0)
+            return memcpy(SP_ARRAY(m, sp_column, 1), &all->columns[i], sizeof(sp_column));
+    }
+    if (all->count < REPEATS_MAX) {
+        char *cells = sp_alloc(m->env, SP_BATCH_ROWS * cell_bytes);
+        sp_must(m, cells != NULL);
+        gather(cells, cell->data, NULL, SP_BATCH_ROWS, cell_bytes);
+        all->cell_bytes[all->count] = cell_bytes;
+        all->columns[all->count++].data = cells;
+    }
+    return sp_gather_rows(m, type, cell, NULL, rows);
+}
+
 size_t sp_select(const bool *flags, size_t rows, uint32_t *selected)
 {
     size_t count = 0;

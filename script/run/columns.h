@@ -18,6 +18,10 @@ sp_column *sp_slice(sp_machine *m, const sp_type *type, sp_column *from, size_t 
 sp_column *sp_gather_rows(sp_machine *m, const sp_type *type, const sp_column *from,
                           const uint32_t *index, size_t rows);
 
+/* Likewise for a cell that is not a list. The first few are spread once, for every batch to come.
+ */
+sp_column *sp_repeat(sp_machine *m, const sp_type *type, const sp_column *cell, size_t rows);
+
 /* Lists the rows whose flag is set, and gives their number. */
 size_t sp_select(const bool *flags, size_t rows, uint32_t *selected);
 

@@ -82,7 +82,9 @@ static sp_column *eval_constant(sp_machine *m, const sp_node *node, size_t rows)
 {
     sp_column *cell = SP_ARRAY(m, sp_column, 1);
     *cell = (sp_column){.data = (void *)&node->constant.as};
-    return spread(m, node, cell, rows);
+    const sp_type *type = node->type->storage;
+    return rows > 1 && type->kind <= SP_STRING ? sp_repeat(m, type, cell, rows)
+                                               : spread(m, node, cell, rows);
 }
 
 static sp_column *eval_tuple(sp_machine *m, const sp_node *node, const sp_frame *frame)
