@@ -37,6 +37,7 @@ if(SPILL_SANITIZE)
     add_compile_options(-O1 -fsanitize=${SPILL_SANITIZE} -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${SPILL_SANITIZE})
+    add_compile_definitions(SP_SANITIZED)
     # Its run time would be missing from a C program that links the shared library.
     add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=vptr>)
 endif()

@@ -123,7 +123,7 @@ typedef struct sp_env {
     sp_sizes sizes;
     struct sp_queue *queue;                /* storage/queue.h makes it on first use */
     struct sp_open_segment *open_segments; /* likewise storage/segment.h */
-    struct sp_cutting *cut_at_hand;        /* the Rows that a reader gave last: formats/rows/picker.h */
+    struct sp_cutting *cut_at_hand;        /* the last Rows read: formats/rows/picker.h */
     struct sp_buffer *tallies;             /* if set, gets what is added to accumulators too */
     bool packed_pointer; /* a packed row refers to a stored list that only this run can read */
 

@@ -20,6 +20,10 @@ enum { GRACE_MICROSECONDS = 500000 };
 /* What the process holds besides the engine's own memory. */
 static size_t baseline_bytes(void)
 {
+#ifdef SP_SANITIZED
+    /* A sanitizer's own would leave too little of the smallest budget. */
+    return 2 * UNTOUCHED_BYTES;
+#else
     char line[128] = "";
     FILE *file = fopen("/proc/self/statm", "re");
     if (file != NULL) {
@@ -29,6 +33,7 @@ static size_t baseline_bytes(void)
     }
     size_t resident_pages = strtoul(line + strcspn(line, " "), NULL, 10);
     return resident_pages * (size_t)sysconf(_SC_PAGESIZE) + UNTOUCHED_BYTES;
+#endif
 }
 
 /* Otherwise a result could take descriptor 2, and get the messages. Using them still fails. */

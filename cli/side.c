@@ -7,8 +7,8 @@
 
 #include "cli/usage.h"
 #include "formats/files/extension.h"
-#include "formats/rows/csv.h"
 #include "formats/files/paths.h"
+#include "formats/rows/csv.h"
 #include "ops/context.h"
 
 enum { SHOWN_BYTES = 300 };

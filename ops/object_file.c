@@ -1,6 +1,6 @@
 /* ops/object_file.c: a dataset to and from a folder of object files, one for each partition. */
-#include "formats/files/destination.h"
 #include "formats/files/object_file.h"
+#include "formats/files/destination.h"
 #include "ops/action.h"
 #include "ops/files.h"
 #include "ops/stage.h"

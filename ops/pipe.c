@@ -4,8 +4,8 @@
  * for it. Printing cannot be suspended, so what one batch prints beyond a buffer is queued as
  * blocks.
  */
-#include "formats/read/lines.h"
 #include "formats/print/print.h"
+#include "formats/read/lines.h"
 #include "formats/text/scan.h"
 #include "ops/gather.h"
 #include "ops/whole.h"

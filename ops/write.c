@@ -9,9 +9,9 @@
 #include <semaphore.h>
 #include <strings.h>
 
-#include "formats/files/extension.h"
 #include "formats/files/codec.h"
 #include "formats/files/destination.h"
+#include "formats/files/extension.h"
 #include "formats/print/csv_json.h"
 #include "ops/action.h"
 #include "ops/draft.h"

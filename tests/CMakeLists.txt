@@ -35,9 +35,9 @@ endforeach()
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.sh)
 foreach(script IN LISTS scripts)
     get_filename_component(name ${script} NAME_WE)
-    # A sanitizer's own memory counts against the command's budget, and TSan's leaves too little.
-    # Python, or the manual's C, cannot load a library that has one.
-    if(NOT "${name} ${SPILL_SANITIZE}" MATCHES "^test_(budget|arrow_peers|docs) .|^test_verbs thread")
+    # A sanitizer's own memory is past any budget, and Python, or the manual's C, cannot load a
+    # library that has one.
+    if(NOT "${name} ${SPILL_SANITIZE}" MATCHES "^test_(budget|arrow_peers|docs) .")
         add_test(NAME ${name} COMMAND bash ${script} ${PROJECT_BINARY_DIR})
         list(APPEND tests ${name})
     endif()

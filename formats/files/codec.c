@@ -1,4 +1,4 @@
-/* formats/files/codec.c: each library is given an allocator, so none needs to be told to clean up. */
+/* formats/files/codec.c: each library is given an allocator, so none has to clean up. */
 #include "formats/files/codec.h"
 
 #define LZ4F_STATIC_LINKING_ONLY
@@ -357,7 +357,7 @@ const sp_codec *sp_codec_of(const sp_head *given)
     sp_head copy = *given;
     const sp_head *head = &copy;
     if (ZSTD_isSkippableFrame(head->bytes, sizeof *head))
-        copy.bytes[0] &= ~0xF;
+        copy.bytes[0] = (char)(copy.bytes[0] & 0xF0);
 
     for (const sp_codec *it = codecs; it < codecs + SP_LENGTH(codecs); it++) {
         if (memcmp(head->bytes, it->magic.ptr, it->magic.len) == 0 &&

@@ -1,4 +1,4 @@
-/* formats/files/decoder.h: an input's text from start to end: decompressed, then converted to UTF-8.
+/* formats/files/decoder.h: an input's text from start to end, decompressed and as UTF-8.
  *
  * Any thread may use a decoder, one at a time. After a cancellation it can go on; after any other
  * failure it can only be freed.

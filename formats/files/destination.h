@@ -1,4 +1,4 @@
-/* formats/files/destination.h: a result's way to a path or a URL, where it appears whole or not at all.
+/* formats/files/destination.h: a result appears at its path or URL whole, or not at all.
  *
  * What is bound for a URL is written to the scratch folder, and uploaded by the commit. So a job
  * that fails sends nothing, and a part can be sent again without being held in memory.

@@ -10,8 +10,8 @@
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "formats/files/codec.h"
-#include "formats/remote/download.h"
 #include "formats/files/spool.h"
+#include "formats/remote/download.h"
 
 typedef struct sp_input {
     const char *path; /* borrowed; "-" is standard input */

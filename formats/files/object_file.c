@@ -96,7 +96,7 @@ static bool read_contents(sp_env *env, sp_reader *reader, const char *path, cons
 }
 
 sp_store *sp_object_file_open(sp_env *env, const sp_input *input, const sp_type *type,
-                          sp_buffer *pieces)
+                              sp_buffer *pieces)
 {
     footer end;
     sp_store *store = read_footer(env, input, &end) ? sp_store_in_file(env, input->path) : NULL;

@@ -27,6 +27,6 @@ void sp_object_writer_free(sp_object_writer *writer);
 /* Refuses any other kind of file or type of record. Appends at least one sp_sequence to pieces,
  * and gives their store, with one holder. */
 SP_MUST_USE sp_store *sp_object_file_open(sp_env *env, const sp_input *input, const sp_type *type,
-                                      sp_buffer *pieces);
+                                          sp_buffer *pieces);
 
 #endif

@@ -34,8 +34,8 @@ void sp_source_keep_from(sp_env *env, sp_source *source, uint64_t offset)
         (sp_text_window){env->shared->scratch, env->shared->block_bytes, offset, .end = offset};
 }
 
-static bool read_kept(sp_env *env, sp_source *source, const sp_input *input, void *data, size_t bytes, uint64_t offset,
-                      size_t *got)
+static bool read_kept(sp_env *env, sp_source *source, const sp_input *input, void *data,
+                      size_t bytes, uint64_t offset, size_t *got)
 {
     sp_text_window *kept = &source->kept;
     if (offset == kept->end) {
@@ -53,7 +53,9 @@ static bool read_text(sp_env *env, sp_source *source, const sp_input *input, voi
                       size_t bytes, uint64_t offset, size_t *got)
 {
     const sp_text_window *kept = &source->kept;
-    if (kept->scratch != NULL && input == source->split.input && offset >= kept->start && offset < kept->end + source->keeps) return read_kept(env, source, input, data, bytes, offset, got);
+    if (kept->scratch != NULL && input == source->split.input && offset >= kept->start &&
+        offset < kept->end + source->keeps)
+        return read_kept(env, source, input, data, bytes, offset, got);
     if (!input->is_decoded)
         return sp_input_read_some(env, &source->plain, input, data, bytes, offset, got);
     if (sp_place_reaches(&source->piece, input, offset)) {

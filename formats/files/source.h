@@ -1,4 +1,4 @@
-/* formats/files/source.h: an input's text: its bytes, decompressed and converted to UTF-8, by offset.
+/* formats/files/source.h: an input's text, decompressed and as UTF-8, by offset.
  *
  * Every format reads through this, whatever the input is. The text's length may be unknown until
  * its end is read, so go by what a read gives, never by sp_input.bytes. A UTF-8 byte-order mark is

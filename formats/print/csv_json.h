@@ -1,4 +1,4 @@
-/* formats/print/csv_json.h: records as lines of CSV or JSON, from which every value can be read back.
+/* formats/print/csv_json.h: records as lines of CSV or JSON, which lose no value.
  *
  * CSV has a column for each field. One that holds the separator, a quote or a line end is quoted,
  * as RFC 4180 has it. None is empty, and a list or a tuple within an option is its JSON.

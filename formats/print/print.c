@@ -1,7 +1,7 @@
 #include "formats/print/print.h"
 
-#include "formats/text/number.h"
 #include "formats/print/csv_json.h"
+#include "formats/text/number.h"
 #include "formats/text/utf8.h"
 #include "partition/rows.h"
 

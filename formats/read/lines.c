@@ -5,9 +5,9 @@
  */
 #include "formats/read/lines.h"
 
+#include "formats/files/source.h"
 #include "formats/text/scan.h"
 #include "formats/text/search.h"
-#include "formats/files/source.h"
 #include "formats/text/utf8.h"
 
 enum { READ_BYTES_MAX = 128 << 10, OVERHANG_BYTES = 1 << 10, RARE_BYTES = 256, SAMPLE_LINES = 256 };

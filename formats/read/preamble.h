@@ -2,8 +2,8 @@
 #ifndef SPILL_FORMATS_READ_PREAMBLE_H
 #define SPILL_FORMATS_READ_PREAMBLE_H
 
-#include "formats/rows/cut.h"
 #include "formats/files/source.h"
+#include "formats/rows/cut.h"
 
 /* An offset that is past every piece. */
 #define SP_NO_MORE_ROWS UINT64_MAX

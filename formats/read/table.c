@@ -1,7 +1,7 @@
 #include "formats/read/table.h"
 
-#include "formats/rows/csv.h"
 #include "formats/read/preamble.h"
+#include "formats/rows/csv.h"
 
 static const sp_layout **slot_of(const sp_table_files *table, int64_t id)
 {

@@ -2,8 +2,8 @@
 #ifndef SPILL_FORMATS_READ_TABLE_H
 #define SPILL_FORMATS_READ_TABLE_H
 
-#include "formats/rows/layout.h"
 #include "formats/files/splits.h"
+#include "formats/rows/layout.h"
 #include "partition/stream.h"
 
 /* A row that a user should hear of, though it does not fail the job. */

@@ -1,5 +1,5 @@
-/* formats/read/table_stream.c: a piece from start to end has the rows whose boundary is after start and
- * not after end. The first piece has the first row too.
+/* formats/read/table_stream.c: a piece from start to end has the rows whose boundary is after start
+ * and not after end. The first piece has the first row too.
  *
  * A line end may be within quotes, so a piece never guesses where its first row is. Mostly the text
  * there proves it. Otherwise it goes by the piece before, which skims itself for that purpose
@@ -8,11 +8,11 @@
  */
 #include <time.h>
 
+#include "formats/read/preamble.h"
+#include "formats/read/table.h"
 #include "formats/rows/csv.h"
 #include "formats/rows/json.h"
 #include "formats/rows/picker.h"
-#include "formats/read/preamble.h"
-#include "formats/read/table.h"
 
 enum { READ_BYTES_MAX = 128 << 10, PROOF_BYTES = 4 << 10, NAPS_MAX = 200, NAP_NANOSECONDS = 50000 };
 

@@ -7,10 +7,10 @@
  */
 #include "formats/remote/hbase.h"
 
-#include "formats/rows/json_value.h"
-#include "formats/rows/layout.h"
 #include "formats/remote/object.h"
 #include "formats/remote/web.h"
+#include "formats/rows/json_value.h"
+#include "formats/rows/layout.h"
 
 enum {
     PAGE_CELLS_MAX = 4096,

@@ -5,8 +5,8 @@
  */
 #include <stdio.h>
 
-#include "formats/rows/json_value.h"
 #include "formats/remote/object.h"
+#include "formats/rows/json_value.h"
 
 static const char *token(void)
 {

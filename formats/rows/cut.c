@@ -1,7 +1,7 @@
 #include "formats/rows/cut.h"
 
-#include "formats/text/scan.h"
 #include "formats/rows/tokenizer.h"
+#include "formats/text/scan.h"
 
 void sp_cut_at_line_ends(sp_cutting *cut)
 {

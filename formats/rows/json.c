@@ -3,8 +3,8 @@
 #include <ctype.h>
 
 #include "formats/rows/json_value.h"
-#include "formats/text/scan.h"
 #include "formats/rows/tokenizer.h"
+#include "formats/text/scan.h"
 #include "formats/text/utf8.h"
 
 static const char not_an_object[] =

@@ -1,5 +1,5 @@
-/* formats/rows/simdjson.cpp: only the first stage is used. The second would convert every number and
- * string, and refuse an integer of 20 digits, where a field is text until a job converts it. */
+/* formats/rows/simdjson.cpp: only the first stage is used. The second would convert every number
+ * and string, and refuse an integer of 20 digits, where a field is text until a job converts it. */
 #include "formats/rows/simdjson.h"
 
 #include <simdjson.h>

@@ -1,5 +1,4 @@
-/* formats/rows/simdjson.h: simdjson's first stage, for C. formats/rows/tokenizer.h accounts for its memory.
- */
+/* formats/rows/simdjson.h: simdjson's first stage, for C. The tokenizer counts its memory. */
 #ifndef SPILL_FORMATS_ROWS_SIMDJSON_H
 #define SPILL_FORMATS_ROWS_SIMDJSON_H
 

@@ -1,5 +1,5 @@
-/* formats/text/digits.c: most numbers in data have at most eight characters, and four of those are read
- * at once. Any other goes to formats/text/number.h. */
+/* formats/text/digits.c: most numbers in data have at most eight characters, and four of those are
+ * read at once. Any other goes to formats/text/number.h. */
 #include "formats/text/digits.h"
 
 #include "formats/text/number.h"

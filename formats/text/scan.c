@@ -1,5 +1,5 @@
-/* formats/text/scan.c: masks come first, and then their bits are listed. By then it is known how many a
- * mask has on average, so as many can be written for each without a branch. */
+/* formats/text/scan.c: masks come first, and then their bits are listed. By then it is known how
+ * many a mask has on average, so as many can be written for each without a branch. */
 #include "formats/text/scan.h"
 
 #include <string.h>

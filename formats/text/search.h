@@ -1,4 +1,4 @@
-/* formats/text/search.h: looking through the bytes of padded strings, or of a batch of them at once. */
+/* formats/text/search.h: looking through padded strings, one or a batch at a time. */
 #ifndef SPILL_FORMATS_TEXT_SEARCH_H
 #define SPILL_FORMATS_TEXT_SEARCH_H
 

@@ -20,7 +20,8 @@ spill_ds *spill_checkpoint(spill_ds *ds, const char *label);
 spill_ds *spill_local_checkpoint(spill_ds *ds);
 
 /* A stored checkpoint, whatever has become of its inputs and whichever build wrote it. id is its
- * label, or six or more digits of its folder's name, in the checkpoint folder; or that folder's path. */
+ * label, or six or more digits of its folder's name, in the checkpoint folder; or that folder's
+ * path. */
 spill_ds *spill_checkpoint_file(spill_ctx *ctx, const char *id);
 
 /* For loops. Frees every dataset but these, every cursor that has ended and every row that an
