@@ -39,7 +39,7 @@ SP_INLINE uint64_t separators_at(spill_str text, size_t at, separators these)
             eight |= (uint64_t)these.members[text.ptr[at + i + j] & 0x7F] << j;
         mask |= eight << i;
     }
-    return mask & UINT64_MAX >> (SP_SCAN_STEP - left);
+    return mask & UINT64_MAX >> -left % SP_SCAN_STEP;
 }
 
 SP_INLINE void split_by_bits(sp_outlet *out, size_t row, spill_str text, separators these,
