@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "ops/context.h"
+#include "engine/graph/context.h"
 
 enum { SETTINGS = 3, ROUNDS_MAX = 99 };
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "checkpoint/label.h"
-#include "checkpoint/lot.h"
+#include "checkpoint/commit_group.h"
 
 enum { STAMP_RUN_SHIFT = 48 };
 

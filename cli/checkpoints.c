@@ -10,7 +10,7 @@
 #include "checkpoint/journal.h"
 #include "checkpoint/label.h"
 #include "cli/options.h"
-#include "ops/provenance.h"
+#include "engine/resume/provenance.h"
 
 enum { ID_DIGITS = 12, INPUTS_SHOWN = 3, PIECES_SHOWN = 8 };
 

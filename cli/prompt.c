@@ -10,7 +10,7 @@
 
 #include "cli/editor.h"
 #include "cli/scripts.h"
-#include "ops/context.h"
+#include "engine/graph/context.h"
 
 typedef struct prompt {
     spill_ctx *ctx;

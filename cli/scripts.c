@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "cli/spark.h"
-#include "ops/context.h"
+#include "engine/graph/context.h"
 
 /* Stops a little past the longest script, which is then refused. */
 static bool read_text(sp_env *env, const char *path, sp_buffer *text)

@@ -9,7 +9,7 @@
 #include "formats/files/extension.h"
 #include "formats/files/paths.h"
 #include "formats/rows/csv.h"
-#include "ops/context.h"
+#include "engine/graph/context.h"
 
 enum { SHOWN_BYTES = 300 };
 

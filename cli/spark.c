@@ -8,7 +8,7 @@
 
 #include "formats/files/extension.h"
 #include "formats/rows/layout.h"
-#include "ops/context.h"
+#include "engine/graph/context.h"
 #include "script/syntax/lexer.h"
 
 /* The driver's own, after it has said why. Spark's launcher fails with 1. */

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "ops/context.h"
+#include "engine/graph/context.h"
 #include "script/check/check.h"
 #include "script/library/library.h"
 #include "script/run/driver.h"

@@ -18,7 +18,7 @@ typedef struct sp_entry {
     uint64_t pieces; /* in the whole dataset */
     uint64_t partition;
     sp_sequence sequence;
-    sp_sequence note; /* further pieces, and what accumulators got: see checkpoint/lot.h */
+    sp_sequence note; /* further pieces, and what accumulators got: see checkpoint/commit_group.h */
     uint64_t layout;  /* entries go together only if this and the next agree */
     uint64_t choice;
     uint64_t stamp; /* of the run that wrote it, and greater than those of the runs before */

@@ -6,7 +6,7 @@
 
 #include "cli/disk/rig.h"
 #include "cli/report.h"
-#include "ops/context.h"
+#include "engine/graph/context.h"
 #include "storage/publish.h"
 #include "storage/queue.h"
 

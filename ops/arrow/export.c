@@ -4,7 +4,7 @@
 
 #include "ops/arrow/encoder.h"
 #include "ops/arrow/gate.h"
-#include "ops/dataset.h"
+#include "engine/graph/dataset.h"
 
 /* Not from the budget, as it may outlive the context. */
 typedef struct exported {

@@ -7,7 +7,7 @@
 #ifndef SPILL_OPS_ARROW_GATE_H
 #define SPILL_OPS_ARROW_GATE_H
 
-#include "ops/context.h"
+#include "engine/graph/context.h"
 
 typedef struct sp_gate sp_gate;
 

@@ -7,7 +7,7 @@
 #include "formats/files/splits.h"
 #include "ops/arrow/decoder.h"
 #include "ops/arrow/gate.h"
-#include "ops/loader.h"
+#include "ops/source/loader.h"
 
 typedef struct import {
     spill_ctx *ctx;

@@ -1,7 +1,7 @@
 /* script/library/actions.c: what runs an RDD, and what is done with a script's result. */
 #include <math.h>
 
-#include "ops/row.h"
+#include "ops/callback/row.h"
 #include "script/library/engine.h"
 
 static spill_ds *acted_on(const sp_site *site)

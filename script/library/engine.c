@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "ops/context.h"
+#include "engine/graph/context.h"
 
 const char *sp_c_string(const sp_site *site, spill_str text)
 {

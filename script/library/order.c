@@ -1,6 +1,6 @@
 /* script/library/order.c: Orderings, and sorting and finding extremes by them. */
 #include "script/library/comparer.h"
-#include "shuffle/sort_list.h"
+#include "shuffle/sort/sort_list.h"
 
 /* Variants of sort. */
 enum { BY_LAMBDA, BY_KEY, BY_ITSELF };

@@ -1,5 +1,5 @@
 /* script/library/rdd.c: the transformations that any RDD has. */
-#include "ops/context.h"
+#include "engine/graph/context.h"
 #include "script/library/engine.h"
 #include "script/run/folds.h"
 

@@ -1,6 +1,6 @@
 /* script/library/rows.c: the sources of Rows, and their fields. */
 #include "formats/rows/picker.h"
-#include "ops/table_file.h"
+#include "ops/source/table_file.h"
 #include "script/library/engine.h"
 
 enum { REQUIRED, OPTIONAL };

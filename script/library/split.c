@@ -3,7 +3,7 @@
 
 #include "formats/text/scan.h"
 #include "formats/text/utf8.h"
-#include "ops/kernel.h"
+#include "ops/callback/udf.h"
 #include "script/library/pattern.h"
 
 /* The rows from the first that have its separator and limit, which usually all do. */

@@ -1,5 +1,5 @@
 /* script/library/stored.c: checkpoints as sources. */
-#include "ops/context.h"
+#include "engine/graph/context.h"
 #include "script/library/engine.h"
 
 static void checkpoint_file(sp_site *site)

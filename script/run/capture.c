@@ -1,7 +1,7 @@
 /* script/run/capture.c: makes a lambda a closure, with a copy of the values that it uses and a
  * fingerprint of both. script/run/closure.c runs it. */
-#include "ops/accumulator.h"
-#include "ops/context.h"
+#include "engine/graph/accumulator.h"
+#include "engine/graph/context.h"
 #include "script/run/driver.h"
 
 /* One walk of a lambda. Nodes and variables are numbered as they are met, so that its fingerprint

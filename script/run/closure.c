@@ -1,5 +1,5 @@
 /* script/run/closure.c: a lambda as a worker runs it, on as much of each batch as goes well. */
-#include "ops/context.h"
+#include "engine/graph/context.h"
 #include "script/run/driver.h"
 #include "script/run/items.h"
 

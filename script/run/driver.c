@@ -1,6 +1,6 @@
 #include "script/run/driver.h"
 
-#include "ops/dataset.h"
+#include "engine/graph/dataset.h"
 #include "script/run/items.h"
 
 void sp_box_release(sp_env *env, sp_box *box)

@@ -3,7 +3,7 @@
 #ifndef SPILL_SCRIPT_RUN_DRIVER_H
 #define SPILL_SCRIPT_RUN_DRIVER_H
 
-#include "ops/kernel.h"
+#include "ops/callback/udf.h"
 #include "script/run/eval.h"
 #include "script/script.h"
 

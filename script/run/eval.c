@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "formats/text/utf8.h"
-#include "ops/accumulator.h"
-#include "ops/kernel.h"
+#include "engine/graph/accumulator.h"
+#include "ops/callback/udf.h"
 #include "script/run/driver.h"
 #include "script/run/items.h"
 #include "script/run/loop.h"

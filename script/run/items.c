@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "ops/context.h"
+#include "engine/graph/context.h"
 #include "script/run/pages.h"
 
 enum { LIST_BYTES_MAX = 1 << 30 };

@@ -1,6 +1,6 @@
 #include "script/run/loop.h"
 
-#include "ops/lifetime.h"
+#include "engine/graph/lifetime.h"
 #include "script/run/driver.h"
 #include "script/run/items.h"
 

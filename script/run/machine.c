@@ -1,7 +1,7 @@
 #include "script/run/machine.h"
 
 #include "formats/text/utf8.h"
-#include "ops/kernel.h"
+#include "ops/callback/udf.h"
 
 enum { PAGE_BYTES_MIN = 512, REUSED_PAGES_MAX = 4 };
 

@@ -1,6 +1,6 @@
 #include "script/run/pages.h"
 
-#include "ops/context.h"
+#include "engine/graph/context.h"
 #include "script/run/columns.h"
 
 enum { KEPT_LISTS = 3, PASSES_MAX = 4, PAGE_BYTES_WANTED = 512 };

@@ -1,6 +1,6 @@
 /* Iterative jobs stay flat, by the engine's own accounts, and what they free is never missed. */
 
-#include "ops/progress.h"
+#include "engine/resume/progress.h"
 #include "script/script.h"
 #include "tests/checkpoint/jobs.h"
 

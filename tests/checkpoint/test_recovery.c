@@ -1,7 +1,7 @@
 #include <glob.h>
 
 #include "checkpoint/label.h"
-#include "ops/dataset.h"
+#include "engine/graph/dataset.h"
 #include "tests/checkpoint/jobs.h"
 
 enum { LINES = 1200, PIECE_LINES = 100 };

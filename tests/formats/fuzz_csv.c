@@ -11,7 +11,7 @@
 #include "formats/rows/header.h"
 #include "formats/rows/json.h"
 #include "formats/rows/picker.h"
-#include "ops/context.h"
+#include "engine/graph/context.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
 

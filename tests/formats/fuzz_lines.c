@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "ops/context.h"
+#include "engine/graph/context.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
 

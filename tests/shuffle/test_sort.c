@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "partition/rows.h"
-#include "shuffle/sort_list.h"
+#include "shuffle/sort/sort_list.h"
 #include "tests/support/support.h"
 
 #define RECORD "(String, (Long, Double, Boolean, Option[String], Long))"

@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "ops/context.h"
+#include "engine/graph/context.h"
 
 #define TEST(function) cmocka_unit_test_setup_teardown(function, enter_folder, leave_folder)
 

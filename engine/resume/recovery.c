@@ -1,0 +1,90 @@
+#include "engine/resume/recovery.h"
+
+#include "checkpoint/journal.h"
+
+static bool is_damaged(const sp_stored *stored)
+{
+    return stored != NULL && stored->store->damaged;
+}
+
+/* A cache of the pieces that can still be read, or NULL. */
+static sp_stored *sound_pieces(sp_env *env, const sp_stored *cache)
+{
+    sp_reader *reader = sp_reader_open(env);
+    sp_stored *sound = reader == NULL ? NULL : sp_stored_open(env, cache->store, cache->count);
+    for (size_t i = 0; sound != NULL && i < cache->count; i++) {
+        const sp_stored_piece *piece = &cache->pieces[i];
+        if (!piece->present)
+            continue;
+        sp_reader_start(reader, cache->store, &piece->sequence, 1);
+        for (spill_str chunk; sp_reader_next(reader, &chunk);) {
+        }
+        if (sp_ok(env))
+            sp_stored_put(sound, i, piece->partition, piece->sequence);
+        sp_error_take(env, NULL);
+    }
+    sp_reader_free(reader);
+    cache->store->damaged = false;
+    return sound;
+}
+
+static bool drop_from(spill_ds *ds)
+{
+    sp_env *env = &ds->ctx->env;
+    bool runs = false;
+    for (size_t side = 0; side < 2; side++) {
+        if (ds->runs[side] != NULL && ds->runs[side]->store->damaged) {
+            sp_runs_release(env, ds->runs[side]);
+            ds->runs[side] = NULL;
+            runs = true;
+        }
+    }
+    /* Without an input, it holds the only copy of what the program gave. */
+    bool result = is_damaged(ds->result) && ds->is.inputs[0] != NULL;
+    bool cache = is_damaged(ds->cache);
+    bool checkpoint = is_damaged(ds->checkpointed) && ds->checkpoint != NULL && !ds->severed &&
+                      /* Stored lists may still refer to it. */
+                      sp_store_adopt(env, ds->ctx->lists, ds->checkpointed->store);
+    if (result) {
+        sp_stored_release(env, ds->result);
+        ds->result = NULL;
+    }
+    if (cache) {
+        sp_stored *sound =
+            ds->facts.print.agreement != SP_SAME_WHOLE ? sound_pieces(env, ds->cache) : NULL;
+        sp_dataset_drop_cache(ds);
+        ds->cache = sound;
+    }
+    if (checkpoint) {
+        ds->salvaged = ds->checkpointed;
+        ds->checkpointed = NULL;
+        ds->was_checkpointed = true;
+    }
+    return runs || result || cache || checkpoint;
+}
+
+bool sp_drop_damaged(spill_ctx *ctx)
+{
+    sp_env *env = &ctx->env;
+    spill_error damage;
+    sp_error_take(env, &damage);
+    bool dropped = false;
+    for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older)
+        dropped |= drop_from(ds);
+    for (sp_journal *it = ctx->journals; it != NULL; it = it->next) {
+        dropped |= it->store->damaged && it->store->scattered;
+        if (it->store->damaged)
+            sp_journal_leave(env, it);
+    }
+    env->error = damage;
+    return atomic_exchange(&ctx->shared.stores_lost, 0) > 0 || dropped;
+}
+
+void sp_salvage_checkpoints(spill_ctx *ctx)
+{
+    for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
+        if (ds->salvaged != NULL)
+            ds->checkpointed = ds->salvaged;
+        ds->salvaged = NULL;
+    }
+}

@@ -1,0 +1,226 @@
+#include "engine/run/action.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "checkpoint/folder.h"
+#include "formats/files/destination.h"
+#include "formats/remote/object.h"
+#include "engine/resume/progress.h"
+#include "engine/run/stage.h"
+
+/* A shorter action is not worth a sync. */
+static const double synced_seconds_min = 1;
+
+/* Gives a journal whose store is held, or NULL. */
+static sp_journal *open_memo(spill_ds *ds, sp_digest key)
+{
+    spill_ctx *ctx = ds->ctx;
+    if (ctx->resume_dir == NULL)
+        return NULL;
+    char role[sizeof "result-0123456789abcdef"];
+    sp_digest_number(&key, ctx->actions++);
+    snprintf(role, sizeof role, "result-%016" PRIx64, key.low);
+    sp_job job = {0};
+    sp_step step = {.ds = ds, .job = &job, .needs = SP_CHECKED};
+    sp_journal *memo = NULL;
+    if (sp_job_plan(&job, ds, 0, false) &&
+        sp_progress_open(&step, (sp_purpose){role, "the result"}, &memo) && memo != NULL)
+        sp_store_hold(memo->store);
+    else
+        memo = NULL;
+    sp_job_end(&job, ctx);
+    return memo;
+}
+
+static bool recall(sp_env *env, sp_journal *memo, void *result, size_t result_bytes)
+{
+    sp_buffer kept = {0};
+    size_t count;
+    bool found = memo != NULL && sp_journal_complete(memo) &&
+                 sp_lot_read(env, memo->store, sp_journal_entries(memo, &count)->sequence, &kept) &&
+                 kept.bytes == result_bytes;
+    if (found)
+        memcpy(result, kept.data, result_bytes);
+    sp_buffer_free(env, &kept);
+    return found;
+}
+
+static bool remember(spill_ctx *ctx, sp_journal *memo, const void *result, size_t result_bytes,
+                     bool synced)
+{
+    sp_env *env = &ctx->env;
+    sp_lot lot = {0};
+    env->packed_pointer = false;
+    bool ok =
+        sp_journal_clear(env, memo) && sp_journal_begin(env, memo, 1, 0, 0, ctx->workers + 1) &&
+        sp_lot_open(&lot, env, memo) && sp_lot_add(&lot, 0) &&
+        sp_lot_seal_bytes(&lot, result, result_bytes) && (!synced || sp_journal_commit(env, memo));
+    sp_lot_close(&lot);
+    return ok;
+}
+
+static bool has_unfinished_checkpoint(spill_ds *ds)
+{
+    sp_buffer lineage = {0};
+    bool found = !sp_dataset_lineage(ds, &lineage);
+    for (size_t i = 0; !found && i < lineage.bytes / sizeof(spill_ds *); i++) {
+        const spill_ds *it = ((spill_ds **)lineage.data)[i];
+        found = it->checkpoint_label != NULL && it->checkpointed == NULL;
+    }
+    sp_buffer_free(&ds->ctx->env, &lineage);
+    return found;
+}
+
+/* Does what an action does apart from its result: it completes checkpoints, and adds to
+ * accumulators. */
+static bool catch_up(sp_job *job, spill_ds *ds, unsigned needs)
+{
+    static const sp_sink nowhere = {0};
+    bool tallies = ds->facts.print.tallies;
+    if (!tallies && !has_unfinished_checkpoint(ds))
+        return true;
+    return sp_job_start(job, ds, needs) &&
+           (!tallies || sp_stage_run(ds->ctx, &(sp_stage){"tally", job->result, &nowhere,
+                                                          .end = job->result->pieces}));
+}
+
+static spill_status end(sp_job *job, spill_ctx *ctx, sp_journal *memo)
+{
+    if (memo != NULL)
+        sp_store_release(&ctx->env, memo->store);
+    return sp_job_end(job, ctx);
+}
+
+spill_status sp_act(spill_ds *ds, sp_digest key, sp_action_fn *act, void *result,
+                    size_t result_bytes, const void *arg)
+{
+    spill_ctx *ctx = ds->ctx;
+    sp_job job = {0};
+    double start = sp_seconds();
+    sp_journal *memo = open_memo(ds, key);
+    bool ok;
+    if (recall(&ctx->env, memo, result, result_bytes)) {
+        sp_notice(ctx, "reusing the result of an action on %s", ds->is.name);
+        ok = catch_up(&job, ds, SP_READ);
+    } else {
+        do {
+            memset(result, 0, result_bytes);
+            ok = sp_job_start(&job, ds, SP_READ) && act(job.result, result, arg);
+        } while (!ok && sp_job_retry(&job, ctx));
+        ok = ok && (memo == NULL || remember(ctx, memo, result, result_bytes,
+                                             sp_seconds() - start > synced_seconds_min));
+    }
+    spill_status status = end(&job, ctx, memo);
+    if (!ok || status != SPILL_OK)
+        memset(result, 0, result_bytes);
+    return status;
+}
+
+/* What tells an output from any other, and is the same before and after it is published. */
+typedef struct identity {
+    const char *folder;
+    uint64_t sum;
+} identity;
+
+static void add_file(identity *it, const struct stat *status)
+{
+    int64_t facts[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec,
+                       status->st_mtim.tv_nsec};
+    it->sum += sp_checksum(facts, sizeof facts, 0);
+}
+
+static bool add_part(sp_env *env, void *arg, const char *name)
+{
+    identity *it = arg;
+    sp_path path;
+    struct stat status;
+    if (strncmp(name, "part-", strlen("part-")) != 0)
+        return true;
+    if (!sp_path_printf(env, &path, "%s/%s", it->folder, name) ||
+        !sp_path_stat(env, path.text, &status, NULL))
+        return false;
+    add_file(it, &status);
+    return true;
+}
+
+static bool identify(sp_env *env, const struct stat *status, const char *path, uint64_t *sum)
+{
+    identity it = {path, status->st_ino};
+    if (!S_ISDIR(status->st_mode))
+        add_file(&it, status);
+    else if (!sp_folder_list(env, path, add_part, &it))
+        return false;
+    *sum = it.sum;
+    return true;
+}
+
+static bool is_saved(sp_env *env, sp_journal *memo, const char *path)
+{
+    uint64_t then;
+    uint64_t now;
+    struct stat status;
+    bool exists;
+    if (sp_is_url(path))
+        return recall(env, memo, &then, sizeof then) && sp_destination_identify(env, path, &now) &&
+               now == then;
+    return recall(env, memo, &then, sizeof then) && sp_path_probe(env, path, &status, &exists) &&
+           exists && identify(env, &status, path, &now) && now == then;
+}
+
+/* The memo comes first, or a kill could leave a folder in the way of the job that made it. */
+static bool publish(spill_ctx *ctx, sp_journal *memo, sp_publication *out)
+{
+    sp_env *env = &ctx->env;
+    struct stat status;
+    uint64_t sum;
+    /* What is at a URL gets its version only as it arrives. */
+    if (out->url != NULL)
+        return sp_keep_going(env) && sp_destination_commit(env, out) &&
+               (memo == NULL || !sp_destination_identify(env, out->url, &sum) ||
+                remember(ctx, memo, &sum, sizeof sum, true));
+    return sp_keep_going(env) &&
+           (memo == NULL || out->streaming ||
+            (sp_file_stat(env, &out->file, &status) &&
+             identify(env, &status, out->draft.text, &sum) &&
+             remember(ctx, memo, &sum, sizeof sum, true))) &&
+           sp_publish_commit(env, out);
+}
+
+static void close_output(sp_publication *out)
+{
+    /* A journal has the care of such a draft. */
+    const char *name = strrchr(out->draft.text, '/');
+    if (name != NULL && strncmp(name + 1, SP_DRAFT_PREFIX, strlen(SP_DRAFT_PREFIX)) == 0)
+        out->draft.text[0] = '\0';
+    sp_publish_close(out);
+    *out = (sp_publication){0};
+}
+
+spill_status sp_save(spill_ds *ds, sp_digest key, const char *path, sp_save_fn *write, void *arg)
+{
+    spill_ctx *ctx = ds->ctx;
+    sp_env *env = &ctx->env;
+    if (!sp_dataset_usable(ds) || path == NULL) {
+        sp_fail(env, SPILL_ERR_USAGE, "the output's path is NULL");
+        return env->error.status;
+    }
+    sp_job job = {0};
+    sp_digest_text(&key, path);
+    sp_journal *memo = strcmp(path, "-") != 0 ? open_memo(ds, key) : NULL;
+    if (is_saved(env, memo, path)) {
+        sp_notice(ctx, "reusing %s, which an earlier run wrote", path);
+        catch_up(&job, ds, SP_READ | SP_PLACED);
+        return end(&job, ctx, memo);
+    }
+    sp_publication out = {0};
+    bool ok;
+    do {
+        close_output(&out);
+        ok = sp_ok(env) && write(ds, &job, &out, arg);
+    } while (!ok && !out.streaming && sp_job_retry(&job, ctx));
+    if (sp_job_end(&job, ctx) == SPILL_OK && ok)
+        publish(ctx, memo, &out);
+    close_output(&out);
+    return end(&job, ctx, memo);
+}

@@ -1,0 +1,185 @@
+#include "engine/run/draft.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "checkpoint/folder.h"
+#include "engine/run/job.h"
+#include "engine/resume/progress.h"
+#include "storage/queue.h"
+
+/* Sealing holds up every worker. */
+enum { DUE_TIMES = 2 };
+
+bool sp_part_path(sp_env *env, const sp_publication *out, size_t partition, sp_path *path)
+{
+    return sp_path_printf(env, path, "%s/part-%05zu", out->draft.text, partition);
+}
+
+/* Leaves end at zeroes unless the lots follow one another from the start. */
+static bool find_end(sp_env *env, const sp_journal *journal, sp_draft_end *end)
+{
+    size_t count;
+    const sp_entry *entries = sp_journal_entries(journal, &count);
+    const sp_entry *last = entries;
+    for (size_t i = 0; i < count; i++)
+        last = entries[i].piece > last->piece ? &entries[i] : last;
+    sp_buffer bytes = {0};
+    bool ok = count == 0 || sp_lot_read(env, journal->store, last->sequence, &bytes);
+    if (ok && bytes.bytes == sizeof *end && sp_load64(bytes.data) == journal->done_count)
+        memcpy(end, bytes.data, sizeof *end);
+    sp_buffer_free(env, &bytes);
+    return ok;
+}
+
+static bool is_there(sp_env *env, const sp_publication *out, sp_draft_end end, bool *there)
+{
+    struct stat status;
+    sp_path path = out->draft;
+    *there = true;
+    for (size_t i = 0; *there && i <= end.partition; i++) {
+        if ((out->is_folder && !sp_part_path(env, out, i, &path)) ||
+            !sp_path_probe(env, path.text, &status, there))
+            return false;
+    }
+    *there = *there && S_ISREG(status.st_mode) && (uint64_t)status.st_size >= end.bytes;
+    return true;
+}
+
+static bool remove_later_parts(sp_env *env, const sp_publication *out, size_t first, size_t end)
+{
+    sp_path path;
+    for (size_t i = first; i < end; i++) {
+        if (!sp_part_path(env, out, i, &path) || !sp_path_remove(env, path.text))
+            return false;
+    }
+    return true;
+}
+
+static bool make_draft(sp_env *env, sp_journal *journal, const sp_path *link, const char *folder,
+                       sp_publication *out)
+{
+    const char *draft = out->draft.text;
+    return sp_journal_remove_draft(env, journal->store->folder) &&
+           sp_path_printf(env, &out->draft, "%s/" SP_DRAFT_PREFIX "%016" PRIx64, folder,
+                          journal->stamp) &&
+           ((!sp_fault(env, &(sp_call){SP_CALL_OTHER, -1, 0}) && symlink(draft, link->text) == 0) ||
+            sp_fail_errno(env, errno, "cannot write to %s", link->text)) &&
+           (!out->is_folder || sp_folder_make(env, draft, 0777));
+}
+
+/* The new one takes the owner and mode that were chosen for the old. */
+static bool turn_to_draft(sp_env *env, sp_publication *out, const struct stat *like,
+                          const char *name)
+{
+    const char *draft = out->draft.text;
+    if (out->is_folder)
+        return sp_file_open(env, &out->file, draft, O_RDONLY | O_DIRECTORY | O_NOFOLLOW, 0);
+    if (!sp_file_open(env, &out->file, draft, O_WRONLY | O_CREAT | O_NOFOLLOW, 0600))
+        return false;
+    out->file.name = name;
+    return ((fchown(out->file.fd, like->st_uid, like->st_gid) == 0 || errno == EPERM) &&
+            (fchmod(out->file.fd, like->st_mode & 0777) == 0 || errno == EPERM)) ||
+           sp_fail_errno(env, errno, "cannot write to %s", name);
+}
+
+static bool take_up(sp_output_draft *draft, sp_step *step, sp_publication *out)
+{
+    sp_env *env = sp_step_env(step);
+    sp_journal *journal = draft->journal;
+    struct stat like;
+    sp_path link;
+    sp_path folder;
+    const char *name = out->file.name;
+    if (!sp_file_stat(env, &out->file, &like) ||
+        !sp_path_printf(env, &link, "%s/" SP_DRAFT_LINK, journal->store->folder) ||
+        !find_end(env, journal, &draft->end))
+        return false;
+    if (realpath(sp_path_folder(out->target.text).text, folder.text) == NULL)
+        return sp_fail_errno(env, errno, "cannot write to %s", out->target.text);
+    sp_publish_close(out);
+    out->draft = (sp_path){{0}};
+
+    bool there = draft->end.pieces > 0 && readlink(link.text, out->draft.text, PATH_MAX - 1) > 0 &&
+                 strcmp(sp_path_folder(out->draft.text).text, folder.text) == 0;
+    bool ok = !there || is_there(env, out, draft->end, &there);
+    if (ok && !there) {
+        draft->end = (sp_draft_end){0};
+        ok = sp_journal_clear(env, journal) &&
+             sp_journal_begin(env, journal, step->pieces, step->layout, 0, 0) &&
+             make_draft(env, journal, &link, folder.text, out);
+    } else if (ok && out->is_folder) {
+        ok = remove_later_parts(env, out, draft->end.partition + 1, step->ds->facts.partitions);
+    }
+    if (ok && turn_to_draft(env, out, &like, name))
+        return true;
+    out->draft.text[0] = '\0';
+    return false;
+}
+
+bool sp_output_draft_open(sp_output_draft *draft, sp_step *step, sp_digest key, sp_publication *out)
+{
+    spill_ctx *ctx = step->ds->ctx;
+    /* A lot has the work of several workers, so what it added to accumulators is not known. */
+    if (ctx->resume_dir == NULL || out->streaming || out->url != NULL || step->job->tallies ||
+        step->pieces < 2)
+        return true;
+    char role[sizeof "output-0123456789abcdef"];
+    sp_digest_text(&key, out->target.text);
+    snprintf(role, sizeof role, "output-%016" PRIx64, key.low);
+    sp_purpose purpose = {role, "the output"};
+    sp_journal *journal;
+    if (!sp_progress_open(step, purpose, &journal) || journal == NULL)
+        return sp_ok(&ctx->env);
+    sp_store_hold(journal->store);
+    *draft = (sp_output_draft){journal, .out = out};
+    draft->env = (sp_env){.shared = &ctx->shared, .index = ctx->workers, .sizes = ctx->env.sizes};
+    if (!sp_journal_check(&ctx->env, journal) ||
+        !sp_journal_begin(&ctx->env, journal, step->pieces, step->layout, 0, ctx->workers + 1) ||
+        !take_up(draft, step, out) || !sp_progress_take_up(step, purpose, journal))
+        return false;
+    draft->first = draft->end.pieces;
+    return sp_lot_open(&draft->lot, &draft->env, journal) ||
+           sp_fail_with(&ctx->env, &draft->env.error);
+}
+
+void sp_output_draft_close(sp_env *env, sp_output_draft *draft)
+{
+    if (draft->journal == NULL)
+        return;
+    sp_lot_close(&draft->lot);
+    sp_queue_close(&draft->env);
+    sp_store_release(env, draft->journal->store);
+    draft->journal = NULL;
+}
+
+bool sp_output_draft_add(sp_env *env, sp_output_draft *draft, size_t piece, bool *due)
+{
+    /* After a failure the turn passes on, though the piece before is not whole. */
+    if (!sp_keep_going(env) || !sp_lot_add(&draft->lot, piece))
+        return sp_fail_with(env, &draft->env.error);
+    *due = piece + 1 < draft->journal->pieces && sp_lot_is_due(&draft->lot, DUE_TIMES);
+    return true;
+}
+
+static bool sync_output(sp_env *env, const sp_output_draft *draft, sp_draft_end end)
+{
+    const sp_publication *out = draft->out;
+    sp_path path;
+    for (size_t i = draft->end.partition; out->is_folder && i <= end.partition; i++) {
+        if (!sp_part_path(env, out, i, &path) || !sp_path_sync(env, path.text))
+            return false;
+    }
+    return sp_file_sync(env, &out->file);
+}
+
+bool sp_output_draft_seal(sp_env *env, sp_output_draft *draft, sp_draft_end end)
+{
+    if (!sync_output(env, draft, end))
+        return false;
+    draft->end = end;
+    return sp_lot_seal_bytes(&draft->lot, &end, sizeof end) || sp_fail_with(env, &draft->env.error);
+}

@@ -1,0 +1,147 @@
+#include "engine/run/gather.h"
+
+enum { WAVE_GROWTH = 4, WAVE_PIECES_PER_WORKER = 16 };
+
+typedef struct gathering {
+    const sp_step *step;
+    sp_stored *stored;
+    size_t first;
+    uint64_t rows_max;
+} gathering;
+
+typedef struct gatherer {
+    sp_row_writer *writer;
+    bool broken;
+} gatherer;
+
+static bool open_gatherer(sp_task *task)
+{
+    const gathering *stage = task->arg;
+    gatherer *it = task->state;
+    it->writer = sp_row_writer_open(task->env, stage->stored->store, stage->step->ds->is.type);
+    return it->writer != NULL;
+}
+
+static bool gather_batch(sp_task *task, const sp_batch *batch)
+{
+    const gathering *stage = task->arg;
+    gatherer *it = task->state;
+    uint64_t wanted = stage->rows_max - it->writer->draft.rows;
+    it->broken = !sp_row_writer_add(it->writer, batch, 0, sp_min(batch->rows, wanted));
+    return !it->broken && batch->rows < wanted;
+}
+
+static bool end_piece(sp_task *task)
+{
+    const gathering *stage = task->arg;
+    gatherer *it = task->state;
+    if (it->broken)
+        return false;
+    spill_error error;
+    sp_error_take(task->env, &error);
+    sp_sequence sequence;
+    if (!sp_row_writer_seal(it->writer, &sequence))
+        return false;
+    size_t partition =
+        stage->step->needs & SP_PLACED ? sp_step_partition(stage->step, task->piece) : 0;
+    sp_stored_put(stage->stored, task->piece - stage->first, partition, sequence);
+    return error.status == SPILL_OK || sp_fail_with(task->env, &error);
+}
+
+static void close_gatherer(sp_task *task)
+{
+    sp_row_writer_free(((gatherer *)task->state)->writer);
+}
+
+bool sp_gather(sp_step *step, const char *name, size_t first, size_t end, uint64_t rows_max,
+               sp_stored **stored)
+{
+    static const sp_sink sink = {sizeof(gatherer), open_gatherer, .consume = gather_batch,
+                                 .end_piece = end_piece, .close = close_gatherer};
+    spill_ctx *ctx = step->ds->ctx;
+    *stored = sp_stored_temporary(&ctx->env, ctx->scratch, end - first);
+    if (*stored == NULL)
+        return false;
+    gathering arg = {step, *stored, first, rows_max};
+    sp_stage stage = {name, step, &sink, &arg, .first = first, .end = end};
+    if (sp_stage_run(ctx, &stage))
+        return true;
+    (*stored)->count = sp_min(stage.failed + 1, end) - first;
+    return false;
+}
+
+bool sp_step_store(sp_step *step, const char *name)
+{
+    if (sp_stored_complete(step->stored))
+        return true;
+    sp_stored *stored;
+    bool ok = sp_gather(step, name, 0, step->pieces, UINT64_MAX, &stored);
+    sp_stored_release(sp_step_env(step), ok ? step->stored : stored);
+    if (ok) {
+        step->stored = stored;
+        step->depth = step->weight = step->sieves = 0;
+        step->gated = false;
+    }
+    return ok;
+}
+
+static bool next_wave(sp_scan *scan)
+{
+    sp_step *step = scan->step;
+    sp_env *env = sp_step_env(step);
+    if (scan->error != NULL)
+        sp_fail_with(env, scan->error);
+    size_t first = scan->next_piece;
+    if (scan->error != NULL || first == step->pieces)
+        return false;
+    sp_stored_release(env, scan->wave);
+    scan->wave_next = 0;
+    if (first == 0 && sp_stored_complete(step->stored)) {
+        scan->wave = sp_stored_hold(step->stored);
+        scan->next_piece = step->pieces;
+        return true;
+    }
+
+    scan->wave_pieces = sp_clamp(WAVE_GROWTH * scan->wave_pieces, 1,
+                                 (size_t)WAVE_PIECES_PER_WORKER * step->ds->ctx->workers);
+    scan->next_piece = sp_min(first + scan->wave_pieces, step->pieces);
+    if (sp_gather(step, scan->name, first, scan->next_piece, scan->rows_left, &scan->wave))
+        return true;
+    if (scan->wave == NULL || (scan->error = sp_alloc(env, sizeof *scan->error)) == NULL)
+        return false;
+    sp_error_take(env, scan->error);
+    return true;
+}
+
+const sp_batch *sp_scan_next(sp_scan *scan, size_t *rows)
+{
+    sp_env *env = sp_step_env(scan->step);
+    if (scan->rows_left == 0 ||
+        (scan->reader == NULL &&
+         (scan->reader = sp_row_reader_open(env, scan->step->ds->is.type)) == NULL))
+        return NULL;
+    const sp_batch *batch;
+    while ((batch = sp_row_reader_next(scan->reader)) == NULL) {
+        if (scan->wave != NULL && scan->wave == scan->step->stored && scan->wave_next > 0)
+            sp_stored_locate(env, scan->wave, scan->wave_next - 1);
+        if (!sp_ok(env) ||
+            ((scan->wave == NULL || scan->wave_next == scan->wave->count) && !next_wave(scan)))
+            return NULL;
+        sp_row_reader_start(scan->reader, scan->wave->store,
+                            scan->wave->pieces[scan->wave_next++].sequence);
+    }
+    *rows = sp_min(batch->rows, scan->rows_left);
+    scan->rows_left -= *rows;
+    return batch;
+}
+
+void sp_scan_release(sp_scan *scan)
+{
+    if (scan->step == NULL)
+        return;
+    sp_env *env = sp_step_env(scan->step);
+    sp_row_reader_free(scan->reader);
+    sp_stored_release(env, scan->wave);
+    sp_free(env, scan->error);
+    *scan = (sp_scan){0};
+}

@@ -1,0 +1,34 @@
+/* ops/action/count.c: the number of records. Every step before it runs, as in Spark. */
+#include "engine/run/action.h"
+#include "engine/run/stage.h"
+
+static bool count_batch(sp_task *task, const sp_batch *batch)
+{
+    *(uint64_t *)task->state += batch->rows;
+    return true;
+}
+
+static bool add_up(sp_task *task)
+{
+    __atomic_fetch_add((uint64_t *)task->arg, *(uint64_t *)task->state, __ATOMIC_RELAXED);
+    return true;
+}
+
+static bool count_step(sp_step *step, void *result, const void *arg)
+{
+    static const sp_sink sink = {sizeof(uint64_t), .consume = count_batch, .finish = add_up};
+    (void)arg;
+    if (!sp_stored_complete(step->stored))
+        return sp_stage_run(step->ds->ctx,
+                            &(sp_stage){"count", step, &sink, result, .end = step->pieces});
+    for (size_t i = 0; i < step->pieces; i++)
+        *(uint64_t *)result += step->stored->pieces[i].sequence.rows;
+    return true;
+}
+
+spill_status spill_count(spill_ds *ds, uint64_t *count)
+{
+    sp_digest key = {0};
+    sp_digest_text(&key, "count");
+    return sp_act(ds, key, count_step, count, sizeof *count, NULL);
+}

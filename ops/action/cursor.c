@@ -1,0 +1,93 @@
+#include "ops/action/cursor.h"
+
+#include "engine/run/gather.h"
+#include "engine/run/job.h"
+#include "ops/callback/row.h"
+
+typedef struct sp_scan_cursor {
+    spill_cursor cursor;
+    spill_ctx *ctx;
+    struct sp_scan_cursor *older;
+    sp_job job;
+    sp_scan scan;
+    sp_builder *kept; /* the row that spill_first gave */
+} sp_scan_cursor;
+
+static const sp_batch *refill(spill_cursor *cursor)
+{
+    size_t rows;
+    return sp_scan_next(&((sp_scan_cursor *)cursor)->scan, &rows);
+}
+
+static void stop(spill_cursor *cursor)
+{
+    sp_scan_cursor *self = (sp_scan_cursor *)cursor;
+    sp_row_release(&cursor->row);
+    sp_scan_release(&self->scan);
+    sp_job_end(&self->job, self->ctx);
+}
+
+spill_cursor *spill_scan(spill_ds *ds)
+{
+    spill_ctx *ctx = ds->ctx;
+    sp_scan_cursor *self = sp_dataset_usable(ds) ? sp_alloc(&ctx->env, sizeof *self) : NULL;
+    if (self == NULL)
+        return (spill_cursor *)&sp_no_cursor;
+    self->cursor = (spill_cursor){
+        .row = {.batch = sp_no_row.batch, .env = &ctx->env}, .refill = refill, .stop = stop};
+    self->ctx = ctx;
+    self->older = ctx->newest_cursor;
+    ctx->newest_cursor = self;
+
+    if (sp_job_start(&self->job, ds, SP_READ | SP_AT_WILL | SP_CHECKED))
+        self->scan = (sp_scan){self->job.result, "collect", .rows_left = UINT64_MAX};
+    else
+        spill_cursor_stop(&self->cursor);
+    return &self->cursor;
+}
+
+const spill_row *spill_first(spill_ds *ds)
+{
+    sp_env *env = &ds->ctx->env;
+    spill_ds *one = spill_take(ds, 1);
+    spill_cursor *cursor = spill_scan(one);
+    const spill_row *row = spill_next(cursor);
+    if (row == NULL) {
+        sp_fail(env, SPILL_ERR_DATA, "empty collection");
+        return &sp_no_row;
+    }
+    /* The copy lets the job end, and the cursor's row then stands for it. */
+    sp_builder *kept = ((sp_scan_cursor *)cursor)->kept = sp_builder_open(env, ds->is.type);
+    bool copied = kept != NULL && sp_builder_copy(kept, row->batch, row->index, 1);
+    spill_cursor_stop(cursor);
+    sp_stored_release(env, one->result);
+    one->result = NULL;
+    if (!copied)
+        return &sp_no_row;
+    cursor->row.batch = &kept->batch;
+    cursor->row.index = 0;
+    return &cursor->row;
+}
+
+void sp_cursors_sweep(spill_ctx *ctx)
+{
+    for (sp_scan_cursor **link = &ctx->newest_cursor, *it; (it = *link) != NULL;) {
+        if (it->cursor.stop != NULL) {
+            for (size_t i = 0; i < it->job.lineage.bytes / sizeof(spill_ds *); i++)
+                ((spill_ds **)it->job.lineage.data)[i]->use = SP_BEING_READ;
+            link = &it->older;
+            continue;
+        }
+        *link = it->older;
+        sp_row_release(&it->cursor.row);
+        sp_builder_free(it->kept);
+        sp_free(&ctx->env, it);
+    }
+}
+
+void sp_cursors_free(spill_ctx *ctx)
+{
+    for (sp_scan_cursor *it = ctx->newest_cursor; it != NULL; it = it->older)
+        spill_cursor_stop(&it->cursor);
+    sp_cursors_sweep(ctx);
+}

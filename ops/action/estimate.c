@@ -1,0 +1,293 @@
+/* ops/action/estimate.c: counts within a time limit, estimated from the pieces that were read.
+ *
+ * Pieces are drawn evenly from all over the dataset, from a random start. The spread of the counts
+ * among them gives the bounds, by Student's t, so data that is clustered widens them as it should.
+ * A piece that the deadline cuts short is left out. Shuffles before the count run to their end.
+ */
+#include <math.h>
+
+#include "ops/narrow/narrow.h"
+#include "ops/position/random.h"
+
+enum { FREEDOM_MAX = 1000, BISECTIONS = 60 };
+
+/* Of the counts in some pieces. */
+typedef struct tally {
+    uint64_t sum;
+    double squares;
+} tally;
+
+/* What one worker has read. */
+typedef struct share {
+    uint64_t pieces;
+    tally rows;
+    size_t cut_short; /* 1 + that piece, or 0 */
+} share;
+
+typedef struct poll {
+    double deadline_seconds;
+    double confidence;
+    size_t width; /* of a record */
+
+    size_t pieces;
+    size_t start;
+    size_t stride;
+    atomic_size_t drawn;
+    share *shares;
+    size_t share_count;
+
+    /* Once it has ended. */
+    share whole;
+    double quantile;
+} poll;
+
+typedef struct poll_stream {
+    sp_narrow narrow;
+    bool reading;
+    uint64_t rows;
+    int64_t pieces[SP_BATCH_ROWS];
+} poll_stream;
+
+static poll *poll_of(const sp_step *step)
+{
+    return *(poll *const *)step->ds->is.args;
+}
+
+/* The step has a piece for each worker, in which it draws for as long as it can. */
+static bool seek(sp_stream *stream, size_t piece)
+{
+    (void)stream, (void)piece;
+    return true;
+}
+
+static bool draw(poll_stream *self, poll *it)
+{
+    __extension__ typedef unsigned __int128 wide;
+    size_t nth = atomic_fetch_add(&it->drawn, 1);
+    if (nth >= it->pieces)
+        return false;
+    size_t piece = (size_t)(((wide)nth * it->stride + it->start) % it->pieces);
+    for (size_t i = 0; i < SP_BATCH_ROWS; i++)
+        self->pieces[i] = (int64_t)piece;
+    self->reading = true;
+    self->rows = 0;
+    return sp_stream_seek(self->narrow.input, piece);
+}
+
+/* Gives each record with the number of its piece. */
+static const sp_batch *next(sp_stream *stream)
+{
+    poll_stream *self = (poll_stream *)stream;
+    poll *it = poll_of(self->narrow.step);
+    share *own = &it->shares[stream->env->index];
+    while (sp_keep_going(stream->env)) {
+        if (sp_seconds() >= it->deadline_seconds) {
+            own->cut_short = self->reading ? 1 + (size_t)self->pieces[0] : 0;
+            return NULL;
+        }
+        if (!self->reading && !draw(self, it))
+            return NULL;
+        const sp_batch *in = sp_stream_next(self->narrow.input);
+        if (in != NULL) {
+            sp_batch *out = &self->narrow.out;
+            sp_put_columns(out, 0, in);
+            out->columns[it->width].longs = self->pieces;
+            self->rows += out->rows = in->rows;
+            return out;
+        }
+        self->reading = false;
+        own->pieces++;
+        own->rows.sum += self->rows;
+        own->rows.squares += (double)self->rows * (double)self->rows;
+    }
+    return NULL;
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    static const sp_stream_methods methods = {seek, next, sp_narrow_locate,
+                                              .release = sp_narrow_release};
+    return sp_narrow_open(step, env, &methods, sizeof(poll_stream));
+}
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    (void)dry;
+    sp_fingerprint_doubt(&ds->facts.print, "an estimate depends on timing");
+    return true;
+}
+
+static bool plan(sp_step *step)
+{
+    step->input_needs[0] = SP_READ | SP_AT_WILL;
+    return true;
+}
+
+static size_t common_divisor(size_t a, size_t b)
+{
+    return b == 0 ? a : common_divisor(b, a % b);
+}
+
+static bool prepare(sp_step *step)
+{
+    poll *it = poll_of(step);
+    sp_step_follow(step);
+    /* A job that meets damage starts again. */
+    it->drawn = 0;
+    memset(it->shares, 0, it->share_count * sizeof *it->shares);
+    it->pieces = step->pieces;
+    step->pieces = sp_min(it->pieces, it->share_count);
+    uint64_t seed = sp_load64(&it->deadline_seconds);
+    it->start = sp_random_next(&seed) % sp_max(it->pieces, 1);
+    /* Steps of the golden ratio leave no large gap, wherever they stop. */
+    it->stride = (size_t)((double)it->pieces * (sqrt(5) - 1) / 2);
+    while (common_divisor(it->pieces, it->stride) != 1)
+        it->stride++;
+    return true;
+}
+
+/* Sets *out unless it gives the inert dataset. */
+static spill_ds *start_poll(spill_ds *ds, const char *name, double seconds, double confidence,
+                            poll **out)
+{
+    static const sp_operator op = {
+        .survey = survey, .plan = plan, .prepare = prepare, .open = open_stream};
+    spill_ctx *ctx = ds->ctx;
+    if (!sp_dataset_usable(ds))
+        return ctx->inert;
+    if (!(seconds >= 0 && confidence >= 0 && confidence <= 1))
+        return sp_dataset_refuse(
+            ctx, "%s needs a time of 0 or more and a confidence from 0 to 1, not %g s and %g", name,
+            seconds, confidence);
+    poll it = {sp_seconds() + seconds, confidence, ds->is.type->width,
+               .shares = sp_arena_alloc(&ctx->env, &ctx->arena, ctx->workers * sizeof(share)),
+               .share_count = ctx->workers};
+    *out = sp_arena_copy(&ctx->env, &ctx->arena, &it, sizeof it);
+    return sp_dataset_make(
+        ctx,
+        (sp_definition){
+            &op, name, sp_pair_type(ds->ctx, ds->is.type, &sp_type_long), {ds}, .args = out},
+        sizeof(poll *));
+}
+
+/* The integral of cos^power from 0 to angle. */
+static double cosine_integral(size_t power, double angle)
+{
+    double sum = power % 2 == 0 ? angle : sin(angle);
+    for (size_t n = power % 2 + 2; n <= power; n += 2)
+        sum = (pow(cos(angle), (double)(n - 1)) * sin(angle) + (double)(n - 1) * sum) / (double)n;
+    return sum;
+}
+
+/* Two-sided. With t = sqrt(freedom) tan(angle), the density is cos^(freedom - 1). */
+static double student_quantile(size_t freedom, double confidence)
+{
+    double wanted = confidence * cosine_integral(freedom - 1, M_PI_2);
+    double angle = 0;
+    for (int i = 1; i <= BISECTIONS; i++) {
+        double step = ldexp(M_PI_2, -i);
+        angle += cosine_integral(freedom - 1, angle + step) <= wanted ? step : 0;
+    }
+    return confidence < 1 ? sqrt((double)freedom) * tan(angle) : INFINITY;
+}
+
+static void end_poll(poll *it)
+{
+    for (size_t i = 0; i < it->share_count; i++) {
+        it->whole.pieces += it->shares[i].pieces;
+        it->whole.rows.sum += it->shares[i].rows.sum;
+        it->whole.rows.squares += it->shares[i].rows.squares;
+    }
+    if (it->whole.pieces > 1 && it->whole.pieces < it->pieces)
+        it->quantile = student_quantile(sp_min(it->whole.pieces - 1, FREEDOM_MAX), it->confidence);
+}
+
+static spill_estimate estimate_from(const poll *it, tally counts)
+{
+    double seen = (double)counts.sum;
+    double read = (double)it->whole.pieces;
+    double all = (double)it->pieces;
+    if (it->whole.pieces == it->pieces)
+        return (spill_estimate){seen, 1, seen, seen};
+    if (it->whole.pieces < 2)
+        return (spill_estimate){seen * all, it->confidence, seen, INFINITY};
+    /* Counts that happen to agree prove no less spread than chance alone would give. */
+    double variance = fmax((counts.squares - seen * seen / read) / (read - 1), (seen + 1) / read);
+    double margin = it->quantile * sqrt(variance * all * (all - read) / read);
+    double mean = seen / read * all;
+    return (spill_estimate){mean, it->confidence, fmax(mean - margin, seen), mean + margin};
+}
+
+spill_status spill_count_approx(spill_ds *ds, double seconds, double confidence,
+                                spill_estimate *estimate)
+{
+    *estimate = (spill_estimate){0};
+    poll *it = NULL;
+    uint64_t rows;
+    if (spill_count(start_poll(ds, "count_approx", seconds, confidence, &it), &rows) == SPILL_OK &&
+        it != NULL) {
+        end_poll(it);
+        *estimate = estimate_from(it, it->whole.rows);
+    }
+    return spill_check(ds->ctx, NULL);
+}
+
+/* Emits the record that a row starts with, and then the numbers. */
+static void emit_record(spill_call *call, const spill_row *in, spill_values numbers)
+{
+    size_t width = ((const poll *)spill_opaque(call))->width;
+    spill_value *fields = spill_scratch(call, (width + numbers.count) * sizeof *fields);
+    if (fields == NULL)
+        return;
+    for (size_t i = 0; i < width; i++)
+        fields[i] = spill_field(in, i);
+    memcpy(fields + width, numbers.ptr, numbers.count * sizeof *fields);
+    spill_emit(call, (spill_values){fields, width + numbers.count});
+}
+
+/* From ((record, piece), count). */
+static void to_tally(spill_call *call, const spill_row *in)
+{
+    const poll *it = spill_opaque(call);
+    size_t piece = (size_t)spill_get_i64(in, it->width);
+    for (size_t i = 0; i < it->share_count; i++) {
+        if (it->shares[i].cut_short == 1 + piece)
+            return;
+    }
+    int64_t count = spill_get_i64(in, it->width + 1);
+    emit_record(call, in, SPILL_VALUES(spill_i64(count), spill_f64((double)count * (double)count)));
+}
+
+static void to_estimate(spill_call *call, const spill_row *in)
+{
+    const poll *it = spill_opaque(call);
+    spill_estimate count = estimate_from(
+        it, (tally){(uint64_t)spill_get_i64(in, it->width), spill_get_f64(in, it->width + 1)});
+    emit_record(call, in,
+                SPILL_VALUES(spill_f64(count.mean), spill_f64(count.confidence),
+                             spill_f64(count.low), spill_f64(count.high)));
+}
+
+static const char *paired_text(spill_ds *ds, const char *second)
+{
+    const sp_type *type = sp_type_parse(&ds->ctx->env, &ds->ctx->arena, second);
+    type = type != NULL ? sp_pair_type(ds->ctx, ds->is.type, type) : NULL;
+    return type != NULL ? type->text : "";
+}
+
+spill_ds *spill_count_by_value_approx(spill_ds *ds, double seconds, double confidence)
+{
+    poll *it = NULL;
+    spill_ds *counts =
+        spill_count_by_value(start_poll(ds, "count_by_value_approx", seconds, confidence, &it));
+    if (!sp_dataset_usable(counts) || it == NULL)
+        return ds->ctx->inert;
+    spill_fn_options options = {.opaque = it};
+    spill_ds *tallies = spill_reduce_by_key(
+        spill_flat_map(counts, to_tally, paired_text(ds, "(Long, Double)"), &options), SPILL_SUM);
+    uint64_t rows;
+    if (spill_count(spill_local_checkpoint(tallies), &rows) == SPILL_OK)
+        end_poll(it);
+    return spill_map(tallies, to_estimate, paired_text(ds, "(Double, Double, Double, Double)"),
+                     &options);
+}

@@ -1,0 +1,252 @@
+#include "ops/callback/call.h"
+
+#include <stdio.h>
+
+#include "engine/graph/step.h"
+#include "ops/callback/values.h"
+
+bool sp_call_open(spill_call *call, sp_env *env, spill_ctx *ctx, const sp_function *function,
+                  const sp_type *output)
+{
+    bool many = function->kind == SPILL_FN_FLAT_MAP || function->kind == SPILL_FN_MAP_BATCHES;
+    *call = (spill_call){
+        .env = env,
+        .ctx = ctx,
+        .function = function,
+        .overflow_bytes =
+            many ? sp_min(env->sizes.large_bytes / 2, 16 * env->sizes.batch_bytes) : SIZE_MAX,
+        .params = {.batch = &function->params, .env = env},
+    };
+    return output == NULL || (call->out.rows = sp_builder_open(env, output)) != NULL;
+}
+
+static void release_outbox(sp_outbox *box)
+{
+    sp_row_writer_free(box->overflow);
+    sp_builder_free(box->rows);
+    *box = (sp_outbox){0};
+}
+
+void sp_call_drop_overflow(spill_call *call)
+{
+    sp_row_writer_free(call->out.overflow);
+    sp_store_release(call->env, call->overflow_store);
+    call->out.overflow = NULL;
+    call->overflow_store = NULL;
+}
+
+void sp_call_reset(spill_call *call)
+{
+    call->scratch.bytes = 0;
+    sp_call_drop_overflow(call);
+    if (call->out.rows == NULL)
+        return;
+    sp_builder_clear(call->out.rows);
+    for (size_t i = 0; call->appended != NULL && i < call->out.rows->batch.type->width; i++)
+        release_outbox(&call->appended[i]);
+    sp_store_release(call->env, call->lists);
+    call->lists = NULL;
+}
+
+void sp_call_release(spill_call *call)
+{
+    sp_call_reset(call);
+    release_outbox(&call->out);
+    sp_free(call->env, call->appended);
+    sp_buffer_free(call->env, &call->scratch);
+}
+
+static bool overflow(sp_outbox *box, sp_store *store)
+{
+    sp_builder *rows = box->rows;
+    if ((box->overflow == NULL &&
+         (box->overflow = sp_row_writer_open(rows->env, store, rows->batch.type)) == NULL) ||
+        !sp_keep_going(rows->env) ||
+        !sp_row_writer_add(box->overflow, &rows->batch, 0, rows->batch.rows))
+        return false;
+    sp_builder_clear(rows);
+    return true;
+}
+
+static bool seal(sp_outbox *box, sp_sequence *sequence)
+{
+    bool ok = overflow(box, NULL) && sp_row_writer_seal(box->overflow, sequence);
+    sp_row_writer_free(box->overflow);
+    box->overflow = NULL;
+    return ok;
+}
+
+bool sp_call_seal(spill_call *call, sp_sequence *sequence)
+{
+    return seal(&call->out, sequence);
+}
+
+bool sp_call_blame(spill_call *call, sp_stream *input, size_t row)
+{
+    spill_status status = call->env->error.status;
+    if (status == SPILL_ERR_CANCELLED)
+        return false;
+    sp_error_prefix(call->env, "%s", call->function->name);
+    if (input != NULL)
+        sp_stream_locate(input, row);
+    return false;
+}
+
+static __attribute__((noinline, cold)) bool wrong_width(sp_env *env, const sp_type *type,
+                                                        size_t count)
+{
+    return sp_fail(env, SPILL_ERR_USAGE, "%s has %zu fields, but was given %zu", type->text,
+                   type->width, count);
+}
+
+static bool overflow_output(spill_call *call)
+{
+    return (call->overflow_store != NULL ||
+            (call->overflow_store = sp_store_temporary(call->env, call->ctx->scratch)) != NULL) &&
+           overflow(&call->out, call->overflow_store);
+}
+
+/* Readies the output for more records of so many fields. */
+SP_INLINE bool make_room(spill_call *call, size_t width, size_t rows)
+{
+    sp_builder *out = call->out.rows;
+    if (SP_RARELY(out == NULL || !sp_ok(call->env)))
+        return sp_fail(call->env, SPILL_ERR_USAGE, "this kind of callback cannot emit");
+    if (SP_RARELY(width != out->batch.type->width))
+        return wrong_width(call->env, out->batch.type, width);
+    return (!SP_RARELY(sp_builder_bytes(out) > call->overflow_bytes) || overflow_output(call)) &&
+           sp_builder_reserve(out, rows);
+}
+
+static sp_outbox *appended_box(spill_call *call, size_t field)
+{
+    const sp_type *type = call->out.rows != NULL ? call->out.rows->batch.type : &sp_type_unit;
+    if (field >= type->width || type->fields[field]->kind != SP_LIST) {
+        sp_fail(call->env, SPILL_ERR_USAGE, "field %zu of %s is not a List to append to", field,
+                type->text);
+        return NULL;
+    }
+    if (call->appended == NULL &&
+        (call->appended = sp_alloc(call->env, type->width * sizeof(sp_outbox))) == NULL)
+        return NULL;
+    sp_outbox *box = &call->appended[field];
+    if (box->rows == NULL)
+        box->rows = sp_builder_open(call->env, type->fields[field]->parts[0]);
+    return box->rows != NULL ? box : NULL;
+}
+
+static bool overflow_list(spill_call *call, sp_outbox *box)
+{
+    if (call->lists == NULL)
+        call->lists = call->step != NULL ? sp_step_list_store(call->step, call->env)
+                                         : sp_store_hold(call->ctx->lists);
+    return call->lists != NULL && overflow(box, call->lists);
+}
+
+bool spill_append(spill_call *call, size_t field, spill_values item)
+{
+    sp_outbox *box = sp_ok(call->env) ? appended_box(call, field) : NULL;
+    if (box == NULL)
+        return false;
+    if (item.count != box->rows->batch.type->width)
+        return wrong_width(call->env, box->rows->batch.type, item.count);
+    return (sp_builder_bytes(box->rows) <= call->env->sizes.large_bytes / 4 ||
+            overflow_list(call, box)) &&
+           sp_put_records(box->rows, item.ptr, 1);
+}
+
+static bool put_appended(spill_call *call, size_t field)
+{
+    sp_builder *out = call->out.rows;
+    sp_outbox *box = appended_box(call, field);
+    if (box == NULL)
+        return false;
+    if (box->overflow != NULL) {
+        sp_stored_list list = {.store = call->lists};
+        return seal(box, &list.items) && sp_builder_stored_list(out, field, out->batch.rows, &list);
+    }
+    const sp_batch *items = &box->rows->batch;
+    bool ok = sp_builder_list(out, field, out->batch.rows, items->rows) &&
+              sp_builder_copy(out->items[field], items, 0, items->rows);
+    sp_builder_clear(box->rows);
+    return ok;
+}
+
+bool spill_emit(spill_call *call, spill_values fields)
+{
+    if (!make_room(call, fields.count, 1))
+        return false;
+    sp_builder *out = call->out.rows;
+    for (size_t i = 0; i < fields.count; i++) {
+        if (!(SP_RARELY(fields.ptr[i].kind == SPILL_VALUE_APPENDED)
+                  ? put_appended(call, i)
+                  : sp_put_value(out, i, &fields.ptr[i])))
+            return false;
+    }
+    out->batch.rows++;
+    return true;
+}
+
+static bool put_column(sp_builder *out, size_t field, const void *column, size_t first, size_t rows)
+{
+    const sp_type *type = out->batch.type->fields[field];
+    size_t cell_bytes = sp_cell_bytes(type);
+    char *to = (char *)out->batch.columns[field].data + out->batch.rows * cell_bytes;
+    if (sp_type_has_items(type))
+        return sp_fail(out->env, SPILL_ERR_USAGE, "%s cannot be emitted as a column", type->text);
+    if (type->kind != SP_STRING)
+        memcpy(to, (const char *)column + first * cell_bytes, rows * cell_bytes);
+    for (size_t i = 0; type->kind == SP_STRING && i < rows; i++) {
+        if (!sp_builder_string(out, (spill_str *)to + i, ((const spill_str *)column)[first + i]))
+            return false;
+    }
+    return true;
+}
+
+bool spill_emit_columns(spill_call *call, size_t rows, const void *const *columns, size_t width)
+{
+    for (size_t first = 0; first < rows; first += SP_BATCH_ROWS) {
+        size_t count = sp_min(rows - first, SP_BATCH_ROWS);
+        if (!make_room(call, width, count))
+            return false;
+        for (size_t field = 0; field < width; field++) {
+            if (!put_column(call->out.rows, field, columns[field], first, count))
+                return false;
+        }
+        call->out.rows->batch.rows += count;
+    }
+    return sp_ok(call->env);
+}
+
+void spill_fail(spill_call *call, const char *format, ...)
+{
+    /* Half of a message, so that there is room to say where. */
+    char text[sizeof call->env->error.message / 2];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    sp_fail(call->env, SPILL_ERR_CALLBACK, "%s", text);
+}
+
+const spill_row *spill_params(spill_call *call)
+{
+    return &call->params;
+}
+
+void *spill_opaque(spill_call *call)
+{
+    return call->function->opaque;
+}
+
+void *spill_scratch(spill_call *call, size_t bytes)
+{
+    sp_buffer *scratch = &call->scratch;
+    if (!sp_ok(call->env) || !sp_buffer_reserve(call->env, scratch, bytes))
+        return NULL;
+    if (bytes > scratch->bytes) {
+        memset((char *)scratch->data + scratch->bytes, 0, bytes - scratch->bytes);
+        scratch->bytes = bytes;
+    }
+    return scratch->data;
+}

@@ -1,0 +1,32 @@
+/* ops/narrow/coalesce.c: the input's own pieces, counted among fewer partitions. */
+#include "engine/graph/step.h"
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    (void)dry;
+    ds->facts.partitions = sp_min(ds->facts.partitions, ds->is.inputs[0]->facts.partitions);
+    return true;
+}
+
+/* Partition i of n starts with the input's partition i * count / n. */
+static size_t partition_of(const sp_step *step, size_t piece)
+{
+    const sp_step *input = step->inputs[0];
+    return ((sp_step_partition(input, piece) + 1) * step->ds->facts.partitions - 1) /
+           input->ds->facts.partitions;
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    return sp_step_open(step->inputs[0], env);
+}
+
+spill_ds *spill_coalesce(spill_ds *ds, size_t partitions)
+{
+    static const sp_operator op = {
+        .survey = survey, .partition_of = partition_of, .open = open_stream};
+    if (!sp_dataset_usable(ds) || partitions == 0)
+        return sp_dataset_refuse(ds->ctx, "coalesce: the number of partitions must be positive");
+    return sp_dataset_make(
+        ds->ctx, (sp_definition){&op, "coalesce", ds->is.type, {ds}, .partitions = partitions}, 0);
+}

@@ -1,0 +1,321 @@
+/* ops/narrow/columns.c: Rows as records of their fields. */
+#include "formats/rows/arrange.h"
+#include "formats/text/decimal.h"
+#include "formats/text/number.h"
+#include "ops/narrow/narrow.h"
+#include "ops/source/table_file.h"
+
+enum { ORDER_ROW_BITS = 36, SHOWN_BYTES = 100 };
+
+typedef struct wanted {
+    spill_part part;
+    const sp_selector *selector;
+    const spill_header *under;
+} wanted;
+
+typedef struct arguments {
+    sp_digest digest;
+    bool has_order;
+    size_t growth_bytes; /* what a header may add to each row */
+    sp_selector *selectors;
+    size_t selector_count;
+    wanted columns[];
+} arguments;
+
+typedef struct column_stream {
+    sp_narrow narrow;
+    sp_picker picker;
+    sp_arena arena;
+    sp_buffer cells;
+    int64_t order;
+    size_t first; /* of the input's rows, those from this up to next made the last batch */
+    size_t next;
+    sp_arranger arrangers[];
+} column_stream;
+
+static const arguments *arguments_of(const sp_step *step)
+{
+    return step->ds->is.args;
+}
+
+static char *room(sp_picker *picker, size_t bytes)
+{
+    column_stream *self = (column_stream *)((char *)picker - offsetof(column_stream, picker));
+    return sp_arena_bytes(picker->env, &self->arena, bytes);
+}
+
+static void not_a_number(sp_env *env, const sp_selector *selector, spill_str text, bool is_whole)
+{
+    sp_fail(env, SPILL_ERR_DATA, "\"%.*s\" in the column %.*s is not a %snumber%s",
+            (int)sp_min(text.len, SHOWN_BYTES), text.ptr, SHOWN_BYTES,
+            selector->depth > 0 ? selector->name.ptr : "asked for", is_whole ? "whole " : "",
+            memchr(text.ptr, ',', text.len) == NULL
+                ? ""
+                : "; a comma may be a decimal comma or may group thousands, so convert it in a "
+                  "script, with replace(\",\", \".\").toDouble or replace(\",\", \"\").toDouble");
+}
+
+static size_t rank(column_stream *self, const sp_selector *selector, spill_str *cells, size_t end)
+{
+    size_t bytes = 0;
+    for (size_t row = self->first; row < end; row++)
+        bytes += cells[row].len + SP_RANK_EXTRA_BYTES;
+    char *at = room(&self->picker, bytes);
+    if (at == NULL)
+        return self->first;
+    for (size_t row = self->first; row < end; row++) {
+        char *next = sp_rank_put(at, cells[row]);
+        if (next == NULL) {
+            not_a_number(self->picker.env, selector, cells[row], false);
+            return row;
+        }
+        cells[row] = (spill_str){at, (size_t)(next - at)};
+        at = next;
+    }
+    return end;
+}
+
+/* In place, as a number takes less room than a view. Gives end, or the row that failed. */
+static size_t convert(sp_env *env, const sp_selector *selector, const sp_type *type,
+                      sp_column cells, size_t first, size_t end)
+{
+    for (size_t row = first; row < end; row++) {
+        spill_str text = cells.strings[row];
+        spill_value value;
+        if (!(type->kind == SP_LONG ? sp_parse_long(text, &value.as.i64)
+                                    : sp_parse_double(text, &value.as.f64))) {
+            not_a_number(env, selector, text, type->kind == SP_LONG);
+            return row;
+        }
+        memcpy(&cells.longs[row], &value.as, sizeof(int64_t));
+    }
+    return end;
+}
+
+/* Gives end, or the row that failed. */
+static size_t fill(column_stream *self, size_t field, sp_column cells, size_t end)
+{
+    sp_env *env = self->picker.env;
+    const wanted *column = &arguments_of(self->narrow.step)->columns[field];
+    const sp_type *type = self->narrow.out.type->fields[field];
+    size_t first = self->first;
+    if (column->part == SPILL_PART_ORDER) {
+        for (size_t row = first; row < end; row++)
+            cells.longs[row] = self->order + (int64_t)(row - first);
+        return end;
+    }
+    if (column->part > SPILL_PART_RANK)
+        return sp_arrange(&self->arrangers[field], &self->picker, &self->arena, first, end,
+                          cells.strings);
+    if (!sp_pick(&self->picker, column->selector, first, end, cells.strings))
+        return first;
+    size_t absent = first;
+    while (absent < end && cells.strings[absent].ptr != NULL)
+        absent++;
+    size_t wrong =
+        column->part == SPILL_PART_RANK ? rank(self, column->selector, cells.strings, absent)
+        : type->kind == SP_STRING       ? absent
+                                  : convert(env, column->selector, type, cells, first, absent);
+    if (wrong < end && sp_ok(env)) {
+        char why[sizeof env->error.message / 3 * 2];
+        sp_pick_explain(&self->picker, column->selector, wrong, why, sizeof why);
+        sp_fail(env, SPILL_ERR_DATA, "%s", why);
+    }
+    return wrong;
+}
+
+static bool load(column_stream *self)
+{
+    sp_narrow *narrow = &self->narrow;
+    const sp_batch *in = sp_stream_next(narrow->input);
+    self->next = self->picker.rows = 0;
+    return in != NULL && sp_picker_load(&self->picker, in->columns, in->rows) &&
+           sp_buffer_reserve(narrow->stream.env, &self->cells,
+                             narrow->out.type->width * in->rows * sizeof(spill_str));
+}
+
+static const sp_batch *next(sp_stream *stream)
+{
+    column_stream *self = (column_stream *)stream;
+    sp_env *env = stream->env;
+    sp_batch *out = &self->narrow.out;
+    sp_arena_reset(env, &self->arena);
+    if (stream->deferred != NULL || (self->next == self->picker.rows && !load(self)))
+        return NULL;
+    size_t rows = self->picker.rows;
+    size_t first = self->first = self->next;
+    size_t end = sp_min(rows, first + sp_max(1, 4 * env->sizes.batch_bytes /
+                                                    arguments_of(self->narrow.step)->growth_bytes));
+    spill_error error;
+    error.status = SPILL_OK;
+    for (size_t field = 0; field < out->type->width && first < end; field++) {
+        sp_column cells = {.strings = (spill_str *)self->cells.data + field * rows};
+        end = fill(self, field, cells, end);
+        out->columns[field].data =
+            (char *)cells.data + first * sp_cell_bytes(out->type->fields[field]);
+        if (!sp_ok(env))
+            sp_error_take(env, &error);
+    }
+    if (error.status != SPILL_OK) {
+        sp_fail_with(env, &error);
+        if (error.status == SPILL_ERR_DATA)
+            sp_stream_locate(self->narrow.input, end);
+        if (end == first || !sp_stream_defer_error(stream))
+            return NULL;
+    }
+    self->next = end;
+    self->order += (int64_t)(out->rows = end - first);
+    return out;
+}
+
+static bool seek(sp_stream *stream, size_t piece)
+{
+    column_stream *self = (column_stream *)stream;
+    self->next = self->picker.rows = 0;
+    self->order = (int64_t)piece << ORDER_ROW_BITS;
+    return sp_narrow_seek(stream, piece);
+}
+
+static void locate(sp_stream *stream, size_t row)
+{
+    sp_narrow_locate(stream, ((column_stream *)stream)->first + row);
+}
+
+static void release(sp_stream *stream)
+{
+    column_stream *self = (column_stream *)stream;
+    for (size_t i = 0; i < self->narrow.step->ds->is.type->width; i++)
+        sp_arranger_release(stream->env, &self->arrangers[i]);
+    sp_picker_release(&self->picker);
+    sp_arena_free(stream->env, &self->arena);
+    sp_buffer_free(stream->env, &self->cells);
+    sp_narrow_release(stream);
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    static const sp_stream_methods methods = {seek, next, locate, .release = release};
+    const arguments *args = arguments_of(step);
+    size_t width = step->ds->is.type->width;
+    column_stream *self = (column_stream *)sp_narrow_open(
+        step, env, &methods, sizeof *self + width * sizeof(sp_arranger));
+    if (self == NULL)
+        return NULL;
+    self->picker = (sp_picker){env, step->ds->ctx, sp_find_layout, .room = room};
+    for (size_t i = 0; i < width; i++)
+        self->arrangers[i] = (sp_arranger){args->columns[i].part, args->columns[i].under,
+                                           args->selectors, .picked_count = args->selector_count};
+    return &self->narrow.stream;
+}
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    (void)dry;
+    const arguments *args = ds->is.args;
+    sp_digest_add(&ds->facts.print.digest, &args->digest, sizeof args->digest);
+    return true;
+}
+
+static sp_selector select_by(spill_ctx *ctx, const spill_column *column)
+{
+    sp_selector selector = {.position = column->number - 1};
+    const char *name =
+        column->name != NULL ? sp_arena_text(&ctx->env, &ctx->arena, column->name) : NULL;
+    size_t dots = 0;
+    for (const char *at = name; at != NULL && *at != '\0'; at++)
+        dots += *at == '.';
+    sp_json_key *path = sp_arena_alloc(&ctx->env, &ctx->arena, (dots + 1) * sizeof *path);
+    if (name == NULL || path == NULL)
+        return selector;
+    selector.name = spill_cstr(name).as.bytes;
+    selector.path = path;
+    for (; selector.depth <= dots; name += path[selector.depth++].name.len + 1)
+        path[selector.depth] = sp_json_key_of((spill_str){name, strcspn(name, ".")});
+    return selector;
+}
+
+static spill_str copy_text(spill_ctx *ctx, spill_str text, arguments *args)
+{
+    text.ptr = text.len > 0 ? text.ptr : sp_empty;
+    sp_digest_add(&args->digest, text.ptr, text.len);
+    return (spill_str){sp_arena_copy(&ctx->env, &ctx->arena, text.ptr, text.len), text.len};
+}
+
+static const spill_header *copy_header(spill_ctx *ctx, spill_header header, arguments *args)
+{
+    const uint64_t shape[] = {header.format, (unsigned char)header.separator, header.width};
+    sp_digest_add(&args->digest, shape, sizeof shape);
+    header.text = copy_text(ctx, header.text, args);
+    spill_str *names = header.names != NULL
+                           ? sp_arena_alloc(&ctx->env, &ctx->arena, header.width * sizeof *names)
+                           : NULL;
+    size_t name_bytes = 0;
+    for (size_t i = 0; names != NULL && i < header.width; name_bytes += names[i++].len)
+        names[i] = copy_text(ctx, header.names[i], args);
+    header.names = names;
+    if (name_bytes > header.text.len)
+        sp_fail(&ctx->env, SPILL_ERR_USAGE, "columns: a header's names must be those of its text");
+    args->growth_bytes += header.width + (header.format != SPILL_FORMAT_CSV ? name_bytes : 0);
+    return sp_arena_copy(&ctx->env, &ctx->arena, &header, sizeof header);
+}
+
+static bool suits(const spill_column *column, sp_kind kind)
+{
+    if (column->part <= SPILL_PART_RANK && column->name == NULL && column->number == 0)
+        return false;
+    if (column->part == SPILL_PART_FIELD)
+        return kind <= SP_STRING && kind != SP_BOOL;
+    return column->part <= SPILL_PART_ORDER &&
+           kind == (column->part == SPILL_PART_ORDER ? SP_LONG : SP_STRING);
+}
+
+static void add_column(spill_ctx *ctx, arguments *args, wanted *to, const spill_column *column)
+{
+    const uint64_t shape[] = {column->part, column->number, column->name != NULL,
+                              column->under != NULL};
+    sp_digest_add(&args->digest, shape, sizeof shape);
+    sp_digest_text(&args->digest, column->name != NULL ? column->name : "");
+    args->has_order |= column->part == SPILL_PART_ORDER;
+    *to = (wanted){column->part, &args->selectors[args->selector_count],
+                   column->under != NULL ? copy_header(ctx, *column->under, args) : NULL};
+    if (column->part <= SPILL_PART_RANK)
+        args->selectors[args->selector_count++] = select_by(ctx, column);
+}
+
+spill_ds *spill_columns(spill_ds *rows, const char *type_text, const spill_column *columns,
+                        size_t count)
+{
+    static const sp_operator anywhere = {.survey = survey, .open = open_stream};
+    static const sp_operator placed = {
+        .survey = survey, .plan = sp_plan_placed, .open = open_stream};
+    spill_ctx *ctx = rows->ctx;
+    sp_env *env = &ctx->env;
+    const sp_type *type =
+        sp_dataset_usable(rows) ? sp_type_parse(env, &ctx->arena, type_text) : NULL;
+    if (type == NULL)
+        return ctx->inert;
+    if (rows->is.type->width != 2 || rows->is.type->fields[1] != &sp_type_layout)
+        return sp_dataset_refuse(ctx, "columns: the records must be Rows, not %s",
+                                 rows->is.type->text);
+    if (count != type->width)
+        return sp_dataset_refuse(ctx, "columns: %s has %zu fields, but was given %zu", type->text,
+                                 type->width, count);
+    arguments *args = sp_arena_alloc(env, &ctx->arena, sizeof *args + count * sizeof(wanted));
+    sp_selector *selectors = sp_arena_alloc(env, &ctx->arena, count * sizeof *selectors);
+    if (!sp_ok(env))
+        return ctx->inert;
+    *args = (arguments){.growth_bytes = 1, .selectors = selectors};
+    for (size_t i = 0; i < count; i++) {
+        if (!suits(&columns[i], type->fields[i]->kind))
+            return sp_dataset_refuse(ctx, "columns: column %zu names no field, or cannot be a %s",
+                                     i, type->fields[i]->text);
+        add_column(ctx, args, &args->columns[i], &columns[i]);
+    }
+    if (args->has_order && !rows->ordered)
+        return sp_dataset_refuse(ctx, "columns: the rows of a shuffle have no order");
+    return sp_dataset_make(
+        ctx,
+        (sp_definition){
+            args->has_order ? &placed : &anywhere, "columns", type, {rows}, .args = args},
+        0);
+}

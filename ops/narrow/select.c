@@ -1,0 +1,58 @@
+/* ops/narrow/select.c: some of the input's columns, under another type. */
+#include "ops/narrow/narrow.h"
+
+static const sp_batch *next(sp_stream *stream)
+{
+    sp_narrow *self = (sp_narrow *)stream;
+    const size_t *fields = self->step->ds->is.args;
+    const sp_batch *in = sp_stream_next(self->input);
+    if (in == NULL)
+        return NULL;
+    for (size_t i = 0; i < self->out.type->width; i++)
+        self->out.columns[i] = in->columns[fields[i]];
+    self->out.rows = in->rows;
+    return &self->out;
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    static const sp_stream_methods methods = {sp_narrow_seek, next, sp_narrow_locate,
+                                              sp_narrow_release, .shed = sp_narrow_shed};
+    return sp_narrow_open(step, env, &methods, sizeof(sp_narrow));
+}
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    (void)dry;
+    for (size_t i = 0; i < ds->is.type->width; i++)
+        sp_digest_number(&ds->facts.print.digest, ((const size_t *)ds->is.args)[i]);
+    return true;
+}
+
+static bool is_stored_alike(const sp_type *a, const sp_type *b)
+{
+    return a->kind == b->kind && (!sp_type_has_items(a) || sp_type_equal(a->parts[0], b->parts[0]));
+}
+
+spill_ds *spill_select(spill_ds *ds, const char *type_text, const size_t *fields, size_t count)
+{
+    static const sp_operator op = {.survey = survey, .open = open_stream};
+    spill_ctx *ctx = ds->ctx;
+    const sp_type *type =
+        sp_dataset_usable(ds) ? sp_type_parse(&ctx->env, &ctx->arena, type_text) : NULL;
+    if (type == NULL)
+        return ctx->inert;
+    if (count != type->width)
+        return sp_dataset_refuse(ctx, "select: %s has %zu fields, but was given %zu", type->text,
+                                 type->width, count);
+    const sp_type *from = ds->is.type;
+    for (size_t i = 0; i < count; i++) {
+        if (fields[i] >= from->width)
+            return sp_dataset_refuse(ctx, "select: %s has no field %zu", from->text, fields[i]);
+        if (!is_stored_alike(from->fields[fields[i]], type->fields[i]))
+            return sp_dataset_refuse(ctx, "select: field %zu of %s is not a %s", fields[i],
+                                     from->text, type->fields[i]->text);
+    }
+    return sp_dataset_make(ctx, (sp_definition){&op, "select", type, {ds}, .args = fields},
+                           count * sizeof *fields);
+}

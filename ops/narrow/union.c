@@ -1,0 +1,134 @@
+/* ops/narrow/union.c: one input's pieces, and then the other's. */
+#include "engine/graph/step.h"
+
+typedef struct union_stream {
+    sp_stream stream;
+    sp_step *step;
+    sp_step *current;
+    sp_stream *input;
+} union_stream;
+
+static const sp_operator union_operator;
+
+/* Where a piece of a union comes from. */
+typedef struct origin {
+    sp_step *step;
+    size_t piece;
+    size_t partitions_before;
+} origin;
+
+/* Goes through unions of unions, so that a long chain of them costs neither stack nor streams. */
+static origin trace(const sp_step *step, size_t piece)
+{
+    origin found = {.piece = piece};
+    do {
+        found.step = step->inputs[0];
+        if (found.piece >= found.step->pieces) {
+            found.piece -= found.step->pieces;
+            found.partitions_before += found.step->ds->facts.partitions;
+            found.step = step->inputs[1];
+        }
+        step = found.step;
+    } while (step->op == &union_operator);
+    return found;
+}
+
+static bool seek(sp_stream *stream, size_t piece)
+{
+    union_stream *self = (union_stream *)stream;
+    origin found = trace(self->step, piece);
+    if (found.step != self->current || self->input == NULL) {
+        sp_stream_free(self->input);
+        self->current = found.step;
+        self->input = sp_step_open(found.step, stream->env);
+    }
+    return self->input != NULL && sp_stream_seek(self->input, found.piece);
+}
+
+static const sp_batch *next(sp_stream *stream)
+{
+    return sp_stream_next(((union_stream *)stream)->input);
+}
+
+static void locate(sp_stream *stream, size_t row)
+{
+    sp_stream_locate(((union_stream *)stream)->input, row);
+}
+
+static void release(sp_stream *stream)
+{
+    sp_stream_free(((union_stream *)stream)->input);
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    static const sp_stream_methods methods = {seek, next, locate, .release = release};
+    union_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
+    if (self == NULL)
+        return NULL;
+    self->step = step;
+    return &self->stream;
+}
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    (void)dry;
+    ds->facts.partitions += ds->is.inputs[1]->facts.partitions;
+    return true;
+}
+
+static bool prepare(sp_step *step)
+{
+    for (size_t i = 0; i < 2; i++) {
+        const sp_step *input = step->inputs[i];
+        step->pieces += input->pieces;
+        step->depth = sp_max(step->depth, input->depth + (input->op != &union_operator));
+        step->weight = sp_max(step->weight, input->weight);
+        step->sieves = sp_max(step->sieves, input->sieves);
+        step->gated |= input->gated;
+    }
+    return step->pieces <= INT64_MAX ||
+           sp_fail(sp_step_env(step), SPILL_ERR_USAGE, "union: too many rows");
+}
+
+static size_t partition_of(const sp_step *step, size_t piece)
+{
+    origin found = trace(step, piece);
+    return found.partitions_before + sp_step_partition(found.step, found.piece);
+}
+
+static bool unlock(sp_step *step, size_t first, size_t *end)
+{
+    origin found = trace(step, first);
+    size_t inner_end = found.step->pieces;
+    if (!sp_step_unlock(found.step, found.piece, &inner_end))
+        return false;
+    *end = sp_min(*end, first + (inner_end - found.piece));
+    return true;
+}
+
+static bool owes(const sp_step *step, size_t piece)
+{
+    origin found = trace(step, piece);
+    return sp_step_owes(found.step, found.piece);
+}
+
+static const sp_operator union_operator = {.survey = survey,
+                                           .prepare = prepare,
+                                           .partition_of = partition_of,
+                                           .unlock = unlock,
+                                           .owes = owes,
+                                           .open = open_stream};
+
+spill_ds *spill_union(spill_ds *first, spill_ds *second)
+{
+    spill_ctx *ctx = first->ctx;
+    if (!sp_datasets_usable(first, second))
+        return ctx->inert;
+    if (!sp_type_equal(first->is.type, second->is.type))
+        return sp_dataset_refuse(ctx, "union: the types differ: %s and %s", first->is.type->text,
+                                 second->is.type->text);
+    return sp_dataset_make(
+        ctx, (sp_definition){&union_operator, "union", first->is.type, .inputs = {first, second}},
+        0);
+}

@@ -1,0 +1,151 @@
+/* ops/persist/cache.c: a cache, filled piece by piece as the rows pass on to whoever asked for them. */
+#include "engine/run/gather.h"
+#include "engine/resume/progress.h"
+
+/* Each cache in a chain of operators has buffers of its own, so a stage ends a long chain. */
+enum { WEIGHT_MAX = 4 };
+
+typedef struct cache_stream {
+    sp_stream stream;
+    sp_step *step;
+    sp_stream *stored;
+    sp_stream *computed;
+    sp_stream *current;
+    sp_row_writer *writer;
+    size_t piece;
+    bool filling; /* this stream has claimed the piece */
+} cache_stream;
+
+/* Gives up a piece that was not read to its end. */
+static void abandon(cache_stream *self)
+{
+    if (!self->filling)
+        return;
+    sp_row_writer_free(self->writer);
+    self->writer = NULL;
+    self->step->stored->pieces[self->piece].claimed = false;
+    self->filling = false;
+}
+
+static bool seek(sp_stream *stream, size_t piece)
+{
+    cache_stream *self = (cache_stream *)stream;
+    sp_env *env = stream->env;
+    sp_stored *cache = self->step->stored;
+    const sp_type *type = self->step->ds->is.type;
+    abandon(self);
+    self->piece = piece;
+    if (cache->pieces[piece].present) {
+        self->current = self->stored =
+            self->stored != NULL ? self->stored : sp_stored_stream(env, cache, type);
+    } else {
+        self->current = self->computed =
+            self->computed != NULL ? self->computed : sp_step_open(self->step->inputs[0], env);
+        self->filling = !atomic_exchange(&cache->pieces[piece].claimed, true);
+        if (self->filling && self->writer == NULL)
+            self->writer = sp_row_writer_open(env, cache->store, type);
+    }
+    return sp_ok(env) && sp_stream_seek(self->current, piece);
+}
+
+static const sp_batch *next(sp_stream *stream)
+{
+    cache_stream *self = (cache_stream *)stream;
+    const sp_batch *batch = sp_stream_next(self->current);
+    if (!self->filling)
+        return batch;
+    if (batch != NULL)
+        return sp_row_writer_add(self->writer, batch, 0, batch->rows) ? batch : NULL;
+
+    sp_sequence sequence;
+    if (sp_ok(stream->env) && sp_row_writer_seal(self->writer, &sequence)) {
+        sp_step *step = self->step;
+        sp_stored_put(step->stored, self->piece, sp_step_partition(step->inputs[0], self->piece),
+                      sequence);
+        self->filling = false;
+    }
+    return NULL;
+}
+
+static void locate(sp_stream *stream, size_t row)
+{
+    sp_stream_locate(((cache_stream *)stream)->current, row);
+}
+
+static void release(sp_stream *stream)
+{
+    cache_stream *self = (cache_stream *)stream;
+    abandon(self);
+    sp_row_writer_free(self->writer);
+    sp_stream_free(self->stored);
+    sp_stream_free(self->computed);
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    static const sp_stream_methods methods = {seek, next, locate, .release = release};
+    cache_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
+    if (self == NULL)
+        return NULL;
+    self->step = step;
+    return &self->stream;
+}
+
+static bool plan(sp_step *step)
+{
+    step->stored = sp_stored_hold(step->ds->cache);
+    bool complete = sp_stored_complete(step->stored);
+    step->input_needs[0] = complete ? 0 : step->needs | SP_PLACED | SP_AT_WILL;
+    step->note = complete ? "cached" : "cached as it is read";
+    return true;
+}
+
+static bool fill_at_once(sp_step *step)
+{
+    spill_ds *ds = step->ds;
+    sp_stored_release(&ds->ctx->env, step->stored);
+    if (!sp_gather(step->inputs[0], "persist", 0, step->pieces, UINT64_MAX, &step->stored))
+        return false;
+    sp_dataset_drop_cache(ds);
+    ds->cache = sp_stored_hold(step->stored);
+    return true;
+}
+
+static bool prepare(sp_step *step)
+{
+    spill_ds *ds = step->ds;
+    sp_step_follow(step);
+    step->weight++;
+    /* Pieces from two computations may not be mixed, so such a cache is filled all at once too. */
+    if (step->weight > WEIGHT_MAX || ds->facts.print.agreement == SP_SAME_WHOLE)
+        return fill_at_once(step);
+    if (step->stored == NULL) {
+        step->stored = sp_stored_temporary(&ds->ctx->env, ds->ctx->scratch, step->pieces);
+        ds->cache = sp_stored_hold(step->stored);
+    }
+    if (step->stored == NULL || !ds->facts.print.tallies || !sp_keeps_progress(ds) ||
+        !(step->needs & SP_RESUMABLE))
+        return step->stored != NULL;
+    /* A resumed stage would leave gaps in it, and filling those would add to accumulators again. */
+    return sp_stage_run(ds->ctx, &(sp_stage){"persist", step, &(sp_sink){0}, .end = step->pieces});
+}
+
+const sp_operator sp_cache_operator = {
+    .mark = "persist", .plan = plan, .prepare = prepare, .open = open_stream};
+
+spill_ds *spill_persist(spill_ds *ds)
+{
+    if (sp_dataset_usable(ds))
+        ds->persist = true;
+    return ds;
+}
+
+spill_ds *spill_unpersist(spill_ds *ds)
+{
+    if (!sp_dataset_usable(ds))
+        return ds;
+    sp_dataset_drop_runs(ds);
+    sp_dataset_drop_cache(ds);
+    ds->persist = false;
+    return ds;
+}

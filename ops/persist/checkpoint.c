@@ -1,0 +1,267 @@
+/* ops/persist/checkpoint.c: a stage that stores a dataset durably, unless an earlier run has.
+ *
+ * A local one goes to the scratch space. So does a dataset whose fingerprint is unknown, since it
+ * could never be found again.
+ */
+#include "ops/persist/checkpoint.h"
+
+#include <unistd.h>
+
+#include "engine/run/gather.h"
+#include "engine/run/job.h"
+#include "engine/graph/lifetime.h"
+#include "engine/resume/provenance.h"
+
+static sp_row_writer **writer_of(const sp_task *task)
+{
+    return task->state;
+}
+
+static bool open_writer(sp_task *task)
+{
+    const sp_step *step = task->arg;
+    return (*writer_of(task) =
+                sp_row_writer_open(task->env, task->lot.journal->store, step->ds->is.type)) != NULL;
+}
+
+static bool add_batch(sp_task *task, const sp_batch *batch)
+{
+    return sp_row_writer_add(*writer_of(task), batch, 0, batch->rows);
+}
+
+static bool always(sp_task *task)
+{
+    (void)task;
+    return true;
+}
+
+static bool seal_piece(sp_task *task)
+{
+    const sp_step *step = task->arg;
+    sp_sequence rows;
+    return sp_row_writer_finish(*writer_of(task), &rows) &&
+           sp_lot_seal(&task->lot, sp_step_partition(step->inputs[0], task->piece), rows);
+}
+
+static void close_writer(sp_task *task)
+{
+    sp_row_writer_free(*writer_of(task));
+}
+
+static bool is_usable(const sp_journal *journal)
+{
+    return sp_journal_complete(journal) && journal->label.bytes > 0;
+}
+
+bool sp_checkpoint_probe(const sp_step *step, sp_journal *journal)
+{
+    sp_env *env = sp_step_env(step);
+    if (!is_usable(journal) && !sp_journal_probe(env, journal))
+        return false;
+    /* The segments may hold more than the catalogue, which would spare the job its lineage. */
+    if ((!is_usable(journal) && journal->locked && !step->job->dry &&
+         !sp_journal_acquire(env, journal, NULL)) ||
+        (is_usable(journal) && !sp_progress_check(step, journal)))
+        return false;
+    if (is_usable(journal))
+        return sp_journal_share(env, journal);
+    size_t found = journal->done_count;
+    journal->store->damaged = journal->lost_count > 0;
+    sp_journal_leave(env, journal);
+    journal->found_count = found;
+    return sp_ok(env);
+}
+
+/* A job that finishes it keeps a shared lock, so waiting for the exclusive one would not do. */
+static bool await(const sp_step *step, sp_journal *journal, const sp_buffer *label)
+{
+    spill_ctx *ctx = step->ds->ctx;
+    for (size_t tries = 1; sp_keep_going(&ctx->env) && sp_checkpoint_probe(step, journal);
+         tries++) {
+        if (is_usable(journal))
+            return true;
+        if (!sp_journal_acquire(&ctx->env, journal, label))
+            return false;
+        if (journal->writable)
+            return sp_progress_check(step, journal);
+        if (tries == SP_LOCK_RETRIES_PER_SECOND)
+            sp_notice(ctx, "waiting for the job that holds %s", journal->store->folder);
+        usleep(SP_LOCK_RETRY_MICROSECONDS);
+    }
+    return false;
+}
+
+static bool write_pieces(sp_step *step, sp_purpose purpose, sp_journal *journal)
+{
+    static const sp_sink sink = {sizeof(sp_row_writer *), open_writer,       .consume = add_batch,
+                                 .close = close_writer,   .is_ripe = always, .seal = seal_piece};
+    spill_ds *ds = step->ds;
+    sp_env *env = sp_step_env(step);
+    sp_step *input = step->inputs[0];
+    sp_buffer lineage = {0};
+    sp_buffer label = {0};
+    bool ok = input == NULL ||
+              (sp_dataset_lineage(ds, &lineage) && sp_provenance_label(ds, &lineage, &label) &&
+               await(step, journal, &label) &&
+               (journal->done_count > 0 ||
+                sp_provenance_explain(ds, sp_path_folder(journal->store->folder).text, purpose.role,
+                                      &label)));
+    sp_buffer_free(env, &lineage);
+    sp_buffer_free(env, &label);
+    if (!ok)
+        return false;
+    /* Another step has found damage since this one was planned. */
+    if (input == NULL && !sp_journal_complete(journal)) {
+        env->shared->stores_lost++;
+        return sp_fail(env, SPILL_ERR_DAMAGED, "%s is damaged", journal->store->folder);
+    }
+    if (ds->was_checkpointed)
+        sp_buffer_free(env, &journal->tallies);
+    ds->reused = sp_journal_complete(journal);
+    if (input != NULL && !ds->reused)
+        return sp_progress_begin(step, purpose, journal, input->pieces, input->layout, 0) &&
+               sp_stage_run(ds->ctx, &(sp_stage){step->op->mark, input, &sink, step,
+                                                 .end = input->pieces, .journal = journal});
+    sp_stage_reused(ds->ctx, step->op->mark, journal->pieces);
+    return sp_progress_take_up(step, purpose, journal);
+}
+
+sp_stored *sp_checkpoint_rows(sp_env *env, const sp_journal *journal)
+{
+    sp_stored *stored = sp_stored_open(env, journal->store, journal->pieces);
+    size_t count;
+    const sp_entry *entries = sp_journal_entries(journal, &count);
+    for (size_t i = 0; stored != NULL && i < count; i++)
+        sp_stored_put(stored, entries[i].piece, entries[i].partition, entries[i].sequence);
+    return stored;
+}
+
+bool sp_checkpoint_fill(sp_step *step, sp_purpose purpose, sp_journal *journal)
+{
+    sp_env *env = sp_step_env(step);
+    if (write_pieces(step, purpose, journal) && sp_journal_share(env, journal))
+        return (step->stored = sp_checkpoint_rows(env, journal)) != NULL;
+    sp_journal_leave(env, journal);
+    return false;
+}
+
+/* Nothing after the checkpoint can read the shuffles before it any more. */
+static bool cut_lineage(sp_step *step)
+{
+    spill_ds *ds = step->ds;
+    sp_env *env = sp_step_env(step);
+    sp_buffer lineage = {0};
+    bool ok = sp_dataset_lineage(ds, &lineage) && sp_progress_drop(ds->ctx, &lineage);
+    sp_buffer_free(env, &lineage);
+    sp_stored_release(env, ds->salvaged);
+    ds->salvaged = NULL;
+    ds->checkpointed = sp_stored_hold(step->stored);
+    return ok;
+}
+
+static bool is_durable(const spill_ds *ds)
+{
+    return ds->checkpoint_dir != NULL && ds->facts.partitions > 0 &&
+           ds->facts.print.unknown == NULL;
+}
+
+/* Its store is held for as long as the step lasts. */
+static sp_journal *journal_of(sp_step *step)
+{
+    sp_journal **journal = (sp_journal **)step->state;
+    if (*journal == NULL &&
+        (*journal = sp_progress_journal(step, step->ds->checkpoint_dir, "")) != NULL)
+        sp_store_hold((*journal)->store);
+    return *journal;
+}
+
+static bool prepare(sp_step *step)
+{
+    sp_step *input = step->inputs[0];
+    if (!is_durable(step->ds))
+        return sp_gather(input, "checkpoint", 0, input->pieces, UINT64_MAX, &step->stored) &&
+               cut_lineage(step);
+    sp_journal *journal = step->ds->checkpoint = journal_of(step);
+    return journal != NULL &&
+           sp_checkpoint_fill(step, (sp_purpose){"", "the checkpoint"}, journal) &&
+           cut_lineage(step);
+}
+
+static bool plan_complete(sp_step *step)
+{
+    spill_ds *ds = step->ds;
+    sp_journal *journal = ds->checkpoint;
+    step->stored = sp_stored_hold(ds->checkpointed);
+    step->note = "complete";
+    if (journal == NULL || !journal->locked || step->job->dry)
+        return true;
+    if (!sp_progress_check(step, journal))
+        return false;
+    journal->store->damaged = !sp_journal_complete(journal);
+    return !journal->store->damaged ||
+           sp_fail(sp_step_env(step), SPILL_ERR_DAMAGED, "%s is damaged", journal->store->folder);
+}
+
+static bool plan(sp_step *step)
+{
+    spill_ds *ds = step->ds;
+    const sp_fingerprint *print = &ds->facts.print;
+    if (ds->checkpointed != NULL)
+        return plan_complete(step);
+    bool probes = is_durable(ds) && !print->tallies;
+    sp_journal *journal = probes ? journal_of(step) : NULL;
+    if (probes && (journal == NULL || !sp_checkpoint_probe(step, journal)))
+        return false;
+    step->note = "reusable from an earlier run";
+    if (probes && is_usable(journal))
+        return true;
+    step->input_needs[0] = SP_READ | SP_PLACED | SP_AT_WILL | SP_RESUMABLE;
+    step->stages[0] = "store";
+    step->note = print->unknown != NULL && ds->checkpoint_dir != NULL ? print->unknown
+                 : !is_durable(ds)                                    ? "for this run only"
+                 : !probes                  ? "reused stage by stage, for the accumulators"
+                 : journal->found_count > 0 ? "partly reusable from an earlier run"
+                                            : "not stored yet";
+    return true;
+}
+
+static void release(sp_step *step)
+{
+    sp_journal *journal = *(sp_journal **)step->state;
+    if (journal != NULL)
+        sp_store_release(sp_step_env(step), journal->store);
+}
+
+const sp_operator sp_checkpoint_operator = {.mark = "checkpoint",
+                                            .state_bytes = sizeof(sp_journal *),
+                                            .plan = plan,
+                                            .prepare = prepare,
+                                            .release = release};
+
+spill_ds *spill_checkpoint(spill_ds *ds, const char *label)
+{
+    if (sp_dataset_usable(ds) && ds->checkpoint_label == NULL) {
+        ds->checkpoint_label =
+            sp_arena_text(&ds->ctx->env, sp_dataset_arena(ds), label != NULL ? label : "");
+        ds->checkpoint_dir = ds->ctx->checkpoint_dir;
+        ds->ctx->has_checkpoints = true;
+    }
+    return ds;
+}
+
+spill_ds *spill_local_checkpoint(spill_ds *ds)
+{
+    if (sp_dataset_usable(ds) && ds->checkpoint_label == NULL)
+        ds->checkpoint_label = "";
+    return ds;
+}
+
+bool spill_is_checkpointed(const spill_ds *ds)
+{
+    return ds->checkpointed != NULL;
+}
+
+bool spill_checkpoint_reused(const spill_ds *ds)
+{
+    return ds->checkpointed != NULL && ds->reused;
+}

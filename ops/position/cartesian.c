@@ -1,0 +1,193 @@
+/* ops/position/cartesian.c: a partition for each pair of the inputs', in Spark's order.
+ *
+ * A piece is a range of the first's rows, each with all of one partition of the second. That is
+ * read again for each row, unless it comes in a single batch.
+ */
+#include "formats/files/splits.h"
+#include "engine/run/gather.h"
+#include "ops/narrow/narrow.h"
+#include "ops/position/positions.h"
+
+enum { PAIR_BYTES_GUESS = 16, PIECES_WANTED = 512 };
+
+typedef struct side {
+    sp_span *span;
+    const sp_batch *batch; /* NULL when it is used up */
+    size_t row;
+    size_t widest_bytes;
+    sp_builder *picked;
+    uint16_t rows[SP_BATCH_ROWS];
+} side;
+
+typedef struct cartesian_stream {
+    sp_stream stream;
+    const sp_step *step;
+    side outer;
+    side inner;
+    uint64_t inner_start;
+    uint64_t inner_rows;
+    uint64_t inner_left; /* for the present outer row */
+    sp_batch out;
+    sp_column columns[];
+} cartesian_stream;
+
+static void rewind_inner(cartesian_stream *self)
+{
+    sp_span_seek(self->inner.span, self->inner_start, self->inner_start + self->inner_rows);
+    self->inner_left = self->inner_rows;
+}
+
+static bool seek(sp_stream *stream, size_t piece)
+{
+    cartesian_stream *self = (cartesian_stream *)stream;
+    const sp_step *step = self->step;
+    const sp_positions *sides = (const sp_positions *)step->state;
+    size_t shares = step->pieces / step->ds->facts.partitions;
+    size_t outer = piece / shares / step->inputs[1]->ds->facts.partitions;
+    size_t inner = piece / shares % step->inputs[1]->ds->facts.partitions;
+    self->inner_start = sp_partition_start(&sides[1], inner);
+    self->inner_rows = sp_partition_start(&sides[1], inner + 1) - self->inner_start;
+    rewind_inner(self);
+
+    uint64_t start = sp_partition_start(&sides[0], outer);
+    uint64_t rows = self->inner_rows > 0 ? sp_partition_start(&sides[0], outer + 1) - start : 0;
+    sp_span_seek(self->outer.span, start + sp_share_start(rows, piece % shares, shares),
+                 start + sp_share_start(rows, piece % shares + 1, shares));
+    self->outer.batch = self->inner.batch = NULL;
+    return true;
+}
+
+static bool refill(side *it)
+{
+    if (it->batch != NULL)
+        return true;
+    size_t rows = sp_span_ready(it->span);
+    if (rows == 0)
+        return false;
+    it->batch = sp_span_take(it->span, rows);
+    it->row = 0;
+    it->widest_bytes = sp_widest_row_bytes(it->batch);
+    return true;
+}
+
+/* Pairs the outer's row with up to so many of the inner's, and moves on. Gives how many. */
+static size_t pair_up(cartesian_stream *self, size_t at, size_t most)
+{
+    side *outer = &self->outer;
+    side *inner = &self->inner;
+    size_t count = sp_min(most, inner->batch->rows - inner->row);
+    for (size_t i = 0; i < count; i++) {
+        outer->rows[at + i] = (uint16_t)outer->row;
+        inner->rows[at + i] = (uint16_t)(inner->row + i);
+    }
+    inner->row += count;
+    self->inner_left -= count;
+    if (inner->row == inner->batch->rows) {
+        inner->row = 0;
+        inner->batch = inner->batch->rows == self->inner_rows ? inner->batch : NULL;
+    }
+    if (self->inner_left == 0) {
+        rewind_inner(self);
+        outer->batch = ++outer->row < outer->batch->rows ? outer->batch : NULL;
+    }
+    return count;
+}
+
+static const sp_batch *next(sp_stream *stream)
+{
+    cartesian_stream *self = (cartesian_stream *)stream;
+    side *outer = &self->outer;
+    side *inner = &self->inner;
+    if (!refill(outer) || !refill(inner))
+        return NULL;
+    const sp_batch *firsts = outer->batch;
+    const sp_batch *seconds = inner->batch;
+    size_t most = sp_repeated_rows_max(stream->env, outer->widest_bytes + inner->widest_bytes);
+    size_t rows = 0;
+    while (rows < most && outer->batch != NULL && inner->batch != NULL)
+        rows += pair_up(self, rows, most - rows);
+    if (!sp_builder_select(outer->picked, firsts, outer->rows, rows) ||
+        !sp_builder_select(inner->picked, seconds, inner->rows, rows))
+        return NULL;
+    sp_put_columns(&self->out, 0, &outer->picked->batch);
+    sp_put_columns(&self->out, outer->picked->batch.type->width, &inner->picked->batch);
+    self->out.rows = rows;
+    return &self->out;
+}
+
+static void release(sp_stream *stream)
+{
+    cartesian_stream *self = (cartesian_stream *)stream;
+    sp_span_free(self->outer.span);
+    sp_span_free(self->inner.span);
+    sp_builder_free(self->outer.picked);
+    sp_builder_free(self->inner.picked);
+}
+
+static bool open_side(side *it, sp_env *env, const sp_positions *positions)
+{
+    return (it->span = sp_span_open(env, positions)) != NULL &&
+           (it->picked = sp_builder_open(env, positions->step->ds->is.type)) != NULL;
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    static const sp_stream_methods methods = {seek, next, .release = release};
+    const sp_type *type = step->ds->is.type;
+    const sp_positions *sides = (const sp_positions *)step->state;
+    cartesian_stream *self =
+        sp_stream_alloc(env, &methods, sizeof *self + type->width * sizeof(sp_column));
+    if (self == NULL)
+        return NULL;
+    self->step = step;
+    self->out = (sp_batch){type, 0, self->columns};
+    if (open_side(&self->outer, env, &sides[0]))
+        open_side(&self->inner, env, &sides[1]);
+    return sp_stream_ready(&self->stream);
+}
+
+static uint64_t capped_product(uint64_t a, uint64_t b)
+{
+    return b != 0 && a > INT64_MAX / b ? INT64_MAX : a * b;
+}
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    const sp_facts *first = &ds->is.inputs[0]->facts;
+    const sp_facts *second = &ds->is.inputs[1]->facts;
+    ds->facts.partitions = first->partitions * second->partitions;
+    ds->facts.bytes = capped_product(sp_div_up(first->bytes, PAIR_BYTES_GUESS), second->bytes);
+    return sp_survey_positions(ds, dry);
+}
+
+static bool prepare(sp_step *step)
+{
+    sp_positions *sides = (sp_positions *)step->state;
+    if (!sp_step_store(step->inputs[1], step->ds->is.name) ||
+        !sp_positions_find(&sides[0], step, 0) || !sp_positions_find(&sides[1], step, 1))
+        return false;
+    uint64_t pairs = capped_product(sp_positions_rows(&sides[0]), sp_positions_rows(&sides[1]));
+    uint64_t bytes = capped_product(pairs, PAIR_BYTES_GUESS);
+    size_t pieces = sp_clamp(bytes / sp_piece_bytes(sp_step_env(step), bytes), 1, PIECES_WANTED);
+    step->pieces = sp_round_up(pieces, step->ds->facts.partitions);
+    step->depth = 2;
+    step->weight = 1;
+    return true;
+}
+
+spill_ds *spill_cartesian(spill_ds *first, spill_ds *second)
+{
+    static const sp_operator op = {.orders = true,
+                                   .state_bytes = 2 * sizeof(sp_positions),
+                                   .survey = survey,
+                                   .plan = sp_plan_placed,
+                                   .prepare = prepare,
+                                   .partition_of = sp_partition_of_equal_runs,
+                                   .open = open_stream,
+                                   .release = sp_positions_release};
+    if (!sp_datasets_usable(first, second))
+        return first->ctx->inert;
+    const sp_type *type = sp_pair_type(first->ctx, first->is.type, second->is.type);
+    return sp_dataset_make(first->ctx,
+                           (sp_definition){&op, "cartesian", type, .inputs = {first, second}}, 0);
+}

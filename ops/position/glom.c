@@ -1,0 +1,165 @@
+/* ops/position/glom.c: each partition as one list.
+ *
+ * A list that outgrows a few batches is stored. If the input is in the scratch space already, the
+ * list only links its pieces. Unless lists escape, its space is freed when the stream moves on.
+ */
+#include "ops/position/whole.h"
+#include "partition/rows.h"
+
+enum { INLINE_BATCHES = 4 };
+
+typedef struct glom_stream {
+    sp_stream stream;
+    const sp_step *step;
+    sp_whole input;
+    bool given;
+    sp_builder *out;
+    sp_store *store;
+    sp_row_writer *writer; /* while a stored list is being made */
+} glom_stream;
+
+static void drop_list(glom_stream *self)
+{
+    sp_row_writer_free(self->writer);
+    sp_store_release(self->stream.env, self->store);
+    self->writer = NULL;
+    self->store = NULL;
+}
+
+static bool seek(sp_stream *stream, size_t piece)
+{
+    glom_stream *self = (glom_stream *)stream;
+    drop_list(self);
+    sp_builder_clear(self->out);
+    sp_whole_seek(&self->input, piece);
+    self->given = false;
+    return true;
+}
+
+static size_t inline_bytes_max(const sp_env *env)
+{
+    return sp_min(INLINE_BATCHES * env->sizes.batch_bytes, env->sizes.large_bytes / 2);
+}
+
+static bool start_storing(glom_stream *self)
+{
+    sp_env *env = self->stream.env;
+    self->store = sp_step_list_store(self->step, env);
+    return self->store != NULL &&
+           (self->writer = sp_row_writer_open(env, self->store, self->input.step->ds->is.type)) !=
+               NULL;
+}
+
+static bool end_storing(glom_stream *self)
+{
+    sp_stored_list list = {.store = self->store};
+    bool ok = sp_ok(self->stream.env) && sp_row_writer_seal(self->writer, &list.items);
+    /* Whoever reads the list can have the memory that making it took. */
+    sp_row_writer_free(self->writer);
+    self->writer = NULL;
+    sp_whole_release(&self->input);
+    sp_builder_clear(self->out);
+    return ok && sp_builder_reserve(self->out, 1) && sp_builder_stored_list(self->out, 0, 0, &list);
+}
+
+static bool is_worth_linking(const glom_stream *self)
+{
+    const sp_stored *stored = self->input.step->stored;
+    if (!sp_stored_complete(stored) || stored->store->scratch == NULL)
+        return false;
+    uint64_t bytes = 0;
+    for (size_t i = self->input.next_piece; i < self->input.end_piece; i++)
+        bytes += stored->pieces[i].sequence.bytes;
+    return bytes > inline_bytes_max(self->stream.env);
+}
+
+static bool link_pieces(glom_stream *self)
+{
+    const sp_stored *stored = self->input.step->stored;
+    if (!start_storing(self) || !sp_store_adopt(self->stream.env, self->store, stored->store))
+        return false;
+    for (size_t i = self->input.next_piece; i < self->input.end_piece; i++) {
+        if (!sp_writer_link(self->writer->blocks, &self->writer->draft, stored->pieces[i].sequence))
+            return false;
+    }
+    return end_storing(self);
+}
+
+static bool copy_rows(glom_stream *self)
+{
+    sp_builder *out = self->out;
+    sp_builder *items = out->items[0];
+    const sp_batch *batch;
+    while (sp_builder_bytes(items) + out->extra_bytes <= inline_bytes_max(out->env)) {
+        if ((batch = sp_whole_next(&self->input)) == NULL) {
+            if (!sp_ok(out->env) || !sp_builder_reserve(out, 1))
+                return false;
+            out->batch.columns[0].lists[0] = (sp_list){.count = (uint32_t)items->batch.rows};
+            return true;
+        }
+        if (!sp_builder_copy(items, batch, 0, batch->rows))
+            return false;
+    }
+    if (!start_storing(self) ||
+        !sp_row_writer_add(self->writer, &items->batch, 0, items->batch.rows))
+        return false;
+    sp_builder_clear(out);
+    while ((batch = sp_whole_next(&self->input)) != NULL &&
+           sp_row_writer_add(self->writer, batch, 0, batch->rows)) {
+    }
+    return end_storing(self);
+}
+
+static const sp_batch *next(sp_stream *stream)
+{
+    glom_stream *self = (glom_stream *)stream;
+    if (self->given || !(is_worth_linking(self) ? link_pieces(self) : copy_rows(self)))
+        return NULL;
+    self->given = true;
+    self->out->batch.rows = 1;
+    return &self->out->batch;
+}
+
+static void release(sp_stream *stream)
+{
+    glom_stream *self = (glom_stream *)stream;
+    drop_list(self);
+    sp_whole_release(&self->input);
+    sp_builder_free(self->out);
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    static const sp_stream_methods methods = {seek, next, .release = release};
+    glom_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
+    if (self == NULL)
+        return NULL;
+    self->step = step;
+    self->input = (sp_whole){env, .step = step->inputs[0]};
+    self->out = sp_builder_open(env, step->ds->is.type);
+    return sp_stream_ready(&self->stream);
+}
+
+/* The order of unordered input becomes part of a record. */
+static bool survey(spill_ds *ds, bool dry)
+{
+    (void)dry;
+    sp_fingerprint *print = &ds->facts.print;
+    if (!ds->is.inputs[0]->ordered && print->agreement == SP_SAME_ROWS)
+        print->agreement = SP_SAME_PIECES;
+    return true;
+}
+
+spill_ds *spill_glom(spill_ds *ds)
+{
+    static const sp_operator op = {.survey = survey,
+                                   .plan = sp_plan_placed,
+                                   .prepare = sp_whole_prepare,
+                                   .partition_of = sp_partition_of_equal_runs,
+                                   .open = open_stream};
+    spill_ctx *ctx = ds->ctx;
+    if (!sp_dataset_usable(ds))
+        return ctx->inert;
+    const sp_type *type = sp_type_make(&ctx->env, &ctx->arena, SP_LIST, &ds->is.type, 1);
+    return sp_dataset_make(ctx, (sp_definition){&op, "glom", type, .inputs = {ds}}, 0);
+}

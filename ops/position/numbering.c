@@ -1,0 +1,146 @@
+#include "ops/position/numbering.h"
+
+#include "ops/narrow/narrow.h"
+#include "ops/position/positions.h"
+#include "ops/position/random.h"
+
+typedef enum scheme { PARTITION, INDEX, UNIQUE_ID, RANDOM } scheme;
+
+typedef struct numbering {
+    scheme scheme;
+    uint64_t seed;
+} numbering;
+
+typedef struct numbering_stream {
+    sp_narrow narrow;
+    uint64_t next;
+    uint64_t stride;
+    sp_buffer numbers;
+} numbering_stream;
+
+static const numbering *numbering_of(const spill_ds *ds)
+{
+    return ds->is.args;
+}
+
+static bool seek(sp_stream *stream, size_t piece)
+{
+    numbering_stream *self = (numbering_stream *)stream;
+    const sp_step *step = self->narrow.step;
+    const sp_positions *positions = (const sp_positions *)step->state;
+    size_t partition = sp_step_partition(step, piece);
+    switch (numbering_of(step->ds)->scheme) {
+    case PARTITION:
+        self->next = partition;
+        break;
+    case INDEX:
+        self->stride = 1;
+        self->next = positions->starts != NULL ? positions->starts[piece] : 0;
+        break;
+    case UNIQUE_ID:
+        self->stride = step->ds->facts.partitions;
+        self->next = partition;
+        if (positions->starts != NULL)
+            self->next += (positions->starts[piece] - sp_partition_start(positions, partition)) *
+                          self->stride;
+        break;
+    case RANDOM:
+        self->next = sp_random_start(numbering_of(step->ds)->seed, piece);
+    }
+    return sp_narrow_seek(stream, piece);
+}
+
+static const sp_batch *next(sp_stream *stream)
+{
+    numbering_stream *self = (numbering_stream *)stream;
+    const sp_batch *in = sp_stream_next(self->narrow.input);
+    if (in == NULL || !sp_buffer_reserve(stream->env, &self->numbers, in->rows * sizeof(int64_t)))
+        return NULL;
+    int64_t *numbers = self->numbers.data;
+    uint64_t number = self->next;
+    if (numbering_of(self->narrow.step->ds)->scheme == RANDOM) {
+        for (size_t i = 0, rows = in->rows; i < rows; i++)
+            numbers[i] = (int64_t)sp_random_next(&number);
+    } else {
+        for (size_t i = 0, rows = in->rows, stride = self->stride; i < rows; i++, number += stride)
+            numbers[i] = (int64_t)number;
+    }
+    self->next = number;
+
+    sp_batch *out = &self->narrow.out;
+    sp_put_columns(out, 0, in);
+    out->columns[in->type->width].longs = numbers;
+    out->rows = in->rows;
+    return out;
+}
+
+static void release(sp_stream *stream)
+{
+    sp_buffer_free(stream->env, &((numbering_stream *)stream)->numbers);
+    sp_narrow_release(stream);
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    static const sp_stream_methods methods = {seek, next, sp_narrow_locate, release,
+                                              .shed = sp_narrow_shed};
+    return sp_narrow_open(step, env, &methods, sizeof(numbering_stream));
+}
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    sp_digest_number(&ds->facts.print.digest, numbering_of(ds)->seed);
+    return sp_survey_positions(ds, dry);
+}
+
+/* Rows are counted only if the numbers of some piece go on from another's. */
+static bool prepare(sp_step *step)
+{
+    scheme it = numbering_of(step->ds)->scheme;
+    size_t series = it == INDEX ? 1 : step->ds->facts.partitions;
+    if (it != RANDOM && step->inputs[0]->pieces > series &&
+        !sp_positions_find((sp_positions *)step->state, step, 0))
+        return false;
+    sp_step_follow(step);
+    return true;
+}
+
+static spill_ds *number(spill_ds *ds, const char *name, numbering args)
+{
+    static const sp_operator by_partition = {.plan = sp_plan_placed, .open = open_stream};
+    static const sp_operator by_position = {.orders = true,
+                                            .state_bytes = 2 * sizeof(sp_positions),
+                                            .survey = survey,
+                                            .plan = sp_plan_placed,
+                                            .prepare = prepare,
+                                            .open = open_stream,
+                                            .release = sp_positions_release};
+    if (!sp_dataset_usable(ds))
+        return ds->ctx->inert;
+    const sp_operator *op = args.scheme == PARTITION ? &by_partition : &by_position;
+    return sp_dataset_make(
+        ds->ctx,
+        (sp_definition){
+            op, name, sp_pair_type(ds->ctx, ds->is.type, &sp_type_long), {ds}, .args = &args},
+        sizeof args);
+}
+
+spill_ds *spill_zip_with_partition(spill_ds *ds)
+{
+    return number(ds, "zip_with_partition", (numbering){.scheme = PARTITION});
+}
+
+spill_ds *spill_zip_with_index(spill_ds *ds)
+{
+    return number(ds, "zip_with_index", (numbering){.scheme = INDEX});
+}
+
+spill_ds *spill_zip_with_unique_id(spill_ds *ds)
+{
+    return number(ds, "zip_with_unique_id", (numbering){.scheme = UNIQUE_ID});
+}
+
+spill_ds *sp_zip_with_random(spill_ds *ds, uint64_t seed)
+{
+    return number(ds, "zip_with_random", (numbering){RANDOM, seed});
+}

@@ -1,0 +1,245 @@
+/* ops/position/pipe.c: each partition through a program.
+ *
+ * One loop sends and receives, and waits for either, so the child never waits for us while we wait
+ * for it. Printing cannot be suspended, so what one batch prints beyond a buffer is queued as
+ * blocks.
+ */
+#include "formats/print/print.h"
+#include "formats/read/lines.h"
+#include "formats/text/scan.h"
+#include "engine/run/gather.h"
+#include "ops/position/whole.h"
+#include "storage/child.h"
+
+/* A child takes two descriptors, so with this weight no stage chains two. */
+enum { WEIGHT = 2 };
+
+typedef struct feeder {
+    sp_printer printer; /* first, so that its drain can find the rest */
+    sp_scratch *scratch;
+    sp_whole input;
+    spill_str unsent;
+    sp_buffer text; /* comes before the queue */
+    sp_store *queue;
+    sp_writer *writer;
+    sp_draft draft;
+    sp_sequence queued;
+    sp_reader *reader;
+} feeder;
+
+typedef struct pipe_stream {
+    sp_stream stream;
+    const char *const *argv;
+    sp_child child;
+    feeder feeder;
+
+    sp_buffer received;
+    sp_line_cutter cutter;
+    sp_column column;
+    sp_batch out;
+    spill_str lines[SP_BATCH_ROWS];
+} pipe_stream;
+
+static void drop_queue(feeder *it)
+{
+    sp_env *env = it->printer.env;
+    sp_reader_free(it->reader);
+    sp_writer_free(it->writer);
+    sp_draft_free(env, &it->draft);
+    sp_store_release(env, it->queue);
+    it->reader = NULL;
+    it->writer = NULL;
+    it->queue = NULL;
+}
+
+static bool drain(sp_printer *printer, spill_str text, bool ends_line)
+{
+    (void)ends_line;
+    feeder *it = (feeder *)printer;
+    sp_env *env = printer->env;
+    if (it->queue == NULL && it->text.bytes + text.len <= 2 * printer->capacity_bytes)
+        return sp_buffer_append(env, &it->text, text.ptr, text.len);
+    if (it->queue == NULL && ((it->queue = sp_store_temporary(env, it->scratch)) == NULL ||
+                              (it->writer = sp_writer_open(env, it->queue)) == NULL))
+        return false;
+    return sp_writer_add(it->writer, &it->draft, text.ptr, text.len, 0);
+}
+
+/* Sets unsent. False at the partition's end and on error. */
+static bool print_more(feeder *it)
+{
+    sp_env *env = it->printer.env;
+    if (it->reader != NULL && sp_reader_next(it->reader, &it->unsent))
+        return true;
+    drop_queue(it);
+    it->text.bytes = 0;
+    const sp_batch *batch = sp_whole_next(&it->input);
+    if (batch == NULL || !sp_print(&it->printer, batch) || !sp_print_flush(&it->printer))
+        return false;
+    it->unsent = (spill_str){it->text.bytes > 0 ? it->text.data : sp_empty, it->text.bytes};
+    if (it->queue == NULL)
+        return true;
+    if (!sp_writer_finish(it->writer, &it->draft, &it->queued) || !sp_writer_flush(it->writer) ||
+        (it->reader = sp_reader_open(env)) == NULL)
+        return false;
+    sp_reader_start(it->reader, it->queue, &it->queued, 1);
+    return true;
+}
+
+/* Sends a buffer's worth, or as much as the child takes now. */
+static bool feed(pipe_stream *self)
+{
+    feeder *it = &self->feeder;
+    sp_env *env = self->stream.env;
+    for (size_t sent = 0; self->child.input.name != NULL && sent < it->printer.capacity_bytes;) {
+        if (it->unsent.len == 0 && !print_more(it)) {
+            if (sp_ok(env))
+                sp_file_close(&self->child.input);
+            break;
+        }
+        sent += it->unsent.len;
+        if (!sp_child_send(env, &self->child, &it->unsent) || it->unsent.len > 0)
+            break;
+    }
+    return sp_ok(env);
+}
+
+/* Keeps the incomplete line, and maybe gets more after it. */
+static bool exchange(pipe_stream *self)
+{
+    sp_env *env = self->stream.env;
+    sp_buffer *text = &self->received;
+    size_t kept = text->bytes - self->cutter.line_start;
+    size_t limit = env->shared->record_bytes_max;
+    if (kept > limit)
+        return sp_fail(env, SPILL_ERR_DATA,
+                       "%s wrote a line longer than the limit of %s, which is 1/16 of the memory "
+                       "budget and at most 1 GiB",
+                       self->argv[0], sp_format_size(limit).text);
+    sp_drop_cut_lines(&self->cutter, text);
+
+    size_t room = sp_min(self->feeder.printer.capacity_bytes, limit + 1 - kept);
+    size_t got = 0;
+    bool ok = sp_buffer_reserve(env, text, kept + room) && sp_child_wait(env, &self->child) &&
+              sp_child_receive(env, &self->child, (char *)text->data + kept, room, &got) &&
+              (got == room || feed(self));
+    text->bytes += got;
+    return ok;
+}
+
+static bool is_talking(const sp_child *child)
+{
+    return child->input.name != NULL || child->output.name != NULL;
+}
+
+static const sp_batch *next(sp_stream *stream)
+{
+    pipe_stream *self = (pipe_stream *)stream;
+    sp_buffer *text = &self->received;
+    while (self->cutter.scanned == text->bytes && is_talking(&self->child)) {
+        if (!exchange(self))
+            return NULL;
+    }
+    if (self->cutter.scanned < text->bytes) {
+        size_t room = sp_max(stream->env->sizes.batch_rows, SP_SCAN_STEP);
+        self->out.rows = sp_cut_lines(&self->cutter, text, self->lines, room);
+        return &self->out;
+    }
+    if (self->cutter.line_start < text->bytes) {
+        self->lines[0] = (spill_str){(char *)text->data + self->cutter.line_start,
+                                     text->bytes - self->cutter.line_start};
+        self->cutter.line_start = text->bytes;
+        self->out.rows = 1;
+        return &self->out;
+    }
+    if (self->child.id != 0 && !sp_child_finish(stream->env, &self->child))
+        sp_error_prefix(stream->env, "pipe");
+    return NULL;
+}
+
+static bool seek(sp_stream *stream, size_t piece)
+{
+    pipe_stream *self = (pipe_stream *)stream;
+    sp_child_release(&self->child);
+    drop_queue(&self->feeder);
+    sp_whole_seek(&self->feeder.input, piece);
+    self->feeder.unsent.len = self->received.bytes = 0;
+    self->cutter = (sp_line_cutter){0};
+    return sp_child_start(stream->env, &self->child, self->argv) ||
+           sp_error_prefix(stream->env, "pipe");
+}
+
+static void release(sp_stream *stream)
+{
+    pipe_stream *self = (pipe_stream *)stream;
+    sp_child_release(&self->child);
+    drop_queue(&self->feeder);
+    sp_whole_release(&self->feeder.input);
+    sp_free(stream->env, self->feeder.printer.text);
+    sp_buffer_free(stream->env, &self->feeder.text);
+    sp_buffer_free(stream->env, &self->received);
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    static const sp_stream_methods methods = {seek, next, .release = release};
+    pipe_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
+    if (self == NULL)
+        return NULL;
+    size_t bytes = env->shared->block_bytes;
+    self->argv = step->ds->is.args;
+    self->feeder.printer =
+        (sp_printer){env, SP_STYLE_SCALA, drain, sp_alloc(env, bytes), .capacity_bytes = bytes};
+    self->feeder.scratch = step->ds->ctx->scratch;
+    self->feeder.input = (sp_whole){env, .step = step->inputs[0]};
+    self->column.strings = self->lines;
+    self->out = (sp_batch){&sp_type_string, 0, &self->column};
+    return sp_stream_ready(&self->stream);
+}
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    (void)dry;
+    sp_fingerprint_doubt(&ds->facts.print, "a command's output cannot be identified");
+    if (ds->facts.print.agreement == SP_SAME_ROWS)
+        ds->facts.print.agreement = SP_SAME_PIECES;
+    return true;
+}
+
+/* The input is not computed ahead for idle workers, since the child may want little of it. */
+static bool prepare(sp_step *step)
+{
+    if (step->inputs[0]->weight >= WEIGHT && !sp_step_store(step->inputs[0], step->ds->is.name))
+        return false;
+    sp_step_follow(step);
+    step->pieces = step->ds->facts.partitions;
+    step->weight += WEIGHT;
+    return true;
+}
+
+static void describe(const spill_ds *ds, sp_buffer *text)
+{
+    for (const char *const *word = ds->is.args; *word != NULL; word++)
+        sp_buffer_printf(&ds->ctx->env, text, " %s", *word);
+}
+
+spill_ds *spill_pipe(spill_ds *ds, const char *const *argv)
+{
+    static const sp_operator op = {.survey = survey,
+                                   .plan = sp_plan_placed,
+                                   .prepare = prepare,
+                                   .partition_of = sp_partition_of_equal_runs,
+                                   .open = open_stream,
+                                   .describe = describe};
+    spill_ctx *ctx = ds->ctx;
+    if (!sp_dataset_usable(ds) || argv == NULL || argv[0] == NULL)
+        return sp_dataset_refuse(ctx, "pipe: no program was named");
+    size_t count = 0;
+    while (argv[count] != NULL)
+        count++;
+    const char **words = sp_arena_alloc(&ctx->env, &ctx->arena, (count + 1) * sizeof *words);
+    for (size_t i = 0; words != NULL && i < count; i++)
+        words[i] = sp_arena_text(&ctx->env, &ctx->arena, argv[i]);
+    return sp_dataset_make(ctx, (sp_definition){&op, "pipe", &sp_type_string, {ds}, .args = words},
+                           0);
+}

@@ -1,0 +1,264 @@
+#include "ops/source/files.h"
+
+#include "formats/files/decoder.h"
+#include "formats/files/passes.h"
+
+enum { FILES_PER_TASK = 64 };
+
+typedef struct source {
+    sp_path_rules rules;
+    const void *args;
+    const char *encoding;
+    sp_inputs *files;
+    bool has_streams; /* a new list would forget what was taken from a stream */
+    size_t path_count;
+    const char *paths[];
+} source;
+
+static source *source_of(const spill_ds *ds)
+{
+    return (source *)ds->is.args;
+}
+
+spill_ds *sp_files_source(spill_ctx *ctx, sp_definition definition, const char *const *paths,
+                          size_t count, sp_path_rules rules)
+{
+    return sp_files_text_source(ctx, definition, paths, count, rules, NULL);
+}
+
+spill_ds *sp_files_text_source(spill_ctx *ctx, sp_definition definition, const char *const *paths,
+                               size_t count, sp_path_rules rules, const char *encoding)
+{
+    sp_env *env = &ctx->env;
+    if (!sp_ok(env) || count == 0)
+        return sp_dataset_refuse(ctx, "%s: no file was named", definition.name);
+    source *it = sp_arena_alloc(env, &ctx->arena, sizeof *it + count * sizeof(char *));
+    if (it == NULL)
+        return ctx->inert;
+    *it = (source){rules, definition.args, .path_count = count};
+    if (sp_encoding_check(env, &encoding) && encoding != NULL)
+        it->encoding = sp_arena_text(env, &ctx->arena, encoding);
+    for (size_t i = 0; i < count; i++) {
+        if (paths[i] == NULL)
+            return sp_dataset_refuse(ctx, "%s: a path is NULL", definition.name);
+        it->paths[i] = sp_arena_text(env, &ctx->arena, paths[i]);
+    }
+    definition.args = it;
+    return sp_dataset_make(ctx, definition, 0);
+}
+
+const void *sp_files_args(const spill_ds *ds)
+{
+    return source_of(ds)->args;
+}
+
+/* A name for a descriptor stands for one stream, whereas a named pipe is a new one each time. */
+static bool names_descriptor(const sp_input *input)
+{
+    return strcmp(input->path, "-") == 0 || strncmp(input->path, "/dev/", 5) == 0;
+}
+
+/* Sources that name the same descriptor share what is read of it. And the writer of a named pipe
+ * may not open it until it has finished with another. */
+static bool meet_stream(sp_env *env, sp_input *input, sp_input *other)
+{
+    if (other->spool == NULL || names_descriptor(input) != names_descriptor(other))
+        return true;
+    uint64_t bytes;
+    if (!names_descriptor(input))
+        return sp_spool_drain(env, other->spool, &bytes);
+    if (input->spool == NULL && other->device == input->device && other->inode == input->inode)
+        input->spool = sp_spool_hold(other->spool);
+    return true;
+}
+
+static bool open_stream(spill_ctx *ctx, sp_input *input)
+{
+    for (const spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
+        bool reads_files = ds->is.op != NULL && ds->is.op->release_dataset == sp_files_release;
+        const source *it = reads_files ? source_of(ds) : NULL;
+        for (size_t i = 0; it != NULL && it->has_streams && i < it->files->count; i++) {
+            if (!meet_stream(&ctx->env, input, &it->files->each[i]))
+                return false;
+        }
+    }
+    return input->spool != NULL || sp_input_open_stream(&ctx->env, input, ctx->scratch);
+}
+
+typedef struct examination {
+    const source *source;
+    bool is_text;
+} examination;
+
+static bool is_local_file(const sp_input *input)
+{
+    return !input->is_stream && input->object == NULL;
+}
+
+static bool examine_some(sp_env *env, void *arg, size_t task)
+{
+    const examination *it = arg;
+    sp_inputs *files = it->source->files;
+    for (size_t i = task * FILES_PER_TASK; i < sp_min((task + 1) * FILES_PER_TASK, files->count);
+         i++) {
+        sp_input *input = &files->each[i];
+        if (!sp_keep_going(env) || !sp_input_examine(env, input) ||
+            (it->is_text && is_local_file(input) &&
+             !sp_decoder_choose(env, input, it->source->encoding)))
+            return false;
+    }
+    return true;
+}
+
+/* With many small files this is much of the job, so the workers share it. */
+static bool examine(spill_ctx *ctx, examination it)
+{
+    sp_inputs *files = it.source->files;
+    sp_tasks tasks = {examine_some, &it, ctx->workers,
+                      .end = sp_div_up(files->count, FILES_PER_TASK)};
+    files->examined = files->settled || (tasks.end > 1 ? sp_pool_run(ctx->pool, &tasks)
+                                                       : examine_some(&ctx->env, &it, 0));
+    return files->examined;
+}
+
+/* Unless the list is settled, visits each file that can be read: a stream only if it is not dry. */
+static bool find_files(spill_ds *ds, bool dry, bool is_text,
+                       bool (*visit)(spill_ds *ds, sp_input *input))
+{
+    spill_ctx *ctx = ds->ctx;
+    sp_env *env = &ctx->env;
+    source *it = source_of(ds);
+    if (it->files == NULL || !(it->files->settled || it->has_streams))
+        it->files = sp_paths_resolve(env, &ctx->arena, it->paths, it->path_count, it->rules);
+    sp_inputs *files = it->files;
+    sp_fingerprint *print = &ds->facts.print;
+    /* All are examined before any stream is opened, so that a wrong name is reported at once. */
+    if (files == NULL || !examine(ctx, (examination){it, is_text}) ||
+        !sp_inputs_identify(env, files, ctx->has_checkpoints, &print->digest, &print->unknown) ||
+        (!files->settled && !sp_inputs_ready(env, files, ctx->scratch,
+                                             !is_text ? SP_COPY_ALL
+                                             : dry    ? SP_COPY_NONE
+                                                      : SP_COPY_UNRANGED)))
+        return false;
+    for (sp_input *input = files->each; !files->settled && input < files->each + files->count;
+         input++) {
+        bool opens = input->is_stream && input->spool == NULL && !dry;
+        it->has_streams |= opens;
+        if ((opens && !open_stream(ctx, input)) ||
+            (!(input->is_stream && dry) && !visit(ds, input)))
+            return false;
+    }
+    files->settled |= !dry;
+    return true;
+}
+
+static bool drain(spill_ds *ds, sp_input *input)
+{
+    return !input->is_stream || sp_spool_drain(&ds->ctx->env, input->spool, &input->bytes);
+}
+
+bool sp_files_survey(spill_ds *ds, bool dry, bool (*check)(sp_env *env, const sp_input *input))
+{
+    if (!find_files(ds, dry, false, drain))
+        return false;
+    const sp_inputs *files = sp_files_of(ds);
+    for (const sp_input *input = files->each; input < files->each + files->count; input++) {
+        if (check != NULL && !check(&ds->ctx->env, input))
+            return false;
+        ds->facts.bytes += input->bytes;
+    }
+    return true;
+}
+
+static bool choose_decoder(spill_ds *ds, sp_input *input)
+{
+    spill_ctx *ctx = ds->ctx;
+    source *it = source_of(ds);
+    return (is_local_file(input) || sp_decoder_choose(&ctx->env, input, it->encoding)) &&
+           (!input->is_decoded || input->passes != NULL ||
+            sp_passes_make(&ctx->env, &ctx->arena, it->files, ctx->scratch));
+}
+
+bool sp_files_survey_whole(spill_ds *ds, bool dry)
+{
+    const char *encoding = source_of(ds)->encoding;
+    sp_digest_text(&ds->facts.print.digest, encoding != NULL ? encoding : "");
+    if (!find_files(ds, dry, true, choose_decoder))
+        return false;
+    for (size_t i = 0; i < sp_files_of(ds)->count; i++)
+        ds->facts.bytes += sp_text_bytes(&sp_files_of(ds)->each[i]);
+    return true;
+}
+
+bool sp_files_survey_text(spill_ds *ds, bool dry, size_t learnt_bytes)
+{
+    spill_ctx *ctx = ds->ctx;
+    if (!sp_files_survey_whole(ds, dry))
+        return false;
+    const sp_inputs *files = sp_files_of(ds);
+    sp_splits *splits = ds->learnt = sp_arena_alloc(&ctx->env, &ctx->arena, learnt_bytes);
+    if (splits == NULL || !sp_splits_plan(&ctx->env, &ctx->arena, splits, files->each, files->count,
+                                          ds->facts.partitions))
+        return false;
+    ds->facts.partitions = splits->partitions;
+    return true;
+}
+
+static sp_passes *passes_of(const spill_ds *ds)
+{
+    const sp_inputs *files = sp_files_of(ds);
+    for (size_t i = files != NULL ? files->count : 0; i-- > 0;) {
+        if (files->each[i].passes != NULL)
+            return files->each[i].passes;
+    }
+    return NULL;
+}
+
+size_t sp_files_weight(const spill_ds *ds)
+{
+    return passes_of(ds) != NULL;
+}
+
+bool sp_files_prepare(sp_step *step)
+{
+    step->weight = sp_files_weight(step->ds);
+    step->pieces = ((const sp_splits *)step->ds->learnt)->pieces;
+    return true;
+}
+
+size_t sp_files_partition_of(const sp_step *step, size_t piece)
+{
+    return sp_splits_find(step->ds->learnt, piece).partition;
+}
+
+void sp_files_release_step(sp_step *step)
+{
+    sp_passes_end(sp_step_env(step), passes_of(step->ds));
+}
+
+const sp_inputs *sp_files_of(const spill_ds *ds)
+{
+    return source_of(ds)->files;
+}
+
+void sp_files_release(spill_ds *ds)
+{
+    sp_inputs *files = source_of(ds)->files;
+    for (size_t i = 0; files != NULL && i < files->count; i++)
+        sp_input_release(&ds->ctx->env, &files->each[i]);
+}
+
+void sp_files_describe(const spill_ds *ds, sp_buffer *text)
+{
+    sp_env *env = &ds->ctx->env;
+    const sp_inputs *files = sp_files_of(ds);
+    sp_buffer_printf(env, text, " %s",
+                     files->count > 0 ? files->each[0].path : source_of(ds)->paths[0]);
+    if (files->count > 1)
+        sp_buffer_printf(env, text, " and %zu more", files->count - 1);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < files->count; i++)
+        bytes += files->each[i].bytes;
+    if (files->count == 0 || !files->each[0].is_stream)
+        sp_buffer_printf(env, text, " (%s)", sp_format_size(bytes).text);
+}

@@ -1,0 +1,113 @@
+#include "ops/source/loader.h"
+
+#include "engine/graph/step.h"
+
+typedef struct piece {
+    size_t partition;
+    sp_sequence sequence;
+} piece;
+
+typedef struct content {
+    sp_fingerprint print;
+    uint64_t bytes;
+} content;
+
+bool sp_loader_open(sp_loader *loader, spill_ctx *ctx, const sp_type *type)
+{
+    sp_env *env = &ctx->env;
+    *loader = (sp_loader){.ctx = ctx, .packer = {.env = env}};
+    return (loader->rows = sp_builder_open(env, type)) != NULL &&
+           (loader->store = sp_store_temporary(env, ctx->scratch)) != NULL &&
+           (loader->writer = sp_row_writer_open(env, loader->store, type)) != NULL;
+}
+
+static bool store_rows(sp_loader *loader)
+{
+    sp_env *env = &loader->ctx->env;
+    const sp_batch *batch = &loader->rows->batch;
+    if (batch->rows == 0)
+        return true;
+    env->packed_pointer = false;
+    const spill_str *packed = sp_keep_going(env) ? sp_pack(&loader->packer, batch) : NULL;
+    for (size_t i = 0; packed != NULL && i < batch->rows; i++) {
+        sp_digest_add(&loader->print.digest, packed[i].ptr, packed[i].len);
+        loader->bytes += packed[i].len;
+    }
+    /* What was hashed is then the list's place, and not its items. */
+    if (env->packed_pointer)
+        sp_fingerprint_doubt(&loader->print, "the program gave it a list too large for memory");
+    sp_buffer_clear(env, &loader->packer.bytes);
+    bool ok = packed != NULL && sp_row_writer_add(loader->writer, batch, 0, batch->rows);
+    sp_builder_clear(loader->rows);
+    return ok;
+}
+
+bool sp_loader_added(sp_loader *loader)
+{
+    const sp_builder *rows = loader->rows;
+    return (rows->batch.rows < SP_BATCH_ROWS &&
+            sp_builder_bytes(rows) <= rows->env->sizes.batch_bytes) ||
+           store_rows(loader);
+}
+
+bool sp_loader_end_piece(sp_loader *loader, size_t partition)
+{
+    piece ended = {.partition = partition};
+    if (!store_rows(loader))
+        return false;
+    sp_digest_number(&loader->print.digest, partition);
+    return sp_row_writer_finish(loader->writer, &ended.sequence) &&
+           sp_buffer_append(&loader->ctx->env, &loader->pieces, &ended, sizeof ended);
+}
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    (void)dry;
+    const content *it = ds->is.args;
+    sp_fingerprint_add(&ds->facts.print, &it->print);
+    ds->facts.bytes = it->bytes;
+    return true;
+}
+
+static bool plan(sp_step *step)
+{
+    step->stored = sp_stored_hold(step->ds->result);
+    return true;
+}
+
+static spill_ds *make_dataset(sp_loader *loader, const char *name, size_t partitions)
+{
+    static const sp_operator op = {.survey = survey, .plan = plan};
+    spill_ctx *ctx = loader->ctx;
+    const piece *pieces = loader->pieces.data;
+    sp_stored *stored =
+        sp_stored_open(&ctx->env, loader->store, loader->pieces.bytes / sizeof *pieces);
+    for (size_t i = 0; stored != NULL && i < stored->count; i++)
+        sp_stored_put(stored, i, pieces[i].partition, pieces[i].sequence);
+
+    content args = {loader->print, loader->bytes};
+    spill_ds *ds = sp_dataset_make(
+        ctx,
+        (sp_definition){
+            &op, name, loader->rows->batch.type, {NULL}, &args, .partitions = partitions},
+        sizeof args);
+    if (ds != ctx->inert)
+        ds->result = stored;
+    else
+        sp_stored_release(&ctx->env, stored);
+    return ds;
+}
+
+spill_ds *sp_loader_finish(sp_loader *loader, const char *name, size_t partitions)
+{
+    sp_env *env = &loader->ctx->env;
+    spill_ds *ds = sp_ok(env) && sp_writer_flush(loader->writer->blocks)
+                       ? make_dataset(loader, name, partitions)
+                       : loader->ctx->inert;
+    sp_builder_free(loader->rows);
+    sp_packer_free(&loader->packer);
+    sp_row_writer_free(loader->writer);
+    sp_store_release(env, loader->store);
+    sp_buffer_free(env, &loader->pieces);
+    return ds;
+}

@@ -1,0 +1,162 @@
+#include "ops/source/table_file.h"
+
+#include <stdio.h>
+
+#include "formats/files/extension.h"
+#include "formats/files/source.h"
+#include "formats/read/table.h"
+#include "ops/source/files.h"
+#include "engine/run/job.h"
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    spill_ctx *ctx = ds->ctx;
+    const spill_table_options *options = sp_files_args(ds);
+    if (!sp_files_survey_text(ds, dry, sizeof(sp_table_files)))
+        return false;
+    sp_table_files *table = ds->learnt;
+    table->has_several_readers = ctx->workers > 1;
+    if (options->format <= SPILL_FORMAT_TSV)
+        ds->facts.partitions = table->splits.input_count;
+    const uint64_t settings[] = {options->format,          (unsigned char)options->separator,
+                                 options->quotes,          options->no_header,
+                                 options->no_title,        options->skip,
+                                 options->allows_long_rows};
+    sp_digest_add(&ds->facts.print.digest, settings, sizeof settings);
+    return sp_table_files_survey(&ctx->env, &ctx->arena, table, options);
+}
+
+/* As in the prelude for Spark, each file of CSV is one partition. */
+static size_t partition_of(const sp_step *step, size_t piece)
+{
+    const sp_splits *splits = step->ds->learnt;
+    sp_split split = sp_splits_find(splits, piece);
+    return ((const spill_table_options *)sp_files_args(step->ds))->format <= SPILL_FORMAT_TSV
+               ? (size_t)(split.input - splits->inputs)
+               : split.partition;
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    return sp_table_files_stream(env, step->ds->learnt);
+}
+
+/* Once for each dataset. */
+static void mention(spill_ctx *ctx, sp_oddity *oddity, const char *what)
+{
+    const sp_input *input = oddity->input;
+    oddity->input = NULL;
+    if (input != NULL && sp_ok(&ctx->env))
+        sp_notice(ctx, "%s, line %llu: %s", sp_input_name(input),
+                  sp_source_line_number(&ctx->env, input, oddity->offset), what);
+}
+
+static void release(sp_step *step)
+{
+    sp_table_files *table = step->ds->learnt;
+    sp_files_release_step(step);
+    mention(step->ds->ctx, &table->long_row,
+            "this row, and maybe others, has more fields than the header; a value with the "
+            "separator in it needs quotes");
+    mention(step->ds->ctx, &table->separators_only,
+            "this row, and any other with nothing but separators, is passed over as blank");
+}
+
+static const sp_operator table_operator = {.survey = survey,
+                                           .release_dataset = sp_files_release,
+                                           .prepare = sp_files_prepare,
+                                           .partition_of = partition_of,
+                                           .open = open_stream,
+                                           .release = release,
+                                           .describe = sp_files_describe};
+
+spill_ds *spill_table_files_sized(spill_ctx *ctx, const char *const *paths, size_t count,
+                                  const spill_table_options *options, size_t options_bytes)
+{
+    static const char *const names[] = {"csv", "tsv", "json_lines", "json", "lines"};
+    sp_env *env = &ctx->env;
+    spill_table_options *copy = sp_ok(env) ? sp_arena_alloc(env, &ctx->arena, sizeof *copy) : NULL;
+    if (copy == NULL || !sp_copy_options(env, copy, sizeof *copy, options, options_bytes))
+        return ctx->inert;
+    if ((size_t)copy->format >= SP_LENGTH(names) || copy->quotes > SPILL_QUOTES_NEVER)
+        return sp_dataset_refuse(ctx, "table_files: there is no such format, or kind of quotes");
+    if ((unsigned char)copy->separator > 0x7F ||
+        (copy->separator != 0 && strchr("\"\r\n", copy->separator) != NULL))
+        return sp_dataset_refuse(ctx, "%s: the separator must be ASCII, and no quote or line end",
+                                 names[copy->format]);
+    copy->no_title |= copy->skip > 0;
+    return sp_files_text_source(
+        ctx, (sp_definition){&table_operator, names[copy->format], &sp_type_row, .args = copy},
+        paths, count, (sp_path_rules){0}, copy->encoding);
+}
+
+const sp_layout *sp_find_layout(const spill_ctx *ctx, int64_t id)
+{
+    for (const spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
+        const sp_layout *layout = ds->is.op == &table_operator && ds->learnt != NULL
+                                      ? sp_table_files_layout(ds->learnt, id)
+                                      : NULL;
+        if (layout != NULL)
+            return layout;
+    }
+    return NULL;
+}
+
+spill_header spill_header_of(spill_ds *table)
+{
+    spill_header none = {.separator = ','};
+    if (!sp_dataset_usable(table))
+        return none;
+    if (table->is.op != &table_operator) {
+        sp_dataset_refuse(table->ctx, "header_of: the dataset must come from spill_table_files");
+        return none;
+    }
+    sp_job job = {0};
+    bool ok = sp_job_plan(&job, table, SP_READ, false);
+    sp_job_end(&job, table->ctx);
+    const sp_layout *layout = ok ? sp_table_files_first_layout(table->learnt) : NULL;
+    return layout != NULL ? layout->header : none;
+}
+
+size_t spill_header_find(const spill_header *header, const char *name)
+{
+    return sp_header_find(header, spill_cstr(name).as.bytes) + 1;
+}
+
+/* The source's, if the Rows plainly come from one; that also serves when there are none. */
+static spill_header header_of_rows(spill_ds *rows)
+{
+    spill_ds *source = rows;
+    while (source->is.inputs[0] != NULL && source->is.inputs[1] == NULL)
+        source = source->is.inputs[0];
+    if (source->is.op == &table_operator)
+        return spill_header_of(source);
+    spill_cursor *cursor = spill_scan(spill_take(rows, 1));
+    const spill_row *first = spill_next(cursor);
+    const sp_layout *layout =
+        first != NULL ? sp_find_layout(rows->ctx, spill_get_i64(first, 1)) : NULL;
+    spill_cursor_stop(cursor);
+    return layout != NULL ? layout->header : (spill_header){0};
+}
+
+void sp_write_rows(spill_ds *rows, const char *path)
+{
+    spill_ctx *ctx = rows->ctx;
+    spill_format format = sp_format_by_name(path);
+    spill_header own = format != SPILL_FORMAT_LINES ? header_of_rows(rows) : (spill_header){0};
+    if (format <= SPILL_FORMAT_TSV && own.format != SPILL_FORMAT_CSV) {
+        sp_dataset_refuse(
+            ctx, "rows of JSON have no columns to write to %s; map them to a case class", path);
+        return;
+    }
+    spill_header under = sp_header_for(own, format, own.separator == '\t');
+    spill_write_options options = {.format = SPILL_WRITE_TEXT};
+    char *text = own.names != NULL && under.format == SPILL_FORMAT_CSV
+                     ? sp_arena_bytes(&ctx->env, &ctx->arena, sp_header_bytes_max(&own))
+                     : NULL;
+    if (text != NULL)
+        options.header =
+            (spill_str){text, (size_t)(sp_header_put(text, &own, under.separator) - text)};
+    spill_column whole = {.part = SPILL_PART_TEXT, .under = own.width > 0 ? &under : NULL};
+    spill_write_with(spill_columns(rows, "String", &whole, 1), path, &options);
+}

@@ -1,0 +1,244 @@
+/* ops/wide/aggregate.c: one record for each key: distinct, the counts and the reductions. */
+#include <math.h>
+
+#include "ops/wide/exchange.h"
+#include "shuffle/hash/sketch.h"
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    const sp_reduction *reduction = ds->is.args;
+    const sp_type *value = reduction->keying.value;
+    sp_fingerprint *print = &ds->facts.print;
+    if (reduction->combiners != NULL)
+        sp_digest_add(&print->digest, reduction->combiners, value->width * sizeof(spill_combiner));
+    sp_digest_number(&print->digest, reduction->combiner.precision);
+    /* The order of combining varies, and a callback may well choose among equals by it. */
+    if ((value->has_double ||
+         (reduction->combiner.kind == SP_COMBINE_MERGE && reduction->combiners == NULL)) &&
+        print->agreement == SP_SAME_ROWS)
+        print->agreement = SP_SAME_PIECES;
+    if (reduction->keying.key->width == 0)
+        ds->facts.bytes = 0;
+    return reduction->function == NULL || sp_function_identify(ds, reduction->function, dry);
+}
+
+static bool plan(sp_step *step)
+{
+    sp_exchange *exchange = (sp_exchange *)step->state;
+    if (!sp_exchange_recall(step, 0, step->ds->is.args, true, (sp_cut){0}))
+        return false;
+    exchange->keyed = sp_runs_hold(step->ds->runs[0]);
+    if (exchange->keyed != NULL) {
+        step->note = "its shuffle is kept from an earlier action";
+        return true;
+    }
+    step->input_needs[0] = SP_READ;
+    step->stages[0] = "combine and shuffle";
+    return true;
+}
+
+static bool prepare(sp_step *step)
+{
+    sp_exchange *exchange = (sp_exchange *)step->state;
+    spill_ds *ds = step->ds;
+    if (exchange->keyed == NULL) {
+        if (!sp_exchange_fill(step, 0, ds->is.args, true, (sp_cut){0}, ds->facts.bytes,
+                              &exchange->keyed))
+            return false;
+        ds->runs[0] = sp_runs_hold(exchange->keyed);
+    }
+    step->weight = 1;
+    return sp_exchange_lay_out(step, exchange, &step->pieces);
+}
+
+static size_t partition_of(const sp_step *step, size_t piece)
+{
+    return sp_exchange_partition((const sp_exchange *)step->state, piece);
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    return sp_exchange_open(step, env, (const sp_exchange *)step->state, step->ds->is.args);
+}
+
+static void release(sp_step *step)
+{
+    sp_exchange_release(sp_step_env(step), (sp_exchange *)step->state);
+}
+
+static spill_ds *aggregate(spill_ds *input, const char *name, const sp_type *type,
+                           sp_reduction reduction)
+{
+    static const sp_operator op = {.shuffles = true,
+                                   .takes_partitions = true,
+                                   .state_bytes = sizeof(sp_exchange),
+                                   .survey = survey,
+                                   .plan = plan,
+                                   .prepare = prepare,
+                                   .partition_of = partition_of,
+                                   .open = open_stream,
+                                   .release = release};
+    return sp_dataset_make(input->ctx,
+                           (sp_definition){&op, name, type, {input}, .args = &reduction},
+                           sizeof reduction);
+}
+
+spill_ds *spill_distinct(spill_ds *ds)
+{
+    if (!sp_dataset_usable(ds))
+        return ds->ctx->inert;
+    return aggregate(ds, "distinct", ds->is.type,
+                     (sp_reduction){.keying = {ds->is.type, &sp_type_unit}});
+}
+
+static spill_ds *count_keys(spill_ds *ds, const char *name, const sp_type *key)
+{
+    return aggregate(ds, name, sp_pair_type(ds->ctx, key, &sp_type_long),
+                     (sp_reduction){{key, &sp_type_unit}, .combiner = {.kind = SP_COMBINE_COUNT}});
+}
+
+spill_ds *spill_count_by_value(spill_ds *ds)
+{
+    return sp_dataset_usable(ds) ? count_keys(ds, "count_by_value", ds->is.type) : ds->ctx->inert;
+}
+
+spill_ds *spill_count_by_key(spill_ds *pairs)
+{
+    const char *name = "count_by_key";
+    return sp_dataset_has_pairs(pairs, name) ? count_keys(pairs, name, pairs->is.type->parts[0])
+                                             : pairs->ctx->inert;
+}
+
+static sp_keying by_key(const spill_ds *pairs)
+{
+    return (sp_keying){pairs->is.type->parts[0], pairs->is.type->parts[1]};
+}
+
+/* With no key at all, every record is a value of the same one. */
+static sp_keying all_together(const spill_ds *ds)
+{
+    return (sp_keying){&sp_type_unit, ds->is.type};
+}
+
+spill_ds *sp_reduce_with(spill_ds *input, const sp_function *function)
+{
+    bool keyed = function->kind == SPILL_FN_REDUCE_BY_KEY;
+    if (keyed && !sp_dataset_has_pairs(input, function->name))
+        return input->ctx->inert;
+    return aggregate(input, function->name, input->is.type,
+                     (sp_reduction){keyed ? by_key(input) : all_together(input),
+                                    {.kind = SP_COMBINE_MERGE},
+                                    function,
+                                    NULL});
+}
+
+spill_ds *spill_earliest_by_key(spill_ds *pairs)
+{
+    const char *name = "earliest_by_key";
+    if (!sp_dataset_has_pairs(pairs, name))
+        return pairs->ctx->inert;
+    const sp_type *value = by_key(pairs).value;
+    if (value->width == 0 || value->fields[0]->kind != SP_LONG)
+        return sp_dataset_refuse(pairs->ctx, "%s: %s does not start with a Long", name,
+                                 value->text);
+    return aggregate(pairs, name, pairs->is.type,
+                     (sp_reduction){by_key(pairs), .combiner = {.kind = SP_COMBINE_MERGE}});
+}
+
+/* The fields take the combiners in turn, or with a stride of 0 all the same one. */
+static spill_ds *reduce_fields(spill_ds *ds, const char *name, sp_keying keying,
+                               const spill_combiner *given, size_t stride)
+{
+    spill_ctx *ctx = ds->ctx;
+    size_t width = keying.value->width;
+    spill_combiner *combiners = sp_arena_alloc(&ctx->env, &ctx->arena, width * sizeof *combiners);
+    sp_fold *folds = sp_arena_alloc(&ctx->env, &ctx->arena, width * sizeof *folds);
+    if (!sp_ok(&ctx->env))
+        return ctx->inert;
+
+    bool all_numbers = true;
+    bool sums = false;
+    for (size_t i = 0; i < width; i++) {
+        sp_kind kind = keying.value->fields[i]->kind;
+        combiners[i] = given[i * stride];
+        if (combiners[i] < SPILL_SUM || combiners[i] > SPILL_MIN_OR_NAN)
+            return sp_dataset_refuse(ctx, "%s: there is no combiner %d", name, (int)combiners[i]);
+        if (combiners[i] == SPILL_MIN_OR_NAN && kind != SP_DOUBLE)
+            combiners[i] = SPILL_MIN;
+        folds[i] = (sp_fold)((kind == SP_DOUBLE ? SP_SUM_DOUBLE : SP_SUM_LONG) +
+                             (combiners[i] - SPILL_SUM));
+        all_numbers &= kind == SP_LONG || kind == SP_DOUBLE;
+        sums |= combiners[i] == SPILL_SUM;
+    }
+    if (sums && !all_numbers)
+        return sp_dataset_refuse(ctx, "%s: a sum needs a value of numbers only, not %s", name,
+                                 keying.value->text);
+    sp_combiner combiner = {all_numbers ? SP_COMBINE_FIELDS : SP_COMBINE_MERGE, width,
+                            .folds = folds};
+    return aggregate(ds, name, ds->is.type, (sp_reduction){keying, combiner, NULL, combiners});
+}
+
+spill_ds *spill_reduce_by_key(spill_ds *pairs, spill_combiner combiner)
+{
+    const char *name = "reduce_by_key";
+    return sp_dataset_has_pairs(pairs, name)
+               ? reduce_fields(pairs, name, by_key(pairs), &combiner, 0)
+               : pairs->ctx->inert;
+}
+
+spill_ds *spill_reduce_by_key_fields(spill_ds *pairs, const spill_combiner *combiners, size_t count)
+{
+    const char *name = "reduce_by_key";
+    if (!sp_dataset_has_pairs(pairs, name))
+        return pairs->ctx->inert;
+    const sp_type *value = by_key(pairs).value;
+    if (count != value->width)
+        return sp_dataset_refuse(pairs->ctx, "%s: %s has %zu fields, but was given %zu combiners",
+                                 name, value->text, value->width, count);
+    return reduce_fields(pairs, name, by_key(pairs), combiners, 1);
+}
+
+const spill_row *spill_reduce(spill_ds *ds, spill_combiner combiner)
+{
+    return spill_first(
+        sp_dataset_usable(ds) ? reduce_fields(ds, "reduce", all_together(ds), &combiner, 0) : ds);
+}
+
+static spill_ds *count_distinct(spill_ds *ds, const char *name, sp_keying keying,
+                                double relative_error)
+{
+    if (!(relative_error > 0))
+        return sp_dataset_refuse(ds->ctx, "%s: the relative error must be above 0, not %g", name,
+                                 relative_error);
+    /* The error of HyperLogLog is 1.04 / sqrt(registers). Past the largest sketch, count exactly.
+     */
+    double precision = fmax(ceil(2 * log2(1.04 / relative_error)), SP_SKETCH_PRECISION_MIN);
+    if (precision > SP_SKETCH_PRECISION_MAX)
+        return count_keys(spill_distinct(ds), name, keying.key);
+    sp_combiner combiner = {.kind = SP_COMBINE_SKETCH, .precision = (unsigned)precision};
+    return aggregate(ds, name, sp_pair_type(ds->ctx, keying.key, &sp_type_long),
+                     (sp_reduction){keying, .combiner = combiner});
+}
+
+spill_ds *spill_count_approx_distinct_by_key(spill_ds *pairs, double relative_error)
+{
+    const char *name = "count_approx_distinct_by_key";
+    return sp_dataset_has_pairs(pairs, name)
+               ? count_distinct(pairs, name, by_key(pairs), relative_error)
+               : pairs->ctx->inert;
+}
+
+spill_status spill_count_approx_distinct(spill_ds *ds, double relative_error, uint64_t *count)
+{
+    *count = 0;
+    if (!sp_dataset_usable(ds))
+        return spill_check(ds->ctx, NULL);
+    spill_ds *counted =
+        count_distinct(ds, "count_approx_distinct", all_together(ds), relative_error);
+    spill_cursor *cursor = spill_scan(counted);
+    const spill_row *row = spill_next(cursor);
+    *count = row != NULL ? (uint64_t)spill_get_i64(row, 0) : 0;
+    spill_cursor_stop(cursor);
+    spill_unpersist(counted);
+    return spill_check(ds->ctx, NULL);
+}

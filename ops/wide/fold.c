@@ -1,0 +1,212 @@
+/* ops/wide/fold.c: folds that need not be associative, for C callbacks.
+ *
+ * The values are first gathered into a list, in order, for each key and partition. So a fold never
+ * spills a total, and never starts again from its zero.
+ */
+#include "ops/callback/call.h"
+#include "ops/callback/values.h"
+
+typedef struct recipe {
+    sp_kernel kernel;
+    spill_ctx *ctx;
+    const sp_type *total;
+    const sp_type *output; /* the input's fields before its list, and then the total */
+    spill_str zero;        /* packed */
+    spill_row_fn *start;   /* makes a total of the first value, in place of the zero */
+    const sp_function *add;
+} recipe;
+
+typedef struct folder {
+    const recipe *recipe;
+    spill_call call;
+    sp_builder *total;
+    spill_row total_row;
+    spill_row in;
+    sp_batch batch;
+    size_t next;
+    size_t first;
+    sp_builder *out;
+} folder;
+
+static void close_folder(void *state)
+{
+    folder *self = state;
+    sp_row_release(&self->in);
+    sp_row_release(&self->total_row);
+    sp_builder_free(self->total);
+    sp_builder_free(self->out);
+    sp_call_release(&self->call);
+    sp_free(self->call.env, self);
+}
+
+static void *open_folder(const sp_kernel *kernel, sp_env *env)
+{
+    const recipe *it = (const recipe *)kernel;
+    folder *self = sp_alloc(env, sizeof *self);
+    if (self == NULL)
+        return NULL;
+    *self = (folder){it, .total_row = {.env = env}, .in = {.batch = &self->batch, .env = env}};
+    if (sp_call_open(&self->call, env, it->ctx, it->add, it->total) &&
+        (self->total = sp_builder_open(env, it->total)) != NULL &&
+        (self->out = sp_builder_open(env, it->output)) != NULL)
+        return self;
+    close_folder(self);
+    return NULL;
+}
+
+static void start(void *state, const sp_batch *in, bool lists_escape)
+{
+    (void)lists_escape;
+    folder *self = state;
+    self->batch = *in;
+    self->next = 0;
+}
+
+static bool fold_list(folder *self, spill_cursor *values)
+{
+    const recipe *it = self->recipe;
+    spill_call *call = &self->call;
+    bool begun = it->start == NULL;
+    if (begun && !sp_unpack(self->total, 0, NULL, &it->zero, 1, NULL))
+        return false;
+    for (const spill_row *value; (value = spill_next(values)) != NULL; begun = true) {
+        sp_builder *next = call->out.rows;
+        sp_builder_clear(next);
+        self->total_row.batch = &self->total->batch;
+        if (begun)
+            it->add->reduce(call, &self->total_row, value);
+        else
+            it->start(call, value);
+        if (!sp_keep_going(call->env) || !sp_call_emitted_one(call, 0))
+            return sp_call_blame(call, NULL, 0);
+        call->out.rows = self->total;
+        self->total = next;
+    }
+    return sp_ok(call->env);
+}
+
+static const sp_batch *next(void *state)
+{
+    folder *self = state;
+    sp_builder *out = self->out;
+    size_t keys = self->batch.type->width - 1;
+    sp_builder_clear(out);
+    for (self->first = self->next;
+         self->next < self->batch.rows && sp_builder_bytes(out) < out->env->sizes.batch_bytes;
+         out->batch.rows++) {
+        self->in.index = self->next++;
+        bool ok = fold_list(self, spill_get_list(&self->in, keys)) && sp_builder_reserve(out, 1);
+        for (size_t i = 0; ok && i < out->batch.type->width; i++)
+            ok = i < keys ? sp_builder_copy_cell(out, i, &self->batch.columns[i], self->in.index)
+                          : sp_builder_copy_cell(out, i, &self->total->batch.columns[i - keys], 0);
+        if (!ok)
+            return NULL;
+    }
+    return out->batch.rows > 0 ? &out->batch : NULL;
+}
+
+static size_t source(void *state, size_t row)
+{
+    return ((folder *)state)->first + row;
+}
+
+static spill_str pack_zero(spill_ctx *ctx, const sp_type *type, spill_values zero)
+{
+    sp_env *env = &ctx->env;
+    sp_builder *row = sp_builder_open(env, type);
+    sp_packer packer = {.env = env};
+    if (zero.count != type->width)
+        sp_fail(env, SPILL_ERR_USAGE, "the zero has %zu fields, but %s has %zu", zero.count,
+                type->text, type->width);
+    const spill_str *packed =
+        sp_ok(env) && sp_put_records(row, zero.ptr, 1) ? sp_pack(&packer, &row->batch) : NULL;
+    spill_str copy = {sp_empty, 0};
+    if (packed != NULL)
+        copy = (spill_str){sp_arena_copy(env, &ctx->arena, packed->ptr, packed->len), packed->len};
+    sp_packer_free(&packer);
+    sp_builder_free(row);
+    return copy;
+}
+
+/* As records of type, with one field moved to another place, or past the end. */
+static spill_ds *rearranged(spill_ds *ds, const sp_type *type, size_t moved, size_t to)
+{
+    spill_ctx *ctx = ds->ctx;
+    size_t *fields =
+        type == NULL ? NULL : sp_arena_alloc(&ctx->env, &ctx->arena, type->width * sizeof *fields);
+    if (fields == NULL || !sp_dataset_usable(ds))
+        return ctx->inert;
+    for (size_t i = 0, from = 0; i < type->width; i++) {
+        from += i != to && from == moved;
+        fields[i] = i == to ? moved : from++;
+    }
+    return spill_select(ds, type->text, fields, type->width);
+}
+
+/* Replaces the list that ends each record by its total. key is NULL if there is only the list. */
+static spill_ds *fold_lists(spill_ds *lists, const sp_type *key, const spill_fold *how,
+                            spill_reduce_fn *add, const spill_fn_options *options)
+{
+    static const sp_kernel_methods methods = {open_folder, close_folder, start, next, source};
+    spill_ctx *ctx = lists->ctx;
+    sp_env *env = &ctx->env;
+    if (!sp_dataset_usable(lists) || add == NULL)
+        return sp_dataset_refuse(ctx, "aggregate: a callback is missing");
+    recipe it = {{&methods, .name = "aggregate"},
+                 ctx,
+                 sp_type_parse(env, &ctx->arena, how->type),
+                 .start = how->start};
+    it.add =
+        sp_function_make(ctx, (sp_function){SPILL_FN_REDUCE, "aggregate", .reduce = add}, options);
+    it.output = key != NULL ? sp_pair_type(ctx, key, it.total) : it.total;
+    if (sp_ok(env) && it.start == NULL)
+        it.zero = pack_zero(ctx, it.total, how->zero);
+    if (!sp_ok(env))
+        return ctx->inert;
+    it.kernel.print = it.add->print;
+    sp_digest_add(&it.kernel.print.digest, it.zero.ptr, it.zero.len);
+    if (it.start != NULL &&
+        !sp_function_add_code(ctx, &it.kernel.print, (void (*)(void))it.start, options->version))
+        return ctx->inert;
+    if (it.add->files->count > 0)
+        sp_fingerprint_doubt(&it.kernel.print, "a fold reads files");
+    const recipe *kept = sp_arena_copy(env, &ctx->arena, &it, sizeof it);
+    return kept != NULL ? sp_transform(lists, &kept->kernel, it.output->text) : ctx->inert;
+}
+
+spill_ds *spill_aggregate_by_key_sized(spill_ds *pairs, spill_fold fold,
+                                       const spill_fn_options *options, size_t options_bytes)
+{
+    spill_ctx *ctx = pairs->ctx;
+    spill_fn_options copy;
+    if (!sp_dataset_has_pairs(pairs, "aggregate_by_key") ||
+        !sp_copy_options(&ctx->env, &copy, sizeof copy, options, options_bytes))
+        return ctx->inert;
+    const sp_type *key = pairs->is.type->parts[0];
+    const sp_type *local_key = sp_pair_type(ctx, key, &sp_type_long);
+    spill_ds *local = rearranged(spill_zip_with_partition(pairs),
+                                 sp_pair_type(ctx, local_key, pairs->is.type->parts[1]),
+                                 pairs->is.type->width, key->width);
+    spill_ds *totals = fold_lists(spill_group_by_key(local), local_key, &fold, fold.add, &copy);
+    if (!sp_dataset_usable(totals))
+        return ctx->inert;
+    totals =
+        rearranged(totals, sp_pair_type(ctx, key, totals->is.type->parts[1]), key->width, SIZE_MAX);
+    return spill_reduce_by_key_with(totals, fold.merge, &copy);
+}
+
+const spill_row *spill_aggregate_sized(spill_ds *ds, spill_fold fold,
+                                       const spill_fn_options *options, size_t options_bytes)
+{
+    spill_ctx *ctx = ds->ctx;
+    spill_fn_options copy;
+    if (!sp_copy_options(&ctx->env, &copy, sizeof copy, options, options_bytes) ||
+        fold.start != NULL)
+        return spill_first(
+            sp_dataset_refuse(ctx, "aggregate needs a zero, as a partition may be empty"));
+    spill_ds *totals = fold_lists(spill_glom(ds), NULL, &fold, fold.add, &copy);
+    /* So that there is a list of totals even if ds has no partitions. */
+    totals = spill_union(totals, spill_parallelize(ctx, fold.type, (spill_values){0}, 1));
+    return spill_first(
+        fold_lists(spill_glom(spill_coalesce(totals, 1)), NULL, &fold, fold.merge, &copy));
+}

@@ -1,0 +1,342 @@
+/* ops/wide/group.c: sorting by hash and key brings each key's values together, in the input's order.
+ *
+ * A piece is a range of hashes, as in shuffle/hash/runs.h. Its stream gathers the merged items into
+ * lists, span by span, and a list that outgrows its part of the memory goes on as a stored one.
+ */
+#include "ops/wide/sorting.h"
+#include "partition/rows.h"
+#include "shuffle/sort/bundle.h"
+
+typedef struct grouping {
+    sp_sorting sorting;
+    sp_cut cut;
+} grouping;
+
+/* The values from one input. */
+typedef struct side {
+    sp_builder *cells;     /* those of a span, unpacked */
+    size_t waiting;        /* in packed */
+    size_t list_bytes;     /* of the last group */
+    sp_row_writer *writer; /* set while that is being stored */
+    spill_str packed[SP_BATCH_ROWS];
+} side;
+
+typedef struct group_stream {
+    sp_stream stream;
+    const sp_step *step;
+    sp_store *lists; /* while the batch has a stored one */
+    sp_cut cut;
+    size_t piece;
+    sp_follower *follower;
+    sp_unbundler unbundler;
+    const sp_merged *merged;
+    size_t at; /* the piece's items in merged, from here */
+    size_t end;
+    bool ended; /* there are no more after those */
+
+    sp_builder *out;
+    size_t out_bytes;
+    size_t key_width;
+    sp_builder *key_cells;
+    size_t keys_waiting;
+    spill_str keys[SP_BATCH_ROWS];
+    size_t side_count;
+    side sides[];
+} group_stream;
+
+static size_t piece_of(sp_cut cut, spill_str key)
+{
+    return sp_cut_run(cut, __builtin_bswap64(sp_load64(key.ptr)));
+}
+
+static bool seek(sp_stream *stream, size_t piece)
+{
+    group_stream *self = (group_stream *)stream;
+    self->piece = piece;
+    self->at = self->end = 0;
+    self->ended = false;
+    self->unbundler.from = NULL;
+    return sp_follower_start(self->follower, piece);
+}
+
+/* The first of the merged items that is in this piece or a later one; or their count. */
+static size_t boundary(const group_stream *self, size_t piece)
+{
+    const sp_merged *merged = self->merged;
+    if (piece_of(self->cut, merged->keys[merged->count - 1]) < piece)
+        return merged->count;
+    size_t at = 0;
+    while (piece_of(self->cut, merged->keys[at]) < piece)
+        at++;
+    return at;
+}
+
+/* False at the end of the piece and on error. */
+static bool has_items(group_stream *self)
+{
+    while (self->at == self->end) {
+        if (self->ended || (self->merged = sp_unbundle(&self->unbundler, self->follower)) == NULL)
+            return false;
+        self->at = boundary(self, self->piece);
+        self->end = boundary(self, self->piece + 1);
+        self->ended = self->end < self->merged->count;
+        sp_count(self->stream.env, SP_ROWS_IN, self->end - self->at);
+    }
+    return true;
+}
+
+static bool unpack_into(sp_builder *to, sp_builder *cells, const spill_str *packed, size_t *count)
+{
+    size_t rows = *count;
+    *count = 0;
+    return sp_unpack(cells, 0, NULL, packed, rows, NULL) &&
+           sp_builder_copy(to, &cells->batch, 0, rows);
+}
+
+static sp_list *last_list(const group_stream *self, size_t number)
+{
+    const sp_batch *out = &self->out->batch;
+    return &out->columns[self->key_width + number].lists[out->rows + self->keys_waiting - 1];
+}
+
+/* Copies what is waiting out of the merged items. */
+static bool copy_span(group_stream *self)
+{
+    if (!unpack_into(self->out, self->key_cells, self->keys, &self->keys_waiting))
+        return false;
+    for (size_t i = 0; i < self->side_count; i++) {
+        side *it = &self->sides[i];
+        if (it->writer == NULL) {
+            if (!unpack_into(self->out->items[self->key_width + i], it->cells, it->packed,
+                             &it->waiting))
+                return false;
+        } else {
+            if (!sp_unpack(it->cells, 0, NULL, it->packed, it->waiting, NULL) ||
+                !sp_row_writer_add(it->writer, &it->cells->batch, 0, it->waiting))
+                return false;
+            it->waiting = 0;
+        }
+    }
+    return true;
+}
+
+static bool start_storing(group_stream *self, size_t number)
+{
+    side *it = &self->sides[number];
+    const sp_batch *items = &self->out->items[self->key_width + number]->batch;
+    sp_env *env = self->stream.env;
+    if (self->lists == NULL)
+        self->lists = sp_step_list_store(self->step, env);
+    if (self->lists == NULL || !copy_span(self) ||
+        (it->writer = sp_row_writer_open(env, self->lists, items->type)) == NULL)
+        return false;
+    self->out_bytes = SIZE_MAX / 2; /* so this group ends the batch */
+    sp_list list = *last_list(self, number);
+    return sp_row_writer_add(it->writer, items, list.first, list.count);
+}
+
+static bool end_storing(group_stream *self)
+{
+    for (size_t i = 0; i < self->side_count; i++) {
+        side *it = &self->sides[i];
+        sp_stored_list list = {.store = self->lists};
+        if (it->writer != NULL && !(sp_row_writer_seal(it->writer, &list.items) &&
+                                    sp_builder_stored_list(self->out, self->key_width + i,
+                                                           self->out->batch.rows - 1, &list)))
+            return false;
+        sp_row_writer_free(it->writer);
+        it->writer = NULL;
+    }
+    return true;
+}
+
+static void start_group(group_stream *self, spill_str key)
+{
+    self->keys[self->keys_waiting++] =
+        (spill_str){key.ptr + SP_SORTER_HASH_BYTES, key.len - SP_SORTER_HASH_BYTES};
+    self->out_bytes += key.len + self->out->row_bytes;
+    for (size_t i = 0; i < self->side_count; i++) {
+        side *it = &self->sides[i];
+        size_t first = self->out->items[self->key_width + i]->batch.rows + it->waiting;
+        *last_list(self, i) = (sp_list){.first = (uint32_t)first};
+        it->list_bytes = 0;
+    }
+}
+
+/* Takes the next items, as far as they have one key and one side. */
+static bool take_values(group_stream *self)
+{
+    const sp_merged *merged = self->merged;
+    size_t first = self->at;
+    size_t number = merged->tags[first] >> SP_TAG_SIDE_SHIFT;
+    side *it = &self->sides[number];
+    size_t bytes = merged->values[first].len;
+    size_t end = first + 1;
+    for (; end < self->end && !merged->new_keys[end] &&
+           merged->tags[end] >> SP_TAG_SIDE_SHIFT == number;
+         end++)
+        bytes += merged->values[end].len;
+    bytes += (end - first) * it->cells->row_bytes;
+
+    it->list_bytes += bytes;
+    self->out_bytes += bytes;
+    if (SP_RARELY(it->list_bytes > self->stream.env->sizes.large_bytes / 4) && it->writer == NULL &&
+        !start_storing(self, number))
+        return false;
+    for (size_t i = first; i < end; i++)
+        it->packed[it->waiting + i - first] = merged->values[i];
+    it->waiting += end - first;
+    last_list(self, number)->count += (uint32_t)(end - first);
+    self->at = end;
+    return true;
+}
+
+static const sp_batch *next(sp_stream *stream)
+{
+    group_stream *self = (group_stream *)stream;
+    const sp_sizes *sizes = &stream->env->sizes;
+    sp_builder *out = self->out;
+    sp_builder_clear(out);
+    sp_store_release(stream->env, self->lists);
+    self->lists = NULL;
+    self->out_bytes = 0;
+    if (!sp_builder_reserve(out, sizes->batch_rows))
+        return NULL;
+    for (bool full = false; !full && has_items(self);) {
+        while (self->at < self->end) {
+            if (self->merged->new_keys[self->at]) {
+                full = out->batch.rows + self->keys_waiting == sizes->batch_rows ||
+                       self->out_bytes >= sizes->batch_bytes;
+                if (full)
+                    break;
+                start_group(self, self->merged->keys[self->at]);
+            }
+            if (!take_values(self))
+                return NULL;
+        }
+        if (!copy_span(self))
+            return NULL;
+    }
+    return sp_ok(stream->env) && out->batch.rows > 0 && end_storing(self) ? &out->batch : NULL;
+}
+
+static void release(sp_stream *stream)
+{
+    group_stream *self = (group_stream *)stream;
+    sp_follower_free(self->follower);
+    sp_builder_free(self->out);
+    sp_builder_free(self->key_cells);
+    for (size_t i = 0; i < self->side_count; i++) {
+        sp_builder_free(self->sides[i].cells);
+        sp_row_writer_free(self->sides[i].writer);
+    }
+    sp_store_release(stream->env, self->lists);
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    static const sp_stream_methods methods = {.seek = seek, .next = next, .release = release};
+    const spill_ds *ds = step->ds;
+    const grouping *it = (const grouping *)step->state;
+    const sp_ranking *rankings = ds->is.args;
+    size_t sides = ds->is.inputs[1] != NULL ? 2 : 1;
+    group_stream *self = sp_stream_alloc(env, &methods, sizeof *self + sides * sizeof(side));
+    if (self == NULL)
+        return NULL;
+    self->step = step;
+    self->cut = it->cut;
+    self->follower = sp_follower_open(env, it->sorting.schedule);
+    self->out = sp_builder_open(env, ds->is.type);
+    self->key_width = rankings->keying.key->width;
+    self->key_cells = sp_builder_open(env, rankings->keying.key);
+    self->side_count = sides;
+    for (size_t i = 0; i < sides; i++)
+        self->sides[i].cells = sp_builder_open(env, rankings[i].keying.value);
+    return sp_stream_ready(&self->stream);
+}
+
+static bool passes(const void *cut, size_t piece, spill_str key, uint64_t rank)
+{
+    (void)rank;
+    return piece_of(*(const sp_cut *)cut, key) < piece;
+}
+
+static bool prepare(sp_step *step)
+{
+    sp_cut *cut = &((grouping *)step->state)->cut;
+    size_t partitions = step->ds->facts.partitions;
+    if (!sp_sorting_fill(step))
+        return false;
+    /* A cut has between half of the most runs and all of them. */
+    *cut = sp_cut_within(partitions, sp_sorting_pieces_wanted(step) * 3 / 2);
+    if (step->needs & SP_PLACED)
+        cut->shift = (unsigned)sp_min(cut->shift, SP_PARTITION_SHIFT);
+    return sp_sorting_schedule(step, (sp_stops){sp_cut_runs(*cut), passes, cut});
+}
+
+static size_t partition_of(const sp_step *step, size_t piece)
+{
+    return piece << ((const grouping *)step->state)->cut.shift >> SP_PARTITION_SHIFT;
+}
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    (void)dry;
+    sp_facts *facts = &ds->facts;
+    for (size_t i = 0; i < 2 && ds->is.inputs[i] != NULL; i++) {
+        if (ds->is.partitions == 0)
+            facts->partitions = sp_max(facts->partitions, ds->is.inputs[i]->facts.partitions);
+        /* A list may then be in another order. */
+        if (!ds->is.inputs[i]->ordered && facts->print.agreement == SP_SAME_ROWS)
+            facts->print.agreement = SP_SAME_PIECES;
+    }
+    sp_digest_number(&facts->print.digest, facts->partitions);
+    return true;
+}
+
+static spill_ds *group(const char *name, spill_ds *left, spill_ds *right)
+{
+    static const sp_operator op = {.shuffles = true,
+                                   .takes_partitions = true,
+                                   .state_bytes = sizeof(grouping),
+                                   .survey = survey,
+                                   .plan = sp_sorting_plan,
+                                   .prepare = prepare,
+                                   .partition_of = partition_of,
+                                   .open = open_stream,
+                                   .release = sp_sorting_release};
+    spill_ctx *ctx = left->ctx;
+    sp_env *env = &ctx->env;
+    sp_ranking rankings[2] = {0};
+    const sp_type *lists[2];
+    sp_definition definition = {&op, name, NULL, {left, right}, .args = rankings};
+    size_t sides = right != NULL ? 2 : 1;
+    for (size_t i = 0; i < sides; i++) {
+        const sp_type *const *parts = definition.inputs[i]->is.type->parts;
+        rankings[i] = (sp_ranking){.keying = {parts[0], parts[1]}, .most = UINT64_MAX};
+        if ((lists[i] = sp_type_make(env, &ctx->arena, SP_LIST, &parts[1], 1)) == NULL)
+            return ctx->inert;
+    }
+    definition.type = sp_pair_type(ctx, rankings->keying.key,
+                                   sp_type_make(env, &ctx->arena, SP_TUPLE, lists, sides));
+    return sp_dataset_make(ctx, definition, sizeof rankings);
+}
+
+spill_ds *spill_group_by_key(spill_ds *pairs)
+{
+    const char *name = "group_by_key";
+    return sp_dataset_has_pairs(pairs, name) ? group(name, pairs, NULL) : pairs->ctx->inert;
+}
+
+spill_ds *spill_cogroup(spill_ds *left, spill_ds *right)
+{
+    const char *name = "cogroup";
+    if (!sp_datasets_usable(left, right) || !sp_dataset_has_pairs(left, name) ||
+        !sp_dataset_has_pairs(right, name))
+        return left->ctx->inert;
+    const sp_type *keys[] = {left->is.type->parts[0], right->is.type->parts[0]};
+    if (!sp_type_equal(keys[0], keys[1]))
+        return sp_dataset_refuse(left->ctx, "%s: the types differ: %s and %s", name, keys[0]->text,
+                                 keys[1]->text);
+    return group(name, left, right);
+}

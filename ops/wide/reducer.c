@@ -1,0 +1,147 @@
+#include "ops/wide/reducer.h"
+
+typedef struct sp_merging {
+    sp_builder *sides[2];
+    spill_row rows[2];
+    spill_call call;
+    sp_builder *out; /* the call's, if there is a function */
+    void *kernel_state;
+    sp_packer packer;
+    sp_column both[]; /* for a kernel, the two sides' */
+} sp_merging;
+
+static const sp_kernel *kernel_of(const sp_reducer *reducer)
+{
+    const sp_function *function = reducer->reduction->function;
+    return function != NULL ? function->kernel : NULL;
+}
+
+static bool open_merging(sp_reducer *reducer)
+{
+    sp_env *env = reducer->env;
+    const sp_reduction *reduction = reducer->reduction;
+    const sp_type *type = reduction->keying.value;
+    sp_merging *it = reducer->merging =
+        sp_alloc(env, sizeof *it + 2 * type->width * sizeof(sp_column));
+    if (it == NULL)
+        return false;
+    it->packer.env = env;
+    for (size_t i = 0; i < 2; i++) {
+        if ((it->sides[i] = sp_builder_open(env, type)) == NULL)
+            return false;
+        it->rows[i] = (spill_row){.batch = &it->sides[i]->batch, .env = env};
+    }
+    if (reduction->function == NULL)
+        it->out = sp_builder_open(env, type);
+    else if (sp_call_open(&it->call, env, reducer->ctx, reduction->function, type))
+        it->out = it->call.out.rows;
+    const sp_kernel *kernel = kernel_of(reducer);
+    return it->out != NULL &&
+           (kernel == NULL || (it->kernel_state = kernel->methods->open(kernel, env)) != NULL);
+}
+
+void sp_reducer_trim(sp_reducer *reducer)
+{
+    sp_merging *it = reducer->merging;
+    if (it == NULL)
+        return;
+    for (size_t i = 0; i < 2; i++) {
+        sp_row_release(&it->rows[i]);
+        sp_builder_free(it->sides[i]);
+    }
+    if (reducer->reduction->function == NULL)
+        sp_builder_free(it->out);
+    if (it->kernel_state != NULL)
+        kernel_of(reducer)->methods->close(it->kernel_state);
+    sp_call_release(&it->call);
+    sp_packer_free(&it->packer);
+    sp_free(reducer->env, it);
+    reducer->merging = NULL;
+}
+
+static bool call_kernel(sp_merging *it, const sp_kernel_methods *kernel, size_t count)
+{
+    size_t width = it->out->batch.type->width;
+    for (size_t i = 0; i < 2; i++)
+        memcpy(it->both + i * width, it->sides[i]->batch.columns, width * sizeof(sp_column));
+    kernel->start(it->kernel_state, &(sp_batch){.rows = count, .columns = it->both}, true);
+    for (const sp_batch *out; (out = kernel->next(it->kernel_state)) != NULL &&
+                              sp_builder_copy(it->out, out, 0, out->rows);) {
+    }
+    return sp_ok(it->call.env);
+}
+
+static bool call_function(sp_merging *it, size_t count)
+{
+    spill_call *call = &it->call;
+    if (call->function->kernel != NULL)
+        return call_kernel(it, call->function->kernel->methods, count);
+    for (size_t i = 0; i < count; i++) {
+        it->rows[0].index = it->rows[1].index = i;
+        call->function->reduce(call, &it->rows[0], &it->rows[1]);
+        if (!sp_ok(call->env) || !sp_call_emitted_one(call, i))
+            return sp_call_blame(call, NULL, 0);
+    }
+    return sp_function_verify(call->env, call->function);
+}
+
+/* Minima and maxima of fields that are not all numbers. */
+static bool pick_fields(sp_merging *it, const spill_combiner *combiners, size_t count)
+{
+    const sp_batch *a = &it->sides[0]->batch;
+    const sp_batch *b = &it->sides[1]->batch;
+    if (!sp_builder_reserve(it->out, count))
+        return false;
+    for (size_t row = 0; row < count; row++, it->out->batch.rows++) {
+        for (size_t field = 0; field < a->type->width; field++) {
+            bool a_is_less = sp_compare_field(a, row, b, row, field) < 0;
+            const sp_batch *best = a_is_less == (combiners[field] != SPILL_MAX) ? a : b;
+            const sp_batch *greater = a_is_less ? b : a;
+            if (combiners[field] == SPILL_MIN_OR_NAN && a->type->fields[field]->kind == SP_DOUBLE &&
+                __builtin_isnan(greater->columns[field].doubles[row]))
+                best = greater;
+            if (!sp_builder_copy_cell(it->out, field, &best->columns[field], row))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Packed values start with their Long, so nothing need be unpacked. */
+static bool pick_earliest(sp_packer *packer, const spill_str *a, const spill_str *b, size_t count,
+                          const spill_str **merged)
+{
+    if (!sp_buffer_reserve(packer->env, &packer->views, count * sizeof(spill_str)))
+        return false;
+    spill_str *picked = packer->views.data;
+    for (size_t i = 0; i < count; i++)
+        picked[i] = (int64_t)sp_load64(b[i].ptr) < (int64_t)sp_load64(a[i].ptr) ? b[i] : a[i];
+    *merged = picked;
+    return true;
+}
+
+static bool merge(void *arg, const spill_str *earlier, const spill_str *later, size_t count,
+                  const spill_str **merged)
+{
+    sp_reducer *reducer = arg;
+    if (reducer->merging == NULL && !open_merging(reducer))
+        return false;
+    sp_merging *it = reducer->merging;
+    const sp_reduction *reduction = reducer->reduction;
+    if (reduction->function == NULL && reduction->combiners == NULL)
+        return pick_earliest(&it->packer, earlier, later, count, merged);
+    sp_builder_clear(it->out);
+    return sp_unpack(it->sides[0], 0, NULL, earlier, count, NULL) &&
+           sp_unpack(it->sides[1], 0, NULL, later, count, NULL) &&
+           (reduction->function != NULL ? call_function(it, count)
+                                        : pick_fields(it, reduction->combiners, count)) &&
+           (*merged = sp_pack(&it->packer, &it->out->batch)) != NULL;
+}
+
+void sp_reducer_start(sp_reducer *reducer, sp_env *env, spill_ctx *ctx,
+                      const sp_reduction *reduction)
+{
+    *reducer = (sp_reducer){reduction->combiner, env, ctx, reduction, NULL};
+    reducer->combiner.merge = merge;
+    reducer->combiner.merge_arg = reducer;
+}

@@ -1,0 +1,129 @@
+/* ops/wide/sort.c: each piece is an even share of the ranks, merged from the sorted runs.
+ *
+ * If the step is placed, a piece starts and ends at the first new key from there.
+ */
+#include "formats/files/splits.h"
+#include "ops/wide/sorting.h"
+
+typedef struct sort_stream {
+    sp_stream stream;
+    const sp_step *step;
+    sp_follower *follower;
+    sp_sort_keyer *keyer;
+    uint64_t first_rank;
+    uint64_t end_rank;
+    bool begun;
+    bool ended;
+} sort_stream;
+
+static const sp_ordering *ordering_of(const spill_ds *ds)
+{
+    return &((const sp_ranking *)ds->is.args)->ordering;
+}
+
+static uint64_t start_of(const sp_step *step, size_t piece)
+{
+    return sp_share_start(((const sp_sorting *)step->state)->size.rows, piece, step->pieces);
+}
+
+static bool seek(sp_stream *stream, size_t piece)
+{
+    sort_stream *self = (sort_stream *)stream;
+    self->first_rank = start_of(self->step, piece);
+    self->end_rank = start_of(self->step, piece + 1);
+    self->begun = false;
+    self->ended = self->first_rank == self->end_rank;
+    return self->ended || sp_follower_start(self->follower, piece);
+}
+
+/* The first of these items at which a piece that is due at this rank can start; or their count. */
+static size_t boundary(const sort_stream *self, const sp_merged *merged, uint64_t rank)
+{
+    size_t at = sp_clamp(rank, merged->rank, merged->rank + merged->count) - merged->rank;
+    while ((self->step->needs & SP_PLACED) && at < merged->count && !merged->new_keys[at])
+        at++;
+    return at;
+}
+
+static const sp_batch *next(sp_stream *stream)
+{
+    sort_stream *self = (sort_stream *)stream;
+    sp_sort_keyer_clear(self->keyer);
+    const sp_merged *merged = self->ended ? NULL : sp_follower_next(self->follower);
+    if (merged == NULL)
+        return NULL;
+    size_t first = self->begun ? 0 : boundary(self, merged, self->first_rank);
+    size_t end = boundary(self, merged, self->end_rank);
+    self->begun = first < end;
+    self->ended = self->begun ? end < merged->count : merged->rank + first >= self->end_rank;
+    sp_count(stream->env, SP_ROWS_IN, end - first);
+    return sp_sort_keyer_join(self->keyer, merged->keys + first, merged->values + first,
+                              end - first);
+}
+
+static void release(sp_stream *stream)
+{
+    sort_stream *self = (sort_stream *)stream;
+    sp_follower_free(self->follower);
+    sp_sort_keyer_free(self->keyer);
+}
+
+static sp_stream *open_stream(sp_step *step, sp_env *env)
+{
+    static const sp_stream_methods methods = {.seek = seek, .next = next, .release = release};
+    sort_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
+    if (self == NULL)
+        return NULL;
+    self->step = step;
+    self->follower = sp_follower_open(env, ((const sp_sorting *)step->state)->schedule);
+    self->keyer = sp_sort_keyer_open(env, ordering_of(step->ds));
+    return sp_stream_ready(&self->stream);
+}
+
+/* A piece needs the item before its first too, to tell whether the key is new. */
+static bool passes(const void *step, size_t piece, spill_str key, uint64_t rank)
+{
+    (void)key;
+    return rank < start_of(step, piece);
+}
+
+static bool prepare(sp_step *step)
+{
+    if (!sp_sorting_fill(step))
+        return false;
+    size_t pieces = sp_sorting_pieces_wanted(step);
+    if (step->needs & SP_PLACED)
+        pieces = sp_round_up(pieces, step->ds->facts.partitions);
+    return sp_sorting_schedule(step, (sp_stops){pieces, passes, step});
+}
+
+static bool survey(spill_ds *ds, bool dry)
+{
+    (void)dry;
+    sp_ordering_identify(ds);
+    sp_agreement *agreement = &ds->facts.print.agreement;
+    if (*agreement != SP_SAME_ROWS)
+        *agreement = SP_SAME_WHOLE;
+    else if (!ds->is.inputs[0]->ordered && !sp_ordering_is_whole(ordering_of(ds)))
+        *agreement = SP_SAME_PIECES; /* ties may come in another order */
+    return true;
+}
+
+spill_ds *spill_sort(spill_ds *ds, const spill_order *by, size_t by_count)
+{
+    static const sp_operator op = {.orders = true,
+                                   .takes_partitions = true,
+                                   .state_bytes = sizeof(sp_sorting),
+                                   .survey = survey,
+                                   .plan = sp_sorting_plan,
+                                   .prepare = prepare,
+                                   .partition_of = sp_partition_of_equal_runs,
+                                   .open = open_stream,
+                                   .release = sp_sorting_release,
+                                   .describe = sp_ordering_describe};
+    sp_ranking ranking = {.most = UINT64_MAX};
+    if (!sp_ordering_make(ds, "sort", by, by_count, &ranking.ordering))
+        return ds->ctx->inert;
+    return sp_dataset_make(
+        ds->ctx, (sp_definition){&op, "sort", ds->is.type, {ds}, .args = &ranking}, sizeof ranking);
+}

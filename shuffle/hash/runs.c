@@ -1,0 +1,67 @@
+#include "shuffle/hash/runs.h"
+
+#include "base/hash.h"
+
+sp_cut sp_cut_within(size_t partitions, size_t runs_max)
+{
+    sp_cut cut = {.partitions = partitions};
+    while (sp_cut_runs(cut) > runs_max)
+        cut.shift++;
+    return cut;
+}
+
+sp_runs *sp_runs_open(sp_env *env, sp_scratch *scratch, sp_cut cut, size_t parts, bool with_values)
+{
+    sp_store *store = sp_store_temporary(env, scratch);
+    sp_runs *runs =
+        store == NULL
+            ? NULL
+            : sp_alloc(env, sizeof *runs + sp_cut_runs(cut) * parts * sizeof(sp_sequence));
+    if (runs == NULL) {
+        sp_store_release(env, store);
+        return NULL;
+    }
+    *runs = (sp_runs){
+        .holders = 1, .store = store, .cut = cut, .with_values = with_values, .parts = parts};
+    return runs;
+}
+
+sp_runs *sp_runs_hold(sp_runs *runs)
+{
+    if (runs != NULL)
+        runs->holders++;
+    return runs;
+}
+
+void sp_runs_release(sp_env *env, sp_runs *runs)
+{
+    if (runs != NULL && --runs->holders == 0) {
+        sp_store_release(env, runs->store);
+        sp_free(env, runs);
+    }
+}
+
+sp_sequence sp_runs_size(const sp_runs *runs, size_t first, size_t end)
+{
+    sp_sequence size = {0};
+    for (size_t i = first * runs->parts; i < end * runs->parts; i++) {
+        size.rows += runs->sequences[i].rows;
+        size.bytes += runs->sequences[i].bytes;
+    }
+    return size;
+}
+
+void sp_runs_start(const sp_runs *runs, size_t run, sp_record_reader *reader)
+{
+    sp_record_reader_start(reader, runs->store, &runs->sequences[run * runs->parts], runs->parts,
+                           runs->with_values);
+}
+
+bool sp_runs_next(sp_record_reader *reader, uint64_t seed, sp_records *records)
+{
+    if (!sp_record_reader_next(reader, records))
+        return false;
+    sp_hash_keys(reader->env, records->keys, records->count, seed, reader->arrays.hashes);
+    records->hashes = reader->arrays.hashes;
+    return true;
+}

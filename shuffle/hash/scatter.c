@@ -1,0 +1,151 @@
+#include "shuffle/hash/scatter.h"
+
+enum {
+    /* A tray becomes a block, and smaller blocks are slow to read back. Larger trays only push
+     * one another out of the cache. */
+    TRAY_BYTES_WANTED = 16 << 10,
+    TRAY_BYTES_MAX = 32 << 10,
+    TRAY_BYTES_MIN = 256,
+    DRAFT_BYTES = SP_INDEX_REFS * sizeof(sp_ref) + 256,
+    FAN_OUT_MIN = 16,
+    FAN_OUT_MAX = 2048,
+    PREFETCH_ROWS = 12,
+};
+
+typedef struct lane {
+    sp_tray tray;
+    uint64_t rows;
+} lane;
+
+struct sp_scatter {
+    sp_env *env;
+    sp_runs *runs;
+    size_t part;
+    size_t first;
+    size_t count;
+    sp_writer *writer;
+    size_t tray_bytes;
+    char *trays;
+    sp_draft *drafts;
+    uint32_t targets[SP_BATCH_ROWS + PREFETCH_ROWS];
+    lane lanes[];
+};
+
+size_t sp_scatter_fan_out(size_t memory_bytes)
+{
+    return sp_clamp(memory_bytes / (TRAY_BYTES_WANTED + DRAFT_BYTES), FAN_OUT_MIN, FAN_OUT_MAX);
+}
+
+sp_scatter *sp_scatter_open(sp_env *env, sp_runs *runs, size_t part, size_t first, size_t count,
+                            size_t memory_bytes)
+{
+    size_t each = memory_bytes / count;
+    size_t most = sp_min(TRAY_BYTES_MAX, env->shared->block_bytes);
+    size_t tray_bytes =
+        sp_clamp(each - sp_min(each, DRAFT_BYTES), TRAY_BYTES_MIN, most) / SP_PAD * SP_PAD;
+    sp_scatter *scatter = sp_alloc(env, sizeof *scatter + count * sizeof(lane));
+    if (scatter == NULL)
+        return NULL;
+    scatter->env = env;
+    scatter->runs = runs;
+    scatter->part = part;
+    scatter->first = first;
+    scatter->count = count;
+    scatter->tray_bytes = tray_bytes;
+    scatter->writer = sp_writer_open(env, runs->store);
+    scatter->drafts = sp_alloc(env, count * sizeof(sp_draft));
+    /* The padding also keeps the trays from sharing cache sets. */
+    scatter->trays = sp_alloc(env, count * (tray_bytes + SP_PAD));
+    if (!sp_ok(env)) {
+        sp_scatter_free(scatter);
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++) {
+        char *start = scatter->trays + i * (tray_bytes + SP_PAD);
+        scatter->lanes[i].tray = (sp_tray){start, start + tray_bytes};
+    }
+    return scatter;
+}
+
+SP_INLINE bool add(sp_scatter *scatter, const sp_records *records, bool with_values,
+                   bool short_keys)
+{
+    const spill_str *keys = records->keys;
+    const spill_str *values = records->values;
+    const uint32_t *targets = scatter->targets;
+    lane *lanes = scatter->lanes;
+    for (size_t i = 0, count = records->count; i < count; i++) {
+        const char *ahead = lanes[targets[i + PREFETCH_ROWS]].tray.next;
+        __builtin_prefetch(ahead, 1);
+        __builtin_prefetch(ahead + (short_keys ? SP_PAD / 2 : SP_PAD), 1);
+        lane *it = &lanes[targets[i]];
+        const spill_str *value = with_values ? &values[i] : NULL;
+        it->rows++;
+        if (!sp_tray_put(&it->tray, keys[i], value, short_keys) &&
+            !sp_tray_overflow(scatter->env, &it->tray, scatter->tray_bytes, scatter->writer,
+                              &scatter->drafts[it - lanes], keys[i], value))
+            return false;
+    }
+    return true;
+}
+
+bool sp_scatter_add(sp_scatter *scatter, const sp_records *records)
+{
+    sp_cut cut = scatter->runs->cut;
+    size_t first = scatter->first;
+    size_t lengths = 0;
+    for (size_t i = 0, count = records->count; i < count; i++) {
+        scatter->targets[i] = (uint32_t)(sp_cut_run(cut, records->hashes[i]) - first);
+        lengths |= records->keys[i].len;
+    }
+    if (lengths < 16)
+        return records->values != NULL ? add(scatter, records, true, true)
+                                       : add(scatter, records, false, true);
+    return records->values != NULL ? add(scatter, records, true, false)
+                                   : add(scatter, records, false, false);
+}
+
+bool sp_scatter_finish(sp_scatter *scatter)
+{
+    sp_runs *runs = scatter->runs;
+    for (size_t i = 0; i < scatter->count; i++) {
+        sp_draft *draft = &scatter->drafts[i];
+        draft->rows = scatter->lanes[i].rows;
+        scatter->lanes[i].rows = 0;
+        if (!sp_tray_flush(&scatter->lanes[i].tray, scatter->tray_bytes, scatter->writer, draft) ||
+            !sp_writer_finish(scatter->writer, draft,
+                              &runs->sequences[(scatter->first + i) * runs->parts + scatter->part]))
+            return false;
+    }
+    return sp_writer_flush(scatter->writer);
+}
+
+void sp_scatter_free(sp_scatter *scatter)
+{
+    if (scatter == NULL)
+        return;
+    sp_env *env = scatter->env;
+    sp_writer_free(scatter->writer);
+    for (size_t i = 0; scatter->drafts != NULL && i < scatter->count; i++)
+        sp_draft_free(env, &scatter->drafts[i]);
+    sp_free(env, scatter->drafts);
+    sp_free(env, scatter->trays);
+    sp_free(env, scatter);
+}
+
+bool sp_scatter_run(sp_record_reader *reader, const sp_runs *from, size_t run, sp_runs *to,
+                    size_t first, size_t count, size_t memory_bytes)
+{
+    if (sp_runs_size(from, run, run + 1).rows == 0)
+        return true;
+    sp_scatter *scatter = sp_scatter_open(reader->env, to, 0, first, count, memory_bytes);
+    if (scatter == NULL)
+        return false;
+    sp_runs_start(from, run, reader);
+    for (sp_records records;
+         sp_runs_next(reader, to->cut.seed, &records) && sp_scatter_add(scatter, &records);) {
+    }
+    bool ok = sp_ok(reader->env) && sp_scatter_finish(scatter);
+    sp_scatter_free(scatter);
+    return ok;
+}

@@ -1,0 +1,120 @@
+/* shuffle/hash/table.h: a hash table of byte keys, each with a state of fixed size.
+ *
+ * Entries lie one after another, each with its state and its key, so a hit touches two cache
+ * lines: a slot and an entry. A slot is 4 bytes: some bits of the hash, and the entry's place.
+ * Keys are always compared in full.
+ */
+#ifndef SPILL_SHUFFLE_HASH_TABLE_H
+#define SPILL_SHUFFLE_HASH_TABLE_H
+
+#include "base/hash.h"
+#include "partition/records.h"
+
+enum { SP_TABLE_UNIT = 8, SP_TABLE_MARKED_BYTES = 16 };
+
+/* Followed by the state and then the key, to a multiple of 8 bytes. */
+typedef struct sp_table_entry {
+    uint32_t key_bytes;
+    uint32_t hash;
+} sp_table_entry;
+
+typedef struct sp_table {
+    uint32_t *slots;
+    char *entries; /* the first is a dummy that no key matches, so 0 can be an empty slot */
+    uint32_t slot_mask;
+    uint32_t place_mask;
+    size_t state_bytes;
+
+    const char *first_state; /* borrowed and padded; a new entry gets a copy */
+    size_t count;
+    size_t used_bytes;
+    size_t capacity_bytes;
+    size_t slots_max;
+    size_t memory_bytes; /* what it was given */
+    atomic_uchar *marks; /* if it holds values, a bit for each SP_TABLE_MARKED_BYTES of entries */
+    bool holds_values;   /* see mates.h */
+    bool oversized;      /* it had to grow past what it was given */
+} sp_table;
+
+/* The memory that a table like this needs to be sure of holding rows keys of bytes in all. */
+size_t sp_table_bytes_for(const sp_table *table, sp_sequence keys);
+
+/* table starts as all zeroes but for state_bytes, a multiple of 8, and first_state. The first takes
+ * memory_bytes; the second is for those keys. Pages are touched only as they are needed. */
+SP_MUST_USE bool sp_table_open(sp_env *env, sp_table *table, size_t memory_bytes);
+SP_MUST_USE bool sp_table_open_for(sp_env *env, sp_table *table, sp_sequence keys);
+void sp_table_close(sp_env *env, sp_table *table);
+
+void sp_table_clear(sp_table *table, size_t expected_count);
+/* Clears, and gives back what it had to grow by. */
+SP_MUST_USE bool sp_table_empty(sp_env *env, sp_table *table, size_t expected_count);
+
+/* Whether there is room even if all of the records are new. */
+bool sp_table_fits(const sp_table *table, const sp_records *records);
+
+/* Makes that room, beyond the memory that the table was given. */
+SP_MUST_USE bool sp_table_stretch(sp_env *env, sp_table *table, const sp_records *records);
+
+/* Adds the keys that are new, which must fit, and sets each record's state. */
+void sp_table_add(sp_table *table, const sp_records *records, void **states);
+
+/* Sets each record's state, or NULL. */
+void sp_table_find(const sp_table *table, const sp_records *records, void **states);
+
+/* Lists up to most entries from *place, which starts as 0, and gives their number. */
+size_t sp_table_list(const sp_table *table, size_t *place, size_t most, spill_str *keys,
+                     void **states);
+
+SP_INLINE size_t sp_table_entry_bytes(size_t state_bytes, size_t key_bytes)
+{
+    return (sizeof(sp_table_entry) + state_bytes + key_bytes + SP_TABLE_UNIT - 1) &
+           ~(size_t)(SP_TABLE_UNIT - 1);
+}
+
+/* The slot that leads to the entry about to be added. */
+SP_INLINE uint32_t sp_table_next_slot(const sp_table *table, uint32_t hash)
+{
+    return (hash & ~table->place_mask) | (uint32_t)(table->used_bytes / SP_TABLE_UNIT);
+}
+
+/* For lookups across many tables: prefetch the slot, later the entry, and later still probe. */
+SP_INLINE void sp_table_prefetch_slot(const sp_table *table, uint64_t hash)
+{
+    __builtin_prefetch(&table->slots[hash & table->slot_mask]);
+}
+
+SP_INLINE void sp_table_prefetch_entry(const sp_table *table, uint64_t hash)
+{
+    __builtin_prefetch(table->entries +
+                       (size_t)(table->slots[hash & table->slot_mask] & table->place_mask) * 8);
+}
+
+SP_INLINE bool sp_table_entry_has(const sp_table *table, const sp_table_entry *entry, spill_str key)
+{
+    const char *held = (const char *)(entry + 1) + table->state_bytes;
+    if (key.len > SP_SHORT_KEY_BYTES)
+        return entry->key_bytes == key.len && memcmp(held, key.ptr, key.len) == 0;
+    return ((entry->key_bytes ^ key.len) |
+            (sp_short_key_word(held, key.len, 0) ^ sp_short_key_word(key.ptr, key.len, 0)) |
+            (sp_short_key_word(held, key.len, 1) ^ sp_short_key_word(key.ptr, key.len, 1))) == 0;
+}
+
+/* Gives the key's state; or NULL. *vacant is the key's slot, or the one where it belongs. */
+SP_INLINE void *sp_table_probe(const sp_table *table, spill_str key, uint32_t hash,
+                               uint32_t **vacant)
+{
+    for (uint32_t at = hash;; at++) {
+        *vacant = &table->slots[at & table->slot_mask];
+        uint32_t slot = **vacant;
+        if (slot == 0)
+            return NULL;
+        if ((slot ^ hash) > table->place_mask)
+            continue;
+        sp_table_entry *entry =
+            (sp_table_entry *)(table->entries + (size_t)(slot & table->place_mask) * 8);
+        if (sp_table_entry_has(table, entry, key))
+            return entry + 1;
+    }
+}
+
+#endif

@@ -1,0 +1,151 @@
+#include "shuffle/join/sieve.h"
+
+/* A key sets four bits of one word. At 10 bits a key some 2% of other keys are caught; at 3, a
+ * third. */
+enum { BITS_WANTED = 10, BITS_MIN = 3, AHEAD = 32 };
+
+struct sp_sieve {
+    sp_cut cut;
+    uint64_t *words; /* NULL if exact */
+    size_t words_per_run;
+    sp_table tables[];
+};
+
+static const sp_table *blank_table(bool joins)
+{
+    static const sp_table keys_only = {.first_state = sp_empty};
+    return joins ? &sp_mates_blank : &keys_only;
+}
+
+sp_sieve_kind sp_sieve_choose(const sp_runs *keys, bool joins, size_t *bytes)
+{
+    size_t runs = sp_cut_runs(keys->cut);
+    size_t exact_bytes = 0;
+    for (size_t run = 0; run < runs; run++)
+        exact_bytes += sizeof(sp_table) +
+                       sp_table_bytes_for(blank_table(joins), sp_runs_size(keys, run, run + 1));
+    if (exact_bytes <= *bytes) {
+        *bytes = exact_bytes;
+        return SP_SIEVE_EXACT;
+    }
+    uint64_t rows = sp_runs_size(keys, 0, runs).rows;
+    *bytes = sp_min(*bytes, sp_round_up(rows * BITS_WANTED / 8 + 1, runs * sizeof(uint64_t)));
+    return *bytes >= sp_max(rows * BITS_MIN / 8, runs * sizeof(uint64_t)) ? SP_SIEVE_BLOOM
+                                                                          : SP_SIEVE_NONE;
+}
+
+sp_sieve *sp_sieve_open(sp_env *env, sp_cut cut, bool joins, sp_sieve_kind kind, size_t bytes)
+{
+    size_t runs = sp_cut_runs(cut);
+    sp_sieve *sieve =
+        sp_alloc(env, sizeof *sieve + (kind == SP_SIEVE_EXACT ? runs * sizeof(sp_table) : 0));
+    if (sieve == NULL)
+        return NULL;
+    sieve->cut = cut;
+    sieve->words_per_run = bytes / sizeof(uint64_t) / runs;
+    for (size_t run = 0; kind == SP_SIEVE_EXACT && run < runs; run++)
+        sieve->tables[run] = *blank_table(joins);
+    if (kind == SP_SIEVE_BLOOM && (sieve->words = sp_alloc(env, bytes)) == NULL) {
+        sp_free(env, sieve);
+        return NULL;
+    }
+    return sieve;
+}
+
+void sp_sieve_free(sp_env *env, sp_sieve *sieve)
+{
+    if (sieve == NULL)
+        return;
+    for (size_t run = 0; sieve->words == NULL && run < sp_cut_runs(sieve->cut); run++)
+        sp_table_close(env, &sieve->tables[run]);
+    sp_free(env, sieve->words);
+    sp_free(env, sieve);
+}
+
+SP_INLINE uint64_t *word_of(const sp_sieve *sieve, uint64_t hash)
+{
+    size_t each = sieve->words_per_run;
+    return &sieve->words[sp_cut_run(sieve->cut, hash) * each + ((uint32_t)hash * each >> 32)];
+}
+
+/* From the hash bits that least affect the choice of word: the low ones of each half. */
+SP_INLINE uint64_t bits_of(uint64_t hash)
+{
+    return 1ULL << (hash & 63) | 1ULL << (hash >> 6 & 63) | 1ULL << (hash >> 32 & 63) |
+           1ULL << (hash >> 38 & 63);
+}
+
+bool sp_sieve_load(sp_sieve *sieve, const sp_runs *keys, size_t run, sp_record_reader *reader)
+{
+    sp_table *table = sieve->words == NULL ? &sieve->tables[run] : NULL;
+    if (table != NULL && !sp_table_open_for(reader->env, table, sp_runs_size(keys, run, run + 1)))
+        return false;
+    sp_runs_start(keys, run, reader);
+    for (sp_records records; sp_runs_next(reader, 0, &records);) {
+        void *unused[SP_BATCH_ROWS];
+        if (table != NULL && table->holds_values)
+            sp_mates_add(table, &records);
+        else if (table != NULL)
+            sp_table_add(table, &records, unused);
+        for (size_t i = 0; table == NULL && i < records.count; i++)
+            *word_of(sieve, records.hashes[i]) |= bits_of(records.hashes[i]);
+        sp_count(reader->env, SP_ROWS_IN, records.count);
+    }
+    return sp_ok(reader->env);
+}
+
+SP_INLINE const sp_table *table_of(const sp_sieve *sieve, uint64_t hash)
+{
+    return &sieve->tables[sp_cut_run(sieve->cut, hash)];
+}
+
+SP_INLINE void *find(const sp_sieve *sieve, const sp_records *records, size_t i)
+{
+    const uint64_t *hashes = records->hashes;
+    size_t far = sp_min(i + AHEAD, records->count - 1);
+    size_t near = sp_min(i + AHEAD / 2, far);
+    sp_table_prefetch_slot(table_of(sieve, hashes[far]), hashes[far]);
+    sp_table_prefetch_entry(table_of(sieve, hashes[near]), hashes[near]);
+    uint32_t *vacant;
+    return sp_table_probe(table_of(sieve, hashes[i]), records->keys[i], (uint32_t)hashes[i],
+                          &vacant);
+}
+
+SP_INLINE bool catches(const sp_sieve *sieve, bool exact, const sp_records *records, size_t i)
+{
+    if (exact)
+        return find(sieve, records, i) != NULL;
+    const uint64_t *hashes = records->hashes;
+    __builtin_prefetch(word_of(sieve, hashes[sp_min(i + AHEAD, records->count - 1)]));
+    return (~*word_of(sieve, hashes[i]) & bits_of(hashes[i])) == 0;
+}
+
+SP_INLINE size_t sift(const sp_sieve *sieve, bool exact, const sp_records *records,
+                      uint16_t *passed, uint16_t *caught)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < records->count; i++) {
+        passed[count] = caught[i - count] = (uint16_t)i;
+        count += !catches(sieve, exact, records, i);
+    }
+    return count;
+}
+
+size_t sp_sieve_sift(const sp_sieve *sieve, const sp_records *records, uint16_t *passed,
+                     uint16_t *caught)
+{
+    return sieve->words == NULL ? sift(sieve, true, records, passed, caught)
+                                : sift(sieve, false, records, passed, caught);
+}
+
+void sp_sieve_find(const sp_sieve *sieve, const sp_records *records, void **states)
+{
+    sp_records in = *records;
+    for (size_t i = 0; i < in.count; i++)
+        states[i] = find(sieve, &in, i);
+}
+
+const sp_table *sp_sieve_tables(const sp_sieve *sieve)
+{
+    return sieve->tables;
+}

@@ -1,0 +1,323 @@
+/* shuffle/sort/sort_key.c: works a column at a time, with a cursor for each row. */
+#include "shuffle/sort/sort_key.h"
+
+#include "partition/pack.h"
+
+#define SIGN (UINT64_C(1) << 63)
+
+struct sp_sort_keyer {
+    sp_env *env;
+    sp_ordering ordering; /* with each field once */
+    size_t key_width;     /* the fields that are read back from the key */
+    size_t *fields;       /* those, and then the value's */
+    sp_arena arena;
+
+    sp_packer packer;
+    sp_buffer keys;
+    sp_builder *key_cells;
+    sp_builder *value_cells;
+    sp_batch batch;
+    spill_str views[SP_BATCH_ROWS];
+};
+
+bool sp_ordering_is_whole(const sp_ordering *ordering)
+{
+    for (size_t field = 0; field < ordering->type->width; field++) {
+        /* Wide orderings mostly list the fields in turn, so the search starts there. */
+        size_t tried = 0;
+        while (tried < ordering->by_count &&
+               ordering->by[(field + tried) % ordering->by_count].field != field)
+            tried++;
+        if (tried == ordering->by_count || sp_type_has_items(ordering->type->fields[field]))
+            return false;
+    }
+    return true;
+}
+
+static bool divide_fields(sp_sort_keyer *keyer, const sp_ordering *given)
+{
+    enum { UNLISTED, COMPARED, IN_KEY };
+    sp_env *env = keyer->env;
+    sp_arena *arena = &keyer->arena;
+    size_t width = given->type->width;
+    char *roles = sp_arena_alloc(env, arena, width);
+    spill_order *by = sp_arena_alloc(env, arena, width * sizeof *by);
+    const sp_type **types = sp_arena_alloc(env, arena, width * sizeof(const sp_type *));
+    keyer->fields = sp_arena_alloc(env, arena, width * sizeof(size_t));
+    keyer->batch =
+        (sp_batch){given->type, 0, sp_arena_alloc(env, arena, width * sizeof(sp_column))};
+    if (!sp_ok(env))
+        return false;
+
+    size_t count = 0;
+    size_t placed = 0;
+    for (const spill_order *it = given->by; it != given->by + given->by_count; it++) {
+        if (roles[it->field] != UNLISTED)
+            continue;
+        bool in_key = placed == count && !sp_type_has_items(given->type->fields[it->field]);
+        roles[it->field] = in_key ? IN_KEY : COMPARED;
+        by[count++] = *it;
+        if (in_key)
+            keyer->fields[placed++] = it->field;
+    }
+    keyer->ordering = (sp_ordering){given->type, by, count, given->takes_stored_lists};
+    keyer->key_width = placed;
+    for (size_t field = 0; field < width; field++) {
+        if (roles[field] != IN_KEY)
+            keyer->fields[placed++] = field;
+    }
+    for (size_t i = 0; i < width; i++)
+        types[i] = given->type->fields[keyer->fields[i]];
+
+    const sp_type *key = sp_type_make(env, arena, SP_TUPLE, types, keyer->key_width);
+    const sp_type *value =
+        sp_type_make(env, arena, SP_TUPLE, types + keyer->key_width, width - keyer->key_width);
+    return sp_ok(env) && (keyer->key_cells = sp_builder_open(env, key)) != NULL &&
+           (keyer->value_cells = sp_builder_open(env, value)) != NULL;
+}
+
+sp_sort_keyer *sp_sort_keyer_open(sp_env *env, const sp_ordering *ordering)
+{
+    sp_sort_keyer *keyer = sp_alloc(env, sizeof *keyer);
+    if (keyer == NULL)
+        return NULL;
+    keyer->env = keyer->packer.env = env;
+    keyer->arena.planned = true;
+    if (divide_fields(keyer, ordering))
+        return keyer;
+    sp_sort_keyer_free(keyer);
+    return NULL;
+}
+
+void sp_sort_keyer_free(sp_sort_keyer *keyer)
+{
+    if (keyer == NULL)
+        return;
+    sp_builder_free(keyer->key_cells);
+    sp_builder_free(keyer->value_cells);
+    sp_packer_free(&keyer->packer);
+    sp_buffer_free(keyer->env, &keyer->keys);
+    sp_arena_free(keyer->env, &keyer->arena);
+    sp_free(keyer->env, keyer);
+}
+
+void sp_sort_keyer_clear(sp_sort_keyer *keyer)
+{
+    sp_buffer_clear(keyer->env, &keyer->keys);
+    sp_buffer_clear(keyer->env, &keyer->packer.bytes);
+    sp_builder_clear(keyer->key_cells);
+    sp_builder_clear(keyer->value_cells);
+}
+
+static bool is_bare(const sp_ordering *ordering, size_t nth)
+{
+    spill_order by = ordering->by[nth];
+    return nth + 1 == ordering->by_count && !by.descending &&
+           ordering->type->fields[by.field]->kind == SP_STRING;
+}
+
+static void invert(char *bytes, size_t count)
+{
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8)
+        memcpy(bytes + i, &(uint64_t){~sp_load64(bytes + i)}, 8);
+    for (; i < count; i++)
+        bytes[i] = (char)~bytes[i];
+}
+
+/* The put functions lengthen a key. While it has no memory yet, they only measure. */
+
+SP_INLINE void put_bytes(spill_str *key, const void *data, size_t bytes)
+{
+    if (key->ptr != NULL)
+        memcpy((char *)key->ptr + key->len, data, bytes);
+    key->len += bytes;
+}
+
+SP_INLINE void put_number(spill_str *key, int64_t number, uint64_t flip)
+{
+    put_bytes(key, &(uint64_t){__builtin_bswap64((uint64_t)number ^ SIGN ^ flip)}, 8);
+}
+
+static void put_string(spill_str *key, spill_str text)
+{
+    for (const char *zero; (zero = memchr(text.ptr, 0, text.len)) != NULL;) {
+        size_t bytes = (size_t)(zero - text.ptr) + 1;
+        put_bytes(key, text.ptr, bytes);
+        put_bytes(key, "\1", 1);
+        text = (spill_str){zero + 1, text.len - bytes};
+    }
+    put_bytes(key, text.ptr, text.len);
+    put_bytes(key, "\0", 2);
+}
+
+static void put_cell(sp_sort_keyer *keyer, spill_str *key, const sp_batch *batch, size_t field,
+                     size_t row)
+{
+    const sp_column *column = &batch->columns[field];
+    sp_kind kind = batch->type->fields[field]->kind;
+    if (kind == SP_LONG || kind == SP_DOUBLE) {
+        put_number(key, kind == SP_LONG ? column->longs[row] : sp_double_rank(column->doubles[row]),
+                   0);
+    } else if (kind == SP_BOOL) {
+        put_bytes(key, &column->bools[row], 1);
+    } else if (kind == SP_STRING) {
+        put_string(key, column->strings[row]);
+    } else {
+        sp_list list = column->lists[row];
+        uint64_t count = list.stored != NULL ? list.stored->items.rows : list.count;
+        if (list.stored != NULL && !keyer->ordering.takes_stored_lists)
+            sp_fail(keyer->env, SPILL_ERR_DATA,
+                    "a %s of %llu items is too large to sort by; allow more memory",
+                    batch->type->fields[field]->text, (unsigned long long)count);
+        if (kind == SP_LIST)
+            put_number(key, (int64_t)count, 0);
+        put_bytes(key, &(bool){kind == SP_LIST ? list.stored != NULL : count > 0}, 1);
+        for (size_t item = list.first; item < (size_t)list.first + list.count; item++) {
+            for (size_t i = 0; i < column->items->type->width; i++)
+                put_cell(keyer, key, column->items, i, item);
+        }
+    }
+}
+
+static void put_keys(sp_sort_keyer *keyer, const sp_batch *batch)
+{
+    spill_str *keys = keyer->views;
+    size_t rows = batch->rows;
+    for (size_t nth = 0; nth < keyer->ordering.by_count; nth++) {
+        spill_order by = keyer->ordering.by[nth];
+        const sp_column column = batch->columns[by.field];
+        sp_kind kind = batch->type->fields[by.field]->kind;
+        uint64_t flip = -(uint64_t)by.descending;
+        if (kind == SP_LONG) {
+            for (size_t i = 0; i < rows; i++)
+                put_number(&keys[i], column.longs[i], flip);
+        } else if (kind == SP_DOUBLE) {
+            for (size_t i = 0; i < rows; i++)
+                put_number(&keys[i], sp_double_rank(column.doubles[i]), flip);
+        } else if (is_bare(&keyer->ordering, nth)) {
+            for (size_t i = 0; i < rows; i++)
+                put_bytes(&keys[i], column.strings[i].ptr, column.strings[i].len);
+        } else {
+            for (size_t i = 0; i < rows; i++) {
+                size_t before = keys[i].len;
+                put_cell(keyer, &keys[i], batch, by.field, i);
+                if (by.descending && keys[i].ptr != NULL)
+                    invert((char *)keys[i].ptr + before, keys[i].len - before);
+            }
+        }
+    }
+}
+
+static const spill_str *make_keys(sp_sort_keyer *keyer, const sp_batch *batch)
+{
+    if (keyer->ordering.by_count == 1 && is_bare(&keyer->ordering, 0))
+        return batch->columns[keyer->ordering.by[0].field].strings;
+    spill_str *keys = keyer->views;
+    memset(keys, 0, batch->rows * sizeof *keys);
+    put_keys(keyer, batch);
+    size_t total = 0;
+    for (size_t i = 0; i < batch->rows; i++)
+        total += keys[i].len;
+    if (!sp_ok(keyer->env) || !sp_buffer_reserve(keyer->env, &keyer->keys, total))
+        return NULL;
+    const char *at = keyer->keys.data;
+    for (size_t i = 0; i < batch->rows; i++) {
+        size_t bytes = keys[i].len;
+        keys[i] = (spill_str){at, 0};
+        at += bytes;
+    }
+    put_keys(keyer, batch);
+    return keys;
+}
+
+bool sp_sort_keyer_split(sp_sort_keyer *keyer, const sp_batch *batch, sp_records *records)
+{
+    sp_batch values = {keyer->value_cells->batch.type, batch->rows, keyer->batch.columns};
+    for (size_t i = 0; i < values.type->width; i++)
+        values.columns[i] = batch->columns[keyer->fields[keyer->key_width + i]];
+    *records = (sp_records){batch->rows, .keys = make_keys(keyer, batch)};
+    return records->keys != NULL && (values.type->width == 0 ||
+                                     (records->values = sp_pack(&keyer->packer, &values)) != NULL);
+}
+
+/* The take functions shorten a key from its start. */
+
+SP_INLINE const char *take_bytes(spill_str *key, size_t bytes)
+{
+    *key = (spill_str){key->ptr + bytes, key->len - bytes};
+    return key->ptr - bytes;
+}
+
+static bool take_string(sp_builder *cells, spill_str *key, bool descending, spill_str *cell)
+{
+    char zero = descending ? (char)-1 : 0;
+    const char *end = memchr(key->ptr, zero, key->len);
+    bool escaped = end[1] != zero;
+    while (end[1] != zero)
+        end = memchr(end + 2, zero, (size_t)(key->ptr + key->len - end) - 2);
+    *cell = (spill_str){key->ptr, (size_t)(end - key->ptr)};
+    take_bytes(key, cell->len + 2);
+    if (!descending && !escaped)
+        return true;
+
+    if (!sp_builder_string(cells, cell, *cell))
+        return false;
+    char *text = (char *)cell->ptr;
+    if (descending)
+        invert(text, cell->len);
+    if (escaped) {
+        size_t kept = 0;
+        for (size_t i = 0; i < cell->len; i += text[i] == 0 ? 2 : 1)
+            text[kept++] = text[i];
+        cell->len = kept;
+    }
+    return true;
+}
+
+static bool take_column(sp_sort_keyer *keyer, size_t nth, size_t count)
+{
+    spill_str *keys = keyer->views;
+    const sp_column column = keyer->key_cells->batch.columns[nth];
+    sp_kind kind = keyer->key_cells->batch.type->fields[nth]->kind;
+    bool descending = keyer->ordering.by[nth].descending;
+    if (kind == SP_LONG || kind == SP_DOUBLE) {
+        uint64_t flip = SIGN ^ -(uint64_t)descending;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t bits = __builtin_bswap64(sp_load64(take_bytes(&keys[i], 8))) ^ flip;
+            bits ^= kind == SP_DOUBLE && bits >= SIGN ? ~SIGN : 0;
+            memcpy(&column.longs[i], &bits, sizeof bits);
+        }
+    } else if (kind == SP_BOOL) {
+        for (size_t i = 0; i < count; i++)
+            column.bools[i] = (*take_bytes(&keys[i], 1) & 1) != descending;
+    } else if (is_bare(&keyer->ordering, nth)) {
+        memcpy(column.strings, keys, count * sizeof *keys);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            if (!take_string(keyer->key_cells, &keys[i], descending, &column.strings[i]))
+                return false;
+        }
+    }
+    return true;
+}
+
+const sp_batch *sp_sort_keyer_join(sp_sort_keyer *keyer, const spill_str *keys,
+                                   const spill_str *values, size_t count)
+{
+    sp_builder_clear(keyer->key_cells);
+    if (!sp_builder_reserve(keyer->key_cells, sp_max(count, 1)) ||
+        !sp_unpack(keyer->value_cells, 0, NULL, values, count, NULL))
+        return NULL;
+    memcpy(keyer->views, keys, count * sizeof *keys);
+    size_t key_width = keyer->key_width;
+    for (size_t i = 0; i < keyer->batch.type->width; i++) {
+        if (i < key_width && !take_column(keyer, i, count))
+            return NULL;
+        keyer->batch.columns[keyer->fields[i]] =
+            i < key_width ? keyer->key_cells->batch.columns[i]
+                          : keyer->value_cells->batch.columns[i - key_width];
+    }
+    keyer->batch.rows = count;
+    return &keyer->batch;
+}

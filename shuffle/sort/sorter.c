@@ -1,0 +1,287 @@
+#include "shuffle/sort/sorter.h"
+
+#include "shuffle/sort/radix.h"
+
+enum {
+    BUFFER_BYTES_MAX = 64 << 20,
+    ENTRY_BYTES = 2 * sizeof(sp_sort_entry),
+    FAN_IN_MAX = 256,
+    FAN_IN_FORCED = 6,
+    RUNS_MAX = 2 * FAN_IN_MAX,
+    SURPLUS_MIN = 4096,
+    WRITTEN_AT_ONCE = 32,
+};
+
+struct sp_sorter {
+    sp_env *env;
+    sp_sorter_options options;
+    sp_run_writer *writer;
+    sp_buffer runs; /* neighbours only are merged, which keeps the sort stable */
+
+    char *items; /* their entries follow them, when it is time to sort */
+    size_t capacity_bytes;
+    size_t used_bytes;
+    size_t count;
+};
+
+sp_sorter *sp_sorter_open(sp_env *env, sp_sorter_options options)
+{
+    sp_run_writer *writer = sp_run_writer_open(env, options.store, options.tag_bytes);
+    sp_sorter *sorter = writer == NULL ? NULL : sp_alloc(env, sizeof *sorter);
+    if (sorter == NULL)
+        sp_run_writer_free(writer);
+    else
+        *sorter = (sp_sorter){env, options, .writer = writer};
+    return sorter;
+}
+
+static void drop_buffer(sp_sorter *sorter)
+{
+    sp_free(sorter->env, sorter->items);
+    sorter->items = NULL;
+    sorter->capacity_bytes = 0;
+}
+
+void sp_sorter_free(sp_sorter *sorter)
+{
+    if (sorter == NULL)
+        return;
+    drop_buffer(sorter);
+    sp_run_writer_free(sorter->writer);
+    sp_buffer_free(sorter->env, &sorter->runs);
+    sp_free(sorter->env, sorter);
+}
+
+static sp_sorted_runs runs_of(const sp_sorter *sorter)
+{
+    return (sp_sorted_runs){sorter->options.store, sorter->options.tag_bytes, sorter->runs.data,
+                            sorter->runs.bytes / sizeof(sp_sorted_run)};
+}
+
+static size_t fan_in_max(const sp_env *env)
+{
+    return env->shared->tuning.table_bytes != 0 ? FAN_IN_FORCED : FAN_IN_MAX;
+}
+
+/* What a merge may take, or what it would. */
+typedef struct load {
+    size_t runs;
+    size_t bytes;
+} load;
+
+static load with_run(const sp_sorter *sorter, load it, const sp_sorted_run *run)
+{
+    return (load){it.runs + 1,
+                  it.bytes + sp_schedule_run_bytes(sorter->env, sorter->options.store, run)};
+}
+
+static bool is_within(load it, load limit)
+{
+    return it.runs <= 2 || (it.runs <= limit.runs && it.bytes <= limit.bytes);
+}
+
+/* Starts with the smallest pair of neighbours, and adds no more than it takes to reach the goal. */
+static sp_sorted_runs choose_runs(const sp_sorter *sorter, load total, load goal)
+{
+    const sp_env *env = sorter->env;
+    sp_sorted_runs chosen = runs_of(sorter);
+    const sp_sorted_run *runs = chosen.runs;
+    size_t first = 0;
+    for (size_t i = 1; i + 1 < chosen.count; i++) {
+        if (runs[i].pages.bytes + runs[i + 1].pages.bytes <
+            runs[first].pages.bytes + runs[first + 1].pages.bytes)
+            first = i;
+    }
+    load limit = {fan_in_max(env), sorter->options.memory_bytes};
+    load taken = with_run(sorter, with_run(sorter, (load){0}, &runs[first]), &runs[first + 1]);
+    uint64_t taken_bytes = runs[first].pages.bytes + runs[first + 1].pages.bytes;
+    while (!is_within(
+        with_run(sorter, (load){total.runs - taken.runs, total.bytes - taken.bytes}, &runs[first]),
+        goal)) {
+        size_t end = first + taken.runs;
+        bool leftward = end == chosen.count ||
+                        (first > 0 && runs[first - 1].pages.bytes < runs[end].pages.bytes);
+        const sp_sorted_run *next = &runs[leftward ? first - 1 : end];
+        if (next->pages.bytes > 2 * taken_bytes || !is_within(with_run(sorter, taken, next), limit))
+            break;
+        taken = with_run(sorter, taken, next);
+        taken_bytes += next->pages.bytes;
+        first -= leftward;
+    }
+    chosen.runs += first;
+    chosen.count = taken.runs;
+    return chosen;
+}
+
+static bool write_merged(void *writer, const sp_merged *merged, size_t count)
+{
+    return sp_run_writer_add(writer, merged->keys, merged->values, count);
+}
+
+static bool merge_down_to(sp_sorter *sorter, load goal)
+{
+    drop_buffer(sorter);
+    while (sp_writer_flush(sorter->writer->blocks)) {
+        sp_sorted_runs all = runs_of(sorter);
+        load total = {0};
+        for (size_t i = 0; i < all.count; i++)
+            total = with_run(sorter, total, &all.runs[i]);
+        if (is_within(total, goal))
+            return true;
+        sp_sorted_runs some = choose_runs(sorter, total, goal);
+        if (!sp_merge_runs(sorter->env, some, sorter->options.most, write_merged, sorter->writer) ||
+            !sp_run_writer_finish(sorter->writer, some.runs))
+            return false;
+        sp_sorted_run *rest = some.runs + some.count;
+        memmove(some.runs + 1, rest, (size_t)(all.runs + all.count - rest) * sizeof *rest);
+        sorter->runs.bytes -= (some.count - 1) * sizeof *rest;
+    }
+    return false;
+}
+
+bool sp_sorter_add_runs(sp_sorter *sorter, const sp_sorted_run *runs, size_t count)
+{
+    return count == 0 || sp_buffer_append(sorter->env, &sorter->runs, runs, count * sizeof *runs);
+}
+
+bool sp_sorter_has_surplus(const sp_sorter *sorter)
+{
+    return sorter->count / 2 >= sorter->options.most &&
+           (sorter->count >= SURPLUS_MIN || sorter->used_bytes >= sorter->capacity_bytes / 8);
+}
+
+static const sp_sort_entry *sort_items(const sp_sorter *sorter)
+{
+    const char *items = sorter->items;
+    sp_sort_entry *entries =
+        (sp_sort_entry *)(sorter->items + sp_round_up(sorter->used_bytes, sizeof *entries));
+    const char *at = items;
+    for (size_t i = 0; i < sorter->count; i++) {
+        sp_item item = sp_item_at(at, sorter->options.tag_bytes);
+        entries[i] = (sp_sort_entry){sp_sort_word(item.key.ptr, item.key.len),
+                                     (uint32_t)(item.key.ptr - items), (uint32_t)item.key.len};
+        at = item.value.ptr + item.value.len;
+    }
+    sp_radix_sort(items, entries, entries + sorter->count, sorter->count);
+    return entries;
+}
+
+bool sp_sorter_cut(sp_sorter *sorter, sp_item *last)
+{
+    const sp_sort_entry *entries = sort_items(sorter);
+    size_t count = sp_min(sorter->count, sorter->options.most);
+    sorter->used_bytes = sorter->count = 0;
+    for (size_t first = 0; first < count; first += WRITTEN_AT_ONCE) {
+        spill_str keys[WRITTEN_AT_ONCE];
+        spill_str values[WRITTEN_AT_ONCE];
+        size_t some = sp_min(count - first, WRITTEN_AT_ONCE);
+        for (size_t i = 0; i < some; i++) {
+            const char *ahead =
+                sorter->items + entries[sp_min(first + i + WRITTEN_AT_ONCE, count - 1)].key_offset;
+            __builtin_prefetch(ahead - 2);
+            __builtin_prefetch(ahead - 2 + SP_PAD - 1);
+            *last = sp_item_of_key(sorter->items + entries[first + i].key_offset,
+                                   sorter->options.tag_bytes);
+            keys[i] = last->key;
+            values[i] = last->value;
+        }
+        if (!sp_run_writer_add(sorter->writer, keys, values, some))
+            return false;
+    }
+    sp_sorted_run run;
+    return sp_run_writer_finish(sorter->writer, &run) && sp_sorter_add_runs(sorter, &run, 1);
+}
+
+static bool cut_any(sp_sorter *sorter)
+{
+    sp_item last;
+    return sorter->count == 0 || sp_sorter_cut(sorter, &last);
+}
+
+static size_t usual_capacity(const sp_sorter *sorter)
+{
+    size_t forced_bytes = sorter->env->shared->tuning.table_bytes;
+    return sp_min(sorter->options.memory_bytes,
+                  forced_bytes != 0 ? forced_bytes : BUFFER_BYTES_MAX);
+}
+
+/* An item that is too large for the buffer gets one of its own. */
+static bool make_room(sp_sorter *sorter, size_t bytes)
+{
+    if (bytes > SP_SORT_KEY_BYTES_MAX)
+        return sp_fail(sorter->env, SPILL_ERR_DATA, "a record to sort is over the limit of 1 GiB");
+    if (!cut_any(sorter))
+        return false;
+    size_t capacity = sp_max(usual_capacity(sorter), bytes);
+    if (capacity == sorter->capacity_bytes)
+        return true;
+    drop_buffer(sorter);
+    if ((capacity == bytes && !sp_admit(sorter->env, bytes)) ||
+        (sorter->items = sp_alloc(sorter->env, capacity)) == NULL)
+        return false;
+    sorter->capacity_bytes = capacity;
+    return true;
+}
+
+bool sp_sorter_add(sp_sorter *sorter, const sp_records *records, uint32_t tag)
+{
+    if (runs_of(sorter).count >= RUNS_MAX &&
+        !(cut_any(sorter) && merge_down_to(sorter, (load){FAN_IN_MAX, SIZE_MAX})))
+        return false;
+    size_t hash_bytes = records->hashes != NULL ? SP_SORTER_HASH_BYTES : 0;
+    size_t tag_bytes = sorter->options.tag_bytes;
+    size_t extra_bytes =
+        SP_ITEM_HEAD_BYTES_MAX + hash_bytes + tag_bytes + sizeof(sp_sort_entry) + ENTRY_BYTES;
+    for (size_t i = 0; i < records->count; i++) {
+        spill_str key = records->keys[i];
+        spill_str value = sp_value_at(records->values, i);
+        size_t bytes = key.len + value.len + extra_bytes;
+        if (SP_RARELY(sorter->used_bytes + sorter->count * ENTRY_BYTES + bytes >
+                      sorter->capacity_bytes) &&
+            !make_room(sorter, bytes))
+            return false;
+        char *at =
+            sp_item_put_head(sorter->items + sorter->used_bytes, hash_bytes + key.len, value.len);
+        if (hash_bytes != 0)
+            memcpy(at, &(uint64_t){__builtin_bswap64(records->hashes[i])}, sizeof(uint64_t));
+        sp_copy_padded(at + hash_bytes, key.ptr, key.len);
+        at += hash_bytes + key.len;
+        if (tag_bytes != 0) {
+            memcpy(at, &tag, sizeof tag);
+            sp_copy_padded(at + sizeof tag, value.ptr, value.len);
+        }
+        sorter->used_bytes = (size_t)(at - sorter->items) + tag_bytes + value.len;
+        sorter->count++;
+    }
+    if (sorter->capacity_bytes <= usual_capacity(sorter))
+        return true;
+    bool ok = cut_any(sorter);
+    drop_buffer(sorter);
+    return ok;
+}
+
+bool sp_sorter_is_nearly_full(const sp_sorter *sorter)
+{
+    return sorter->used_bytes + sorter->count * ENTRY_BYTES >= usual_capacity(sorter) / 4 * 3;
+}
+
+size_t sp_sorter_slice_bytes(const sp_sorter *sorter)
+{
+    return sorter->writer->slice_bytes;
+}
+
+bool sp_sorter_take_runs(sp_sorter *sorter, sp_sorted_runs *runs)
+{
+    bool ok = cut_any(sorter);
+    *runs = runs_of(sorter);
+    sorter->runs.bytes = 0;
+    return ok;
+}
+
+bool sp_sorter_finish(sp_sorter *sorter, size_t merge_bytes, size_t sorters, sp_sorted_runs *runs)
+{
+    bool ok = cut_any(sorter) && merge_down_to(sorter, (load){fan_in_max(sorter->env) / sorters,
+                                                              merge_bytes / sorters});
+    *runs = runs_of(sorter);
+    return ok;
+}
