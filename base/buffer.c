@@ -16,7 +16,7 @@ bool sp_buffer_reserve(sp_env *env, sp_buffer *buffer, size_t total_bytes)
     /* Large buffers grow by remapping, which copies nothing, so their steps can be small. */
     size_t had = buffer->capacity_bytes;
     size_t capacity = sp_max(total_bytes, had + (had < env->sizes.large_bytes / 2 ? had : had / 8));
-    void *data = sp_admit(env, capacity) ? sp_grow(env, buffer->data, capacity) : NULL;
+    void *data = sp_admit_large(env, capacity) ? sp_grow(env, buffer->data, capacity) : NULL;
     if (data == NULL)
         return false;
     buffer->data = data;
@@ -68,7 +68,7 @@ bool sp_arena_extend(sp_env *env, sp_arena *arena, size_t bytes)
     size_t step =
         arena->chunks == NULL ? arena->total_bytes : sp_min(held / 2, env->sizes.large_bytes / 2);
     size_t capacity = sp_max(bytes + 1, sp_max(step, CHUNK_BYTES_MIN));
-    if (!sp_admit(env, arena->planned ? bytes : held + capacity))
+    if (!sp_admit_large(env, arena->planned ? bytes : held + capacity))
         return false;
     sp_chunk *chunk = sp_alloc(env, sizeof *chunk + capacity);
     if (chunk == NULL)

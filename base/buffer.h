@@ -17,7 +17,7 @@ SP_MUST_USE bool sp_buffer_append(sp_env *env, sp_buffer *buffer, const void *da
 /* Appends text, followed by a NUL that is not counted. */
 SP_PRINTF(3) bool sp_buffer_printf(sp_env *env, sp_buffer *buffer, const char *format, ...);
 void sp_buffer_free(sp_env *env, sp_buffer *buffer);
-/* Empties it, and frees it if it is large: see sp_admit. */
+/* Empties it, and frees it if it is large: see sp_admit_large. */
 void sp_buffer_clear(sp_env *env, sp_buffer *buffer);
 
 /* Many objects that never move and are freed together. */

@@ -10,6 +10,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 
+#include "base/attachment.h"
 #include "spill.h"
 
 #define SP_MUST_USE __attribute__((warn_unused_result))
@@ -86,8 +87,7 @@ typedef struct sp_shared {
     bool no_io_uring;
     sp_tuning tuning;
     unsigned workers;
-    struct sp_client *client; /* formats/remote/client.h makes it on first use */
-    struct sp_scratch *scratch;
+    sp_attachments attachments;
     size_t open_segments_max; /* for each worker */
     double start_seconds;
     uint64_t nonce; /* no other context has it */
@@ -121,15 +121,13 @@ typedef struct sp_env {
     sp_shared *shared;
     unsigned index; /* the worker's number; the context's own thread comes after the last */
     sp_sizes sizes;
-    struct sp_queue *queue;                /* storage/queue.h makes it on first use */
-    struct sp_open_segment *open_segments; /* likewise storage/segment.h */
-    struct sp_cutting *cut_at_hand;        /* the last Rows read: formats/rows/picker.h */
-    struct sp_buffer *tallies;             /* if set, gets what is added to accumulators too */
+    sp_attachments attachments;
+    struct sp_buffer *accumulator_deltas; /* if set, gets what is added to accumulators too */
     bool packed_pointer; /* a packed row refers to a stored list that only this run can read */
 
-    bool (*wait_turn)(struct sp_env *env); /* set on workers; see base/pool.h */
-    bool overdrawn;                        /* the running task took memory for a large record */
-    atomic_bool abandoned;                 /* an earlier task has failed */
+    bool (*wait_until_oldest)(struct sp_env *env); /* set on workers; see base/pool.h */
+    bool holds_large_record; /* the running task took memory for a large record */
+    atomic_bool abandoned;   /* an earlier task has failed */
     _Atomic uint64_t counters[SP_COUNTERS];
     spill_error error;
 } sp_env;

@@ -165,10 +165,10 @@ void sp_free(sp_env *env, void *memory)
     sp_release(env, charge);
 }
 
-bool sp_admit(sp_env *env, size_t bytes)
+bool sp_admit_large(sp_env *env, size_t bytes)
 {
-    if (bytes <= env->sizes.large_bytes || env->wait_turn == NULL)
+    if (bytes <= env->sizes.large_bytes || env->wait_until_oldest == NULL)
         return true;
-    env->overdrawn = true;
-    return env->wait_turn(env);
+    env->holds_large_record = true;
+    return env->wait_until_oldest(env);
 }

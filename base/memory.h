@@ -34,8 +34,9 @@ void sp_free(sp_env *env, void *memory);
  * large records only, so past sizes.large_bytes this waits for the task's turn.
  *
  * Such memory must go by the end of the piece. A stage then frees the worker's streams; whatever
- * lasts longer frees it when env->overdrawn is set, or with sp_buffer_clear or sp_arena_reset. */
-SP_MUST_USE bool sp_admit(sp_env *env, size_t bytes);
+ * lasts longer frees it when env->holds_large_record is set, or with sp_buffer_clear or
+ * sp_arena_reset. */
+SP_MUST_USE bool sp_admit_large(sp_env *env, size_t bytes);
 
 /* Copies at least len bytes, in steps of SP_PAD: both sides must be padded. */
 SP_INLINE void sp_copy_padded(char *to, const char *from, size_t len)

@@ -51,7 +51,7 @@ static bool has_turn(const worker *self)
     return true;
 }
 
-static bool wait_turn(sp_env *env)
+static bool wait_until_oldest(sp_env *env)
 {
     worker *self = (worker *)env;
     sp_pool *pool = self->pool;
@@ -92,7 +92,7 @@ static void run_tasks(worker *self)
         if (!ok)
             record_failure(self);
         self->task = IDLE;
-        self->env.overdrawn = false;
+        self->env.holds_large_record = false;
         atomic_store(&self->env.abandoned, false);
         pthread_cond_broadcast(&pool->turn);
     }
@@ -176,7 +176,7 @@ sp_pool *sp_pool_open(sp_env *env, unsigned workers, void (*tick)(void *), void 
         self->env.shared = env->shared;
         self->env.index = i;
         self->env.sizes = env->sizes;
-        self->env.wait_turn = wait_turn;
+        self->env.wait_until_oldest = wait_until_oldest;
         self->pool = pool;
         self->task = IDLE;
     }

@@ -4,8 +4,8 @@
  * earlier ones go on, so the error reported is the first in the data's order, whatever the timing.
  *
  * The oldest running task has the turn, and keeps it until it ends. A task waits for the turn
- * (env->wait_turn) to write in order, or to take memory for a large record. The oldest waits
- * for nobody, so there is no deadlock.
+ * (env->wait_until_oldest) to write in order, or to take memory for a large record. The oldest
+ * waits for nobody, so there is no deadlock.
  */
 #ifndef SPILL_BASE_POOL_H
 #define SPILL_BASE_POOL_H

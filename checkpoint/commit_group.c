@@ -10,21 +10,21 @@ static const double seconds_min = 0.25;
 static const double seconds_max = 10;
 static const double lots_per_job = 64;
 
-bool sp_lot_open(sp_lot *lot, sp_env *env, sp_journal *journal)
+bool sp_commit_group_open(sp_commit_group *lot, sp_env *env, sp_journal *journal)
 {
-    *lot =
-        (sp_lot){env, journal, sp_writer_open(env, journal->store), .start_seconds = sp_seconds()};
+    *lot = (sp_commit_group){env, journal, sp_writer_open(env, journal->store),
+                             .start_seconds = sp_seconds()};
     return lot->writer != NULL;
 }
 
-void sp_lot_close(sp_lot *lot)
+void sp_commit_group_close(sp_commit_group *lot)
 {
     if (lot->env == NULL)
         return;
     sp_writer_free(lot->writer);
     sp_buffer_free(lot->env, &lot->pieces);
-    sp_buffer_free(lot->env, &lot->tallies);
-    *lot = (sp_lot){0};
+    sp_buffer_free(lot->env, &lot->accumulator_deltas);
+    *lot = (sp_commit_group){0};
 }
 
 static bool append(sp_env *env, sp_buffer *buffer, uint64_t number)
@@ -32,12 +32,12 @@ static bool append(sp_env *env, sp_buffer *buffer, uint64_t number)
     return sp_buffer_append(env, buffer, &number, sizeof number);
 }
 
-bool sp_lot_add(sp_lot *lot, size_t piece)
+bool sp_commit_group_add(sp_commit_group *lot, size_t piece)
 {
     return append(lot->env, &lot->pieces, piece);
 }
 
-bool sp_lot_is_due(const sp_lot *lot, double times)
+bool sp_commit_group_is_due(const sp_commit_group *lot, double times)
 {
     const sp_shared *shared = lot->env->shared;
     double seconds = (lot->start_seconds - shared->start_seconds) / lots_per_job;
@@ -46,33 +46,34 @@ bool sp_lot_is_due(const sp_lot *lot, double times)
            sp_seconds() - lot->start_seconds >= times * seconds;
 }
 
-static bool write_chunk(sp_lot *lot, const void *data, size_t bytes, sp_sequence *sequence)
+static bool write_chunk(sp_commit_group *lot, const void *data, size_t bytes, sp_sequence *sequence)
 {
-    sp_draft draft = {0};
+    sp_sequence_builder draft = {0};
     bool ok = sp_writer_add(lot->writer, &draft, data, bytes, 0) &&
               sp_writer_finish(lot->writer, &draft, sequence);
-    sp_draft_free(lot->env, &draft);
+    sp_sequence_builder_free(lot->env, &draft);
     return ok;
 }
 
-static bool write_note(sp_lot *lot, sp_sequence *sequence)
+static bool write_note(sp_commit_group *lot, sp_sequence *sequence)
 {
     sp_env *env = lot->env;
     size_t more_bytes = lot->pieces.bytes - sizeof(uint64_t);
-    if (more_bytes == 0 && lot->tallies.bytes == 0)
+    if (more_bytes == 0 && lot->accumulator_deltas.bytes == 0)
         return true;
     sp_buffer note = {0};
     bool ok = append(env, &note, more_bytes / sizeof(uint64_t)) &&
               sp_buffer_append(env, &note, (uint64_t *)lot->pieces.data + 1, more_bytes);
-    const spill_value *tallies = lot->tallies.data;
-    for (size_t i = 0; ok && i < lot->tallies.bytes / sizeof *tallies; i++)
-        ok = append(env, &note, tallies[i].kind) && append(env, &note, (uint64_t)tallies[i].as.i64);
+    const spill_value *accumulator_deltas = lot->accumulator_deltas.data;
+    for (size_t i = 0; ok && i < lot->accumulator_deltas.bytes / sizeof *accumulator_deltas; i++)
+        ok = append(env, &note, accumulator_deltas[i].kind) &&
+             append(env, &note, (uint64_t)accumulator_deltas[i].as.i64);
     ok = ok && write_chunk(lot, note.data, note.bytes, sequence);
     sp_buffer_free(env, &note);
     return ok;
 }
 
-static bool seal(sp_lot *lot, size_t partition, sp_sequence sequence, bool lasts)
+static bool seal(sp_commit_group *lot, size_t partition, sp_sequence sequence, bool lasts)
 {
     sp_env *env = lot->env;
     sp_journal *journal = lot->journal;
@@ -89,17 +90,17 @@ static bool seal(sp_lot *lot, size_t partition, sp_sequence sequence, bool lasts
         !sp_writer_flush(lot->writer) ||
         !sp_journal_add(env, journal, &entry, pieces, lot->pieces.bytes / sizeof *pieces))
         return false;
-    lot->pieces.bytes = lot->tallies.bytes = 0;
+    lot->pieces.bytes = lot->accumulator_deltas.bytes = 0;
     lot->start_seconds = sp_seconds();
     return !env->shared->tuning.commit_each_piece || sp_journal_commit(env, journal);
 }
 
-bool sp_lot_seal(sp_lot *lot, size_t partition, sp_sequence sequence)
+bool sp_commit_group_seal(sp_commit_group *lot, size_t partition, sp_sequence sequence)
 {
     return seal(lot, partition, sequence, true);
 }
 
-bool sp_lot_seal_bytes(sp_lot *lot, const void *data, size_t bytes)
+bool sp_commit_group_seal_bytes(sp_commit_group *lot, const void *data, size_t bytes)
 {
     sp_sequence sequence;
     /* Runs do not copy stored lists, and those that point to one are no use to another process. */
@@ -107,7 +108,7 @@ bool sp_lot_seal_bytes(sp_lot *lot, const void *data, size_t bytes)
            seal(lot, 0, sequence, !lot->env->packed_pointer);
 }
 
-bool sp_lot_read(sp_env *env, sp_store *store, sp_sequence sequence, sp_buffer *bytes)
+bool sp_commit_group_read(sp_env *env, sp_store *store, sp_sequence sequence, sp_buffer *bytes)
 {
     bytes->bytes = 0;
     sp_reader *reader = sequence.bytes > 0 ? sp_reader_open(env) : NULL;
@@ -121,32 +122,33 @@ bool sp_lot_read(sp_env *env, sp_store *store, sp_sequence sequence, sp_buffer *
     return ok;
 }
 
-bool sp_lot_load(sp_lot *lot, const sp_entry *entry)
+bool sp_commit_group_load(sp_commit_group *lot, const sp_entry *entry)
 {
     sp_buffer note = {0};
-    lot->pieces.bytes = lot->tallies.bytes = 0;
-    bool ok = sp_lot_add(lot, entry->piece) &&
-              sp_lot_read(lot->env, lot->journal->store, entry->note, &note);
+    lot->pieces.bytes = lot->accumulator_deltas.bytes = 0;
+    bool ok = sp_commit_group_add(lot, entry->piece) &&
+              sp_commit_group_read(lot->env, lot->journal->store, entry->note, &note);
     const uint64_t *words = note.data;
     size_t count = note.bytes / sizeof *words;
     size_t at = 1;
     for (; ok && at < count && at <= words[0]; at++)
-        ok = sp_lot_add(lot, words[at]);
+        ok = sp_commit_group_add(lot, words[at]);
     for (size_t number = 0; ok && at + 1 < count; at += 2) {
         spill_value amount = {(spill_value_kind)words[at], {(int64_t)words[at + 1]}};
-        ok = sp_tallies_add(lot->env, &lot->tallies, number++, amount);
+        ok = sp_accumulator_deltas_add(lot->env, &lot->accumulator_deltas, number++, amount);
     }
     sp_buffer_free(lot->env, &note);
     return ok;
 }
 
-bool sp_tallies_add(sp_env *env, sp_buffer *tallies, size_t number, spill_value amount)
+bool sp_accumulator_deltas_add(sp_env *env, sp_buffer *accumulator_deltas, size_t number,
+                               spill_value amount)
 {
-    while (tallies->bytes <= number * sizeof amount) {
-        if (!sp_buffer_append(env, tallies, &(spill_value){0}, sizeof amount))
+    while (accumulator_deltas->bytes <= number * sizeof amount) {
+        if (!sp_buffer_append(env, accumulator_deltas, &(spill_value){0}, sizeof amount))
             return false;
     }
-    spill_value *total = (spill_value *)tallies->data + number;
+    spill_value *total = (spill_value *)accumulator_deltas->data + number;
     if (amount.kind == SPILL_VALUE_F64)
         *total = spill_f64(total->as.f64 + amount.as.f64);
     else if (amount.kind == SPILL_VALUE_I64)

@@ -13,31 +13,31 @@ const char *sp_engine_id(void)
 sp_fingerprint sp_fingerprint_start(const sp_env *env)
 {
     /* Not the build ID: linked statically, that would be the program's, and defeat .version. */
-    sp_fingerprint print = {0};
-    sp_digest_text(&print.digest, SP_SOURCE_ID);
-    sp_digest_number(&print.digest, env->shared->tuning.hash_bits);
-    sp_digest_number(&print.digest, env->shared->tuning.piece_bytes);
-    return print;
+    sp_fingerprint fingerprint = {0};
+    sp_digest_text(&fingerprint.digest, SP_SOURCE_ID);
+    sp_digest_number(&fingerprint.digest, env->shared->tuning.hash_bits);
+    sp_digest_number(&fingerprint.digest, env->shared->tuning.piece_bytes);
+    return fingerprint;
 }
 
-void sp_fingerprint_add(sp_fingerprint *print, const sp_fingerprint *part)
+void sp_fingerprint_add(sp_fingerprint *fingerprint, const sp_fingerprint *part)
 {
-    sp_digest_add(&print->digest, &part->digest, sizeof part->digest);
-    sp_fingerprint_doubt(print, part->unknown);
-    print->tallies |= part->tallies;
-    print->prints |= part->prints;
-    if (part->agreement > print->agreement)
-        print->agreement = part->agreement;
+    sp_digest_add(&fingerprint->digest, &part->digest, sizeof part->digest);
+    sp_fingerprint_set_unknown(fingerprint, part->unknown);
+    fingerprint->accumulates |= part->accumulates;
+    fingerprint->prints |= part->prints;
+    if (part->agreement > fingerprint->agreement)
+        fingerprint->agreement = part->agreement;
 }
 
-void sp_fingerprint_doubt(sp_fingerprint *print, const char *why)
+void sp_fingerprint_set_unknown(sp_fingerprint *fingerprint, const char *why)
 {
-    if (print->unknown == NULL)
-        print->unknown = why;
+    if (fingerprint->unknown == NULL)
+        fingerprint->unknown = why;
 }
 
 typedef struct search {
-    sp_fingerprint *print;
+    sp_fingerprint *fingerprint;
     uintptr_t code;
     bool found;
 } search;
@@ -82,19 +82,20 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *arg)
     /* The vDSO is the kernel's, and changes with it. */
     if (contains(object, getauxval(AT_SYSINFO_EHDR)))
         return 0;
-    if (!add_build_id(&it->print->digest, object))
-        sp_fingerprint_doubt(it->print, "the program or one of its libraries has no build ID");
+    if (!add_build_id(&it->fingerprint->digest, object))
+        sp_fingerprint_set_unknown(it->fingerprint,
+                                   "the program or one of its libraries has no build ID");
     if (contains(object, it->code)) {
-        sp_digest_number(&it->print->digest, it->code - object->dlpi_addr);
+        sp_digest_number(&it->fingerprint->digest, it->code - object->dlpi_addr);
         it->found = true;
     }
     return 0;
 }
 
-void sp_fingerprint_add_code(sp_fingerprint *print, void (*code)(void))
+void sp_fingerprint_add_code(sp_fingerprint *fingerprint, void (*code)(void))
 {
-    search it = {print, (uintptr_t)code, false};
+    search it = {fingerprint, (uintptr_t)code, false};
     dl_iterate_phdr(add_object, &it);
     if (!it.found)
-        sp_fingerprint_doubt(print, "a callback is generated code");
+        sp_fingerprint_set_unknown(fingerprint, "a callback is generated code");
 }

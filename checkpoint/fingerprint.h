@@ -17,8 +17,8 @@ typedef struct sp_fingerprint {
     sp_digest digest;
     const char *unknown; /* NULL, or why the digest must not be relied on */
     sp_agreement agreement;
-    bool tallies; /* computing it may add to an accumulator */
-    bool prints;  /* or print */
+    bool accumulates; /* computing it may add to an accumulator */
+    bool prints;      /* or print */
 } sp_fingerprint;
 
 /* Of the engine's own source code. */
@@ -27,13 +27,13 @@ const char *sp_engine_id(void);
 /* Starts with the engine's own source code and the settings that shape pieces. */
 sp_fingerprint sp_fingerprint_start(const sp_env *env);
 
-void sp_fingerprint_add(sp_fingerprint *print, const sp_fingerprint *part);
+void sp_fingerprint_add(sp_fingerprint *fingerprint, const sp_fingerprint *part);
 
 /* The first reason stays. why may be NULL. */
-void sp_fingerprint_doubt(sp_fingerprint *print, const char *why);
+void sp_fingerprint_set_unknown(sp_fingerprint *fingerprint, const char *why);
 
 /* Adds a function's place in its ELF object and the build ID of every loaded object, so that any
  * change to it, to what it calls or to a constant shows, whatever the load addresses. */
-void sp_fingerprint_add_code(sp_fingerprint *print, void (*code)(void));
+void sp_fingerprint_add_code(sp_fingerprint *fingerprint, void (*code)(void));
 
 #endif

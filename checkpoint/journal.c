@@ -5,8 +5,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "checkpoint/label.h"
 #include "checkpoint/commit_group.h"
+#include "checkpoint/label.h"
 
 enum { STAMP_RUN_SHIFT = 48 };
 
@@ -43,7 +43,7 @@ void sp_journal_free(sp_env *env, sp_journal *journal)
 static void forget(sp_env *env, sp_journal *journal)
 {
     sp_buffer_free(env, &journal->entries);
-    sp_buffer_free(env, &journal->tallies);
+    sp_buffer_free(env, &journal->accumulator_deltas);
     sp_free(env, journal->done);
     journal->done = NULL;
     journal->pieces = journal->done_count = journal->committed_count = journal->lost_count = 0;
@@ -95,12 +95,12 @@ static bool shape(sp_env *env, sp_journal *journal, const sp_entry *like)
 }
 
 /* A lot that was dropped as damaged may turn up again, beside the one that replaced it. */
-static bool accept(sp_env *env, sp_journal *journal, const sp_entry *entry, sp_lot *lot)
+static bool accept(sp_env *env, sp_journal *journal, const sp_entry *entry, sp_commit_group *lot)
 {
     if (entry->pieces != journal->pieces || entry->layout != journal->layout ||
         entry->choice != journal->choice)
         return true;
-    if (!sp_lot_load(lot, entry)) {
+    if (!sp_commit_group_load(lot, entry)) {
         if (env->error.status == SPILL_ERR_DAMAGED)
             sp_error_take(env, NULL);
         journal->store->damaged = false;
@@ -112,9 +112,9 @@ static bool accept(sp_env *env, sp_journal *journal, const sp_entry *entry, sp_l
         if (pieces[i] >= journal->pieces || journal->done[pieces[i]])
             return true;
     }
-    const spill_value *tallies = lot->tallies.data;
-    for (size_t i = 0; i < lot->tallies.bytes / sizeof *tallies; i++) {
-        if (!sp_tallies_add(env, &journal->tallies, i, tallies[i]))
+    const spill_value *accumulator_deltas = lot->accumulator_deltas.data;
+    for (size_t i = 0; i < lot->accumulator_deltas.bytes / sizeof *accumulator_deltas; i++) {
+        if (!sp_accumulator_deltas_add(env, &journal->accumulator_deltas, i, accumulator_deltas[i]))
             return false;
     }
     return sp_journal_add(env, journal, entry, pieces, count);
@@ -138,7 +138,7 @@ static bool load(sp_env *env, sp_journal *journal,
 {
     forget(env, journal);
     sp_buffer found = {0};
-    sp_lot lot = {env, .journal = journal};
+    sp_commit_group lot = {env, .journal = journal};
     bool ok = find(env, journal->store, collect, &found);
     sp_entry *entries = found.data;
     size_t count = found.bytes / sizeof *entries;
@@ -153,7 +153,7 @@ static bool load(sp_env *env, sp_journal *journal,
         ok = accept(env, journal, &entries[i], &lot);
     journal->committed_count = journal->entries.bytes / sizeof *entries;
     journal->checked = count == 0 && journal->writable;
-    sp_lot_close(&lot);
+    sp_commit_group_close(&lot);
     sp_buffer_free(env, &found);
     return ok;
 }

@@ -1,9 +1,9 @@
 /* checkpoint/journal.h: the finished pieces of one stage, in a folder that a later run can find.
  *
  * Checkpoints, shuffles, outputs and the results of actions are all kept this way. Workers append
- * lots (checkpoint/commit_group.h) to segments of their own, which is enough to survive a kill. A commit
- * syncs those and lists the lots in the catalogue, so that they survive a power cut too and need
- * not be checked again.
+ * lots (checkpoint/commit_group.h) to segments of their own, which is enough to survive a kill. A
+ * commit syncs those and lists the lots in the catalogue, so that they survive a power cut too and
+ * need not be checked again.
  *
  * To read: open, probe. To write: open, acquire, begin, seal lots, and then keep or share. Leave
  * and free are legal at any point. The label is locked: shared to read, exclusive to write.
@@ -31,9 +31,10 @@ typedef struct sp_journal {
     bool *done;
     uint64_t layout;
     uint64_t choice;
-    sp_buffer tallies; /* of the lots that were loaded, as in checkpoint/commit_group.h */
-    bool checked;      /* every block has been checked, or was written by this run */
-    size_t lost_count; /* the pieces that checking found damaged */
+    sp_buffer
+        accumulator_deltas; /* of the lots that were loaded, as in checkpoint/commit_group.h */
+    bool checked;           /* every block has been checked, or was written by this run */
+    size_t lost_count;      /* the pieces that checking found damaged */
 
     uint64_t stamp;
     pthread_mutex_t entries_lock;

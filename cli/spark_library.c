@@ -48,12 +48,12 @@ int await_program(pid_t id)
 
 static bool find_submit(sp_env *env, sp_path *submit)
 {
-    const char *home = sp_variable("SPARK_HOME");
+    const char *home = sp_getenv("SPARK_HOME");
     if (home != NULL)
         return sp_path_printf(env, submit, "%s/bin/spark-submit", home) &&
                (access(submit->text, X_OK) == 0 ||
                 sp_fail_errno(env, errno, "SPARK_HOME is wrong: cannot run %s", submit->text));
-    for (const char *at = sp_variable("PATH"); at != NULL && *at != '\0'; at += strspn(at, ":")) {
+    for (const char *at = sp_getenv("PATH"); at != NULL && *at != '\0'; at += strspn(at, ":")) {
         size_t len = strcspn(at, ":");
         if (!sp_path_printf(env, submit, "%.*s/spark-submit", (int)len, at))
             return false;
@@ -125,8 +125,8 @@ bool prepare_spark(sp_env *env, spark_paths *paths)
     uint64_t id = sp_checksum(bin.text, strlen(bin.text), (uint64_t)status.st_mtime);
     for (size_t i = 0; i < SP_LENGTH(sources); i++)
         id = sp_checksum(sources[i].data, sources[i].bytes, id);
-    const char *cache = sp_variable("XDG_CACHE_HOME");
-    const char *base = cache != NULL ? cache : sp_variable("HOME");
+    const char *cache = sp_getenv("XDG_CACHE_HOME");
+    const char *base = cache != NULL ? cache : sp_getenv("HOME");
     if (base == NULL)
         return sp_fail(env, SPILL_ERR_IO, "--on needs a cache folder; set XDG_CACHE_HOME or HOME");
     sp_path folder;

@@ -10,7 +10,7 @@ sp_batch sp_batch_slice(const sp_batch *batch, size_t first, size_t rows, sp_col
             columns[i].data =
                 (char *)columns[i].data + first * sp_cell_bytes(batch->type->fields[i]);
     }
-    return (sp_batch){batch->type, rows, columns};
+    return (sp_batch){batch->type, rows, columns, batch->parsed};
 }
 
 static int compare_strings(spill_str a, spill_str b)

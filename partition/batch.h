@@ -41,6 +41,10 @@ typedef struct sp_batch {
     const sp_type *type;
     size_t rows;
     sp_column *columns;
+    /* What the source learnt in parsing these rows, or NULL. Only the source's format can read it.
+     * An operator whose strings are still views of its input's passes it on, to save a second
+     * parse. */
+    void *parsed;
 } sp_batch;
 
 static inline size_t sp_cell_bytes(const sp_type *field)

@@ -59,6 +59,7 @@ void sp_builder_free(sp_builder *builder)
 static void clear(sp_builder *builder, size_t kept_bytes)
 {
     builder->batch.rows = 0;
+    builder->batch.parsed = NULL;
     builder->extra_bytes = 0;
     if (builder->capacity_rows * builder->row_bytes > kept_bytes)
         free_columns(builder);
@@ -88,7 +89,7 @@ bool sp_builder_grow(sp_builder *builder, size_t rows)
     if (rows > UINT32_MAX)
         return sp_fail(builder->env, SPILL_ERR_DATA, "a list in memory is limited to 2^32 items");
     rows = sp_clamp(builder->capacity_rows + builder->capacity_rows / 2, rows, UINT32_MAX);
-    if (!sp_admit(builder->env, rows * builder->row_bytes))
+    if (!sp_admit_large(builder->env, rows * builder->row_bytes))
         return false;
     for (size_t i = 0; i < builder->batch.type->width; i++) {
         sp_column *column = &builder->batch.columns[i];
@@ -205,6 +206,7 @@ bool sp_builder_select(sp_builder *builder, const sp_batch *from, const uint16_t
     sp_builder_clear(builder);
     if (!sp_builder_reserve(builder, count))
         return false;
+    builder->batch.parsed = from->parsed;
     for (size_t i = 0; i < from->type->width; i++) {
         sp_column *to = &builder->batch.columns[i];
         size_t cell_bytes = sp_cell_bytes(from->type->fields[i]);

@@ -13,7 +13,8 @@ sp_records sp_records_select(const sp_records *from, const uint16_t *rows, size_
                         arrays->hashes};
 }
 
-bool sp_tray_flush(sp_tray *tray, size_t tray_bytes, sp_writer *writer, sp_draft *draft)
+bool sp_chunk_buffer_flush(sp_chunk_buffer *tray, size_t tray_bytes, sp_writer *writer,
+                           sp_sequence_builder *draft)
 {
     char *start = tray->end - tray_bytes;
     size_t bytes = (size_t)(tray->next - start);
@@ -21,12 +22,13 @@ bool sp_tray_flush(sp_tray *tray, size_t tray_bytes, sp_writer *writer, sp_draft
     return sp_writer_add(writer, draft, start, bytes, 0);
 }
 
-bool sp_tray_overflow(sp_env *env, sp_tray *tray, size_t tray_bytes, sp_writer *writer,
-                      sp_draft *draft, spill_str key, const spill_str *value)
+bool sp_chunk_buffer_overflow(sp_env *env, sp_chunk_buffer *tray, size_t tray_bytes,
+                              sp_writer *writer, sp_sequence_builder *draft, spill_str key,
+                              const spill_str *value)
 {
-    if (!sp_tray_flush(tray, tray_bytes, writer, draft))
+    if (!sp_chunk_buffer_flush(tray, tray_bytes, writer, draft))
         return false;
-    if (sp_tray_put(tray, key, value, false))
+    if (sp_chunk_buffer_put(tray, key, value, false))
         return true;
 
     spill_str rest = value != NULL ? *value : (spill_str){sp_empty, 0};

@@ -39,10 +39,10 @@ sp_records sp_records_select(const sp_records *from, const uint16_t *rows, size_
                              sp_record_arrays *arrays);
 
 /* A padded buffer in which records gather until they make a chunk. */
-typedef struct sp_tray {
+typedef struct sp_chunk_buffer {
     char *next;
     char *end;
-} sp_tray;
+} sp_chunk_buffer;
 
 SP_INLINE char *sp_record_put_head(char *at, size_t key_bytes, size_t value_bytes)
 {
@@ -65,7 +65,8 @@ SP_INLINE void sp_copy_likely_short(char *to, spill_str from)
 }
 
 /* False, having done nothing, if the record may not fit. short_key is a hint. */
-SP_INLINE bool sp_tray_put(sp_tray *tray, spill_str key, const spill_str *value, bool short_key)
+SP_INLINE bool sp_chunk_buffer_put(sp_chunk_buffer *tray, spill_str key, const spill_str *value,
+                                   bool short_key)
 {
     char *at = tray->next;
     size_t value_bytes = value != NULL ? value->len : 0;
@@ -84,12 +85,13 @@ SP_INLINE bool sp_tray_put(sp_tray *tray, spill_str key, const spill_str *value,
 }
 
 /* Adds the content of a tray of tray_bytes to draft, and empties it. */
-SP_MUST_USE bool sp_tray_flush(sp_tray *tray, size_t tray_bytes, sp_writer *writer,
-                               sp_draft *draft);
+SP_MUST_USE bool sp_chunk_buffer_flush(sp_chunk_buffer *tray, size_t tray_bytes, sp_writer *writer,
+                                       sp_sequence_builder *draft);
 
-/* For a record that sp_tray_put refused: flushes first, and copes with any size. */
-SP_MUST_USE bool sp_tray_overflow(sp_env *env, sp_tray *tray, size_t tray_bytes, sp_writer *writer,
-                                  sp_draft *draft, spill_str key, const spill_str *value);
+/* For a record that sp_chunk_buffer_put refused: flushes first, and copes with any size. */
+SP_MUST_USE bool sp_chunk_buffer_overflow(sp_env *env, sp_chunk_buffer *tray, size_t tray_bytes,
+                                          sp_writer *writer, sp_sequence_builder *draft,
+                                          spill_str key, const spill_str *value);
 
 typedef struct sp_record_reader {
     sp_env *env;

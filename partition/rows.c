@@ -68,7 +68,7 @@ void sp_row_writer_free(sp_row_writer *writer)
     if (!writer->borrows_blocks)
         sp_writer_free(writer->blocks);
     sp_packer_free(&writer->packer);
-    sp_draft_free(env, &writer->draft);
+    sp_sequence_builder_free(env, &writer->sequence);
     sp_free(env, writer);
 }
 
@@ -82,12 +82,12 @@ bool sp_row_writer_add(sp_row_writer *writer, const sp_batch *batch, size_t firs
         if (packed == NULL)
             return false;
         for (size_t i = 0; i < rows; i++) {
-            if (!sp_tray_put(&writer->tray, packed[i], NULL, false) &&
-                !sp_tray_overflow(env, &writer->tray, writer->tray_bytes, writer->blocks,
-                                  &writer->draft, packed[i], NULL))
+            if (!sp_chunk_buffer_put(&writer->tray, packed[i], NULL, false) &&
+                !sp_chunk_buffer_overflow(env, &writer->tray, writer->tray_bytes, writer->blocks,
+                                          &writer->sequence, packed[i], NULL))
                 return false;
         }
-        writer->draft.rows += rows;
+        writer->sequence.rows += rows;
         done += rows;
     }
     sp_buffer_clear(env, &writer->packer.bytes);
@@ -96,8 +96,9 @@ bool sp_row_writer_add(sp_row_writer *writer, const sp_batch *batch, size_t firs
 
 bool sp_row_writer_finish(sp_row_writer *writer, sp_sequence *sequence)
 {
-    return sp_tray_flush(&writer->tray, writer->tray_bytes, writer->blocks, &writer->draft) &&
-           sp_writer_finish(writer->blocks, &writer->draft, sequence);
+    return sp_chunk_buffer_flush(&writer->tray, writer->tray_bytes, writer->blocks,
+                                 &writer->sequence) &&
+           sp_writer_finish(writer->blocks, &writer->sequence, sequence);
 }
 
 bool sp_row_writer_seal(sp_row_writer *writer, sp_sequence *sequence)

@@ -11,8 +11,8 @@ typedef struct sp_row_writer {
     sp_packer packer; /* first, so that its hook can find the rest */
     sp_writer *blocks;
     bool borrows_blocks;
-    sp_draft draft;
-    sp_tray tray;
+    sp_sequence_builder sequence;
+    sp_chunk_buffer tray;
     size_t tray_bytes;
     sp_column *slice;
 } sp_row_writer;

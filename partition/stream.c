@@ -47,10 +47,10 @@ void sp_stream_locate(sp_stream *stream, size_t row)
         stream->methods->locate(stream, row);
 }
 
-void sp_stream_shed(sp_stream *stream)
+void sp_stream_drop_batch(sp_stream *stream)
 {
-    if (stream->methods->shed != NULL)
-        stream->methods->shed(stream);
+    if (stream->methods->drop_batch != NULL)
+        stream->methods->drop_batch(stream);
 }
 
 bool sp_stream_defer_error(sp_stream *stream)

@@ -18,7 +18,7 @@ typedef struct sp_stream_methods {
     /* Optional. Releases what the stream holds, which may be half built. */
     void (*release)(sp_stream *stream);
     /* Optional. The last batch will not be read again, so its memory may go. */
-    void (*shed)(sp_stream *stream);
+    void (*drop_batch)(sp_stream *stream);
     /* Optional, for Strings. Those that lack this padded text, which it borrows, may be left out.
      */
     void (*require)(sp_stream *stream, spill_str part);
@@ -45,7 +45,7 @@ SP_MUST_USE bool sp_stream_seek(sp_stream *stream, size_t piece);
 SP_MUST_USE const sp_batch *sp_stream_next(sp_stream *stream);
 
 void sp_stream_locate(sp_stream *stream, size_t row);
-void sp_stream_shed(sp_stream *stream);
+void sp_stream_drop_batch(sp_stream *stream);
 
 /* Holds the env's error back until the stream ends, so that the rows before it come out first.
  * Whoever stops reading before then never sees it. False if it could not be held. */

@@ -84,7 +84,7 @@ static sp_tree *parse(sp_compiler *c, const char *name, spill_str text)
     return sp_parse_script(c, c->text);
 }
 
-static const char *describe_def(sp_compiler *c, const sp_definition *definition)
+static const char *describe_def(sp_compiler *c, const sp_symbol *definition)
 {
     const char *text = sp_text(c, "def %s", definition->tree->name);
     size_t next = 0;

@@ -27,6 +27,14 @@ static bool is_usable(struct io_uring *ring, const struct io_uring_params *param
     return true;
 }
 
+static const char queue_key;
+
+/* NULL until the thread first needs one. */
+static sp_queue *queue_of(const sp_env *env)
+{
+    return sp_attached(&env->attachments, &queue_key);
+}
+
 static bool open_queue(sp_env *env)
 {
     sp_queue *queue = sp_alloc(env, sizeof *queue + RING_CHARGE_BYTES);
@@ -39,7 +47,7 @@ static bool open_queue(sp_env *env)
         if (!queue->has_ring)
             io_uring_queue_exit(&queue->ring);
     }
-    env->queue = queue;
+    sp_attach(&env->attachments, &queue_key, queue);
     return true;
 }
 
@@ -81,7 +89,7 @@ static sp_request *land_one(sp_queue *queue)
 
 static void enqueue(sp_env *env, sp_request *request)
 {
-    sp_queue *queue = env->queue;
+    sp_queue *queue = queue_of(env);
     int fd = request->file->fd;
     sp_call call = {request->kind, fd, request->bytes};
     if (sp_fault(env, &call)) {
@@ -106,9 +114,9 @@ static void enqueue(sp_env *env, sp_request *request)
 
 bool sp_queue_start(sp_env *env, sp_request *requests, size_t count)
 {
-    if (env->queue == NULL && !open_queue(env))
+    if (queue_of(env) == NULL && !open_queue(env))
         return false;
-    sp_queue *queue = env->queue;
+    sp_queue *queue = queue_of(env);
 
     for (sp_request *request = requests; request < requests + count; request++) {
         /* A write to the page cache is only a copy, which the ring would hand to another core. */
@@ -125,18 +133,18 @@ bool sp_queue_start(sp_env *env, sp_request *requests, size_t count)
 
 bool sp_queue_has_ring(sp_env *env)
 {
-    return (env->queue != NULL || open_queue(env)) && env->queue->has_ring;
+    return (queue_of(env) != NULL || open_queue(env)) && queue_of(env)->has_ring;
 }
 
 sp_request *sp_queue_next_landed(sp_env *env)
 {
-    return env->queue != NULL && env->queue->flying > 0 ? land_one(env->queue) : NULL;
+    return queue_of(env) != NULL && queue_of(env)->flying > 0 ? land_one(queue_of(env)) : NULL;
 }
 
 bool sp_queue_is_flying(sp_env *env, const sp_request *request)
 {
-    while (request->state == SP_REQUEST_FLYING && io_uring_cq_ready(&env->queue->ring) > 0)
-        land_one(env->queue);
+    while (request->state == SP_REQUEST_FLYING && io_uring_cq_ready(&queue_of(env)->ring) > 0)
+        land_one(queue_of(env));
     return request->state == SP_REQUEST_FLYING;
 }
 
@@ -145,7 +153,7 @@ bool sp_queue_wait(sp_env *env, sp_request *request)
     if (request->state == SP_REQUEST_IDLE)
         return true;
     while (request->state == SP_REQUEST_FLYING)
-        land_one(env->queue);
+        land_one(queue_of(env));
     request->state = SP_REQUEST_IDLE;
 
     int result = request->result;
@@ -161,8 +169,8 @@ bool sp_queue_wait(sp_env *env, sp_request *request)
 
 void sp_queue_adopt(sp_env *env, const int *fds, size_t count)
 {
-    if (count > 0 && env->queue != NULL && env->queue->has_ring)
-        io_uring_register_files(&env->queue->ring, fds, (unsigned)count);
+    if (count > 0 && queue_of(env) != NULL && queue_of(env)->has_ring)
+        io_uring_register_files(&queue_of(env)->ring, fds, (unsigned)count);
 }
 
 bool sp_queue_remove(sp_env *env, const char *path)
@@ -185,8 +193,8 @@ bool sp_queue_remove(sp_env *env, const char *path)
 
 void sp_queue_close(sp_env *env)
 {
-    if (env->queue != NULL && env->queue->has_ring)
-        io_uring_queue_exit(&env->queue->ring);
-    sp_free(env, env->queue);
-    env->queue = NULL;
+    if (queue_of(env) != NULL && queue_of(env)->has_ring)
+        io_uring_queue_exit(&queue_of(env)->ring);
+    sp_free(env, queue_of(env));
+    sp_attach(&env->attachments, &queue_key, NULL);
 }

@@ -67,6 +67,18 @@ sp_scratch *sp_scratch_open(sp_env *env, const sp_scratch_options *options)
     return scratch;
 }
 
+static const char scratch_key;
+
+void sp_scratch_attach(sp_env *env, sp_scratch *scratch)
+{
+    sp_attach(&env->shared->attachments, &scratch_key, scratch);
+}
+
+sp_scratch *sp_scratch_of(const sp_env *env)
+{
+    return sp_attached(&env->shared->attachments, &scratch_key);
+}
+
 void sp_scratch_free(sp_env *env, sp_scratch *scratch)
 {
     if (scratch == NULL)

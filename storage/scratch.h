@@ -29,6 +29,10 @@ typedef struct sp_scratch_options {
 SP_MUST_USE sp_scratch *sp_scratch_open(sp_env *env, const sp_scratch_options *options);
 void sp_scratch_free(sp_env *env, sp_scratch *scratch);
 
+/* Makes it the context's own, which any of its threads then finds with sp_scratch_of. */
+void sp_scratch_attach(sp_env *env, sp_scratch *scratch);
+sp_scratch *sp_scratch_of(const sp_env *env);
+
 /* For when all is about to be freed: leaves that to the kernel, once env's ring is closed too. */
 void sp_scratch_retire(sp_env *env, sp_scratch *scratch);
 

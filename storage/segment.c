@@ -34,9 +34,10 @@ static bool move_window(sp_env *env, sp_window *window, const sp_store *store, u
         return false;
     bytes = sp_min(sp_max(bytes, WINDOW_BLOCKS * env->shared->block_bytes),
                    whole.bytes - sp_min(offset, whole.bytes));
-    bool ok = bytes == 0 ||
-              (sp_admit(env, bytes - sp_min(bytes, WINDOW_BLOCKS * env->shared->block_bytes)) &&
-               sp_file_map(env, whole.file, whole.offset + offset, bytes, &window->mapping));
+    bool ok =
+        bytes == 0 ||
+        (sp_admit_large(env, bytes - sp_min(bytes, WINDOW_BLOCKS * env->shared->block_bytes)) &&
+         sp_file_map(env, whole.file, whole.offset + offset, bytes, &window->mapping));
     sp_file_close(&file);
     if (ok && bytes > 0) {
         window->segment = segment;
@@ -71,13 +72,17 @@ typedef struct sp_open_segment {
     sp_file file; /* closed if it is missing */
 } sp_open_segment;
 
+static const char open_segments_key;
+
 static const sp_file *open_segment(sp_env *env, const sp_store *store, unsigned number)
 {
     size_t most = env->shared->open_segments_max;
-    if (env->open_segments == NULL &&
-        (env->open_segments = sp_alloc(env, most * sizeof(sp_open_segment))) == NULL)
-        return NULL;
-    sp_open_segment *all = env->open_segments;
+    sp_open_segment *all = sp_attached(&env->attachments, &open_segments_key);
+    if (all == NULL) {
+        if ((all = sp_alloc(env, most * sizeof *all)) == NULL)
+            return NULL;
+        sp_attach(&env->attachments, &open_segments_key, all);
+    }
     size_t at = 0;
     while (at < most && all[at].store != NULL &&
            !(all[at].store == store && all[at].number == number))
@@ -122,10 +127,11 @@ bool sp_segment_prefetch(sp_env *env, const sp_store *store, sp_ref ref)
 
 void sp_segments_forget(sp_env *env)
 {
-    for (size_t i = 0; env->open_segments != NULL && i < env->shared->open_segments_max; i++)
-        sp_file_close(&env->open_segments[i].file);
-    sp_free(env, env->open_segments);
-    env->open_segments = NULL;
+    sp_open_segment *all = sp_attached(&env->attachments, &open_segments_key);
+    for (size_t i = 0; all != NULL && i < env->shared->open_segments_max; i++)
+        sp_file_close(&all[i].file);
+    sp_free(env, all);
+    sp_attach(&env->attachments, &open_segments_key, NULL);
 }
 
 /* Gives the sound block at offset, or an empty one. False at the segment's end and on error. */

@@ -215,7 +215,7 @@ static bool put(sp_writer *writer, sp_block_header header, const char *raw, sp_r
 }
 
 /* Replaces the draft's last count references by one to an index block of them. */
-static bool fold(sp_writer *writer, sp_draft *draft, size_t count)
+static bool fold(sp_writer *writer, sp_sequence_builder *draft, size_t count)
 {
     size_t bytes = count * sizeof(sp_ref);
     char *first = (char *)draft->refs.data + draft->refs.bytes - bytes;
@@ -228,7 +228,7 @@ static bool fold(sp_writer *writer, sp_draft *draft, size_t count)
     return true;
 }
 
-static bool add_ref(sp_writer *writer, sp_draft *draft, sp_ref ref)
+static bool add_ref(sp_writer *writer, sp_sequence_builder *draft, sp_ref ref)
 {
     if (!sp_buffer_append(writer->env, &draft->refs, &ref, sizeof ref))
         return false;
@@ -240,14 +240,14 @@ static bool add_ref(sp_writer *writer, sp_draft *draft, sp_ref ref)
     return true;
 }
 
-bool sp_writer_link(sp_writer *writer, sp_draft *draft, sp_sequence sequence)
+bool sp_writer_link(sp_writer *writer, sp_sequence_builder *draft, sp_sequence sequence)
 {
     draft->rows += sequence.rows;
     draft->bytes += sequence.bytes;
     return sequence.root.bytes == 0 || add_ref(writer, draft, sequence.root);
 }
 
-bool sp_writer_add(sp_writer *writer, sp_draft *draft, const char *data, size_t bytes,
+bool sp_writer_add(sp_writer *writer, sp_sequence_builder *draft, const char *data, size_t bytes,
                    size_t rest_bytes)
 {
     draft->bytes += bytes;
@@ -265,7 +265,7 @@ bool sp_writer_add(sp_writer *writer, sp_draft *draft, const char *data, size_t 
     return true;
 }
 
-bool sp_writer_finish(sp_writer *writer, sp_draft *draft, sp_sequence *sequence)
+bool sp_writer_finish(sp_writer *writer, sp_sequence_builder *draft, sp_sequence *sequence)
 {
     while (draft->refs.bytes > sizeof(sp_ref)) {
         if (!fold(writer, draft, sp_min(draft->refs.bytes / sizeof(sp_ref), SP_INDEX_REFS)))
@@ -274,14 +274,14 @@ bool sp_writer_finish(sp_writer *writer, sp_draft *draft, sp_sequence *sequence)
     *sequence = (sp_sequence){.rows = draft->rows, .bytes = draft->bytes};
     if (draft->refs.bytes > 0)
         memcpy(&sequence->root, draft->refs.data, sizeof(sp_ref));
-    sp_draft_free(writer->env, draft);
+    sp_sequence_builder_free(writer->env, draft);
     return true;
 }
 
-void sp_draft_free(sp_env *env, sp_draft *draft)
+void sp_sequence_builder_free(sp_env *env, sp_sequence_builder *draft)
 {
     sp_buffer_free(env, &draft->refs);
-    *draft = (sp_draft){0};
+    *draft = (sp_sequence_builder){0};
 }
 
 bool sp_writer_add_entry(sp_writer *writer, const void *entry, size_t bytes)

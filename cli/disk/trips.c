@@ -45,7 +45,7 @@ static spill_str block_at(const trip *it, uint64_t position)
 
 static bool write_piece(trip *it, sp_writer *writer, uint64_t bytes)
 {
-    sp_draft draft = {0};
+    sp_sequence_builder draft = {0};
     bool ok = true;
     while (ok && draft.bytes < bytes) {
         spill_str block = block_at(it, draft.bytes);
@@ -53,7 +53,7 @@ static bool write_piece(trip *it, sp_writer *writer, uint64_t bytes)
     }
     sp_entry entry = {.piece = it->count, .pieces = PIECES_MAX};
     ok = ok && sp_writer_finish(writer, &draft, &entry.sequence);
-    sp_draft_free(it->env, &draft);
+    sp_sequence_builder_free(it->env, &draft);
     it->pieces[it->count++] = entry.sequence;
     if (!ok || it->store->scratch != NULL)
         return ok;

@@ -1,7 +1,7 @@
 #include "engine/graph/accumulator.h"
 
 #include "checkpoint/commit_group.h"
-#include "ops/callback/call.h"
+#include "engine/graph/context.h"
 
 struct spill_accumulator {
     spill_ctx *ctx; /* NULL in the one that a failed call gives, which is never written to */
@@ -44,14 +44,15 @@ bool sp_accumulate(sp_env *env, spill_accumulator *accumulator, spill_value amou
         else if (__builtin_add_overflow(bits, amount.as.i64, &sum.as.i64))
             return sp_fail(env, SPILL_ERR_DATA, "an accumulator's total overflows a Long");
     } while (!atomic_compare_exchange_weak(&accumulator->bits, &bits, sum.as.i64));
-    return env->tallies == NULL || sp_tallies_add(env, env->tallies, accumulator->number, amount);
+    return env->accumulator_deltas == NULL ||
+           sp_accumulator_deltas_add(env, env->accumulator_deltas, accumulator->number, amount);
 }
 
-bool sp_accumulate_all(spill_ctx *ctx, const sp_buffer *tallies)
+bool sp_accumulate_all(spill_ctx *ctx, const sp_buffer *accumulator_deltas)
 {
     spill_accumulator **all = ctx->accumulators.data;
-    const spill_value *amounts = tallies->data;
-    for (size_t i = 0; i < sp_min(tallies->bytes / sizeof *amounts,
+    const spill_value *amounts = accumulator_deltas->data;
+    for (size_t i = 0; i < sp_min(accumulator_deltas->bytes / sizeof *amounts,
                                   ctx->accumulators.bytes / sizeof(spill_accumulator *));
          i++) {
         if (amounts[i].kind == all[i]->zero.kind && !sp_accumulate(&ctx->env, all[i], amounts[i]))
@@ -65,11 +66,9 @@ size_t sp_accumulator_number(const spill_accumulator *accumulator)
     return accumulator->number;
 }
 
-void spill_accumulate(spill_call *call, spill_accumulator *accumulator, spill_value amount)
+void sp_accumulate_on_driver(spill_accumulator *accumulator, spill_value amount)
 {
-    if (call != NULL)
-        sp_accumulate(call->env, accumulator, amount);
-    else if (accumulator->ctx != NULL && sp_ok(&accumulator->ctx->env))
+    if (accumulator->ctx != NULL && sp_ok(&accumulator->ctx->env))
         sp_accumulate(&accumulator->ctx->env, accumulator, amount);
 }
 

@@ -11,8 +11,6 @@
 #include "base/pool.h"
 #include "storage/store.h"
 
-enum { SP_WORKER_BYTES_MIN = 1 << 20 };
-
 struct spill_ctx {
     sp_shared shared;
     sp_env env; /* the acting thread's; its error is the context's */
@@ -20,7 +18,7 @@ struct spill_ctx {
     unsigned workers;
     sp_pool *pool;
     sp_scratch *scratch;
-    size_t sieve_bytes_left; /* of the workers' part, for what lasts a whole job */
+    size_t key_filter_bytes_left; /* of the workers' part, for what lasts a whole job */
 
     const char *checkpoint_dir;
     const char *resume_dir;
@@ -32,11 +30,12 @@ struct spill_ctx {
     bool looked_back;       /* for what has changed since an earlier run */
     size_t lock_retries;    /* so far, for progress that another job holds */
     size_t actions;         /* that have asked for a memo */
-    sp_buffer bequests; /* the fingerprints of freed datasets, whose progress is to be removed */
+    sp_buffer
+        stale_progress; /* the fingerprints of freed datasets, whose progress is to be removed */
     sp_buffer accumulators;
     sp_buffer versions; /* each callback that has been given one, with it */
 
-    sp_arena arena;   /* for the datasets that are being made: see engine/graph/lifetime.h */
+    sp_arena arena;   /* for the datasets that are being made: see engine/run/lifetime.h */
     sp_arena lasting; /* for what lasts until the end */
     sp_buffer types;  /* of datasets, each once */
     sp_store *lists;  /* those that outgrew memory */
@@ -45,8 +44,8 @@ struct spill_ctx {
     size_t dataset_count;
     size_t next_id;
     struct sp_scan_cursor *newest_cursor;
-    struct sp_gate *gate; /* ops/arrow/gate.h makes it on first use */
-    size_t visits;        /* walks of the lineage so far */
+    struct sp_context_lock *lock; /* engine/run/context_lock.h makes it on first use */
+    size_t visits;                /* walks of the lineage so far */
     sp_buffer explanation;
 
     void (*on_stage)(const spill_stage *stage, void *arg);
@@ -66,8 +65,5 @@ SP_MUST_USE bool sp_copy_options(sp_env *env, void *to, size_t to_bytes, const v
                                  size_t from_bytes);
 
 SP_PRINTF(2) void sp_notice(const spill_ctx *ctx, const char *format, ...);
-
-/* The memory that the workers of a stage starting now can share. */
-size_t sp_work_bytes(const spill_ctx *ctx);
 
 #endif

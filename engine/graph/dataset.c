@@ -3,14 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/graph/lifetime.h"
-#include "engine/resume/progress.h"
+#include "checkpoint/journal.h"
 
 bool sp_dataset_usable(spill_ds *ds)
 {
     sp_env *env = &ds->ctx->env;
     return sp_ok(env) &&
-           (ds->is.op != NULL ||
+           (ds->def.op != NULL ||
             sp_fail(env, SPILL_ERR_USAGE, "this dataset was made by a call that failed"));
 }
 
@@ -24,9 +23,9 @@ bool sp_datasets_usable(spill_ds *first, spill_ds *second)
 
 bool sp_dataset_has_pairs(spill_ds *ds, const char *name)
 {
-    return sp_dataset_usable(ds) && (sp_type_is_pair(ds->is.type) ||
+    return sp_dataset_usable(ds) && (sp_type_is_pair(ds->def.type) ||
                                      sp_fail(&ds->ctx->env, SPILL_ERR_USAGE,
-                                             "%s needs pairs, not %s", name, ds->is.type->text));
+                                             "%s needs pairs, not %s", name, ds->def.type->text));
 }
 
 const sp_type *sp_pair_type(spill_ctx *ctx, const sp_type *first, const sp_type *second)
@@ -51,14 +50,14 @@ spill_ds *sp_dataset_refuse(spill_ctx *ctx, const char *format, ...)
 void sp_dataset_find_depth(spill_ds *ds)
 {
     ds->depth = 0;
-    for (size_t i = 0; ds->checkpointed == NULL && i < 2 && ds->is.inputs[i] != NULL; i++)
-        ds->depth = sp_max(ds->depth, ds->is.inputs[i]->depth + 1);
+    for (size_t i = 0; ds->kept.checkpointed == NULL && i < 2 && ds->def.inputs[i] != NULL; i++)
+        ds->depth = sp_max(ds->depth, ds->def.inputs[i]->depth + 1);
 }
 
 spill_ds *sp_dataset_make(spill_ctx *ctx, sp_definition definition, size_t args_bytes)
 {
     sp_env *env = &ctx->env;
-    spill_ds made = {.is = definition, .ctx = ctx, .ordered = !definition.op->shuffles};
+    spill_ds made = {.def = definition, .ctx = ctx, .ordered = !definition.op->shuffles};
     if (!sp_ok(env))
         return ctx->inert;
     for (size_t i = 0; i < 2 && definition.inputs[i] != NULL; i++)
@@ -72,8 +71,8 @@ spill_ds *sp_dataset_make(spill_ctx *ctx, sp_definition definition, size_t args_
                                  SP_PARTITIONS_MAX);
 
     if (args_bytes > 0)
-        made.is.args = sp_arena_copy(env, &ctx->arena, definition.args, args_bytes);
-    made.is.type = sp_type_intern(env, &ctx->lasting, &ctx->types, definition.type);
+        made.def.args = sp_arena_copy(env, &ctx->arena, definition.args, args_bytes);
+    made.def.type = sp_type_intern(env, &ctx->lasting, &ctx->types, definition.type);
     spill_ds *ds = sp_ok(env) ? sp_alloc(env, sizeof *ds) : NULL;
     if (ds == NULL)
         return ctx->inert;
@@ -82,6 +81,11 @@ spill_ds *sp_dataset_make(spill_ctx *ctx, sp_definition definition, size_t args_
     *ds = made;
     ctx->dataset_count++;
     return ctx->newest_dataset = ds;
+}
+
+sp_arena *sp_dataset_arena(spill_ds *ds)
+{
+    return ds->generation != NULL ? &ds->generation->arena : &ds->ctx->arena;
 }
 
 static int by_id(const void *a, const void *b)
@@ -93,9 +97,9 @@ static int by_id(const void *a, const void *b)
 
 static bool visit(spill_ds *ds, sp_buffer *datasets)
 {
-    if (ds == NULL || ds->visit == ds->ctx->visits)
+    if (ds == NULL || ds->planning.visit == ds->ctx->visits)
         return true;
-    ds->visit = ds->ctx->visits;
+    ds->planning.visit = ds->ctx->visits;
     return sp_buffer_append(&ds->ctx->env, datasets, &ds, sizeof(spill_ds *));
 }
 
@@ -106,8 +110,8 @@ bool sp_dataset_lineage(spill_ds *ds, sp_buffer *datasets)
         return false;
     for (size_t i = 0; i < datasets->bytes / sizeof(spill_ds *); i++) {
         spill_ds *it = ((spill_ds **)datasets->data)[i];
-        if (it->checkpointed == NULL &&
-            !(visit(it->is.inputs[0], datasets) && visit(it->is.inputs[1], datasets)))
+        if (it->kept.checkpointed == NULL &&
+            !(visit(it->def.inputs[0], datasets) && visit(it->def.inputs[1], datasets)))
             return false;
     }
     qsort(datasets->data, datasets->bytes / sizeof(spill_ds *), sizeof(spill_ds *), by_id);
@@ -117,27 +121,28 @@ bool sp_dataset_lineage(spill_ds *ds, sp_buffer *datasets)
 void sp_dataset_drop_runs(spill_ds *ds)
 {
     for (size_t i = 0; i < 2; i++) {
-        sp_runs_release(&ds->ctx->env, ds->runs[i]);
-        ds->runs[i] = NULL;
+        sp_runs_release(&ds->ctx->env, ds->kept.runs[i]);
+        ds->kept.runs[i] = NULL;
     }
 }
 
 void sp_dataset_drop_order(spill_ds *ds)
 {
-    if (ds->order != NULL)
-        sp_store_release(&ds->ctx->env, ds->order->store);
-    ds->order = NULL;
+    if (ds->kept.order != NULL)
+        sp_store_release(&ds->ctx->env, ds->kept.order->store);
+    ds->kept.order = NULL;
 }
 
 void sp_dataset_drop_cache(spill_ds *ds)
 {
-    sp_stored_release(&ds->ctx->env, ds->cache);
-    ds->cache = NULL;
+    sp_stored_release(&ds->ctx->env, ds->kept.cache);
+    ds->kept.cache = NULL;
 }
 
 void sp_dataset_drop_stores(spill_ds *ds)
 {
-    sp_stored **stores[] = {&ds->result, &ds->cache, &ds->pinned, &ds->checkpointed, &ds->salvaged};
+    sp_stored **stores[] = {&ds->kept.result, &ds->kept.cache, &ds->kept.pinned,
+                            &ds->kept.checkpointed, &ds->kept.salvaged};
     for (size_t i = 0; i < SP_LENGTH(stores); i++) {
         sp_stored_release(&ds->ctx->env, *stores[i]);
         *stores[i] = NULL;
@@ -150,21 +155,22 @@ spill_ds *spill_with_partitions(spill_ds *ds, size_t partitions)
 {
     if (!sp_dataset_usable(ds))
         return ds->ctx->inert;
-    if (partitions == 0 || !ds->is.op->takes_partitions)
-        return sp_dataset_refuse(ds->ctx, "%s cannot be given %zu partitions", ds->is.name,
+    if (partitions == 0 || !ds->def.op->takes_partitions)
+        return sp_dataset_refuse(ds->ctx, "%s cannot be given %zu partitions", ds->def.name,
                                  partitions);
     if (ds->severed)
-        return sp_dataset_refuse(
-            ds->ctx, "%s has lost its inputs to a checkpoint; repartition it instead", ds->is.name);
-    sp_definition definition = ds->is;
+        return sp_dataset_refuse(ds->ctx,
+                                 "%s has lost its inputs to a checkpoint; repartition it instead",
+                                 ds->def.name);
+    sp_definition definition = ds->def;
     definition.partitions = partitions;
     spill_ds *copy = sp_dataset_make(ds->ctx, definition, 0);
     if (copy != ds->ctx->inert)
-        sp_dataset_share_era(copy, ds);
+        copy->generation = sp_generation_hold(ds->generation);
     return copy;
 }
 
 const char *spill_type(const spill_ds *ds)
 {
-    return ds->is.op != NULL ? ds->is.type->text : "";
+    return ds->def.op != NULL ? ds->def.type->text : "";
 }

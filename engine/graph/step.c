@@ -21,24 +21,25 @@ size_t sp_step_first_piece(const sp_step *step, size_t partition)
     return first;
 }
 
-bool sp_step_unlock(sp_step *step, size_t first, size_t *end)
+bool sp_step_pass_barrier(sp_step *step, size_t first, size_t *end)
 {
-    while (step->gated && step->op->unlock == NULL)
+    while (step->has_barrier && step->op->pass_barrier == NULL)
         step = step->inputs[0];
-    return !step->gated || step->op->unlock(step, first, end);
+    return !step->has_barrier || step->op->pass_barrier(step, first, end);
 }
 
-bool sp_step_owes(const sp_step *step, size_t piece)
+bool sp_step_must_read(const sp_step *step, size_t piece)
 {
-    while (step->gated && step->op->owes == NULL)
+    while (step->has_barrier && step->op->must_read == NULL)
         step = step->inputs[0];
-    return step->gated && step->op->owes(step, piece);
+    return step->has_barrier && step->op->must_read(step, piece);
 }
 
 sp_stream *sp_step_open(sp_step *step, sp_env *env)
 {
-    return sp_stored_complete(step->stored) ? sp_stored_stream(env, step->stored, step->ds->is.type)
-                                            : step->op->open(step, env);
+    return sp_stored_complete(step->stored)
+               ? sp_stored_stream(env, step->stored, step->ds->def.type)
+               : step->op->open(step, env);
 }
 
 sp_store *sp_step_list_store(const sp_step *step, sp_env *env)
@@ -47,10 +48,10 @@ sp_store *sp_step_list_store(const sp_step *step, sp_env *env)
     return step->lists_escape ? sp_store_hold(ctx->lists) : sp_store_temporary(env, ctx->scratch);
 }
 
-bool sp_plan_placed(sp_step *step)
+bool sp_plan_fixed_pieces(sp_step *step)
 {
-    for (size_t i = 0; i < 2 && step->ds->is.inputs[i] != NULL; i++)
-        step->input_needs[i] = step->needs | SP_PLACED;
+    for (size_t i = 0; i < 2 && step->ds->def.inputs[i] != NULL; i++)
+        step->input_needs[i] = step->needs | SP_FIXED_PIECES;
     return true;
 }
 
@@ -65,6 +66,6 @@ void sp_step_follow(sp_step *step)
     step->pieces = input->pieces;
     step->depth = input->depth + 1;
     step->weight = input->weight;
-    step->sieves = input->sieves;
-    step->gated = input->gated;
+    step->key_filters = input->key_filters;
+    step->has_barrier = input->has_barrier;
 }

@@ -5,8 +5,13 @@
 
 #include "checkpoint/folder.h"
 #include "engine/graph/accumulator.h"
-#include "engine/run/job.h"
+#include "engine/graph/plan.h"
 #include "engine/resume/provenance.h"
+
+/* A power cut loses little, and syncing takes at most a tenth of the time, however slow the disk.
+ */
+static const double commit_seconds_min = 1;
+static const double intervals_per_commit = 10;
 
 /* A hash of the functions that a stream of each of the step's inputs runs now. */
 static uint64_t span_of(const sp_step *step)
@@ -16,8 +21,9 @@ static uint64_t span_of(const sp_step *step)
         sp_digest span = {0};
         for (size_t i = 0; i < 2; i++)
             sp_digest_number(&span, it->streams[i] ? it->inputs[i]->span : 0);
-        sp_digest_add(&span, &it->ds->facts.print.digest, sizeof span);
-        it->span = it->ds->facts.print.tallies && !sp_stored_complete(it->stored) ? span.low : 0;
+        sp_digest_add(&span, &it->ds->facts.fingerprint.digest, sizeof span);
+        it->span =
+            it->ds->facts.fingerprint.accumulates && !sp_stored_complete(it->stored) ? span.low : 0;
     }
     for (size_t i = 0; i < 2; i++)
         sp_digest_number(&digest, step->inputs[i] != NULL ? step->inputs[i]->span : 0);
@@ -32,12 +38,12 @@ static bool is_progress(const char *role)
 static bool name_journal(const sp_step *step, const char *folder, const char *role, sp_path *path)
 {
     sp_env *env = sp_step_env(step);
-    const sp_fingerprint *print = &step->ds->facts.print;
-    sp_digest digest = print->digest;
+    const sp_fingerprint *fingerprint = &step->ds->facts.fingerprint;
+    sp_digest digest = fingerprint->digest;
     /* The high half stays, by which a dataset's journals are found to be removed. */
-    if (print->tallies)
+    if (fingerprint->accumulates)
         digest.low ^= span_of(step);
-    else if (print->prints && is_progress(role))
+    else if (fingerprint->prints && is_progress(role))
         digest.low ^= step->ds->id;
     return sp_journal_path(env, path, folder, digest, role);
 }
@@ -67,7 +73,7 @@ sp_journal *sp_progress_journal(const sp_step *step, const char *folder, const c
 bool sp_progress_check(const sp_step *step, sp_journal *journal)
 {
     spill_ctx *ctx = step->ds->ctx;
-    if (journal->checked || !(step->job->tallies || (step->needs & SP_CHECKED)))
+    if (journal->checked || !(step->job->accumulates || (step->needs & SP_CHECKED)))
         return true;
     if (!sp_journal_check(&ctx->env, journal))
         return false;
@@ -94,7 +100,7 @@ static bool acquire(sp_step *step, sp_purpose purpose, const sp_buffer *label, s
 {
     spill_ctx *ctx = step->ds->ctx;
     sp_env *env = &ctx->env;
-    sp_journal *journal = sp_progress_journal(step, step->ds->progress_dir, purpose.role);
+    sp_journal *journal = sp_progress_journal(step, step->ds->planning.progress_dir, purpose.role);
     if (journal == NULL || journal->store->holders > 1)
         return journal != NULL;
     journal->store->scattered = true;
@@ -114,7 +120,7 @@ static bool acquire(sp_step *step, sp_purpose purpose, const sp_buffer *label, s
 bool sp_progress_find(sp_step *step, sp_purpose purpose, sp_journal **journal)
 {
     *journal = NULL;
-    if (!sp_keeps_progress(step->ds) || step->ds->facts.print.tallies || step->job->dry)
+    if (!sp_keeps_progress(step->ds) || step->ds->facts.fingerprint.accumulates || step->job->dry)
         return true;
     if (!acquire(step, purpose, NULL, journal))
         return false;
@@ -127,17 +133,17 @@ bool sp_progress_open(sp_step *step, sp_purpose purpose, sp_journal **journal)
 {
     const spill_ds *ds = step->ds;
     spill_ctx *ctx = ds->ctx;
-    const char *doubt = ds->facts.print.unknown;
+    const char *doubt = ds->facts.fingerprint.unknown;
     *journal = NULL;
     if (ctx->resume_dir != NULL && doubt != NULL && doubt != ctx->last_doubt)
-        sp_notice(ctx, "cannot keep the progress of %s: %s", ds->is.name, ctx->last_doubt = doubt);
+        sp_notice(ctx, "cannot keep the progress of %s: %s", ds->def.name, ctx->last_doubt = doubt);
     if (!sp_keeps_progress(ds))
         return true;
     sp_buffer label = {0};
     bool ok = sp_provenance_label(ds, &step->job->lineage, &label) &&
               acquire(step, purpose, &label, journal) &&
               (*journal == NULL || (*journal)->done_count > 0 ||
-               sp_provenance_explain(ds, ds->progress_dir, purpose.role, &label));
+               sp_provenance_explain(ds, ds->planning.progress_dir, purpose.role, &label));
     sp_buffer_free(&ctx->env, &label);
     return ok;
 }
@@ -145,14 +151,14 @@ bool sp_progress_open(sp_step *step, sp_purpose purpose, sp_journal **journal)
 bool sp_progress_take_up(const sp_step *step, sp_purpose purpose, sp_journal *journal)
 {
     spill_ctx *ctx = step->ds->ctx;
-    const char *name = step->ds->is.name;
+    const char *name = step->ds->def.name;
     if (sp_journal_complete(journal))
         sp_notice(ctx, "reusing %s of %s", purpose.noun, name);
     else if (journal->done_count > 0)
         sp_notice(ctx, "reusing %zu of %zu pieces of %s of %s", journal->done_count,
                   journal->pieces, purpose.noun, name);
-    bool ok = sp_accumulate_all(ctx, &journal->tallies);
-    sp_buffer_free(&ctx->env, &journal->tallies);
+    bool ok = sp_accumulate_all(ctx, &journal->accumulator_deltas);
+    sp_buffer_free(&ctx->env, &journal->accumulator_deltas);
     return ok;
 }
 
@@ -166,7 +172,7 @@ bool sp_progress_begin(const sp_step *step, sp_purpose purpose, sp_journal *jour
         return false;
     if (journal->done_count < had)
         sp_notice(ctx, "starting %s of %s over, as its pieces are no longer the same", purpose.noun,
-                  step->ds->is.name);
+                  step->ds->def.name);
     return sp_progress_take_up(step, purpose, journal);
 }
 
@@ -177,6 +183,18 @@ bool sp_progress_commit(spill_ctx *ctx)
             return false;
     }
     return true;
+}
+
+bool sp_progress_commit_if_due(spill_ctx *ctx)
+{
+    double start = sp_seconds();
+    if (!sp_ok(&ctx->env) || ctx->shared.cancelled || start < ctx->commit_due_seconds ||
+        start < ctx->shared.start_seconds + commit_seconds_min)
+        return true;
+    bool ok = sp_progress_commit(ctx);
+    double now = sp_seconds();
+    ctx->commit_due_seconds = now + commit_seconds_min + (now - start) * intervals_per_commit;
+    return ok;
 }
 
 typedef struct removal {
@@ -192,8 +210,8 @@ static int by_value(const void *a, const void *b)
 
 static bool note_print(sp_buffer *prints, const spill_ds *ds)
 {
-    return !ds->surveyed ||
-           sp_buffer_append(&ds->ctx->env, prints, &ds->facts.print.digest.high, sizeof(uint64_t));
+    return !ds->analysed || sp_buffer_append(&ds->ctx->env, prints,
+                                             &ds->facts.fingerprint.digest.high, sizeof(uint64_t));
 }
 
 static bool remove_if_ours(sp_env *env, void *arg, const sp_listed *listed)
@@ -228,9 +246,9 @@ bool sp_progress_drop(spill_ctx *ctx, const sp_buffer *lineage)
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         sp_dataset_drop_runs(datasets[i]);
-        ok = datasets[i]->facts.print.tallies || note_print(&it.prints, datasets[i]);
+        ok = datasets[i]->facts.fingerprint.accumulates || note_print(&it.prints, datasets[i]);
     }
-    ok = ok && remove_from(&it, datasets[count - 1]->progress_dir);
+    ok = ok && remove_from(&it, datasets[count - 1]->planning.progress_dir);
     sp_buffer_free(&ctx->env, &it.prints);
     return ok;
 }
@@ -252,16 +270,16 @@ void sp_progress_sweep(spill_ctx *ctx)
     }
 }
 
-bool sp_progress_bequeath(const spill_ds *ds)
+bool sp_progress_mark_stale(const spill_ds *ds)
 {
-    return ds->ctx->resume_dir == NULL || note_print(&ds->ctx->bequests, ds);
+    return ds->ctx->resume_dir == NULL || note_print(&ds->ctx->stale_progress, ds);
 }
 
 void sp_progress_end(spill_ctx *ctx)
 {
     sp_env *env = &ctx->env;
     sp_progress_sweep(ctx);
-    removal it = {ctx, .prints = ctx->bequests};
+    removal it = {ctx, .prints = ctx->stale_progress};
     bool ok = ctx->resume_dir != NULL && sp_keep_going(env);
     for (const spill_ds *ds = ctx->newest_dataset; ok && ds != NULL; ds = ds->older)
         ok = note_print(&it.prints, ds);

@@ -1,4 +1,5 @@
-/* engine/resume/progress.h: the journals in which a job keeps its progress, for a later run to pick up.
+/* engine/resume/progress.h: the journals in which a job keeps its progress, for a later run to pick
+ * up.
  *
  * A stage has one if its dataset can be identified, and the context has a resume folder or the
  * dataset feeds a checkpoint. A complete journal is good as it is, and spares the job all that
@@ -25,7 +26,7 @@ typedef struct sp_purpose {
 
 static inline bool sp_keeps_progress(const spill_ds *ds)
 {
-    return ds->progress_dir != NULL && ds->facts.print.unknown == NULL;
+    return ds->planning.progress_dir != NULL && ds->facts.fingerprint.unknown == NULL;
 }
 
 /* The context's journal for this step, whose state is as it was left. */
@@ -50,6 +51,9 @@ SP_MUST_USE bool sp_progress_check(const sp_step *step, sp_journal *journal);
 /* Commits what is new in the context's journals. */
 SP_MUST_USE bool sp_progress_commit(spill_ctx *ctx);
 
+/* Likewise, but does nothing if the last commit is too recent. */
+SP_MUST_USE bool sp_progress_commit_if_due(spill_ctx *ctx);
+
 /* Drops the shuffles of the datasets in a lineage, for good. */
 SP_MUST_USE bool sp_progress_drop(spill_ctx *ctx, const sp_buffer *lineage);
 
@@ -57,7 +61,7 @@ SP_MUST_USE bool sp_progress_drop(spill_ctx *ctx, const sp_buffer *lineage);
 void sp_progress_sweep(spill_ctx *ctx);
 
 /* For a dataset that is about to be freed: leaves its progress for the end to remove. */
-SP_MUST_USE bool sp_progress_bequeath(const spill_ds *ds);
+SP_MUST_USE bool sp_progress_mark_stale(const spill_ds *ds);
 
 /* For a context whose datasets are released. Unless it has failed, removes their progress. */
 void sp_progress_end(spill_ctx *ctx);

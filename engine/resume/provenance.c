@@ -4,7 +4,8 @@
 
 #include "checkpoint/folder.h"
 #include "checkpoint/label.h"
-#include "ops/source/files.h"
+#include "engine/graph/step.h"
+#include "formats/files/input.h"
 
 enum { INPUTS_LISTED = 256, INPUT_NUMBERS = 3 };
 
@@ -23,18 +24,18 @@ static bool add_inputs(sp_env *env, const sp_inputs *files, sp_buffer *label, si
 bool sp_provenance_label(const spill_ds *ds, const sp_buffer *lineage, sp_buffer *label)
 {
     sp_env *env = &ds->ctx->env;
-    const char *name = ds->checkpoint_label;
+    const char *name = ds->marks.checkpoint_label;
     bool ok = sp_label_add(env, label, "label", "%s", name != NULL ? name : "") &&
-              sp_label_add(env, label, "operation", "%s", ds->is.name) &&
-              sp_label_add(env, label, "type", "%s", ds->is.type->text) &&
+              sp_label_add(env, label, "operation", "%s", ds->def.name) &&
+              sp_label_add(env, label, "type", "%s", ds->def.type->text) &&
               sp_label_add(env, label, "partitions", "%zu", ds->facts.partitions) &&
               sp_label_add(env, label, "build", "%s", sp_engine_id()) &&
               sp_label_add(env, label, "plan", "%016" PRIx64, ds->facts.plan);
     size_t count = 0;
     for (size_t i = 0; ok && i < lineage->bytes / sizeof(spill_ds *); i++) {
         const spill_ds *it = ((spill_ds **)lineage->data)[i];
-        if (it->is.op->release_dataset == sp_files_release)
-            ok = add_inputs(env, sp_files_of(it), label, &count);
+        if (it->def.op->input_files != NULL)
+            ok = add_inputs(env, it->def.op->input_files(it), label, &count);
     }
     return ok && sp_label_add(env, label, "inputs", "%zu", count);
 }
@@ -87,7 +88,7 @@ static bool consider(sp_env *env, void *arg, const sp_listed *listed)
     struct stat status;
     bool exists;
     if (strcmp(listed->role, it->role) != 0 ||
-        listed->digest.high == it->ds->facts.print.digest.high)
+        listed->digest.high == it->ds->facts.fingerprint.digest.high)
         return true;
     if (!sp_path_stat(env, listed->path, &status, &exists))
         return false;
@@ -123,7 +124,7 @@ static void report(const spill_ds *ds, const sp_buffer *now, const sp_buffer *th
         change = !agree(now, then, "build") ? "another build of spill made it"
                                             : "a function, a value or an argument has changed";
     }
-    sp_notice(ds->ctx, "cannot reuse what an earlier run kept of %s: %.*s%s", ds->is.name,
+    sp_notice(ds->ctx, "cannot reuse what an earlier run kept of %s: %.*s%s", ds->def.name,
               (int)subject.len, subject.ptr, change);
 }
 

@@ -33,32 +33,34 @@ static bool drop_from(spill_ds *ds)
     sp_env *env = &ds->ctx->env;
     bool runs = false;
     for (size_t side = 0; side < 2; side++) {
-        if (ds->runs[side] != NULL && ds->runs[side]->store->damaged) {
-            sp_runs_release(env, ds->runs[side]);
-            ds->runs[side] = NULL;
+        if (ds->kept.runs[side] != NULL && ds->kept.runs[side]->store->damaged) {
+            sp_runs_release(env, ds->kept.runs[side]);
+            ds->kept.runs[side] = NULL;
             runs = true;
         }
     }
     /* Without an input, it holds the only copy of what the program gave. */
-    bool result = is_damaged(ds->result) && ds->is.inputs[0] != NULL;
-    bool cache = is_damaged(ds->cache);
-    bool checkpoint = is_damaged(ds->checkpointed) && ds->checkpoint != NULL && !ds->severed &&
+    bool result = is_damaged(ds->kept.result) && ds->def.inputs[0] != NULL;
+    bool cache = is_damaged(ds->kept.cache);
+    bool checkpoint = is_damaged(ds->kept.checkpointed) && ds->kept.checkpoint != NULL &&
+                      !ds->severed &&
                       /* Stored lists may still refer to it. */
-                      sp_store_adopt(env, ds->ctx->lists, ds->checkpointed->store);
+                      sp_store_adopt(env, ds->ctx->lists, ds->kept.checkpointed->store);
     if (result) {
-        sp_stored_release(env, ds->result);
-        ds->result = NULL;
+        sp_stored_release(env, ds->kept.result);
+        ds->kept.result = NULL;
     }
     if (cache) {
-        sp_stored *sound =
-            ds->facts.print.agreement != SP_SAME_WHOLE ? sound_pieces(env, ds->cache) : NULL;
+        sp_stored *sound = ds->facts.fingerprint.agreement != SP_SAME_WHOLE
+                               ? sound_pieces(env, ds->kept.cache)
+                               : NULL;
         sp_dataset_drop_cache(ds);
-        ds->cache = sound;
+        ds->kept.cache = sound;
     }
     if (checkpoint) {
-        ds->salvaged = ds->checkpointed;
-        ds->checkpointed = NULL;
-        ds->was_checkpointed = true;
+        ds->kept.salvaged = ds->kept.checkpointed;
+        ds->kept.checkpointed = NULL;
+        ds->kept.was_checkpointed = true;
     }
     return runs || result || cache || checkpoint;
 }
@@ -83,8 +85,8 @@ bool sp_drop_damaged(spill_ctx *ctx)
 void sp_salvage_checkpoints(spill_ctx *ctx)
 {
     for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
-        if (ds->salvaged != NULL)
-            ds->checkpointed = ds->salvaged;
-        ds->salvaged = NULL;
+        if (ds->kept.salvaged != NULL)
+            ds->kept.checkpointed = ds->kept.salvaged;
+        ds->kept.salvaged = NULL;
     }
 }

@@ -4,10 +4,10 @@
 #include <stdio.h>
 
 #include "checkpoint/folder.h"
-#include "formats/files/destination.h"
-#include "formats/remote/object.h"
 #include "engine/resume/progress.h"
 #include "engine/run/stage.h"
+#include "formats/files/destination.h"
+#include "formats/remote/object.h"
 
 /* A shorter action is not worth a sync. */
 static const double synced_seconds_min = 1;
@@ -37,9 +37,10 @@ static bool recall(sp_env *env, sp_journal *memo, void *result, size_t result_by
 {
     sp_buffer kept = {0};
     size_t count;
-    bool found = memo != NULL && sp_journal_complete(memo) &&
-                 sp_lot_read(env, memo->store, sp_journal_entries(memo, &count)->sequence, &kept) &&
-                 kept.bytes == result_bytes;
+    bool found =
+        memo != NULL && sp_journal_complete(memo) &&
+        sp_commit_group_read(env, memo->store, sp_journal_entries(memo, &count)->sequence, &kept) &&
+        kept.bytes == result_bytes;
     if (found)
         memcpy(result, kept.data, result_bytes);
     sp_buffer_free(env, &kept);
@@ -50,13 +51,14 @@ static bool remember(spill_ctx *ctx, sp_journal *memo, const void *result, size_
                      bool synced)
 {
     sp_env *env = &ctx->env;
-    sp_lot lot = {0};
+    sp_commit_group lot = {0};
     env->packed_pointer = false;
-    bool ok =
-        sp_journal_clear(env, memo) && sp_journal_begin(env, memo, 1, 0, 0, ctx->workers + 1) &&
-        sp_lot_open(&lot, env, memo) && sp_lot_add(&lot, 0) &&
-        sp_lot_seal_bytes(&lot, result, result_bytes) && (!synced || sp_journal_commit(env, memo));
-    sp_lot_close(&lot);
+    bool ok = sp_journal_clear(env, memo) &&
+              sp_journal_begin(env, memo, 1, 0, 0, ctx->workers + 1) &&
+              sp_commit_group_open(&lot, env, memo) && sp_commit_group_add(&lot, 0) &&
+              sp_commit_group_seal_bytes(&lot, result, result_bytes) &&
+              (!synced || sp_journal_commit(env, memo));
+    sp_commit_group_close(&lot);
     return ok;
 }
 
@@ -66,7 +68,7 @@ static bool has_unfinished_checkpoint(spill_ds *ds)
     bool found = !sp_dataset_lineage(ds, &lineage);
     for (size_t i = 0; !found && i < lineage.bytes / sizeof(spill_ds *); i++) {
         const spill_ds *it = ((spill_ds **)lineage.data)[i];
-        found = it->checkpoint_label != NULL && it->checkpointed == NULL;
+        found = it->marks.checkpoint_label != NULL && it->kept.checkpointed == NULL;
     }
     sp_buffer_free(&ds->ctx->env, &lineage);
     return found;
@@ -77,7 +79,7 @@ static bool has_unfinished_checkpoint(spill_ds *ds)
 static bool catch_up(sp_job *job, spill_ds *ds, unsigned needs)
 {
     static const sp_sink nowhere = {0};
-    bool tallies = ds->facts.print.tallies;
+    bool tallies = ds->facts.fingerprint.accumulates;
     if (!tallies && !has_unfinished_checkpoint(ds))
         return true;
     return sp_job_start(job, ds, needs) &&
@@ -92,8 +94,8 @@ static spill_status end(sp_job *job, spill_ctx *ctx, sp_journal *memo)
     return sp_job_end(job, ctx);
 }
 
-spill_status sp_act(spill_ds *ds, sp_digest key, sp_action_fn *act, void *result,
-                    size_t result_bytes, const void *arg)
+spill_status sp_run_action(spill_ds *ds, sp_digest key, sp_action_fn *act, void *result,
+                           size_t result_bytes, const void *arg)
 {
     spill_ctx *ctx = ds->ctx;
     sp_job job = {0};
@@ -101,7 +103,7 @@ spill_status sp_act(spill_ds *ds, sp_digest key, sp_action_fn *act, void *result
     sp_journal *memo = open_memo(ds, key);
     bool ok;
     if (recall(&ctx->env, memo, result, result_bytes)) {
-        sp_notice(ctx, "reusing the result of an action on %s", ds->is.name);
+        sp_notice(ctx, "reusing the result of an action on %s", ds->def.name);
         ok = catch_up(&job, ds, SP_READ);
     } else {
         do {
@@ -197,7 +199,8 @@ static void close_output(sp_publication *out)
     *out = (sp_publication){0};
 }
 
-spill_status sp_save(spill_ds *ds, sp_digest key, const char *path, sp_save_fn *write, void *arg)
+spill_status sp_run_save(spill_ds *ds, sp_digest key, const char *path, sp_save_fn *write,
+                         void *arg)
 {
     spill_ctx *ctx = ds->ctx;
     sp_env *env = &ctx->env;
@@ -210,7 +213,7 @@ spill_status sp_save(spill_ds *ds, sp_digest key, const char *path, sp_save_fn *
     sp_journal *memo = strcmp(path, "-") != 0 ? open_memo(ds, key) : NULL;
     if (is_saved(env, memo, path)) {
         sp_notice(ctx, "reusing %s, which an earlier run wrote", path);
-        catch_up(&job, ds, SP_READ | SP_PLACED);
+        catch_up(&job, ds, SP_READ | SP_FIXED_PIECES);
         return end(&job, ctx, memo);
     }
     sp_publication out = {0};

@@ -12,12 +12,13 @@
 
 /* Runs an action whose whole result is some bytes, which start as zeroes. */
 typedef bool sp_action_fn(sp_step *source, void *result, const void *arg);
-spill_status sp_act(spill_ds *ds, sp_digest key, sp_action_fn *act, void *result,
-                    size_t result_bytes, const void *arg);
+spill_status sp_run_action(spill_ds *ds, sp_digest key, sp_action_fn *act, void *result,
+                           size_t result_bytes, const void *arg);
 
 /* Runs an action whose result is a file or a folder, unless an earlier run has made what is at
  * path. write opens the publication, starts the job and writes; it may be called again. */
 typedef bool sp_save_fn(spill_ds *ds, sp_job *job, sp_publication *out, void *arg);
-spill_status sp_save(spill_ds *ds, sp_digest key, const char *path, sp_save_fn *write, void *arg);
+spill_status sp_run_save(spill_ds *ds, sp_digest key, const char *path, sp_save_fn *write,
+                         void *arg);
 
 #endif

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "checkpoint/folder.h"
-#include "engine/run/job.h"
 #include "engine/resume/progress.h"
+#include "engine/run/job.h"
 #include "storage/queue.h"
 
 /* Sealing holds up every worker. */
@@ -28,7 +28,7 @@ static bool find_end(sp_env *env, const sp_journal *journal, sp_draft_end *end)
     for (size_t i = 0; i < count; i++)
         last = entries[i].piece > last->piece ? &entries[i] : last;
     sp_buffer bytes = {0};
-    bool ok = count == 0 || sp_lot_read(env, journal->store, last->sequence, &bytes);
+    bool ok = count == 0 || sp_commit_group_read(env, journal->store, last->sequence, &bytes);
     if (ok && bytes.bytes == sizeof *end && sp_load64(bytes.data) == journal->done_count)
         memcpy(end, bytes.data, sizeof *end);
     sp_buffer_free(env, &bytes);
@@ -124,7 +124,7 @@ bool sp_output_draft_open(sp_output_draft *draft, sp_step *step, sp_digest key, 
 {
     spill_ctx *ctx = step->ds->ctx;
     /* A lot has the work of several workers, so what it added to accumulators is not known. */
-    if (ctx->resume_dir == NULL || out->streaming || out->url != NULL || step->job->tallies ||
+    if (ctx->resume_dir == NULL || out->streaming || out->url != NULL || step->job->accumulates ||
         step->pieces < 2)
         return true;
     char role[sizeof "output-0123456789abcdef"];
@@ -142,7 +142,7 @@ bool sp_output_draft_open(sp_output_draft *draft, sp_step *step, sp_digest key, 
         !take_up(draft, step, out) || !sp_progress_take_up(step, purpose, journal))
         return false;
     draft->first = draft->end.pieces;
-    return sp_lot_open(&draft->lot, &draft->env, journal) ||
+    return sp_commit_group_open(&draft->lot, &draft->env, journal) ||
            sp_fail_with(&ctx->env, &draft->env.error);
 }
 
@@ -150,7 +150,7 @@ void sp_output_draft_close(sp_env *env, sp_output_draft *draft)
 {
     if (draft->journal == NULL)
         return;
-    sp_lot_close(&draft->lot);
+    sp_commit_group_close(&draft->lot);
     sp_queue_close(&draft->env);
     sp_store_release(env, draft->journal->store);
     draft->journal = NULL;
@@ -159,9 +159,9 @@ void sp_output_draft_close(sp_env *env, sp_output_draft *draft)
 bool sp_output_draft_add(sp_env *env, sp_output_draft *draft, size_t piece, bool *due)
 {
     /* After a failure the turn passes on, though the piece before is not whole. */
-    if (!sp_keep_going(env) || !sp_lot_add(&draft->lot, piece))
+    if (!sp_keep_going(env) || !sp_commit_group_add(&draft->lot, piece))
         return sp_fail_with(env, &draft->env.error);
-    *due = piece + 1 < draft->journal->pieces && sp_lot_is_due(&draft->lot, DUE_TIMES);
+    *due = piece + 1 < draft->journal->pieces && sp_commit_group_is_due(&draft->lot, DUE_TIMES);
     return true;
 }
 
@@ -181,5 +181,6 @@ bool sp_output_draft_seal(sp_env *env, sp_output_draft *draft, sp_draft_end end)
     if (!sync_output(env, draft, end))
         return false;
     draft->end = end;
-    return sp_lot_seal_bytes(&draft->lot, &end, sizeof end) || sp_fail_with(env, &draft->env.error);
+    return sp_commit_group_seal_bytes(&draft->lot, &end, sizeof end) ||
+           sp_fail_with(env, &draft->env.error);
 }

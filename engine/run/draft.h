@@ -1,5 +1,5 @@
-/* engine/run/draft.h: an output that is written in the order of its pieces, and that a later run can go
- * on with.
+/* engine/run/draft.h: an output that is written in the order of its pieces, and that a later run
+ * can go on with.
  *
  * It has a hidden name beside its target, to which its journal links. A lot is a run of pieces
  * and says where the last one ends. It is sealed once the output has been synced up to there.
@@ -29,7 +29,7 @@ typedef struct sp_output_draft {
 
     const sp_publication *out;
     sp_env env; /* for whichever worker has the turn */
-    sp_lot lot;
+    sp_commit_group lot;
 } sp_output_draft;
 
 /* Turns out to the draft of this step and key, cut back to end. Borrows out. */

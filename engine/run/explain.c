@@ -1,4 +1,5 @@
-/* engine/run/explain.c: a job's plan as text: a line for each step, and under it the stages that it runs.
+/* engine/run/explain.c: a job's plan as text: a line for each step, and under it the stages that it
+ * runs.
  */
 #include "engine/run/job.h"
 
@@ -7,17 +8,18 @@ static void explain_step(sp_step *step, sp_buffer *text, size_t *stages)
     const spill_ds *ds = step->ds;
     const sp_operator *op = step->op;
     sp_env *env = sp_step_env(step);
-    sp_buffer_printf(env, text, "#%zu %s", step->number, op->mark != NULL ? op->mark : ds->is.name);
+    sp_buffer_printf(env, text, "#%zu %s", step->number,
+                     op->mark != NULL ? op->mark : ds->def.name);
     if (op->describe != NULL)
         op->describe(ds, text);
-    if (op == &sp_checkpoint_operator && *ds->checkpoint_label != '\0')
-        sp_buffer_printf(env, text, " \"%s\"", ds->checkpoint_label);
+    if (op == step->ds->marks.checkpoint && *ds->marks.checkpoint_label != '\0')
+        sp_buffer_printf(env, text, " \"%s\"", ds->marks.checkpoint_label);
     for (size_t i = 0; i < 2; i++) {
         if (step->inputs[i] != NULL)
             sp_buffer_printf(env, text, " #%zu", step->inputs[i]->number);
     }
     size_t partitions = ds->facts.partitions;
-    sp_buffer_printf(env, text, ": %s, %zu partition%s\n", ds->is.type->text, partitions,
+    sp_buffer_printf(env, text, ": %s, %zu partition%s\n", ds->def.type->text, partitions,
                      partitions == 1 ? "" : "s");
 
     for (size_t i = 2; i-- > 0;) {
@@ -27,7 +29,7 @@ static void explain_step(sp_step *step, sp_buffer *text, size_t *stages)
     }
     if (step->note != NULL)
         sp_buffer_printf(env, text, "   %s%s\n",
-                         step->note == ds->facts.print.unknown ? "for this run only: " : "",
+                         step->note == ds->facts.fingerprint.unknown ? "for this run only: " : "",
                          step->note);
 }
 

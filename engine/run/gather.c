@@ -18,7 +18,7 @@ static bool open_gatherer(sp_task *task)
 {
     const gathering *stage = task->arg;
     gatherer *it = task->state;
-    it->writer = sp_row_writer_open(task->env, stage->stored->store, stage->step->ds->is.type);
+    it->writer = sp_row_writer_open(task->env, stage->stored->store, stage->step->ds->def.type);
     return it->writer != NULL;
 }
 
@@ -26,7 +26,7 @@ static bool gather_batch(sp_task *task, const sp_batch *batch)
 {
     const gathering *stage = task->arg;
     gatherer *it = task->state;
-    uint64_t wanted = stage->rows_max - it->writer->draft.rows;
+    uint64_t wanted = stage->rows_max - it->writer->sequence.rows;
     it->broken = !sp_row_writer_add(it->writer, batch, 0, sp_min(batch->rows, wanted));
     return !it->broken && batch->rows < wanted;
 }
@@ -43,7 +43,7 @@ static bool end_piece(sp_task *task)
     if (!sp_row_writer_seal(it->writer, &sequence))
         return false;
     size_t partition =
-        stage->step->needs & SP_PLACED ? sp_step_partition(stage->step, task->piece) : 0;
+        stage->step->needs & SP_FIXED_PIECES ? sp_step_partition(stage->step, task->piece) : 0;
     sp_stored_put(stage->stored, task->piece - stage->first, partition, sequence);
     return error.status == SPILL_OK || sp_fail_with(task->env, &error);
 }
@@ -79,8 +79,8 @@ bool sp_step_store(sp_step *step, const char *name)
     sp_stored_release(sp_step_env(step), ok ? step->stored : stored);
     if (ok) {
         step->stored = stored;
-        step->depth = step->weight = step->sieves = 0;
-        step->gated = false;
+        step->depth = step->weight = step->key_filters = 0;
+        step->has_barrier = false;
     }
     return ok;
 }
@@ -118,7 +118,7 @@ const sp_batch *sp_scan_next(sp_scan *scan, size_t *rows)
     sp_env *env = sp_step_env(scan->step);
     if (scan->rows_left == 0 ||
         (scan->reader == NULL &&
-         (scan->reader = sp_row_reader_open(env, scan->step->ds->is.type)) == NULL))
+         (scan->reader = sp_row_reader_open(env, scan->step->ds->def.type)) == NULL))
         return NULL;
     const sp_batch *batch;
     while ((batch = sp_row_reader_next(scan->reader)) == NULL) {

@@ -2,22 +2,7 @@
 #ifndef SPILL_ENGINE_RUN_JOB_H
 #define SPILL_ENGINE_RUN_JOB_H
 
-#include "engine/graph/step.h"
-
-/* Starts as all zeroes. */
-typedef struct sp_job {
-    sp_step *first;
-    sp_step *result;
-    sp_buffer lineage;
-    sp_buffer surveyed_dry; /* the datasets whose facts are only provisional */
-    bool dry;
-    bool tallies; /* it may add to an accumulator */
-    unsigned retries;
-    spill_error *damage; /* what the last retry was to mend */
-} sp_job;
-
-/* Surveys and plans, reading no data. With `dry` it does not even capture a stream. */
-SP_MUST_USE bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry);
+#include "engine/graph/plan.h"
 
 /* Plans and prepares, after which job->result can be read. */
 SP_MUST_USE bool sp_job_start(sp_job *job, spill_ds *ds, unsigned needs);

@@ -1,4 +1,5 @@
-/* engine/run/lineage.c: a dataset's ancestors, as far back as complete checkpoints, as text or a graph.
+/* engine/run/lineage.c: a dataset's ancestors, as far back as complete checkpoints, as text or a
+ * graph.
  *
  * Both number the datasets from the oldest, and show one that is used twice only once.
  */
@@ -25,20 +26,21 @@ static size_t number_of(const picture *it, const spill_ds *ds)
 
 static spill_ds *input_of(const spill_ds *ds, size_t side)
 {
-    return ds->checkpointed == NULL ? ds->is.inputs[side] : NULL;
+    return ds->kept.checkpointed == NULL ? ds->def.inputs[side] : NULL;
 }
 
 static void put_title(const picture *it, const spill_ds *ds, sp_buffer *text)
 {
-    sp_buffer_printf(it->env, text, "#%zu %s", number_of(it, ds), ds->is.name);
-    if (ds->is.op->describe != NULL)
-        ds->is.op->describe(ds, text);
+    sp_buffer_printf(it->env, text, "#%zu %s", number_of(it, ds), ds->def.name);
+    if (ds->def.op->describe != NULL)
+        ds->def.op->describe(ds, text);
     if (text->bytes > 3 && memcmp((char *)text->data + text->bytes - 3, " of", 3) == 0)
         text->bytes -= 3;
-    sp_buffer_printf(it->env, text, ": %s%s%s", ds->is.type->text, ds->persist ? " [persist]" : "",
-                     ds->checkpointed != NULL       ? " [checkpointed]"
-                     : ds->checkpoint_label != NULL ? " [checkpoint]"
-                                                    : "");
+    sp_buffer_printf(it->env, text, ": %s%s%s", ds->def.type->text,
+                     ds->marks.cache != NULL ? " [persist]" : "",
+                     ds->kept.checkpointed != NULL        ? " [checkpointed]"
+                     : ds->marks.checkpoint_label != NULL ? " [checkpoint]"
+                                                          : "");
 }
 
 typedef struct branch {
@@ -61,13 +63,14 @@ static void draw_text(const picture *it)
         sp_buffer_printf(it->env, it->text, "%*s(%zu) ", (int)(3 * sp_min(top.indent, INDENT_MAX)),
                          top.forks ? "+- " : "", ds->facts.partitions);
         put_title(it, ds, it->text);
-        ok = sp_buffer_printf(it->env, it->text, "%s\n", ds->visit == visit ? ", as above" : "");
-        bool forks = ds->is.op->shuffles || ds->is.inputs[1] != NULL;
-        for (size_t side = 2; ok && ds->visit != visit && side-- > 0;) {
+        ok = sp_buffer_printf(it->env, it->text, "%s\n",
+                              ds->planning.visit == visit ? ", as above" : "");
+        bool forks = ds->def.op->shuffles || ds->def.inputs[1] != NULL;
+        for (size_t side = 2; ok && ds->planning.visit != visit && side-- > 0;) {
             branch input = {input_of(ds, side), top.indent + forks, forks};
             ok = input.ds == NULL || sp_buffer_append(it->env, &pending, &input, sizeof input);
         }
-        ds->visit = visit;
+        ds->planning.visit = visit;
     }
     sp_buffer_free(it->env, &pending);
 }
@@ -91,7 +94,7 @@ static void draw_graph(const picture *it)
         for (size_t side = 0; side < 2 && input_of(ds, side) != NULL; side++)
             sp_buffer_printf(it->env, it->text, "    n%zu -> n%zu%s;\n",
                              number_of(it, input_of(ds, side)), i + 1,
-                             ds->is.op->shuffles ? " [style=bold, label=shuffle]" : "");
+                             ds->def.op->shuffles ? " [style=bold, label=shuffle]" : "");
     }
     sp_buffer_printf(it->env, it->text, "}\n");
     sp_buffer_free(it->env, &title);

@@ -3,7 +3,9 @@
 #define SPILL_ENGINE_RUN_STAGE_H
 
 #include "checkpoint/commit_group.h"
+#include "engine/graph/budget.h"
 #include "engine/graph/step.h"
+#include "engine/run/report.h"
 
 /* One worker's part in a stage. */
 typedef struct sp_task {
@@ -12,7 +14,7 @@ typedef struct sp_task {
     void *state; /* the sink's, zeroed at first */
     size_t piece;
     sp_stream *stream;
-    sp_lot lot; /* if the stage has a journal */
+    sp_commit_group group; /* if the stage has a journal */
 } sp_task;
 
 /* Any method may be NULL. */
@@ -57,13 +59,7 @@ SP_MUST_USE bool sp_stage_run(spill_ctx *ctx, sp_stage *stage);
 /* The share_bytes that the stage's operators would get, were it to start now. */
 size_t sp_stage_share_bytes(spill_ctx *ctx, const sp_stage *stage);
 
-/* Reports a stage that had nothing to do, as all its pieces were found. */
-void sp_stage_reused(spill_ctx *ctx, const char *name, size_t pieces);
-
 /* For the acting thread, while it waits: reports the stage, and commits the journals when due. */
 void sp_stage_tick(void *context);
-
-/* Divides one worker's memory among a chain of depth operators, weight of which need a share. */
-sp_sizes sp_sizes_for(const spill_ctx *ctx, size_t worker_bytes, size_t weight, size_t depth);
 
 #endif

@@ -60,7 +60,7 @@ static bool end(sp_env *env, upload *it)
  * that the next attempt finds what a killed job left. */
 static bool open_folder(sp_env *env, const char *scratch, sp_publication *out, const char *url)
 {
-    sp_path *drafts = &env->shared->client->drafts;
+    sp_path *drafts = &sp_client_if_open(env)->drafts;
     struct stat status;
     if (!sp_path_printf(env, drafts, "%s/spill-uploads-%u", scratch, (unsigned)geteuid()) ||
         !sp_folder_make(env, drafts->text, 0700))

@@ -13,7 +13,7 @@ struct sp_object_writer {
     sp_env *env;
     sp_store *store;
     sp_row_writer *rows;
-    sp_draft contents;
+    sp_sequence_builder contents;
 };
 
 sp_object_writer *sp_object_writer_open(sp_env *env, const char *path, const sp_type *type)
@@ -55,7 +55,7 @@ void sp_object_writer_free(sp_object_writer *writer)
 {
     if (writer == NULL)
         return;
-    sp_draft_free(writer->env, &writer->contents);
+    sp_sequence_builder_free(writer->env, &writer->contents);
     sp_row_writer_free(writer->rows);
     sp_store_release(writer->env, writer->store);
     sp_free(writer->env, writer);

@@ -162,7 +162,7 @@ static pass *find_or_start(sp_env *env, const sp_split *split)
     pass *it = shared ? find_pass(split) : NULL;
     if (it == NULL && split->input->codec_bytes > env->sizes.share_bytes / 2) {
         sp_monitor_leave(&passes->monitor);
-        bool admitted = sp_admit(env, split->input->codec_bytes);
+        bool admitted = sp_admit_large(env, split->input->codec_bytes);
         sp_monitor_enter(&passes->monitor);
         if (!admitted || split->start > record_of(split->input)->text_bytes)
             return NULL;

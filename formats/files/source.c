@@ -31,7 +31,7 @@ void sp_source_keep_from(sp_env *env, sp_source *source, uint64_t offset)
         return;
     sp_text_window_free(env, &source->kept);
     source->kept =
-        (sp_text_window){env->shared->scratch, env->shared->block_bytes, offset, .end = offset};
+        (sp_text_window){sp_scratch_of(env), env->shared->block_bytes, offset, .end = offset};
 }
 
 static bool read_kept(sp_env *env, sp_source *source, const sp_input *input, void *data,

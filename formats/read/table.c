@@ -68,8 +68,8 @@ static const sp_layout *intern(sp_env *env, sp_arena *arena, sp_table_files *tab
     return *slot = sp_arena_copy(env, arena, &made, sizeof made);
 }
 
-bool sp_table_files_survey(sp_env *env, sp_arena *arena, sp_table_files *table,
-                           const spill_table_options *options)
+bool sp_table_files_analyse(sp_env *env, sp_arena *arena, sp_table_files *table,
+                            const spill_table_options *options)
 {
     size_t count = table->splits.input_count;
     size_t slots = count + count / 4 + 1;

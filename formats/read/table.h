@@ -27,8 +27,8 @@ typedef struct sp_table_files {
 } sp_table_files;
 
 /* Reads the header of each input of the splits. Allocates in arena. */
-SP_MUST_USE bool sp_table_files_survey(sp_env *env, sp_arena *arena, sp_table_files *table,
-                                       const spill_table_options *options);
+SP_MUST_USE bool sp_table_files_analyse(sp_env *env, sp_arena *arena, sp_table_files *table,
+                                        const spill_table_options *options);
 
 /* NULL if none of its files has that layout. */
 const sp_layout *sp_table_files_layout(const sp_table_files *table, int64_t id);

@@ -204,7 +204,7 @@ static uint64_t find_start(row_stream *self, uint64_t rows_start)
         nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
         start = *known;
     }
-    if (start == 0 && sp_ok(env) && (env->wait_turn == NULL || env->wait_turn(env)))
+    if (start == 0 && sp_ok(env) && (env->wait_until_oldest == NULL || env->wait_until_oldest(env)))
         start = catch_up(self, rows_start);
     return start;
 }
@@ -240,17 +240,10 @@ static bool look_ahead(row_stream *self, _Atomic uint64_t *known, uint64_t start
     return forget_bad_data(env);
 }
 
-static void withdraw(row_stream *self)
-{
-    if (self->stream.env->cut_at_hand == &self->cut)
-        self->stream.env->cut_at_hand = NULL;
-}
-
 static bool seek(sp_stream *stream, size_t piece)
 {
     row_stream *self = (row_stream *)stream;
     const sp_table_files *table = self->table;
-    withdraw(self);
     self->piece = piece;
     self->split = sp_splits_find(&table->splits, piece);
     sp_table_file file = table->files[self->split.input - table->splits.inputs];
@@ -362,14 +355,12 @@ static const sp_batch *next(sp_stream *stream)
     row_stream *self = (row_stream *)stream;
     sp_cutting *cut = &self->cut;
     while (self->given == cut->count) {
-        withdraw(self);
         if (self->done || !sp_keep_going(stream->env) ||
             !(self->offset > self->split.end
                   ? finish(self)
                   : advance(self, &self->source, self->split.end, false) && vet(self)))
             return NULL;
     }
-    self->stream.env->cut_at_hand = cut;
     self->columns[0].strings = cut->rows + self->given;
     self->batch.rows = sp_min(cut->count - self->given, stream->env->sizes.batch_rows);
     self->given += self->batch.rows;
@@ -387,7 +378,6 @@ static void locate(sp_stream *stream, size_t row)
 static void release(sp_stream *stream)
 {
     row_stream *self = (row_stream *)stream;
-    withdraw(self);
     sp_source_close(stream->env, &self->source);
     sp_cut_release(stream->env, &self->cut);
     sp_buffer_free(stream->env, &self->text);
@@ -401,6 +391,6 @@ sp_stream *sp_table_files_stream(sp_env *env, sp_table_files *table)
         return NULL;
     self->table = table;
     self->columns[1].longs = self->ids;
-    self->batch = (sp_batch){.type = &sp_type_row, .columns = self->columns};
+    self->batch = (sp_batch){.type = &sp_type_row, .columns = self->columns, .parsed = &self->cut};
     return &self->stream;
 }

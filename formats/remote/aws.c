@@ -64,8 +64,8 @@ static void parse_profile(profile *it, const char *name)
 static bool read_profile(sp_env *env, profile *it, const char *variable, const char *file_name,
                          const char *name)
 {
-    const char *named = sp_variable(variable);
-    const char *home = sp_variable("HOME");
+    const char *named = sp_getenv(variable);
+    const char *home = sp_getenv("HOME");
     sp_path path;
     struct stat status;
     bool exists = named != NULL || home != NULL;
@@ -115,23 +115,22 @@ static bool is_sound(sp_env *env, const sp_aws *aws)
 /* A key, its secret and its token all come from one place. */
 static sp_aws merge(const sp_aws *credentials, const sp_aws *config)
 {
-    sp_aws aws = {sp_variable("AWS_ACCESS_KEY_ID"), sp_variable("AWS_SECRET_ACCESS_KEY"),
-                  .token = sp_variable("AWS_SESSION_TOKEN")};
+    sp_aws aws = {sp_getenv("AWS_ACCESS_KEY_ID"), sp_getenv("AWS_SECRET_ACCESS_KEY"),
+                  .token = sp_getenv("AWS_SESSION_TOKEN")};
     if (aws.key_id == NULL && aws.secret == NULL)
         aws = credentials->key_id != NULL ? *credentials : *config;
-    aws.region = either(either(sp_variable("AWS_REGION"), sp_variable("AWS_DEFAULT_REGION")),
+    aws.region = either(either(sp_getenv("AWS_REGION"), sp_getenv("AWS_DEFAULT_REGION")),
                         either(either(credentials->region, config->region), "us-east-1"));
-    aws.endpoint =
-        either(either(sp_variable("AWS_ENDPOINT_URL_S3"), sp_variable("AWS_ENDPOINT_URL")),
-               either(credentials->endpoint, config->endpoint));
+    aws.endpoint = either(either(sp_getenv("AWS_ENDPOINT_URL_S3"), sp_getenv("AWS_ENDPOINT_URL")),
+                          either(credentials->endpoint, config->endpoint));
     aws.ca_bundle =
-        either(sp_variable("AWS_CA_BUNDLE"), either(credentials->ca_bundle, config->ca_bundle));
+        either(sp_getenv("AWS_CA_BUNDLE"), either(credentials->ca_bundle, config->ca_bundle));
     return aws;
 }
 
 sp_aws *sp_aws_load(sp_env *env, sp_arena *arena)
 {
-    const char *named = either(sp_variable("AWS_PROFILE"), sp_variable("AWS_DEFAULT_PROFILE"));
+    const char *named = either(sp_getenv("AWS_PROFILE"), sp_getenv("AWS_DEFAULT_PROFILE"));
     const char *name = either(named, "default");
     profile credentials = {0};
     profile config = {0};

@@ -51,18 +51,26 @@ static bool load(sp_env *env, sp_client *client)
 
 static bool read_setting(sp_env *env, const char *name, uint64_t *value)
 {
-    const char *text = sp_variable(name);
+    const char *text = sp_getenv(name);
     return text == NULL || (sp_str_number(sp_str(text), value) && *value > 0) ||
            sp_fail(env, SPILL_ERR_USAGE, "%s must be a whole number above 0", name);
 }
 
+static const char client_key;
+
+sp_client *sp_client_if_open(const sp_env *env)
+{
+    return sp_attached(&env->shared->attachments, &client_key);
+}
+
 sp_client *sp_client_of(sp_env *env)
 {
-    if (env->shared->client != NULL)
-        return env->shared->client;
-    sp_client *client = env->shared->client = sp_alloc(env, sizeof *client);
+    if (sp_client_if_open(env) != NULL)
+        return sp_client_if_open(env);
+    sp_client *client = sp_alloc(env, sizeof *client);
     if (client == NULL)
         return NULL;
+    sp_attach(&env->shared->attachments, &client_key, client);
     *client = (sp_client){.attempts = ATTEMPTS,
                           .timeout_seconds = TIMEOUT_SECONDS,
                           .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -70,7 +78,7 @@ sp_client *sp_client_of(sp_env *env)
         !read_setting(env, "SPILL_REMOTE_TIMEOUT", &client->timeout_seconds) ||
         !charge(env, client, 0, false) || !load(env, client))
         sp_client_close(env);
-    return env->shared->client;
+    return sp_client_if_open(env);
 }
 
 static void free_link(sp_env *env, sp_client *client, sp_link *link)
@@ -82,7 +90,7 @@ static void free_link(sp_env *env, sp_client *client, sp_link *link)
 
 void sp_client_close(sp_env *env)
 {
-    sp_client *client = env->shared->client;
+    sp_client *client = sp_client_if_open(env);
     if (client == NULL)
         return;
     for (sp_link *link; (link = client->idle) != NULL; free_link(env, client, link))
@@ -93,7 +101,7 @@ void sp_client_close(sp_env *env)
     sp_arena_free(env, &client->arena);
     sp_release(env, client->charged_bytes);
     sp_free(env, client);
-    env->shared->client = NULL;
+    sp_attach(&env->shared->attachments, &client_key, NULL);
 }
 
 bool sp_client_allow_tls(sp_env *env, sp_client *client)

@@ -53,6 +53,10 @@ typedef struct sp_client {
 /* The context's. The acting thread must be the first to ask. */
 SP_MUST_USE sp_client *sp_client_of(sp_env *env);
 /* Does nothing if there is none. */
+
+/* Likewise, but NULL if none has been made. */
+sp_client *sp_client_if_open(const sp_env *env);
+
 void sp_client_close(sp_env *env);
 
 /* Comes before any use of TLS, which needs more memory. */

@@ -191,7 +191,7 @@ static bool read_whole(sp_env *env, sp_download *it, const sp_object *object, ch
 
 static bool copy(sp_env *env, sp_object *object, sp_scratch *scratch)
 {
-    sp_client *client = env->shared->client;
+    sp_client *client = sp_client_if_open(env);
     const char *folder = sp_scratch_folder(env, scratch);
     if (folder == NULL)
         return false;

@@ -51,7 +51,7 @@ static const char *key_of(const char *url)
 static void prepare(sp_env *env, sp_http *http, sp_http_request request, const char *url,
                     const char *key)
 {
-    sp_client *client = env->shared->client;
+    sp_client *client = sp_client_if_open(env);
     if (client->aws == NULL)
         client->aws = sp_aws_load(env, &client->arena);
     request.signer = client->aws;

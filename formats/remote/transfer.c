@@ -83,8 +83,8 @@ static const char *trusted_roots(const sp_http_request *request)
 {
     if (request->signer != NULL && request->signer->ca_bundle != NULL)
         return request->signer->ca_bundle;
-    const char *path = sp_variable("CURL_CA_BUNDLE");
-    return path != NULL ? path : sp_variable("SSL_CERT_FILE");
+    const char *path = sp_getenv("CURL_CA_BUNDLE");
+    return path != NULL ? path : sp_getenv("SSL_CERT_FILE");
 }
 
 static bool set_options(sp_transfer *it, bool is_secure)

@@ -35,7 +35,7 @@ static bool find(sp_env *env, sp_http *http, sp_arena *arena, sp_object *object)
         return false;
     if (object->kind == SP_OBJECT_ABSENT)
         return sp_http_refused(env, http);
-    if (object->bytes > 0 && is_fresh(env->shared->client, &http->response)) {
+    if (object->bytes > 0 && is_fresh(sp_client_if_open(env), &http->response)) {
         object->version = NULL;
         object->has_ranges = object->has_head = false;
     }

@@ -10,7 +10,7 @@
 
 static const char *token(void)
 {
-    return sp_variable("SPILL_WEBHDFS_TOKEN");
+    return sp_getenv("SPILL_WEBHDFS_TOKEN");
 }
 
 static spill_str answer(const sp_http *http, const char *keys)
@@ -57,8 +57,8 @@ static void prepare(sp_env *env, sp_http *http, sp_http_request request, const c
     sp_url_encode(env, &http->url, sp_str(*url.path != '\0' ? url.path : "/"), "/");
     sp_buffer_printf(env, &http->url, "?op=%s", operation);
 
-    const char *user = sp_variable("HADOOP_USER_NAME");
-    const char *who = token() != NULL ? token() : user != NULL ? user : sp_variable("USER");
+    const char *user = sp_getenv("HADOOP_USER_NAME");
+    const char *who = token() != NULL ? token() : user != NULL ? user : sp_getenv("USER");
     if (who != NULL) {
         sp_buffer_printf(env, &http->url, token() != NULL ? "&delegation=" : "&user.name=");
         sp_url_encode(env, &http->url, sp_str(who), "");

@@ -34,7 +34,7 @@ bool sp_str_number(spill_str text, uint64_t *number)
     return text.len > 0 && text.len <= 18;
 }
 
-const char *sp_variable(const char *name)
+const char *sp_getenv(const char *name)
 {
     const char *value = getenv(name);
     return value != NULL && *value != '\0' ? value : NULL;

@@ -21,7 +21,7 @@ bool sp_str_is(spill_str text, const char *wanted);
 bool sp_str_number(spill_str text, uint64_t *number);
 
 /* Or NULL if it is unset or empty. */
-const char *sp_variable(const char *name);
+const char *sp_getenv(const char *name);
 
 typedef struct sp_url {
     spill_str scheme; /* with its "://" */

@@ -62,9 +62,9 @@ static bool cut_again(sp_picker *picker, size_t row, sp_parts *parts)
                             (parts->count + 1U) * sizeof(uint32_t));
 }
 
-bool sp_picker_load(sp_picker *picker, const sp_column *columns, size_t rows)
+bool sp_picker_load(sp_picker *picker, const sp_column *columns, size_t rows, void *parsed)
 {
-    sp_cutting *cut = picker->env->cut_at_hand;
+    sp_cutting *cut = parsed;
     const spill_str *texts = picker->texts = columns[0].strings;
     picker->ids = columns[1].longs;
     picker->rows = rows;

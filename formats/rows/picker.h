@@ -38,8 +38,10 @@ typedef struct sp_picker {
     sp_buffer own_marks;
 } sp_picker;
 
-/* Borrows the two columns of some Rows. */
-SP_MUST_USE bool sp_picker_load(sp_picker *picker, const sp_column *columns, size_t rows);
+/* Borrows the two columns of some Rows. parsed is that of the batch that they come from, or NULL.
+ */
+SP_MUST_USE bool sp_picker_load(sp_picker *picker, const sp_column *columns, size_t rows,
+                                void *parsed);
 void sp_picker_release(sp_picker *picker);
 
 /* Valid until the next call. */

@@ -57,7 +57,7 @@ static sp_tokenizer *open_for(sp_env *env, spill_str text)
     bool is_large = text.len > LARGE_BYTES;
     size_t capacity = is_large ? text.len + 1 : sp_round_up(text.len + 1, SPARE_BYTES);
     size_t tokens = is_large ? tokens_at_most(text) : capacity;
-    sp_tokenizer *it = sp_admit(env, charge_for(tokens)) ? sp_alloc(env, sizeof *it) : NULL;
+    sp_tokenizer *it = sp_admit_large(env, charge_for(tokens)) ? sp_alloc(env, sizeof *it) : NULL;
     if (it == NULL || !sp_reserve(env, charge_for(tokens))) {
         sp_free(env, it);
         return NULL;

@@ -50,7 +50,7 @@ typedef struct poll_stream {
 
 static poll *poll_of(const sp_step *step)
 {
-    return *(poll *const *)step->ds->is.args;
+    return *(poll *const *)step->ds->def.args;
 }
 
 /* The step has a piece for each worker, in which it draws for as long as it can. */
@@ -110,16 +110,16 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     return sp_narrow_open(step, env, &methods, sizeof(poll_stream));
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    sp_fingerprint_doubt(&ds->facts.print, "an estimate depends on timing");
+    sp_fingerprint_set_unknown(&ds->facts.fingerprint, "an estimate depends on timing");
     return true;
 }
 
 static bool plan(sp_step *step)
 {
-    step->input_needs[0] = SP_READ | SP_AT_WILL;
+    step->input_needs[0] = SP_READ | SP_RANDOM_ACCESS;
     return true;
 }
 
@@ -151,7 +151,7 @@ static spill_ds *start_poll(spill_ds *ds, const char *name, double seconds, doub
                             poll **out)
 {
     static const sp_operator op = {
-        .survey = survey, .plan = plan, .prepare = prepare, .open = open_stream};
+        .analyse = analyse, .plan = plan, .prepare = prepare, .open = open_stream};
     spill_ctx *ctx = ds->ctx;
     if (!sp_dataset_usable(ds))
         return ctx->inert;
@@ -159,14 +159,14 @@ static spill_ds *start_poll(spill_ds *ds, const char *name, double seconds, doub
         return sp_dataset_refuse(
             ctx, "%s needs a time of 0 or more and a confidence from 0 to 1, not %g s and %g", name,
             seconds, confidence);
-    poll it = {sp_seconds() + seconds, confidence, ds->is.type->width,
+    poll it = {sp_seconds() + seconds, confidence, ds->def.type->width,
                .shares = sp_arena_alloc(&ctx->env, &ctx->arena, ctx->workers * sizeof(share)),
                .share_count = ctx->workers};
     *out = sp_arena_copy(&ctx->env, &ctx->arena, &it, sizeof it);
     return sp_dataset_make(
         ctx,
         (sp_definition){
-            &op, name, sp_pair_type(ds->ctx, ds->is.type, &sp_type_long), {ds}, .args = out},
+            &op, name, sp_pair_type(ds->ctx, ds->def.type, &sp_type_long), {ds}, .args = out},
         sizeof(poll *));
 }
 
@@ -271,7 +271,7 @@ static void to_estimate(spill_call *call, const spill_row *in)
 static const char *paired_text(spill_ds *ds, const char *second)
 {
     const sp_type *type = sp_type_parse(&ds->ctx->env, &ds->ctx->arena, second);
-    type = type != NULL ? sp_pair_type(ds->ctx, ds->is.type, type) : NULL;
+    type = type != NULL ? sp_pair_type(ds->ctx, ds->def.type, type) : NULL;
     return type != NULL ? type->text : "";
 }
 

@@ -7,9 +7,9 @@
 static bool has_numbers(spill_ds *ds, const char *name)
 {
     return sp_dataset_usable(ds) &&
-           (ds->is.type->kind == SP_LONG || ds->is.type->kind == SP_DOUBLE ||
+           (ds->def.type->kind == SP_LONG || ds->def.type->kind == SP_DOUBLE ||
             sp_fail(&ds->ctx->env, SPILL_ERR_USAGE, "%s needs Long or Double, not %s", name,
-                    ds->is.type->text));
+                    ds->def.type->text));
 }
 
 static const double *as_doubles(const sp_batch *batch, double *room)
@@ -87,7 +87,7 @@ static bool add_piece(sp_task *task)
 {
     moments *whole = task->arg;
     moments *piece = task->state;
-    if (!sp_ok(task->env) || !task->env->wait_turn(task->env))
+    if (!sp_ok(task->env) || !task->env->wait_until_oldest(task->env))
         return false;
     whole->sum += piece->sum;
     merge(whole, *piece);
@@ -110,7 +110,7 @@ spill_status spill_stats(spill_ds *numbers, spill_statistics *stats)
     *stats = (spill_statistics){0};
     moments all = {0};
     if (!has_numbers(numbers, "stats") ||
-        sp_act(numbers, key, find_moments, &all, sizeof all, NULL) != SPILL_OK)
+        sp_run_action(numbers, key, find_moments, &all, sizeof all, NULL) != SPILL_OK)
         return spill_check(numbers->ctx, NULL);
     if (all.count == 0) {
         *stats = (spill_statistics){.variance = NAN, .min = INFINITY, .max = -INFINITY};
@@ -118,7 +118,7 @@ spill_status spill_stats(spill_ds *numbers, spill_statistics *stats)
     }
     double count = (double)all.count;
     /* A sum of Longs is exact as a rule, and one of infinities says more than their gaps. */
-    bool by_sum = numbers->is.type->kind == SP_LONG || !isfinite(all.mean);
+    bool by_sum = numbers->def.type->kind == SP_LONG || !isfinite(all.mean);
     *stats = (spill_statistics){all.count,           all.sum, by_sum ? all.sum / count : all.mean,
                                 all.squares / count, all.min, all.max};
     return SPILL_OK;
@@ -189,5 +189,6 @@ spill_status spill_histogram(spill_ds *numbers, const double *edges, size_t buck
         return spill_check(ctx, NULL);
     sp_digest key = {0};
     sp_digest_add(&key, edges, (buckets + 1) * sizeof *edges);
-    return sp_act(numbers, key, fill_buckets, counts, bytes, &(histogram){edges, buckets, NULL});
+    return sp_run_action(numbers, key, fill_buckets, counts, bytes,
+                         &(histogram){edges, buckets, NULL});
 }

@@ -9,13 +9,13 @@
 #include <semaphore.h>
 #include <strings.h>
 
+#include "engine/run/action.h"
+#include "engine/run/draft.h"
+#include "engine/run/stage.h"
 #include "formats/files/codec.h"
 #include "formats/files/destination.h"
 #include "formats/files/extension.h"
 #include "formats/print/csv_json.h"
-#include "engine/run/action.h"
-#include "engine/run/draft.h"
-#include "engine/run/stage.h"
 #include "storage/bulk.h"
 
 enum {
@@ -88,7 +88,7 @@ static bool hand_in(typist *it, spill_str text, bool ends_line)
     output *out = it->task->arg;
     sp_env *env = it->task->env;
     /* Whoever keeps the lock must not then have to wait for the turn. */
-    if (!it->locked && (out->ordered || !ends_line) && !env->wait_turn(env))
+    if (!it->locked && (out->ordered || !ends_line) && !env->wait_until_oldest(env))
         return false;
     if (!it->locked)
         pthread_mutex_lock(&out->lock);
@@ -179,7 +179,7 @@ static bool keep_progress(sp_task *task)
     output *out = task->arg;
     sp_env *env = task->env;
     bool due;
-    if (!env->wait_turn(env) || !sp_output_draft_add(env, &out->draft, task->piece, &due))
+    if (!env->wait_until_oldest(env) || !sp_output_draft_add(env, &out->draft, task->piece, &due))
         return false;
     if (!due)
         return true;
@@ -287,7 +287,7 @@ static bool write_all(spill_ds *ds, output *out, sp_job *job, sp_digest key)
                                  .close = close_typist};
     bool to_folder = out->publication->is_folder;
     if (!sp_job_start(job, ds,
-                      SP_READ | (to_folder ? SP_PLACED : 0) |
+                      SP_READ | (to_folder ? SP_FIXED_PIECES : 0) |
                           (out->publication->streaming ? SP_CHECKED : 0)) ||
         !sp_output_draft_open(&out->draft, job->result, key, out->publication))
         return false;
@@ -355,7 +355,7 @@ static bool write_output(spill_ds *ds, sp_job *job, sp_publication *publication,
     bool ok =
         (it->options == NULL
              ? sp_destination_open(env, ds->ctx->scratch, publication, it->path, true)
-             : choose_format(env, &out, ds->is.type, it->path, it->options) &&
+             : choose_format(env, &out, ds->def.type, it->path, it->options) &&
                    sp_destination_open(env, ds->ctx->scratch, publication, it->path, false)) &&
         write_all(ds, &out, job, it->key);
     sem_destroy(&out.encoders);
@@ -376,7 +376,7 @@ static spill_status publish(spill_ds *ds, const char *path, const spill_write_op
         if (options->header.ptr != NULL)
             sp_digest_add(&it.key, options->header.ptr, options->header.len);
     }
-    return sp_save(ds, it.key, path, write_output, &it);
+    return sp_run_save(ds, it.key, path, write_output, &it);
 }
 
 spill_status spill_write_sized(spill_ds *ds, const char *path, const spill_write_options *options,

@@ -2,14 +2,14 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "ops/arrow/encoder.h"
-#include "ops/arrow/gate.h"
 #include "engine/graph/dataset.h"
+#include "engine/run/context_lock.h"
+#include "ops/arrow/encoder.h"
 
 /* Not from the budget, as it may outlive the context. */
 typedef struct exported {
-    sp_gate_cursor scan;
-    sp_gate *gate;
+    sp_context_lock_cursor scan;
+    sp_context_lock *gate;
     /* Kept even if the context's is cleared, or a stream that was cut short would seem whole. */
     spill_error error;
     sp_arrow_encoder encoder; /* valid until the context is closed */
@@ -17,7 +17,7 @@ typedef struct exported {
 
 static bool enter(exported *it)
 {
-    if (!sp_gate_enter(it->gate) && it->error.status == SPILL_OK)
+    if (!sp_context_lock_enter(it->gate) && it->error.status == SPILL_OK)
         it->error = (spill_error){SPILL_ERR_USAGE, "export_arrow: the context has been closed"};
     return it->error.status == SPILL_OK && sp_ok(it->encoder.env);
 }
@@ -26,7 +26,7 @@ static int leave(exported *it)
 {
     if (it->error.status == SPILL_OK)
         it->error = it->encoder.env->error;
-    sp_gate_leave(it->gate);
+    sp_context_lock_leave(it->gate);
     switch (it->error.status) {
     case SPILL_OK:
         return 0;
@@ -71,7 +71,7 @@ static const char *get_last_error(struct ArrowArrayStream *stream)
 static void release(struct ArrowArrayStream *stream)
 {
     exported *it = stream->private_data;
-    sp_gate_release(it->gate, &it->scan);
+    sp_context_lock_release(it->gate, &it->scan);
     stream->release = NULL;
 }
 
@@ -81,17 +81,17 @@ spill_status spill_export_arrow_sized(spill_ds *ds, struct ArrowArrayStream *out
     spill_ctx *ctx = ds->ctx;
     sp_env *env = &ctx->env;
     *out = (struct ArrowArrayStream){0};
-    sp_gate *gate = sp_gate_hold(ctx);
+    sp_context_lock *gate = sp_context_lock_hold(ctx);
     if (gate == NULL)
         return spill_check(ctx, NULL);
 
-    sp_gate_enter(gate);
+    sp_context_lock_enter(gate);
     exported *it = malloc(sizeof *it);
     if (it == NULL) {
         sp_fail_errno(env, ENOMEM, "cannot start an Arrow stream");
     } else {
         spill_arrow_options copy;
-        *it = (exported){.gate = gate, .encoder = {.env = env, .type = ds->is.type}};
+        *it = (exported){.gate = gate, .encoder = {.env = env, .type = ds->def.type}};
         if (sp_copy_options(env, &copy, sizeof copy, options, options_bytes)) {
             it->encoder.binary = copy.binary;
             it->scan.cursor = spill_scan(ds);
@@ -101,8 +101,8 @@ spill_status spill_export_arrow_sized(spill_ds *ds, struct ArrowArrayStream *out
         *out = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, it};
     }
     spill_status status = spill_check(ctx, NULL);
-    sp_gate_leave(gate);
+    sp_context_lock_leave(gate);
     if (it == NULL)
-        sp_gate_release(gate, NULL);
+        sp_context_lock_release(gate, NULL);
     return status;
 }

@@ -4,14 +4,14 @@
  * end by the records' own sizes, wherever the producer's arrays do. The producer is called outside
  * the gate, as it may be reading a stream of this context.
  */
+#include "engine/run/context_lock.h"
 #include "formats/files/splits.h"
 #include "ops/arrow/decoder.h"
-#include "ops/arrow/gate.h"
 #include "ops/source/loader.h"
 
 typedef struct import {
     spill_ctx *ctx;
-    sp_gate *gate;
+    sp_context_lock *gate;
     struct ArrowArrayStream *stream;
     sp_arena arena;
     sp_arrow_column *root;
@@ -25,7 +25,7 @@ typedef struct import {
 static bool reenter(import *it, int code)
 {
     const char *why = code != 0 ? it->stream->get_last_error(it->stream) : NULL;
-    sp_gate_enter(it->gate);
+    sp_context_lock_enter(it->gate);
     if (code != 0)
         sp_fail(&it->ctx->env, SPILL_ERR_IO, "the stream's producer failed: %.800s",
                 why != NULL ? why : strerror(code));
@@ -56,14 +56,14 @@ static bool add_arrays(import *it)
 {
     for (bool more = true; more;) {
         struct ArrowArray array = {0};
-        sp_gate_leave(it->gate);
+        sp_context_lock_leave(it->gate);
         int code = it->stream->get_next(it->stream, &array);
         bool given = code == 0 && array.release != NULL;
         more = reenter(it, code) && given && add_rows(it, &array);
-        sp_gate_leave(it->gate);
+        sp_context_lock_leave(it->gate);
         if (given)
             array.release(&array);
-        sp_gate_enter(it->gate);
+        sp_context_lock_enter(it->gate);
     }
     return sp_ok(&it->ctx->env) && sp_loader_end_piece(&it->loader, 0);
 }
@@ -87,8 +87,8 @@ static spill_ds *load(import *it, const struct ArrowSchema *schema, const char *
     if (type == NULL || !sp_arrow_bind(env, it->root, type))
         return ctx->inert;
     if (sp_loader_open(&it->loader, ctx, type) && add_arrays(it)) {
-        sp_digest_text(&it->loader.print.digest, type_text != NULL ? type_text : "");
-        digest_names(&it->loader.print.digest, it->root);
+        sp_digest_text(&it->loader.fingerprint.digest, type_text != NULL ? type_text : "");
+        digest_names(&it->loader.fingerprint.digest, it->root);
     }
     return sp_loader_finish(&it->loader, "import_arrow", 1);
 }
@@ -97,16 +97,16 @@ static spill_ds *read_stream(import *it, const char *type_text)
 {
     sp_env *env = &it->ctx->env;
     struct ArrowSchema schema = {0};
-    sp_gate_leave(it->gate);
+    sp_context_lock_leave(it->gate);
     int code = it->stream->get_schema(it->stream, &schema);
     spill_ds *ds = reenter(it, code) ? load(it, &schema, type_text) : it->ctx->inert;
     if (!sp_ok(env))
         sp_error_prefix(env, "import_arrow");
     sp_arena_free(env, &it->arena);
-    sp_gate_leave(it->gate);
+    sp_context_lock_leave(it->gate);
     if (code == 0)
         schema.release(&schema);
-    sp_gate_enter(it->gate);
+    sp_context_lock_enter(it->gate);
     return ds;
 }
 
@@ -114,13 +114,13 @@ spill_ds *spill_import_arrow(spill_ctx *ctx, struct ArrowArrayStream *stream, co
 {
     if (stream == NULL || stream->release == NULL)
         return sp_dataset_refuse(ctx, "import_arrow: the stream is NULL, or has been released");
-import it = {ctx, sp_gate_hold(ctx), stream, .decoder = { & ctx->env, ctx->lists, 0 } };
+import it = {ctx, sp_context_lock_hold(ctx), stream, .decoder = { & ctx->env, ctx->lists, 0 } };
     spill_ds *ds = ctx->inert;
     if (it.gate != NULL) {
-        if (sp_gate_enter(it.gate) && sp_ok(&ctx->env))
+        if (sp_context_lock_enter(it.gate) && sp_ok(&ctx->env))
             ds = read_stream(&it, type);
-        sp_gate_leave(it.gate);
-        sp_gate_release(it.gate, NULL);
+        sp_context_lock_leave(it.gate);
+        sp_context_lock_release(it.gate, NULL);
     }
     stream->release(stream);
     return ds;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "engine/graph/accumulator.h"
 #include "engine/graph/step.h"
 #include "ops/callback/values.h"
 
@@ -249,4 +250,12 @@ void *spill_scratch(spill_call *call, size_t bytes)
         scratch->bytes = bytes;
     }
     return scratch->data;
+}
+
+void spill_accumulate(spill_call *call, spill_accumulator *accumulator, spill_value amount)
+{
+    if (call != NULL)
+        sp_accumulate(call->env, accumulator, amount);
+    else
+        sp_accumulate_on_driver(accumulator, amount);
 }

@@ -7,7 +7,7 @@
 #define SPILL_OPS_CALLBACK_CALL_H
 
 #include "ops/callback/function.h"
-#include "ops/callback/row.h"
+#include "partition/row_view.h"
 
 typedef struct sp_outbox {
     sp_builder *rows;

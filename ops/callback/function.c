@@ -23,12 +23,12 @@ static bool copy_params(spill_ctx *ctx, sp_function *function, spill_values para
             bytes = values[i].as.bytes;
             values[i].as.bytes.ptr = sp_arena_copy(env, arena, bytes.ptr, bytes.len);
         }
-        sp_digest_text(&function->print.digest, types[i]->text);
-        sp_digest_add(&function->print.digest, bytes.ptr, bytes.len);
+        sp_digest_text(&function->fingerprint.digest, types[i]->text);
+        sp_digest_add(&function->fingerprint.digest, bytes.ptr, bytes.len);
     }
     if (sp_ok(env))
-        function->params =
-            (sp_batch){sp_type_make(env, arena, SP_TUPLE, types, params.count), 1, columns};
+        function->params = (sp_batch){sp_type_make(env, arena, SP_TUPLE, types, params.count), 1,
+                                      .columns = columns};
     return sp_ok(env);
 }
 
@@ -47,11 +47,11 @@ typedef struct versioned {
 } versioned;
 
 /* Callbacks that share a version are told apart by the order of their first use. */
-bool sp_function_add_code(spill_ctx *ctx, sp_fingerprint *print, void (*code)(void),
+bool sp_function_add_code(spill_ctx *ctx, sp_fingerprint *fingerprint, void (*code)(void),
                           const char *version)
 {
     if (version == NULL) {
-        sp_fingerprint_add_code(print, code);
+        sp_fingerprint_add_code(fingerprint, code);
         return true;
     }
     versioned it = {.code = code};
@@ -62,8 +62,8 @@ bool sp_function_add_code(spill_ctx *ctx, sp_fingerprint *print, void (*code)(vo
     size_t namesakes = 0;
     for (; at < count && memcmp(&known[at], &it, sizeof it) != 0; at++)
         namesakes += memcmp(&known[at].version, &it.version, sizeof it.version) == 0;
-    sp_digest_text(&print->digest, version);
-    sp_digest_number(&print->digest, namesakes);
+    sp_digest_text(&fingerprint->digest, version);
+    sp_digest_number(&fingerprint->digest, namesakes);
     return at < count || sp_buffer_append(&ctx->env, &ctx->versions, &it, sizeof it);
 }
 
@@ -72,11 +72,11 @@ const sp_function *sp_function_make(spill_ctx *ctx, sp_function function,
 {
     function.opaque = options->opaque;
     if (options->opaque != NULL)
-        sp_fingerprint_doubt(&function.print, "a callback has an opaque pointer");
+        sp_fingerprint_set_unknown(&function.fingerprint, "a callback has an opaque pointer");
     /* It could reach any of them through a global. */
-    function.print.tallies = ctx->accumulators.bytes > 0;
-    sp_digest_number(&function.print.digest, ctx->accumulators.bytes);
-    return sp_function_add_code(ctx, &function.print, function.code, options->version) &&
+    function.fingerprint.accumulates = ctx->accumulators.bytes > 0;
+    sp_digest_number(&function.fingerprint.digest, ctx->accumulators.bytes);
+    return sp_function_add_code(ctx, &function.fingerprint, function.code, options->version) &&
                    copy_params(ctx, &function, options->params) &&
                    copy_files(ctx, &function, options->reads_files)
                ? sp_arena_copy(&ctx->env, &ctx->arena, &function, sizeof function)
@@ -85,19 +85,19 @@ const sp_function *sp_function_make(spill_ctx *ctx, sp_function function,
 
 bool sp_function_identify(spill_ds *ds, const sp_function *function, bool dry)
 {
-    sp_fingerprint *print = &ds->facts.print;
+    sp_fingerprint *fingerprint = &ds->facts.fingerprint;
     sp_env *env = &ds->ctx->env;
-    sp_fingerprint_add(print, &function->print);
-    if (!sp_inputs_identify(env, function->files, ds->ctx->has_checkpoints, &print->digest,
-                            &print->unknown))
+    sp_fingerprint_add(fingerprint, &function->fingerprint);
+    if (!sp_inputs_identify(env, function->files, ds->ctx->has_checkpoints, &fingerprint->digest,
+                            &fingerprint->unknown))
         return sp_error_prefix(env, "%s", function->name);
     function->files->settled |= !dry;
     return true;
 }
 
-bool sp_survey_function(spill_ds *ds, bool dry)
+bool sp_analyse_function(spill_ds *ds, bool dry)
 {
-    return sp_function_identify(ds, ds->is.args, dry);
+    return sp_function_identify(ds, ds->def.args, dry);
 }
 
 bool sp_function_verify(sp_env *env, const sp_function *function)
@@ -107,38 +107,4 @@ bool sp_function_verify(sp_env *env, const sp_function *function)
             return sp_error_prefix(env, "%s", function->name);
     }
     return true;
-}
-
-spill_ds *spill_apply(spill_ds *ds, spill_fn_kind kind, void (*fn)(void), const char *type,
-                      const spill_fn_options *options, size_t options_bytes)
-{
-    static const char *const names[] = {
-        [SPILL_FN_MAP] = "map",
-        [SPILL_FN_FLAT_MAP] = "flat_map",
-        [SPILL_FN_MAP_BATCHES] = "map_batches",
-        [SPILL_FN_FILTER] = "filter",
-        [SPILL_FN_FILTER_BATCHES] = "filter_batches",
-        [SPILL_FN_FOREACH] = "foreach",
-        [SPILL_FN_REDUCE] = "reduce",
-        [SPILL_FN_REDUCE_BY_KEY] = "reduce_by_key",
-    };
-    spill_ctx *ctx = ds->ctx;
-    spill_fn_options copy;
-    if (!sp_dataset_usable(ds) ||
-        !sp_copy_options(&ctx->env, &copy, sizeof copy, options, options_bytes))
-        return ctx->inert;
-    if ((size_t)kind >= SP_LENGTH(names) || fn == NULL)
-        return sp_dataset_refuse(ctx, "a callback is missing, or of an unknown kind");
-    const sp_function *function =
-        sp_function_make(ctx, (sp_function){.kind = kind, .name = names[kind], .code = fn}, &copy);
-    if (function == NULL)
-        return ctx->inert;
-
-    if (kind == SPILL_FN_FILTER || kind == SPILL_FN_FILTER_BATCHES)
-        return sp_filter(ds, function);
-    if (kind == SPILL_FN_REDUCE || kind == SPILL_FN_REDUCE_BY_KEY)
-        return sp_reduce_with(ds, function);
-    return sp_map(ds, function,
-                  kind == SPILL_FN_FOREACH ? &sp_type_unit
-                                           : sp_type_parse(&ctx->env, &ctx->arena, type));
 }

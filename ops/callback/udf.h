@@ -10,13 +10,13 @@
 #include "partition/batch.h"
 
 /* A kernel may hold this many times sizes.batch_bytes, unless a single row needs more. */
-enum { SP_KERNEL_BATCHES = 16 };
+enum { SP_UDF_BATCHES = 16 };
 
-typedef struct sp_kernel sp_kernel;
+typedef struct sp_udf sp_udf;
 
-typedef struct sp_kernel_methods {
+typedef struct sp_udf_methods {
     /* One thread's state. Close is not called after a failure to open. */
-    void *(*open)(const sp_kernel *kernel, sp_env *env);
+    void *(*open)(const sp_udf *udf, sp_env *env);
     void (*close)(void *state);
     /* Borrows the columns of a batch, which is not empty, until next has ended. Stored lists in
      * the output need last no longer than that, unless they escape. */
@@ -25,19 +25,16 @@ typedef struct sp_kernel_methods {
     const sp_batch *(*next)(void *state);
     /* The input row that made a row of the last output or, after an error, that failed. */
     size_t (*source)(void *state, size_t row);
-} sp_kernel_methods;
+} sp_udf_methods;
 
 /* Whoever makes one keeps it for as long as an action may run a dataset whose kernel it is. */
-struct sp_kernel {
-    const sp_kernel_methods *methods;
+struct sp_udf {
+    const sp_udf_methods *methods;
     const char *name;
-    sp_fingerprint print;
+    sp_fingerprint fingerprint;
     spill_str required; /* it does nothing with a String that lacks this */
 };
 
-spill_ds *sp_transform(spill_ds *ds, const sp_kernel *kernel, const char *type);
-
-/* The kernel's input has the fields of two values, and it gives one value for each row. */
-spill_ds *sp_reduce_by_kernel(spill_ds *pairs, const sp_kernel *kernel);
+spill_ds *sp_transform(spill_ds *ds, const sp_udf *udf, const char *type);
 
 #endif

@@ -1,6 +1,6 @@
 #include "ops/callback/values.h"
 
-#include "ops/callback/row.h"
+#include "partition/row_view.h"
 
 const sp_type *sp_scalar_type(const spill_value *value)
 {

@@ -1,10 +1,10 @@
 /* ops/narrow/coalesce.c: the input's own pieces, counted among fewer partitions. */
 #include "engine/graph/step.h"
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    ds->facts.partitions = sp_min(ds->facts.partitions, ds->is.inputs[0]->facts.partitions);
+    ds->facts.partitions = sp_min(ds->facts.partitions, ds->def.inputs[0]->facts.partitions);
     return true;
 }
 
@@ -24,9 +24,9 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 spill_ds *spill_coalesce(spill_ds *ds, size_t partitions)
 {
     static const sp_operator op = {
-        .survey = survey, .partition_of = partition_of, .open = open_stream};
+        .analyse = analyse, .partition_of = partition_of, .open = open_stream};
     if (!sp_dataset_usable(ds) || partitions == 0)
         return sp_dataset_refuse(ds->ctx, "coalesce: the number of partitions must be positive");
     return sp_dataset_make(
-        ds->ctx, (sp_definition){&op, "coalesce", ds->is.type, {ds}, .partitions = partitions}, 0);
+        ds->ctx, (sp_definition){&op, "coalesce", ds->def.type, {ds}, .partitions = partitions}, 0);
 }

@@ -35,7 +35,7 @@ typedef struct column_stream {
 
 static const arguments *arguments_of(const sp_step *step)
 {
-    return step->ds->is.args;
+    return step->ds->def.args;
 }
 
 static char *room(sp_picker *picker, size_t bytes)
@@ -129,7 +129,7 @@ static bool load(column_stream *self)
     sp_narrow *narrow = &self->narrow;
     const sp_batch *in = sp_stream_next(narrow->input);
     self->next = self->picker.rows = 0;
-    return in != NULL && sp_picker_load(&self->picker, in->columns, in->rows) &&
+    return in != NULL && sp_picker_load(&self->picker, in->columns, in->rows, in->parsed) &&
            sp_buffer_reserve(narrow->stream.env, &self->cells,
                              narrow->out.type->width * in->rows * sizeof(spill_str));
 }
@@ -184,7 +184,7 @@ static void locate(sp_stream *stream, size_t row)
 static void release(sp_stream *stream)
 {
     column_stream *self = (column_stream *)stream;
-    for (size_t i = 0; i < self->narrow.step->ds->is.type->width; i++)
+    for (size_t i = 0; i < self->narrow.step->ds->def.type->width; i++)
         sp_arranger_release(stream->env, &self->arrangers[i]);
     sp_picker_release(&self->picker);
     sp_arena_free(stream->env, &self->arena);
@@ -196,7 +196,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods methods = {seek, next, locate, .release = release};
     const arguments *args = arguments_of(step);
-    size_t width = step->ds->is.type->width;
+    size_t width = step->ds->def.type->width;
     column_stream *self = (column_stream *)sp_narrow_open(
         step, env, &methods, sizeof *self + width * sizeof(sp_arranger));
     if (self == NULL)
@@ -208,11 +208,11 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     return &self->narrow.stream;
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    const arguments *args = ds->is.args;
-    sp_digest_add(&ds->facts.print.digest, &args->digest, sizeof args->digest);
+    const arguments *args = ds->def.args;
+    sp_digest_add(&ds->facts.fingerprint.digest, &args->digest, sizeof args->digest);
     return true;
 }
 
@@ -285,18 +285,18 @@ static void add_column(spill_ctx *ctx, arguments *args, wanted *to, const spill_
 spill_ds *spill_columns(spill_ds *rows, const char *type_text, const spill_column *columns,
                         size_t count)
 {
-    static const sp_operator anywhere = {.survey = survey, .open = open_stream};
+    static const sp_operator anywhere = {.analyse = analyse, .open = open_stream};
     static const sp_operator placed = {
-        .survey = survey, .plan = sp_plan_placed, .open = open_stream};
+        .analyse = analyse, .plan = sp_plan_fixed_pieces, .open = open_stream};
     spill_ctx *ctx = rows->ctx;
     sp_env *env = &ctx->env;
     const sp_type *type =
         sp_dataset_usable(rows) ? sp_type_parse(env, &ctx->arena, type_text) : NULL;
     if (type == NULL)
         return ctx->inert;
-    if (rows->is.type->width != 2 || rows->is.type->fields[1] != &sp_type_layout)
+    if (rows->def.type->width != 2 || rows->def.type->fields[1] != &sp_type_layout)
         return sp_dataset_refuse(ctx, "columns: the records must be Rows, not %s",
-                                 rows->is.type->text);
+                                 rows->def.type->text);
     if (count != type->width)
         return sp_dataset_refuse(ctx, "columns: %s has %zu fields, but was given %zu", type->text,
                                  type->width, count);

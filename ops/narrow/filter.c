@@ -1,7 +1,7 @@
-/* ops/narrow/filter.c: a filter selects rows, and gathers only their cells: strings and lists stay views.
- */
-#include "ops/callback/call.h"
+#include "ops/narrow/filter.h"
+
 #include "engine/graph/step.h"
+#include "ops/callback/call.h"
 
 typedef struct filter_stream {
     sp_stream stream;
@@ -77,9 +77,9 @@ static void locate(sp_stream *stream, size_t row)
     sp_stream_locate(self->input, ((uint16_t *)self->selection.data)[row]);
 }
 
-static void shed(sp_stream *stream)
+static void drop_batch(sp_stream *stream)
 {
-    sp_stream_shed(((filter_stream *)stream)->input);
+    sp_stream_drop_batch(((filter_stream *)stream)->input);
 }
 
 static void release(sp_stream *stream)
@@ -94,22 +94,23 @@ static void release(sp_stream *stream)
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    static const sp_stream_methods methods = {seek, next, locate, release, .shed = shed};
+    static const sp_stream_methods methods = {seek, next, locate, release,
+                                              .drop_batch = drop_batch};
     const spill_ds *ds = step->ds;
     filter_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;
     self->in.row.env = env;
-    if (sp_call_open(&self->call, env, ds->ctx, ds->is.args, NULL) &&
-        (self->out = sp_builder_open(env, ds->is.type)) != NULL)
+    if (sp_call_open(&self->call, env, ds->ctx, ds->def.args, NULL) &&
+        (self->out = sp_builder_open(env, ds->def.type)) != NULL)
         self->input = sp_step_open(step->inputs[0], env);
     return sp_stream_ready(&self->stream);
 }
 
 spill_ds *sp_filter(spill_ds *input, const sp_function *function)
 {
-    static const sp_operator op = {.survey = sp_survey_function, .open = open_stream};
+    static const sp_operator op = {.analyse = sp_analyse_function, .open = open_stream};
     return sp_dataset_make(
-        input->ctx, (sp_definition){&op, function->name, input->is.type, {input}, .args = function},
-        0);
+        input->ctx,
+        (sp_definition){&op, function->name, input->def.type, {input}, .args = function}, 0);
 }

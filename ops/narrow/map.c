@@ -1,6 +1,7 @@
-/* ops/narrow/map.c: map, flat_map, map_batches and foreach: a callback that emits. */
-#include "ops/callback/call.h"
+#include "ops/narrow/map.h"
+
 #include "engine/graph/step.h"
+#include "ops/callback/call.h"
 
 typedef struct map_stream {
     sp_stream stream;
@@ -99,7 +100,7 @@ static bool advance(map_stream *self)
     /* Otherwise each step of a chain would hold its own copy of a long record. */
     if (self->in_next == self->in_rows &&
         sp_builder_bytes(call->out.rows) > 2 * call->env->sizes.batch_bytes)
-        sp_stream_shed(self->input);
+        sp_stream_drop_batch(self->input);
     if (call->out.overflow == NULL)
         return true;
 
@@ -141,7 +142,7 @@ static void locate(sp_stream *stream, size_t row)
     sp_stream_locate(self->input, source);
 }
 
-static void shed(sp_stream *stream)
+static void drop_batch(sp_stream *stream)
 {
     map_stream *self = (map_stream *)stream;
     if (self->replay == NULL && self->given == self->call.out.rows->batch.rows) {
@@ -162,14 +163,15 @@ static void release(sp_stream *stream)
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    static const sp_stream_methods methods = {seek, next, locate, release, .shed = shed};
+    static const sp_stream_methods methods = {seek, next, locate, release,
+                                              .drop_batch = drop_batch};
     const spill_ds *ds = step->ds;
     map_stream *self =
-        sp_stream_alloc(env, &methods, sizeof *self + ds->is.type->width * sizeof(sp_column));
+        sp_stream_alloc(env, &methods, sizeof *self + ds->def.type->width * sizeof(sp_column));
     if (self == NULL)
         return NULL;
     self->in.row.env = env;
-    if (sp_call_open(&self->call, env, ds->ctx, ds->is.args, ds->is.type))
+    if (sp_call_open(&self->call, env, ds->ctx, ds->def.args, ds->def.type))
         self->input = sp_step_open(step->inputs[0], env);
     self->call.step = step;
     return sp_stream_ready(&self->stream);
@@ -177,7 +179,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 
 spill_ds *sp_map(spill_ds *input, const sp_function *function, const sp_type *type)
 {
-    static const sp_operator op = {.survey = sp_survey_function, .open = open_stream};
+    static const sp_operator op = {.analyse = sp_analyse_function, .open = open_stream};
     return sp_dataset_make(
         input->ctx, (sp_definition){&op, function->name, type, {input}, .args = function}, 0);
 }

@@ -3,12 +3,12 @@
 sp_stream *sp_narrow_open(sp_step *step, sp_env *env, const sp_stream_methods *methods,
                           size_t stream_bytes)
 {
-    const sp_type *type = step->ds->is.type;
+    const sp_type *type = step->ds->def.type;
     sp_narrow *self = sp_stream_alloc(env, methods, stream_bytes + type->width * sizeof(sp_column));
     if (self == NULL)
         return NULL;
     self->step = step;
-    self->out = (sp_batch){type, 0, (sp_column *)((char *)self + stream_bytes)};
+    self->out = (sp_batch){type, 0, .columns = (sp_column *)((char *)self + stream_bytes)};
     self->input = sp_step_open(step->inputs[0], env);
     return sp_stream_ready(&self->stream);
 }
@@ -23,9 +23,9 @@ void sp_narrow_locate(sp_stream *stream, size_t row)
     sp_stream_locate(((sp_narrow *)stream)->input, row);
 }
 
-void sp_narrow_shed(sp_stream *stream)
+void sp_narrow_drop_batch(sp_stream *stream)
 {
-    sp_stream_shed(((sp_narrow *)stream)->input);
+    sp_stream_drop_batch(((sp_narrow *)stream)->input);
 }
 
 void sp_narrow_release(sp_stream *stream)

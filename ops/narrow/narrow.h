@@ -1,4 +1,5 @@
-/* ops/narrow/narrow.h: what the streams that only rearrange their input's columns and rows share. */
+/* ops/narrow/narrow.h: what the streams that only rearrange their input's columns and rows share.
+ */
 #ifndef SPILL_OPS_NARROW_NARROW_H
 #define SPILL_OPS_NARROW_NARROW_H
 
@@ -19,7 +20,7 @@ SP_MUST_USE sp_stream *sp_narrow_open(sp_step *step, sp_env *env, const sp_strea
 /* Methods that leave all to the input. */
 bool sp_narrow_seek(sp_stream *stream, size_t piece);
 void sp_narrow_locate(sp_stream *stream, size_t row);
-void sp_narrow_shed(sp_stream *stream);
+void sp_narrow_drop_batch(sp_stream *stream);
 void sp_narrow_release(sp_stream *stream);
 
 /* Shows the columns of from as those of to, starting at a field. */

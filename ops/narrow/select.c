@@ -4,28 +4,30 @@
 static const sp_batch *next(sp_stream *stream)
 {
     sp_narrow *self = (sp_narrow *)stream;
-    const size_t *fields = self->step->ds->is.args;
+    const size_t *fields = self->step->ds->def.args;
     const sp_batch *in = sp_stream_next(self->input);
     if (in == NULL)
         return NULL;
     for (size_t i = 0; i < self->out.type->width; i++)
         self->out.columns[i] = in->columns[fields[i]];
     self->out.rows = in->rows;
+    self->out.parsed = in->parsed;
     return &self->out;
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods methods = {sp_narrow_seek, next, sp_narrow_locate,
-                                              sp_narrow_release, .shed = sp_narrow_shed};
+                                              sp_narrow_release,
+                                              .drop_batch = sp_narrow_drop_batch};
     return sp_narrow_open(step, env, &methods, sizeof(sp_narrow));
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    for (size_t i = 0; i < ds->is.type->width; i++)
-        sp_digest_number(&ds->facts.print.digest, ((const size_t *)ds->is.args)[i]);
+    for (size_t i = 0; i < ds->def.type->width; i++)
+        sp_digest_number(&ds->facts.fingerprint.digest, ((const size_t *)ds->def.args)[i]);
     return true;
 }
 
@@ -36,7 +38,7 @@ static bool is_stored_alike(const sp_type *a, const sp_type *b)
 
 spill_ds *spill_select(spill_ds *ds, const char *type_text, const size_t *fields, size_t count)
 {
-    static const sp_operator op = {.survey = survey, .open = open_stream};
+    static const sp_operator op = {.analyse = analyse, .open = open_stream};
     spill_ctx *ctx = ds->ctx;
     const sp_type *type =
         sp_dataset_usable(ds) ? sp_type_parse(&ctx->env, &ctx->arena, type_text) : NULL;
@@ -45,7 +47,7 @@ spill_ds *spill_select(spill_ds *ds, const char *type_text, const size_t *fields
     if (count != type->width)
         return sp_dataset_refuse(ctx, "select: %s has %zu fields, but was given %zu", type->text,
                                  type->width, count);
-    const sp_type *from = ds->is.type;
+    const sp_type *from = ds->def.type;
     for (size_t i = 0; i < count; i++) {
         if (fields[i] >= from->width)
             return sp_dataset_refuse(ctx, "select: %s has no field %zu", from->text, fields[i]);

@@ -70,10 +70,10 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     return &self->stream;
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    ds->facts.partitions += ds->is.inputs[1]->facts.partitions;
+    ds->facts.partitions += ds->def.inputs[1]->facts.partitions;
     return true;
 }
 
@@ -84,8 +84,8 @@ static bool prepare(sp_step *step)
         step->pieces += input->pieces;
         step->depth = sp_max(step->depth, input->depth + (input->op != &union_operator));
         step->weight = sp_max(step->weight, input->weight);
-        step->sieves = sp_max(step->sieves, input->sieves);
-        step->gated |= input->gated;
+        step->key_filters = sp_max(step->key_filters, input->key_filters);
+        step->has_barrier |= input->has_barrier;
     }
     return step->pieces <= INT64_MAX ||
            sp_fail(sp_step_env(step), SPILL_ERR_USAGE, "union: too many rows");
@@ -97,27 +97,27 @@ static size_t partition_of(const sp_step *step, size_t piece)
     return found.partitions_before + sp_step_partition(found.step, found.piece);
 }
 
-static bool unlock(sp_step *step, size_t first, size_t *end)
+static bool pass_barrier(sp_step *step, size_t first, size_t *end)
 {
     origin found = trace(step, first);
     size_t inner_end = found.step->pieces;
-    if (!sp_step_unlock(found.step, found.piece, &inner_end))
+    if (!sp_step_pass_barrier(found.step, found.piece, &inner_end))
         return false;
     *end = sp_min(*end, first + (inner_end - found.piece));
     return true;
 }
 
-static bool owes(const sp_step *step, size_t piece)
+static bool must_read(const sp_step *step, size_t piece)
 {
     origin found = trace(step, piece);
-    return sp_step_owes(found.step, found.piece);
+    return sp_step_must_read(found.step, found.piece);
 }
 
-static const sp_operator union_operator = {.survey = survey,
+static const sp_operator union_operator = {.analyse = analyse,
                                            .prepare = prepare,
                                            .partition_of = partition_of,
-                                           .unlock = unlock,
-                                           .owes = owes,
+                                           .pass_barrier = pass_barrier,
+                                           .must_read = must_read,
                                            .open = open_stream};
 
 spill_ds *spill_union(spill_ds *first, spill_ds *second)
@@ -125,10 +125,10 @@ spill_ds *spill_union(spill_ds *first, spill_ds *second)
     spill_ctx *ctx = first->ctx;
     if (!sp_datasets_usable(first, second))
         return ctx->inert;
-    if (!sp_type_equal(first->is.type, second->is.type))
-        return sp_dataset_refuse(ctx, "union: the types differ: %s and %s", first->is.type->text,
-                                 second->is.type->text);
+    if (!sp_type_equal(first->def.type, second->def.type))
+        return sp_dataset_refuse(ctx, "union: the types differ: %s and %s", first->def.type->text,
+                                 second->def.type->text);
     return sp_dataset_make(
-        ctx, (sp_definition){&union_operator, "union", first->is.type, .inputs = {first, second}},
+        ctx, (sp_definition){&union_operator, "union", first->def.type, .inputs = {first, second}},
         0);
 }

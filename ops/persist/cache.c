@@ -1,6 +1,7 @@
-/* ops/persist/cache.c: a cache, filled piece by piece as the rows pass on to whoever asked for them. */
-#include "engine/run/gather.h"
+/* ops/persist/cache.c: a cache, filled piece by piece as the rows pass on to whoever asked for
+ * them. */
 #include "engine/resume/progress.h"
+#include "engine/run/gather.h"
 
 /* Each cache in a chain of operators has buffers of its own, so a stage ends a long chain. */
 enum { WEIGHT_MAX = 4 };
@@ -32,7 +33,7 @@ static bool seek(sp_stream *stream, size_t piece)
     cache_stream *self = (cache_stream *)stream;
     sp_env *env = stream->env;
     sp_stored *cache = self->step->stored;
-    const sp_type *type = self->step->ds->is.type;
+    const sp_type *type = self->step->ds->def.type;
     abandon(self);
     self->piece = piece;
     if (cache->pieces[piece].present) {
@@ -93,9 +94,9 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 
 static bool plan(sp_step *step)
 {
-    step->stored = sp_stored_hold(step->ds->cache);
+    step->stored = sp_stored_hold(step->ds->kept.cache);
     bool complete = sp_stored_complete(step->stored);
-    step->input_needs[0] = complete ? 0 : step->needs | SP_PLACED | SP_AT_WILL;
+    step->input_needs[0] = complete ? 0 : step->needs | SP_FIXED_PIECES | SP_RANDOM_ACCESS;
     step->note = complete ? "cached" : "cached as it is read";
     return true;
 }
@@ -107,7 +108,7 @@ static bool fill_at_once(sp_step *step)
     if (!sp_gather(step->inputs[0], "persist", 0, step->pieces, UINT64_MAX, &step->stored))
         return false;
     sp_dataset_drop_cache(ds);
-    ds->cache = sp_stored_hold(step->stored);
+    ds->kept.cache = sp_stored_hold(step->stored);
     return true;
 }
 
@@ -117,26 +118,26 @@ static bool prepare(sp_step *step)
     sp_step_follow(step);
     step->weight++;
     /* Pieces from two computations may not be mixed, so such a cache is filled all at once too. */
-    if (step->weight > WEIGHT_MAX || ds->facts.print.agreement == SP_SAME_WHOLE)
+    if (step->weight > WEIGHT_MAX || ds->facts.fingerprint.agreement == SP_SAME_WHOLE)
         return fill_at_once(step);
     if (step->stored == NULL) {
         step->stored = sp_stored_temporary(&ds->ctx->env, ds->ctx->scratch, step->pieces);
-        ds->cache = sp_stored_hold(step->stored);
+        ds->kept.cache = sp_stored_hold(step->stored);
     }
-    if (step->stored == NULL || !ds->facts.print.tallies || !sp_keeps_progress(ds) ||
+    if (step->stored == NULL || !ds->facts.fingerprint.accumulates || !sp_keeps_progress(ds) ||
         !(step->needs & SP_RESUMABLE))
         return step->stored != NULL;
     /* A resumed stage would leave gaps in it, and filling those would add to accumulators again. */
     return sp_stage_run(ds->ctx, &(sp_stage){"persist", step, &(sp_sink){0}, .end = step->pieces});
 }
 
-const sp_operator sp_cache_operator = {
+static const sp_operator cache_operator = {
     .mark = "persist", .plan = plan, .prepare = prepare, .open = open_stream};
 
 spill_ds *spill_persist(spill_ds *ds)
 {
     if (sp_dataset_usable(ds))
-        ds->persist = true;
+        ds->marks.cache = &cache_operator;
     return ds;
 }
 
@@ -146,6 +147,6 @@ spill_ds *spill_unpersist(spill_ds *ds)
         return ds;
     sp_dataset_drop_runs(ds);
     sp_dataset_drop_cache(ds);
-    ds->persist = false;
+    ds->marks.cache = NULL;
     return ds;
 }

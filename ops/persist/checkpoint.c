@@ -7,10 +7,9 @@
 
 #include <unistd.h>
 
+#include "engine/resume/provenance.h"
 #include "engine/run/gather.h"
 #include "engine/run/job.h"
-#include "engine/graph/lifetime.h"
-#include "engine/resume/provenance.h"
 
 static sp_row_writer **writer_of(const sp_task *task)
 {
@@ -20,8 +19,8 @@ static sp_row_writer **writer_of(const sp_task *task)
 static bool open_writer(sp_task *task)
 {
     const sp_step *step = task->arg;
-    return (*writer_of(task) =
-                sp_row_writer_open(task->env, task->lot.journal->store, step->ds->is.type)) != NULL;
+    return (*writer_of(task) = sp_row_writer_open(task->env, task->group.journal->store,
+                                                  step->ds->def.type)) != NULL;
 }
 
 static bool add_batch(sp_task *task, const sp_batch *batch)
@@ -40,7 +39,8 @@ static bool seal_piece(sp_task *task)
     const sp_step *step = task->arg;
     sp_sequence rows;
     return sp_row_writer_finish(*writer_of(task), &rows) &&
-           sp_lot_seal(&task->lot, sp_step_partition(step->inputs[0], task->piece), rows);
+           sp_commit_group_seal(&task->group, sp_step_partition(step->inputs[0], task->piece),
+                                rows);
 }
 
 static void close_writer(sp_task *task)
@@ -115,14 +115,14 @@ static bool write_pieces(sp_step *step, sp_purpose purpose, sp_journal *journal)
         env->shared->stores_lost++;
         return sp_fail(env, SPILL_ERR_DAMAGED, "%s is damaged", journal->store->folder);
     }
-    if (ds->was_checkpointed)
-        sp_buffer_free(env, &journal->tallies);
-    ds->reused = sp_journal_complete(journal);
-    if (input != NULL && !ds->reused)
+    if (ds->kept.was_checkpointed)
+        sp_buffer_free(env, &journal->accumulator_deltas);
+    ds->kept.reused = sp_journal_complete(journal);
+    if (input != NULL && !ds->kept.reused)
         return sp_progress_begin(step, purpose, journal, input->pieces, input->layout, 0) &&
                sp_stage_run(ds->ctx, &(sp_stage){step->op->mark, input, &sink, step,
                                                  .end = input->pieces, .journal = journal});
-    sp_stage_reused(ds->ctx, step->op->mark, journal->pieces);
+    sp_report_reused(ds->ctx, step->op->mark, journal->pieces);
     return sp_progress_take_up(step, purpose, journal);
 }
 
@@ -153,16 +153,16 @@ static bool cut_lineage(sp_step *step)
     sp_buffer lineage = {0};
     bool ok = sp_dataset_lineage(ds, &lineage) && sp_progress_drop(ds->ctx, &lineage);
     sp_buffer_free(env, &lineage);
-    sp_stored_release(env, ds->salvaged);
-    ds->salvaged = NULL;
-    ds->checkpointed = sp_stored_hold(step->stored);
+    sp_stored_release(env, ds->kept.salvaged);
+    ds->kept.salvaged = NULL;
+    ds->kept.checkpointed = sp_stored_hold(step->stored);
     return ok;
 }
 
 static bool is_durable(const spill_ds *ds)
 {
-    return ds->checkpoint_dir != NULL && ds->facts.partitions > 0 &&
-           ds->facts.print.unknown == NULL;
+    return ds->marks.checkpoint_dir != NULL && ds->facts.partitions > 0 &&
+           ds->facts.fingerprint.unknown == NULL;
 }
 
 /* Its store is held for as long as the step lasts. */
@@ -170,7 +170,7 @@ static sp_journal *journal_of(sp_step *step)
 {
     sp_journal **journal = (sp_journal **)step->state;
     if (*journal == NULL &&
-        (*journal = sp_progress_journal(step, step->ds->checkpoint_dir, "")) != NULL)
+        (*journal = sp_progress_journal(step, step->ds->marks.checkpoint_dir, "")) != NULL)
         sp_store_hold((*journal)->store);
     return *journal;
 }
@@ -181,7 +181,7 @@ static bool prepare(sp_step *step)
     if (!is_durable(step->ds))
         return sp_gather(input, "checkpoint", 0, input->pieces, UINT64_MAX, &step->stored) &&
                cut_lineage(step);
-    sp_journal *journal = step->ds->checkpoint = journal_of(step);
+    sp_journal *journal = step->ds->kept.checkpoint = journal_of(step);
     return journal != NULL &&
            sp_checkpoint_fill(step, (sp_purpose){"", "the checkpoint"}, journal) &&
            cut_lineage(step);
@@ -190,8 +190,8 @@ static bool prepare(sp_step *step)
 static bool plan_complete(sp_step *step)
 {
     spill_ds *ds = step->ds;
-    sp_journal *journal = ds->checkpoint;
-    step->stored = sp_stored_hold(ds->checkpointed);
+    sp_journal *journal = ds->kept.checkpoint;
+    step->stored = sp_stored_hold(ds->kept.checkpointed);
     step->note = "complete";
     if (journal == NULL || !journal->locked || step->job->dry)
         return true;
@@ -205,20 +205,21 @@ static bool plan_complete(sp_step *step)
 static bool plan(sp_step *step)
 {
     spill_ds *ds = step->ds;
-    const sp_fingerprint *print = &ds->facts.print;
-    if (ds->checkpointed != NULL)
+    const sp_fingerprint *fingerprint = &ds->facts.fingerprint;
+    if (ds->kept.checkpointed != NULL)
         return plan_complete(step);
-    bool probes = is_durable(ds) && !print->tallies;
+    bool probes = is_durable(ds) && !fingerprint->accumulates;
     sp_journal *journal = probes ? journal_of(step) : NULL;
     if (probes && (journal == NULL || !sp_checkpoint_probe(step, journal)))
         return false;
     step->note = "reusable from an earlier run";
     if (probes && is_usable(journal))
         return true;
-    step->input_needs[0] = SP_READ | SP_PLACED | SP_AT_WILL | SP_RESUMABLE;
+    step->input_needs[0] = SP_READ | SP_FIXED_PIECES | SP_RANDOM_ACCESS | SP_RESUMABLE;
     step->stages[0] = "store";
-    step->note = print->unknown != NULL && ds->checkpoint_dir != NULL ? print->unknown
-                 : !is_durable(ds)                                    ? "for this run only"
+    step->note = fingerprint->unknown != NULL && ds->marks.checkpoint_dir != NULL
+                     ? fingerprint->unknown
+                 : !is_durable(ds)          ? "for this run only"
                  : !probes                  ? "reused stage by stage, for the accumulators"
                  : journal->found_count > 0 ? "partly reusable from an earlier run"
                                             : "not stored yet";
@@ -232,18 +233,19 @@ static void release(sp_step *step)
         sp_store_release(sp_step_env(step), journal->store);
 }
 
-const sp_operator sp_checkpoint_operator = {.mark = "checkpoint",
-                                            .state_bytes = sizeof(sp_journal *),
-                                            .plan = plan,
-                                            .prepare = prepare,
-                                            .release = release};
+static const sp_operator checkpoint_operator = {.mark = "checkpoint",
+                                                .state_bytes = sizeof(sp_journal *),
+                                                .plan = plan,
+                                                .prepare = prepare,
+                                                .release = release};
 
 spill_ds *spill_checkpoint(spill_ds *ds, const char *label)
 {
-    if (sp_dataset_usable(ds) && ds->checkpoint_label == NULL) {
-        ds->checkpoint_label =
+    if (sp_dataset_usable(ds) && ds->marks.checkpoint_label == NULL) {
+        ds->marks.checkpoint_label =
             sp_arena_text(&ds->ctx->env, sp_dataset_arena(ds), label != NULL ? label : "");
-        ds->checkpoint_dir = ds->ctx->checkpoint_dir;
+        ds->marks.checkpoint = &checkpoint_operator;
+        ds->marks.checkpoint_dir = ds->ctx->checkpoint_dir;
         ds->ctx->has_checkpoints = true;
     }
     return ds;
@@ -251,17 +253,19 @@ spill_ds *spill_checkpoint(spill_ds *ds, const char *label)
 
 spill_ds *spill_local_checkpoint(spill_ds *ds)
 {
-    if (sp_dataset_usable(ds) && ds->checkpoint_label == NULL)
-        ds->checkpoint_label = "";
+    if (sp_dataset_usable(ds) && ds->marks.checkpoint_label == NULL) {
+        ds->marks.checkpoint = &checkpoint_operator;
+        ds->marks.checkpoint_label = "";
+    }
     return ds;
 }
 
 bool spill_is_checkpointed(const spill_ds *ds)
 {
-    return ds->checkpointed != NULL;
+    return ds->kept.checkpointed != NULL;
 }
 
 bool spill_checkpoint_reused(const spill_ds *ds)
 {
-    return ds->checkpointed != NULL && ds->reused;
+    return ds->kept.checkpointed != NULL && ds->kept.reused;
 }

@@ -3,8 +3,8 @@
  * A piece is a range of the first's rows, each with all of one partition of the second. That is
  * read again for each row, unless it comes in a single batch.
  */
-#include "formats/files/splits.h"
 #include "engine/run/gather.h"
+#include "formats/files/splits.h"
 #include "ops/narrow/narrow.h"
 #include "ops/position/positions.h"
 
@@ -127,20 +127,20 @@ static void release(sp_stream *stream)
 static bool open_side(side *it, sp_env *env, const sp_positions *positions)
 {
     return (it->span = sp_span_open(env, positions)) != NULL &&
-           (it->picked = sp_builder_open(env, positions->step->ds->is.type)) != NULL;
+           (it->picked = sp_builder_open(env, positions->step->ds->def.type)) != NULL;
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods methods = {seek, next, .release = release};
-    const sp_type *type = step->ds->is.type;
+    const sp_type *type = step->ds->def.type;
     const sp_positions *sides = (const sp_positions *)step->state;
     cartesian_stream *self =
         sp_stream_alloc(env, &methods, sizeof *self + type->width * sizeof(sp_column));
     if (self == NULL)
         return NULL;
     self->step = step;
-    self->out = (sp_batch){type, 0, self->columns};
+    self->out = (sp_batch){type, 0, .columns = self->columns};
     if (open_side(&self->outer, env, &sides[0]))
         open_side(&self->inner, env, &sides[1]);
     return sp_stream_ready(&self->stream);
@@ -151,19 +151,19 @@ static uint64_t capped_product(uint64_t a, uint64_t b)
     return b != 0 && a > INT64_MAX / b ? INT64_MAX : a * b;
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
-    const sp_facts *first = &ds->is.inputs[0]->facts;
-    const sp_facts *second = &ds->is.inputs[1]->facts;
+    const sp_facts *first = &ds->def.inputs[0]->facts;
+    const sp_facts *second = &ds->def.inputs[1]->facts;
     ds->facts.partitions = first->partitions * second->partitions;
     ds->facts.bytes = capped_product(sp_div_up(first->bytes, PAIR_BYTES_GUESS), second->bytes);
-    return sp_survey_positions(ds, dry);
+    return sp_analyse_positions(ds, dry);
 }
 
 static bool prepare(sp_step *step)
 {
     sp_positions *sides = (sp_positions *)step->state;
-    if (!sp_step_store(step->inputs[1], step->ds->is.name) ||
+    if (!sp_step_store(step->inputs[1], step->ds->def.name) ||
         !sp_positions_find(&sides[0], step, 0) || !sp_positions_find(&sides[1], step, 1))
         return false;
     uint64_t pairs = capped_product(sp_positions_rows(&sides[0]), sp_positions_rows(&sides[1]));
@@ -179,15 +179,15 @@ spill_ds *spill_cartesian(spill_ds *first, spill_ds *second)
 {
     static const sp_operator op = {.orders = true,
                                    .state_bytes = 2 * sizeof(sp_positions),
-                                   .survey = survey,
-                                   .plan = sp_plan_placed,
+                                   .analyse = analyse,
+                                   .plan = sp_plan_fixed_pieces,
                                    .prepare = prepare,
                                    .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream,
                                    .release = sp_positions_release};
     if (!sp_datasets_usable(first, second))
         return first->ctx->inert;
-    const sp_type *type = sp_pair_type(first->ctx, first->is.type, second->is.type);
+    const sp_type *type = sp_pair_type(first->ctx, first->def.type, second->def.type);
     return sp_dataset_make(first->ctx,
                            (sp_definition){&op, "cartesian", type, .inputs = {first, second}}, 0);
 }

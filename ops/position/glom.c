@@ -46,7 +46,7 @@ static bool start_storing(glom_stream *self)
     sp_env *env = self->stream.env;
     self->store = sp_step_list_store(self->step, env);
     return self->store != NULL &&
-           (self->writer = sp_row_writer_open(env, self->store, self->input.step->ds->is.type)) !=
+           (self->writer = sp_row_writer_open(env, self->store, self->input.step->ds->def.type)) !=
                NULL;
 }
 
@@ -79,7 +79,8 @@ static bool link_pieces(glom_stream *self)
     if (!start_storing(self) || !sp_store_adopt(self->stream.env, self->store, stored->store))
         return false;
     for (size_t i = self->input.next_piece; i < self->input.end_piece; i++) {
-        if (!sp_writer_link(self->writer->blocks, &self->writer->draft, stored->pieces[i].sequence))
+        if (!sp_writer_link(self->writer->blocks, &self->writer->sequence,
+                            stored->pieces[i].sequence))
             return false;
     }
     return end_storing(self);
@@ -136,30 +137,30 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
         return NULL;
     self->step = step;
     self->input = (sp_whole){env, .step = step->inputs[0]};
-    self->out = sp_builder_open(env, step->ds->is.type);
+    self->out = sp_builder_open(env, step->ds->def.type);
     return sp_stream_ready(&self->stream);
 }
 
 /* The order of unordered input becomes part of a record. */
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    sp_fingerprint *print = &ds->facts.print;
-    if (!ds->is.inputs[0]->ordered && print->agreement == SP_SAME_ROWS)
-        print->agreement = SP_SAME_PIECES;
+    sp_fingerprint *fingerprint = &ds->facts.fingerprint;
+    if (!ds->def.inputs[0]->ordered && fingerprint->agreement == SP_SAME_ROWS)
+        fingerprint->agreement = SP_SAME_PIECES;
     return true;
 }
 
 spill_ds *spill_glom(spill_ds *ds)
 {
-    static const sp_operator op = {.survey = survey,
-                                   .plan = sp_plan_placed,
+    static const sp_operator op = {.analyse = analyse,
+                                   .plan = sp_plan_fixed_pieces,
                                    .prepare = sp_whole_prepare,
                                    .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream};
     spill_ctx *ctx = ds->ctx;
     if (!sp_dataset_usable(ds))
         return ctx->inert;
-    const sp_type *type = sp_type_make(&ctx->env, &ctx->arena, SP_LIST, &ds->is.type, 1);
+    const sp_type *type = sp_type_make(&ctx->env, &ctx->arena, SP_LIST, &ds->def.type, 1);
     return sp_dataset_make(ctx, (sp_definition){&op, "glom", type, .inputs = {ds}}, 0);
 }

@@ -20,7 +20,7 @@ typedef struct numbering_stream {
 
 static const numbering *numbering_of(const spill_ds *ds)
 {
-    return ds->is.args;
+    return ds->def.args;
 }
 
 static bool seek(sp_stream *stream, size_t piece)
@@ -71,6 +71,7 @@ static const sp_batch *next(sp_stream *stream)
     sp_put_columns(out, 0, in);
     out->columns[in->type->width].longs = numbers;
     out->rows = in->rows;
+    out->parsed = in->parsed;
     return out;
 }
 
@@ -83,14 +84,14 @@ static void release(sp_stream *stream)
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods methods = {seek, next, sp_narrow_locate, release,
-                                              .shed = sp_narrow_shed};
+                                              .drop_batch = sp_narrow_drop_batch};
     return sp_narrow_open(step, env, &methods, sizeof(numbering_stream));
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
-    sp_digest_number(&ds->facts.print.digest, numbering_of(ds)->seed);
-    return sp_survey_positions(ds, dry);
+    sp_digest_number(&ds->facts.fingerprint.digest, numbering_of(ds)->seed);
+    return sp_analyse_positions(ds, dry);
 }
 
 /* Rows are counted only if the numbers of some piece go on from another's. */
@@ -107,11 +108,11 @@ static bool prepare(sp_step *step)
 
 static spill_ds *number(spill_ds *ds, const char *name, numbering args)
 {
-    static const sp_operator by_partition = {.plan = sp_plan_placed, .open = open_stream};
+    static const sp_operator by_partition = {.plan = sp_plan_fixed_pieces, .open = open_stream};
     static const sp_operator by_position = {.orders = true,
                                             .state_bytes = 2 * sizeof(sp_positions),
-                                            .survey = survey,
-                                            .plan = sp_plan_placed,
+                                            .analyse = analyse,
+                                            .plan = sp_plan_fixed_pieces,
                                             .prepare = prepare,
                                             .open = open_stream,
                                             .release = sp_positions_release};
@@ -121,7 +122,7 @@ static spill_ds *number(spill_ds *ds, const char *name, numbering args)
     return sp_dataset_make(
         ds->ctx,
         (sp_definition){
-            op, name, sp_pair_type(ds->ctx, ds->is.type, &sp_type_long), {ds}, .args = &args},
+            op, name, sp_pair_type(ds->ctx, ds->def.type, &sp_type_long), {ds}, .args = &args},
         sizeof args);
 }
 

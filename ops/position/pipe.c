@@ -4,10 +4,10 @@
  * for it. Printing cannot be suspended, so what one batch prints beyond a buffer is queued as
  * blocks.
  */
+#include "engine/run/gather.h"
 #include "formats/print/print.h"
 #include "formats/read/lines.h"
 #include "formats/text/scan.h"
-#include "engine/run/gather.h"
 #include "ops/position/whole.h"
 #include "storage/child.h"
 
@@ -22,7 +22,7 @@ typedef struct feeder {
     sp_buffer text; /* comes before the queue */
     sp_store *queue;
     sp_writer *writer;
-    sp_draft draft;
+    sp_sequence_builder draft;
     sp_sequence queued;
     sp_reader *reader;
 } feeder;
@@ -45,7 +45,7 @@ static void drop_queue(feeder *it)
     sp_env *env = it->printer.env;
     sp_reader_free(it->reader);
     sp_writer_free(it->writer);
-    sp_draft_free(env, &it->draft);
+    sp_sequence_builder_free(env, &it->draft);
     sp_store_release(env, it->queue);
     it->reader = NULL;
     it->writer = NULL;
@@ -187,29 +187,29 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     if (self == NULL)
         return NULL;
     size_t bytes = env->shared->block_bytes;
-    self->argv = step->ds->is.args;
+    self->argv = step->ds->def.args;
     self->feeder.printer =
         (sp_printer){env, SP_STYLE_SCALA, drain, sp_alloc(env, bytes), .capacity_bytes = bytes};
     self->feeder.scratch = step->ds->ctx->scratch;
     self->feeder.input = (sp_whole){env, .step = step->inputs[0]};
     self->column.strings = self->lines;
-    self->out = (sp_batch){&sp_type_string, 0, &self->column};
+    self->out = (sp_batch){&sp_type_string, 0, .columns = &self->column};
     return sp_stream_ready(&self->stream);
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    sp_fingerprint_doubt(&ds->facts.print, "a command's output cannot be identified");
-    if (ds->facts.print.agreement == SP_SAME_ROWS)
-        ds->facts.print.agreement = SP_SAME_PIECES;
+    sp_fingerprint_set_unknown(&ds->facts.fingerprint, "a command's output cannot be identified");
+    if (ds->facts.fingerprint.agreement == SP_SAME_ROWS)
+        ds->facts.fingerprint.agreement = SP_SAME_PIECES;
     return true;
 }
 
 /* The input is not computed ahead for idle workers, since the child may want little of it. */
 static bool prepare(sp_step *step)
 {
-    if (step->inputs[0]->weight >= WEIGHT && !sp_step_store(step->inputs[0], step->ds->is.name))
+    if (step->inputs[0]->weight >= WEIGHT && !sp_step_store(step->inputs[0], step->ds->def.name))
         return false;
     sp_step_follow(step);
     step->pieces = step->ds->facts.partitions;
@@ -219,14 +219,14 @@ static bool prepare(sp_step *step)
 
 static void describe(const spill_ds *ds, sp_buffer *text)
 {
-    for (const char *const *word = ds->is.args; *word != NULL; word++)
+    for (const char *const *word = ds->def.args; *word != NULL; word++)
         sp_buffer_printf(&ds->ctx->env, text, " %s", *word);
 }
 
 spill_ds *spill_pipe(spill_ds *ds, const char *const *argv)
 {
-    static const sp_operator op = {.survey = survey,
-                                   .plan = sp_plan_placed,
+    static const sp_operator op = {.analyse = analyse,
+                                   .plan = sp_plan_fixed_pieces,
                                    .prepare = prepare,
                                    .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream,

@@ -1,63 +1,41 @@
 #include "ops/position/positions.h"
 
 #include "checkpoint/folder.h"
-#include "ops/persist/checkpoint.h"
 #include "engine/run/gather.h"
 #include "engine/run/job.h"
+#include "ops/persist/checkpoint.h"
 
 /* A copy that is not complete yet will have this run's stamp once it is. A damaged one cannot be
  * mended in the same order, so it is checked now. */
 static bool identify_order(spill_ds *ds, const spill_ds *consumer, bool dry)
 {
     sp_step step = {.ds = ds, .job = &(sp_job){.dry = dry}, .needs = SP_CHECKED};
-    sp_journal *journal = consumer->fed_dir != NULL
-                              ? sp_progress_journal(&step, consumer->fed_dir, SP_ROLE_ORDER)
-                              : sp_progress_journal(&step, consumer->progress_dir, "pin");
+    sp_journal *journal =
+        consumer->planning.fed_dir != NULL
+            ? sp_progress_journal(&step, consumer->planning.fed_dir, SP_ROLE_ORDER)
+            : sp_progress_journal(&step, consumer->planning.progress_dir, "pin");
     if (journal == NULL || !sp_checkpoint_probe(&step, journal))
         return false;
     sp_store_hold(journal->store);
-    ds->order = journal;
-    ds->order_id =
+    ds->kept.order = journal;
+    ds->kept.order_id =
         (sp_journal_complete(journal) ? journal->store->id : journal->stamp) & SP_STAMP_NONCE;
-    return true;
-}
-
-bool sp_survey_positions(spill_ds *ds, bool dry)
-{
-    sp_fingerprint *print = &ds->facts.print;
-    for (size_t i = 0; i < 2 && ds->is.inputs[i] != NULL; i++) {
-        spill_ds *input = ds->is.inputs[i];
-        if (input->ordered && input->facts.print.agreement == SP_SAME_ROWS)
-            continue;
-        input->pin = true;
-        const sp_fingerprint *theirs = &input->facts.print;
-        bool identifiable =
-            theirs->unknown == NULL && !theirs->tallies && input->facts.partitions > 0;
-        if (input->pinned == NULL && input->order == NULL && identifiable &&
-            ds->progress_dir != NULL && !identify_order(input, ds, dry))
-            return false;
-        if (input->order != NULL)
-            sp_digest_number(&print->digest, input->order_id);
-        else
-            sp_fingerprint_doubt(print, "it depends on an order that another run may not repeat");
-    }
-    print->agreement = SP_SAME_ROWS;
     return true;
 }
 
 static bool plan_pin(sp_step *step)
 {
-    step->stored = sp_stored_hold(step->ds->pinned);
+    step->stored = sp_stored_hold(step->ds->kept.pinned);
     if (step->stored != NULL) {
         step->note = "kept from an earlier action";
         return true;
     }
     step->needs |= SP_CHECKED;
-    if (step->ds->order != NULL && sp_journal_complete(step->ds->order)) {
+    if (step->ds->kept.order != NULL && sp_journal_complete(step->ds->kept.order)) {
         step->note = "reusable from an earlier run";
         return true;
     }
-    step->input_needs[0] = SP_READ | SP_PLACED;
+    step->input_needs[0] = SP_READ | SP_FIXED_PIECES;
     step->stages[0] = "fix the order of";
     return true;
 }
@@ -65,7 +43,7 @@ static bool plan_pin(sp_step *step)
 static bool prepare_pin(sp_step *step)
 {
     sp_step *input = step->inputs[0];
-    sp_journal *order = step->ds->order;
+    sp_journal *order = step->ds->kept.order;
     /* A durable store may turn out damaged, and be mended in another order. */
     if (order == NULL && sp_stored_complete(input->stored) && input->stored->store->scratch != NULL)
         step->stored = sp_stored_hold(input->stored);
@@ -73,11 +51,35 @@ static bool prepare_pin(sp_step *step)
                    ? sp_checkpoint_fill(step, (sp_purpose){SP_ROLE_ORDER, "the order"}, order)
                    : sp_gather(input, "pin", 0, input->pieces, UINT64_MAX, &step->stored)))
         return false;
-    step->ds->pinned = sp_stored_hold(step->stored);
+    step->ds->kept.pinned = sp_stored_hold(step->stored);
     return true;
 }
 
-const sp_operator sp_pin_operator = {.mark = "pin", .plan = plan_pin, .prepare = prepare_pin};
+static const sp_operator pin_operator = {.mark = "pin", .plan = plan_pin, .prepare = prepare_pin};
+
+bool sp_analyse_positions(spill_ds *ds, bool dry)
+{
+    sp_fingerprint *fingerprint = &ds->facts.fingerprint;
+    for (size_t i = 0; i < 2 && ds->def.inputs[i] != NULL; i++) {
+        spill_ds *input = ds->def.inputs[i];
+        if (input->ordered && input->facts.fingerprint.agreement == SP_SAME_ROWS)
+            continue;
+        input->marks.pin = &pin_operator;
+        const sp_fingerprint *theirs = &input->facts.fingerprint;
+        bool identifiable =
+            theirs->unknown == NULL && !theirs->accumulates && input->facts.partitions > 0;
+        if (input->kept.pinned == NULL && input->kept.order == NULL && identifiable &&
+            ds->planning.progress_dir != NULL && !identify_order(input, ds, dry))
+            return false;
+        if (input->kept.order != NULL)
+            sp_digest_number(&fingerprint->digest, input->kept.order_id);
+        else
+            sp_fingerprint_set_unknown(fingerprint,
+                                       "it depends on an order that another run may not repeat");
+    }
+    fingerprint->agreement = SP_SAME_ROWS;
+    return true;
+}
 
 static bool count_batch(sp_task *task, const sp_batch *batch)
 {
@@ -97,8 +99,8 @@ bool sp_positions_find(sp_positions *positions, const sp_step *step, size_t side
         return false;
 
     sp_stage stage = {"count", input, &sink, starts, .end = input->pieces};
-    bool counts = input->ds->is.inputs[0] == NULL && !sp_stored_complete(input->stored);
-    if (!(counts ? sp_stage_run(ctx, &stage) : sp_step_store(input, step->ds->is.name)))
+    bool counts = input->ds->def.inputs[0] == NULL && !sp_stored_complete(input->stored);
+    if (!(counts ? sp_stage_run(ctx, &stage) : sp_step_store(input, step->ds->def.name)))
         return false;
     for (size_t i = 0; i < input->pieces; i++)
         starts[i + 1] =
@@ -129,7 +131,7 @@ struct sp_span {
 
 sp_span *sp_span_open(sp_env *env, const sp_positions *positions)
 {
-    size_t width = positions->step->ds->is.type->width;
+    size_t width = positions->step->ds->def.type->width;
     sp_stream *stream = sp_step_open(positions->step, env);
     sp_span *span = stream == NULL ? NULL : sp_alloc(env, sizeof *span + width * sizeof(sp_column));
     if (span == NULL)
@@ -185,7 +187,7 @@ size_t sp_span_ready(sp_span *span)
     while (span->next >= span->batch_end) {
         if (!sp_keep_going(span->env) || (span->batch = sp_stream_next(span->stream)) == NULL)
             return sp_fail(span->env, SPILL_ERR_IO, "%s was changed while it was in use",
-                           span->positions->step->ds->is.name);
+                           span->positions->step->ds->def.name);
         span->batch_start = span->batch_end;
         span->batch_end += span->batch->rows;
     }

@@ -10,8 +10,9 @@
 
 #include "engine/graph/step.h"
 
-/* Such an operator's survey, or the start of it. Its plan is sp_plan_placed, and it `orders`. */
-bool sp_survey_positions(spill_ds *ds, bool dry);
+/* Such an operator's analysis, or the start of it. Its plan is sp_plan_fixed_pieces, and it
+ * `orders`. */
+bool sp_analyse_positions(spill_ds *ds, bool dry);
 
 /* A step's rows, numbered from 0 across its pieces. Starts as all zeroes. */
 typedef struct sp_positions {

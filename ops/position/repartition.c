@@ -1,5 +1,5 @@
-/* ops/position/repartition.c: once the input's rows are counted, each piece is an equal range of them. So
- * the partitions are even, the order stays, and their number costs no memory.
+/* ops/position/repartition.c: once the input's rows are counted, each piece is an equal range of
+ * them. So the partitions are even, the order stays, and their number costs no memory.
  */
 #include "formats/files/splits.h"
 #include "ops/position/positions.h"
@@ -57,8 +57,8 @@ spill_ds *spill_repartition(spill_ds *ds, size_t partitions)
     static const sp_operator op = {.orders = true,
                                    .takes_partitions = true,
                                    .state_bytes = 2 * sizeof(sp_positions),
-                                   .survey = sp_survey_positions,
-                                   .plan = sp_plan_placed,
+                                   .analyse = sp_analyse_positions,
+                                   .plan = sp_plan_fixed_pieces,
                                    .prepare = prepare,
                                    .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream,
@@ -66,6 +66,6 @@ spill_ds *spill_repartition(spill_ds *ds, size_t partitions)
     if (!sp_dataset_usable(ds) || partitions == 0)
         return sp_dataset_refuse(ds->ctx, "repartition: the number of partitions must be positive");
     return sp_dataset_make(
-        ds->ctx, (sp_definition){&op, "repartition", ds->is.type, {ds}, .partitions = partitions},
+        ds->ctx, (sp_definition){&op, "repartition", ds->def.type, {ds}, .partitions = partitions},
         0);
 }

@@ -42,7 +42,8 @@ typedef struct sample_stream {
 static bool seek(sp_stream *stream, size_t piece)
 {
     sample_stream *self = (sample_stream *)stream;
-    self->random = sp_random_start(((const sampling *)self->narrow.step->ds->is.args)->seed, piece);
+    self->random =
+        sp_random_start(((const sampling *)self->narrow.step->ds->def.args)->seed, piece);
     self->in = NULL;
     self->next_row = self->rounds_left = self->repeats_left = 0;
     return sp_narrow_seek(stream, piece);
@@ -56,7 +57,7 @@ static const sp_batch *pick(sample_stream *self, const sp_batch *in, size_t coun
 static const sp_batch *next_in_range(sp_stream *stream)
 {
     sample_stream *self = (sample_stream *)stream;
-    sampling args = *(const sampling *)self->narrow.step->ds->is.args;
+    sampling args = *(const sampling *)self->narrow.step->ds->def.args;
     const sp_batch *in = sp_stream_next(self->narrow.input);
     if (in == NULL ||
         !sp_buffer_reserve(stream->env, &self->selection, in->rows * sizeof(uint16_t)))
@@ -132,9 +133,9 @@ static void release(sp_stream *stream)
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods in_range = {seek, next_in_range, locate, release,
-                                               .shed = sp_narrow_shed};
+                                               .drop_batch = sp_narrow_drop_batch};
     static const sp_stream_methods repeated = {seek, next_repeated, locate, .release = release};
-    const sampling *args = step->ds->is.args;
+    const sampling *args = step->ds->def.args;
     sample_stream *self = (sample_stream *)sp_narrow_open(
         step, env, args->with_replacement ? &repeated : &in_range, sizeof *self);
     if (self == NULL)
@@ -145,26 +146,26 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     self->rounds = 1 + (uint64_t)(mean / ROUND_MEAN_MAX);
     self->round_mean = mean / (double)self->rounds;
     self->chance_of_none = exp(-self->round_mean);
-    self->out = sp_builder_open(env, step->ds->is.type);
+    self->out = sp_builder_open(env, step->ds->def.type);
     return sp_stream_ready(&self->narrow.stream);
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
-    const sampling *args = ds->is.args;
-    sp_digest *digest = &ds->facts.print.digest;
+    const sampling *args = ds->def.args;
+    sp_digest *digest = &ds->facts.fingerprint.digest;
     double numbers[] = {args->with_replacement, args->of_total, args->low, args->high};
     sp_digest_number(digest, args->seed);
     sp_digest_add(digest, numbers, sizeof numbers);
     if (!args->of_total)
         ds->facts.bytes =
             (uint64_t)fmin((double)ds->facts.bytes * (args->high - args->low), 0x1p62);
-    return sp_survey_positions(ds, dry);
+    return sp_analyse_positions(ds, dry);
 }
 
 static bool prepare(sp_step *step)
 {
-    if (((const sampling *)step->ds->is.args)->of_total &&
+    if (((const sampling *)step->ds->def.args)->of_total &&
         !sp_positions_find((sp_positions *)step->state, step, 0))
         return false;
     sp_step_follow(step);
@@ -175,14 +176,14 @@ static spill_ds *sample(spill_ds *ds, const char *name, sampling args)
 {
     static const sp_operator op = {.orders = true,
                                    .state_bytes = 2 * sizeof(sp_positions),
-                                   .survey = survey,
-                                   .plan = sp_plan_placed,
+                                   .analyse = analyse,
+                                   .plan = sp_plan_fixed_pieces,
                                    .prepare = prepare,
                                    .open = open_stream,
                                    .release = sp_positions_release};
     if (!sp_dataset_usable(ds))
         return ds->ctx->inert;
-    return sp_dataset_make(ds->ctx, (sp_definition){&op, name, ds->is.type, {ds}, .args = &args},
+    return sp_dataset_make(ds->ctx, (sp_definition){&op, name, ds->def.type, {ds}, .args = &args},
                            sizeof args);
 }
 
@@ -224,12 +225,12 @@ spill_ds *spill_take_sample(spill_ds *ds, bool with_replacement, uint64_t count,
     spill_ds *keyed = sp_zip_with_random(drawn, ~seed);
     if (!sp_ok(&ctx->env))
         return ctx->inert;
-    size_t width = ds->is.type->width;
+    size_t width = ds->def.type->width;
     size_t *fields = sp_alloc(&ctx->env, width * sizeof *fields);
     for (size_t i = 0; fields != NULL && i < width; i++)
         fields[i] = i;
     spill_ds *taken =
-        spill_select(spill_top(keyed, width, count), ds->is.type->text, fields, width);
+        spill_select(spill_top(keyed, width, count), ds->def.type->text, fields, width);
     sp_free(&ctx->env, fields);
     return taken;
 }

@@ -1,4 +1,5 @@
-/* ops/position/sift.c: the records whose number is, or is not, among some others, in their own order.
+/* ops/position/sift.c: the records whose number is, or is not, among some others, in their own
+ * order.
  *
  * The numbers are sorted and stored, and each stream walks along them beside its records. So only
  * numbers are ever shuffled. A record whose number falls makes it start again from a piece's start.
@@ -71,7 +72,7 @@ static const sp_batch *next(sp_stream *stream)
     const sp_batch *in = sp_stream_next(self->narrow.input);
     if (in == NULL)
         return NULL;
-    bool keeps_matches = *(const bool *)self->narrow.step->ds->is.args;
+    bool keeps_matches = *(const bool *)self->narrow.step->ds->def.args;
     size_t count = 0;
     for (size_t row = 0; row < in->rows; row++) {
         int64_t number = in->columns->longs[row];
@@ -101,20 +102,20 @@ static void release_stream(sp_stream *stream)
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods methods = {sp_narrow_seek, next, locate, release_stream,
-                                              .shed = sp_narrow_shed};
+                                              .drop_batch = sp_narrow_drop_batch};
     sift_stream *self = (sift_stream *)sp_narrow_open(step, env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;
-    self->kept = sp_builder_open(env, step->ds->is.type);
+    self->kept = sp_builder_open(env, step->ds->def.type);
     self->reader = sp_row_reader_open(env, &sp_type_long);
     return sp_stream_ready(&self->narrow.stream);
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    ds->facts.bytes = ds->is.inputs[0]->facts.bytes;
-    sp_digest_number(&ds->facts.print.digest, *(const bool *)ds->is.args);
+    ds->facts.bytes = ds->def.inputs[0]->facts.bytes;
+    sp_digest_number(&ds->facts.fingerprint.digest, *(const bool *)ds->def.args);
     return true;
 }
 
@@ -131,7 +132,7 @@ static bool prepare(sp_step *step)
     sp_env *env = sp_step_env(step);
     landmarks *marks = (landmarks *)step->state;
     sp_step *numbers = step->inputs[1];
-    if (!sp_step_store(numbers, step->ds->is.name) ||
+    if (!sp_step_store(numbers, step->ds->def.name) ||
         (marks->each = sp_alloc(env, numbers->pieces * sizeof(landmark))) == NULL)
         return false;
     sp_row_reader *reader = sp_row_reader_open(env, &sp_type_long);
@@ -155,7 +156,7 @@ static void release(sp_step *step)
 spill_ds *spill_sift(spill_ds *numbered, spill_ds *numbers, bool keeps_matches)
 {
     static const sp_operator op = {.state_bytes = sizeof(landmarks),
-                                   .survey = survey,
+                                   .analyse = analyse,
                                    .plan = plan,
                                    .prepare = prepare,
                                    .open = open_stream,
@@ -163,11 +164,11 @@ spill_ds *spill_sift(spill_ds *numbered, spill_ds *numbers, bool keeps_matches)
     spill_ctx *ctx = numbered->ctx;
     if (!sp_datasets_usable(numbered, numbers))
         return ctx->inert;
-    const sp_type *type = numbered->is.type;
-    if (type->width == 0 || type->fields[0]->kind != SP_LONG || numbers->is.type->kind != SP_LONG)
+    const sp_type *type = numbered->def.type;
+    if (type->width == 0 || type->fields[0]->kind != SP_LONG || numbers->def.type->kind != SP_LONG)
         return sp_dataset_refuse(
             ctx, "sift needs records that start with a Long, and Longs, not %s and %s", type->text,
-            numbers->is.type->text);
+            numbers->def.type->text);
     spill_ds *sorted = spill_sort(numbers, &(spill_order){.field = 0}, 1);
     return sp_dataset_make(
         ctx, (sp_definition){&op, "sift", type, {numbered, sorted}, .args = &keeps_matches},

@@ -6,19 +6,19 @@
 
 enum { ROW_BYTES_GUESS = 64 };
 
-void sp_taken_survey(spill_ds *ds, uint64_t rows)
+void sp_taken_analyse(spill_ds *ds, uint64_t rows)
 {
     sp_facts *facts = &ds->facts;
     facts->partitions = 1;
     facts->bytes = sp_min(facts->bytes / ROW_BYTES_GUESS, rows) * ROW_BYTES_GUESS;
-    sp_digest_number(&facts->print.digest, rows);
-    if (facts->print.agreement != SP_SAME_ROWS)
-        facts->print.agreement = SP_SAME_WHOLE;
+    sp_digest_number(&facts->fingerprint.digest, rows);
+    if (facts->fingerprint.agreement != SP_SAME_ROWS)
+        facts->fingerprint.agreement = SP_SAME_WHOLE;
 }
 
 void sp_taken_plan(sp_step *step, unsigned needs, const char *stage)
 {
-    step->stored = sp_stored_hold(step->ds->result);
+    step->stored = sp_stored_hold(step->ds->kept.result);
     if (step->stored != NULL) {
         step->note = "kept from an earlier action";
         return;
@@ -33,28 +33,28 @@ bool sp_taken_keep(sp_step *step, sp_store *store, sp_sequence sequence)
     if (step->stored == NULL)
         return false;
     sp_stored_put(step->stored, 0, 0, sequence);
-    step->ds->result = sp_stored_hold(step->stored);
+    step->ds->kept.result = sp_stored_hold(step->stored);
     return true;
 }
 
 static uint64_t count_of(const spill_ds *ds)
 {
-    return *(const uint64_t *)ds->is.args;
+    return *(const uint64_t *)ds->def.args;
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    sp_taken_survey(ds, count_of(ds));
-    if (!ds->is.inputs[0]->ordered)
-        sp_fingerprint_doubt(&ds->facts.print,
-                             "take may find other rows of a shuffle in another run");
+    sp_taken_analyse(ds, count_of(ds));
+    if (!ds->def.inputs[0]->ordered)
+        sp_fingerprint_set_unknown(&ds->facts.fingerprint,
+                                   "take may find other rows of a shuffle in another run");
     return true;
 }
 
 static bool plan(sp_step *step)
 {
-    sp_taken_plan(step, SP_READ | SP_AT_WILL, "read the first pieces of");
+    sp_taken_plan(step, SP_READ | SP_RANDOM_ACCESS, "read the first pieces of");
     return true;
 }
 
@@ -64,7 +64,7 @@ static bool prepare(sp_step *step)
     sp_env *env = &ctx->env;
     sp_store *store = sp_store_temporary(env, ctx->scratch);
     sp_row_writer *writer =
-        store == NULL ? NULL : sp_row_writer_open(env, store, step->ds->is.type);
+        store == NULL ? NULL : sp_row_writer_open(env, store, step->ds->def.type);
     sp_scan scan = {step->inputs[0], "take", .rows_left = count_of(step->ds)};
     size_t rows;
     for (const sp_batch *batch; writer != NULL && (batch = sp_scan_next(&scan, &rows)) != NULL &&
@@ -88,9 +88,9 @@ static void describe(const spill_ds *ds, sp_buffer *text)
 spill_ds *spill_take(spill_ds *ds, uint64_t count)
 {
     static const sp_operator op = {
-        .orders = true, .survey = survey, .plan = plan, .prepare = prepare, .describe = describe};
+        .orders = true, .analyse = analyse, .plan = plan, .prepare = prepare, .describe = describe};
     if (!sp_dataset_usable(ds))
         return ds->ctx->inert;
-    return sp_dataset_make(ds->ctx, (sp_definition){&op, "take", ds->is.type, {ds}, .args = &count},
-                           sizeof count);
+    return sp_dataset_make(
+        ds->ctx, (sp_definition){&op, "take", ds->def.type, {ds}, .args = &count}, sizeof count);
 }

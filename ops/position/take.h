@@ -4,7 +4,7 @@
 
 #include "engine/graph/step.h"
 
-void sp_taken_survey(spill_ds *ds, uint64_t rows);
+void sp_taken_analyse(spill_ds *ds, uint64_t rows);
 
 /* needs and stage are for the input, unless the result is there already. */
 void sp_taken_plan(sp_step *step, unsigned needs, const char *stage);

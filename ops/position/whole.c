@@ -11,8 +11,8 @@ bool sp_whole_prepare(sp_step *step)
     size_t partitions = step->ds->facts.partitions;
     /* Workers that would be idle compute the input first, unless some of it may not be wanted. */
     bool idle = partitions < sp_min(step->ds->ctx->workers, input->pieces) &&
-                (partitions == 1 || !(step->needs & SP_AT_WILL));
-    if ((idle || input->weight >= WEIGHT_MAX) && !sp_step_store(input, step->ds->is.name))
+                (partitions == 1 || !(step->needs & SP_RANDOM_ACCESS));
+    if ((idle || input->weight >= WEIGHT_MAX) && !sp_step_store(input, step->ds->def.name))
         return false;
     sp_step_follow(step);
     step->pieces = partitions;

@@ -1,10 +1,11 @@
-/* ops/position/whole.h: for operators that take a partition as a whole, and so have one piece for each. */
+/* ops/position/whole.h: for operators that take a partition as a whole, and so have one piece for
+ * each. */
 #ifndef SPILL_OPS_POSITION_WHOLE_H
 #define SPILL_OPS_POSITION_WHOLE_H
 
 #include "engine/graph/step.h"
 
-/* Such an operator's prepare, to go with sp_plan_placed and sp_partition_of_equal_runs. */
+/* Such an operator's prepare, to go with sp_plan_fixed_pieces and sp_partition_of_equal_runs. */
 bool sp_whole_prepare(sp_step *step);
 
 /* One thread's reading of a partition after another. Starts as all zeroes but for the first two

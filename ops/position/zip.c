@@ -46,26 +46,26 @@ static void release(sp_stream *stream)
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods methods = {seek, next, .release = release};
-    const sp_type *type = step->ds->is.type;
+    const sp_type *type = step->ds->def.type;
     zip_stream *self =
         sp_stream_alloc(env, &methods, sizeof *self + type->width * sizeof(sp_column));
     if (self == NULL)
         return NULL;
     self->step = step;
-    self->out = (sp_batch){type, 0, self->columns};
+    self->out = (sp_batch){type, 0, .columns = self->columns};
     for (size_t i = 0; i < 2 && sp_ok(env); i++)
         self->spans[i] = sp_span_open(env, (const sp_positions *)step->state + i);
     return sp_stream_ready(&self->stream);
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
-    size_t second = ds->is.inputs[1]->facts.partitions;
+    size_t second = ds->def.inputs[1]->facts.partitions;
     if (ds->facts.partitions != second)
         return sp_fail(&ds->ctx->env, SPILL_ERR_USAGE,
                        "zip: the datasets have unequal numbers of partitions: %zu and %zu",
                        ds->facts.partitions, second);
-    return sp_survey_positions(ds, dry);
+    return sp_analyse_positions(ds, dry);
 }
 
 static bool prepare(sp_step *step)
@@ -98,15 +98,15 @@ spill_ds *spill_zip(spill_ds *first, spill_ds *second)
 {
     static const sp_operator op = {.orders = true,
                                    .state_bytes = 2 * sizeof(sp_positions),
-                                   .survey = survey,
-                                   .plan = sp_plan_placed,
+                                   .analyse = analyse,
+                                   .plan = sp_plan_fixed_pieces,
                                    .prepare = prepare,
                                    .partition_of = partition_of,
                                    .open = open_stream,
                                    .release = sp_positions_release};
     if (!sp_datasets_usable(first, second))
         return first->ctx->inert;
-    const sp_type *type = sp_pair_type(first->ctx, first->is.type, second->is.type);
+    const sp_type *type = sp_pair_type(first->ctx, first->def.type, second->def.type);
     return sp_dataset_make(first->ctx, (sp_definition){&op, "zip", type, .inputs = {first, second}},
                            0);
 }

@@ -50,36 +50,36 @@ typedef struct source {
     size_t partitions;
 } source;
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    const source *it = ds->is.args;
+    const source *it = ds->def.args;
     ds->facts.partitions = it->partitions;
-    const sp_stored *stored = ds->learnt;
+    const sp_stored *stored = ds->analysis;
     for (size_t i = 0; i < stored->count; i++)
         ds->facts.bytes += stored->pieces[i].sequence.bytes;
-    sp_digest_number(&ds->facts.print.digest, stored->store->id);
-    sp_digest_number(&ds->facts.print.digest, stored->present_count);
+    sp_digest_number(&ds->facts.fingerprint.digest, stored->store->id);
+    sp_digest_number(&ds->facts.fingerprint.digest, stored->present_count);
     return true;
 }
 
 static bool prepare(sp_step *step)
 {
-    step->pieces = ((const sp_stored *)step->ds->learnt)->count;
+    step->pieces = ((const sp_stored *)step->ds->analysis)->count;
     return true;
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    return sp_stored_stream(env, step->ds->learnt, step->ds->is.type);
+    return sp_stored_stream(env, step->ds->analysis, step->ds->def.type);
 }
 
 static bool plan(sp_step *step)
 {
-    sp_stored *stored = step->ds->learnt;
+    sp_stored *stored = step->ds->analysis;
     if (sp_stored_complete(stored))
         step->stored = sp_stored_hold(stored);
-    return !(step->needs & SP_PLACED) || step->stored != NULL ||
+    return !(step->needs & SP_FIXED_PIECES) || step->stored != NULL ||
            sp_fail(sp_step_env(step), SPILL_ERR_DAMAGED,
                    "%s lacks %zu of its %zu pieces, so its partitions are not known",
                    stored->store->folder, stored->count - stored->present_count, stored->count);
@@ -87,8 +87,8 @@ static bool plan(sp_step *step)
 
 static void release_dataset(spill_ds *ds)
 {
-    sp_stored_release(&ds->ctx->env, ds->learnt);
-    sp_journal_free(&ds->ctx->env, ((const source *)ds->is.args)->journal);
+    sp_stored_release(&ds->ctx->env, ds->analysis);
+    sp_journal_free(&ds->ctx->env, ((const source *)ds->def.args)->journal);
 }
 
 static const sp_type *type_in(spill_ctx *ctx, const sp_buffer *label)
@@ -102,7 +102,7 @@ static const sp_type *type_in(spill_ctx *ctx, const sp_buffer *label)
 
 spill_ds *spill_checkpoint_file(spill_ctx *ctx, const char *id)
 {
-    static const sp_operator op = {.survey = survey,
+    static const sp_operator op = {.analyse = analyse,
                                    .release_dataset = release_dataset,
                                    .plan = plan,
                                    .prepare = prepare,
@@ -125,7 +125,7 @@ spill_ds *spill_checkpoint_file(spill_ctx *ctx, const char *id)
         sp_stored_release(env, stored);
         sp_journal_free(env, it.journal);
     } else {
-        ds->learnt = stored;
+        ds->analysis = stored;
     }
     return ds;
 }

@@ -17,7 +17,7 @@ typedef struct source {
 
 static source *source_of(const spill_ds *ds)
 {
-    return (source *)ds->is.args;
+    return (source *)ds->def.args;
 }
 
 spill_ds *sp_files_source(spill_ctx *ctx, sp_definition definition, const char *const *paths,
@@ -75,7 +75,7 @@ static bool meet_stream(sp_env *env, sp_input *input, sp_input *other)
 static bool open_stream(spill_ctx *ctx, sp_input *input)
 {
     for (const spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
-        bool reads_files = ds->is.op != NULL && ds->is.op->release_dataset == sp_files_release;
+        bool reads_files = ds->def.op != NULL && ds->def.op->release_dataset == sp_files_release;
         const source *it = reads_files ? source_of(ds) : NULL;
         for (size_t i = 0; it != NULL && it->has_streams && i < it->files->count; i++) {
             if (!meet_stream(&ctx->env, input, &it->files->each[i]))
@@ -131,10 +131,11 @@ static bool find_files(spill_ds *ds, bool dry, bool is_text,
     if (it->files == NULL || !(it->files->settled || it->has_streams))
         it->files = sp_paths_resolve(env, &ctx->arena, it->paths, it->path_count, it->rules);
     sp_inputs *files = it->files;
-    sp_fingerprint *print = &ds->facts.print;
+    sp_fingerprint *fingerprint = &ds->facts.fingerprint;
     /* All are examined before any stream is opened, so that a wrong name is reported at once. */
     if (files == NULL || !examine(ctx, (examination){it, is_text}) ||
-        !sp_inputs_identify(env, files, ctx->has_checkpoints, &print->digest, &print->unknown) ||
+        !sp_inputs_identify(env, files, ctx->has_checkpoints, &fingerprint->digest,
+                            &fingerprint->unknown) ||
         (!files->settled && !sp_inputs_ready(env, files, ctx->scratch,
                                              !is_text ? SP_COPY_ALL
                                              : dry    ? SP_COPY_NONE
@@ -157,7 +158,7 @@ static bool drain(spill_ds *ds, sp_input *input)
     return !input->is_stream || sp_spool_drain(&ds->ctx->env, input->spool, &input->bytes);
 }
 
-bool sp_files_survey(spill_ds *ds, bool dry, bool (*check)(sp_env *env, const sp_input *input))
+bool sp_files_analyse(spill_ds *ds, bool dry, bool (*check)(sp_env *env, const sp_input *input))
 {
     if (!find_files(ds, dry, false, drain))
         return false;
@@ -179,10 +180,10 @@ static bool choose_decoder(spill_ds *ds, sp_input *input)
             sp_passes_make(&ctx->env, &ctx->arena, it->files, ctx->scratch));
 }
 
-bool sp_files_survey_whole(spill_ds *ds, bool dry)
+bool sp_files_analyse_whole(spill_ds *ds, bool dry)
 {
     const char *encoding = source_of(ds)->encoding;
-    sp_digest_text(&ds->facts.print.digest, encoding != NULL ? encoding : "");
+    sp_digest_text(&ds->facts.fingerprint.digest, encoding != NULL ? encoding : "");
     if (!find_files(ds, dry, true, choose_decoder))
         return false;
     for (size_t i = 0; i < sp_files_of(ds)->count; i++)
@@ -190,13 +191,13 @@ bool sp_files_survey_whole(spill_ds *ds, bool dry)
     return true;
 }
 
-bool sp_files_survey_text(spill_ds *ds, bool dry, size_t learnt_bytes)
+bool sp_files_analyse_text(spill_ds *ds, bool dry, size_t learnt_bytes)
 {
     spill_ctx *ctx = ds->ctx;
-    if (!sp_files_survey_whole(ds, dry))
+    if (!sp_files_analyse_whole(ds, dry))
         return false;
     const sp_inputs *files = sp_files_of(ds);
-    sp_splits *splits = ds->learnt = sp_arena_alloc(&ctx->env, &ctx->arena, learnt_bytes);
+    sp_splits *splits = ds->analysis = sp_arena_alloc(&ctx->env, &ctx->arena, learnt_bytes);
     if (splits == NULL || !sp_splits_plan(&ctx->env, &ctx->arena, splits, files->each, files->count,
                                           ds->facts.partitions))
         return false;
@@ -222,13 +223,13 @@ size_t sp_files_weight(const spill_ds *ds)
 bool sp_files_prepare(sp_step *step)
 {
     step->weight = sp_files_weight(step->ds);
-    step->pieces = ((const sp_splits *)step->ds->learnt)->pieces;
+    step->pieces = ((const sp_splits *)step->ds->analysis)->pieces;
     return true;
 }
 
 size_t sp_files_partition_of(const sp_step *step, size_t piece)
 {
-    return sp_splits_find(step->ds->learnt, piece).partition;
+    return sp_splits_find(step->ds->analysis, piece).partition;
 }
 
 void sp_files_release_step(sp_step *step)

@@ -1,20 +1,21 @@
 /* ops/source/hbase_table.c: the Rows of an HBase table, with a partition for each region. */
-#include "formats/remote/hbase.h"
 #include "engine/graph/step.h"
+#include "formats/remote/hbase.h"
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
     spill_ctx *ctx = ds->ctx;
-    sp_hbase_table *table = sp_arena_copy(&ctx->env, &ctx->arena, ds->is.args, sizeof *table);
+    sp_hbase_table *table = sp_arena_copy(&ctx->env, &ctx->arena, ds->def.args, sizeof *table);
     if (table == NULL || !sp_hbase_find_regions(&ctx->env, &ctx->arena, table))
         return false;
-    ds->learnt = table;
+    ds->analysis = table;
     ds->facts.partitions = table->regions;
     /* Only a guess: the server does not say. */
     ds->facts.bytes = table->regions * 256 * SPILL_MIB;
-    ds->facts.print.agreement = SP_SAME_PIECES;
-    sp_fingerprint_doubt(&ds->facts.print, "an HBase table has no version to know it by");
+    ds->facts.fingerprint.agreement = SP_SAME_PIECES;
+    sp_fingerprint_set_unknown(&ds->facts.fingerprint,
+                               "an HBase table has no version to know it by");
     return true;
 }
 
@@ -27,17 +28,17 @@ static bool prepare(sp_step *step)
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    return sp_hbase_stream(env, step->ds->learnt);
+    return sp_hbase_stream(env, step->ds->analysis);
 }
 
 static void describe(const spill_ds *ds, sp_buffer *text)
 {
-    sp_buffer_printf(&ds->ctx->env, text, " %s", ((const sp_hbase_table *)ds->is.args)->name);
+    sp_buffer_printf(&ds->ctx->env, text, " %s", ((const sp_hbase_table *)ds->def.args)->name);
 }
 
 spill_ds *spill_hbase_table(spill_ctx *ctx, const char *url, const char *table)
 {
-    static const sp_operator op = {.survey = survey,
+    static const sp_operator op = {.analyse = analyse,
                                    .prepare = prepare,
                                    .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream,

@@ -8,7 +8,7 @@ typedef struct piece {
 } piece;
 
 typedef struct content {
-    sp_fingerprint print;
+    sp_fingerprint fingerprint;
     uint64_t bytes;
 } content;
 
@@ -30,12 +30,13 @@ static bool store_rows(sp_loader *loader)
     env->packed_pointer = false;
     const spill_str *packed = sp_keep_going(env) ? sp_pack(&loader->packer, batch) : NULL;
     for (size_t i = 0; packed != NULL && i < batch->rows; i++) {
-        sp_digest_add(&loader->print.digest, packed[i].ptr, packed[i].len);
+        sp_digest_add(&loader->fingerprint.digest, packed[i].ptr, packed[i].len);
         loader->bytes += packed[i].len;
     }
     /* What was hashed is then the list's place, and not its items. */
     if (env->packed_pointer)
-        sp_fingerprint_doubt(&loader->print, "the program gave it a list too large for memory");
+        sp_fingerprint_set_unknown(&loader->fingerprint,
+                                   "the program gave it a list too large for memory");
     sp_buffer_clear(env, &loader->packer.bytes);
     bool ok = packed != NULL && sp_row_writer_add(loader->writer, batch, 0, batch->rows);
     sp_builder_clear(loader->rows);
@@ -55,29 +56,29 @@ bool sp_loader_end_piece(sp_loader *loader, size_t partition)
     piece ended = {.partition = partition};
     if (!store_rows(loader))
         return false;
-    sp_digest_number(&loader->print.digest, partition);
+    sp_digest_number(&loader->fingerprint.digest, partition);
     return sp_row_writer_finish(loader->writer, &ended.sequence) &&
            sp_buffer_append(&loader->ctx->env, &loader->pieces, &ended, sizeof ended);
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    const content *it = ds->is.args;
-    sp_fingerprint_add(&ds->facts.print, &it->print);
+    const content *it = ds->def.args;
+    sp_fingerprint_add(&ds->facts.fingerprint, &it->fingerprint);
     ds->facts.bytes = it->bytes;
     return true;
 }
 
 static bool plan(sp_step *step)
 {
-    step->stored = sp_stored_hold(step->ds->result);
+    step->stored = sp_stored_hold(step->ds->kept.result);
     return true;
 }
 
 static spill_ds *make_dataset(sp_loader *loader, const char *name, size_t partitions)
 {
-    static const sp_operator op = {.survey = survey, .plan = plan};
+    static const sp_operator op = {.analyse = analyse, .plan = plan};
     spill_ctx *ctx = loader->ctx;
     const piece *pieces = loader->pieces.data;
     sp_stored *stored =
@@ -85,14 +86,14 @@ static spill_ds *make_dataset(sp_loader *loader, const char *name, size_t partit
     for (size_t i = 0; stored != NULL && i < stored->count; i++)
         sp_stored_put(stored, i, pieces[i].partition, pieces[i].sequence);
 
-    content args = {loader->print, loader->bytes};
+    content args = {loader->fingerprint, loader->bytes};
     spill_ds *ds = sp_dataset_make(
         ctx,
         (sp_definition){
             &op, name, loader->rows->batch.type, {NULL}, &args, .partitions = partitions},
         sizeof args);
     if (ds != ctx->inert)
-        ds->result = stored;
+        ds->kept.result = stored;
     else
         sp_stored_release(&ctx->env, stored);
     return ds;

@@ -1,5 +1,5 @@
-/* ops/source/loader.h: a dataset of the caller's records. They are stored as they come, so that they need
- * not fit the budget, and their content is the dataset's fingerprint.
+/* ops/source/loader.h: a dataset of the caller's records. They are stored as they come, so that
+ * they need not fit the budget, and their content is the dataset's fingerprint.
  *
  * Call order: open; for each piece, add records to rows and end it; finish, even after an error.
  */
@@ -12,7 +12,7 @@
 typedef struct sp_loader {
     spill_ctx *ctx;
     sp_builder *rows;
-    sp_fingerprint print;
+    sp_fingerprint fingerprint;
 
     uint64_t bytes;
     sp_packer packer;

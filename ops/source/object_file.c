@@ -1,10 +1,6 @@
-/* ops/source/object_file.c: a dataset to and from a folder of object files, one for each partition. */
+/* ops/source/object_file.c: a dataset from a folder of object files, one for each partition. */
 #include "formats/files/object_file.h"
-#include "formats/files/destination.h"
-#include "engine/run/action.h"
 #include "ops/source/files.h"
-#include "engine/run/stage.h"
-#include "ops/position/whole.h"
 
 typedef struct object_piece {
     sp_store *store; /* held by the context's lists, since a stored list may refer to it */
@@ -48,8 +44,8 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     object_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;
-    self->catalogue = step->ds->learnt;
-    self->rows = sp_row_reader_open(env, step->ds->is.type);
+    self->catalogue = step->ds->analysis;
+    self->rows = sp_row_reader_open(env, step->ds->def.type);
     return sp_stream_ready(&self->stream);
 }
 
@@ -58,7 +54,7 @@ static bool add_file(spill_ds *ds, size_t partition, sp_buffer *found)
     sp_env *env = &ds->ctx->env;
     sp_buffer sequences = {0};
     sp_store *store =
-        sp_object_file_open(env, &sp_files_of(ds)->each[partition], ds->is.type, &sequences);
+        sp_object_file_open(env, &sp_files_of(ds)->each[partition], ds->def.type, &sequences);
     bool ok = store != NULL && sp_store_adopt(env, ds->ctx->lists, store);
     for (size_t i = 0; ok && i < sequences.bytes / sizeof(sp_sequence); i++) {
         object_piece piece = {store, partition, ((sp_sequence *)sequences.data)[i]};
@@ -69,17 +65,17 @@ static bool add_file(spill_ds *ds, size_t partition, sp_buffer *found)
     return ok;
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     sp_env *env = &ds->ctx->env;
-    if (!sp_files_survey(ds, dry, NULL))
+    if (!sp_files_analyse(ds, dry, NULL))
         return false;
     ds->facts.partitions = sp_files_of(ds)->count;
     sp_buffer found = {0};
     bool ok = sp_buffer_append(env, &found, &(catalogue){0}, sizeof(catalogue));
     for (size_t i = 0; ok && i < ds->facts.partitions; i++)
         ok = add_file(ds, i, &found);
-    catalogue *it = ds->learnt =
+    catalogue *it = ds->analysis =
         ok ? sp_arena_copy(env, &ds->ctx->arena, found.data, found.bytes) : NULL;
     if (it != NULL)
         it->count = (found.bytes - sizeof *it) / sizeof(object_piece);
@@ -89,19 +85,20 @@ static bool survey(spill_ds *ds, bool dry)
 
 static bool prepare(sp_step *step)
 {
-    step->pieces = ((const catalogue *)step->ds->learnt)->count;
+    step->pieces = ((const catalogue *)step->ds->analysis)->count;
     return true;
 }
 
 static size_t partition_of(const sp_step *step, size_t piece)
 {
-    return ((const catalogue *)step->ds->learnt)->pieces[piece].partition;
+    return ((const catalogue *)step->ds->analysis)->pieces[piece].partition;
 }
 
 spill_ds *spill_object_file(spill_ctx *ctx, const char *path, const char *type_text)
 {
-    static const sp_operator op = {.survey = survey,
+    static const sp_operator op = {.analyse = analyse,
                                    .release_dataset = sp_files_release,
+                                   .input_files = sp_files_of,
                                    .prepare = prepare,
                                    .partition_of = partition_of,
                                    .open = open_stream,
@@ -110,79 +107,4 @@ spill_ds *spill_object_file(spill_ctx *ctx, const char *path, const char *type_t
         sp_ok(&ctx->env) ? sp_type_parse(&ctx->env, &ctx->arena, type_text) : NULL;
     return sp_files_source(ctx, (sp_definition){&op, "object_file", .type = type}, &path, 1,
                            (sp_path_rules){.refuses_hidden = true});
-}
-
-/* Saving is a step without records, which writes a part file as it turns to each partition. */
-typedef struct saving_stream {
-    sp_stream stream;
-    const char *folder;
-    sp_whole input;
-} saving_stream;
-
-static bool save_partition(sp_stream *stream, size_t partition)
-{
-    saving_stream *self = (saving_stream *)stream;
-    sp_whole *input = &self->input;
-    sp_path path;
-    if (!sp_path_printf(stream->env, &path, "%s/part-%05zu", self->folder, partition))
-        return false;
-    sp_object_writer *writer =
-        sp_object_writer_open(stream->env, path.text, input->step->ds->is.type);
-    bool ok = writer != NULL;
-    sp_whole_seek(input, partition);
-    size_t next_piece = input->next_piece + 1;
-    for (const sp_batch *batch; ok && (batch = sp_whole_next(input)) != NULL;
-         next_piece = input->next_piece) {
-        ok = (input->next_piece == next_piece || sp_object_writer_end_piece(writer)) &&
-             sp_object_writer_add(writer, batch);
-    }
-    ok = ok && sp_ok(stream->env) && sp_object_writer_finish(writer);
-    sp_object_writer_free(writer);
-    return ok;
-}
-
-static const sp_batch *give_nothing(sp_stream *stream)
-{
-    (void)stream;
-    return NULL;
-}
-
-static void release_saving(sp_stream *stream)
-{
-    sp_whole_release(&((saving_stream *)stream)->input);
-}
-
-static sp_stream *open_saving(sp_step *step, sp_env *env)
-{
-    static const sp_stream_methods methods = {save_partition, give_nothing,
-                                              .release = release_saving};
-    saving_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
-    if (self == NULL)
-        return NULL;
-    self->folder = step->ds->is.args;
-    self->input = (sp_whole){env, .step = step->inputs[0]};
-    return &self->stream;
-}
-
-static bool save(spill_ds *ds, sp_job *job, sp_publication *out, void *path)
-{
-    static const sp_operator op = {
-        .plan = sp_plan_placed, .prepare = sp_whole_prepare, .open = open_saving};
-    static const sp_sink sink = {0};
-    if (!sp_destination_open(&ds->ctx->env, ds->ctx->scratch, out, path, true))
-        return false;
-    const char *folder = out->draft.text;
-    spill_ds *saving =
-        sp_dataset_make(ds->ctx, (sp_definition){&op, "save", &sp_type_unit, {ds}, .args = folder},
-                        strlen(folder) + 1);
-    return sp_job_start(job, saving, SP_READ) &&
-           sp_stage_run(ds->ctx,
-                        &(sp_stage){"write", job->result, &sink, .end = job->result->pieces});
-}
-
-spill_status spill_save_as_object_file(spill_ds *ds, const char *folder)
-{
-    sp_digest key = {0};
-    sp_digest_text(&key, "objects");
-    return sp_save(ds, key, folder, save, (void *)folder);
 }

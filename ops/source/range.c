@@ -1,8 +1,8 @@
 /* ops/source/range.c: evenly spaced Longs. */
 #include <inttypes.h>
 
-#include "ops/source/slices.h"
 #include "engine/graph/step.h"
+#include "ops/source/slices.h"
 
 typedef struct range {
     int64_t start;
@@ -24,7 +24,7 @@ typedef struct range_stream {
 static sp_slices slices_of(const sp_step *step)
 {
     const spill_ds *ds = step->ds;
-    return sp_slices_plan(sp_step_env(step), ((const range *)ds->is.args)->count,
+    return sp_slices_plan(sp_step_env(step), ((const range *)ds->def.args)->count,
                           ds->facts.partitions);
 }
 
@@ -56,18 +56,18 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     range_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;
-    self->numbers = *(const range *)step->ds->is.args;
+    self->numbers = *(const range *)step->ds->def.args;
     self->slices = slices_of(step);
     self->column.longs = self->longs;
     self->batch = (sp_batch){.type = &sp_type_long, .columns = &self->column};
     return &self->stream;
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    const range *numbers = ds->is.args;
-    sp_digest_add(&ds->facts.print.digest, numbers, sizeof *numbers);
+    const range *numbers = ds->def.args;
+    sp_digest_add(&ds->facts.fingerprint.digest, numbers, sizeof *numbers);
     ds->facts.bytes = sp_min(numbers->count, INT64_MAX / 16) * 16;
     return true;
 }
@@ -80,7 +80,7 @@ static bool prepare(sp_step *step)
 
 static void describe(const spill_ds *ds, sp_buffer *text)
 {
-    const range *numbers = ds->is.args;
+    const range *numbers = ds->def.args;
     sp_buffer_printf(&ds->ctx->env, text, " of %" PRIu64 " from %" PRId64 " by %" PRId64,
                      numbers->count, numbers->start, numbers->step);
 }
@@ -88,7 +88,7 @@ static void describe(const spill_ds *ds, sp_buffer *text)
 spill_ds *spill_range(spill_ctx *ctx, int64_t start, int64_t end, int64_t step)
 {
     static const sp_operator op = {.takes_partitions = true,
-                                   .survey = survey,
+                                   .analyse = analyse,
                                    .prepare = prepare,
                                    .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream,

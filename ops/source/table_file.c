@@ -2,19 +2,19 @@
 
 #include <stdio.h>
 
+#include "engine/run/job.h"
 #include "formats/files/extension.h"
 #include "formats/files/source.h"
 #include "formats/read/table.h"
 #include "ops/source/files.h"
-#include "engine/run/job.h"
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     spill_ctx *ctx = ds->ctx;
     const spill_table_options *options = sp_files_args(ds);
-    if (!sp_files_survey_text(ds, dry, sizeof(sp_table_files)))
+    if (!sp_files_analyse_text(ds, dry, sizeof(sp_table_files)))
         return false;
-    sp_table_files *table = ds->learnt;
+    sp_table_files *table = ds->analysis;
     table->has_several_readers = ctx->workers > 1;
     if (options->format <= SPILL_FORMAT_TSV)
         ds->facts.partitions = table->splits.input_count;
@@ -22,14 +22,14 @@ static bool survey(spill_ds *ds, bool dry)
                                  options->quotes,          options->no_header,
                                  options->no_title,        options->skip,
                                  options->allows_long_rows};
-    sp_digest_add(&ds->facts.print.digest, settings, sizeof settings);
-    return sp_table_files_survey(&ctx->env, &ctx->arena, table, options);
+    sp_digest_add(&ds->facts.fingerprint.digest, settings, sizeof settings);
+    return sp_table_files_analyse(&ctx->env, &ctx->arena, table, options);
 }
 
 /* As in the prelude for Spark, each file of CSV is one partition. */
 static size_t partition_of(const sp_step *step, size_t piece)
 {
-    const sp_splits *splits = step->ds->learnt;
+    const sp_splits *splits = step->ds->analysis;
     sp_split split = sp_splits_find(splits, piece);
     return ((const spill_table_options *)sp_files_args(step->ds))->format <= SPILL_FORMAT_TSV
                ? (size_t)(split.input - splits->inputs)
@@ -38,7 +38,7 @@ static size_t partition_of(const sp_step *step, size_t piece)
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    return sp_table_files_stream(env, step->ds->learnt);
+    return sp_table_files_stream(env, step->ds->analysis);
 }
 
 /* Once for each dataset. */
@@ -53,7 +53,7 @@ static void mention(spill_ctx *ctx, sp_oddity *oddity, const char *what)
 
 static void release(sp_step *step)
 {
-    sp_table_files *table = step->ds->learnt;
+    sp_table_files *table = step->ds->analysis;
     sp_files_release_step(step);
     mention(step->ds->ctx, &table->long_row,
             "this row, and maybe others, has more fields than the header; a value with the "
@@ -62,8 +62,9 @@ static void release(sp_step *step)
             "this row, and any other with nothing but separators, is passed over as blank");
 }
 
-static const sp_operator table_operator = {.survey = survey,
+static const sp_operator table_operator = {.analyse = analyse,
                                            .release_dataset = sp_files_release,
+                                           .input_files = sp_files_of,
                                            .prepare = sp_files_prepare,
                                            .partition_of = partition_of,
                                            .open = open_stream,
@@ -93,8 +94,8 @@ spill_ds *spill_table_files_sized(spill_ctx *ctx, const char *const *paths, size
 const sp_layout *sp_find_layout(const spill_ctx *ctx, int64_t id)
 {
     for (const spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
-        const sp_layout *layout = ds->is.op == &table_operator && ds->learnt != NULL
-                                      ? sp_table_files_layout(ds->learnt, id)
+        const sp_layout *layout = ds->def.op == &table_operator && ds->analysis != NULL
+                                      ? sp_table_files_layout(ds->analysis, id)
                                       : NULL;
         if (layout != NULL)
             return layout;
@@ -107,14 +108,14 @@ spill_header spill_header_of(spill_ds *table)
     spill_header none = {.separator = ','};
     if (!sp_dataset_usable(table))
         return none;
-    if (table->is.op != &table_operator) {
+    if (table->def.op != &table_operator) {
         sp_dataset_refuse(table->ctx, "header_of: the dataset must come from spill_table_files");
         return none;
     }
     sp_job job = {0};
     bool ok = sp_job_plan(&job, table, SP_READ, false);
     sp_job_end(&job, table->ctx);
-    const sp_layout *layout = ok ? sp_table_files_first_layout(table->learnt) : NULL;
+    const sp_layout *layout = ok ? sp_table_files_first_layout(table->analysis) : NULL;
     return layout != NULL ? layout->header : none;
 }
 
@@ -127,9 +128,9 @@ size_t spill_header_find(const spill_header *header, const char *name)
 static spill_header header_of_rows(spill_ds *rows)
 {
     spill_ds *source = rows;
-    while (source->is.inputs[0] != NULL && source->is.inputs[1] == NULL)
-        source = source->is.inputs[0];
-    if (source->is.op == &table_operator)
+    while (source->def.inputs[0] != NULL && source->def.inputs[1] == NULL)
+        source = source->def.inputs[0];
+    if (source->def.op == &table_operator)
         return spill_header_of(source);
     spill_cursor *cursor = spill_scan(spill_take(rows, 1));
     const spill_row *first = spill_next(cursor);

@@ -2,22 +2,23 @@
 #include "formats/read/lines.h"
 #include "ops/source/files.h"
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
-    return sp_files_survey_text(ds, dry, sizeof(sp_splits));
+    return sp_files_analyse_text(ds, dry, sizeof(sp_splits));
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    return sp_lines_stream(env, step->ds->learnt);
+    return sp_lines_stream(env, step->ds->analysis);
 }
 
 static spill_ds *text_files(spill_ctx *ctx, const char *const *paths, size_t count,
                             sp_path_rules rules, const char *encoding)
 {
     static const sp_operator op = {.takes_partitions = true,
-                                   .survey = survey,
+                                   .analyse = analyse,
                                    .release_dataset = sp_files_release,
+                                   .input_files = sp_files_of,
                                    .prepare = sp_files_prepare,
                                    .partition_of = sp_files_partition_of,
                                    .open = open_stream,

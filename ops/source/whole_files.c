@@ -65,7 +65,7 @@ static const sp_batch *next(sp_stream *stream)
         return NULL;
     const sp_input *input = &sp_files_of(ds)->each[self->next++];
     sp_path path;
-    if (!sp_path_absolute(env, ds->learnt, input->path, &path) ||
+    if (!sp_path_absolute(env, ds->analysis, input->path, &path) ||
         !(input->object != NULL ? sp_buffer_printf(env, &self->uri, "%s", input->path)
                                 : sp_buffer_printf(env, &self->uri, "file:%s", path.text)) ||
         !read_content(env, input, &self->content))
@@ -99,20 +99,20 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     self->step = step;
     for (size_t i = 0; i < 2; i++)
         self->columns[i].strings = &self->cells[i];
-    self->out = (sp_batch){step->ds->is.type, 1, self->columns};
+    self->out = (sp_batch){step->ds->def.type, 1, .columns = self->columns};
     return &self->stream;
 }
 
 /* What is learnt is the current folder, which is part of each URI. */
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     sp_env *env = &ds->ctx->env;
     sp_path folder;
     if (getcwd(folder.text, sizeof folder.text) == NULL)
         return sp_fail_errno(env, errno, "cannot find the current folder");
-    sp_digest_text(&ds->facts.print.digest, folder.text);
-    ds->learnt = sp_arena_text(env, &ds->ctx->arena, folder.text);
-    if (ds->learnt == NULL || !sp_files_survey_whole(ds, dry))
+    sp_digest_text(&ds->facts.fingerprint.digest, folder.text);
+    ds->analysis = sp_arena_text(env, &ds->ctx->arena, folder.text);
+    if (ds->analysis == NULL || !sp_files_analyse_whole(ds, dry))
         return false;
     ds->facts.partitions = sp_min(ds->facts.partitions, sp_files_of(ds)->count);
     return true;
@@ -132,8 +132,9 @@ spill_ds *spill_whole_text_files_sized(spill_ctx *ctx, const char *path,
                                        const spill_text_options *options, size_t options_bytes)
 {
     static const sp_operator op = {.takes_partitions = true,
-                                   .survey = survey,
+                                   .analyse = analyse,
                                    .release_dataset = sp_files_release,
+                                   .input_files = sp_files_of,
                                    .prepare = prepare,
                                    .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream,

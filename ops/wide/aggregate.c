@@ -1,22 +1,24 @@
-/* ops/wide/aggregate.c: one record for each key: distinct, the counts and the reductions. */
+#include "ops/wide/aggregate.h"
+
 #include <math.h>
 
 #include "ops/wide/exchange.h"
 #include "shuffle/hash/sketch.h"
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
-    const sp_reduction *reduction = ds->is.args;
+    const sp_reduction *reduction = ds->def.args;
     const sp_type *value = reduction->keying.value;
-    sp_fingerprint *print = &ds->facts.print;
+    sp_fingerprint *fingerprint = &ds->facts.fingerprint;
     if (reduction->combiners != NULL)
-        sp_digest_add(&print->digest, reduction->combiners, value->width * sizeof(spill_combiner));
-    sp_digest_number(&print->digest, reduction->combiner.precision);
+        sp_digest_add(&fingerprint->digest, reduction->combiners,
+                      value->width * sizeof(spill_combiner));
+    sp_digest_number(&fingerprint->digest, reduction->combiner.precision);
     /* The order of combining varies, and a callback may well choose among equals by it. */
     if ((value->has_double ||
          (reduction->combiner.kind == SP_COMBINE_MERGE && reduction->combiners == NULL)) &&
-        print->agreement == SP_SAME_ROWS)
-        print->agreement = SP_SAME_PIECES;
+        fingerprint->agreement == SP_SAME_ROWS)
+        fingerprint->agreement = SP_SAME_PIECES;
     if (reduction->keying.key->width == 0)
         ds->facts.bytes = 0;
     return reduction->function == NULL || sp_function_identify(ds, reduction->function, dry);
@@ -25,9 +27,9 @@ static bool survey(spill_ds *ds, bool dry)
 static bool plan(sp_step *step)
 {
     sp_exchange *exchange = (sp_exchange *)step->state;
-    if (!sp_exchange_recall(step, 0, step->ds->is.args, true, (sp_cut){0}))
+    if (!sp_exchange_recall(step, 0, step->ds->def.args, true, (sp_cut){0}))
         return false;
-    exchange->keyed = sp_runs_hold(step->ds->runs[0]);
+    exchange->keyed = sp_runs_hold(step->ds->kept.runs[0]);
     if (exchange->keyed != NULL) {
         step->note = "its shuffle is kept from an earlier action";
         return true;
@@ -42,10 +44,10 @@ static bool prepare(sp_step *step)
     sp_exchange *exchange = (sp_exchange *)step->state;
     spill_ds *ds = step->ds;
     if (exchange->keyed == NULL) {
-        if (!sp_exchange_fill(step, 0, ds->is.args, true, (sp_cut){0}, ds->facts.bytes,
+        if (!sp_exchange_fill(step, 0, ds->def.args, true, (sp_cut){0}, ds->facts.bytes,
                               &exchange->keyed))
             return false;
-        ds->runs[0] = sp_runs_hold(exchange->keyed);
+        ds->kept.runs[0] = sp_runs_hold(exchange->keyed);
     }
     step->weight = 1;
     return sp_exchange_lay_out(step, exchange, &step->pieces);
@@ -58,7 +60,7 @@ static size_t partition_of(const sp_step *step, size_t piece)
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    return sp_exchange_open(step, env, (const sp_exchange *)step->state, step->ds->is.args);
+    return sp_exchange_open(step, env, (const sp_exchange *)step->state, step->ds->def.args);
 }
 
 static void release(sp_step *step)
@@ -72,7 +74,7 @@ static spill_ds *aggregate(spill_ds *input, const char *name, const sp_type *typ
     static const sp_operator op = {.shuffles = true,
                                    .takes_partitions = true,
                                    .state_bytes = sizeof(sp_exchange),
-                                   .survey = survey,
+                                   .analyse = analyse,
                                    .plan = plan,
                                    .prepare = prepare,
                                    .partition_of = partition_of,
@@ -87,8 +89,8 @@ spill_ds *spill_distinct(spill_ds *ds)
 {
     if (!sp_dataset_usable(ds))
         return ds->ctx->inert;
-    return aggregate(ds, "distinct", ds->is.type,
-                     (sp_reduction){.keying = {ds->is.type, &sp_type_unit}});
+    return aggregate(ds, "distinct", ds->def.type,
+                     (sp_reduction){.keying = {ds->def.type, &sp_type_unit}});
 }
 
 static spill_ds *count_keys(spill_ds *ds, const char *name, const sp_type *key)
@@ -99,25 +101,25 @@ static spill_ds *count_keys(spill_ds *ds, const char *name, const sp_type *key)
 
 spill_ds *spill_count_by_value(spill_ds *ds)
 {
-    return sp_dataset_usable(ds) ? count_keys(ds, "count_by_value", ds->is.type) : ds->ctx->inert;
+    return sp_dataset_usable(ds) ? count_keys(ds, "count_by_value", ds->def.type) : ds->ctx->inert;
 }
 
 spill_ds *spill_count_by_key(spill_ds *pairs)
 {
     const char *name = "count_by_key";
-    return sp_dataset_has_pairs(pairs, name) ? count_keys(pairs, name, pairs->is.type->parts[0])
+    return sp_dataset_has_pairs(pairs, name) ? count_keys(pairs, name, pairs->def.type->parts[0])
                                              : pairs->ctx->inert;
 }
 
-static sp_keying by_key(const spill_ds *pairs)
+static sp_key_layout by_key(const spill_ds *pairs)
 {
-    return (sp_keying){pairs->is.type->parts[0], pairs->is.type->parts[1]};
+    return (sp_key_layout){pairs->def.type->parts[0], pairs->def.type->parts[1]};
 }
 
 /* With no key at all, every record is a value of the same one. */
-static sp_keying all_together(const spill_ds *ds)
+static sp_key_layout all_together(const spill_ds *ds)
 {
-    return (sp_keying){&sp_type_unit, ds->is.type};
+    return (sp_key_layout){&sp_type_unit, ds->def.type};
 }
 
 spill_ds *sp_reduce_with(spill_ds *input, const sp_function *function)
@@ -125,7 +127,7 @@ spill_ds *sp_reduce_with(spill_ds *input, const sp_function *function)
     bool keyed = function->kind == SPILL_FN_REDUCE_BY_KEY;
     if (keyed && !sp_dataset_has_pairs(input, function->name))
         return input->ctx->inert;
-    return aggregate(input, function->name, input->is.type,
+    return aggregate(input, function->name, input->def.type,
                      (sp_reduction){keyed ? by_key(input) : all_together(input),
                                     {.kind = SP_COMBINE_MERGE},
                                     function,
@@ -141,12 +143,12 @@ spill_ds *spill_earliest_by_key(spill_ds *pairs)
     if (value->width == 0 || value->fields[0]->kind != SP_LONG)
         return sp_dataset_refuse(pairs->ctx, "%s: %s does not start with a Long", name,
                                  value->text);
-    return aggregate(pairs, name, pairs->is.type,
+    return aggregate(pairs, name, pairs->def.type,
                      (sp_reduction){by_key(pairs), .combiner = {.kind = SP_COMBINE_MERGE}});
 }
 
 /* The fields take the combiners in turn, or with a stride of 0 all the same one. */
-static spill_ds *reduce_fields(spill_ds *ds, const char *name, sp_keying keying,
+static spill_ds *reduce_fields(spill_ds *ds, const char *name, sp_key_layout keying,
                                const spill_combiner *given, size_t stride)
 {
     spill_ctx *ctx = ds->ctx;
@@ -175,7 +177,7 @@ static spill_ds *reduce_fields(spill_ds *ds, const char *name, sp_keying keying,
                                  keying.value->text);
     sp_combiner combiner = {all_numbers ? SP_COMBINE_FIELDS : SP_COMBINE_MERGE, width,
                             .folds = folds};
-    return aggregate(ds, name, ds->is.type, (sp_reduction){keying, combiner, NULL, combiners});
+    return aggregate(ds, name, ds->def.type, (sp_reduction){keying, combiner, NULL, combiners});
 }
 
 spill_ds *spill_reduce_by_key(spill_ds *pairs, spill_combiner combiner)
@@ -204,7 +206,7 @@ const spill_row *spill_reduce(spill_ds *ds, spill_combiner combiner)
         sp_dataset_usable(ds) ? reduce_fields(ds, "reduce", all_together(ds), &combiner, 0) : ds);
 }
 
-static spill_ds *count_distinct(spill_ds *ds, const char *name, sp_keying keying,
+static spill_ds *count_distinct(spill_ds *ds, const char *name, sp_key_layout keying,
                                 double relative_error)
 {
     if (!(relative_error > 0))
@@ -241,4 +243,19 @@ spill_status spill_count_approx_distinct(spill_ds *ds, double relative_error, ui
     spill_cursor_stop(cursor);
     spill_unpersist(counted);
     return spill_check(ds->ctx, NULL);
+}
+
+spill_ds *sp_reduce_by_udf(spill_ds *pairs, const sp_udf *udf)
+{
+    spill_ctx *ctx = pairs->ctx;
+    sp_function function = {.kind = SPILL_FN_REDUCE_BY_KEY,
+                            .name = udf->name,
+                            .udf = udf,
+                            .files = sp_inputs_make(&ctx->env, &ctx->arena, NULL, 0),
+                            .fingerprint = udf->fingerprint};
+    const sp_function *copy = sp_arena_copy(&ctx->env, &ctx->arena, &function, sizeof function);
+    spill_ds *reduced = sp_ok(&ctx->env) ? sp_reduce_with(pairs, copy) : ctx->inert;
+    if (reduced != ctx->inert)
+        reduced->def.udf = udf;
+    return reduced;
 }

@@ -5,7 +5,7 @@
 
 typedef struct sp_catcher {
     sp_scatter *scatter;
-    sp_lot lot;
+    sp_commit_group lot;
     bool idle; /* the journal has what this piece gives */
 } sp_catcher;
 
@@ -17,7 +17,7 @@ bool sp_catch_open(sp_step *step)
     spill_ctx *ctx = step->ds->ctx;
     const sp_runs *keyed = it->exchange.keyed;
     sp_digest layout = {keyed->store->id, step->inputs[0]->layout};
-    sp_digest_number(&layout, it->sieve_bytes);
+    sp_digest_number(&layout, it->key_filter_bytes);
     if (it->streamed_pieces > 0 && !sp_progress_open(step, purpose, &it->journal))
         return false;
     /* As the choice, since not even a complete journal of another filter is any use. */
@@ -44,7 +44,7 @@ bool sp_catch_start_piece(const sp_match *it, sp_env *env, size_t piece)
     catcher->idle = it->journal != NULL && it->journal->done[piece];
     if (catcher->idle || catcher->scatter != NULL)
         return true;
-    return (it->journal == NULL || sp_lot_open(&catcher->lot, env, it->journal)) &&
+    return (it->journal == NULL || sp_commit_group_open(&catcher->lot, env, it->journal)) &&
            (catcher->scatter = sp_scatter_open(env, runs, env->index, 0, sp_cut_runs(runs->cut),
                                                env->sizes.share_bytes)) != NULL;
 }
@@ -63,8 +63,8 @@ bool sp_catch_end_piece(const sp_match *it, sp_env *env, size_t piece)
     if (it->journal == NULL || catcher->idle)
         return true;
     catcher->idle = true;
-    return sp_lot_add(&catcher->lot, piece) &&
-           (!sp_lot_is_due(&catcher->lot, 1) || finish_catch(it, catcher));
+    return sp_commit_group_add(&catcher->lot, piece) &&
+           (!sp_commit_group_is_due(&catcher->lot, 1) || finish_catch(it, catcher));
 }
 
 static bool end_catcher(sp_env *env, void *arg, size_t worker)
@@ -76,7 +76,7 @@ static bool end_catcher(sp_env *env, void *arg, size_t worker)
     bool wanted = sp_ok(sp_step_env(step));
     bool ok = catcher->scatter == NULL || !wanted || finish_catch(it, catcher);
     sp_scatter_free(catcher->scatter);
-    sp_lot_close(&catcher->lot);
+    sp_commit_group_close(&catcher->lot);
     return ok;
 }
 

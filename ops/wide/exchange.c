@@ -40,7 +40,7 @@ static bool fill(sp_task *task, const sp_batch *batch)
 static bool end_fill(sp_task *task)
 {
     filler *it = task->state;
-    if (task->env->overdrawn) {
+    if (task->env->holds_large_record) {
         sp_feed_trim(it->feed);
         sp_reducer_trim(&it->reducer);
     }
@@ -70,13 +70,13 @@ sp_runs *sp_exchange_runs(spill_ctx *ctx, sp_journal *journal, sp_cut cut, size_
     return runs;
 }
 
-bool sp_exchange_seal(sp_lot *lot, const sp_runs *runs)
+bool sp_exchange_seal(sp_commit_group *lot, const sp_runs *runs)
 {
     size_t count = sp_cut_runs(runs->cut);
     sp_sequence *part = sp_alloc(lot->env, count * sizeof *part);
     for (size_t i = 0; part != NULL && i < count; i++)
         part[i] = runs->sequences[i * runs->parts + lot->env->index];
-    bool ok = part != NULL && sp_lot_seal_bytes(lot, part, count * sizeof *part);
+    bool ok = part != NULL && sp_commit_group_seal_bytes(lot, part, count * sizeof *part);
     sp_free(lot->env, part);
     return ok;
 }
@@ -85,19 +85,19 @@ bool sp_exchange_seal(sp_lot *lot, const sp_runs *runs)
 static bool link_lots(sp_env *env, sp_writer *writer, sp_journal *journal, sp_runs *runs,
                       size_t first, size_t end)
 {
-    sp_draft *drafts = sp_alloc(env, (end - first) * sizeof *drafts);
+    sp_sequence_builder *drafts = sp_alloc(env, (end - first) * sizeof *drafts);
     sp_buffer part = {0};
     size_t lots;
     const sp_entry *entries = sp_journal_entries(journal, &lots);
     bool ok = drafts != NULL;
     for (size_t lot = 0; ok && lot < lots; lot++) {
-        ok = sp_lot_read(env, journal->store, entries[lot].sequence, &part);
+        ok = sp_commit_group_read(env, journal->store, entries[lot].sequence, &part);
         for (size_t i = first; ok && i < end; i++)
             ok = sp_writer_link(writer, &drafts[i - first], ((sp_sequence *)part.data)[i]);
     }
     for (size_t i = first; drafts != NULL && i < end; i++) {
         ok = ok && sp_writer_finish(writer, &drafts[i - first], &runs->sequences[i * runs->parts]);
-        sp_draft_free(env, &drafts[i - first]);
+        sp_sequence_builder_free(env, &drafts[i - first]);
     }
     sp_free(env, drafts);
     sp_buffer_free(env, &part);
@@ -120,14 +120,14 @@ bool sp_exchange_unite(sp_env *env, sp_journal *journal, sp_runs *runs)
 
 static bool seal_filler(sp_task *task)
 {
-    return finish_filler(task) && sp_exchange_seal(&task->lot, ((filling *)task->arg)->runs);
+    return finish_filler(task) && sp_exchange_seal(&task->group, ((filling *)task->arg)->runs);
 }
 
 static sp_purpose purpose_of(const sp_step *step, size_t side)
 {
-    return side == 1                        ? (sp_purpose){"runs-1", "the first shuffle"}
-           : step->ds->is.inputs[1] != NULL ? (sp_purpose){"runs-0", "the second shuffle"}
-                                            : (sp_purpose){"runs-0", "the shuffle"};
+    return side == 1                         ? (sp_purpose){"runs-1", "the first shuffle"}
+           : step->ds->def.inputs[1] != NULL ? (sp_purpose){"runs-0", "the second shuffle"}
+                                             : (sp_purpose){"runs-0", "the shuffle"};
 }
 
 static bool has_values(const sp_reduction *reduction, bool combine)
@@ -150,7 +150,7 @@ bool sp_exchange_recall(sp_step *step, size_t side, const sp_reduction *reductio
 {
     spill_ds *ds = step->ds;
     sp_journal *journal = NULL;
-    if (ds->runs[side] == NULL && !sp_progress_find(step, purpose_of(step, side), &journal))
+    if (ds->kept.runs[side] == NULL && !sp_progress_find(step, purpose_of(step, side), &journal))
         return false;
     /* The other side of a match is still to be cut alike. */
     if (journal == NULL || (cut.partitions != 0 && cut.shift != journal->choice) ||
@@ -162,8 +162,8 @@ bool sp_exchange_recall(sp_step *step, size_t side, const sp_reduction *reductio
         sp_runs_release(&ds->ctx->env, runs);
         return false;
     }
-    ds->runs[side] = runs;
-    sp_stage_reused(ds->ctx, "shuffle", journal->pieces);
+    ds->kept.runs[side] = runs;
+    sp_report_reused(ds->ctx, "shuffle", journal->pieces);
     return sp_progress_take_up(step, purpose_of(step, side), journal);
 }
 
@@ -252,7 +252,7 @@ static bool refine(spill_ctx *ctx, sp_runs **runs, unsigned shift)
 bool sp_exchange_lay_out(sp_step *step, sp_exchange *exchange, size_t *pieces)
 {
     sp_cut cut = exchange->keyed->cut;
-    if (step->needs & SP_PLACED) {
+    if (step->needs & SP_FIXED_PIECES) {
         const sp_facts *facts = &step->ds->facts;
         size_t forced_bytes = step->ds->ctx->shared.tuning.piece_bytes;
         size_t wanted =
@@ -324,7 +324,7 @@ sp_stream *sp_exchange_open(const sp_step *step, sp_env *env, const sp_exchange 
     self->exchange = *exchange;
     self->key_width = reduction->keying.key->width;
     sp_reducer_start(&self->reducer, env, step->ds->ctx, reduction);
-    if ((self->out = sp_builder_open(env, step->ds->is.type)) != NULL)
+    if ((self->out = sp_builder_open(env, step->ds->def.type)) != NULL)
         self->regroup = sp_regroup_open(env, &self->reducer.combiner, exchange->keyed,
                                         exchange->left, exchange->keeps_found);
     return sp_stream_ready(&self->stream);

@@ -1,5 +1,5 @@
-/* ops/wide/exchange.h: what the wide operators share: the stages that fill runs, and the pieces that
- * read them.
+/* ops/wide/exchange.h: what the wide operators share: the stages that fill runs, and the pieces
+ * that read them.
  *
  * Normally a piece is one run. A step that must be placed has pieces that depend on its facts
  * alone, each of several runs, and runs that are too coarse for that are refined first.
@@ -7,8 +7,8 @@
 #ifndef SPILL_OPS_WIDE_EXCHANGE_H
 #define SPILL_OPS_WIDE_EXCHANGE_H
 
-#include "ops/wide/reducer.h"
 #include "engine/run/stage.h"
+#include "ops/wide/reducer.h"
 
 typedef struct sp_exchange {
     sp_runs *keyed;
@@ -31,7 +31,7 @@ SP_MUST_USE bool sp_exchange_recall(sp_step *step, size_t side, const sp_reducti
 SP_MUST_USE sp_runs *sp_exchange_runs(spill_ctx *ctx, sp_journal *journal, sp_cut cut, size_t parts,
                                       bool with_values);
 /* Seals a lot of the part that the lot's worker has just finished. */
-SP_MUST_USE bool sp_exchange_seal(sp_lot *lot, const sp_runs *runs);
+SP_MUST_USE bool sp_exchange_seal(sp_commit_group *lot, const sp_runs *runs);
 /* Makes the runs those of all the journal's lots. */
 SP_MUST_USE bool sp_exchange_unite(sp_env *env, sp_journal *journal, sp_runs *runs);
 

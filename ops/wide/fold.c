@@ -7,7 +7,7 @@
 #include "ops/callback/values.h"
 
 typedef struct recipe {
-    sp_kernel kernel;
+    sp_udf kernel;
     spill_ctx *ctx;
     const sp_type *total;
     const sp_type *output; /* the input's fields before its list, and then the total */
@@ -39,7 +39,7 @@ static void close_folder(void *state)
     sp_free(self->call.env, self);
 }
 
-static void *open_folder(const sp_kernel *kernel, sp_env *env)
+static void *open_folder(const sp_udf *kernel, sp_env *env)
 {
     const recipe *it = (const recipe *)kernel;
     folder *self = sp_alloc(env, sizeof *self);
@@ -147,7 +147,7 @@ static spill_ds *rearranged(spill_ds *ds, const sp_type *type, size_t moved, siz
 static spill_ds *fold_lists(spill_ds *lists, const sp_type *key, const spill_fold *how,
                             spill_reduce_fn *add, const spill_fn_options *options)
 {
-    static const sp_kernel_methods methods = {open_folder, close_folder, start, next, source};
+    static const sp_udf_methods methods = {open_folder, close_folder, start, next, source};
     spill_ctx *ctx = lists->ctx;
     sp_env *env = &ctx->env;
     if (!sp_dataset_usable(lists) || add == NULL)
@@ -163,13 +163,13 @@ static spill_ds *fold_lists(spill_ds *lists, const sp_type *key, const spill_fol
         it.zero = pack_zero(ctx, it.total, how->zero);
     if (!sp_ok(env))
         return ctx->inert;
-    it.kernel.print = it.add->print;
-    sp_digest_add(&it.kernel.print.digest, it.zero.ptr, it.zero.len);
-    if (it.start != NULL &&
-        !sp_function_add_code(ctx, &it.kernel.print, (void (*)(void))it.start, options->version))
+    it.kernel.fingerprint = it.add->fingerprint;
+    sp_digest_add(&it.kernel.fingerprint.digest, it.zero.ptr, it.zero.len);
+    if (it.start != NULL && !sp_function_add_code(ctx, &it.kernel.fingerprint,
+                                                  (void (*)(void))it.start, options->version))
         return ctx->inert;
     if (it.add->files->count > 0)
-        sp_fingerprint_doubt(&it.kernel.print, "a fold reads files");
+        sp_fingerprint_set_unknown(&it.kernel.fingerprint, "a fold reads files");
     const recipe *kept = sp_arena_copy(env, &ctx->arena, &it, sizeof it);
     return kept != NULL ? sp_transform(lists, &kept->kernel, it.output->text) : ctx->inert;
 }
@@ -182,16 +182,16 @@ spill_ds *spill_aggregate_by_key_sized(spill_ds *pairs, spill_fold fold,
     if (!sp_dataset_has_pairs(pairs, "aggregate_by_key") ||
         !sp_copy_options(&ctx->env, &copy, sizeof copy, options, options_bytes))
         return ctx->inert;
-    const sp_type *key = pairs->is.type->parts[0];
+    const sp_type *key = pairs->def.type->parts[0];
     const sp_type *local_key = sp_pair_type(ctx, key, &sp_type_long);
     spill_ds *local = rearranged(spill_zip_with_partition(pairs),
-                                 sp_pair_type(ctx, local_key, pairs->is.type->parts[1]),
-                                 pairs->is.type->width, key->width);
+                                 sp_pair_type(ctx, local_key, pairs->def.type->parts[1]),
+                                 pairs->def.type->width, key->width);
     spill_ds *totals = fold_lists(spill_group_by_key(local), local_key, &fold, fold.add, &copy);
     if (!sp_dataset_usable(totals))
         return ctx->inert;
-    totals =
-        rearranged(totals, sp_pair_type(ctx, key, totals->is.type->parts[1]), key->width, SIZE_MAX);
+    totals = rearranged(totals, sp_pair_type(ctx, key, totals->def.type->parts[1]), key->width,
+                        SIZE_MAX);
     return spill_reduce_by_key_with(totals, fold.merge, &copy);
 }
 

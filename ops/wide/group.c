@@ -1,4 +1,5 @@
-/* ops/wide/group.c: sorting by hash and key brings each key's values together, in the input's order.
+/* ops/wide/group.c: sorting by hash and key brings each key's values together, in the input's
+ * order.
  *
  * A piece is a range of hashes, as in shuffle/hash/runs.h. Its stream gathers the merged items into
  * lists, span by span, and a list that outgrows its part of the memory goes on as a stored one.
@@ -238,15 +239,15 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     static const sp_stream_methods methods = {.seek = seek, .next = next, .release = release};
     const spill_ds *ds = step->ds;
     const grouping *it = (const grouping *)step->state;
-    const sp_ranking *rankings = ds->is.args;
-    size_t sides = ds->is.inputs[1] != NULL ? 2 : 1;
+    const sp_ranking *rankings = ds->def.args;
+    size_t sides = ds->def.inputs[1] != NULL ? 2 : 1;
     group_stream *self = sp_stream_alloc(env, &methods, sizeof *self + sides * sizeof(side));
     if (self == NULL)
         return NULL;
     self->step = step;
     self->cut = it->cut;
     self->follower = sp_follower_open(env, it->sorting.schedule);
-    self->out = sp_builder_open(env, ds->is.type);
+    self->out = sp_builder_open(env, ds->def.type);
     self->key_width = rankings->keying.key->width;
     self->key_cells = sp_builder_open(env, rankings->keying.key);
     self->side_count = sides;
@@ -269,7 +270,7 @@ static bool prepare(sp_step *step)
         return false;
     /* A cut has between half of the most runs and all of them. */
     *cut = sp_cut_within(partitions, sp_sorting_pieces_wanted(step) * 3 / 2);
-    if (step->needs & SP_PLACED)
+    if (step->needs & SP_FIXED_PIECES)
         cut->shift = (unsigned)sp_min(cut->shift, SP_PARTITION_SHIFT);
     return sp_sorting_schedule(step, (sp_stops){sp_cut_runs(*cut), passes, cut});
 }
@@ -279,18 +280,18 @@ static size_t partition_of(const sp_step *step, size_t piece)
     return piece << ((const grouping *)step->state)->cut.shift >> SP_PARTITION_SHIFT;
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
     sp_facts *facts = &ds->facts;
-    for (size_t i = 0; i < 2 && ds->is.inputs[i] != NULL; i++) {
-        if (ds->is.partitions == 0)
-            facts->partitions = sp_max(facts->partitions, ds->is.inputs[i]->facts.partitions);
+    for (size_t i = 0; i < 2 && ds->def.inputs[i] != NULL; i++) {
+        if (ds->def.partitions == 0)
+            facts->partitions = sp_max(facts->partitions, ds->def.inputs[i]->facts.partitions);
         /* A list may then be in another order. */
-        if (!ds->is.inputs[i]->ordered && facts->print.agreement == SP_SAME_ROWS)
-            facts->print.agreement = SP_SAME_PIECES;
+        if (!ds->def.inputs[i]->ordered && facts->fingerprint.agreement == SP_SAME_ROWS)
+            facts->fingerprint.agreement = SP_SAME_PIECES;
     }
-    sp_digest_number(&facts->print.digest, facts->partitions);
+    sp_digest_number(&facts->fingerprint.digest, facts->partitions);
     return true;
 }
 
@@ -299,7 +300,7 @@ static spill_ds *group(const char *name, spill_ds *left, spill_ds *right)
     static const sp_operator op = {.shuffles = true,
                                    .takes_partitions = true,
                                    .state_bytes = sizeof(grouping),
-                                   .survey = survey,
+                                   .analyse = analyse,
                                    .plan = sp_sorting_plan,
                                    .prepare = prepare,
                                    .partition_of = partition_of,
@@ -312,7 +313,7 @@ static spill_ds *group(const char *name, spill_ds *left, spill_ds *right)
     sp_definition definition = {&op, name, NULL, {left, right}, .args = rankings};
     size_t sides = right != NULL ? 2 : 1;
     for (size_t i = 0; i < sides; i++) {
-        const sp_type *const *parts = definition.inputs[i]->is.type->parts;
+        const sp_type *const *parts = definition.inputs[i]->def.type->parts;
         rankings[i] = (sp_ranking){.keying = {parts[0], parts[1]}, .most = UINT64_MAX};
         if ((lists[i] = sp_type_make(env, &ctx->arena, SP_LIST, &parts[1], 1)) == NULL)
             return ctx->inert;
@@ -334,7 +335,7 @@ spill_ds *spill_cogroup(spill_ds *left, spill_ds *right)
     if (!sp_datasets_usable(left, right) || !sp_dataset_has_pairs(left, name) ||
         !sp_dataset_has_pairs(right, name))
         return left->ctx->inert;
-    const sp_type *keys[] = {left->is.type->parts[0], right->is.type->parts[0]};
+    const sp_type *keys[] = {left->def.type->parts[0], right->def.type->parts[0]};
     if (!sp_type_equal(keys[0], keys[1]))
         return sp_dataset_refuse(left->ctx, "%s: the types differ: %s and %s", name, keys[0]->text,
                                  keys[1]->text);

@@ -1,4 +1,5 @@
-/* ops/wide/join.c: the four joins: each way that ops/wide/match.h may choose gives packed rows to unpack. */
+/* ops/wide/join.c: the four joins: each way that ops/wide/match.h may choose gives packed rows to
+ * unpack. */
 #include "ops/wide/match.h"
 #include "shuffle/join/joiner.h"
 
@@ -70,7 +71,7 @@ static join_stream *open_stream(const sp_step *step, sp_env *env, const sp_strea
     join_stream *self = sp_stream_alloc(env, methods, sizeof *self);
     if (self != NULL) {
         self->step = step;
-        self->out = sp_builder_open(env, step->ds->is.type);
+        self->out = sp_builder_open(env, step->ds->def.type);
     }
     return self;
 }
@@ -90,9 +91,9 @@ static bool advance(streaming *it, const sp_match *match)
     if (sp_sifter_next(sifter) == NULL)
         return false;
     passing->next = 0;
-    if (match->kind == SP_SIEVE_EXACT) {
+    if (match->kind == SP_KEY_FILTER_EXACT) {
         passing->records = sifter->records;
-        sp_sieve_find(match->sieve, &passing->records, passing->mates);
+        sp_key_filter_find(match->sieve, &passing->records, passing->mates);
         return true;
     }
     /* What a filter passes has no mates. */
@@ -122,8 +123,8 @@ static sp_stream *open_streamed(sp_step *step, sp_env *env)
     streaming *it = self->streaming = sp_alloc(env, sizeof *it);
     if (it != NULL && sp_sifter_open(&it->sifter, step, env)) {
         size_t held = sp_match_of(step)->held;
-        if (sp_match_of(step)->kind == SP_SIEVE_EXACT)
-            it->passing.tables = sp_sieve_tables(sp_match_of(step)->sieve);
+        if (sp_match_of(step)->kind == SP_KEY_FILTER_EXACT)
+            it->passing.tables = sp_key_filter_tables(sp_match_of(step)->sieve);
         it->passing.cut = sp_match_of(step)->exchange.keyed->cut;
         it->passing.side = 1 - held;
         it->passing.keeps_lone = sp_matching_of(step)->keeps_lone[1 - held];
@@ -138,7 +139,7 @@ static bool seek_rest(sp_stream *stream, size_t piece)
     const sp_match *match = sp_match_of(self->step);
     self->place = 0;
     if (self->joiner == NULL)
-        self->table = &sp_sieve_tables(match->sieve)[piece];
+        self->table = &sp_key_filter_tables(match->sieve)[piece];
     else
         sp_joiner_start(self->joiner, sp_exchange_first_run(&match->exchange, piece),
                         sp_exchange_first_run(&match->exchange, piece + 1));
@@ -162,7 +163,7 @@ static sp_stream *open_rest(sp_step *step, sp_env *env)
     if (self == NULL)
         return NULL;
     const sp_match *match = sp_match_of(step);
-    if (match->kind != SP_SIEVE_EXACT) {
+    if (match->kind != SP_KEY_FILTER_EXACT) {
         sp_runs *sides[2];
         sides[match->held] = match->exchange.keyed;
         sides[1 - match->held] = match->exchange.left;
@@ -191,13 +192,13 @@ spill_ds *spill_join(spill_ds *left, spill_ds *right, spill_join_kind kind)
                             .open_rest = open_rest};
     const sp_type *values[2];
     for (size_t side = 0; side < 2; side++) {
-        const sp_type *const *parts = (side == SP_LEFT ? left : right)->is.type->parts;
-        matching.sides[side].keying = (sp_keying){parts[0], parts[1]};
+        const sp_type *const *parts = (side == SP_LEFT ? left : right)->def.type->parts;
+        matching.sides[side].keying = (sp_key_layout){parts[0], parts[1]};
         values[side] = matching.keeps_lone[1 - side]
                            ? sp_type_make(&ctx->env, &ctx->arena, SP_OPTION, &parts[1], 1)
                            : parts[1];
     }
     const sp_type *type =
-        sp_pair_type(ctx, left->is.type->parts[0], sp_pair_type(ctx, values[0], values[1]));
+        sp_pair_type(ctx, left->def.type->parts[0], sp_pair_type(ctx, values[0], values[1]));
     return sp_match_make(left, right, name, type, matching);
 }

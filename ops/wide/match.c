@@ -1,7 +1,7 @@
 #include "ops/wide/match.h"
 
-#include "ops/wide/catch.h"
 #include "engine/run/job.h"
+#include "ops/wide/catch.h"
 
 enum {
     /* Each sieve in a chain of operators has buffers of its own, so a shuffle ends a long chain. */
@@ -28,12 +28,12 @@ bool sp_sifter_open(sp_sifter *sifter, sp_step *step, sp_env *env)
 {
     const sp_match *it = sp_match_of(step);
     const sp_matching *matching = sp_matching_of(step);
-    sp_keying keying = matching->sides[1 - it->held].keying;
+    sp_key_layout keying = matching->sides[1 - it->held].keying;
     if (!matching->joins && it->catchers == NULL)
         keying.value = &sp_type_unit;
     sifter->step = step;
-    return (sifter->keyer = sp_keyer_open(env, keying)) != NULL &&
-           (it->kind != SP_SIEVE_BLOOM ||
+    return (sifter->keyer = sp_key_encoder_open(env, keying)) != NULL &&
+           (it->kind != SP_KEY_FILTER_BLOOM ||
             (sifter->arrays = sp_alloc(env, sizeof *sifter->arrays)) != NULL) &&
            (sifter->input = sp_step_open(step->inputs[STREAMED], env)) != NULL;
 }
@@ -41,14 +41,15 @@ bool sp_sifter_open(sp_sifter *sifter, sp_step *step, sp_env *env)
 void sp_sifter_close(sp_sifter *sifter, sp_env *env)
 {
     sp_stream_free(sifter->input);
-    sp_keyer_free(sifter->keyer);
+    sp_key_encoder_free(sifter->keyer);
     sp_free(env, sifter->arrays);
 }
 
 const sp_batch *sp_sifter_next(sp_sifter *sifter)
 {
     const sp_batch *batch = sp_stream_next(sifter->input);
-    return batch != NULL && sp_keyer_split(sifter->keyer, batch, &sifter->records) ? batch : NULL;
+    return batch != NULL && sp_key_encoder_split(sifter->keyer, batch, &sifter->records) ? batch
+                                                                                         : NULL;
 }
 
 const uint16_t *sp_sifter_sift(sp_sifter *sifter, size_t *count)
@@ -61,10 +62,10 @@ const uint16_t *sp_sifter_sift(sp_sifter *sifter, size_t *count)
         sifter->unsifted_batches--;
         return sp_catch_add(it, env, *records) ? sifter->passed : NULL;
     }
-    size_t passed = sp_sieve_sift(it->sieve, records, sifter->passed, sifter->caught);
+    size_t passed = sp_key_filter_sift(it->sieve, records, sifter->passed, sifter->caught);
     size_t caught = records->count - passed;
     bool keeps_passed = keeps_streamed(sifter->step);
-    if (it->kind == SP_SIEVE_EXACT) {
+    if (it->kind == SP_KEY_FILTER_EXACT) {
         *count = keeps_passed ? passed : caught;
         return keeps_passed ? sifter->passed : sifter->caught;
     }
@@ -136,32 +137,32 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     return &self->stream;
 }
 
-static bool unlock(sp_step *step, size_t first, size_t *end)
+static bool pass_barrier(sp_step *step, size_t first, size_t *end)
 {
     const sp_match *it = sp_match_of(step);
     if (first >= it->streamed_pieces)
         return sp_catch_close(step);
     *end = sp_min(*end, it->streamed_pieces);
-    return sp_step_unlock(step->inputs[STREAMED], first, end);
+    return sp_step_pass_barrier(step->inputs[STREAMED], first, end);
 }
 
 /* An exact sieve learns which held records have mates from the rows that stream past it. */
-static bool owes(const sp_step *step, size_t piece)
+static bool must_read(const sp_step *step, size_t piece)
 {
     const sp_match *it = sp_match_of(step);
     if (piece >= it->streamed_pieces)
         return false;
-    bool own = it->kind == SP_SIEVE_EXACT
+    bool own = it->kind == SP_KEY_FILTER_EXACT
                    ? keeps_held(step)
                    : it->catchers != NULL && (it->journal == NULL || !it->journal->done[piece]);
-    return own || sp_step_owes(step->inputs[STREAMED], piece);
+    return own || sp_step_must_read(step->inputs[STREAMED], piece);
 }
 
 static bool load_run(sp_task *task)
 {
     const sp_match *it = task->arg;
-    return sp_sieve_load(it->sieve, it->exchange.keyed, task->piece,
-                         *(sp_record_reader **)task->state);
+    return sp_key_filter_load(it->sieve, it->exchange.keyed, task->piece,
+                              *(sp_record_reader **)task->state);
 }
 
 static bool load_sieve(sp_step *step, size_t bytes)
@@ -172,32 +173,32 @@ static bool load_sieve(sp_step *step, size_t bytes)
     const sp_matching *matching = sp_matching_of(step);
     spill_ctx *ctx = step->ds->ctx;
     sp_cut cut = it->exchange.keyed->cut;
-    it->sieve_bytes = bytes;
-    ctx->sieve_bytes_left -= bytes;
-    it->sieve = sp_sieve_open(&ctx->env, cut, matching->joins, it->kind, bytes);
-    sp_stage stage = {it->kind == SP_SIEVE_EXACT ? "load keys" : "load filter", NULL, &sink, it,
-                      .end = sp_cut_runs(cut)};
+    it->key_filter_bytes = bytes;
+    ctx->key_filter_bytes_left -= bytes;
+    it->sieve = sp_key_filter_open(&ctx->env, cut, matching->joins, it->kind, bytes);
+    sp_stage stage = {it->kind == SP_KEY_FILTER_EXACT ? "load keys" : "load filter", NULL, &sink,
+                      it, .end = sp_cut_runs(cut)};
     if (it->sieve == NULL || !sp_stage_run(ctx, &stage))
         return false;
 
     sp_step_follow(step);
-    step->sieves++;
-    step->choices = it->kind == SP_SIEVE_BLOOM ? bytes : 1;
+    step->key_filters++;
+    step->choices = it->kind == SP_KEY_FILTER_BLOOM ? bytes : 1;
     it->streamed_pieces = step->pieces;
-    if (it->kind == SP_SIEVE_EXACT) {
-        step->gated |= keeps_held(step);
+    if (it->kind == SP_KEY_FILTER_EXACT) {
+        step->has_barrier |= keeps_held(step);
         step->pieces += keeps_held(step) ? sp_cut_runs(cut) : 0;
         return true;
     }
-    step->gated = true;
+    step->has_barrier = true;
     step->weight++;
     return sp_catch_open(step);
 }
 
 static size_t held_side(const spill_ds *ds)
 {
-    spill_ds *const *inputs = ds->is.inputs;
-    bool joins = ((const sp_matching *)ds->is.args)->joins;
+    spill_ds *const *inputs = ds->def.inputs;
+    bool joins = ((const sp_matching *)ds->def.args)->joins;
     return joins && inputs[SP_LEFT]->facts.bytes < inputs[SP_RIGHT]->facts.bytes ? SP_LEFT
                                                                                  : SP_RIGHT;
 }
@@ -207,39 +208,39 @@ static size_t held_side(const spill_ds *ds)
  */
 static bool joined_before(const spill_ds *ds, size_t side, sp_runs **runs)
 {
-    const spill_ds *input = ds->is.inputs[side];
+    const spill_ds *input = ds->def.inputs[side];
     bool found = false;
     *runs = NULL;
-    if (!((const sp_matching *)ds->is.args)->joins ||
-        !(input->persist || input->checkpoint_label != NULL))
+    if (!((const sp_matching *)ds->def.args)->joins ||
+        !(input->marks.cache != NULL || input->marks.checkpoint_label != NULL))
         return false;
     for (const spill_ds *it = ds->older; it != input && *runs == NULL; it = it->older) {
-        if (it->is.op != ds->is.op || !((const sp_matching *)it->is.args)->joins || !it->surveyed ||
-            it->facts.partitions != ds->facts.partitions ||
-            (it->is.inputs[SP_LEFT] != input && it->is.inputs[SP_RIGHT] != input))
+        if (it->def.op != ds->def.op || !((const sp_matching *)it->def.args)->joins ||
+            !it->analysed || it->facts.partitions != ds->facts.partitions ||
+            (it->def.inputs[SP_LEFT] != input && it->def.inputs[SP_RIGHT] != input))
             continue;
         found = true;
-        *runs = it->runs[it->is.inputs[held_side(it)] == input ? HELD : STREAMED];
+        *runs = it->kept.runs[it->def.inputs[held_side(it)] == input ? HELD : STREAMED];
     }
     return found;
 }
 
-static sp_sieve_kind choose_sieve(const sp_step *step, bool recurs, size_t *bytes)
+static sp_key_filter_kind choose_sieve(const sp_step *step, bool recurs, size_t *bytes)
 {
     const sp_step *streamed = step->inputs[STREAMED];
     spill_ctx *ctx = step->ds->ctx;
     size_t forced_bytes = ctx->shared.tuning.table_bytes;
-    *bytes = sp_min(ctx->sieve_bytes_left, forced_bytes != 0 ? forced_bytes : SIZE_MAX);
-    if (streamed == NULL || (step->needs & SP_PLACED) || streamed->sieves >= SIEVES_MAX)
-        return SP_SIEVE_NONE;
-    sp_sieve_kind kind =
-        sp_sieve_choose(sp_match_of(step)->exchange.keyed, sp_matching_of(step)->joins, bytes);
-    bool gates = kind == SP_SIEVE_BLOOM || keeps_held(step);
-    /* A piece that a resumed job owes would add to accumulators again. */
-    bool rereads = step->job->tallies && step->ds->progress_dir != NULL;
-    return (gates && ((step->needs & SP_AT_WILL) || rereads)) ||
-                   (kind == SP_SIEVE_BLOOM && (streamed->weight > 1 || recurs))
-               ? SP_SIEVE_NONE
+    *bytes = sp_min(ctx->key_filter_bytes_left, forced_bytes != 0 ? forced_bytes : SIZE_MAX);
+    if (streamed == NULL || (step->needs & SP_FIXED_PIECES) || streamed->key_filters >= SIEVES_MAX)
+        return SP_KEY_FILTER_NONE;
+    sp_key_filter_kind kind =
+        sp_key_filter_choose(sp_match_of(step)->exchange.keyed, sp_matching_of(step)->joins, bytes);
+    bool gates = kind == SP_KEY_FILTER_BLOOM || keeps_held(step);
+    /* A piece that a resumed job must_read would add to accumulators again. */
+    bool rereads = step->job->accumulates && step->ds->planning.progress_dir != NULL;
+    return (gates && ((step->needs & SP_RANDOM_ACCESS) || rereads)) ||
+                   (kind == SP_KEY_FILTER_BLOOM && (streamed->weight > 1 || recurs))
+               ? SP_KEY_FILTER_NONE
                : kind;
 }
 
@@ -250,22 +251,22 @@ static bool plan(sp_step *step)
     it->held = held_side(step->ds);
     size_t other = 1 - it->held;
     const sp_reduction *sides = sp_matching_of(step)->sides;
-    sp_runs *const *runs = step->ds->runs;
+    sp_runs *const *runs = step->ds->kept.runs;
     /* Damage may have cost one side alone, which is then cut as the other is. */
     sp_cut cut = runs[STREAMED] != NULL ? runs[STREAMED]->cut : (sp_cut){0};
     if (!sp_exchange_recall(step, HELD, &sides[it->held], !joins, cut) ||
         (runs[HELD] != NULL &&
          !sp_exchange_recall(step, STREAMED, &sides[other], false, runs[HELD]->cut)))
         return false;
-    it->exchange.left = sp_runs_hold(step->ds->runs[STREAMED]);
-    it->exchange.keyed = sp_runs_hold(step->ds->runs[HELD]);
+    it->exchange.left = sp_runs_hold(step->ds->kept.runs[STREAMED]);
+    it->exchange.keyed = sp_runs_hold(step->ds->kept.runs[HELD]);
     if (it->exchange.keyed == NULL) {
         step->input_needs[it->held] = SP_READ;
         step->stages[it->held] = joins ? "shuffle" : "shuffle the keys of";
     }
     if (it->exchange.left != NULL) {
         step->note = "its shuffle is kept from an earlier action";
-    } else if (step->needs & SP_PLACED) {
+    } else if (step->needs & SP_FIXED_PIECES) {
         step->input_needs[other] = SP_READ;
         step->stages[other] = "shuffle";
     } else {
@@ -285,7 +286,7 @@ static bool shuffle(sp_step *step, size_t role, sp_cut cut, sp_runs **runs)
     size_t held = sp_match_of(step)->held;
     size_t side = role == HELD ? held : 1 - held;
     /* Only the held side fills tables, but the other must make enough pieces too. */
-    uint64_t bytes = ds->is.inputs[held]->facts.bytes + ds->is.inputs[1 - held]->facts.bytes / 16;
+    uint64_t bytes = ds->def.inputs[held]->facts.bytes + ds->def.inputs[1 - held]->facts.bytes / 16;
     sp_runs *earlier;
     joined_before(ds, side, &earlier);
     if (earlier != NULL && (cut.partitions == 0 || cut.shift == earlier->cut.shift))
@@ -293,7 +294,7 @@ static bool shuffle(sp_step *step, size_t role, sp_cut cut, sp_runs **runs)
     else if (!sp_exchange_fill(step, role, &matching->sides[side], role == HELD && !matching->joins,
                                cut, bytes, runs))
         return false;
-    ds->runs[role] = sp_runs_hold(*runs);
+    ds->kept.runs[role] = sp_runs_hold(*runs);
     return true;
 }
 
@@ -313,9 +314,9 @@ static bool prepare(sp_step *step)
 
     size_t bytes;
     it->kind = choose_sieve(step, recurs, &bytes);
-    if (it->kind != SP_SIEVE_NONE && !load_sieve(step, bytes))
+    if (it->kind != SP_KEY_FILTER_NONE && !load_sieve(step, bytes))
         return false;
-    if (it->kind == SP_SIEVE_EXACT)
+    if (it->kind == SP_KEY_FILTER_EXACT)
         return true;
     if (exchange->left == NULL && !shuffle(step, STREAMED, exchange->keyed->cut, &exchange->left))
         return false;
@@ -337,21 +338,21 @@ static void release(sp_step *step)
     sp_match *it = sp_match_of(step);
     spill_ctx *ctx = step->ds->ctx;
     sp_catch_close(step);
-    sp_sieve_free(&ctx->env, it->sieve);
-    ctx->sieve_bytes_left += it->sieve_bytes;
+    sp_key_filter_free(&ctx->env, it->sieve);
+    ctx->key_filter_bytes_left += it->key_filter_bytes;
     sp_exchange_release(&ctx->env, &it->exchange);
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    const sp_matching *matching = ds->is.args;
-    const sp_facts *left = &ds->is.inputs[SP_LEFT]->facts;
-    const sp_facts *right = &ds->is.inputs[SP_RIGHT]->facts;
+    const sp_matching *matching = ds->def.args;
+    const sp_facts *left = &ds->def.inputs[SP_LEFT]->facts;
+    const sp_facts *right = &ds->def.inputs[SP_RIGHT]->facts;
     ds->facts.bytes = sp_max(left->bytes, matching->joins ? right->bytes : 0);
-    if (matching->symmetric && ds->is.partitions == 0)
+    if (matching->symmetric && ds->def.partitions == 0)
         ds->facts.partitions = sp_max(left->partitions, right->partitions);
-    sp_digest_number(&ds->facts.print.digest, ds->facts.partitions);
+    sp_digest_number(&ds->facts.fingerprint.digest, ds->facts.partitions);
     return true;
 }
 
@@ -361,15 +362,15 @@ spill_ds *sp_match_make(spill_ds *left, spill_ds *right, const char *name, const
     static const sp_operator op = {.shuffles = true,
                                    .takes_partitions = true,
                                    .state_bytes = sizeof(sp_match),
-                                   .survey = survey,
+                                   .analyse = analyse,
                                    .plan = plan,
                                    .prepare = prepare,
                                    .partition_of = partition_of,
-                                   .unlock = unlock,
-                                   .owes = owes,
+                                   .pass_barrier = pass_barrier,
+                                   .must_read = must_read,
                                    .open = open_stream,
                                    .release = release};
-    sp_keying sides[] = {matching.sides[SP_LEFT].keying, matching.sides[SP_RIGHT].keying};
+    sp_key_layout sides[] = {matching.sides[SP_LEFT].keying, matching.sides[SP_RIGHT].keying};
     if (!sp_type_equal(sides[SP_LEFT].key, sides[SP_RIGHT].key))
         return sp_dataset_refuse(left->ctx, "%s: the types differ: %s and %s", name,
                                  sides[SP_LEFT].key->text, sides[SP_RIGHT].key->text);

@@ -12,7 +12,7 @@
 #define SPILL_OPS_WIDE_MATCH_H
 
 #include "ops/wide/exchange.h"
-#include "shuffle/join/sieve.h"
+#include "shuffle/join/key_filter.h"
 
 enum { SP_LEFT, SP_RIGHT };
 
@@ -35,9 +35,9 @@ spill_ds *sp_match_make(spill_ds *left, spill_ds *right, const char *name, const
 typedef struct sp_match {
     size_t held;          /* which side */
     sp_exchange exchange; /* keyed is the held side */
-    sp_sieve_kind kind;
-    sp_sieve *sieve;
-    size_t sieve_bytes;
+    sp_key_filter_kind kind;
+    sp_key_filter *sieve;
+    size_t key_filter_bytes;
     size_t streamed_pieces;
     /* One for each worker, until all that a Bloom sieve catches has been caught. */
     struct sp_catcher *catchers;
@@ -51,14 +51,14 @@ static inline sp_match *sp_match_of(const sp_step *step)
 
 static inline const sp_matching *sp_matching_of(const sp_step *step)
 {
-    return step->ds->is.args;
+    return step->ds->def.args;
 }
 
 /* One worker's reading of the side that streams. */
 typedef struct sp_sifter {
     const sp_step *step;
     sp_stream *input;
-    sp_keyer *keyer;
+    sp_key_encoder *keyer;
     sp_records records;       /* of the last batch */
     sp_record_arrays *arrays; /* only with a Bloom sieve */
     size_t unsifted_batches;  /* still to be caught whole */

@@ -7,13 +7,13 @@ typedef struct sp_merging {
     sp_builder *out; /* the call's, if there is a function */
     void *kernel_state;
     sp_packer packer;
-    sp_column both[]; /* for a kernel, the two sides' */
+    sp_column both[]; /* for a udf, the two sides' */
 } sp_merging;
 
-static const sp_kernel *kernel_of(const sp_reducer *reducer)
+static const sp_udf *kernel_of(const sp_reducer *reducer)
 {
     const sp_function *function = reducer->reduction->function;
-    return function != NULL ? function->kernel : NULL;
+    return function != NULL ? function->udf : NULL;
 }
 
 static bool open_merging(sp_reducer *reducer)
@@ -35,9 +35,9 @@ static bool open_merging(sp_reducer *reducer)
         it->out = sp_builder_open(env, type);
     else if (sp_call_open(&it->call, env, reducer->ctx, reduction->function, type))
         it->out = it->call.out.rows;
-    const sp_kernel *kernel = kernel_of(reducer);
+    const sp_udf *udf = kernel_of(reducer);
     return it->out != NULL &&
-           (kernel == NULL || (it->kernel_state = kernel->methods->open(kernel, env)) != NULL);
+           (udf == NULL || (it->kernel_state = udf->methods->open(udf, env)) != NULL);
 }
 
 void sp_reducer_trim(sp_reducer *reducer)
@@ -59,13 +59,13 @@ void sp_reducer_trim(sp_reducer *reducer)
     reducer->merging = NULL;
 }
 
-static bool call_kernel(sp_merging *it, const sp_kernel_methods *kernel, size_t count)
+static bool call_kernel(sp_merging *it, const sp_udf_methods *udf, size_t count)
 {
     size_t width = it->out->batch.type->width;
     for (size_t i = 0; i < 2; i++)
         memcpy(it->both + i * width, it->sides[i]->batch.columns, width * sizeof(sp_column));
-    kernel->start(it->kernel_state, &(sp_batch){.rows = count, .columns = it->both}, true);
-    for (const sp_batch *out; (out = kernel->next(it->kernel_state)) != NULL &&
+    udf->start(it->kernel_state, &(sp_batch){.rows = count, .columns = it->both}, true);
+    for (const sp_batch *out; (out = udf->next(it->kernel_state)) != NULL &&
                               sp_builder_copy(it->out, out, 0, out->rows);) {
     }
     return sp_ok(it->call.env);
@@ -74,8 +74,8 @@ static bool call_kernel(sp_merging *it, const sp_kernel_methods *kernel, size_t 
 static bool call_function(sp_merging *it, size_t count)
 {
     spill_call *call = &it->call;
-    if (call->function->kernel != NULL)
-        return call_kernel(it, call->function->kernel->methods, count);
+    if (call->function->udf != NULL)
+        return call_kernel(it, call->function->udf->methods, count);
     for (size_t i = 0; i < count; i++) {
         it->rows[0].index = it->rows[1].index = i;
         call->function->reduce(call, &it->rows[0], &it->rows[1]);

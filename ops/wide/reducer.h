@@ -3,12 +3,12 @@
 #define SPILL_OPS_WIDE_REDUCER_H
 
 #include "ops/callback/call.h"
-#include "shuffle/hash/keyer.h"
+#include "shuffle/hash/key_encoder.h"
 #include "shuffle/hash/totals.h"
 
 /* How values are combined. */
 typedef struct sp_reduction {
-    sp_keying keying;
+    sp_key_layout keying;
     sp_combiner combiner;
     const sp_function *function; /* for merging; or else */
     const spill_combiner

@@ -9,7 +9,7 @@ typedef struct sort_stream {
     sp_stream stream;
     const sp_step *step;
     sp_follower *follower;
-    sp_sort_keyer *keyer;
+    sp_sort_key_encoder *keyer;
     uint64_t first_rank;
     uint64_t end_rank;
     bool begun;
@@ -18,7 +18,7 @@ typedef struct sort_stream {
 
 static const sp_ordering *ordering_of(const spill_ds *ds)
 {
-    return &((const sp_ranking *)ds->is.args)->ordering;
+    return &((const sp_ranking *)ds->def.args)->ordering;
 }
 
 static uint64_t start_of(const sp_step *step, size_t piece)
@@ -40,7 +40,7 @@ static bool seek(sp_stream *stream, size_t piece)
 static size_t boundary(const sort_stream *self, const sp_merged *merged, uint64_t rank)
 {
     size_t at = sp_clamp(rank, merged->rank, merged->rank + merged->count) - merged->rank;
-    while ((self->step->needs & SP_PLACED) && at < merged->count && !merged->new_keys[at])
+    while ((self->step->needs & SP_FIXED_PIECES) && at < merged->count && !merged->new_keys[at])
         at++;
     return at;
 }
@@ -48,7 +48,7 @@ static size_t boundary(const sort_stream *self, const sp_merged *merged, uint64_
 static const sp_batch *next(sp_stream *stream)
 {
     sort_stream *self = (sort_stream *)stream;
-    sp_sort_keyer_clear(self->keyer);
+    sp_sort_key_encoder_clear(self->keyer);
     const sp_merged *merged = self->ended ? NULL : sp_follower_next(self->follower);
     if (merged == NULL)
         return NULL;
@@ -57,15 +57,15 @@ static const sp_batch *next(sp_stream *stream)
     self->begun = first < end;
     self->ended = self->begun ? end < merged->count : merged->rank + first >= self->end_rank;
     sp_count(stream->env, SP_ROWS_IN, end - first);
-    return sp_sort_keyer_join(self->keyer, merged->keys + first, merged->values + first,
-                              end - first);
+    return sp_sort_key_encoder_join(self->keyer, merged->keys + first, merged->values + first,
+                                    end - first);
 }
 
 static void release(sp_stream *stream)
 {
     sort_stream *self = (sort_stream *)stream;
     sp_follower_free(self->follower);
-    sp_sort_keyer_free(self->keyer);
+    sp_sort_key_encoder_free(self->keyer);
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
@@ -76,7 +76,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
         return NULL;
     self->step = step;
     self->follower = sp_follower_open(env, ((const sp_sorting *)step->state)->schedule);
-    self->keyer = sp_sort_keyer_open(env, ordering_of(step->ds));
+    self->keyer = sp_sort_key_encoder_open(env, ordering_of(step->ds));
     return sp_stream_ready(&self->stream);
 }
 
@@ -92,19 +92,19 @@ static bool prepare(sp_step *step)
     if (!sp_sorting_fill(step))
         return false;
     size_t pieces = sp_sorting_pieces_wanted(step);
-    if (step->needs & SP_PLACED)
+    if (step->needs & SP_FIXED_PIECES)
         pieces = sp_round_up(pieces, step->ds->facts.partitions);
     return sp_sorting_schedule(step, (sp_stops){pieces, passes, step});
 }
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
     sp_ordering_identify(ds);
-    sp_agreement *agreement = &ds->facts.print.agreement;
+    sp_agreement *agreement = &ds->facts.fingerprint.agreement;
     if (*agreement != SP_SAME_ROWS)
         *agreement = SP_SAME_WHOLE;
-    else if (!ds->is.inputs[0]->ordered && !sp_ordering_is_whole(ordering_of(ds)))
+    else if (!ds->def.inputs[0]->ordered && !sp_ordering_is_whole(ordering_of(ds)))
         *agreement = SP_SAME_PIECES; /* ties may come in another order */
     return true;
 }
@@ -114,7 +114,7 @@ spill_ds *spill_sort(spill_ds *ds, const spill_order *by, size_t by_count)
     static const sp_operator op = {.orders = true,
                                    .takes_partitions = true,
                                    .state_bytes = sizeof(sp_sorting),
-                                   .survey = survey,
+                                   .analyse = analyse,
                                    .plan = sp_sorting_plan,
                                    .prepare = prepare,
                                    .partition_of = sp_partition_of_equal_runs,
@@ -124,6 +124,7 @@ spill_ds *spill_sort(spill_ds *ds, const spill_order *by, size_t by_count)
     sp_ranking ranking = {.most = UINT64_MAX};
     if (!sp_ordering_make(ds, "sort", by, by_count, &ranking.ordering))
         return ds->ctx->inert;
-    return sp_dataset_make(
-        ds->ctx, (sp_definition){&op, "sort", ds->is.type, {ds}, .args = &ranking}, sizeof ranking);
+    return sp_dataset_make(ds->ctx,
+                           (sp_definition){&op, "sort", ds->def.type, {ds}, .args = &ranking},
+                           sizeof ranking);
 }

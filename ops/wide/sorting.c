@@ -41,7 +41,7 @@ static sp_sorting *sorting_of(const sp_step *step)
 
 static const sp_ranking *ranking_of(const spill_ds *ds, size_t side)
 {
-    return (const sp_ranking *)ds->is.args + side;
+    return (const sp_ranking *)ds->def.args + side;
 }
 
 bool sp_ordering_make(spill_ds *ds, const char *name, const spill_order *by, size_t by_count,
@@ -53,12 +53,12 @@ bool sp_ordering_make(spill_ds *ds, const char *name, const spill_order *by, siz
     if (by == NULL && by_count > 0)
         return sp_fail(env, SPILL_ERR_USAGE, "%s: the fields to sort by are NULL", name);
     for (size_t i = 0; i < by_count; i++) {
-        if (by[i].field >= ds->is.type->width)
-            return sp_fail(env, SPILL_ERR_USAGE, "%s: %s has no field %zu", name, ds->is.type->text,
-                           by[i].field);
+        if (by[i].field >= ds->def.type->width)
+            return sp_fail(env, SPILL_ERR_USAGE, "%s: %s has no field %zu", name,
+                           ds->def.type->text, by[i].field);
     }
     *ordering =
-        (sp_ordering){ds->is.type, sp_arena_copy(env, &ds->ctx->arena, by, by_count * sizeof *by),
+        (sp_ordering){ds->def.type, sp_arena_copy(env, &ds->ctx->arena, by, by_count * sizeof *by),
                       by_count, false};
     return ordering->by != NULL;
 }
@@ -67,7 +67,7 @@ void sp_ordering_identify(spill_ds *ds)
 {
     const sp_ordering *ordering = &ranking_of(ds, 0)->ordering;
     for (size_t i = 0; i < ordering->by_count; i++)
-        sp_digest_number(&ds->facts.print.digest,
+        sp_digest_number(&ds->facts.fingerprint.digest,
                          2 * ordering->by[i].field + ordering->by[i].descending);
 }
 
@@ -92,14 +92,14 @@ bool sp_sorting_recall(sp_step *step)
 
 bool sp_sorting_plan(sp_step *step)
 {
-    if ((sorting_of(step)->kept = sp_runs_hold(step->ds->runs[0])) != NULL) {
+    if ((sorting_of(step)->kept = sp_runs_hold(step->ds->kept.runs[0])) != NULL) {
         step->note = "its shuffle is kept from an earlier action";
         return true;
     }
     if (!sp_sorting_recall(step))
         return false;
     for (size_t side = 0;
-         sorting_of(step)->journal == NULL && side < 2 && step->ds->is.inputs[side] != NULL;
+         sorting_of(step)->journal == NULL && side < 2 && step->ds->def.inputs[side] != NULL;
          side++) {
         step->input_needs[side] = SP_READ;
         step->stages[side] = "sort runs of";
@@ -162,9 +162,9 @@ static bool finish_filler(sp_task *task)
 /* Cutting a run early would make the merge wider. */
 static bool is_ripe(sp_task *task)
 {
-    return sp_lot_is_due(&task->lot, sp_sorter_is_nearly_full(((filler *)task->state)->sorter)
-                                         ? 0.5
-                                         : OVERDUE_TIMES);
+    return sp_commit_group_is_due(
+        &task->group,
+        sp_sorter_is_nearly_full(((filler *)task->state)->sorter) ? 0.5 : OVERDUE_TIMES);
 }
 
 static bool seal_filler(sp_task *task)
@@ -172,7 +172,7 @@ static bool seal_filler(sp_task *task)
     filler *it = task->state;
     sp_sorted_runs runs;
     return sp_ranker_finish(it->ranker) && sp_sorter_take_runs(it->sorter, &runs) &&
-           sp_lot_seal_bytes(&task->lot, runs.runs, runs.count * sizeof *runs.runs);
+           sp_commit_group_seal_bytes(&task->group, runs.runs, runs.count * sizeof *runs.runs);
 }
 
 /* Does for an even share of the lots what finish_filler does for a worker's runs. */
@@ -185,7 +185,7 @@ static bool merge_lots(sp_task *task)
     const sp_entry *entries = sp_journal_entries(sorting_of(stage->step)->journal, &lots);
     sp_buffer *kept = &stage->runs[task->piece];
     for (size_t i = task->piece; i < lots; i += workers) {
-        if (!sp_lot_read(task->env, stage->store, entries[i].sequence, kept) ||
+        if (!sp_commit_group_read(task->env, stage->store, entries[i].sequence, kept) ||
             !sp_sorter_add_runs(sorter, kept->data, kept->bytes / sizeof(sp_sorted_run)))
             return false;
     }
@@ -238,7 +238,7 @@ static bool open_journal(sp_step *step)
 {
     sp_sorting *it = sorting_of(step);
     if (it->journal != NULL) {
-        sp_stage_reused(step->ds->ctx, step->ds->is.name, it->journal->pieces);
+        sp_report_reused(step->ds->ctx, step->ds->def.name, it->journal->pieces);
         return sp_progress_take_up(step, purpose, it->journal);
     }
     size_t pieces = 0;
@@ -270,8 +270,8 @@ static bool fill_sides(sp_step *step, filling *it)
         if (input->pieces > 1U << (SP_TAG_SIDE_SHIFT - 1))
             return sp_fail(sp_step_env(step), SPILL_ERR_USAGE,
                            "%s: its input is limited to 2^30 pieces; use fewer partitions",
-                           step->ds->is.name);
-        sp_stage stage = {step->ds->is.name,
+                           step->ds->def.name);
+        sp_stage stage = {step->ds->def.name,
                           input,
                           &sink,
                           it,
@@ -299,7 +299,7 @@ static bool sort_inputs(sp_step *step)
     sp_journal *journal = sorting_of(step)->journal;
     if (journal != NULL)
         journal->store->block_bytes = journal->choice;
-    size_t sides = step->ds->is.inputs[1] != NULL ? 2 : 1;
+    size_t sides = step->ds->def.inputs[1] != NULL ? 2 : 1;
     filling it = {
         step,
         journal != NULL ? sp_store_hold(journal->store) : sp_store_temporary(env, ctx->scratch),
@@ -348,7 +348,7 @@ size_t sp_sorting_pieces_wanted(const sp_step *step)
     size_t wanted;
     if (forced_bytes != 0)
         wanted = step->ds->facts.bytes / forced_bytes;
-    else if (step->needs & SP_PLACED)
+    else if (step->needs & SP_FIXED_PIECES)
         wanted = sp_max(step->ds->facts.bytes / PLACED_PIECE_BYTES, rows / PLACED_PIECE_ROWS);
     else
         wanted = it->size.bytes / sp_max(PIECE_BYTES_MIN, PIECE_SLICES_PER_RUN * it->runs.count *
@@ -368,8 +368,8 @@ bool sp_sorting_schedule(sp_step *step, sp_stops stops)
     static const sp_sink sink = {.end_piece = make_schedule};
     spill_ds *ds = step->ds;
     scheduling it = {sorting_of(step), stops};
-    if (ds->runs[0] == NULL)
-        ds->runs[0] = sp_runs_hold(it.sorting->kept);
+    if (ds->kept.runs[0] == NULL)
+        ds->kept.runs[0] = sp_runs_hold(it.sorting->kept);
     step->pieces = stops.count;
     step->weight = 1;
     return sp_stage_run(ds->ctx, &(sp_stage){"schedule", NULL, &sink, &it, .weight = 1, .end = 1});

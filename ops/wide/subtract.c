@@ -44,7 +44,7 @@ static sp_stream *open_streamed(sp_step *step, sp_env *env)
     if (self == NULL)
         return NULL;
     if (sp_sifter_open(&self->sifter, step, env))
-        self->out = sp_builder_open(env, step->ds->is.type);
+        self->out = sp_builder_open(env, step->ds->def.type);
     return sp_stream_ready(&self->stream);
 }
 
@@ -63,10 +63,10 @@ static spill_ds *sift(spill_ds *left, spill_ds *right, const char *name, variant
     if (!sp_datasets_usable(left, right) ||
         (by_key && !(sp_dataset_has_pairs(left, name) && sp_dataset_has_pairs(right, name))))
         return left->ctx->inert;
-    const sp_type *type = left->is.type;
-    sp_keying keying =
-        by_key ? (sp_keying){type->parts[0], type->parts[1]} : (sp_keying){type, &sp_type_unit};
-    const sp_type *right_key = by_key ? right->is.type->parts[0] : right->is.type;
+    const sp_type *type = left->def.type;
+    sp_key_layout keying = by_key ? (sp_key_layout){type->parts[0], type->parts[1]}
+                                  : (sp_key_layout){type, &sp_type_unit};
+    const sp_type *right_key = by_key ? right->def.type->parts[0] : right->def.type;
     return sp_match_make(
         left, right, name, type,
         (sp_matching){.sides = {{.keying = keying}, {.keying = {right_key, &sp_type_unit}}},

@@ -19,7 +19,7 @@ static sp_node *adapt(sp_compiler *c, sp_node *node, const sp_ty *pattern)
                : node;
 }
 
-bool sp_receives(sp_compiler *c, const sp_ty *type, const sp_definition *row, sp_bindings *bindings)
+bool sp_receives(sp_compiler *c, const sp_ty *type, const sp_symbol *row, sp_bindings *bindings)
 {
     const sp_ty *pattern = row->receiver;
     if (type->kind == SP_TY_FUNCTION && pattern->kind == SP_TY_FUNCTION && pattern->name != NULL &&
@@ -46,7 +46,7 @@ static bool misfit(sp_compiler *c, sp_fit *fit, const sp_tree *where, const char
 
 static bool fit_types(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
 {
-    const sp_definition *definition = fit->definition;
+    const sp_symbol *definition = fit->definition;
     size_t given = call->types != NULL ? call->types->count - 1 : 0;
     size_t taken = definition->type_count - definition->receiver_types;
     if (given > taken)
@@ -120,7 +120,7 @@ static bool is_input(sp_arguments list)
 
 static bool deal_lists(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
 {
-    const sp_definition *definition = fit->definition;
+    const sp_symbol *definition = fit->definition;
     size_t lists = definition->tree->count - SP_DEF_LISTS;
     sp_param *first = definition->params;
     sp_param *all_end = definition->param_count > 0 ? first + definition->param_count : first;
@@ -196,7 +196,7 @@ static bool fit_value(sp_compiler *c, const sp_invocation *call, sp_fit *fit, co
 
 bool sp_fit_arguments(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
 {
-    const sp_definition *definition = fit->definition;
+    const sp_symbol *definition = fit->definition;
     fit->given = sp_new(c, definition->param_count * sizeof *fit->given);
     if (!fit_types(c, call, fit) || !deal_lists(c, call, fit))
         return false;
@@ -304,7 +304,7 @@ static void learn_from_application(sp_compiler *c, const sp_invocation *call, sp
 
 void sp_finish_arguments(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
 {
-    const sp_definition *definition = fit->definition;
+    const sp_symbol *definition = fit->definition;
     fit->values = sp_new(c, definition->param_count * sizeof(sp_node *));
     fit->prelude = sp_node_new(c, SP_NODE_BLOCK, NULL);
     learn_from_application(c, call, fit);

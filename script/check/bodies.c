@@ -98,7 +98,7 @@ static bool uses_receiver_once(const sp_fit *fit)
 
 static sp_node *inline_body(sp_compiler *c, const sp_fit *fit, const sp_ty *result)
 {
-    sp_definition *definition = fit->definition;
+    sp_symbol *definition = fit->definition;
     sp_block block = sp_block_new(c, definition->scope);
     for (size_t i = 0; i < definition->type_count; i++) {
         const sp_ty *parameter = definition->types[i];
@@ -165,8 +165,8 @@ static const sp_ty *result_of(sp_compiler *c, const sp_invocation *call, const s
 
 /* What makes a Self, which is made as a sequence, into what the receiver was; or NULL. Only some
  * methods keep a Map or a String one when they change its items. */
-static const char *converter(const sp_invocation *call, const sp_definition *row,
-                             const sp_ty *pattern, const sp_ty *item)
+static const char *converter(const sp_invocation *call, const sp_symbol *row, const sp_ty *pattern,
+                             const sp_ty *item)
 {
     sp_ty_kind from = call->receiver->type->kind;
     bool keeps =
@@ -178,7 +178,7 @@ static const char *converter(const sp_invocation *call, const sp_definition *row
 }
 
 /* Code for `value` with each Self in it converted; `value` itself if there is none to convert. */
-static const char *rebuilt(sp_compiler *c, const sp_invocation *call, const sp_definition *row,
+static const char *rebuilt(sp_compiler *c, const sp_invocation *call, const sp_symbol *row,
                            const char *value, const sp_ty *pattern, const sp_ty *type)
 {
     if (strstr(pattern->text, "Self[") == NULL)
@@ -207,7 +207,7 @@ static const char *rebuilt(sp_compiler *c, const sp_invocation *call, const sp_d
 
 sp_node *sp_call_body(sp_compiler *c, const sp_invocation *call, const sp_fit *fit)
 {
-    const sp_definition *definition = fit->definition;
+    const sp_symbol *definition = fit->definition;
     const sp_method *method = definition->method;
     if (definition->lambda != NULL)
         return sp_call_lambda(c, definition->lambda, fit->values);

@@ -27,7 +27,7 @@ typedef struct sp_invocation {
 
 /* An invocation of one definition. */
 typedef struct sp_fit {
-    sp_definition *definition;
+    sp_symbol *definition;
     sp_bindings bindings;
     size_t lists_used;
     sp_arguments *given; /* for each parameter: none, one or, if it is repeated, any number */

@@ -67,7 +67,7 @@ static sp_node *call_library(sp_compiler *c, const sp_invocation *call)
     sp_fit *best = NULL;
     const sp_ty *elsewhere = NULL;
     const void *cursor = NULL;
-    for (sp_definition *row; (row = sp_next_row(c, call->name, &cursor)) != NULL;) {
+    for (sp_symbol *row; (row = sp_next_row(c, call->name, &cursor)) != NULL;) {
         sp_bindings bindings = {0};
         if ((row->receiver == NULL) != (call->receiver == NULL))
             continue;
@@ -93,7 +93,7 @@ static sp_node *call_library(sp_compiler *c, const sp_invocation *call)
 static sp_node *as_function(sp_compiler *c, const sp_invocation *call, const sp_tree *tree,
                             const sp_fit *fit)
 {
-    const sp_definition *definition = fit->definition;
+    const sp_symbol *definition = fit->definition;
     const sp_ty **parts = sp_new(c, (definition->param_count + 1) * sizeof(sp_ty *));
     size_t count = 0;
     for (size_t i = 0; i < definition->param_count; i++) {
@@ -106,7 +106,7 @@ static sp_node *as_function(sp_compiler *c, const sp_invocation *call, const sp_
 }
 
 static sp_node *call_definition(sp_compiler *c, const sp_invocation *call, const sp_tree *tree,
-                                sp_definition *definition)
+                                sp_symbol *definition)
 {
     if (definition->open_in != NULL && definition->open_in == c->text)
         sp_reject(c, "`%s` calls itself, and recursion is not supported; use a fold or a loop",
@@ -140,9 +140,8 @@ static sp_node *call_copy(sp_compiler *c, sp_invocation call)
         params[i] = (sp_param){param, type->parts[i], 0};
     }
     call.receiver = NULL;
-    sp_definition *definition =
-        SP_NEW(c, (sp_definition){
-                      .tree = tree, .result = type, .param_count = type->count, .params = params});
+    sp_symbol *definition = SP_NEW(
+        c, (sp_symbol){.tree = tree, .result = type, .param_count = type->count, .params = params});
     return sp_end_block(c, block, call_definition(c, &call, NULL, definition));
 }
 

@@ -18,7 +18,7 @@ typedef struct sp_scope {
     /* One of these is set, or for a case class the two last. */
     const char *package; /* of an import, whose name may be _ */
     sp_node *value;
-    struct sp_definition *definition;
+    struct sp_symbol *definition;
     const sp_ty *type;
 
     /* So that a long script is not searched name by name. */
@@ -33,7 +33,7 @@ typedef struct sp_param {
 } sp_param;
 
 /* What can be called: a def, a case class, or a row of the library. */
-typedef struct sp_definition {
+typedef struct sp_symbol {
     const sp_tree *tree;
     const sp_scope *scope;
     const sp_method *method;
@@ -48,7 +48,7 @@ typedef struct sp_definition {
     /* A def without type or function parameters is checked once, and others at each call. */
     sp_node *lambda;
     const sp_source *open_in; /* the text for which its body is being checked, or NULL */
-} sp_definition;
+} sp_symbol;
 
 void sp_library_open(sp_compiler *c, const sp_method_table *const *tables, size_t count);
 
@@ -58,7 +58,7 @@ void sp_declare(sp_compiler *c, const sp_scope **scope, sp_scope name);
 const sp_scope *sp_find(const sp_scope *scope, const char *name);
 
 /* The library's rows of this name, one by one from a NULL *cursor; NULL after the last. */
-sp_definition *sp_next_row(sp_compiler *c, const char *name, const void **cursor);
+sp_symbol *sp_next_row(sp_compiler *c, const char *name, const void **cursor);
 
 /* The library's name for what a tree such as scala.math.sqrt refers to, or NULL. */
 const char *sp_global_name(sp_compiler *c, const sp_scope *scope, const sp_tree *tree);
@@ -71,10 +71,10 @@ void sp_list_names(sp_compiler *c, const sp_scope *scope, const char *prefix, co
 
 /* In the library, where `owner` is given, any single letter is a parameter of it. */
 const sp_ty *sp_resolve(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
-                        sp_definition *owner);
+                        sp_symbol *owner);
 
 /* Fills in a definition from its tree, scope and method. */
-void sp_read_signature(sp_compiler *c, sp_definition *definition);
+void sp_read_signature(sp_compiler *c, sp_symbol *definition);
 
 /* ---- expressions.c ---- */
 
@@ -102,8 +102,7 @@ sp_node *sp_check_call(sp_compiler *c, const sp_scope *scope, const sp_tree *tre
                        const sp_ty *hint);
 
 /* Whether a value of this type has the row's method. */
-bool sp_receives(sp_compiler *c, const sp_ty *type, const sp_definition *row,
-                 sp_bindings *bindings);
+bool sp_receives(sp_compiler *c, const sp_ty *type, const sp_symbol *row, sp_bindings *bindings);
 
 /* ---- statements.c ---- */
 

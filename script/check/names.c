@@ -11,7 +11,7 @@ typedef struct entry {
     struct entry *next; /* in the bucket, in the tables' order */
     spill_str name;
     const sp_method *method;
-    sp_definition *definition;
+    sp_symbol *definition;
 } entry;
 
 typedef struct sp_library {
@@ -39,10 +39,10 @@ void sp_library_open(sp_compiler *c, const sp_method_table *const *tables, size_
     }
 }
 
-static sp_definition *definition_of(sp_compiler *c, entry *it)
+static sp_symbol *definition_of(sp_compiler *c, entry *it)
 {
     if (it->definition == NULL) {
-        sp_definition *made = SP_NEW(c, (sp_definition){.method = it->method});
+        sp_symbol *made = SP_NEW(c, (sp_symbol){.method = it->method});
         made->tree = sp_parse_method(c, it->method->signature, it->method->body);
         sp_read_signature(c, made);
         it->definition = made;
@@ -60,7 +60,7 @@ static entry *next_entry(sp_compiler *c, const char *name, const entry *after)
     return it;
 }
 
-sp_definition *sp_next_row(sp_compiler *c, const char *name, const void **cursor)
+sp_symbol *sp_next_row(sp_compiler *c, const char *name, const void **cursor)
 {
     entry *it = next_entry(c, name, *cursor);
     *cursor = it;

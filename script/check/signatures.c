@@ -49,8 +49,7 @@ static const struct named_type {
 
 enum { LIBRARY_TYPES = 5 };
 
-static const sp_ty *parameter(sp_compiler *c, sp_definition *owner, const char *name,
-                              char constraint)
+static const sp_ty *parameter(sp_compiler *c, sp_symbol *owner, const char *name, char constraint)
 {
     for (size_t i = 0; i < owner->type_count; i++) {
         if (sp_is(owner->types[i]->name, name))
@@ -100,7 +99,7 @@ static _Noreturn void unknown_type(sp_compiler *c, const sp_scope *scope, const 
 }
 
 static const sp_ty *resolve_name(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
-                                 sp_definition *owner)
+                                 sp_symbol *owner)
 {
     for (; scope != NULL; scope = scope->rare) {
         if (scope->type != NULL && sp_is(scope->name, tree->name))
@@ -115,7 +114,7 @@ static const sp_ty *resolve_name(sp_compiler *c, const sp_scope *scope, const sp
 }
 
 const sp_ty *sp_resolve(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
-                        sp_definition *owner)
+                        sp_symbol *owner)
 {
     const sp_ty **parts = sp_new(c, (tree->count + 1) * sizeof(sp_ty *));
     for (size_t i = 0; i < tree->count; i++)
@@ -143,11 +142,11 @@ const sp_ty *sp_resolve(sp_compiler *c, const sp_scope *scope, const sp_tree *tr
     return plain != NULL ? plain : instantiate(c, named, parts);
 }
 
-void sp_read_signature(sp_compiler *c, sp_definition *definition)
+void sp_read_signature(sp_compiler *c, sp_symbol *definition)
 {
     const sp_tree *tree = definition->tree;
     const sp_method *method = definition->method;
-    sp_definition *owner = method != NULL ? definition : NULL;
+    sp_symbol *owner = method != NULL ? definition : NULL;
     if (method != NULL && method->receiver != NULL)
         definition->receiver = sp_resolve(c, NULL, sp_parse_type_text(c, method->receiver), owner);
     definition->receiver_types = definition->type_count;

@@ -33,7 +33,7 @@ static void check_var(sp_compiler *c, sp_block *block, const sp_tree *tree)
     sp_declare(c, &block->scope, (sp_scope){.name = tree->name, .value = var});
 }
 
-static bool is_plain(const sp_definition *definition)
+static bool is_plain(const sp_symbol *definition)
 {
     bool plain = definition->type_count == 0 &&
                  (definition->result == NULL || definition->result->kind != SP_TY_FUNCTION);
@@ -44,7 +44,7 @@ static bool is_plain(const sp_definition *definition)
     return plain;
 }
 
-static void check_plain_def(sp_compiler *c, sp_definition *definition)
+static void check_plain_def(sp_compiler *c, sp_symbol *definition)
 {
     sp_node *lambda = sp_node_new(c, SP_NODE_LAMBDA, NULL);
     const sp_scope *scope = definition->scope;
@@ -66,7 +66,7 @@ static void check_plain_def(sp_compiler *c, sp_definition *definition)
         definition->lambda = sp_with_last(c, sp_node_add(c, lambda, body), body);
 }
 
-static const sp_ty *class_of(sp_compiler *c, const sp_definition *definition)
+static const sp_ty *class_of(sp_compiler *c, const sp_symbol *definition)
 {
     size_t count = definition->param_count;
     const sp_ty **parts = sp_new(c, count * sizeof(sp_ty *));
@@ -89,7 +89,7 @@ static const sp_ty *class_of(sp_compiler *c, const sp_definition *definition)
 
 static void check_definition(sp_compiler *c, sp_block *block, const sp_tree *tree)
 {
-    sp_definition *definition = SP_NEW(c, (sp_definition){.tree = tree, .scope = block->scope});
+    sp_symbol *definition = SP_NEW(c, (sp_symbol){.tree = tree, .scope = block->scope});
     sp_read_signature(c, definition);
     if (tree->kind == SP_TREE_CLASS)
         definition->result = class_of(c, definition);

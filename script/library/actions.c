@@ -1,7 +1,7 @@
 /* script/library/actions.c: what runs an RDD, and what is done with a script's result. */
 #include <math.h>
 
-#include "ops/callback/row.h"
+#include "partition/row_view.h"
 #include "script/library/engine.h"
 
 static spill_ds *acted_on(const sp_site *site)
@@ -24,8 +24,7 @@ static void hand_over(sp_site *site, spill_ds *ds, size_t most, sp_consumer *con
     spill_cursor *cursor = *open = spill_scan(ds);
     sp_mark mark = m->top;
     for (const spill_row *row; (row = spill_next(cursor)) != NULL; sp_release_to(m, mark)) {
-        size_t count = sp_min(most, cursor->end - row->index);
-        cursor->next = row->index + count;
+        size_t count = sp_cursor_take_rows(cursor, most);
         sp_deliver(m, consumer,
                    (sp_items){count, owners,
                               sp_slice(m, row->batch->type, row->batch->columns, row->index),

@@ -18,7 +18,7 @@ static void evaluate(void *arg)
     const sp_node *body = sp_last(it->site->node->kids[0]);
     sp_column *values =
         sp_eval(m, body, sp_narrow(m, it->site->frame, it->rows + it->first, it->count));
-    it->parts[it->part_count++] = (sp_batch){body->type->storage, it->count, values};
+    it->parts[it->part_count++] = (sp_batch){body->type->storage, it->count, .columns = values};
 }
 
 /* Only the script's own failures are caught, and not those of a limit, memory or the disk. */
@@ -45,7 +45,7 @@ static void attempt(sp_site *site)
     for (uint32_t i = 0; i < site->rows; i++)
         it.rows[i] = i;
     bool *present = memset(SP_ARRAY(m, bool, site->rows), true, site->rows);
-    sp_batch blank = {type->storage, 1, sp_columns_blank(m, type->storage, 1)};
+    sp_batch blank = {type->storage, 1, .columns = sp_columns_blank(m, type->storage, 1)};
     for (size_t step = site->rows; it.first < site->rows;) {
         it.count = sp_min(step, site->rows - it.first);
         if (succeeds(&it, m->chunk_rows)) {

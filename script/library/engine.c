@@ -27,7 +27,7 @@ sp_batch sp_list_arg(const sp_site *site, size_t index)
     if (list.stored != NULL)
         sp_raise_limit(site, "this argument is too large; allow more memory");
     return (sp_batch){items->type, list.count,
-                      sp_slice(site->m, items->type, items->columns, list.first)};
+                      .columns = sp_slice(site->m, items->type, items->columns, list.first)};
 }
 
 void sp_check_engine(const sp_site *site)
@@ -74,7 +74,7 @@ spill_ds *sp_run_lambda(const sp_site *site, spill_ds *ds, const sp_node *lambda
     const sp_type *output = sp_type_parse(site->m->env, &site->m->ctx->arena, type);
     sp_check_engine(site);
     sp_closure *closure = sp_close_over(site, lambda, kind, names[kind], output);
-    return closure->made = sp_transform(ds, &closure->kernel, type);
+    return closure->made = sp_transform(ds, &closure->udf, type);
 }
 
 spill_ds *sp_before_action(const sp_site *site, spill_ds *ds)

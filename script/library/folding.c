@@ -34,7 +34,8 @@ static void keep(folding *it, sp_column *totals)
     sp_machine *m = it->site->m;
     sp_builder *kept = it->spare;
     sp_builder_clear(kept);
-    sp_must(m, sp_builder_copy(kept, &(sp_batch){it->total, it->count, totals}, 0, it->count));
+    sp_must(m, sp_builder_copy(kept, &(sp_batch){it->total, it->count, .columns = totals}, 0,
+                               it->count));
     it->spare = it->totals;
     it->totals = kept;
 }
@@ -99,7 +100,8 @@ static uint32_t retire(folding *it, uint32_t taken, sp_builder *ended, uint32_t 
         goes += goes_on;
         ends += !goes_on;
     }
-    sp_batch last = {it->total, ends, sp_gather_rows(m, it->total, totals, ending, ends)};
+    sp_batch last = {it->total, ends,
+                     .columns = sp_gather_rows(m, it->total, totals, ending, ends)};
     sp_must(m, sp_builder_copy(ended, &last, 0, ends));
     it->count = goes;
     keep(it, sp_gather_rows(m, it->total, totals, going, goes));

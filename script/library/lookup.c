@@ -52,7 +52,8 @@ static void fill(sp_machine *m, indexes *all, const key_index *it, const sp_type
         count = sp_min(it->list.count - first, HASHED_FROM_ROWS);
         const uint64_t *hashes = hashes_of(
             m, all,
-            (sp_batch){key, count, sp_slice(m, key, it->items->columns, it->list.first + first)});
+            (sp_batch){key, count,
+                       .columns = sp_slice(m, key, it->items->columns, it->list.first + first)});
         for (size_t i = 0; i < count; i++) {
             size_t at = hashes[i] & it->mask;
             while (it->slots[at].position != 0)
@@ -94,7 +95,7 @@ static const key_index *index_for(const sp_site *site, indexes *all)
 
 static void look_up_hashed(sp_site *site, const key_index *it, const uint64_t *hashes)
 {
-    sp_batch keys = {sp_arg_type(site, 1)->storage, site->rows, site->args[1]};
+    sp_batch keys = {sp_arg_type(site, 1)->storage, site->rows, .columns = site->args[1]};
     int64_t *found = sp_result(site)->longs;
     for (size_t row = 0; row < site->rows; row++)
         __builtin_prefetch(&it->slots[hashes[row] & it->mask]);
@@ -160,7 +161,7 @@ static int64_t look_up_stored(sp_machine *m, const sp_batch *key, size_t row, co
 
 static int64_t look_up(sp_site *site, size_t row)
 {
-    sp_batch key = {sp_arg_type(site, 1)->storage, site->rows, site->args[1]};
+    sp_batch key = {sp_arg_type(site, 1)->storage, site->rows, .columns = site->args[1]};
     sp_list list = site->args[0]->lists[row];
     const sp_batch *items = site->args[0]->items;
     for (uint32_t i = 0; list.count <= SP_FEW_KEYS && i < list.count; i++) {
@@ -184,7 +185,7 @@ void sp_index_of_key(sp_site *site)
         indexes *all = sp_possession(site->m, sizeof *all, free_indexes);
         all->packer.env = site->m->env;
         const key_index *it = index_for(site, all);
-        sp_batch keys = {sp_arg_type(site, 1)->storage, site->rows, site->args[1]};
+        sp_batch keys = {sp_arg_type(site, 1)->storage, site->rows, .columns = site->args[1]};
         if (it != NULL) {
             look_up_hashed(site, it, hashes_of(site->m, all, keys));
             return;

@@ -105,8 +105,8 @@ SP_KERNEL(round_doubles, longs, rounded(a.doubles[i]))
 SP_INLINE int order_of(const sp_site *site, size_t row)
 {
     const sp_type *type = sp_arg_type(site, 0)->storage;
-    return sp_compare_rows(&(sp_batch){type, 0, site->args[0]}, row,
-                           &(sp_batch){type, 0, site->args[1]}, row);
+    return sp_compare_rows(&(sp_batch){type, 0, .columns = site->args[0]}, row,
+                           &(sp_batch){type, 0, .columns = site->args[1]}, row);
 }
 
 #define OUTCOME(x, y) (((x) < (y)) * LESS | ((x) == (y)) * EQUAL | ((x) > (y)) * GREATER)

@@ -84,7 +84,7 @@ static void compete(sp_consumer *consumer, sp_items items)
     contest *it = (contest *)consumer;
     sp_machine *m = consumer->site->m;
     const sp_batch *leader = &it->leader->batch;
-    sp_batch batch = {leader->type, items.count, items.columns};
+    sp_batch batch = {leader->type, items.count, .columns = items.columns};
     uint32_t *winners = SP_ARRAY(m, uint32_t, items.count);
     uint32_t *owners = SP_ARRAY(m, uint32_t, items.count);
     size_t count = 0;

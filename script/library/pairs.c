@@ -1,4 +1,5 @@
 /* script/library/pairs.c: the transformations of RDDs of keys and values. */
+#include "ops/wide/aggregate.h"
 #include "script/library/engine.h"
 #include "script/run/folds.h"
 
@@ -34,8 +35,8 @@ static spill_ds *reduced(const sp_site *site, spill_ds *ds)
     const sp_type *value = sp_last(op)->type->storage;
     const spill_combiner *folds = combiners_of(site->m, op);
     if (folds == NULL)
-        return sp_reduce_by_kernel(
-            ds, &sp_close_over(site, op, SP_CLOSURE_MAP, "reduce_by_key", value)->kernel);
+        return sp_reduce_by_udf(
+            ds, &sp_close_over(site, op, SP_CLOSURE_MAP, "reduce_by_key", value)->udf);
     return *folds == SPILL_SUM && has_only_ones(site, ds)
                ? spill_count_by_key(ds)
                : spill_reduce_by_key_fields(ds, folds, value->width);

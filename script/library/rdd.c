@@ -23,7 +23,7 @@ static void transform(sp_site *site)
                              ? spill_select(ds, type, picked, sp_width(sp_last(lambda)->type))
                              : sp_run_lambda(site, ds, lambda, kind, type));
     if (kind == SP_CLOSURE_FILTER && lambda->kids[0]->type->kind == SP_TY_STRING)
-        site->m->driver->newest_closure->kernel.required =
+        site->m->driver->newest_closure->udf.required =
             sp_text_required(site->m, sp_last(lambda), lambda->kids[0]);
 }
 

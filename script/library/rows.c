@@ -30,7 +30,7 @@ static void unload(sp_machine *m, void *object)
     if (it->loaded != object)
         return;
     it->loaded = NULL;
-    if (m->env->overdrawn)
+    if (m->env->holds_large_record)
         sp_picker_release(&it->picker);
 }
 
@@ -52,7 +52,7 @@ static sp_picker *load(sp_site *site)
         picker->texts == rows[0].strings && picker->ids == rows[1].longs)
         return picker;
     it->loaded = NULL;
-    sp_must(m, sp_picker_load(picker, rows, site->rows));
+    sp_must(m, sp_picker_load(picker, rows, site->rows, m->parsed));
     it->loaded = sp_with_cleanup(m, sizeof(void *), unload);
     return picker;
 }

@@ -157,7 +157,7 @@ static bool split_together(sp_site *site, char separator, bool keeps_empty)
 {
     sp_machine *m = site->m;
     const spill_str *texts = site->args[0]->strings;
-    size_t bytes_max = SP_KERNEL_BATCHES / 2 * m->env->sizes.batch_bytes;
+    size_t bytes_max = SP_UDF_BATCHES / 2 * m->env->sizes.batch_bytes;
     sp_division it = {texts, site->rows, .span_bytes = sp_scan_span(texts, site->rows)};
     if (it.span_bytes == 0 || it.span_bytes > bytes_max)
         return false;

@@ -39,14 +39,14 @@ static sp_digest identify(survey *it, const sp_ty *type, sp_box *box)
         return (sp_digest){
             sp_accumulator_number(*(spill_accumulator **)box->row->batch.columns->data), 1};
     if (sp_ty_has(type, SP_TY_HANDLE))
-        sp_fingerprint_doubt(&it->closure->kernel.print,
-                             "a function reaches an accumulator through another value");
+        sp_fingerprint_set_unknown(&it->closure->udf.fingerprint,
+                                   "a function reaches an accumulator through another value");
     return sp_box_digest(it->site->m, box);
 }
 
 static void survey_variable(survey *it, sp_variable *variable)
 {
-    sp_fingerprint *print = &it->closure->kernel.print;
+    sp_fingerprint *print = &it->closure->udf.fingerprint;
     if (variable->visit != it->visit) {
         variable->visit = it->visit;
         variable->number = it->count++;
@@ -60,7 +60,7 @@ static void survey_variable(survey *it, sp_variable *variable)
 
 static void survey_node(survey *it, sp_node *node)
 {
-    sp_digest *digest = &it->closure->kernel.print.digest;
+    sp_digest *digest = &it->closure->udf.fingerprint.digest;
     bool met = node->visit == it->visit;
     node->visit = it->visit;
     node->number = met ? node->number : it->count++;
@@ -93,7 +93,7 @@ sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure
     sp_driver *driver = m->driver;
     sp_closure *closure = sp_alloc(m->env, sizeof *closure);
     sp_must(m, closure != NULL);
-    *closure = (sp_closure){.kernel = {&sp_closure_methods, .name = name},
+    *closure = (sp_closure){.udf = {&sp_closure_methods, .name = name},
                             .kind = kind,
                             .lambda = lambda,
                             .output = output,
@@ -102,13 +102,13 @@ sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure
                             .older = driver->newest_closure};
     driver->newest_closure = closure;
 
-    sp_fingerprint *print = &closure->kernel.print;
+    sp_fingerprint *print = &closure->udf.fingerprint;
     sp_digest_number(&print->digest, kind);
     survey_node(&(survey){site, closure, ++driver->visits, 0}, (sp_node *)lambda);
-    print->tallies = (lambda->flags & SP_TALLIES) != 0;
+    print->accumulates = (lambda->flags & SP_TALLIES) != 0;
     print->prints = (lambda->flags & SP_PRINTS) != 0;
     if (lambda->flags & SP_VARIES) {
-        sp_fingerprint_doubt(print, "a function reads the clock or draws random numbers");
+        sp_fingerprint_set_unknown(print, "a function reads the clock or draws random numbers");
         print->agreement = SP_SAME_WHOLE;
     }
     return closure;

@@ -26,7 +26,7 @@ typedef struct runner {
     sp_column columns[];
 } runner;
 
-static void *open_runner(const sp_kernel *kernel, sp_env *env)
+static void *open_runner(const sp_udf *kernel, sp_env *env)
 {
     const sp_closure *closure = (const sp_closure *)kernel;
     runner *self = sp_alloc(env, sizeof *self + closure->output->width * sizeof(sp_column));
@@ -57,6 +57,7 @@ static void start(void *state, const sp_batch *in, bool lists_escape)
                  strstr(output->text, "List[") != NULL;
     m->lists = lasts ? sp_store_hold(m->ctx->lists) : NULL;
     self->in = *in;
+    m->parsed = in->parsed;
     self->first = self->next = self->made.count = self->given = 0;
     self->careful = self->walking = false;
 }
@@ -69,8 +70,9 @@ static sp_column *slice_input(runner *self)
     sp_column *columns =
         SP_ARRAY(&self->machine, sp_column, 2 * sp_width(lambda->kids[0]->type) + 1);
     for (size_t i = 0, at = 0; i + 1 < lambda->count; at += sp_width(lambda->kids[i++]->type))
-        sp_batch_slice(&(sp_batch){lambda->kids[i]->type->storage, 0, self->in.columns + at},
-                       self->first, 0, columns + at);
+        sp_batch_slice(
+            &(sp_batch){lambda->kids[i]->type->storage, 0, .columns = self->in.columns + at},
+            self->first, 0, columns + at);
     return columns;
 }
 
@@ -132,7 +134,7 @@ static void advance(runner *self)
         sp_bind_params(m, sp_narrow(m, self->closure->captured, NULL, rows), lambda, input);
     sp_column *value = sp_attempt(m, sp_last(lambda), frame);
     if (value != NULL) {
-        if (m->top.used_bytes < SP_KERNEL_BATCHES / 2 * m->env->sizes.batch_bytes &&
+        if (m->top.used_bytes < SP_UDF_BATCHES / 2 * m->env->sizes.batch_bytes &&
             (lambda->flags & SP_EFFECTS) == 0)
             self->step = sp_min(self->step + self->step / 8 + 1, SP_BATCH_ROWS);
         self->next += rows;
@@ -172,8 +174,8 @@ static const sp_batch *make_output(runner *self)
            sp_rows_bytes(type, made->columns, self->given, rows) >
                OUTPUT_BATCHES * m->env->sizes.batch_bytes)
         rows = sp_div_up(rows, CROWDING_SHRINKAGE);
-    self->out =
-        sp_batch_slice(&(sp_batch){type, 0, made->columns}, self->given, rows, self->columns);
+    self->out = sp_batch_slice(&(sp_batch){type, 0, made->columns, self->in.parsed}, self->given,
+                               rows, self->columns);
     self->given_first = self->given;
     self->given += rows;
     return &self->out;
@@ -202,4 +204,4 @@ static size_t source(void *state, size_t row)
     return self->first + owner;
 }
 
-const sp_kernel_methods sp_closure_methods = {open_runner, close_runner, start, next, source};
+const sp_udf_methods sp_closure_methods = {open_runner, close_runner, start, next, source};

@@ -11,7 +11,7 @@ sp_column *sp_columns_new(sp_machine *m, const sp_type *type, size_t rows)
 const sp_batch *sp_batch_of(sp_machine *m, const sp_type *type, size_t rows, sp_column *columns)
 {
     sp_batch *batch = SP_ARRAY(m, sp_batch, 1);
-    *batch = (sp_batch){type, rows, columns};
+    *batch = (sp_batch){type, rows, .columns = columns};
     return batch;
 }
 
@@ -34,7 +34,7 @@ sp_column *sp_slice(sp_machine *m, const sp_type *type, sp_column *from, size_t 
 {
     if (first == 0)
         return from;
-    return sp_batch_slice(&(sp_batch){type, 0, from}, first, 0,
+    return sp_batch_slice(&(sp_batch){type, 0, .columns = from}, first, 0,
                           SP_ARRAY(m, sp_column, type->width + 1))
         .columns;
 }
@@ -137,7 +137,7 @@ static sp_batch gather_items(sp_machine *m, const sp_batch *items, sp_list *list
         at += lists[row].count;
     }
     return (sp_batch){items->type, count,
-                      sp_gather_rows(m, items->type, items->columns, index, count)};
+                      .columns = sp_gather_rows(m, items->type, items->columns, index, count)};
 }
 
 sp_column sp_compact(sp_machine *m, sp_column lists, size_t rows)

@@ -17,7 +17,7 @@ sp_box *sp_box_new(sp_machine *m, const sp_ty *type, sp_column *value)
     sp_must(m, box != NULL);
     box->holders = 1;
     if ((box->row = sp_builder_open(m->env, type->storage)) != NULL &&
-        sp_builder_copy(box->row, &(sp_batch){type->storage, 1, value}, 0, 1))
+        sp_builder_copy(box->row, &(sp_batch){type->storage, 1, .columns = value}, 0, 1))
         return box;
     sp_box_release(m->env, box);
     sp_escape(m);
@@ -55,7 +55,7 @@ void sp_write_boxed(sp_machine *m, sp_variable *variable, sp_column *value)
     sp_box *old = variable->box;
     if (old != NULL && old->holders == 1 && is_flat(type)) {
         old->row->batch.rows = 0;
-        sp_must(m, sp_builder_copy(old->row, &(sp_batch){type, 1, value}, 0, 1));
+        sp_must(m, sp_builder_copy(old->row, &(sp_batch){type, 1, .columns = value}, 0, 1));
         return;
     }
     variable->box = sp_box_new(m, variable->type, value);
@@ -68,9 +68,9 @@ void sp_write_boxed(sp_machine *m, sp_variable *variable, sp_column *value)
 
 const char *sp_storage_level(spill_ds *ds, const char *otherwise)
 {
-    if (!ds->persist)
-        snprintf(ds->persist_level, sizeof ds->persist_level, "%s", otherwise);
-    return ds->persist_level;
+    if (ds->marks.cache == NULL)
+        snprintf(ds->marks.persist_level, sizeof ds->marks.persist_level, "%s", otherwise);
+    return ds->marks.persist_level;
 }
 
 /* Row by row, since where a stored list's batches end depends on the memory. */

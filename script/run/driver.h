@@ -45,7 +45,7 @@ typedef enum sp_closure_kind {
 
 /* A lambda, with the values that it refers to, as a kernel for the engine. */
 typedef struct sp_closure {
-    sp_kernel kernel;
+    sp_udf udf;
     sp_closure_kind kind;
     const sp_node *lambda;
     const sp_type *output;
@@ -62,7 +62,7 @@ typedef struct sp_closure {
 sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure_kind kind,
                           const char *name, const sp_type *output);
 
-extern const sp_kernel_methods sp_closure_methods;
+extern const sp_udf_methods sp_closure_methods;
 
 /* Frees those that are not marked as needed, with the values that they have captured. */
 void sp_closures_sweep(sp_driver *driver, sp_env *env);

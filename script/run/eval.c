@@ -3,8 +3,8 @@
 #include <assert.h>
 #include <stdio.h>
 
-#include "formats/text/utf8.h"
 #include "engine/graph/accumulator.h"
+#include "formats/text/utf8.h"
 #include "ops/callback/udf.h"
 #include "script/run/driver.h"
 #include "script/run/items.h"
@@ -104,7 +104,7 @@ static sp_column *eval_list(sp_machine *m, const sp_node *node, const sp_frame *
     size_t count = node->count;
     sp_batch *parts = SP_ARRAY(m, sp_batch, count);
     for (size_t i = 0; i < count; i++)
-        parts[i] = (sp_batch){item, rows, sp_eval(m, node->kids[i], frame)};
+        parts[i] = (sp_batch){item, rows, .columns = sp_eval(m, node->kids[i], frame)};
     sp_column *items = count == 1 ? parts->columns : sp_concatenate(m, item, parts, count);
     sp_column *result = sp_columns_new(m, node->type->storage, rows);
     uint32_t *order = SP_ARRAY(m, uint32_t, rows * count);
@@ -152,7 +152,8 @@ static sp_batch eval_branch(sp_machine *m, const sp_node *branch, const sp_frame
             *rows = compose(m, *rows, passed, count);
         }
     }
-    return (sp_batch){branch->type->storage, frame->rows, sp_eval(m, sp_last(branch), frame)};
+    return (sp_batch){branch->type->storage, frame->rows,
+                      .columns = sp_eval(m, sp_last(branch), frame)};
 }
 
 static sp_column *eval_match(sp_machine *m, const sp_node *node, const sp_frame *frame)
@@ -277,9 +278,10 @@ static void make_attempt(void *arg)
     attempt *it = arg;
     sp_machine *m = it->m;
     it->value = sp_eval(m, it->node, it->frame);
-    const tally *tallies = m->tallies.data;
-    for (size_t i = 0; i < m->tallies.bytes / sizeof *tallies; i++)
-        sp_must(m, sp_accumulate(m->env, tallies[i].accumulator, tallies[i].amount));
+    const tally *accumulator_deltas = m->accumulator_deltas.data;
+    for (size_t i = 0; i < m->accumulator_deltas.bytes / sizeof *accumulator_deltas; i++)
+        sp_must(m, sp_accumulate(m->env, accumulator_deltas[i].accumulator,
+                                 accumulator_deltas[i].amount));
 }
 
 sp_column *sp_attempt(sp_machine *m, const sp_node *node, const sp_frame *frame)
@@ -291,13 +293,13 @@ sp_column *sp_attempt(sp_machine *m, const sp_node *node, const sp_frame *frame)
         m->batched = m->crowded = m->limited = false;
         m->chunk_rows = pure ? sp_max(chunk_rows, 1) : 1;
         m->ceiling_bytes = frame->rows > 1
-                               ? m->top.used_bytes + SP_KERNEL_BATCHES * m->env->sizes.batch_bytes
+                               ? m->top.used_bytes + SP_UDF_BATCHES * m->env->sizes.batch_bytes
                                : SIZE_MAX;
         bool ok = sp_try(m, make_attempt, &it);
         m->guarded = false;
         m->chunk_rows = 1;
         m->ceiling_bytes = SIZE_MAX;
-        m->tallies.bytes = 0;
+        m->accumulator_deltas.bytes = 0;
         if (ok || !pure || frame->rows > 1 || !m->batched ||
             (!m->crowded && m->env->error.status != SPILL_ERR_CALLBACK))
             return ok ? it.value : NULL;
@@ -307,8 +309,8 @@ sp_column *sp_attempt(sp_machine *m, const sp_node *node, const sp_frame *frame)
 
 void sp_tally(sp_machine *m, spill_accumulator *accumulator, spill_value amount)
 {
-    sp_must(m, m->guarded ? sp_buffer_append(m->env, &m->tallies, &(tally){accumulator, amount},
-                                             sizeof(tally))
+    sp_must(m, m->guarded ? sp_buffer_append(m->env, &m->accumulator_deltas,
+                                             &(tally){accumulator, amount}, sizeof(tally))
                           : sp_accumulate(m->env, accumulator, amount));
 }
 

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "engine/graph/budget.h"
 #include "engine/graph/context.h"
 #include "script/run/pages.h"
 
@@ -223,7 +224,7 @@ static void collect(sp_consumer *consumer, sp_items items)
         lists[items.owners[i]].count = before + i + 1;
 
     /* Items may be views of one large value, so they are measured before they are copied. */
-    sp_batch batch = {builder->batch.type, items.count, items.columns};
+    sp_batch batch = {builder->batch.type, items.count, .columns = items.columns};
     bool flat = true;
     for (size_t i = 0; i < batch.type->width; i++)
         flat &= !sp_type_has_items(batch.type->fields[i]);

@@ -1,6 +1,6 @@
 #include "script/run/loop.h"
 
-#include "engine/graph/lifetime.h"
+#include "engine/run/lifetime.h"
 #include "script/run/driver.h"
 #include "script/run/items.h"
 
@@ -10,7 +10,7 @@ enum { VISITS_PER_DATASET_MADE = 64 };
 sp_loop sp_loop_start(sp_machine *m, const sp_node *body)
 {
     bool drives = m->driver != NULL && (body->flags & SP_DRIVES) != 0;
-    size_t id = drives ? m->ctx->next_id : 0;
+    size_t id = drives ? sp_datasets_made(m->ctx) : 0;
     return (sp_loop){m, drives, id, id};
 }
 
@@ -21,7 +21,7 @@ static void want_rdds(sp_machine *m, const sp_ty *type, sp_column *value, size_t
     if (type->kind == SP_TY_HANDLE) {
         spill_ds *ds = sp_is(type->name, "RDD") ? ((spill_ds **)value->data)[row] : NULL;
         if (ds != NULL)
-            ds->use = SP_WANTED;
+            sp_dataset_want(ds);
         return;
     }
     if (!sp_ty_has_items(type)) {
@@ -40,12 +40,18 @@ static void want_rdds(sp_machine *m, const sp_ty *type, sp_column *value, size_t
     sp_release_to(m, before);
 }
 
+static void keep_closure(const sp_udf *udf)
+{
+    if (udf->methods == &sp_closure_methods)
+        ((sp_closure *)udf)->needed = true;
+}
+
 void sp_loop_turn(sp_loop *loop, const sp_ty *type, sp_column *total)
 {
     sp_machine *m = loop->m;
     spill_ctx *ctx = m->ctx;
     if (!loop->drives ||
-        ctx->next_id - loop->young_id <= ctx->dataset_count / VISITS_PER_DATASET_MADE)
+        sp_datasets_made(ctx) - loop->young_id <= sp_datasets_alive(ctx) / VISITS_PER_DATASET_MADE)
         return;
     if (type != NULL)
         want_rdds(m, type, total, 0);
@@ -53,11 +59,8 @@ void sp_loop_turn(sp_loop *loop, const sp_ty *type, sp_column *total)
         want_rdds(m, it->type, it->box->row->batch.columns, 0);
     /* The young stay a round longer, since the next one's join may use the shuffle of theirs. */
     sp_must(m, sp_datasets_sweep(ctx, loop->first_id, loop->young_id));
-    loop->young_id = ctx->next_id;
+    loop->young_id = sp_datasets_made(ctx);
 
-    for (const spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
-        if (ds->is.kernel != NULL && ds->is.kernel->methods == &sp_closure_methods)
-            ((sp_closure *)ds->is.kernel)->needed = true;
-    }
+    sp_visit_udfs(ctx, keep_closure);
     sp_closures_sweep(m->driver, m->env);
 }

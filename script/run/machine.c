@@ -52,7 +52,7 @@ void sp_machine_end(sp_machine *m)
     sp_store_release(m->env, m->lists);
     sp_buffer_free(m->env, &m->spare_builders);
     sp_buffer_free(m->env, &m->text);
-    sp_buffer_free(m->env, &m->tallies);
+    sp_buffer_free(m->env, &m->accumulator_deltas);
 }
 
 bool sp_try(sp_machine *m, void (*work)(void *arg), void *arg)
@@ -109,7 +109,7 @@ static sp_page *take_spare(sp_machine *m, size_t capacity)
         bytes += page->bytes;
     }
     if (m->top.used_bytes + bytes > m->env->sizes.large_bytes ||
-        bytes > SP_KERNEL_BATCHES * m->env->sizes.batch_bytes)
+        bytes > SP_UDF_BATCHES * m->env->sizes.batch_bytes)
         free_spares(m);
     return NULL;
 }
@@ -121,7 +121,7 @@ void *sp_scratch_page(sp_machine *m, size_t bytes)
         sp_crowd_out(m);
     sp_page *page = take_spare(m, capacity);
     if (page == NULL) {
-        sp_must(m, sp_admit(m->env, m->top.used_bytes + capacity) &&
+        sp_must(m, sp_admit_large(m->env, m->top.used_bytes + capacity) &&
                        (page = sp_alloc(m->env, sizeof *page + capacity)) != NULL);
         page->bytes = capacity;
     }

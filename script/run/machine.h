@@ -40,6 +40,7 @@ typedef struct sp_machine {
     spill_ctx *ctx;
     struct sp_driver *driver; /* NULL on a worker */
     FILE *printed;
+    void *parsed; /* that of the batch that it is working on: see partition/batch.h */
     jmp_buf *escape;
 
     bool guarded; /* what is running has no effects, and may be tried again */
@@ -56,7 +57,7 @@ typedef struct sp_machine {
     struct sp_page *spare_pages;
     sp_buffer spare_builders;
     sp_buffer text;
-    sp_buffer tallies; /* for accumulators, once the work has succeeded */
+    sp_buffer accumulator_deltas; /* for accumulators, once the work has succeeded */
     sp_bookmark bookmarks[SP_BOOKMARKS];
     size_t next_bookmark;
     struct sp_possession *possessions;

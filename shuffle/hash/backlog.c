@@ -74,7 +74,7 @@ bool sp_backlog_divide(sp_backlog *backlog, sp_run_pair pair, size_t ways)
     sp_runs **parts = deepest(backlog)->next.sides;
     for (size_t side = 0; side < 2 && pair.sides[side] != NULL; side++) {
         const sp_runs *whole = pair.sides[side];
-        parts[side] = sp_runs_open(env, env->shared->scratch, cut, 1, whole->with_values);
+        parts[side] = sp_runs_open(env, sp_scratch_of(env), cut, 1, whole->with_values);
         if (parts[side] == NULL || !sp_scatter_run(backlog->reader, whole, pair.run, parts[side], 0,
                                                    ways, dividing_bytes(env)))
             return false;

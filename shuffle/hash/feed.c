@@ -17,7 +17,7 @@ enum {
 
 struct sp_feed {
     sp_env *env;
-    sp_keyer *keyer;
+    sp_key_encoder *keyer;
     sp_scatter *scatter;
 
     sp_hot *hot;
@@ -45,7 +45,7 @@ size_t sp_feed_fan_out(uint64_t bytes, size_t share_bytes, size_t workers)
         sp_scatter_fan_out(share_bytes - hot_bytes(share_bytes) - table_bytes(share_bytes)));
 }
 
-sp_feed *sp_feed_open(sp_env *env, sp_runs *runs, sp_keying keying, const sp_combiner *combiner)
+sp_feed *sp_feed_open(sp_env *env, sp_runs *runs, sp_key_layout keying, const sp_combiner *combiner)
 {
     sp_feed *feed = sp_alloc(env, sizeof *feed);
     if (feed == NULL)
@@ -54,7 +54,7 @@ sp_feed *sp_feed_open(sp_env *env, sp_runs *runs, sp_keying keying, const sp_com
     size_t forced_bytes = env->shared->tuning.table_bytes;
     size_t for_hot = combiner != NULL && sp_hot_suits(keying, combiner) ? hot_bytes(share) : 0;
     size_t for_table = combiner != NULL ? table_bytes(share) : 0;
-    *feed = (sp_feed){env, sp_keyer_open(env, keying),
+    *feed = (sp_feed){env, sp_key_encoder_open(env, keying),
                       sp_scatter_open(env, runs, env->index, 0, sp_cut_runs(runs->cut),
                                       share - for_hot - for_table),
                       .hot_payoff.bypass_rows = forced_bytes != 0 ? 0 : COLD_ROWS};
@@ -67,7 +67,7 @@ sp_feed *sp_feed_open(sp_env *env, sp_runs *runs, sp_keying keying, const sp_com
         return NULL;
     }
     if (combiner != NULL && combiner->kind == SP_COMBINE_SKETCH)
-        sp_keyer_sketch(feed->keyer);
+        sp_key_encoder_sketch(feed->keyer);
     return feed;
 }
 
@@ -139,13 +139,14 @@ bool sp_feed_add(sp_feed *feed, const sp_batch *batch)
 {
     sp_records records;
     batch = skim(feed, batch);
-    return batch != NULL && (batch->rows == 0 || (sp_keyer_split(feed->keyer, batch, &records) &&
-                                                  add_records(feed, &records)));
+    return batch != NULL &&
+           (batch->rows == 0 ||
+            (sp_key_encoder_split(feed->keyer, batch, &records) && add_records(feed, &records)));
 }
 
 void sp_feed_trim(sp_feed *feed)
 {
-    sp_keyer_trim(feed->keyer);
+    sp_key_encoder_trim(feed->keyer);
 }
 
 bool sp_feed_finish(sp_feed *feed)
@@ -161,6 +162,6 @@ void sp_feed_free(sp_feed *feed)
     sp_scatter_free(feed->scatter);
     sp_totals_free(feed->totals);
     sp_hot_free(feed->hot);
-    sp_keyer_free(feed->keyer);
+    sp_key_encoder_free(feed->keyer);
     sp_free(feed->env, feed);
 }

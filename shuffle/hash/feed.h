@@ -6,7 +6,7 @@
 #ifndef SPILL_SHUFFLE_HASH_FEED_H
 #define SPILL_SHUFFLE_HASH_FEED_H
 
-#include "shuffle/hash/keyer.h"
+#include "shuffle/hash/key_encoder.h"
 #include "shuffle/hash/runs.h"
 #include "shuffle/hash/totals.h"
 
@@ -16,7 +16,7 @@ typedef struct sp_feed sp_feed;
 size_t sp_feed_fan_out(uint64_t bytes, size_t share_bytes, size_t workers);
 
 /* Writes the worker's part of runs, which it borrows. Without a combiner every record is kept. */
-SP_MUST_USE sp_feed *sp_feed_open(sp_env *env, sp_runs *runs, sp_keying keying,
+SP_MUST_USE sp_feed *sp_feed_open(sp_env *env, sp_runs *runs, sp_key_layout keying,
                                   const sp_combiner *combiner);
 SP_MUST_USE bool sp_feed_add(sp_feed *feed, const sp_batch *batch);
 

@@ -40,7 +40,7 @@ struct sp_hot {
     int64_t first_state[];
 };
 
-bool sp_hot_suits(sp_keying keying, const sp_combiner *combiner)
+bool sp_hot_suits(sp_key_layout keying, const sp_combiner *combiner)
 {
     size_t key_bytes = 0;
     for (size_t i = 0; i < keying.key->width; i++) {
@@ -68,7 +68,8 @@ static void use_places(sp_hot *hot, size_t count)
     *(image *)hot->sink = (image){0, 1};
 }
 
-sp_hot *sp_hot_open(sp_env *env, sp_keying keying, const sp_combiner *combiner, size_t memory_bytes)
+sp_hot *sp_hot_open(sp_env *env, sp_key_layout keying, const sp_combiner *combiner,
+                    size_t memory_bytes)
 {
     size_t state_bytes = sp_combiner_state_bytes(combiner);
     sp_hot *hot = sp_alloc(env, sizeof *hot + state_bytes);
@@ -157,7 +158,8 @@ static void fold(sp_hot *hot, const sp_batch *batch)
 /* Looks up the first so many rows. */
 static bool find_states(sp_hot *hot, const sp_batch *batch, size_t rows, size_t *missed)
 {
-    const spill_str *keys = sp_pack(&hot->packer, &(sp_batch){hot->key, rows, batch->columns});
+    const spill_str *keys =
+        sp_pack(&hot->packer, &(sp_batch){hot->key, rows, .columns = batch->columns});
     if (keys == NULL)
         return false;
     *missed = look_up(hot, keys, rows);

@@ -6,16 +6,16 @@
 #ifndef SPILL_SHUFFLE_HASH_HOT_H
 #define SPILL_SHUFFLE_HASH_HOT_H
 
-#include "shuffle/hash/keyer.h"
+#include "shuffle/hash/key_encoder.h"
 #include "shuffle/hash/totals.h"
 
 typedef struct sp_hot sp_hot;
 
 /* Whether there can be one. */
-bool sp_hot_suits(sp_keying keying, const sp_combiner *combiner);
+bool sp_hot_suits(sp_key_layout keying, const sp_combiner *combiner);
 
 /* Borrows combiner. It starts small, and uses more of its memory as keys come. */
-SP_MUST_USE sp_hot *sp_hot_open(sp_env *env, sp_keying keying, const sp_combiner *combiner,
+SP_MUST_USE sp_hot *sp_hot_open(sp_env *env, sp_key_layout keying, const sp_combiner *combiner,
                                 size_t memory_bytes);
 
 /* Accepts NULL. */

@@ -13,7 +13,7 @@ enum {
 };
 
 typedef struct lane {
-    sp_tray tray;
+    sp_chunk_buffer tray;
     uint64_t rows;
 } lane;
 
@@ -26,7 +26,7 @@ struct sp_scatter {
     sp_writer *writer;
     size_t tray_bytes;
     char *trays;
-    sp_draft *drafts;
+    sp_sequence_builder *drafts;
     uint32_t targets[SP_BATCH_ROWS + PREFETCH_ROWS];
     lane lanes[];
 };
@@ -53,7 +53,7 @@ sp_scatter *sp_scatter_open(sp_env *env, sp_runs *runs, size_t part, size_t firs
     scatter->count = count;
     scatter->tray_bytes = tray_bytes;
     scatter->writer = sp_writer_open(env, runs->store);
-    scatter->drafts = sp_alloc(env, count * sizeof(sp_draft));
+    scatter->drafts = sp_alloc(env, count * sizeof(sp_sequence_builder));
     /* The padding also keeps the trays from sharing cache sets. */
     scatter->trays = sp_alloc(env, count * (tray_bytes + SP_PAD));
     if (!sp_ok(env)) {
@@ -62,7 +62,7 @@ sp_scatter *sp_scatter_open(sp_env *env, sp_runs *runs, size_t part, size_t firs
     }
     for (size_t i = 0; i < count; i++) {
         char *start = scatter->trays + i * (tray_bytes + SP_PAD);
-        scatter->lanes[i].tray = (sp_tray){start, start + tray_bytes};
+        scatter->lanes[i].tray = (sp_chunk_buffer){start, start + tray_bytes};
     }
     return scatter;
 }
@@ -81,9 +81,9 @@ SP_INLINE bool add(sp_scatter *scatter, const sp_records *records, bool with_val
         lane *it = &lanes[targets[i]];
         const spill_str *value = with_values ? &values[i] : NULL;
         it->rows++;
-        if (!sp_tray_put(&it->tray, keys[i], value, short_keys) &&
-            !sp_tray_overflow(scatter->env, &it->tray, scatter->tray_bytes, scatter->writer,
-                              &scatter->drafts[it - lanes], keys[i], value))
+        if (!sp_chunk_buffer_put(&it->tray, keys[i], value, short_keys) &&
+            !sp_chunk_buffer_overflow(scatter->env, &it->tray, scatter->tray_bytes, scatter->writer,
+                                      &scatter->drafts[it - lanes], keys[i], value))
             return false;
     }
     return true;
@@ -109,10 +109,11 @@ bool sp_scatter_finish(sp_scatter *scatter)
 {
     sp_runs *runs = scatter->runs;
     for (size_t i = 0; i < scatter->count; i++) {
-        sp_draft *draft = &scatter->drafts[i];
+        sp_sequence_builder *draft = &scatter->drafts[i];
         draft->rows = scatter->lanes[i].rows;
         scatter->lanes[i].rows = 0;
-        if (!sp_tray_flush(&scatter->lanes[i].tray, scatter->tray_bytes, scatter->writer, draft) ||
+        if (!sp_chunk_buffer_flush(&scatter->lanes[i].tray, scatter->tray_bytes, scatter->writer,
+                                   draft) ||
             !sp_writer_finish(scatter->writer, draft,
                               &runs->sequences[(scatter->first + i) * runs->parts + scatter->part]))
             return false;
@@ -127,7 +128,7 @@ void sp_scatter_free(sp_scatter *scatter)
     sp_env *env = scatter->env;
     sp_writer_free(scatter->writer);
     for (size_t i = 0; scatter->drafts != NULL && i < scatter->count; i++)
-        sp_draft_free(env, &scatter->drafts[i]);
+        sp_sequence_builder_free(env, &scatter->drafts[i]);
     sp_free(env, scatter->drafts);
     sp_free(env, scatter->trays);
     sp_free(env, scatter);

@@ -137,7 +137,7 @@ bool sp_table_stretch(sp_env *env, sp_table *table, const sp_records *records)
 {
     size_t capacity = sp_max(capacity_with(table, records), table->capacity_bytes);
     table->oversized |= capacity > table->capacity_bytes && capacity > env->sizes.large_bytes;
-    return (!table->oversized || sp_admit(env, capacity)) &&
+    return (!table->oversized || sp_admit_large(env, capacity)) &&
            resize(env, table, capacity,
                   sp_max(slots_for(table->count + records->count), table->slots_max));
 }

@@ -7,9 +7,9 @@ struct sp_ranker {
     sp_env *env;
     const sp_ranking *ranking;
     sp_sorter *sorter;
-    sp_keyer *hasher;
+    sp_key_encoder *hasher;
     sp_bundler *bundler;
-    sp_sort_keyer *keyer;
+    sp_sort_key_encoder *keyer;
     sp_builder *bar; /* one row or none */
     sp_builder *candidates;
     uint16_t rows[SP_BATCH_ROWS];
@@ -21,7 +21,7 @@ typedef struct place {
 } place;
 
 typedef struct storing {
-    sp_sort_keyer *keyer;
+    sp_sort_key_encoder *keyer;
     sp_row_writer *writer;
 } storing;
 
@@ -42,10 +42,10 @@ sp_ranker *sp_ranker_open(sp_env *env, const sp_ranking *ranking, sp_sorter *sor
         return NULL;
     *ranker = (sp_ranker){env, ranking, .sorter = sorter};
     if (ranking->ordering.type == NULL) {
-        ranker->hasher = sp_keyer_open(env, ranking->keying);
+        ranker->hasher = sp_key_encoder_open(env, ranking->keying);
         ranker->bundler = sp_bundler_open(env, sorter);
     } else {
-        ranker->keyer = sp_sort_keyer_open(env, &ranking->ordering);
+        ranker->keyer = sp_sort_key_encoder_open(env, &ranking->ordering);
         ranker->bar = sp_builder_open(env, ranking->ordering.type);
         ranker->candidates = sp_builder_open(env, ranking->ordering.type);
     }
@@ -59,9 +59,9 @@ void sp_ranker_free(sp_ranker *ranker)
 {
     if (ranker == NULL)
         return;
-    sp_keyer_free(ranker->hasher);
+    sp_key_encoder_free(ranker->hasher);
     sp_bundler_free(ranker->bundler);
-    sp_sort_keyer_free(ranker->keyer);
+    sp_sort_key_encoder_free(ranker->keyer);
     sp_builder_free(ranker->bar);
     sp_builder_free(ranker->candidates);
     sp_free(ranker->env, ranker);
@@ -127,7 +127,7 @@ static bool raise_bar(sp_ranker *ranker)
     /* A large row cannot be kept from piece to piece. With a lower bar, only time is lost. */
     if (last.key.len + last.value.len > ranker->env->sizes.large_bytes / 8)
         return true;
-    const sp_batch *row = sp_sort_keyer_join(ranker->keyer, &last.key, &last.value, 1);
+    const sp_batch *row = sp_sort_key_encoder_join(ranker->keyer, &last.key, &last.value, 1);
     sp_builder_clear(ranker->bar);
     return row != NULL && sp_builder_copy(ranker->bar, row, 0, 1);
 }
@@ -136,18 +136,18 @@ bool sp_ranker_add(sp_ranker *ranker, const sp_batch *batch, uint32_t tag)
 {
     sp_records records;
     if (ranker->hasher != NULL) {
-        bool ok = sp_keyer_split(ranker->hasher, batch, &records) &&
+        bool ok = sp_key_encoder_split(ranker->hasher, batch, &records) &&
                   sp_bundler_add(ranker->bundler, &records, tag);
-        if (ranker->env->overdrawn)
-            sp_keyer_trim(ranker->hasher);
+        if (ranker->env->holds_large_record)
+            sp_key_encoder_trim(ranker->hasher);
         return ok;
     }
     if ((batch = select_candidates(ranker, batch)) == NULL || batch->rows == 0)
         return batch != NULL;
-    if (!sp_sort_keyer_split(ranker->keyer, batch, &records) ||
+    if (!sp_sort_key_encoder_split(ranker->keyer, batch, &records) ||
         !sp_sorter_add(ranker->sorter, &records, tag))
         return false;
-    sp_sort_keyer_clear(ranker->keyer);
+    sp_sort_key_encoder_clear(ranker->keyer);
     return !sp_sorter_has_surplus(ranker->sorter) || raise_bar(ranker);
 }
 
@@ -159,20 +159,20 @@ bool sp_ranker_finish(sp_ranker *ranker)
 static bool store_merged(void *arg, const sp_merged *merged, size_t count)
 {
     storing *it = arg;
-    const sp_batch *rows = sp_sort_keyer_join(it->keyer, merged->keys, merged->values, count);
+    const sp_batch *rows = sp_sort_key_encoder_join(it->keyer, merged->keys, merged->values, count);
     bool ok = rows != NULL && sp_row_writer_add(it->writer, rows, 0, count);
-    sp_sort_keyer_clear(it->keyer);
+    sp_sort_key_encoder_clear(it->keyer);
     return ok;
 }
 
 bool sp_ranking_store(sp_env *env, const sp_ranking *ranking, sp_sorted_runs runs, sp_store *to,
                       sp_sequence *rows)
 {
-    storing it = {sp_sort_keyer_open(env, &ranking->ordering),
+    storing it = {sp_sort_key_encoder_open(env, &ranking->ordering),
                   sp_row_writer_open(env, to, ranking->ordering.type)};
     bool ok = sp_ok(env) && sp_merge_runs(env, runs, ranking->most, store_merged, &it) &&
               sp_row_writer_seal(it.writer, rows);
-    sp_sort_keyer_free(it.keyer);
+    sp_sort_key_encoder_free(it.keyer);
     sp_row_writer_free(it.writer);
     return ok;
 }

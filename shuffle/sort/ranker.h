@@ -6,14 +6,14 @@
 #ifndef SPILL_SHUFFLE_SORT_RANKER_H
 #define SPILL_SHUFFLE_SORT_RANKER_H
 
-#include "shuffle/hash/keyer.h"
+#include "shuffle/hash/key_encoder.h"
 #include "shuffle/sort/sort_key.h"
 #include "shuffle/sort/sorter.h"
 
 /* Rows go by their ordering or, if it has no type, by the hashes of their keys, in bundles. */
 typedef struct sp_ranking {
     sp_ordering ordering;
-    sp_keying keying;
+    sp_key_layout keying;
     uint64_t most; /* at least 1 */
 } sp_ranking;
 

@@ -150,7 +150,7 @@ sp_schedule *sp_schedule_make(sp_env *env, sp_sorted_runs runs, sp_stops stops)
         sp_alloc(env, sizeof *schedule + stops.count * (sizeof(stop) + sizeof(sp_sequence)));
     if (schedule == NULL)
         return NULL;
-    *schedule = (sp_schedule){sp_store_temporary(env, env->shared->scratch),
+    *schedule = (sp_schedule){sp_store_temporary(env, sp_scratch_of(env)),
                               runs.store,
                               runs.count,
                               runs.tag_bytes,

@@ -5,7 +5,7 @@
 
 #define SIGN (UINT64_C(1) << 63)
 
-struct sp_sort_keyer {
+struct sp_sort_key_encoder {
     sp_env *env;
     sp_ordering ordering; /* with each field once */
     size_t key_width;     /* the fields that are read back from the key */
@@ -34,7 +34,7 @@ bool sp_ordering_is_whole(const sp_ordering *ordering)
     return true;
 }
 
-static bool divide_fields(sp_sort_keyer *keyer, const sp_ordering *given)
+static bool divide_fields(sp_sort_key_encoder *keyer, const sp_ordering *given)
 {
     enum { UNLISTED, COMPARED, IN_KEY };
     sp_env *env = keyer->env;
@@ -44,8 +44,8 @@ static bool divide_fields(sp_sort_keyer *keyer, const sp_ordering *given)
     spill_order *by = sp_arena_alloc(env, arena, width * sizeof *by);
     const sp_type **types = sp_arena_alloc(env, arena, width * sizeof(const sp_type *));
     keyer->fields = sp_arena_alloc(env, arena, width * sizeof(size_t));
-    keyer->batch =
-        (sp_batch){given->type, 0, sp_arena_alloc(env, arena, width * sizeof(sp_column))};
+    keyer->batch = (sp_batch){given->type, 0,
+                              .columns = sp_arena_alloc(env, arena, width * sizeof(sp_column))};
     if (!sp_ok(env))
         return false;
 
@@ -76,20 +76,20 @@ static bool divide_fields(sp_sort_keyer *keyer, const sp_ordering *given)
            (keyer->value_cells = sp_builder_open(env, value)) != NULL;
 }
 
-sp_sort_keyer *sp_sort_keyer_open(sp_env *env, const sp_ordering *ordering)
+sp_sort_key_encoder *sp_sort_key_encoder_open(sp_env *env, const sp_ordering *ordering)
 {
-    sp_sort_keyer *keyer = sp_alloc(env, sizeof *keyer);
+    sp_sort_key_encoder *keyer = sp_alloc(env, sizeof *keyer);
     if (keyer == NULL)
         return NULL;
     keyer->env = keyer->packer.env = env;
     keyer->arena.planned = true;
     if (divide_fields(keyer, ordering))
         return keyer;
-    sp_sort_keyer_free(keyer);
+    sp_sort_key_encoder_free(keyer);
     return NULL;
 }
 
-void sp_sort_keyer_free(sp_sort_keyer *keyer)
+void sp_sort_key_encoder_free(sp_sort_key_encoder *keyer)
 {
     if (keyer == NULL)
         return;
@@ -101,7 +101,7 @@ void sp_sort_keyer_free(sp_sort_keyer *keyer)
     sp_free(keyer->env, keyer);
 }
 
-void sp_sort_keyer_clear(sp_sort_keyer *keyer)
+void sp_sort_key_encoder_clear(sp_sort_key_encoder *keyer)
 {
     sp_buffer_clear(keyer->env, &keyer->keys);
     sp_buffer_clear(keyer->env, &keyer->packer.bytes);
@@ -151,8 +151,8 @@ static void put_string(spill_str *key, spill_str text)
     put_bytes(key, "\0", 2);
 }
 
-static void put_cell(sp_sort_keyer *keyer, spill_str *key, const sp_batch *batch, size_t field,
-                     size_t row)
+static void put_cell(sp_sort_key_encoder *keyer, spill_str *key, const sp_batch *batch,
+                     size_t field, size_t row)
 {
     const sp_column *column = &batch->columns[field];
     sp_kind kind = batch->type->fields[field]->kind;
@@ -180,7 +180,7 @@ static void put_cell(sp_sort_keyer *keyer, spill_str *key, const sp_batch *batch
     }
 }
 
-static void put_keys(sp_sort_keyer *keyer, const sp_batch *batch)
+static void put_keys(sp_sort_key_encoder *keyer, const sp_batch *batch)
 {
     spill_str *keys = keyer->views;
     size_t rows = batch->rows;
@@ -209,7 +209,7 @@ static void put_keys(sp_sort_keyer *keyer, const sp_batch *batch)
     }
 }
 
-static const spill_str *make_keys(sp_sort_keyer *keyer, const sp_batch *batch)
+static const spill_str *make_keys(sp_sort_key_encoder *keyer, const sp_batch *batch)
 {
     if (keyer->ordering.by_count == 1 && is_bare(&keyer->ordering, 0))
         return batch->columns[keyer->ordering.by[0].field].strings;
@@ -231,9 +231,11 @@ static const spill_str *make_keys(sp_sort_keyer *keyer, const sp_batch *batch)
     return keys;
 }
 
-bool sp_sort_keyer_split(sp_sort_keyer *keyer, const sp_batch *batch, sp_records *records)
+bool sp_sort_key_encoder_split(sp_sort_key_encoder *keyer, const sp_batch *batch,
+                               sp_records *records)
 {
-    sp_batch values = {keyer->value_cells->batch.type, batch->rows, keyer->batch.columns};
+    sp_batch values = {keyer->value_cells->batch.type, batch->rows,
+                       .columns = keyer->batch.columns};
     for (size_t i = 0; i < values.type->width; i++)
         values.columns[i] = batch->columns[keyer->fields[keyer->key_width + i]];
     *records = (sp_records){batch->rows, .keys = make_keys(keyer, batch)};
@@ -275,7 +277,7 @@ static bool take_string(sp_builder *cells, spill_str *key, bool descending, spil
     return true;
 }
 
-static bool take_column(sp_sort_keyer *keyer, size_t nth, size_t count)
+static bool take_column(sp_sort_key_encoder *keyer, size_t nth, size_t count)
 {
     spill_str *keys = keyer->views;
     const sp_column column = keyer->key_cells->batch.columns[nth];
@@ -302,8 +304,8 @@ static bool take_column(sp_sort_keyer *keyer, size_t nth, size_t count)
     return true;
 }
 
-const sp_batch *sp_sort_keyer_join(sp_sort_keyer *keyer, const spill_str *keys,
-                                   const spill_str *values, size_t count)
+const sp_batch *sp_sort_key_encoder_join(sp_sort_key_encoder *keyer, const spill_str *keys,
+                                         const spill_str *values, size_t count)
 {
     sp_builder_clear(keyer->key_cells);
     if (!sp_builder_reserve(keyer->key_cells, sp_max(count, 1)) ||

@@ -24,18 +24,19 @@ typedef struct sp_ordering {
 /* Whether rows that tie are equal, and are all key. */
 bool sp_ordering_is_whole(const sp_ordering *ordering);
 
-typedef struct sp_sort_keyer sp_sort_keyer;
+typedef struct sp_sort_key_encoder sp_sort_key_encoder;
 
-SP_MUST_USE sp_sort_keyer *sp_sort_keyer_open(sp_env *env, const sp_ordering *ordering);
+SP_MUST_USE sp_sort_key_encoder *sp_sort_key_encoder_open(sp_env *env, const sp_ordering *ordering);
 /* Accepts NULL. */
-void sp_sort_keyer_free(sp_sort_keyer *keyer);
+void sp_sort_key_encoder_free(sp_sort_key_encoder *keyer);
 /* Lets go of large records. What it gave last is no longer valid. */
-void sp_sort_keyer_clear(sp_sort_keyer *keyer);
+void sp_sort_key_encoder_clear(sp_sort_key_encoder *keyer);
 
 /* What these give is valid until the next call, and while what they were given is. */
-SP_MUST_USE bool sp_sort_keyer_split(sp_sort_keyer *keyer, const sp_batch *batch,
-                                     sp_records *records);
-SP_MUST_USE const sp_batch *sp_sort_keyer_join(sp_sort_keyer *keyer, const spill_str *keys,
-                                               const spill_str *values, size_t count);
+SP_MUST_USE bool sp_sort_key_encoder_split(sp_sort_key_encoder *keyer, const sp_batch *batch,
+                                           sp_records *records);
+SP_MUST_USE const sp_batch *sp_sort_key_encoder_join(sp_sort_key_encoder *keyer,
+                                                     const spill_str *keys, const spill_str *values,
+                                                     size_t count);
 
 #endif

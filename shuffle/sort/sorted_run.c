@@ -25,7 +25,7 @@ void sp_strip_close(sp_env *env, sp_strip *strip)
 {
     if (strip->tray.end != NULL)
         sp_free(env, strip->tray.end - strip->tray_bytes);
-    sp_draft_free(env, &strip->draft);
+    sp_sequence_builder_free(env, &strip->draft);
 }
 
 static size_t room_in(const sp_strip *strip)
@@ -35,7 +35,7 @@ static size_t room_in(const sp_strip *strip)
 
 static bool flush(sp_strip *strip)
 {
-    return sp_tray_flush(&strip->tray, strip->tray_bytes, strip->blocks, &strip->draft);
+    return sp_chunk_buffer_flush(&strip->tray, strip->tray_bytes, strip->blocks, &strip->draft);
 }
 
 bool sp_strip_add(sp_strip *strip, const void *data, size_t bytes)

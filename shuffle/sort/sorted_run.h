@@ -1,5 +1,5 @@
-/* shuffle/sort/sorted_run.h: items in the order of their keys' bytes, stored so that a merge of many
- * such runs can start anywhere.
+/* shuffle/sort/sorted_run.h: items in the order of their keys' bytes, stored so that a merge of
+ * many such runs can start anywhere.
  *
  *     u8 key_bytes | u8 value_bytes | key | u32 tag, if tagged | value
  *
@@ -71,8 +71,8 @@ SP_INLINE sp_item sp_item_at(const char *at, size_t tag_bytes)
 /* Bytes on their way into a sequence, in small chunks. */
 typedef struct sp_strip {
     sp_writer *blocks;
-    sp_draft draft;
-    sp_tray tray;
+    sp_sequence_builder draft;
+    sp_chunk_buffer tray;
     size_t tray_bytes;
 } sp_strip;
 

@@ -216,7 +216,7 @@ static bool make_room(sp_sorter *sorter, size_t bytes)
     if (capacity == sorter->capacity_bytes)
         return true;
     drop_buffer(sorter);
-    if ((capacity == bytes && !sp_admit(sorter->env, bytes)) ||
+    if ((capacity == bytes && !sp_admit_large(sorter->env, bytes)) ||
         (sorter->items = sp_alloc(sorter->env, capacity)) == NULL)
         return false;
     sorter->capacity_bytes = capacity;

@@ -217,7 +217,7 @@ static void an_open_cursor_keeps_what_it_reads(void **state)
 static void damage_checkpoint(const spill_ds *ds)
 {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/00001.segment", ds->checkpointed->store->folder);
+    snprintf(path, sizeof path, "%s/00001.segment", ds->kept.checkpointed->store->folder);
     int fd = open(path, O_WRONLY);
     assert_int_equal(pwrite(fd, "damage", 6, 40), 6);
     close(fd);

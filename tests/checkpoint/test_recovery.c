@@ -43,7 +43,7 @@ static void a_damaged_piece_of_a_cache_is_recomputed_alone(void **state)
     spill_ctx *ctx = open_noting(&it);
     spill_ds *cached = spill_persist(pairs_in(ctx, "left"));
     double sum = sum_of(cached);
-    ((char *)cached->cache->pieces[5].sequence.root.memory)[40] ^= 1;
+    ((char *)cached->kept.cache->pieces[5].sequence.root.memory)[40] ^= 1;
     parsed_lines = 0;
     assert_true(sum_of(cached) == sum);
     assert_in_range(parsed_lines, 1, PIECE_LINES + 1);
@@ -63,7 +63,7 @@ static void a_damaged_run_is_recomputed(void **state)
         if (journalled)
             damage("progress/*.runs-0/00001.segment", 0.005);
         else
-            ((char *)distinct->runs[0]->sequences[0].root.memory)[30] ^= 1;
+            ((char *)distinct->kept.runs[0]->sequences[0].root.memory)[30] ^= 1;
         parsed_lines = 0;
         assert_true(sum_of(distinct) == sum);
         assert_in_range(parsed_lines, 1, journalled ? PIECE_LINES + 1 : LINES);
@@ -83,7 +83,7 @@ static void damage_to_one_side_of_a_join_spares_the_other(void **state)
     spill_ds *placed = spill_zip_with_partition(joined);
     double sum = sum_of(placed);
     for (size_t side = 0; side < 2; side++) {
-        ((char *)joined->runs[side]->sequences[0].root.memory)[30] ^= 1;
+        ((char *)joined->kept.runs[side]->sequences[0].root.memory)[30] ^= 1;
         parsed_lines = 0;
         assert_true(sum_of(placed) == sum);
         assert_int_equal(parsed_lines, LINES >> side);
@@ -158,7 +158,7 @@ static void damage_to_the_programs_own_records_is_an_error(void **state)
     (void)state;
     spill_ctx *ctx = open_noting(&(attempt){0});
     spill_ds *given = spill_parallelize(ctx, "Long", SPILL_VALUES(spill_i64(1), spill_i64(2)), 1);
-    ((char *)given->result->pieces[0].sequence.root.memory)[30] ^= 1;
+    ((char *)given->kept.result->pieces[0].sequence.root.memory)[30] ^= 1;
     for (int action = 0; action < 2; action++) {
         sum_of(given);
         assert_failed(ctx, SPILL_ERR_DAMAGED, "damaged");
@@ -174,7 +174,7 @@ static void an_estimate_that_meets_damage_starts_afresh(void **state)
     spill_ctx *ctx = open_noting(&it);
     spill_ds *cached = spill_persist(pairs_in(ctx, "left"));
     sum_of(cached);
-    ((char *)cached->cache->pieces[5].sequence.root.memory)[40] ^= 1;
+    ((char *)cached->kept.cache->pieces[5].sequence.root.memory)[40] ^= 1;
     spill_estimate count;
     spill_count_approx(cached, 1000, 0.95, &count);
     assert_contains(it.notices, "; recomputing");
@@ -189,7 +189,7 @@ static void a_short_label_is_not_taken_for_the_start_of_an_id(void **state)
     spill_ctx *ctx = open_noting(&(attempt){0});
     spill_ds *ds = spill_checkpoint(spill_range(ctx, 0, 7, 1), NULL);
     count_of(ds);
-    const char *id = strrchr(ds->checkpointed->store->folder, '/') + 1;
+    const char *id = strrchr(ds->kept.checkpointed->store->folder, '/') + 1;
     char start[8];
     snprintf(start, sizeof start, "%.6s", id);
     assert_int_equal(count_of(spill_checkpoint_file(ctx, start)), 7);

@@ -21,7 +21,7 @@ typedef struct generator {
     sp_compiler c;
     uint64_t seed;
     bool long_lists; /* as the receiver of the call on top */
-    sp_definition *rows[ROWS_MAX];
+    sp_symbol *rows[ROWS_MAX];
     size_t row_count;
     const sp_scope *scope; /* the prelude's names, and n */
     const sp_scope *params;
@@ -169,7 +169,7 @@ static const char *receiver_of(const sp_ty *type, int depth, bool on_top)
                       ONE_OF("", "", "", "", ".toVector", ".toArray", ".toSet"));
 }
 
-static const char *arguments(const sp_definition *row, const sp_bindings *bindings, size_t list,
+static const char *arguments(const sp_symbol *row, const sp_bindings *bindings, size_t list,
                              int depth)
 {
     const char *text = "";
@@ -187,7 +187,7 @@ static const char *arguments(const sp_definition *row, const sp_bindings *bindin
     return text;
 }
 
-static const char *call(const sp_definition *row, sp_bindings bindings, int depth, bool on_top)
+static const char *call(const sp_symbol *row, sp_bindings bindings, int depth, bool on_top)
 {
     for (size_t i = 0; i < row->type_count; i++) {
         const sp_ty *it = row->types[i];
@@ -224,7 +224,7 @@ static const char *call(const sp_definition *row, sp_bindings bindings, int dept
 static const char *call_giving(const sp_ty *type, int depth)
 {
     for (int i = 0; i < TRIES; i++) {
-        const sp_definition *row = g.rows[below(g.row_count)];
+        const sp_symbol *row = g.rows[below(g.row_count)];
         sp_bindings bindings = {0};
         /* A huge number could become the length of a list. */
         if (row->result == NULL || row->receiver == NULL ||
@@ -307,7 +307,7 @@ static const sp_node *checked(const char *code)
 }
 
 /* An expression that gives a String, or NULL if the row prints or depends on chance. */
-static const char *instance_of(const sp_definition *row)
+static const char *instance_of(const sp_symbol *row)
 {
     const char *code = "";
     for (int i = 0; i < TRIES; i++) {
@@ -359,7 +359,7 @@ static void start(uint64_t seed, bool long_lists)
         for (const sp_method *it = table->methods; it < table->methods + table->count; it++) {
             if (*it->names == '$' || it->refusal != NULL)
                 continue;
-            sp_definition *row = SP_NEW(c, (sp_definition){.method = it});
+            sp_symbol *row = SP_NEW(c, (sp_symbol){.method = it});
             row->tree = sp_parse_method(c, it->signature, NULL);
             sp_read_signature(c, row);
             assert_true(g.row_count < ROWS_MAX);
@@ -435,7 +435,7 @@ static void stored_lists_give_what_lists_in_memory_give(void **state)
     const char *seed = getenv("SEED");
     start(seed != NULL ? strtoull(seed, NULL, 10) : 2, true);
     for (size_t i = 0; i < g.row_count; i++) {
-        const sp_definition *row = g.rows[i];
+        const sp_symbol *row = g.rows[i];
         /* These need memory, give too much, or take too long. */
         if (row->receiver == NULL || !sp_is(row->receiver->name, "Iterable") ||
             sp_among(row->method->names, "sortWith combinations permutations tails inits mkString "

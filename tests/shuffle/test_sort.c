@@ -418,7 +418,7 @@ static void a_stored_list_is_sorted_stably_on_one_thread(void **state)
     for (int64_t i = 0; i < ROWS; i++) {
         int64_t cells[2 + SP_PAD] = {i, i % KEYS};
         sp_column columns[] = {{.longs = &cells[0]}, {.longs = &cells[1]}};
-        assert_true(sp_row_writer_add(writer, &(sp_batch){type, 1, columns}, 0, 1));
+        assert_true(sp_row_writer_add(writer, &(sp_batch){type, 1, .columns = columns}, 0, 1));
     }
     sp_stored_list list = {.store = ctx->lists};
     assert_true(sp_row_writer_seal(writer, &list.items));

@@ -22,7 +22,7 @@ static spill_str chunk_for(size_t number, size_t bytes_max)
 static sp_sequence write_chunks(sp_env *env, sp_store *store, size_t count, size_t bytes_max)
 {
     sp_writer *writer = sp_writer_open(env, store);
-    sp_draft draft = {0};
+    sp_sequence_builder draft = {0};
     for (size_t i = 0; i < count; i++) {
         spill_str chunk = chunk_for(i, bytes_max);
         assert_true(sp_writer_add(writer, &draft, chunk.ptr, chunk.len, 0));

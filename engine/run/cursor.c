@@ -1,8 +1,8 @@
-#include "ops/action/cursor.h"
+#include "engine/run/cursor.h"
 
 #include "engine/run/gather.h"
 #include "engine/run/job.h"
-#include "ops/callback/row.h"
+#include "partition/row_view.h"
 
 typedef struct sp_scan_cursor {
     spill_cursor cursor;
@@ -39,34 +39,25 @@ spill_cursor *spill_scan(spill_ds *ds)
     self->older = ctx->newest_cursor;
     ctx->newest_cursor = self;
 
-    if (sp_job_start(&self->job, ds, SP_READ | SP_AT_WILL | SP_CHECKED))
+    if (sp_job_start(&self->job, ds, SP_READ | SP_RANDOM_ACCESS | SP_CHECKED))
         self->scan = (sp_scan){self->job.result, "collect", .rows_left = UINT64_MAX};
     else
         spill_cursor_stop(&self->cursor);
     return &self->cursor;
 }
 
-const spill_row *spill_first(spill_ds *ds)
+const spill_row *sp_cursor_keep_row(spill_cursor *cursor)
 {
-    sp_env *env = &ds->ctx->env;
-    spill_ds *one = spill_take(ds, 1);
-    spill_cursor *cursor = spill_scan(one);
-    const spill_row *row = spill_next(cursor);
-    if (row == NULL) {
-        sp_fail(env, SPILL_ERR_DATA, "empty collection");
-        return &sp_no_row;
-    }
-    /* The copy lets the job end, and the cursor's row then stands for it. */
-    sp_builder *kept = ((sp_scan_cursor *)cursor)->kept = sp_builder_open(env, ds->is.type);
+    const spill_row *row = &cursor->row;
+    sp_builder *kept = ((sp_scan_cursor *)cursor)->kept =
+        sp_builder_open(row->env, row->batch->type);
     bool copied = kept != NULL && sp_builder_copy(kept, row->batch, row->index, 1);
     spill_cursor_stop(cursor);
-    sp_stored_release(env, one->result);
-    one->result = NULL;
     if (!copied)
         return &sp_no_row;
     cursor->row.batch = &kept->batch;
     cursor->row.index = 0;
-    return &cursor->row;
+    return row;
 }
 
 void sp_cursors_sweep(spill_ctx *ctx)
@@ -74,7 +65,7 @@ void sp_cursors_sweep(spill_ctx *ctx)
     for (sp_scan_cursor **link = &ctx->newest_cursor, *it; (it = *link) != NULL;) {
         if (it->cursor.stop != NULL) {
             for (size_t i = 0; i < it->job.lineage.bytes / sizeof(spill_ds *); i++)
-                ((spill_ds **)it->job.lineage.data)[i]->use = SP_BEING_READ;
+                ((spill_ds **)it->job.lineage.data)[i]->planning.use = SP_BEING_READ;
             link = &it->older;
             continue;
         }

@@ -1,7 +1,6 @@
-/* ops/source/empty.c: no records, and no partitions. */
-#include "engine/graph/step.h"
+#include "engine/graph/empty.h"
 
-static bool survey(spill_ds *ds, bool dry)
+static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
     ds->facts.partitions = 0;
@@ -14,7 +13,7 @@ static bool plan(sp_step *step)
     return step->stored != NULL;
 }
 
-const sp_operator sp_empty_operator = {.survey = survey, .plan = plan};
+const sp_operator sp_empty_operator = {.analyse = analyse, .plan = plan};
 
 spill_ds *spill_empty(spill_ctx *ctx, const char *type_text)
 {

@@ -1,6 +1,6 @@
-/* ops/callback/row.h: what stands behind the public rows, batches and cursors. */
-#ifndef SPILL_OPS_CALLBACK_ROW_H
-#define SPILL_OPS_CALLBACK_ROW_H
+/* partition/row_view.h: what stands behind the public rows, batches and cursors. */
+#ifndef SPILL_PARTITION_ROW_VIEW_H
+#define SPILL_PARTITION_ROW_VIEW_H
 
 #include "partition/rows.h"
 
@@ -29,6 +29,10 @@ struct spill_cursor {
 /* For calls that have failed. They are never written to. */
 extern const spill_row sp_no_row;
 extern const spill_cursor sp_no_cursor;
+
+/* After spill_next: takes the cursor's row and those that follow it in its batch, up to most in
+ * all. Gives their number. */
+size_t sp_cursor_take_rows(spill_cursor *cursor, size_t most);
 
 void sp_row_release(spill_row *row);
 

@@ -1,10 +1,10 @@
-#include "shuffle/hash/keyer.h"
+#include "shuffle/hash/key_encoder.h"
 
 #include "base/hash.h"
 #include "shuffle/hash/sketch.h"
 
-struct sp_keyer {
-    sp_keying keying;
+struct sp_key_encoder {
+    sp_key_layout keying;
     sp_packer keys;
     sp_packer values;
     sp_buffer hashes;
@@ -19,17 +19,17 @@ static bool refuse_list(sp_packer *packer, const sp_type *item, sp_stored_list *
                    item->text, (unsigned long long)list->items.rows);
 }
 
-sp_keyer *sp_keyer_open(sp_env *env, sp_keying keying)
+sp_key_encoder *sp_key_encoder_open(sp_env *env, sp_key_layout keying)
 {
-    sp_keyer *keyer = sp_alloc(env, sizeof *keyer);
+    sp_key_encoder *keyer = sp_alloc(env, sizeof *keyer);
     if (keyer != NULL)
-        *keyer = (sp_keyer){.keying = keying,
-                            .keys = {.env = env, .on_stored_list = refuse_list},
-                            .values = {.env = env}};
+        *keyer = (sp_key_encoder){.keying = keying,
+                                  .keys = {.env = env, .on_stored_list = refuse_list},
+                                  .values = {.env = env}};
     return keyer;
 }
 
-void sp_keyer_trim(sp_keyer *keyer)
+void sp_key_encoder_trim(sp_key_encoder *keyer)
 {
     sp_packer_free(&keyer->keys);
     sp_packer_free(&keyer->values);
@@ -37,21 +37,21 @@ void sp_keyer_trim(sp_keyer *keyer)
     sp_buffer_free(keyer->keys.env, &keyer->tokens);
 }
 
-void sp_keyer_free(sp_keyer *keyer)
+void sp_key_encoder_free(sp_key_encoder *keyer)
 {
     if (keyer != NULL) {
-        sp_keyer_trim(keyer);
+        sp_key_encoder_trim(keyer);
         sp_free(keyer->keys.env, keyer);
     }
 }
 
-void sp_keyer_sketch(sp_keyer *keyer)
+void sp_key_encoder_sketch(sp_key_encoder *keyer)
 {
     keyer->sketches = true;
     keyer->values.on_stored_list = refuse_list;
 }
 
-static bool sketch_values(sp_keyer *keyer, sp_records *records)
+static bool sketch_values(sp_key_encoder *keyer, sp_records *records)
 {
     sp_env *env = keyer->keys.env;
     size_t count = records->count;
@@ -70,11 +70,12 @@ static bool sketch_values(sp_keyer *keyer, sp_records *records)
     return true;
 }
 
-bool sp_keyer_split(sp_keyer *keyer, const sp_batch *batch, sp_records *records)
+bool sp_key_encoder_split(sp_key_encoder *keyer, const sp_batch *batch, sp_records *records)
 {
     sp_env *env = keyer->keys.env;
-    sp_batch keys = {keyer->keying.key, batch->rows, batch->columns};
-    sp_batch values = {keyer->keying.value, batch->rows, batch->columns + keys.type->width};
+    sp_batch keys = {keyer->keying.key, batch->rows, .columns = batch->columns};
+    sp_batch values = {keyer->keying.value, batch->rows,
+                       .columns = batch->columns + keys.type->width};
     if (!sp_buffer_reserve(env, &keyer->hashes, batch->rows * sizeof(uint64_t)))
         return false;
 

@@ -1,4 +1,4 @@
-#include "ops/callback/row.h"
+#include "partition/row_view.h"
 
 typedef struct list_cursor {
     spill_cursor cursor;
@@ -177,6 +177,13 @@ const spill_row *spill_next(spill_cursor *cursor)
         return NULL;
     cursor->row.index = cursor->next++;
     return &cursor->row;
+}
+
+size_t sp_cursor_take_rows(spill_cursor *cursor, size_t most)
+{
+    size_t count = sp_min(most, cursor->end - cursor->row.index);
+    cursor->next = cursor->row.index + count;
+    return count;
 }
 
 void spill_cursor_stop(spill_cursor *cursor)

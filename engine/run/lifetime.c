@@ -1,37 +1,7 @@
-#include "engine/graph/lifetime.h"
+#include "engine/run/lifetime.h"
 
-#include "ops/action/cursor.h"
 #include "engine/resume/progress.h"
-
-typedef struct sp_era {
-    size_t holders;
-    sp_arena arena;
-} sp_era;
-
-static sp_era *hold_era(sp_era *era)
-{
-    if (era != NULL)
-        era->holders++;
-    return era;
-}
-
-static void release_era(sp_env *env, sp_era *era)
-{
-    if (era != NULL && --era->holders == 0) {
-        sp_arena_free(env, &era->arena);
-        sp_free(env, era);
-    }
-}
-
-sp_arena *sp_dataset_arena(spill_ds *ds)
-{
-    return ds->era != NULL ? &ds->era->arena : &ds->ctx->arena;
-}
-
-void sp_dataset_share_era(spill_ds *ds, const spill_ds *other)
-{
-    ds->era = hold_era(other->era);
-}
+#include "engine/run/cursor.h"
 
 /* A list that was read from a store may be anywhere by now: in a cache, a shuffle or a variable. */
 static bool keep_lists(spill_ctx *ctx, const sp_stored *stored)
@@ -43,21 +13,22 @@ static bool keep_lists(spill_ctx *ctx, const sp_stored *stored)
 /* Rows refer to their source's header, and sources share streams, so those stay. */
 static bool is_lasting(const spill_ds *ds)
 {
-    return ds->is.op->release_dataset != NULL;
+    return ds->def.op->release_dataset != NULL;
 }
 
 static void raise_use(spill_ds *ds, sp_use use)
 {
-    if (ds != NULL && ds->use < use)
-        ds->use = use;
+    if (ds != NULL && ds->planning.use < use)
+        ds->planning.use = use;
 }
 
 static sp_use use_of_inputs(const spill_ds *ds)
 {
-    if (ds->checkpointed == NULL)
-        return ds->use == SP_BEING_READ ? SP_WANTED : ds->use;
-    return ds->use == SP_BEING_READ || (ds->use == SP_WANTED && ds->checkpoint != NULL)
-               ? SP_FOR_MENDING
+    if (ds->kept.checkpointed == NULL)
+        return ds->planning.use == SP_BEING_READ ? SP_WANTED : ds->planning.use;
+    return ds->planning.use == SP_BEING_READ ||
+                   (ds->planning.use == SP_WANTED && ds->kept.checkpoint != NULL)
+               ? SP_FOR_RECOVERY
                : SP_UNUSED;
 }
 
@@ -67,12 +38,12 @@ static bool find_uses(spill_ctx *ctx, size_t first, size_t end)
     for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
         if (ds->id < first || ds->id >= end)
             raise_use(ds, SP_WANTED);
-        if (ds->use == SP_UNUSED &&
-            !(keep_lists(ctx, ds->checkpointed) && keep_lists(ctx, ds->pinned) &&
-              (is_lasting(ds) || sp_progress_bequeath(ds))))
+        if (ds->planning.use == SP_UNUSED &&
+            !(keep_lists(ctx, ds->kept.checkpointed) && keep_lists(ctx, ds->kept.pinned) &&
+              (is_lasting(ds) || sp_progress_mark_stale(ds))))
             return false;
         for (size_t i = 0; i < 2; i++)
-            raise_use(ds->is.inputs[i], use_of_inputs(ds));
+            raise_use(ds->def.inputs[i], use_of_inputs(ds));
     }
     return true;
 }
@@ -81,20 +52,20 @@ static void free_dataset(spill_ds *ds)
 {
     sp_env *env = &ds->ctx->env;
     ds->ctx->dataset_count--;
-    release_era(env, ds->era);
+    sp_generation_release(env, ds->generation);
     sp_free(env, ds);
 }
 
 static void trim(spill_ds *ds)
 {
-    if (ds->is.inputs[0] != NULL && use_of_inputs(ds) == SP_UNUSED) {
-        ds->is.inputs[0] = ds->is.inputs[1] = NULL;
-        ds->is.kernel = NULL;
+    if (ds->def.inputs[0] != NULL && use_of_inputs(ds) == SP_UNUSED) {
+        ds->def.inputs[0] = ds->def.inputs[1] = NULL;
+        ds->def.udf = NULL;
         ds->severed = true;
     }
-    if (ds->use == SP_FOR_MENDING)
+    if (ds->planning.use == SP_FOR_RECOVERY)
         sp_dataset_drop_cache(ds);
-    if (ds->use == SP_UNUSED)
+    if (ds->planning.use == SP_UNUSED)
         sp_dataset_drop_stores(ds);
 }
 
@@ -102,26 +73,50 @@ bool sp_datasets_sweep(spill_ctx *ctx, size_t first, size_t end)
 {
     sp_env *env = &ctx->env;
     sp_cursors_sweep(ctx);
-    sp_era *era = find_uses(ctx, first, end) ? sp_alloc(env, sizeof *era) : NULL;
-    if (era == NULL)
+    sp_generation *generation =
+        find_uses(ctx, first, end) ? sp_alloc(env, sizeof *generation) : NULL;
+    if (generation == NULL)
         return false;
-    *era = (sp_era){1, ctx->arena};
+    *generation = (sp_generation){1, ctx->arena};
     ctx->arena = (sp_arena){0};
 
     for (spill_ds **link = &ctx->newest_dataset, *ds; (ds = *link) != NULL;) {
         trim(ds);
-        if (ds->use == SP_UNUSED && !is_lasting(ds)) {
+        if (ds->planning.use == SP_UNUSED && !is_lasting(ds)) {
             *link = ds->older;
             free_dataset(ds);
             continue;
         }
-        ds->era = ds->era != NULL ? ds->era : hold_era(era);
-        ds->use = SP_UNUSED;
+        ds->generation = ds->generation != NULL ? ds->generation : sp_generation_hold(generation);
+        ds->planning.use = SP_UNUSED;
         link = &ds->older;
     }
-    release_era(env, era);
+    sp_generation_release(env, generation);
     sp_progress_sweep(ctx);
     return sp_ok(env);
+}
+
+void sp_dataset_want(spill_ds *ds)
+{
+    raise_use(ds, SP_WANTED);
+}
+
+size_t sp_datasets_made(const spill_ctx *ctx)
+{
+    return ctx->next_id;
+}
+
+size_t sp_datasets_alive(const spill_ctx *ctx)
+{
+    return ctx->dataset_count;
+}
+
+void sp_visit_udfs(const spill_ctx *ctx, void (*visit)(const struct sp_udf *udf))
+{
+    for (const spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
+        if (ds->def.udf != NULL)
+            visit(ds->def.udf);
+    }
 }
 
 void sp_datasets_free(spill_ctx *ctx)
@@ -139,7 +134,7 @@ void spill_keep_only(spill_ctx *ctx, spill_ds *const *kept, size_t count)
         if (kept[i]->ctx != ctx)
             sp_fail(&ctx->env, SPILL_ERR_USAGE, "keep_only: dataset %zu is of another context", i);
         else if (sp_dataset_usable(kept[i]))
-            kept[i]->use = SP_WANTED;
+            sp_dataset_want(kept[i]);
     }
     if (sp_ok(&ctx->env) && !sp_datasets_sweep(ctx, 0, SIZE_MAX))
         sp_error_prefix(&ctx->env, "keep_only");

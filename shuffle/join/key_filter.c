@@ -1,10 +1,10 @@
-#include "shuffle/join/sieve.h"
+#include "shuffle/join/key_filter.h"
 
 /* A key sets four bits of one word. At 10 bits a key some 2% of other keys are caught; at 3, a
  * third. */
 enum { BITS_WANTED = 10, BITS_MIN = 3, AHEAD = 32 };
 
-struct sp_sieve {
+struct sp_key_filter {
     sp_cut cut;
     uint64_t *words; /* NULL if exact */
     size_t words_per_run;
@@ -17,7 +17,7 @@ static const sp_table *blank_table(bool joins)
     return joins ? &sp_mates_blank : &keys_only;
 }
 
-sp_sieve_kind sp_sieve_choose(const sp_runs *keys, bool joins, size_t *bytes)
+sp_key_filter_kind sp_key_filter_choose(const sp_runs *keys, bool joins, size_t *bytes)
 {
     size_t runs = sp_cut_runs(keys->cut);
     size_t exact_bytes = 0;
@@ -26,33 +26,34 @@ sp_sieve_kind sp_sieve_choose(const sp_runs *keys, bool joins, size_t *bytes)
                        sp_table_bytes_for(blank_table(joins), sp_runs_size(keys, run, run + 1));
     if (exact_bytes <= *bytes) {
         *bytes = exact_bytes;
-        return SP_SIEVE_EXACT;
+        return SP_KEY_FILTER_EXACT;
     }
     uint64_t rows = sp_runs_size(keys, 0, runs).rows;
     *bytes = sp_min(*bytes, sp_round_up(rows * BITS_WANTED / 8 + 1, runs * sizeof(uint64_t)));
-    return *bytes >= sp_max(rows * BITS_MIN / 8, runs * sizeof(uint64_t)) ? SP_SIEVE_BLOOM
-                                                                          : SP_SIEVE_NONE;
+    return *bytes >= sp_max(rows * BITS_MIN / 8, runs * sizeof(uint64_t)) ? SP_KEY_FILTER_BLOOM
+                                                                          : SP_KEY_FILTER_NONE;
 }
 
-sp_sieve *sp_sieve_open(sp_env *env, sp_cut cut, bool joins, sp_sieve_kind kind, size_t bytes)
+sp_key_filter *sp_key_filter_open(sp_env *env, sp_cut cut, bool joins, sp_key_filter_kind kind,
+                                  size_t bytes)
 {
     size_t runs = sp_cut_runs(cut);
-    sp_sieve *sieve =
-        sp_alloc(env, sizeof *sieve + (kind == SP_SIEVE_EXACT ? runs * sizeof(sp_table) : 0));
+    sp_key_filter *sieve =
+        sp_alloc(env, sizeof *sieve + (kind == SP_KEY_FILTER_EXACT ? runs * sizeof(sp_table) : 0));
     if (sieve == NULL)
         return NULL;
     sieve->cut = cut;
     sieve->words_per_run = bytes / sizeof(uint64_t) / runs;
-    for (size_t run = 0; kind == SP_SIEVE_EXACT && run < runs; run++)
+    for (size_t run = 0; kind == SP_KEY_FILTER_EXACT && run < runs; run++)
         sieve->tables[run] = *blank_table(joins);
-    if (kind == SP_SIEVE_BLOOM && (sieve->words = sp_alloc(env, bytes)) == NULL) {
+    if (kind == SP_KEY_FILTER_BLOOM && (sieve->words = sp_alloc(env, bytes)) == NULL) {
         sp_free(env, sieve);
         return NULL;
     }
     return sieve;
 }
 
-void sp_sieve_free(sp_env *env, sp_sieve *sieve)
+void sp_key_filter_free(sp_env *env, sp_key_filter *sieve)
 {
     if (sieve == NULL)
         return;
@@ -62,7 +63,7 @@ void sp_sieve_free(sp_env *env, sp_sieve *sieve)
     sp_free(env, sieve);
 }
 
-SP_INLINE uint64_t *word_of(const sp_sieve *sieve, uint64_t hash)
+SP_INLINE uint64_t *word_of(const sp_key_filter *sieve, uint64_t hash)
 {
     size_t each = sieve->words_per_run;
     return &sieve->words[sp_cut_run(sieve->cut, hash) * each + ((uint32_t)hash * each >> 32)];
@@ -75,7 +76,8 @@ SP_INLINE uint64_t bits_of(uint64_t hash)
            1ULL << (hash >> 38 & 63);
 }
 
-bool sp_sieve_load(sp_sieve *sieve, const sp_runs *keys, size_t run, sp_record_reader *reader)
+bool sp_key_filter_load(sp_key_filter *sieve, const sp_runs *keys, size_t run,
+                        sp_record_reader *reader)
 {
     sp_table *table = sieve->words == NULL ? &sieve->tables[run] : NULL;
     if (table != NULL && !sp_table_open_for(reader->env, table, sp_runs_size(keys, run, run + 1)))
@@ -94,12 +96,12 @@ bool sp_sieve_load(sp_sieve *sieve, const sp_runs *keys, size_t run, sp_record_r
     return sp_ok(reader->env);
 }
 
-SP_INLINE const sp_table *table_of(const sp_sieve *sieve, uint64_t hash)
+SP_INLINE const sp_table *table_of(const sp_key_filter *sieve, uint64_t hash)
 {
     return &sieve->tables[sp_cut_run(sieve->cut, hash)];
 }
 
-SP_INLINE void *find(const sp_sieve *sieve, const sp_records *records, size_t i)
+SP_INLINE void *find(const sp_key_filter *sieve, const sp_records *records, size_t i)
 {
     const uint64_t *hashes = records->hashes;
     size_t far = sp_min(i + AHEAD, records->count - 1);
@@ -111,7 +113,7 @@ SP_INLINE void *find(const sp_sieve *sieve, const sp_records *records, size_t i)
                           &vacant);
 }
 
-SP_INLINE bool catches(const sp_sieve *sieve, bool exact, const sp_records *records, size_t i)
+SP_INLINE bool catches(const sp_key_filter *sieve, bool exact, const sp_records *records, size_t i)
 {
     if (exact)
         return find(sieve, records, i) != NULL;
@@ -120,7 +122,7 @@ SP_INLINE bool catches(const sp_sieve *sieve, bool exact, const sp_records *reco
     return (~*word_of(sieve, hashes[i]) & bits_of(hashes[i])) == 0;
 }
 
-SP_INLINE size_t sift(const sp_sieve *sieve, bool exact, const sp_records *records,
+SP_INLINE size_t sift(const sp_key_filter *sieve, bool exact, const sp_records *records,
                       uint16_t *passed, uint16_t *caught)
 {
     size_t count = 0;
@@ -131,21 +133,21 @@ SP_INLINE size_t sift(const sp_sieve *sieve, bool exact, const sp_records *recor
     return count;
 }
 
-size_t sp_sieve_sift(const sp_sieve *sieve, const sp_records *records, uint16_t *passed,
-                     uint16_t *caught)
+size_t sp_key_filter_sift(const sp_key_filter *sieve, const sp_records *records, uint16_t *passed,
+                          uint16_t *caught)
 {
     return sieve->words == NULL ? sift(sieve, true, records, passed, caught)
                                 : sift(sieve, false, records, passed, caught);
 }
 
-void sp_sieve_find(const sp_sieve *sieve, const sp_records *records, void **states)
+void sp_key_filter_find(const sp_key_filter *sieve, const sp_records *records, void **states)
 {
     sp_records in = *records;
     for (size_t i = 0; i < in.count; i++)
         states[i] = find(sieve, &in, i);
 }
 
-const sp_table *sp_sieve_tables(const sp_sieve *sieve)
+const sp_table *sp_key_filter_tables(const sp_key_filter *sieve)
 {
     return sieve->tables;
 }

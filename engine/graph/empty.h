@@ -1,0 +1,10 @@
+/* engine/graph/empty.h: the dataset with no records and no partitions. */
+#ifndef SPILL_ENGINE_GRAPH_EMPTY_H
+#define SPILL_ENGINE_GRAPH_EMPTY_H
+
+#include "engine/graph/step.h"
+
+/* It also stands in for the operator of any other dataset that has no partitions. */
+extern const sp_operator sp_empty_operator;
+
+#endif

@@ -1,0 +1,22 @@
+/* engine/graph/generation.h: the arena of all the datasets that were made between two sweeps.
+ *
+ * Operators put their arguments in the context's arena, and several datasets of one call may share
+ * them. So each sweep (engine/run/lifetime.h) closes that arena as a generation, which lasts as
+ * long as any dataset made in it. Only types pass from one generation to the next, and the context
+ * keeps one copy of each.
+ */
+#ifndef SPILL_ENGINE_GRAPH_GENERATION_H
+#define SPILL_ENGINE_GRAPH_GENERATION_H
+
+#include "base/buffer.h"
+
+typedef struct sp_generation {
+    size_t holders;
+    sp_arena arena;
+} sp_generation;
+
+/* Both accept NULL. */
+sp_generation *sp_generation_hold(sp_generation *generation);
+void sp_generation_release(sp_env *env, sp_generation *generation);
+
+#endif

@@ -1,0 +1,178 @@
+#include "engine/graph/plan.h"
+
+#include "engine/graph/empty.h"
+
+static void swap(sp_arena *a, sp_arena *b)
+{
+    sp_arena was_a = *a;
+    *a = *b;
+    *b = was_a;
+}
+
+/* What the operator learns goes to the context's arena, and has to last as long as the dataset. */
+static bool ask_operator(spill_ds *ds, bool dry)
+{
+    swap(&ds->ctx->arena, sp_dataset_arena(ds));
+    bool ok = ds->def.op->analyse(ds, dry);
+    swap(&ds->ctx->arena, sp_dataset_arena(ds));
+    return ok;
+}
+
+static bool analyse(spill_ds *ds, bool dry)
+{
+    sp_env *env = &ds->ctx->env;
+    sp_facts *facts = &ds->facts;
+    *facts = (sp_facts){.fingerprint = sp_fingerprint_start(env)};
+    sp_digest_text(&facts->fingerprint.digest, ds->def.name);
+    sp_digest_text(&facts->fingerprint.digest, ds->def.type->text);
+    facts->plan = sp_checksum(ds->def.name, strlen(ds->def.name), 0);
+    for (size_t i = 0; i < 2 && ds->def.inputs[i] != NULL; i++) {
+        const sp_facts *input = &ds->def.inputs[i]->facts;
+        facts->bytes = sp_min(facts->bytes + input->bytes, INT64_MAX);
+        sp_fingerprint_add(&facts->fingerprint, &input->fingerprint);
+        facts->plan = sp_checksum(&input->plan, sizeof input->plan, facts->plan);
+    }
+    facts->partitions = ds->def.partitions != 0     ? ds->def.partitions
+                        : ds->def.inputs[0] != NULL ? ds->def.inputs[0]->facts.partitions
+                                                    : SP_PARTITIONS_DEFAULT;
+    /* A row that may differ between two runs may be shuffled to another piece. */
+    if (ds->def.op->shuffles && facts->fingerprint.agreement != SP_SAME_ROWS)
+        facts->fingerprint.agreement = SP_SAME_WHOLE;
+
+    sp_digest_number(&facts->fingerprint.digest, facts->partitions);
+    if (ds->def.op->analyse != NULL && !ask_operator(ds, dry))
+        return false;
+    ds->analysed = facts->partitions <= SP_PARTITIONS_MAX;
+    return ds->analysed || sp_fail(env, SPILL_ERR_USAGE, "%s: partitions are limited to %d",
+                                   ds->def.name, SP_PARTITIONS_MAX);
+}
+
+/* Plans one step, before all that have been planned so far. */
+static sp_step *add_step(sp_job *job, spill_ds *ds, const sp_operator *op, unsigned needs)
+{
+    sp_step *step = sp_alloc(&ds->ctx->env, sizeof *step + op->state_bytes);
+    if (step == NULL)
+        return NULL;
+    step->op = op;
+    step->ds = ds;
+    step->job = job;
+    step->needs = needs;
+    step->lists_escape = ds->planning.lists_escape;
+    step->next = job->first;
+    job->first = step;
+    for (size_t i = 0; op->plan == NULL && i < 2 && ds->def.inputs[i] != NULL; i++)
+        step->input_needs[i] = needs;
+    return op->plan == NULL || op->plan(step) ? step : NULL;
+}
+
+static bool has_lists(const sp_type *type)
+{
+    for (size_t i = 0; i < type->width; i++) {
+        const sp_type *field = type->fields[i];
+        if (field->kind == SP_LIST || (field->kind == SP_OPTION && has_lists(field->parts[0])))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the operator is known to keep none of its input: one that does has a plan to say so. */
+static bool only_streams(const sp_operator *op)
+{
+    return op->state_bytes == 0 &&
+           (op->plan == NULL || (op->plan == sp_plan_fixed_pieces && op->prepare == NULL));
+}
+
+/* Only a consumer that reads at will may stop short of the end. */
+static unsigned spelt_out(unsigned needs)
+{
+    return needs != 0 && !(needs & SP_RANDOM_ACCESS) ? needs | SP_RESUMABLE : needs;
+}
+
+static void tell_inputs(const sp_step *step)
+{
+    const spill_ds *ds = step->ds;
+    bool keeps = !only_streams(step->op) || (ds->planning.lists_escape && has_lists(ds->def.type));
+    for (size_t side = 0; side < 2 && ds->def.inputs[side] != NULL; side++) {
+        ds->def.inputs[side]->planning.needs |= spelt_out(step->input_needs[side]);
+        ds->def.inputs[side]->planning.lists_escape |= keeps;
+    }
+}
+
+/* A pin reads a checkpoint, which reads a cache, which reads the dataset's own step; each only if
+ * it must. */
+static bool plan_dataset(sp_job *job, spill_ds *ds)
+{
+    ds->planning.lists_escape |=
+        ds->marks.pin != NULL || ds->marks.checkpoint != NULL || ds->marks.cache != NULL;
+    const sp_operator *layers[] = {
+        ds->marks.pin,
+        ds->marks.checkpoint,
+        ds->marks.checkpoint == NULL || sp_stored_complete(ds->kept.cache) ? ds->marks.cache : NULL,
+        ds->facts.partitions == 0 ? &sp_empty_operator : ds->def.op,
+    };
+    sp_step **link = &ds->planning.step;
+    unsigned needs = ds->planning.needs;
+    for (size_t i = 0; i < SP_LENGTH(layers); i++) {
+        if (layers[i] == NULL)
+            continue;
+        sp_step *step = *link = add_step(job, ds, layers[i], needs);
+        if (step == NULL)
+            return false;
+        if (step->op == ds->def.op)
+            tell_inputs(step);
+        link = &step->inputs[0];
+        needs = step->input_needs[0];
+        if (needs == 0)
+            break;
+    }
+    return true;
+}
+
+static void find_progress_dirs(spill_ds **lineage, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        lineage[i]->planning.fed_dir = NULL;
+    for (size_t i = count; i-- > 0;) {
+        spill_ds *it = lineage[i];
+        if (it->marks.checkpoint_dir != NULL && it->kept.checkpointed == NULL)
+            it->planning.fed_dir = it->marks.checkpoint_dir;
+        it->planning.progress_dir =
+            it->ctx->resume_dir != NULL ? it->ctx->resume_dir : it->planning.fed_dir;
+        for (size_t side = 0;
+             it->planning.fed_dir != NULL && side < 2 && it->def.inputs[side] != NULL; side++)
+            it->def.inputs[side]->planning.fed_dir = it->planning.fed_dir;
+    }
+}
+
+bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry)
+{
+    if (!sp_dataset_usable(ds) || !sp_keep_going(&ds->ctx->env) ||
+        !sp_dataset_lineage(ds, &job->lineage))
+        return false;
+    spill_ds **lineage = job->lineage.data;
+    size_t count = job->lineage.bytes / sizeof(spill_ds *);
+    job->dry = dry;
+    find_progress_dirs(lineage, count);
+    for (size_t i = 0; i < count; i++) {
+        lineage[i]->planning.needs = 0;
+        lineage[i]->planning.lists_escape = lineage[i] == ds;
+        if (!lineage[i]->analysed &&
+            !((!dry || sp_buffer_append(&ds->ctx->env, &job->analysed_dry, &lineage[i],
+                                        sizeof(spill_ds *))) &&
+              analyse(lineage[i], dry)))
+            return false;
+    }
+    job->accumulates = ds->facts.fingerprint.accumulates;
+    ds->planning.needs = spelt_out(needs);
+    for (size_t i = count; i-- > 0;) {
+        if (lineage[i]->planning.needs != 0 && !plan_dataset(job, lineage[i]))
+            return false;
+    }
+    for (sp_step *step = job->first; step != NULL; step = step->next) {
+        for (size_t i = 0; step->op == step->ds->def.op && i < 2; i++)
+            step->inputs[i] =
+                step->input_needs[i] != 0 ? step->ds->def.inputs[i]->planning.step : NULL;
+    }
+    job->result = ds->planning.step;
+    return true;
+}

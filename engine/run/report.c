@@ -1,0 +1,46 @@
+#include "engine/run/report.h"
+
+void sp_report_begin(spill_ctx *ctx, const char *name, size_t pieces, size_t reused)
+{
+    ctx->stage = (spill_stage){
+        .number = ctx->stage.number + 1, .name = name, .pieces = pieces, .pieces_reused = reused};
+    ctx->stage_start_seconds = sp_seconds();
+    ctx->shared.peak_bytes = ctx->shared.used_bytes;
+    for (unsigned i = 0; i < ctx->workers; i++) {
+        for (size_t counter = 0; counter < SP_COUNTERS; counter++)
+            sp_pool_env(ctx->pool, i)->counters[counter] = 0;
+    }
+}
+
+void sp_report_progress(spill_ctx *ctx)
+{
+    spill_stage *stage = &ctx->stage;
+    if (ctx->on_stage == NULL || stage->name == NULL)
+        return;
+    uint64_t sums[SP_COUNTERS] = {0};
+    for (unsigned i = 0; i < ctx->workers; i++) {
+        for (size_t counter = 0; counter < SP_COUNTERS; counter++)
+            sums[counter] += sp_pool_env(ctx->pool, i)->counters[counter];
+    }
+    stage->seconds = sp_seconds() - ctx->stage_start_seconds;
+    stage->pieces_done = stage->pieces_reused + sums[SP_PIECES_DONE];
+    stage->rows_in = sums[SP_ROWS_IN];
+    stage->rows_out = sums[SP_ROWS_OUT];
+    stage->bytes_read = sums[SP_BYTES_READ];
+    stage->bytes_spilled = sums[SP_BYTES_SPILLED];
+    stage->peak_memory_bytes = ctx->shared.peak_bytes;
+    ctx->on_stage(stage, ctx->on_stage_arg);
+}
+
+void sp_report_end(spill_ctx *ctx)
+{
+    ctx->stage.finished = true;
+    sp_report_progress(ctx);
+    ctx->stage.name = NULL;
+}
+
+void sp_report_reused(spill_ctx *ctx, const char *name, size_t pieces)
+{
+    sp_report_begin(ctx, name, pieces, pieces);
+    sp_report_end(ctx);
+}

@@ -1,0 +1,15 @@
+/* engine/run/report.h: tells the program's on_stage callback how the running stage is doing. */
+#ifndef SPILL_ENGINE_RUN_REPORT_H
+#define SPILL_ENGINE_RUN_REPORT_H
+
+#include "engine/graph/context.h"
+
+/* Zeroes the workers' counters. `reused` of the pieces were finished by an earlier run. */
+void sp_report_begin(spill_ctx *ctx, const char *name, size_t pieces, size_t reused);
+void sp_report_progress(spill_ctx *ctx);
+void sp_report_end(spill_ctx *ctx);
+
+/* Reports a stage that had nothing to do, as an earlier run finished all its pieces. */
+void sp_report_reused(spill_ctx *ctx, const char *name, size_t pieces);
+
+#endif

@@ -1,0 +1,82 @@
+/* ops/action/save_objects.c: saves a dataset as a folder of object files, one for each partition.
+ */
+#include "engine/run/action.h"
+#include "engine/run/stage.h"
+#include "formats/files/destination.h"
+#include "formats/files/object_file.h"
+#include "ops/position/whole.h"
+
+/* Saving is a step without records, which writes a part file as it turns to each partition. */
+typedef struct saving_stream {
+    sp_stream stream;
+    const char *folder;
+    sp_whole input;
+} saving_stream;
+
+static bool save_partition(sp_stream *stream, size_t partition)
+{
+    saving_stream *self = (saving_stream *)stream;
+    sp_whole *input = &self->input;
+    sp_path path;
+    if (!sp_path_printf(stream->env, &path, "%s/part-%05zu", self->folder, partition))
+        return false;
+    sp_object_writer *writer =
+        sp_object_writer_open(stream->env, path.text, input->step->ds->def.type);
+    bool ok = writer != NULL;
+    sp_whole_seek(input, partition);
+    size_t next_piece = input->next_piece + 1;
+    for (const sp_batch *batch; ok && (batch = sp_whole_next(input)) != NULL;
+         next_piece = input->next_piece) {
+        ok = (input->next_piece == next_piece || sp_object_writer_end_piece(writer)) &&
+             sp_object_writer_add(writer, batch);
+    }
+    ok = ok && sp_ok(stream->env) && sp_object_writer_finish(writer);
+    sp_object_writer_free(writer);
+    return ok;
+}
+
+static const sp_batch *give_nothing(sp_stream *stream)
+{
+    (void)stream;
+    return NULL;
+}
+
+static void release_saving(sp_stream *stream)
+{
+    sp_whole_release(&((saving_stream *)stream)->input);
+}
+
+static sp_stream *open_saving(sp_step *step, sp_env *env)
+{
+    static const sp_stream_methods methods = {save_partition, give_nothing,
+                                              .release = release_saving};
+    saving_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
+    if (self == NULL)
+        return NULL;
+    self->folder = step->ds->def.args;
+    self->input = (sp_whole){env, .step = step->inputs[0]};
+    return &self->stream;
+}
+
+static bool save(spill_ds *ds, sp_job *job, sp_publication *out, void *path)
+{
+    static const sp_operator op = {
+        .plan = sp_plan_fixed_pieces, .prepare = sp_whole_prepare, .open = open_saving};
+    static const sp_sink sink = {0};
+    if (!sp_destination_open(&ds->ctx->env, ds->ctx->scratch, out, path, true))
+        return false;
+    const char *folder = out->draft.text;
+    spill_ds *saving =
+        sp_dataset_make(ds->ctx, (sp_definition){&op, "save", &sp_type_unit, {ds}, .args = folder},
+                        strlen(folder) + 1);
+    return sp_job_start(job, saving, SP_READ) &&
+           sp_stage_run(ds->ctx,
+                        &(sp_stage){"write", job->result, &sink, .end = job->result->pieces});
+}
+
+spill_status spill_save_as_object_file(spill_ds *ds, const char *folder)
+{
+    sp_digest key = {0};
+    sp_digest_text(&key, "objects");
+    return sp_run_save(ds, key, folder, save, (void *)folder);
+}
