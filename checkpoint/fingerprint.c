@@ -12,7 +12,8 @@ const char *sp_engine_id(void)
 
 sp_fingerprint sp_fingerprint_start(const sp_env *env)
 {
-    /* Not the build ID: linked statically, that would be the program's, and defeat .version. */
+    /* The build ID would not do. In a static link it is the program's, so every rebuild would
+     * change it, even for callbacks that have a .version. */
     sp_fingerprint fingerprint = {0};
     sp_digest_text(&fingerprint.digest, SP_SOURCE_ID);
     sp_digest_number(&fingerprint.digest, env->shared->tuning.hash_bits);
@@ -36,11 +37,11 @@ void sp_fingerprint_set_unknown(sp_fingerprint *fingerprint, const char *why)
         fingerprint->unknown = why;
 }
 
-typedef struct search {
+typedef struct code_search {
     sp_fingerprint *fingerprint;
     uintptr_t code;
     bool found;
-} search;
+} code_search;
 
 static bool contains(const struct dl_phdr_info *object, uintptr_t address)
 {
@@ -78,8 +79,8 @@ static bool add_build_id(sp_digest *digest, const struct dl_phdr_info *object)
 static int add_object(struct dl_phdr_info *object, size_t size, void *arg)
 {
     (void)size;
-    search *it = arg;
-    /* The vDSO is the kernel's, and changes with it. */
+    code_search *it = arg;
+    /* The vDSO belongs to Linux, and an upgrade of that should not change fingerprints. */
     if (contains(object, getauxval(AT_SYSINFO_EHDR)))
         return 0;
     if (!add_build_id(&it->fingerprint->digest, object))
@@ -94,7 +95,7 @@ static int add_object(struct dl_phdr_info *object, size_t size, void *arg)
 
 void sp_fingerprint_add_code(sp_fingerprint *fingerprint, void (*code)(void))
 {
-    search it = {fingerprint, (uintptr_t)code, false};
+    code_search it = {fingerprint, (uintptr_t)code, false};
     dl_iterate_phdr(add_object, &it);
     if (!it.found)
         sp_fingerprint_set_unknown(fingerprint, "a callback is generated code");

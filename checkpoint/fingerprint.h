@@ -1,5 +1,8 @@
-/* checkpoint/fingerprint.h: what a dataset is, for a later run to recognise. When in doubt, it
- * is unknown: a stale answer is the worst fault that the engine can have.
+/* checkpoint/fingerprint.h: a hash of everything that a dataset's rows depend on, by which a later
+ * run recognises the dataset.
+ *
+ * When in doubt, mark a fingerprint as unknown. That only costs recomputing, whereas a stale answer
+ * is the worst fault that the engine can have.
  */
 #ifndef SPILL_CHECKPOINT_FINGERPRINT_H
 #define SPILL_CHECKPOINT_FINGERPRINT_H
@@ -8,7 +11,7 @@
 
 /* How far two computations of one dataset agree. */
 typedef enum sp_agreement {
-    SP_SAME_ROWS,
+    SP_SAME_ROWS,   /* every piece has the same rows */
     SP_SAME_PIECES, /* a row stays in its piece, but the last bits of a sum in it may differ */
     SP_SAME_WHOLE,  /* each is right, but pieces of the two must not be mixed */
 } sp_agreement;
@@ -18,18 +21,21 @@ typedef struct sp_fingerprint {
     const char *unknown; /* NULL, or why the digest must not be relied on */
     sp_agreement agreement;
     bool accumulates; /* computing it may add to an accumulator */
-    bool prints;      /* or print */
+    bool prints;      /* computing it may print */
 } sp_fingerprint;
 
-/* Of the engine's own source code. */
+/* A hash of the engine's own source code, as text. */
 const char *sp_engine_id(void);
 
-/* Starts with the engine's own source code and the settings that shape pieces. */
+/* Returns a fingerprint of the engine's source code and of the settings that shape pieces. */
 sp_fingerprint sp_fingerprint_start(const sp_env *env);
 
+/* Hashes `part` in. The result also inherits its side effects, its being unknown, and its agreement
+ * if that is weaker. */
 void sp_fingerprint_add(sp_fingerprint *fingerprint, const sp_fingerprint *part);
 
-/* The first reason stays. why may be NULL. */
+/* Marks the fingerprint as unknown, unless `why` is NULL. The first reason stays, and is borrowed.
+ */
 void sp_fingerprint_set_unknown(sp_fingerprint *fingerprint, const char *why);
 
 /* Adds a function's place in its ELF object and the build ID of every loaded object, so that any

@@ -11,11 +11,11 @@
 /* With fewer digits, a label such as "10" would often be the start of another's name. */
 enum { NAME_DIGITS = 32, START_DIGITS_MIN = 6 };
 
-typedef struct listing {
+typedef struct journal_visitor {
     const char *folder;
     bool (*visit)(sp_env *env, void *arg, const sp_listed *it);
     void *arg;
-} listing;
+} journal_visitor;
 
 bool sp_journal_path(sp_env *env, sp_path *path, const char *folder, sp_digest digest,
                      const char *role)
@@ -32,7 +32,7 @@ static uint64_t half_of(const char *digits)
 
 static bool visit_name(sp_env *env, void *arg, const char *name)
 {
-    const listing *list = arg;
+    const journal_visitor *list = arg;
     if (strspn(name, "0123456789abcdef") != NAME_DIGITS)
         return true;
     const char *rest = name + NAME_DIGITS;
@@ -54,7 +54,8 @@ bool sp_journals_list(sp_env *env, const char *folder,
     struct stat status;
     bool exists;
     return sp_path_stat(env, folder, &status, &exists) &&
-           (!exists || sp_folder_list(env, folder, visit_name, &(listing){folder, visit, arg}));
+           (!exists ||
+            sp_folder_list(env, folder, visit_name, &(journal_visitor){folder, visit, arg}));
 }
 
 bool sp_journal_matches(sp_env *env, const sp_listed *it, const char *id, bool *matches)
@@ -76,6 +77,12 @@ static bool remove_part(sp_env *env, void *draft, const char *name)
            sp_path_remove(env, path.text);
 }
 
+bool sp_is_journalled_draft(const char *path)
+{
+    const char *name = strrchr(path, '/');
+    return name != NULL && strncmp(name + 1, SP_DRAFT_PREFIX, strlen(SP_DRAFT_PREFIX)) == 0;
+}
+
 bool sp_journal_remove_draft(sp_env *env, const char *path)
 {
     sp_path link;
@@ -84,11 +91,8 @@ bool sp_journal_remove_draft(sp_env *env, const char *path)
         return false;
     if (readlink(link.text, draft.text, sizeof draft.text - 1) < 0)
         return true;
-    const char *name = strrchr(draft.text, '/');
     struct stat status;
-    bool is_draft = name != NULL &&
-                    strncmp(name + 1, SP_DRAFT_PREFIX, strlen(SP_DRAFT_PREFIX)) == 0 &&
-                    lstat(draft.text, &status) == 0;
+    bool is_draft = sp_is_journalled_draft(draft.text) && lstat(draft.text, &status) == 0;
     return (!is_draft || ((!S_ISDIR(status.st_mode) ||
                            sp_folder_list(env, draft.text, remove_part, draft.text)) &&
                           sp_path_remove(env, draft.text))) &&

@@ -1,5 +1,6 @@
 #include "checkpoint/journal.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -58,7 +59,7 @@ void sp_journal_leave(sp_env *env, sp_journal *journal)
     forget(env, journal);
     sp_buffer_free(env, &journal->label);
     sp_file_close(&journal->lock);
-    sp_unmap(env, &journal->pinned_lock);
+    sp_unmap(env, &journal->lock_mapping);
 }
 
 bool sp_journal_add(sp_env *env, sp_journal *journal, const sp_entry *entry, const uint64_t *pieces,
@@ -66,7 +67,8 @@ bool sp_journal_add(sp_env *env, sp_journal *journal, const sp_entry *entry, con
 {
     sp_buffer *entries = &journal->entries;
     pthread_mutex_lock(&journal->entries_lock);
-    /* Not with sp_buffer_reserve, which may wait for the turn. */
+    /* sp_buffer_reserve may wait to be the oldest task, which could deadlock while this mutex is
+     * held. */
     size_t needed = entries->bytes + sizeof *entry;
     void *grown = needed > entries->capacity_bytes ? sp_grow(env, entries->data, 2 * needed) : NULL;
     if (grown != NULL)
@@ -75,8 +77,11 @@ bool sp_journal_add(sp_env *env, sp_journal *journal, const sp_entry *entry, con
     if (ok) {
         memcpy((char *)entries->data + entries->bytes, entry, sizeof *entry);
         entries->bytes = needed;
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
+            /* A piece that counted twice would repeat its rows, and hide a missing one. */
+            assert(pieces[i] < journal->pieces && !journal->done[pieces[i]]);
             journal->done[pieces[i]] = true;
+        }
         journal->done_count += count;
         if (journal->done_count == count || entry->stamp > journal->store->id)
             journal->store->id = entry->stamp;
@@ -85,7 +90,7 @@ bool sp_journal_add(sp_env *env, sp_journal *journal, const sp_entry *entry, con
     return ok;
 }
 
-static bool shape(sp_env *env, sp_journal *journal, const sp_entry *like)
+static bool set_shape(sp_env *env, sp_journal *journal, const sp_entry *like)
 {
     journal->done = sp_alloc(env, sp_min(like->pieces, SIZE_MAX / 2));
     journal->pieces = journal->done != NULL ? like->pieces : 0;
@@ -94,26 +99,28 @@ static bool shape(sp_env *env, sp_journal *journal, const sp_entry *like)
     return journal->done != NULL;
 }
 
-/* A lot that was dropped as damaged may turn up again, beside the one that replaced it. */
-static bool accept(sp_env *env, sp_journal *journal, const sp_entry *entry, sp_commit_group *lot)
+/* Adds a stored entry, unless it is of another shape, is damaged or repeats a piece. A repeat
+ * arises when a group that was dropped as damaged turns up again beside the one that replaced it.
+ */
+static bool accept(sp_env *env, sp_journal *journal, const sp_entry *entry, sp_commit_group *group)
 {
     if (entry->pieces != journal->pieces || entry->layout != journal->layout ||
         entry->choice != journal->choice)
         return true;
-    if (!sp_commit_group_load(lot, entry)) {
+    if (!sp_commit_group_load(group, entry)) {
         if (env->error.status == SPILL_ERR_DAMAGED)
             sp_error_take(env, NULL);
         journal->store->damaged = false;
         return sp_ok(env);
     }
-    const uint64_t *pieces = lot->pieces.data;
-    size_t count = lot->pieces.bytes / sizeof *pieces;
+    const uint64_t *pieces = group->pieces.data;
+    size_t count = group->pieces.bytes / sizeof *pieces;
     for (size_t i = 0; i < count; i++) {
         if (pieces[i] >= journal->pieces || journal->done[pieces[i]])
             return true;
     }
-    const spill_value *accumulator_deltas = lot->accumulator_deltas.data;
-    for (size_t i = 0; i < lot->accumulator_deltas.bytes / sizeof *accumulator_deltas; i++) {
+    const spill_value *accumulator_deltas = group->accumulator_deltas.data;
+    for (size_t i = 0; i < group->accumulator_deltas.bytes / sizeof *accumulator_deltas; i++) {
         if (!sp_accumulator_deltas_add(env, &journal->accumulator_deltas, i, accumulator_deltas[i]))
             return false;
     }
@@ -133,12 +140,14 @@ static bool collect(sp_env *env, void *found, const sp_entry *entry)
     return sp_buffer_append(env, found, entry, sizeof *entry);
 }
 
+/* Replaces what the journal holds by the entries that `find` visits. The newest decides its shape.
+ */
 static bool load(sp_env *env, sp_journal *journal,
                  bool (*find)(sp_env *, sp_store *, sp_entry_fn *, void *))
 {
     forget(env, journal);
     sp_buffer found = {0};
-    sp_commit_group lot = {env, .journal = journal};
+    sp_commit_group group = {env, .journal = journal};
     bool ok = find(env, journal->store, collect, &found);
     sp_entry *entries = found.data;
     size_t count = found.bytes / sizeof *entries;
@@ -147,18 +156,19 @@ static bool load(sp_env *env, sp_journal *journal,
         uint64_t run = sp_max(entries->stamp >> STAMP_RUN_SHIFT, journal->stamp >> STAMP_RUN_SHIFT);
         journal->stamp =
             sp_min(run + 1, UINT16_MAX) << STAMP_RUN_SHIFT | (journal->stamp & SP_STAMP_NONCE);
-        ok = shape(env, journal, entries);
+        ok = set_shape(env, journal, entries);
     }
     for (size_t i = 0; ok && i < count; i++)
-        ok = accept(env, journal, &entries[i], &lot);
+        ok = accept(env, journal, &entries[i], &group);
     journal->committed_count = journal->entries.bytes / sizeof *entries;
     journal->checked = count == 0 && journal->writable;
-    sp_commit_group_close(&lot);
+    sp_commit_group_close(&group);
     sp_buffer_free(env, &found);
     return ok;
 }
 
-/* Whoever held the lock before may have removed the folder. */
+/* Tries for the lock. Whoever held it before may have removed the journal, so a lock on a label
+ * that has been unlinked does not count. */
 static bool lock(sp_env *env, sp_journal *journal, int flags, int how)
 {
     sp_journal_leave(env, journal);
@@ -205,7 +215,7 @@ bool sp_journal_check(sp_env *env, sp_journal *journal)
         return false;
     journal->lost_count = before - sp_min(before, journal->done_count);
     journal->checked = true;
-    /* The catalogue may lack lots that the segments have. */
+    /* The catalogue may lack groups that the segments have. */
     if (journal->writable)
         journal->committed_count = 0;
     return true;
@@ -229,12 +239,14 @@ bool sp_journal_begin(sp_env *env, sp_journal *journal, size_t pieces, uint64_t 
         journal->choice == choice)
         return true;
     return sp_journal_clear(env, journal) &&
-           shape(env, journal, &(sp_entry){.pieces = pieces, .layout = layout, .choice = choice});
+           set_shape(env, journal,
+                     &(sp_entry){.pieces = pieces, .layout = layout, .choice = choice});
 }
 
 static bool sync_segments(sp_env *env, sp_journal *journal, const sp_entry *entries, size_t count)
 {
     const sp_store *store = journal->store;
+    /* A bit for each segment. Number 0 stands for no segment, so it starts as set. */
     uint64_t synced[(UINT16_MAX + 1) / 64] = {1};
     for (size_t i = 0; i < count; i++) {
         unsigned number = sp_max(entries[i].sequence.root.file, entries[i].note.root.file) & 0xFFFF;
@@ -277,12 +289,12 @@ bool sp_journal_commit(sp_env *env, sp_journal *journal)
     return ok;
 }
 
-/* A lock lasts while anything refers to its open file, and a mapping does. */
+/* An flock lasts while anything refers to its open file, and a mapping does. */
 bool sp_journal_keep(sp_env *env, sp_journal *journal)
 {
     if (journal->lock.name == NULL)
         return true;
-    if (!sp_file_map(env, &journal->lock, 0, 0, &journal->pinned_lock))
+    if (!sp_file_map(env, &journal->lock, 0, 0, &journal->lock_mapping))
         return false;
     sp_file_close(&journal->lock);
     return true;

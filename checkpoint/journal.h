@@ -1,12 +1,13 @@
 /* checkpoint/journal.h: the finished pieces of one stage, in a folder that a later run can find.
  *
- * Checkpoints, shuffles, outputs and the results of actions are all kept this way. Workers append
- * lots (checkpoint/commit_group.h) to segments of their own, which is enough to survive a kill. A
- * commit syncs those and lists the lots in the catalogue, so that they survive a power cut too and
- * need not be checked again.
+ * Checkpoints, shuffles, outputs and the results of actions are all kept this way. Saving has two
+ * levels. Workers seal commit groups (checkpoint/commit_group.h) into segments of their own, which
+ * is enough to survive a kill. A commit then syncs the segments and lists the groups in the
+ * catalogue, so that they survive a power cut too and need not be checked again.
  *
- * To read: open, probe. To write: open, acquire, begin, seal lots, and then keep or share. Leave
- * and free are legal at any point. The label is locked: shared to read, exclusive to write.
+ * Call order, to read: open, probe. To write: open, acquire, begin, seal groups, and then
+ * sp_journal_keep or sp_journal_share. Unlocking and freeing are legal at any point. Jobs exclude
+ * one another by flock on the label: shared to read, exclusive to write.
  */
 #ifndef SPILL_CHECKPOINT_JOURNAL_H
 #define SPILL_CHECKPOINT_JOURNAL_H
@@ -14,42 +15,43 @@
 #include "base/buffer.h"
 #include "storage/catalogue.h"
 
-/* The part of a stamp that is random. The rest counts the runs. */
+/* A stamp identifies the run that wrote an entry. These bits of it are random, and those above
+ * count the runs, so a later run has a greater stamp. */
 #define SP_STAMP_NONCE ((UINT64_C(1) << 48) - 1)
 
 typedef struct sp_journal {
-    sp_store *store;         /* once the journal is complete, its id is the last lot's stamp */
-    struct sp_journal *next; /* its owner's to use */
-    bool obsolete;           /* likewise */
-    size_t found_count;      /* likewise */
+    sp_store *store; /* once the journal is complete, its id is the newest group's stamp */
+    /* These three are for the journal's owner, and this module does not use them. */
+    struct sp_journal *next;
+    bool obsolete;      /* it is to be removed once nothing uses it */
+    size_t found_count; /* the pieces that it had when a probe found it unfinished */
 
     /* What it holds. */
     sp_buffer label;
-    sp_buffer entries; /* those of lots that only this run can read have no pieces */
-    size_t pieces;
+    sp_buffer entries; /* an sp_entry for each group; .pieces is 0 if only this run can read it */
+    size_t pieces;     /* in the whole stage */
     size_t done_count;
-    bool *done;
-    uint64_t layout;
-    uint64_t choice;
-    sp_buffer
-        accumulator_deltas; /* of the lots that were loaded, as in checkpoint/commit_group.h */
-    bool checked;           /* every block has been checked, or was written by this run */
-    size_t lost_count;      /* the pieces that checking found damaged */
+    bool *done;                   /* a flag for each piece */
+    uint64_t layout;              /* a hash of how the stage's input was divided into pieces */
+    uint64_t choice;              /* a setting that decides the form of the output, by role */
+    sp_buffer accumulator_deltas; /* summed over the groups that were loaded */
+    bool checked;                 /* every block has been checked, or was written by this run */
+    size_t lost_count;            /* the pieces that checking found damaged */
 
-    uint64_t stamp;
+    uint64_t stamp; /* this run's */
     pthread_mutex_t entries_lock;
     pthread_mutex_t commit_lock;
-    size_t committed_count;
-    bool named; /* the folder's name and the label have been synced */
+    size_t committed_count; /* how many of the entries need no commit */
+    bool named;             /* the folder's name and the label have been synced */
 
     bool locked;
     bool writable;
     sp_file lock;
-    sp_mapping pinned_lock;
+    sp_mapping lock_mapping; /* keeps the lock once its descriptor is closed */
     char label_path[];
 } sp_journal;
 
-/* Touches no file. */
+/* Makes the object for the journal at this path, without touching any file. */
 SP_MUST_USE sp_journal *sp_journal_open(sp_env *env, const char *path);
 /* Accepts NULL. */
 void sp_journal_free(sp_env *env, sp_journal *journal);
@@ -65,33 +67,40 @@ static inline const sp_entry *sp_journal_entries(const sp_journal *journal, size
     return journal->entries.data;
 }
 
-/* Loads what is committed, without writing or waiting. Stays locked unless the journal is missing
- * or being written. Its label is loaded even then. */
+/* Takes the shared lock and loads what is committed, without writing or waiting. If the journal is
+ * missing or being written, it stays unlocked and only its label, if any, is loaded. */
 SP_MUST_USE bool sp_journal_probe(sp_env *env, sp_journal *journal);
 
-/* Makes it writable, unless another job holds it, and loads all that earlier runs left. With a
- * label it is made if it is missing. */
+/* Takes the exclusive lock and loads all that earlier runs left. If another job has the lock, that
+ * is no error, but `writable` stays false. A missing journal is created if there is a label. */
 SP_MUST_USE bool sp_journal_acquire(sp_env *env, sp_journal *journal, const sp_buffer *label);
 
-/* Loads it again from the segments, reading every block, and leaves out the damaged lots. */
+/* Loads the journal again from its segments, reading every block, and leaves out the damaged
+ * groups. Does nothing if it has been checked already. */
 SP_MUST_USE bool sp_journal_check(sp_env *env, sp_journal *journal);
 
-/* Readies it for lots from so many threads. Starts over if it holds lots of another kind. */
+/* Prepares a writable journal for groups from so many threads. Clears it first unless it holds
+ * groups with the same pieces, layout and choice. */
 SP_MUST_USE bool sp_journal_begin(sp_env *env, sp_journal *journal, size_t pieces, uint64_t layout,
                                   uint64_t choice, size_t threads);
+/* Discards all its groups, on disk too. */
 SP_MUST_USE bool sp_journal_clear(sp_env *env, sp_journal *journal);
 
-/* For lots. Any thread may call these two. */
+/* Records a sealed group, none of whose pieces may be done already. Any thread may call it. */
 SP_MUST_USE bool sp_journal_add(sp_env *env, sp_journal *journal, const sp_entry *entry,
                                 const uint64_t *pieces, size_t count);
+/* Syncs the groups added since the last commit, and lists them in the catalogue. Any thread may
+ * call it. */
 SP_MUST_USE bool sp_journal_commit(sp_env *env, sp_journal *journal);
 
-/* Keeps the lock without a descriptor, of which a job with hundreds of journals would run out. */
+/* Closes the lock's descriptor but keeps the lock. A job with hundreds of journals would otherwise
+ * run out of descriptors. */
 SP_MUST_USE bool sp_journal_keep(sp_env *env, sp_journal *journal);
-/* Likewise, but commits first and lets other jobs read. */
+/* For a complete journal: commits it, marks it as finished, and changes to the shared lock so that
+ * other jobs can read it. Then calls sp_journal_keep. */
 SP_MUST_USE bool sp_journal_share(sp_env *env, sp_journal *journal);
 
-/* Between two tries at a lock. */
+/* The pause between two tries at a lock, and how many such pauses make a second. */
 enum { SP_LOCK_RETRY_MICROSECONDS = 20000, SP_LOCK_RETRIES_PER_SECOND = 50 };
 
 /* Unlocks it and forgets what it holds. If damage was met, the next writer checks every block. */

@@ -1,8 +1,7 @@
-/* engine/graph/context.h: what a context owns, and how it divides its memory.
+/* engine/graph/context.h: a context, which owns the workers, the scratch space and every dataset.
  *
- * The budget has three parts. Four records of the largest size are kept back for the one worker
- * whose turn it is. Stored blocks may be held in memory up to a fixed amount. The rest, less what
- * plans and open cursors are using, is shared among the workers of the running stage.
+ * Only the driver changes it, apart from the atomics in `shared`. engine/run/open.c opens and
+ * closes it, and engine/graph/budget.h divides its memory.
  */
 #ifndef SPILL_ENGINE_GRAPH_CONTEXT_H
 #define SPILL_ENGINE_GRAPH_CONTEXT_H
@@ -13,57 +12,57 @@
 
 struct spill_ctx {
     sp_shared shared;
-    sp_env env; /* the acting thread's; its error is the context's */
-    bool usable;
+    sp_env env;  /* the driver's; its error is the context's */
+    bool usable; /* it opened without error */
     unsigned workers;
     sp_pool *pool;
     sp_scratch *scratch;
-    size_t key_filter_bytes_left; /* of the workers' part, for what lasts a whole job */
+    size_t key_filter_bytes_left; /* the work memory that key filters may still take */
 
     const char *checkpoint_dir;
     const char *resume_dir;
-    bool has_checkpoints;        /* or a resume folder */
-    struct sp_journal *journals; /* a list of those in use */
-    bool may_commit;             /* the workers are at their pieces */
+    bool has_checkpoints;        /* a durable checkpoint or a resume folder has been asked for */
+    struct sp_journal *journals; /* the list of engine/resume/registry.h */
+    bool may_commit; /* workers are running pieces, so the driver may commit meanwhile */
     double commit_due_seconds;
-    const char *last_doubt; /* that was reported */
-    bool looked_back;       /* for what has changed since an earlier run */
-    size_t lock_retries;    /* so far, for progress that another job holds */
-    size_t actions;         /* that have asked for a memo */
-    sp_buffer
-        stale_progress; /* the fingerprints of freed datasets, whose progress is to be removed */
-    sp_buffer accumulators;
-    sp_buffer versions; /* each callback that has been given one, with it */
+    const char *last_unknown_reason; /* the last reason given for keeping no progress */
+    bool changes_explained;          /* sp_provenance_explain has run */
+    size_t lock_retries;             /* how often it has waited for another job's progress */
+    size_t actions;                  /* how many have looked for a memo: see engine/run/action.h */
+    sp_buffer stale_progress;        /* the freed datasets: see sp_cleanup_later */
+    sp_buffer accumulators;          /* pointers to them, by number */
+    sp_buffer versions;              /* each callback that has a .version, with that version */
 
-    sp_arena arena;   /* for the datasets that are being made: see engine/run/lifetime.h */
-    sp_arena lasting; /* for what lasts until the end */
-    sp_buffer types;  /* of datasets, each once */
-    sp_store *lists;  /* those that outgrew memory */
-    spill_ds *inert;
-    spill_ds *newest_dataset;
+    sp_arena arena;   /* for the datasets made since the last sweep: see generation.h */
+    sp_arena lasting; /* for what lasts until the context closes */
+    sp_buffer types;  /* one copy of each dataset type */
+    sp_store *lists;  /* the stored lists that may be referred to until the context closes */
+    spill_ds *inert;  /* what a failed call returns in place of NULL; using it is an error */
+    spill_ds *newest_dataset; /* the head of a list of all datasets, linked by `older` */
     size_t dataset_count;
     size_t next_id;
     struct sp_scan_cursor *newest_cursor;
     struct sp_context_lock *lock; /* engine/run/context_lock.h makes it on first use */
-    size_t visits;                /* walks of the lineage so far */
-    sp_buffer explanation;
+    size_t visits;         /* numbers the walks of the lineage, so that none has to clear marks */
+    sp_buffer explanation; /* the text that spill_explain and its like last returned */
 
     void (*on_stage)(const spill_stage *stage, void *arg);
     void *on_stage_arg;
     void (*on_notice)(const char *message, void *arg);
     void *on_notice_arg;
-    spill_stage stage;
+    spill_stage stage; /* the running stage, as on_stage sees it */
     double stage_start_seconds;
 };
 
-/* spill_open, for tests. */
+/* spill_open with a tuning, for tests. */
 spill_ctx *sp_open_tuned(const spill_options *options, const sp_tuning *tuning);
 
-/* Copies an options struct of any version: what the caller's lacks is zero, and what this
- * library's lacks must be. */
+/* Copies an options struct from a caller that may have been compiled for another version. Members
+ * that the caller's struct lacks become zero. Fails if it sets one that this library lacks. */
 SP_MUST_USE bool sp_copy_options(sp_env *env, void *to, size_t to_bytes, const void *from,
                                  size_t from_bytes);
 
+/* Passes a message to the program's on_notice callback, if there is one. */
 SP_PRINTF(2) void sp_notice(const spill_ctx *ctx, const char *format, ...);
 
 #endif

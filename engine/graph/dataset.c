@@ -142,7 +142,7 @@ void sp_dataset_drop_cache(spill_ds *ds)
 void sp_dataset_drop_stores(spill_ds *ds)
 {
     sp_stored **stores[] = {&ds->kept.result, &ds->kept.cache, &ds->kept.pinned,
-                            &ds->kept.checkpointed, &ds->kept.salvaged};
+                            &ds->kept.checkpointed, &ds->kept.damaged_checkpoint};
     for (size_t i = 0; i < SP_LENGTH(stores); i++) {
         sp_stored_release(&ds->ctx->env, *stores[i]);
         *stores[i] = NULL;
@@ -158,7 +158,7 @@ spill_ds *spill_with_partitions(spill_ds *ds, size_t partitions)
     if (partitions == 0 || !ds->def.op->takes_partitions)
         return sp_dataset_refuse(ds->ctx, "%s cannot be given %zu partitions", ds->def.name,
                                  partitions);
-    if (ds->severed)
+    if (ds->inputs_dropped)
         return sp_dataset_refuse(ds->ctx,
                                  "%s has lost its inputs to a checkpoint; repartition it instead",
                                  ds->def.name);

@@ -1,5 +1,8 @@
-/* engine/graph/dataset.h: a node of the lineage graph. engine/graph/step.h says how one is
- * computed. */
+/* engine/graph/dataset.h: a dataset, which is a node of the lineage graph.
+ *
+ * Its members are grouped by how long they stay valid. engine/graph/operator.h says how a dataset
+ * is computed, and engine/run/lifetime.h when it is freed.
+ */
 #ifndef SPILL_ENGINE_GRAPH_DATASET_H
 #define SPILL_ENGINE_GRAPH_DATASET_H
 
@@ -12,15 +15,16 @@
 
 enum { SP_LINEAGE_MAX = 16384, SP_PARTITIONS_MAX = INT32_MAX, SP_PARTITIONS_DEFAULT = 2 };
 
-/* Learnt by the first action, from the inputs and the lineage alone, and fixed from then on. */
+/* What analysing a dataset finds out. It depends only on the input files and the lineage, and is
+ * fixed from the first action on. */
 typedef struct sp_facts {
     size_t partitions;
-    uint64_t bytes; /* a guess */
+    uint64_t bytes; /* an estimate of its size */
     sp_fingerprint fingerprint;
-    uint64_t plan; /* a hash of the operations' names alone */
+    uint64_t plan; /* a hash of the operations' names alone: see engine/resume/provenance.h */
 } sp_facts;
 
-/* What a dataset is. This never changes, except that a checkpoint may lose its inputs. */
+/* What a dataset is. This never changes, except that a checkpointed one may lose its inputs. */
 typedef struct sp_definition {
     const struct sp_operator *op; /* NULL in the inert dataset */
     const char *name;
@@ -31,85 +35,89 @@ typedef struct sp_definition {
     const struct sp_udf *udf; /* the one that it runs, if any */
 } sp_definition;
 
-/* Why a sweep must keep a dataset: see engine/run/lifetime.h. */
+/* Why a sweep (engine/run/lifetime.h) must keep a dataset, from the weakest reason to the
+ * strongest: to recompute a damaged checkpoint, because the program may use it, or because a cursor
+ * is reading it. */
 typedef enum sp_use { SP_UNUSED, SP_FOR_RECOVERY, SP_WANTED, SP_BEING_READ } sp_use;
 
 /* What the program, or a consumer, has asked to keep of a dataset. Each operator that is set adds a
  * step on top of the dataset's own. */
 typedef struct sp_marks {
     const struct sp_operator *cache;
-    char persist_level[23]; /* a script's name for how; the engine knows one way only */
+    char persist_level[23]; /* the storage level that a script named; all levels act alike */
     const struct sp_operator *checkpoint;
-    const char *checkpoint_label; /* NULL unless marked */
-    const char *checkpoint_dir;   /* NULL if it is local */
-    /* A consumer goes by positions, which another computation would not repeat. */
+    const char *checkpoint_label; /* NULL unless it is marked for a checkpoint */
+    const char *checkpoint_dir;   /* NULL for a local checkpoint */
+    /* A pin stores one copy of the rows. It is set when a consumer such as zipWithIndex depends on
+     * their positions, which computing them again might not repeat. */
     const struct sp_operator *pin;
 } sp_marks;
 
 /* What the context keeps of a dataset for later actions. */
 typedef struct sp_kept {
-    sp_runs *runs[2];
-    sp_stored *result;
+    sp_runs *runs[2];  /* each input, shuffled */
+    sp_stored *result; /* rows that the operator itself keeps, such as those of a take */
     sp_stored *cache;
-    sp_stored *pinned;
-    struct sp_journal *order; /* where it is pinned, if that is durable; its store is held */
-    uint64_t order_id;
-    sp_stored *checkpointed;       /* once set, nothing looks at the inputs again */
-    struct sp_journal *checkpoint; /* valid with that, if it is durable */
-    sp_stored *salvaged;           /* what that was, while it is being mended */
-    bool was_checkpointed;         /* so the accumulators have its part already */
-    bool reused;                   /* an earlier run had stored all of it */
+    sp_stored *pinned;             /* the pin's copy of the rows */
+    struct sp_journal *order;      /* the pin's journal, if it is durable; its store is held */
+    uint64_t order_id;             /* identifies that copy in its consumers' fingerprints */
+    sp_stored *checkpointed;       /* the checkpoint's rows; once set, the inputs are not read */
+    struct sp_journal *checkpoint; /* their journal, if durable; valid while they are set */
+    sp_stored *damaged_checkpoint; /* the old rows, while they are being recomputed */
+    bool was_checkpointed;         /* so its accumulator deltas must not be added again */
+    bool reused;                   /* an earlier run had stored the whole checkpoint */
 } sp_kept;
 
 /* Valid only during the walk or plan that is being made. */
 typedef struct sp_planning {
-    size_t visit;
+    size_t visit; /* the number of the last walk that reached it */
     sp_use use;
-    unsigned needs;
-    bool lists_escape;
-    const char *fed_dir;      /* of an unfinished checkpoint that it feeds */
-    const char *progress_dir; /* the context's resume folder, or else that */
-    struct sp_step *step;
+    unsigned needs;           /* what all its consumers need */
+    bool lists_escape;        /* as in sp_step */
+    const char *fed_dir;      /* the folder of an unfinished checkpoint of it or of a descendant */
+    const char *progress_dir; /* where its journals go: the resume folder, or else the above */
+    struct sp_step *step;     /* the step that its consumers read */
 } sp_planning;
 
 struct spill_ds {
     sp_definition def;
     spill_ctx *ctx;
     spill_ds *older;
-    size_t id; /* greater than its inputs' */
-    size_t depth;
+    size_t id;    /* greater than its inputs' */
+    size_t depth; /* the longest path back to a source or a complete checkpoint */
     struct sp_generation *generation; /* NULL until the first sweep after it was made */
-    bool ordered;
-    bool severed; /* it has lost its inputs */
+    bool ordered;                     /* its rows have a defined order */
+    bool inputs_dropped;              /* a sweep has cut it off from its inputs */
 
     bool analysed;
     sp_facts facts;
-    void *analysis; /* the operator's */
+    void *analysis; /* whatever the operator's analyse wants to keep */
 
     sp_marks marks;
     sp_kept kept;
     sp_planning planning;
 };
 
-/* False if the context has failed or ds is inert, which is then the error. */
+/* Returns false if the context has failed. If ds is the inert dataset, fails the context too. */
 bool sp_dataset_usable(spill_ds *ds);
 
-/* Likewise, and both must be of one context. */
+/* Checks that both datasets are usable and belong to one context. */
 bool sp_datasets_usable(spill_ds *first, spill_ds *second);
 
-/* Likewise, and its records must be pairs, for the operation of this name. */
+/* Checks that ds is usable and holds pairs. The error names the operation `name`. */
 bool sp_dataset_has_pairs(spill_ds *ds, const char *name);
 
-/* Copies args_bytes of the arguments. Gives the inert dataset if the context has failed. */
+/* Adds a dataset to the graph. Copies args_bytes of definition.args, or borrows them if that is 0.
+ * Returns the inert dataset on failure, or if the context had failed already. */
 spill_ds *sp_dataset_make(spill_ctx *ctx, sp_definition definition, size_t args_bytes);
 
-/* In the context's arena. NULL if either is, or on failure. */
+/* Makes a pair type in the context's arena. Returns NULL if either part is NULL, or on failure. */
 const sp_type *sp_pair_type(spill_ctx *ctx, const sp_type *first, const sp_type *second);
 
-/* Records a mistake in a call, and gives the inert dataset. */
+/* Fails the context with a usage error, and returns the inert dataset. */
 SP_PRINTF(2) spill_ds *sp_dataset_refuse(spill_ctx *ctx, const char *format, ...);
 
-/* From its inputs': the steps since the last complete checkpoints. */
+/* Sets ds->depth from the depths of its inputs. */
 void sp_dataset_find_depth(spill_ds *ds);
 
 /* Where to put what must last as long as ds. */
@@ -118,10 +126,11 @@ sp_arena *sp_dataset_arena(spill_ds *ds);
 /* Lists ds and its ancestors, oldest first, as far back as complete checkpoints. */
 SP_MUST_USE bool sp_dataset_lineage(spill_ds *ds, sp_buffer *datasets);
 
+/* Each of these releases one kind of thing in ds->kept. */
 void sp_dataset_drop_runs(spill_ds *ds);
 void sp_dataset_drop_order(spill_ds *ds);
 void sp_dataset_drop_cache(spill_ds *ds);
-/* Those three and all its other rows, after which it can only be freed. */
+/* Releases all the rows in ds->kept. After that the dataset can only be freed. */
 void sp_dataset_drop_stores(spill_ds *ds);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "engine/graph/step.h"
 
-/* It also stands in for the operator of any other dataset that has no partitions. */
+/* The planner also uses it in place of the operator of any dataset that has no partitions. */
 extern const sp_operator sp_empty_operator;
 
 #endif

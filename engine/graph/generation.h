@@ -1,9 +1,9 @@
 /* engine/graph/generation.h: the arena of all the datasets that were made between two sweeps.
  *
  * Operators put their arguments in the context's arena, and several datasets of one call may share
- * them. So each sweep (engine/run/lifetime.h) closes that arena as a generation, which lasts as
- * long as any dataset made in it. Only types pass from one generation to the next, and the context
- * keeps one copy of each.
+ * them, so they cannot be freed one dataset at a time. Instead each sweep (engine/run/lifetime.h)
+ * closes that arena as a generation, which lasts as long as any dataset made in it. A later dataset
+ * may share only a type with an earlier one, and the context keeps its own copy of each type.
  */
 #ifndef SPILL_ENGINE_GRAPH_GENERATION_H
 #define SPILL_ENGINE_GRAPH_GENERATION_H
@@ -15,7 +15,7 @@ typedef struct sp_generation {
     sp_arena arena;
 } sp_generation;
 
-/* Both accept NULL. */
+/* These count references, and the last release frees the arena. Both accept NULL. */
 sp_generation *sp_generation_hold(sp_generation *generation);
 void sp_generation_release(sp_env *env, sp_generation *generation);
 

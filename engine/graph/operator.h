@@ -1,13 +1,43 @@
-/* engine/graph/operator.h: what an operator is.
+/* engine/graph/operator.h: the interface that every operator implements. Start here to write one.
  *
- * A job takes each dataset in its lineage through four phases:
+ * An operator is a constant table of methods, and has no state of its own. State lives in three
+ * objects, each shorter-lived than the one before:
  *
- *   analyse    once in the context, oldest first: partitions, size and fingerprint
- *   plan      newest first: what the step needs of its inputs, which may be nothing
- *   prepare   oldest first: run the stages that must come before, and count the pieces
- *   open      on each worker: a stream of those pieces
+ *     spill_ds    (dataset.h)            the result of one call, such as a filter
+ *     sp_step     (step.h)               that dataset's part in one job
+ *     sp_stream   (partition/stream.h)   one worker's reader of that step, in one stage
  *
- * Every method may be NULL, and then does what suits a narrow step over one input.
+ * The operator's public function checks its arguments and calls sp_dataset_make, which computes
+ * nothing. Later an action starts a job, which takes the datasets of its lineage through four
+ * phases. Each phase is over for all of them before the next starts, except that a prepare may run
+ * a stage, which opens the steps before it.
+ *
+ *     analyse   inputs first      Work out the partitions, size and fingerprint. This happens once
+ *                                 for a dataset, however many jobs use it.
+ *     plan      consumers first   Given what its consumers need, say what the step needs of its
+ *                                 inputs. An input of which nothing is needed is not computed.
+ *     prepare   inputs first      Run the stages that must finish before the step can be read, such
+ *                                 as a shuffle, and count the step's pieces.
+ *     open      on each worker    Return a stream that yields the batches of any piece.
+ *
+ * Only open and the stream's methods run on workers, several at once, so they must not change the
+ * step or the dataset without a lock or an atomic. partition_of and must_read are called there too.
+ * All the others run on the driver. A method that fails returns false or NULL, and leaves the cause
+ * in its env.
+ *
+ * Every method has a default that suits a narrow operator: one with a single input, which turns
+ * each piece of that input into one piece of output. Such an operator needs only open, and analyse
+ * if it has arguments:
+ *
+ *     static const sp_operator op = {.analyse = analyse, .open = open_stream};
+ *     return sp_dataset_make(input->ctx, (sp_definition){&op, "name", type, {input}, .args =
+ * &args}, sizeof args);
+ *
+ * ops/narrow/filter.c is one to copy from, and ops/wide/aggregate.c is one that shuffles.
+ *
+ * Two rules keep the engine's promises. Put everything that the result depends on into the
+ * fingerprint, or a later run may reuse a stale answer. And if the stream fills a table or a
+ * buffer, add 1 to step->weight in prepare and keep within env->sizes.share_bytes (budget.h).
  */
 #ifndef SPILL_ENGINE_GRAPH_OPERATOR_H
 #define SPILL_ENGINE_GRAPH_OPERATOR_H
@@ -15,48 +45,76 @@
 #include "base/buffer.h"
 #include "partition/stream.h"
 
-/* What a step's consumers need of it. */
+/* What a step's consumers need of it, as flags in step->needs and step->input_needs. */
 enum {
+    /* Its rows are read. */
     SP_READ = 1,
-    /* Each record in its own partition, and in the same piece whatever the memory and threads. */
+    /* Each record must be in its own partition, and in the same piece whatever the memory and
+     * threads. Without this, a shuffle may put records wherever is fastest. */
     SP_FIXED_PIECES = 2,
     /* Pieces may be skipped, or read long after one another. */
     SP_RANDOM_ACCESS = 4,
-    /* The consumer cannot start again, so what an earlier run stored is checked beforehand. */
+    /* The consumer cannot start again after meeting damage, as when it writes to a pipe. So what an
+     * earlier run stored must be checked before it is read. */
     SP_CHECKED = 8,
-    /* It is read to its end, except for the pieces that a resumed stage has already. */
+    /* The step is read to its end, except for the pieces that a resumed stage has already. The
+     * planner adds this wherever SP_RANDOM_ACCESS is absent. */
     SP_RESUMABLE = 16,
 };
 
 typedef struct sp_step sp_step;
 
 typedef struct sp_operator {
-    const char *mark; /* the name, if it is a mark's */
+    /* NULL, unless this operator implements a mark such as persist (see sp_marks). Then it is the
+     * name of its steps. */
+    const char *mark;
+    /* It regroups rows by hash, so their order is no longer defined. A sort sets `orders` instead.
+     */
     bool shuffles;
+    /* Its output has a defined order even if its inputs have none. Ignored if it shuffles.
+     */
     bool orders;
+    /* spill_with_partitions may be applied to its datasets. */
     bool takes_partitions;
+    /* The size of step->state, which starts as zeroes. */
     size_t state_bytes;
 
-    /* The facts start as the inputs' and need only be corrected. With `dry` nothing may be
-     * consumed. */
+    /* Corrects ds->facts, which start with the first input's partitions (unless a number was asked
+     * for), the inputs' total size, and a fingerprint of the name, type, partitions and inputs.
+     * With `dry` the plan is only being explained, so an input that can be read only once must be
+     * left alone. */
     bool (*analyse)(spill_ds *ds, bool dry);
+    /* Frees what analyse acquired. A dataset with this method lives until its context closes. */
     void (*release_dataset)(spill_ds *ds);
 
+    /* Sets step->input_needs from step->needs. If the rows are stored already, it sets step->stored
+     * instead. The default passes the needs on to every input. An operator that keeps rows of its
+     * input must have a plan or a state, which is how the planner knows to keep their stored lists.
+     */
     bool (*plan)(sp_step *step);
+    /* Sets step->pieces, depth and weight, or stores all the rows in step->stored. The default is
+     * sp_step_follow. */
     bool (*prepare)(sp_step *step);
+    /* The partition that a piece belongs to. The default asks the first input. */
     size_t (*partition_of)(const sp_step *step, size_t piece);
-    /* Only for a has_barrier step: readies the pieces from first, and lowers *end to where they
-     * stop. */
+    /* Called only if step->has_barrier, once all the pieces before `first` have been read. Makes
+     * the pieces from `first` readable, and lowers *end to the next barrier. The default asks the
+     * first input. */
     bool (*pass_barrier)(sp_step *step, size_t first, size_t *end);
-    /* Likewise: whether a piece must be read even by a consumer that has no use for its rows. */
+    /* Called only if step->has_barrier. Says whether later pieces depend on this one being read, so
+     * that a consumer may not skip it. The default asks the first input. */
     bool (*must_read)(const sp_step *step, size_t piece);
+    /* Opens the inputs with sp_step_open and returns a stream over them, allocated from the
+     * worker's env. It may be NULL only if plan or prepare always stores the rows. */
     sp_stream *(*open)(sp_step *step, sp_env *env);
+    /* Frees what is in step->state when the job ends, even if plan or prepare failed or never ran.
+     */
     void (*release)(sp_step *step);
 
-    /* For a source of files, once it is analysed: which they are. */
+    /* For a source that reads files: lists them, once it is analysed. */
     const struct sp_inputs *(*input_files)(const spill_ds *ds);
 
-    /* Adds the arguments to an explanation. */
+    /* Appends the dataset's arguments to its line in an explanation. */
     void (*describe)(const spill_ds *ds, sp_buffer *text);
 } sp_operator;
 

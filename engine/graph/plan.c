@@ -1,5 +1,7 @@
 #include "engine/graph/plan.h"
 
+#include <assert.h>
+
 #include "engine/graph/empty.h"
 
 static void swap(sp_arena *a, sp_arena *b)
@@ -9,8 +11,9 @@ static void swap(sp_arena *a, sp_arena *b)
     *b = was_a;
 }
 
-/* What the operator learns goes to the context's arena, and has to last as long as the dataset. */
-static bool ask_operator(spill_ds *ds, bool dry)
+/* An operator allocates from the context's arena, but what it learns must last as long as the
+ * dataset. So the dataset's arena takes that place during the call. */
+static bool call_analyse(spill_ds *ds, bool dry)
 {
     swap(&ds->ctx->arena, sp_dataset_arena(ds));
     bool ok = ds->def.op->analyse(ds, dry);
@@ -27,6 +30,7 @@ static bool analyse(spill_ds *ds, bool dry)
     sp_digest_text(&facts->fingerprint.digest, ds->def.type->text);
     facts->plan = sp_checksum(ds->def.name, strlen(ds->def.name), 0);
     for (size_t i = 0; i < 2 && ds->def.inputs[i] != NULL; i++) {
+        assert(ds->def.inputs[i]->analysed);
         const sp_facts *input = &ds->def.inputs[i]->facts;
         facts->bytes = sp_min(facts->bytes + input->bytes, INT64_MAX);
         sp_fingerprint_add(&facts->fingerprint, &input->fingerprint);
@@ -40,14 +44,14 @@ static bool analyse(spill_ds *ds, bool dry)
         facts->fingerprint.agreement = SP_SAME_WHOLE;
 
     sp_digest_number(&facts->fingerprint.digest, facts->partitions);
-    if (ds->def.op->analyse != NULL && !ask_operator(ds, dry))
+    if (ds->def.op->analyse != NULL && !call_analyse(ds, dry))
         return false;
     ds->analysed = facts->partitions <= SP_PARTITIONS_MAX;
     return ds->analysed || sp_fail(env, SPILL_ERR_USAGE, "%s: partitions are limited to %d",
                                    ds->def.name, SP_PARTITIONS_MAX);
 }
 
-/* Plans one step, before all that have been planned so far. */
+/* Plans one step and puts it at the head of the job's list, ahead of its consumers. */
 static sp_step *add_step(sp_job *job, spill_ds *ds, const sp_operator *op, unsigned needs)
 {
     sp_step *step = sp_alloc(&ds->ctx->env, sizeof *step + op->state_bytes);
@@ -75,31 +79,32 @@ static bool has_lists(const sp_type *type)
     return false;
 }
 
-/* Whether the operator is known to keep none of its input: one that does has a plan to say so. */
+/* Whether the operator is known to keep no rows of its input. One that does has a state or a plan
+ * of its own. */
 static bool only_streams(const sp_operator *op)
 {
     return op->state_bytes == 0 &&
            (op->plan == NULL || (op->plan == sp_plan_fixed_pieces && op->prepare == NULL));
 }
 
-/* Only a consumer that reads at will may stop short of the end. */
-static unsigned spelt_out(unsigned needs)
+/* A consumer without random access reads to the end, which implies SP_RESUMABLE. */
+static unsigned with_implied_needs(unsigned needs)
 {
     return needs != 0 && !(needs & SP_RANDOM_ACCESS) ? needs | SP_RESUMABLE : needs;
 }
 
-static void tell_inputs(const sp_step *step)
+static void pass_needs_to_inputs(const sp_step *step)
 {
     const spill_ds *ds = step->ds;
     bool keeps = !only_streams(step->op) || (ds->planning.lists_escape && has_lists(ds->def.type));
     for (size_t side = 0; side < 2 && ds->def.inputs[side] != NULL; side++) {
-        ds->def.inputs[side]->planning.needs |= spelt_out(step->input_needs[side]);
+        ds->def.inputs[side]->planning.needs |= with_implied_needs(step->input_needs[side]);
         ds->def.inputs[side]->planning.lists_escape |= keeps;
     }
 }
 
-/* A pin reads a checkpoint, which reads a cache, which reads the dataset's own step; each only if
- * it must. */
+/* Plans a step for each mark, on top of the dataset's own: a pin reads a checkpoint, which reads a
+ * cache, which reads the operator. The chain ends at the first step that needs no input. */
 static bool plan_dataset(sp_job *job, spill_ds *ds)
 {
     ds->planning.lists_escape |=
@@ -119,7 +124,7 @@ static bool plan_dataset(sp_job *job, spill_ds *ds)
         if (step == NULL)
             return false;
         if (step->op == ds->def.op)
-            tell_inputs(step);
+            pass_needs_to_inputs(step);
         link = &step->inputs[0];
         needs = step->input_needs[0];
         if (needs == 0)
@@ -128,6 +133,8 @@ static bool plan_dataset(sp_job *job, spill_ds *ds)
     return true;
 }
 
+/* The ancestors of an unfinished checkpoint keep their progress in its folder, unless the context
+ * has a resume folder. */
 static void find_progress_dirs(spill_ds **lineage, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -163,7 +170,7 @@ bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry)
             return false;
     }
     job->accumulates = ds->facts.fingerprint.accumulates;
-    ds->planning.needs = spelt_out(needs);
+    ds->planning.needs = with_implied_needs(needs);
     for (size_t i = count; i-- > 0;) {
         if (lineage[i]->planning.needs != 0 && !plan_dataset(job, lineage[i]))
             return false;

@@ -5,19 +5,21 @@
 
 #include "engine/graph/step.h"
 
-/* Starts as all zeroes. */
+/* The steps that one action takes. It starts as all zeroes, and sp_job_end frees it. */
 typedef struct sp_job {
-    sp_step *first;
-    sp_step *result;
-    sp_buffer lineage;
-    sp_buffer analysed_dry; /* the datasets whose facts are only provisional */
-    bool dry;
-    bool accumulates; /* it may add to an accumulator */
+    sp_step *first;         /* the list of all steps, inputs before their consumers */
+    sp_step *result;        /* the step that the action reads */
+    sp_buffer lineage;      /* pointers to the datasets, oldest first */
+    sp_buffer analysed_dry; /* the datasets that a dry job analysed, which must be analysed again */
+    bool dry;               /* the plan is only to be explained */
+    bool accumulates;       /* it may add to an accumulator */
     unsigned retries;
-    spill_error *damage; /* what the last retry was to mend */
+    spill_error *damage; /* the error that caused the last retry */
 } sp_job;
 
-/* Analyses and plans, reading no data. With `dry` it does not even capture a stream. */
+/* Analyses the lineage of ds and plans its steps, for an action with these needs. With no needs it
+ * only analyses. With `dry` it does not even copy an input that can be read only once, such as a
+ * pipe. */
 SP_MUST_USE bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry);
 
 #endif

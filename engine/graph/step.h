@@ -1,4 +1,8 @@
-/* engine/graph/step.h: a step is one dataset's part in one job. */
+/* engine/graph/step.h: a step is one dataset's part in one job.
+ *
+ * The planner makes the steps, and their operators fill them in, phase by phase, as
+ * engine/graph/operator.h describes. They are freed when the job ends.
+ */
 #ifndef SPILL_ENGINE_GRAPH_STEP_H
 #define SPILL_ENGINE_GRAPH_STEP_H
 
@@ -8,56 +12,60 @@ struct sp_step {
     const sp_operator *op;
     spill_ds *ds;
     struct sp_job *job;
-    sp_step *inputs[2];
-    sp_step *next; /* in the order of preparing */
-    unsigned needs;
-    bool lists_escape; /* a stored list in a batch may be read after the stream has moved on */
-    size_t number;     /* in an explanation */
+    sp_step *inputs[2]; /* NULL for an input that is not needed */
+    sp_step *next;      /* in the order of preparing */
+    unsigned needs;     /* what its consumers need: SP_READ and the like */
+    bool lists_escape;  /* a stored list in a batch may be read after the stream has moved on */
+    size_t number;      /* its number in an explanation */
 
     /* Set by plan. */
     unsigned input_needs[2];
-    const char *stages[2]; /* for each input that prepare will read: to what end */
-    const char *note;
+    const char *stages[2]; /* to explain the plan: what prepare will do with each input */
+    const char *note;      /* a remark for the explanation, or NULL */
 
-    /* Set by plan or prepare. If stored is complete, it is read and no other method is called. */
+    /* Set by plan or prepare. Once `stored` is complete, it is read in place of the operator, of
+     * whose methods only release is still called. The step holds a reference to it. */
     sp_stored *stored;
     size_t pieces;
     size_t depth;       /* how many operators a stream of it chains */
     size_t weight;      /* how many of them need a share of the memory */
-    size_t key_filters; /* how many of them are sieves */
-    bool has_barrier;   /* some pieces must be read to the end before others are unlocked */
-    uint64_t choices;   /* those that shape its pieces, apart from their number and its runs */
+    size_t key_filters; /* how many of them apply a key filter */
+    bool has_barrier;   /* some pieces must be read to the end before later ones can start */
+    uint64_t choices;   /* anything else that decided which rows are in which piece */
 
     /* Set after prepare. */
-    bool streams[2]; /* a stream of it reads that input */
-    uint64_t layout; /* where two runs agree on this, a piece has the same rows in both */
-    uint64_t span;   /* engine/resume/progress.c's */
+    bool streams[2];     /* whether a stream of this step reads that input */
+    uint64_t layout;     /* where two runs agree on this, a piece has the same rows in both */
+    uint64_t chain_hash; /* working space for engine/resume/registry.c */
 
-    _Alignas(max_align_t) char state[];
+    _Alignas(max_align_t) char state[]; /* the operator's: op->state_bytes of it */
 };
 
-/* These call the step's method, or do without it. */
+/* These call the operator's method, or its default, or use the stored rows. */
 size_t sp_step_partition(const sp_step *step, size_t piece);
 SP_MUST_USE bool sp_step_pass_barrier(sp_step *step, size_t first, size_t *end);
 bool sp_step_must_read(const sp_step *step, size_t piece);
 SP_MUST_USE sp_stream *sp_step_open(sp_step *step, sp_env *env);
 
-/* A placed step's partitions are runs of its pieces. Past the last, this gives their number. */
+/* The first piece of a partition, in a step with fixed pieces, where each partition's pieces are
+ * consecutive. For the partition after the last, returns the number of pieces. */
 size_t sp_step_first_piece(const sp_step *step, size_t partition);
 
-/* A store for the lists that a stream makes of one piece, to release when it moves on. Their space
- * is then freed, unless they escape. */
+/* Returns a store for the stored lists that a stream makes from one piece. The stream releases it
+ * when it moves on, which frees their space unless step->lists_escape. */
 SP_MUST_USE sp_store *sp_step_list_store(const sp_step *step, sp_env *env);
 
-/* The plan of a step whose output depends on where its inputs' records are. */
+/* A plan method, for a step whose output depends on which partition each input record is in. */
 bool sp_plan_fixed_pieces(sp_step *step);
 
-/* The partition_of of a step that has as many pieces in each partition. */
+/* A partition_of method, for a step whose partitions all have the same number of pieces. */
 size_t sp_partition_of_equal_runs(const sp_step *step, size_t piece);
 
-/* Gives the step its input's pieces, and adds it to that chain of operators. */
+/* The default prepare. The step gets its first input's pieces, weight and barrier, and one more
+ * than its depth. */
 void sp_step_follow(sp_step *step);
 
+/* The driver's env. Workers must use their own. */
 static inline sp_env *sp_step_env(const sp_step *step)
 {
     return &step->ds->ctx->env;

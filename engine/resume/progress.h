@@ -1,69 +1,79 @@
-/* engine/resume/progress.h: the journals in which a job keeps its progress, for a later run to pick
- * up.
+/* engine/resume/progress.h: how a job keeps its progress, so that a later run can resume it.
  *
- * A stage has one if its dataset can be identified, and the context has a resume folder or the
- * dataset feeds a checkpoint. A complete journal is good as it is, and spares the job all that
- * comes before it. An unfinished one is good if the stage's source is cut into the same pieces as
- * it was, which is what a step's layout says.
+ * The problem. A long job may be killed at any instant. Run again, it should redo little, and must
+ * give the answer that an unbroken run would: no row lost or repeated, and nothing reused if an
+ * input or a function has changed.
  *
- * If a dataset may add to accumulators, nothing before it is spared: each stage is taken in turn,
- * and adds what its own lots did. Its journals are then named by the functions that the stage runs.
- * If it prints, its progress is its own, and never that of an equal dataset in the same run.
+ * The method. A stage writes its output to a journal (checkpoint/journal.h) in place of the scratch
+ * space. Every so often each worker seals a commit group, which records the pieces that it has
+ * finished together with their output. A later run may skip those pieces if two things hold:
  *
- * Whoever uses a journal holds its store. The context unlocks the others after each job.
+ *   1. It computes the same dataset. The journal is named by the dataset's fingerprint, so after
+ *      any change the old one is simply not found.
+ *   2. A piece number means the same rows. After a shuffle that may depend on the memory and the
+ *      threads, so each group records the layout of the stage's source (see sp_step). If that
+ *      differs, the stage starts over.
+ *
+ * A complete journal needs only the first, since how its work was divided no longer matters. It is
+ * looked for while planning, and then nothing before it is computed at all.
+ *
+ * An example. A shuffle reads 8 pieces on 2 workers, and is killed:
+ *
+ *     worker 0    sealed {0, 2}, sealed {4}, was reading 6
+ *     worker 1    sealed {1, 3}, had finished 5 but not sealed it, was reading 7
+ *
+ * The next run finds three groups, and reports that it is reusing 5 of 8 pieces. Whatever was
+ * written for 5, 6 and 7 belongs to no group and is ignored, so the stage computes those three. If
+ * that run is killed in a later stage, a third finds the journal complete and does not read the
+ * input. The run that succeeds removes the journal (engine/resume/cleanup.h).
+ *
+ * A stage keeps a journal if its dataset's fingerprint is known, and either the context has a
+ * resume folder or the dataset feeds an unfinished checkpoint. Side effects need more care. If a
+ * dataset may add to accumulators, no stage before it is left out of the plan: each is visited, and
+ * adds the deltas stored with its groups. If a dataset prints, it never shares progress with an
+ * equal dataset in the same run, since both have to print.
+ *
+ * An operator calls sp_progress_find in its plan. If that finds a journal, its prepare calls
+ * sp_progress_take_up. Otherwise it calls sp_progress_open and sp_progress_begin, and runs a stage
+ * with the journal. It holds the journal's store for as long as it uses it.
  */
 #ifndef SPILL_ENGINE_RESUME_PROGRESS_H
 #define SPILL_ENGINE_RESUME_PROGRESS_H
 
 #include "checkpoint/journal.h"
 #include "engine/graph/step.h"
+#include "engine/resume/registry.h"
 
 /* What a journal is for. */
 typedef struct sp_purpose {
-    const char *role; /* as in checkpoint/folder.h */
-    const char *noun; /* for notices */
+    const char *role; /* the suffix of its name: see checkpoint/folder.h */
+    const char *noun; /* what notices call it, such as "the output" */
 } sp_purpose;
 
+/* Whether the stages of this dataset keep journals in the job that is being planned or run. */
 static inline bool sp_keeps_progress(const spill_ds *ds)
 {
     return ds->planning.progress_dir != NULL && ds->facts.fingerprint.unknown == NULL;
 }
 
-/* The context's journal for this step, whose state is as it was left. */
-SP_MUST_USE sp_journal *sp_progress_journal(const sp_step *step, const char *folder,
-                                            const char *role);
-
-/* Sets *journal to an acquired one, or to NULL if there can be none. For a plan that must be
- * complete too, and none is made. */
+/* Sets *journal to the step's journal, locked for writing, if a complete one exists and may replace
+ * the step's inputs. Otherwise sets it to NULL. Creates nothing. */
 SP_MUST_USE bool sp_progress_find(sp_step *step, sp_purpose purpose, sp_journal **journal);
+/* Sets *journal to the step's journal, locked for writing and created if need be. Sets it to NULL,
+ * which is no error, if the step keeps no progress or the journal is in use. */
 SP_MUST_USE bool sp_progress_open(sp_step *step, sp_purpose purpose, sp_journal **journal);
 
-/* Readies an acquired journal for a stage, unless it is complete, and takes up what it has. */
+/* Prepares an opened journal for a stage of so many pieces, and calls sp_progress_take_up. `choice`
+ * is any setting that decides the form of the output, and what was stored with another is
+ * discarded. So is an unfinished journal with other pieces or another layout. */
 SP_MUST_USE bool sp_progress_begin(const sp_step *step, sp_purpose purpose, sp_journal *journal,
                                    size_t pieces, uint64_t layout, uint64_t choice);
 
-/* Reports what a journal has from an earlier run, and adds to the accumulators what that did. */
+/* Reports what is reused from an earlier run, and adds its deltas to the accumulators. */
 SP_MUST_USE bool sp_progress_take_up(const sp_step *step, sp_purpose purpose, sp_journal *journal);
 
-/* Checks every block, if the step could not recover from meeting damage later. */
+/* Verifies every block of the journal now, if the job could not recover from meeting damage later.
+ * Damaged groups are left out, so that their pieces are computed again. */
 SP_MUST_USE bool sp_progress_check(const sp_step *step, sp_journal *journal);
-
-/* Commits what is new in the context's journals. */
-SP_MUST_USE bool sp_progress_commit(spill_ctx *ctx);
-
-/* Likewise, but does nothing if the last commit is too recent. */
-SP_MUST_USE bool sp_progress_commit_if_due(spill_ctx *ctx);
-
-/* Drops the shuffles of the datasets in a lineage, for good. */
-SP_MUST_USE bool sp_progress_drop(spill_ctx *ctx, const sp_buffer *lineage);
-
-/* Unlocks the journals that are not in use. */
-void sp_progress_sweep(spill_ctx *ctx);
-
-/* For a dataset that is about to be freed: leaves its progress for the end to remove. */
-SP_MUST_USE bool sp_progress_mark_stale(const spill_ds *ds);
-
-/* For a context whose datasets are released. Unless it has failed, removes their progress. */
-void sp_progress_end(spill_ctx *ctx);
 
 #endif

@@ -57,8 +57,9 @@ spill_str sp_provenance_path(spill_str input)
     return input;
 }
 
-/* The first of a label's inputs that the other lacks, or has in another state. */
-static spill_str first_other(const sp_buffer *label, const sp_buffer *other, bool *listed)
+/* Returns the path of the first of a label's inputs that the other label lacks or has in another
+ * state, and sets *listed in the second case. Its ptr is NULL if there is none. */
+static spill_str first_changed_input(const sp_buffer *label, const sp_buffer *other, bool *listed)
 {
     spill_str input;
     for (size_t i = 0; (input = sp_label_value(label, "input", i)).ptr != NULL; i++) {
@@ -74,17 +75,17 @@ static spill_str first_other(const sp_buffer *label, const sp_buffer *other, boo
     return input;
 }
 
-typedef struct inquiry {
+typedef struct predecessor_search {
     const spill_ds *ds;
     const char *role;
     const sp_buffer *label;
     struct timespec written;
-    sp_buffer latest; /* the label of the most recent journal that is like it */
-} inquiry;
+    sp_buffer latest; /* the label of the newest journal with the same operations */
+} predecessor_search;
 
 static bool consider(sp_env *env, void *arg, const sp_listed *listed)
 {
-    inquiry *it = arg;
+    predecessor_search *it = arg;
     struct stat status;
     bool exists;
     if (strcmp(listed->role, it->role) != 0 ||
@@ -97,7 +98,7 @@ static bool consider(sp_env *env, void *arg, const sp_listed *listed)
          status.st_mtim.tv_nsec < it->written.tv_nsec))
         return true;
     sp_buffer label = {0};
-    /* Another's journal, even one of a later version, is no reason to fail. */
+    /* An unreadable label of some other job, even of a later version, is no reason to fail. */
     if (!sp_label_peek(env, listed->path, &label)) {
         sp_error_take(env, NULL);
     } else if (agree(&label, it->label, "plan") && agree(&label, it->label, "label")) {
@@ -113,10 +114,10 @@ static bool consider(sp_env *env, void *arg, const sp_listed *listed)
 static void report(const spill_ds *ds, const sp_buffer *now, const sp_buffer *then)
 {
     bool listed = false;
-    spill_str subject = first_other(now, then, &listed);
+    spill_str subject = first_changed_input(now, then, &listed);
     const char *change = subject.ptr != NULL && listed ? " has changed" : " is a new input";
     if (subject.ptr == NULL) {
-        subject = first_other(then, now, &listed);
+        subject = first_changed_input(then, now, &listed);
         change = " is no longer an input";
     }
     if (subject.ptr == NULL) {
@@ -132,10 +133,10 @@ bool sp_provenance_explain(const spill_ds *ds, const char *folder, const char *r
                            const sp_buffer *label)
 {
     spill_ctx *ctx = ds->ctx;
-    if (ctx->on_notice == NULL || ctx->looked_back)
+    if (ctx->on_notice == NULL || ctx->changes_explained)
         return true;
-    ctx->looked_back = true;
-    inquiry it = {ds, role, .label = label};
+    ctx->changes_explained = true;
+    predecessor_search it = {ds, role, .label = label};
     bool ok = sp_journals_list(&ctx->env, folder, consider, &it);
     if (ok && it.latest.bytes > 0)
         report(ds, label, &it.latest);

@@ -1,19 +1,26 @@
-/* engine/resume/provenance.h: what a journal's label says of its dataset, and what that tells a later run. */
+/* engine/resume/provenance.h: records in a journal's label where its dataset came from.
+ *
+ * A fingerprint shows only that something has changed. Comparing labels lets a later run tell the
+ * user what.
+ */
 #ifndef SPILL_ENGINE_RESUME_PROVENANCE_H
 #define SPILL_ENGINE_RESUME_PROVENANCE_H
 
 #include "engine/graph/dataset.h"
 
-/* Lists the inputs of the lineage, which must include ds's. */
+/* Appends the lines that describe ds and the input files of `lineage`, which must include the
+ * ancestors of ds. */
 SP_MUST_USE bool sp_provenance_label(const spill_ds *ds, const sp_buffer *lineage,
                                      sp_buffer *label);
 
-/* For a journal that starts empty: if the folder has one of the same role and operations, reports
- * how that differs. Once in a context is enough. */
+/* Call this when a journal starts empty. If the folder has another with the same role and the same
+ * operations, a notice says how its label differs from this one. Only a context's first call does
+ * anything. */
 SP_MUST_USE bool sp_provenance_explain(const spill_ds *ds, const char *folder, const char *role,
                                        const sp_buffer *label);
 
-/* The path in the value of a label's input line. */
+/* Takes the value of a label's "input" line, and returns the path that follows its size and times.
+ */
 spill_str sp_provenance_path(spill_str input);
 
 #endif

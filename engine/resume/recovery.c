@@ -39,11 +39,11 @@ static bool drop_from(spill_ds *ds)
             runs = true;
         }
     }
-    /* Without an input, it holds the only copy of what the program gave. */
+    /* A dataset without an input holds the only copy of the rows that the program gave it. */
     bool result = is_damaged(ds->kept.result) && ds->def.inputs[0] != NULL;
     bool cache = is_damaged(ds->kept.cache);
     bool checkpoint = is_damaged(ds->kept.checkpointed) && ds->kept.checkpoint != NULL &&
-                      !ds->severed &&
+                      !ds->inputs_dropped &&
                       /* Stored lists may still refer to it. */
                       sp_store_adopt(env, ds->ctx->lists, ds->kept.checkpointed->store);
     if (result) {
@@ -58,7 +58,7 @@ static bool drop_from(spill_ds *ds)
         ds->kept.cache = sound;
     }
     if (checkpoint) {
-        ds->kept.salvaged = ds->kept.checkpointed;
+        ds->kept.damaged_checkpoint = ds->kept.checkpointed;
         ds->kept.checkpointed = NULL;
         ds->kept.was_checkpointed = true;
     }
@@ -82,11 +82,11 @@ bool sp_drop_damaged(spill_ctx *ctx)
     return atomic_exchange(&ctx->shared.stores_lost, 0) > 0 || dropped;
 }
 
-void sp_salvage_checkpoints(spill_ctx *ctx)
+void sp_restore_checkpoints(spill_ctx *ctx)
 {
     for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
-        if (ds->kept.salvaged != NULL)
-            ds->kept.checkpointed = ds->kept.salvaged;
-        ds->kept.salvaged = NULL;
+        if (ds->kept.damaged_checkpoint != NULL)
+            ds->kept.checkpointed = ds->kept.damaged_checkpoint;
+        ds->kept.damaged_checkpoint = NULL;
     }
 }

@@ -12,7 +12,7 @@
 /* A shorter action is not worth a sync. */
 static const double synced_seconds_min = 1;
 
-/* Gives a journal whose store is held, or NULL. */
+/* Returns the action's memo with its store held, or NULL if it has none. */
 static sp_journal *open_memo(spill_ds *ds, sp_digest key)
 {
     spill_ctx *ctx = ds->ctx;
@@ -33,7 +33,7 @@ static sp_journal *open_memo(spill_ds *ds, sp_digest key)
     return memo;
 }
 
-static bool recall(sp_env *env, sp_journal *memo, void *result, size_t result_bytes)
+static bool read_memo(sp_env *env, sp_journal *memo, void *result, size_t result_bytes)
 {
     sp_buffer kept = {0};
     size_t count;
@@ -47,18 +47,18 @@ static bool recall(sp_env *env, sp_journal *memo, void *result, size_t result_by
     return found;
 }
 
-static bool remember(spill_ctx *ctx, sp_journal *memo, const void *result, size_t result_bytes,
-                     bool synced)
+static bool write_memo(spill_ctx *ctx, sp_journal *memo, const void *result, size_t result_bytes,
+                       bool synced)
 {
     sp_env *env = &ctx->env;
-    sp_commit_group lot = {0};
+    sp_commit_group group = {0};
     env->packed_pointer = false;
     bool ok = sp_journal_clear(env, memo) &&
               sp_journal_begin(env, memo, 1, 0, 0, ctx->workers + 1) &&
-              sp_commit_group_open(&lot, env, memo) && sp_commit_group_add(&lot, 0) &&
-              sp_commit_group_seal_bytes(&lot, result, result_bytes) &&
+              sp_commit_group_open(&group, env, memo) && sp_commit_group_add(&group, 0) &&
+              sp_commit_group_seal_bytes(&group, result, result_bytes) &&
               (!synced || sp_journal_commit(env, memo));
-    sp_commit_group_close(&lot);
+    sp_commit_group_close(&group);
     return ok;
 }
 
@@ -74,17 +74,17 @@ static bool has_unfinished_checkpoint(spill_ds *ds)
     return found;
 }
 
-/* Does what an action does apart from its result: it completes checkpoints, and adds to
- * accumulators. */
-static bool catch_up(sp_job *job, spill_ds *ds, unsigned needs)
+/* Does what an action would do apart from its result, which a memo has supplied: it completes
+ * checkpoints, and adds to accumulators. */
+static bool redo_side_effects(sp_job *job, spill_ds *ds, unsigned needs)
 {
     static const sp_sink nowhere = {0};
-    bool tallies = ds->facts.fingerprint.accumulates;
-    if (!tallies && !has_unfinished_checkpoint(ds))
+    bool accumulates = ds->facts.fingerprint.accumulates;
+    if (!accumulates && !has_unfinished_checkpoint(ds))
         return true;
     return sp_job_start(job, ds, needs) &&
-           (!tallies || sp_stage_run(ds->ctx, &(sp_stage){"tally", job->result, &nowhere,
-                                                          .end = job->result->pieces}));
+           (!accumulates || sp_stage_run(ds->ctx, &(sp_stage){"tally", job->result, &nowhere,
+                                                              .end = job->result->pieces}));
 }
 
 static spill_status end(sp_job *job, spill_ctx *ctx, sp_journal *memo)
@@ -102,16 +102,16 @@ spill_status sp_run_action(spill_ds *ds, sp_digest key, sp_action_fn *act, void 
     double start = sp_seconds();
     sp_journal *memo = open_memo(ds, key);
     bool ok;
-    if (recall(&ctx->env, memo, result, result_bytes)) {
+    if (read_memo(&ctx->env, memo, result, result_bytes)) {
         sp_notice(ctx, "reusing the result of an action on %s", ds->def.name);
-        ok = catch_up(&job, ds, SP_READ);
+        ok = redo_side_effects(&job, ds, SP_READ);
     } else {
         do {
             memset(result, 0, result_bytes);
             ok = sp_job_start(&job, ds, SP_READ) && act(job.result, result, arg);
         } while (!ok && sp_job_retry(&job, ctx));
-        ok = ok && (memo == NULL || remember(ctx, memo, result, result_bytes,
-                                             sp_seconds() - start > synced_seconds_min));
+        ok = ok && (memo == NULL || write_memo(ctx, memo, result, result_bytes,
+                                               sp_seconds() - start > synced_seconds_min));
     }
     spill_status status = end(&job, ctx, memo);
     if (!ok || status != SPILL_OK)
@@ -119,13 +119,14 @@ spill_status sp_run_action(spill_ds *ds, sp_digest key, sp_action_fn *act, void 
     return status;
 }
 
-/* What tells an output from any other, and is the same before and after it is published. */
-typedef struct identity {
+/* A hash of an output's inodes, sizes and mtimes. It tells that output from any other, and
+ * publishing does not change it. */
+typedef struct output_identity {
     const char *folder;
     uint64_t sum;
-} identity;
+} output_identity;
 
-static void add_file(identity *it, const struct stat *status)
+static void add_file(output_identity *it, const struct stat *status)
 {
     int64_t facts[] = {(int64_t)status->st_ino, status->st_size, status->st_mtim.tv_sec,
                        status->st_mtim.tv_nsec};
@@ -134,7 +135,7 @@ static void add_file(identity *it, const struct stat *status)
 
 static bool add_part(sp_env *env, void *arg, const char *name)
 {
-    identity *it = arg;
+    output_identity *it = arg;
     sp_path path;
     struct stat status;
     if (strncmp(name, "part-", strlen("part-")) != 0)
@@ -148,7 +149,7 @@ static bool add_part(sp_env *env, void *arg, const char *name)
 
 static bool identify(sp_env *env, const struct stat *status, const char *path, uint64_t *sum)
 {
-    identity it = {path, status->st_ino};
+    output_identity it = {path, status->st_ino};
     if (!S_ISDIR(status->st_mode))
         add_file(&it, status);
     else if (!sp_folder_list(env, path, add_part, &it))
@@ -164,36 +165,36 @@ static bool is_saved(sp_env *env, sp_journal *memo, const char *path)
     struct stat status;
     bool exists;
     if (sp_is_url(path))
-        return recall(env, memo, &then, sizeof then) && sp_destination_identify(env, path, &now) &&
-               now == then;
-    return recall(env, memo, &then, sizeof then) && sp_path_probe(env, path, &status, &exists) &&
+        return read_memo(env, memo, &then, sizeof then) &&
+               sp_destination_identify(env, path, &now) && now == then;
+    return read_memo(env, memo, &then, sizeof then) && sp_path_probe(env, path, &status, &exists) &&
            exists && identify(env, &status, path, &now) && now == then;
 }
 
-/* The memo comes first, or a kill could leave a folder in the way of the job that made it. */
+/* The memo is written before the output is published. Otherwise a kill between the two would leave
+ * a folder that the next run neither recognises nor may overwrite. */
 static bool publish(spill_ctx *ctx, sp_journal *memo, sp_publication *out)
 {
     sp_env *env = &ctx->env;
     struct stat status;
     uint64_t sum;
-    /* What is at a URL gets its version only as it arrives. */
+    /* An object at a URL has no version until it is uploaded, so there the memo comes second. */
     if (out->url != NULL)
         return sp_keep_going(env) && sp_destination_commit(env, out) &&
                (memo == NULL || !sp_destination_identify(env, out->url, &sum) ||
-                remember(ctx, memo, &sum, sizeof sum, true));
+                write_memo(ctx, memo, &sum, sizeof sum, true));
     return sp_keep_going(env) &&
            (memo == NULL || out->streaming ||
             (sp_file_stat(env, &out->file, &status) &&
              identify(env, &status, out->draft.text, &sum) &&
-             remember(ctx, memo, &sum, sizeof sum, true))) &&
+             write_memo(ctx, memo, &sum, sizeof sum, true))) &&
            sp_publish_commit(env, out);
 }
 
 static void close_output(sp_publication *out)
 {
-    /* A journal has the care of such a draft. */
-    const char *name = strrchr(out->draft.text, '/');
-    if (name != NULL && strncmp(name + 1, SP_DRAFT_PREFIX, strlen(SP_DRAFT_PREFIX)) == 0)
+    /* A draft that belongs to a journal must stay for the next run. */
+    if (sp_is_journalled_draft(out->draft.text))
         out->draft.text[0] = '\0';
     sp_publish_close(out);
     *out = (sp_publication){0};
@@ -213,7 +214,7 @@ spill_status sp_run_save(spill_ds *ds, sp_digest key, const char *path, sp_save_
     sp_journal *memo = strcmp(path, "-") != 0 ? open_memo(ds, key) : NULL;
     if (is_saved(env, memo, path)) {
         sp_notice(ctx, "reusing %s, which an earlier run wrote", path);
-        catch_up(&job, ds, SP_READ | SP_FIXED_PIECES);
+        redo_side_effects(&job, ds, SP_READ | SP_FIXED_PIECES);
         return end(&job, ctx, memo);
     }
     sp_publication out = {0};

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 struct sp_context_lock {
-    pthread_mutex_t lock;
+    pthread_mutex_t mutex;
     atomic_size_t holders;
     bool closed;
     sp_context_lock_cursor *abandoned;
@@ -13,9 +13,9 @@ struct sp_context_lock {
 
 sp_context_lock *sp_context_lock_hold(spill_ctx *ctx)
 {
-    /* Not from the budget, which it may outlive. */
+    /* The lock may outlive the context, so it is not charged to the budget. */
     if (ctx->lock == NULL && ctx->usable && (ctx->lock = malloc(sizeof *ctx->lock)) != NULL)
-        *ctx->lock = (sp_context_lock){.lock = PTHREAD_MUTEX_INITIALIZER, .holders = 1};
+        *ctx->lock = (sp_context_lock){.mutex = PTHREAD_MUTEX_INITIALIZER, .holders = 1};
     if (ctx->lock == NULL)
         sp_fail_errno(&ctx->env, ENOMEM, "cannot start an Arrow stream");
     else
@@ -23,33 +23,33 @@ sp_context_lock *sp_context_lock_hold(spill_ctx *ctx)
     return ctx->lock;
 }
 
-void sp_context_lock_release(sp_context_lock *gate, sp_context_lock_cursor *cursor)
+void sp_context_lock_release(sp_context_lock *lock, sp_context_lock_cursor *cursor)
 {
-    pthread_mutex_lock(&gate->lock);
-    if (cursor != NULL && !gate->closed && cursor->cursor != NULL) {
-        cursor->next = gate->abandoned;
-        gate->abandoned = cursor;
+    pthread_mutex_lock(&lock->mutex);
+    if (cursor != NULL && !lock->closed && cursor->cursor != NULL) {
+        cursor->next = lock->abandoned;
+        lock->abandoned = cursor;
     } else {
         free(cursor);
     }
-    pthread_mutex_unlock(&gate->lock);
-    if (--gate->holders == 0)
-        free(gate);
+    pthread_mutex_unlock(&lock->mutex);
+    if (--lock->holders == 0)
+        free(lock);
 }
 
-bool sp_context_lock_enter(sp_context_lock *gate)
+bool sp_context_lock_enter(sp_context_lock *lock)
 {
-    pthread_mutex_lock(&gate->lock);
-    for (sp_context_lock_cursor *it; (it = gate->abandoned) != NULL; free(it)) {
-        gate->abandoned = it->next;
+    pthread_mutex_lock(&lock->mutex);
+    for (sp_context_lock_cursor *it; (it = lock->abandoned) != NULL; free(it)) {
+        lock->abandoned = it->next;
         spill_cursor_stop(it->cursor);
     }
-    return !gate->closed;
+    return !lock->closed;
 }
 
-void sp_context_lock_leave(sp_context_lock *gate)
+void sp_context_lock_leave(sp_context_lock *lock)
 {
-    pthread_mutex_unlock(&gate->lock);
+    pthread_mutex_unlock(&lock->mutex);
 }
 
 void sp_context_lock_close(spill_ctx *ctx)

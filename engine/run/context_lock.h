@@ -1,8 +1,8 @@
-/* engine/run/context_lock.h: how the threads of Arrow's consumers take turns with a context.
+/* engine/run/context_lock.h: lets the threads of Arrow's consumers use a context one at a time.
  *
- * A consumer reads and releases streams on threads of its own, perhaps two at once, or while the
- * context imports what it makes of them. So all of that passes through one lock, which lasts for as
- * long as the context or any stream does.
+ * A consumer reads and releases exported streams on threads of its own, perhaps two at once, or
+ * while the context is importing that consumer's output. So all of those calls take one lock. It is
+ * reference-counted, because a stream may be released after its context has closed.
  */
 #ifndef SPILL_ENGINE_RUN_CONTEXT_LOCK_H
 #define SPILL_ENGINE_RUN_CONTEXT_LOCK_H
@@ -11,24 +11,26 @@
 
 typedef struct sp_context_lock sp_context_lock;
 
-/* The start of a stream's private data, which is from malloc. */
+/* The first member of an exported stream's private data, which must come from malloc. */
 typedef struct sp_context_lock_cursor {
     spill_cursor *cursor; /* NULL once it has ended, as the context may then free it */
     struct sp_context_lock_cursor *next;
 } sp_context_lock_cursor;
 
-/* The context's gate, which the caller must release. NULL if the context cannot have one. */
+/* Returns a reference to the context's lock, which the caller must release. Returns NULL if the
+ * context failed to open or memory has run out. */
 SP_MUST_USE sp_context_lock *sp_context_lock_hold(spill_ctx *ctx);
 
-/* Does not use the context, so it is safe at any time. Takes the cursor, which may be NULL, for
- * whoever enters next to stop and free. */
-void sp_context_lock_release(sp_context_lock *gate, sp_context_lock_cursor *cursor);
+/* Drops a reference. It does not touch the context, so it is safe at any time. Takes ownership of
+ * `cursor`, which may be NULL: the next thread to enter stops and frees it. */
+void sp_context_lock_release(sp_context_lock *lock, sp_context_lock_cursor *cursor);
 
-/* False if the context has been closed. The caller leaves in either case. */
-bool sp_context_lock_enter(sp_context_lock *gate);
-void sp_context_lock_leave(sp_context_lock *gate);
+/* Takes the lock. Returns false if the context has been closed; the caller must leave in either
+ * case. */
+bool sp_context_lock_enter(sp_context_lock *lock);
+void sp_context_lock_leave(sp_context_lock *lock);
 
-/* Waits for whoever is inside, and keeps all others from the context. */
+/* Waits for the thread that has the lock, and makes every later enter return false. */
 void sp_context_lock_close(spill_ctx *ctx);
 
 #endif

@@ -1,6 +1,5 @@
-/* engine/run/cursor.h: the actions that hand rows to the caller, and the context's list of their
- * cursors.
- */
+/* engine/run/cursor.h: the cursors through which spill_scan hands rows to the program. The context
+ * keeps a list of them, and frees them in sweeps (engine/run/lifetime.h). */
 #ifndef SPILL_ENGINE_RUN_CURSOR_H
 #define SPILL_ENGINE_RUN_CURSOR_H
 
@@ -10,9 +9,10 @@
  * sweep. */
 const spill_row *sp_cursor_keep_row(spill_cursor *cursor);
 
-/* Frees those that have ended, and marks the datasets that the others are reading. */
+/* Frees the cursors that have ended, and marks the datasets of the others as being read. */
 void sp_cursors_sweep(spill_ctx *ctx);
 
+/* Stops and frees every cursor, when the context closes. */
 void sp_cursors_free(spill_ctx *ctx);
 
 #endif

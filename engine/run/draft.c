@@ -11,15 +11,16 @@
 #include "engine/run/job.h"
 #include "storage/queue.h"
 
-/* Sealing holds up every worker. */
-enum { DUE_TIMES = 2 };
+/* Sealing holds up every worker, so it is done half as often as in other stages. */
+enum { INTERVAL_FACTOR = 2 };
 
 bool sp_part_path(sp_env *env, const sp_publication *out, size_t partition, sp_path *path)
 {
     return sp_path_printf(env, path, "%s/part-%05zu", out->draft.text, partition);
 }
 
-/* Leaves end at zeroes unless the lots follow one another from the start. */
+/* Reads where the last commit group ends. Leaves *end as zeroes if any group before it is missing.
+ */
 static bool find_end(sp_env *env, const sp_journal *journal, sp_draft_end *end)
 {
     size_t count;
@@ -35,17 +36,18 @@ static bool find_end(sp_env *env, const sp_journal *journal, sp_draft_end *end)
     return ok;
 }
 
-static bool is_there(sp_env *env, const sp_publication *out, sp_draft_end end, bool *there)
+/* Checks that the draft still has all its parts up to `end`, and that the last is long enough. */
+static bool is_intact(sp_env *env, const sp_publication *out, sp_draft_end end, bool *intact)
 {
     struct stat status;
     sp_path path = out->draft;
-    *there = true;
-    for (size_t i = 0; *there && i <= end.partition; i++) {
+    *intact = true;
+    for (size_t i = 0; *intact && i <= end.partition; i++) {
         if ((out->is_folder && !sp_part_path(env, out, i, &path)) ||
-            !sp_path_probe(env, path.text, &status, there))
+            !sp_path_probe(env, path.text, &status, intact))
             return false;
     }
-    *there = *there && S_ISREG(status.st_mode) && (uint64_t)status.st_size >= end.bytes;
+    *intact = *intact && S_ISREG(status.st_mode) && (uint64_t)status.st_size >= end.bytes;
     return true;
 }
 
@@ -71,9 +73,9 @@ static bool make_draft(sp_env *env, sp_journal *journal, const sp_path *link, co
            (!out->is_folder || sp_folder_make(env, draft, 0777));
 }
 
-/* The new one takes the owner and mode that were chosen for the old. */
-static bool turn_to_draft(sp_env *env, sp_publication *out, const struct stat *like,
-                          const char *name)
+/* A file takes its owner and mode from `like`: those that the publication had chosen. */
+static bool open_draft_file(sp_env *env, sp_publication *out, const struct stat *like,
+                            const char *name)
 {
     const char *draft = out->draft.text;
     if (out->is_folder)
@@ -86,7 +88,7 @@ static bool turn_to_draft(sp_env *env, sp_publication *out, const struct stat *l
            sp_fail_errno(env, errno, "cannot write to %s", name);
 }
 
-static bool take_up(sp_output_draft *draft, sp_step *step, sp_publication *out)
+static bool resume_or_create(sp_output_draft *draft, sp_step *step, sp_publication *out)
 {
     sp_env *env = sp_step_env(step);
     sp_journal *journal = draft->journal;
@@ -103,10 +105,10 @@ static bool take_up(sp_output_draft *draft, sp_step *step, sp_publication *out)
     sp_publish_close(out);
     out->draft = (sp_path){{0}};
 
-    bool there = draft->end.pieces > 0 && readlink(link.text, out->draft.text, PATH_MAX - 1) > 0 &&
-                 strcmp(sp_path_folder(out->draft.text).text, folder.text) == 0;
-    bool ok = !there || is_there(env, out, draft->end, &there);
-    if (ok && !there) {
+    bool intact = draft->end.pieces > 0 && readlink(link.text, out->draft.text, PATH_MAX - 1) > 0 &&
+                  strcmp(sp_path_folder(out->draft.text).text, folder.text) == 0;
+    bool ok = !intact || is_intact(env, out, draft->end, &intact);
+    if (ok && !intact) {
         draft->end = (sp_draft_end){0};
         ok = sp_journal_clear(env, journal) &&
              sp_journal_begin(env, journal, step->pieces, step->layout, 0, 0) &&
@@ -114,7 +116,7 @@ static bool take_up(sp_output_draft *draft, sp_step *step, sp_publication *out)
     } else if (ok && out->is_folder) {
         ok = remove_later_parts(env, out, draft->end.partition + 1, step->ds->facts.partitions);
     }
-    if (ok && turn_to_draft(env, out, &like, name))
+    if (ok && open_draft_file(env, out, &like, name))
         return true;
     out->draft.text[0] = '\0';
     return false;
@@ -123,7 +125,7 @@ static bool take_up(sp_output_draft *draft, sp_step *step, sp_publication *out)
 bool sp_output_draft_open(sp_output_draft *draft, sp_step *step, sp_digest key, sp_publication *out)
 {
     spill_ctx *ctx = step->ds->ctx;
-    /* A lot has the work of several workers, so what it added to accumulators is not known. */
+    /* A group here has the work of several workers, so its accumulator deltas are not known. */
     if (ctx->resume_dir == NULL || out->streaming || out->url != NULL || step->job->accumulates ||
         step->pieces < 2)
         return true;
@@ -139,10 +141,10 @@ bool sp_output_draft_open(sp_output_draft *draft, sp_step *step, sp_digest key, 
     draft->env = (sp_env){.shared = &ctx->shared, .index = ctx->workers, .sizes = ctx->env.sizes};
     if (!sp_journal_check(&ctx->env, journal) ||
         !sp_journal_begin(&ctx->env, journal, step->pieces, step->layout, 0, ctx->workers + 1) ||
-        !take_up(draft, step, out) || !sp_progress_take_up(step, purpose, journal))
+        !resume_or_create(draft, step, out) || !sp_progress_take_up(step, purpose, journal))
         return false;
     draft->first = draft->end.pieces;
-    return sp_commit_group_open(&draft->lot, &draft->env, journal) ||
+    return sp_commit_group_open(&draft->group, &draft->env, journal) ||
            sp_fail_with(&ctx->env, &draft->env.error);
 }
 
@@ -150,7 +152,7 @@ void sp_output_draft_close(sp_env *env, sp_output_draft *draft)
 {
     if (draft->journal == NULL)
         return;
-    sp_commit_group_close(&draft->lot);
+    sp_commit_group_close(&draft->group);
     sp_queue_close(&draft->env);
     sp_store_release(env, draft->journal->store);
     draft->journal = NULL;
@@ -158,10 +160,11 @@ void sp_output_draft_close(sp_env *env, sp_output_draft *draft)
 
 bool sp_output_draft_add(sp_env *env, sp_output_draft *draft, size_t piece, bool *due)
 {
-    /* After a failure the turn passes on, though the piece before is not whole. */
-    if (!sp_keep_going(env) || !sp_commit_group_add(&draft->lot, piece))
+    /* A task also becomes the oldest when the one before it fails, leaving its piece unfinished. */
+    if (!sp_keep_going(env) || !sp_commit_group_add(&draft->group, piece))
         return sp_fail_with(env, &draft->env.error);
-    *due = piece + 1 < draft->journal->pieces && sp_commit_group_is_due(&draft->lot, DUE_TIMES);
+    *due = piece + 1 < draft->journal->pieces &&
+           sp_commit_group_is_due(&draft->group, INTERVAL_FACTOR);
     return true;
 }
 
@@ -181,6 +184,6 @@ bool sp_output_draft_seal(sp_env *env, sp_output_draft *draft, sp_draft_end end)
     if (!sync_output(env, draft, end))
         return false;
     draft->end = end;
-    return sp_commit_group_seal_bytes(&draft->lot, &end, sizeof end) ||
+    return sp_commit_group_seal_bytes(&draft->group, &end, sizeof end) ||
            sp_fail_with(env, &draft->env.error);
 }

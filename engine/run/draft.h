@@ -1,11 +1,11 @@
-/* engine/run/draft.h: an output that is written in the order of its pieces, and that a later run
- * can go on with.
+/* engine/run/draft.h: lets a later run continue an output that was only partly written.
  *
- * It has a hidden name beside its target, to which its journal links. A lot is a run of pieces
- * and says where the last one ends. It is sealed once the output has been synced up to there.
+ * The draft has a hidden name beside its target, and a journal links to it. Pieces are written in
+ * order, so progress is simply a position. Each commit group covers consecutive pieces and stores
+ * where the last one ends. It is sealed only once the output has been synced up to there.
  *
- * Call order: open; for each piece from `first`, with the turn: add it, and if that is due, finish
- * writing and seal; close. Close is legal at any point.
+ * Call order: open; then for each piece from `first`, on the oldest task: add it and, if a seal is
+ * due, flush the output and seal; close. Close is legal at any point.
  */
 #ifndef SPILL_ENGINE_RUN_DRAFT_H
 #define SPILL_ENGINE_RUN_DRAFT_H
@@ -14,7 +14,7 @@
 #include "engine/graph/step.h"
 #include "storage/publish.h"
 
-/* Stored as it stands. */
+/* How far the output has been written. Journals store this struct byte for byte. */
 typedef struct sp_draft_end {
     uint64_t pieces;
     uint64_t partition; /* in a folder, the part that is being written */
@@ -24,22 +24,27 @@ typedef struct sp_draft_end {
 /* Starts as all zeroes. */
 typedef struct sp_output_draft {
     sp_journal *journal; /* NULL if the job keeps no progress */
-    sp_draft_end end;    /* of what is sealed */
-    size_t first;
+    sp_draft_end end;    /* as of the last seal */
+    size_t first;        /* the first piece that this run must write */
 
     const sp_publication *out;
-    sp_env env; /* for whichever worker has the turn */
-    sp_commit_group lot;
+    sp_env env; /* the group's own, as it passes from worker to worker */
+    sp_commit_group group;
 } sp_output_draft;
 
-/* Turns out to the draft of this step and key, cut back to end. Borrows out. */
+/* Redirects `out`, which it borrows, to the draft for this step and key: an earlier run's if that
+ * is intact, or else a new one. The caller goes on writing at draft->end. If the output cannot be
+ * resumed, `out` is unchanged and draft->journal stays NULL. */
 SP_MUST_USE bool sp_output_draft_open(sp_output_draft *draft, sp_step *step, sp_digest key,
                                       sp_publication *out);
 void sp_output_draft_close(sp_env *env, sp_output_draft *draft);
 
+/* Adds a piece to the open commit group, and sets *due if it is time to seal that. */
 SP_MUST_USE bool sp_output_draft_add(sp_env *env, sp_output_draft *draft, size_t piece, bool *due);
+/* Syncs the output, which must be written up to `end`, and seals the commit group. */
 SP_MUST_USE bool sp_output_draft_seal(sp_env *env, sp_output_draft *draft, sp_draft_end end);
 
+/* The path of a partition's part file in a draft that is a folder. */
 SP_MUST_USE bool sp_part_path(sp_env *env, const sp_publication *out, size_t partition,
                               sp_path *path);
 

@@ -1,6 +1,5 @@
-/* engine/run/explain.c: a job's plan as text: a line for each step, and under it the stages that it
- * runs.
- */
+/* engine/run/explain.c: spill_explain, which shows a plan as a line for each step, followed by the
+ * stages that the step runs. */
 #include "engine/run/job.h"
 
 static void explain_step(sp_step *step, sp_buffer *text, size_t *stages)

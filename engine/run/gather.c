@@ -2,30 +2,30 @@
 
 enum { WAVE_GROWTH = 4, WAVE_PIECES_PER_WORKER = 16 };
 
-typedef struct gathering {
+typedef struct gather_args {
     const sp_step *step;
     sp_stored *stored;
     size_t first;
     uint64_t rows_max;
-} gathering;
+} gather_args;
 
-typedef struct gatherer {
+typedef struct gather_state {
     sp_row_writer *writer;
     bool broken;
-} gatherer;
+} gather_state;
 
-static bool open_gatherer(sp_task *task)
+static bool open_writer(sp_task *task)
 {
-    const gathering *stage = task->arg;
-    gatherer *it = task->state;
+    const gather_args *stage = task->arg;
+    gather_state *it = task->state;
     it->writer = sp_row_writer_open(task->env, stage->stored->store, stage->step->ds->def.type);
     return it->writer != NULL;
 }
 
 static bool gather_batch(sp_task *task, const sp_batch *batch)
 {
-    const gathering *stage = task->arg;
-    gatherer *it = task->state;
+    const gather_args *stage = task->arg;
+    gather_state *it = task->state;
     uint64_t wanted = stage->rows_max - it->writer->sequence.rows;
     it->broken = !sp_row_writer_add(it->writer, batch, 0, sp_min(batch->rows, wanted));
     return !it->broken && batch->rows < wanted;
@@ -33,10 +33,11 @@ static bool gather_batch(sp_task *task, const sp_batch *batch)
 
 static bool end_piece(sp_task *task)
 {
-    const gathering *stage = task->arg;
-    gatherer *it = task->state;
+    const gather_args *stage = task->arg;
+    gather_state *it = task->state;
     if (it->broken)
         return false;
+    /* The rows before a failure are kept, so the error is set aside while they are sealed. */
     spill_error error;
     sp_error_take(task->env, &error);
     sp_sequence sequence;
@@ -48,21 +49,21 @@ static bool end_piece(sp_task *task)
     return error.status == SPILL_OK || sp_fail_with(task->env, &error);
 }
 
-static void close_gatherer(sp_task *task)
+static void close_writer(sp_task *task)
 {
-    sp_row_writer_free(((gatherer *)task->state)->writer);
+    sp_row_writer_free(((gather_state *)task->state)->writer);
 }
 
 bool sp_gather(sp_step *step, const char *name, size_t first, size_t end, uint64_t rows_max,
                sp_stored **stored)
 {
-    static const sp_sink sink = {sizeof(gatherer), open_gatherer, .consume = gather_batch,
-                                 .end_piece = end_piece, .close = close_gatherer};
+    static const sp_sink sink = {sizeof(gather_state), open_writer, .consume = gather_batch,
+                                 .end_piece = end_piece, .close = close_writer};
     spill_ctx *ctx = step->ds->ctx;
     *stored = sp_stored_temporary(&ctx->env, ctx->scratch, end - first);
     if (*stored == NULL)
         return false;
-    gathering arg = {step, *stored, first, rows_max};
+    gather_args arg = {step, *stored, first, rows_max};
     sp_stage stage = {name, step, &sink, &arg, .first = first, .end = end};
     if (sp_stage_run(ctx, &stage))
         return true;

@@ -1,13 +1,14 @@
 #include "engine/run/job.h"
 
-#include "engine/resume/progress.h"
 #include "engine/resume/recovery.h"
+#include "engine/resume/registry.h"
 
 enum { RETRIES_MAX = 32 };
 
-/* Placed pieces depend on the facts alone, unless two computations may differ as wholes. Others
- * depend on the very stores that they are read from. */
-static void lay_out(sp_step *step)
+/* Sets step->layout, a hash of all that decides which rows are in which piece. For fixed pieces
+ * their number is enough, since the fingerprint covers the rest, unless pieces of two computations
+ * must not be mixed. Otherwise it takes in the very stores that the rows are read from. */
+static void compute_layout(sp_step *step)
 {
     const spill_ds *ds = step->ds;
     bool stored = sp_stored_complete(step->stored);
@@ -18,8 +19,8 @@ static void lay_out(sp_step *step)
             step->inputs[i] != NULL && !stored && (!has_runs || (i == 0 && step->key_filters > 0));
 
     sp_digest digest = {step->pieces, 0};
-    bool placed = stored || step->op == ds->marks.cache || (step->needs & SP_FIXED_PIECES);
-    if (ds->facts.fingerprint.agreement == SP_SAME_WHOLE || !placed) {
+    bool fixed = stored || step->op == ds->marks.cache || (step->needs & SP_FIXED_PIECES);
+    if (ds->facts.fingerprint.agreement == SP_SAME_WHOLE || !fixed) {
         sp_digest_number(&digest, step->choices);
         sp_digest_number(&digest, stored ? step->stored->store->id : step->needs & SP_FIXED_PIECES);
         for (size_t i = 0; i < 2; i++) {
@@ -44,7 +45,7 @@ static bool prepare(sp_job *job)
             step->pieces = step->stored->count;
             step->depth = step->weight = step->key_filters = 0;
         }
-        lay_out(step);
+        compute_layout(step);
         sp_dataset_find_depth(step->ds);
     }
     return true;
@@ -59,7 +60,7 @@ bool sp_job_start(sp_job *job, spill_ds *ds, unsigned needs)
     return true;
 }
 
-/* Gives whether anything that was damaged has been dropped. */
+/* Frees the job's steps. Returns whether anything damaged was dropped. */
 static bool release(sp_job *job, spill_ctx *ctx)
 {
     sp_env *env = &ctx->env;
@@ -80,7 +81,7 @@ static bool release(sp_job *job, spill_ctx *ctx)
     *job = (sp_job){.retries = job->retries, .damage = job->damage};
     bool dropped = env->error.status == SPILL_ERR_DAMAGED && sp_drop_damaged(ctx);
     if (ctx->journals != NULL)
-        sp_progress_sweep(ctx);
+        sp_registry_sweep(ctx);
     return dropped;
 }
 
@@ -101,12 +102,12 @@ bool sp_job_retry(sp_job *job, spill_ctx *ctx)
 spill_status sp_job_end(sp_job *job, spill_ctx *ctx)
 {
     sp_env *env = &ctx->env;
-    bool unmended = job->damage != NULL && env->error.status == SPILL_ERR_IO;
+    bool unrepaired = job->damage != NULL && env->error.status == SPILL_ERR_IO;
     release(job, ctx);
-    if (unmended) {
+    if (unrepaired) {
         sp_error_prefix(env, "%s, and cannot be recomputed", job->damage->message);
         env->error.status = SPILL_ERR_DAMAGED;
-        sp_salvage_checkpoints(ctx);
+        sp_restore_checkpoints(ctx);
     }
     sp_free(env, job->damage);
     *job = (sp_job){0};

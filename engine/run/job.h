@@ -1,4 +1,7 @@
-/* engine/run/job.h: the steps that one action takes. No walk recurses, so lineages can be long. */
+/* engine/run/job.h: starts, retries and ends a job, which is the work of one action.
+ *
+ * No walk over the steps recurses, so lineages can be long.
+ */
 #ifndef SPILL_ENGINE_RUN_JOB_H
 #define SPILL_ENGINE_RUN_JOB_H
 
@@ -7,12 +10,12 @@
 /* Plans and prepares, after which job->result can be read. */
 SP_MUST_USE bool sp_job_start(sp_job *job, spill_ds *ds, unsigned needs);
 
-/* For a job that has failed. If the cause was damage to something that can be computed again,
- * reports and drops that, clears the error and gives true: the job can then be started anew.
- * sp_job_start does this itself. */
+/* Call this when a job has failed. If the cause was damage to something that can be recomputed, it
+ * reports and drops that, clears the error and returns true. The job can then be started again.
+ * sp_job_start does this itself for the stages that it runs. */
 SP_MUST_USE bool sp_job_retry(sp_job *job, spill_ctx *ctx);
 
-/* Ends a job in any state, and gives the context's status. */
+/* Frees a job in any state, and returns the context's status. */
 spill_status sp_job_end(sp_job *job, spill_ctx *ctx);
 
 #endif

@@ -1,17 +1,20 @@
 #include "engine/run/lifetime.h"
 
-#include "engine/resume/progress.h"
+#include "engine/resume/cleanup.h"
+#include "engine/resume/registry.h"
 #include "engine/run/cursor.h"
 
-/* A list that was read from a store may be anywhere by now: in a cache, a shuffle or a variable. */
+/* Keeps a store until the context closes if a stored list was read from it. A reference to that
+ * list may be anywhere by now: in a cache, a shuffle or a variable. */
 static bool keep_lists(spill_ctx *ctx, const sp_stored *stored)
 {
     return stored == NULL || !stored->store->lent_list ||
            sp_store_adopt(&ctx->env, ctx->lists, stored->store);
 }
 
-/* Rows refer to their source's header, and sources share streams, so those stay. */
-static bool is_lasting(const spill_ds *ds)
+/* Sources of files are never swept. Rows refer to their source's header, and several sources may
+ * share one input stream. */
+static bool is_permanent(const spill_ds *ds)
 {
     return ds->def.op->release_dataset != NULL;
 }
@@ -32,7 +35,8 @@ static sp_use use_of_inputs(const spill_ds *ds)
                : SP_UNUSED;
 }
 
-/* One pass will do, as a dataset is newer than its inputs. All that may fail is done here. */
+/* The mark phase. One pass from the newest is enough, as a dataset is newer than its inputs. All
+ * that may fail is done here, before anything is freed. */
 static bool find_uses(spill_ctx *ctx, size_t first, size_t end)
 {
     for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
@@ -40,7 +44,7 @@ static bool find_uses(spill_ctx *ctx, size_t first, size_t end)
             raise_use(ds, SP_WANTED);
         if (ds->planning.use == SP_UNUSED &&
             !(keep_lists(ctx, ds->kept.checkpointed) && keep_lists(ctx, ds->kept.pinned) &&
-              (is_lasting(ds) || sp_progress_mark_stale(ds))))
+              (is_permanent(ds) || sp_cleanup_later(ds))))
             return false;
         for (size_t i = 0; i < 2; i++)
             raise_use(ds->def.inputs[i], use_of_inputs(ds));
@@ -56,12 +60,13 @@ static void free_dataset(spill_ds *ds)
     sp_free(env, ds);
 }
 
+/* Drops the inputs and the stored rows that the dataset's use no longer calls for. */
 static void trim(spill_ds *ds)
 {
     if (ds->def.inputs[0] != NULL && use_of_inputs(ds) == SP_UNUSED) {
         ds->def.inputs[0] = ds->def.inputs[1] = NULL;
         ds->def.udf = NULL;
-        ds->severed = true;
+        ds->inputs_dropped = true;
     }
     if (ds->planning.use == SP_FOR_RECOVERY)
         sp_dataset_drop_cache(ds);
@@ -82,7 +87,7 @@ bool sp_datasets_sweep(spill_ctx *ctx, size_t first, size_t end)
 
     for (spill_ds **link = &ctx->newest_dataset, *ds; (ds = *link) != NULL;) {
         trim(ds);
-        if (ds->planning.use == SP_UNUSED && !is_lasting(ds)) {
+        if (ds->planning.use == SP_UNUSED && !is_permanent(ds)) {
             *link = ds->older;
             free_dataset(ds);
             continue;
@@ -92,7 +97,7 @@ bool sp_datasets_sweep(spill_ctx *ctx, size_t first, size_t end)
         link = &ds->older;
     }
     sp_generation_release(env, generation);
-    sp_progress_sweep(ctx);
+    sp_registry_sweep(ctx);
     return sp_ok(env);
 }
 

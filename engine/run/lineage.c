@@ -7,14 +7,14 @@
 
 enum { INDENT_MAX = 32 };
 
-typedef struct picture {
+typedef struct lineage_view {
     sp_env *env;
     sp_buffer *text;
     spill_ds **lineage;
     size_t count;
-} picture;
+} lineage_view;
 
-static size_t number_of(const picture *it, const spill_ds *ds)
+static size_t number_of(const lineage_view *it, const spill_ds *ds)
 {
     size_t first = 0;
     for (size_t end = it->count; end - first > 1;) {
@@ -29,11 +29,12 @@ static spill_ds *input_of(const spill_ds *ds, size_t side)
     return ds->kept.checkpointed == NULL ? ds->def.inputs[side] : NULL;
 }
 
-static void put_title(const picture *it, const spill_ds *ds, sp_buffer *text)
+static void put_title(const lineage_view *it, const spill_ds *ds, sp_buffer *text)
 {
     sp_buffer_printf(it->env, text, "#%zu %s", number_of(it, ds), ds->def.name);
     if (ds->def.op->describe != NULL)
         ds->def.op->describe(ds, text);
+    /* A description may end in " of", to lead to the inputs that an explanation lists next. */
     if (text->bytes > 3 && memcmp((char *)text->data + text->bytes - 3, " of", 3) == 0)
         text->bytes -= 3;
     sp_buffer_printf(it->env, text, ": %s%s%s", ds->def.type->text,
@@ -43,22 +44,24 @@ static void put_title(const picture *it, const spill_ds *ds, sp_buffer *text)
                                                           : "");
 }
 
-typedef struct branch {
+typedef struct lineage_branch {
     spill_ds *ds;
     size_t indent;
     bool forks;
-} branch;
+} lineage_branch;
 
 /* As in Spark, a shuffle's input is indented. So are both inputs of a step that has two. */
-static void draw_text(const picture *it)
+static void draw_text(const lineage_view *it)
 {
     spill_ds *newest = it->lineage[it->count - 1];
     size_t visit = ++newest->ctx->visits;
     sp_buffer pending = {0};
-    bool ok = sp_buffer_append(it->env, &pending, &(branch){newest, 0, false}, sizeof(branch));
+    bool ok = sp_buffer_append(it->env, &pending, &(lineage_branch){newest, 0, false},
+                               sizeof(lineage_branch));
     while (ok && pending.bytes > 0) {
-        pending.bytes -= sizeof(branch);
-        branch top = ((branch *)pending.data)[pending.bytes / sizeof(branch)];
+        pending.bytes -= sizeof(lineage_branch);
+        lineage_branch top =
+            ((lineage_branch *)pending.data)[pending.bytes / sizeof(lineage_branch)];
         spill_ds *ds = top.ds;
         sp_buffer_printf(it->env, it->text, "%*s(%zu) ", (int)(3 * sp_min(top.indent, INDENT_MAX)),
                          top.forks ? "+- " : "", ds->facts.partitions);
@@ -67,7 +70,7 @@ static void draw_text(const picture *it)
                               ds->planning.visit == visit ? ", as above" : "");
         bool forks = ds->def.op->shuffles || ds->def.inputs[1] != NULL;
         for (size_t side = 2; ok && ds->planning.visit != visit && side-- > 0;) {
-            branch input = {input_of(ds, side), top.indent + forks, forks};
+            lineage_branch input = {input_of(ds, side), top.indent + forks, forks};
             ok = input.ds == NULL || sp_buffer_append(it->env, &pending, &input, sizeof input);
         }
         ds->planning.visit = visit;
@@ -75,7 +78,7 @@ static void draw_text(const picture *it)
     sp_buffer_free(it->env, &pending);
 }
 
-static void draw_graph(const picture *it)
+static void draw_graph(const lineage_view *it)
 {
     sp_buffer title = {0};
     sp_buffer_printf(it->env, it->text, "digraph lineage {\n    node [shape=box];\n");
@@ -100,14 +103,14 @@ static void draw_graph(const picture *it)
     sp_buffer_free(it->env, &title);
 }
 
-static const char *show(spill_ds *ds, void (*draw)(const picture *it))
+static const char *show(spill_ds *ds, void (*draw)(const lineage_view *it))
 {
     spill_ctx *ctx = ds->ctx;
     sp_job job = {0};
     if (sp_job_plan(&job, ds, 0, true)) {
         ctx->explanation.bytes = 0;
-        draw(&(picture){&ctx->env, &ctx->explanation, job.lineage.data,
-                        job.lineage.bytes / sizeof(spill_ds *)});
+        draw(&(lineage_view){&ctx->env, &ctx->explanation, job.lineage.data,
+                             job.lineage.bytes / sizeof(spill_ds *)});
     }
     return sp_job_end(&job, ctx) == SPILL_OK ? ctx->explanation.data : "";
 }

@@ -7,7 +7,7 @@
 
 #include "base/machine.h"
 #include "engine/graph/budget.h"
-#include "engine/resume/progress.h"
+#include "engine/resume/cleanup.h"
 #include "engine/run/context_lock.h"
 #include "engine/run/cursor.h"
 #include "engine/run/lifetime.h"
@@ -17,7 +17,7 @@
 
 enum { MEMORY_BYTES_MIN = 4 << 20 };
 
-/* For when not even a context can be had. Its error keeps every call from writing to it. */
+/* Returned when a context cannot be allocated. Its error keeps every call from writing to it. */
 static spill_ctx no_context;
 static spill_ds no_dataset = {.ctx = &no_context};
 static spill_ctx no_context = {.env = {.error = {SPILL_ERR_MEMORY, "out of memory"}},
@@ -124,7 +124,7 @@ spill_status spill_close(spill_ctx *ctx, spill_error *err)
         sp_dataset_drop_stores(ds);
     }
     sp_store_release(env, ctx->lists);
-    sp_progress_end(ctx);
+    sp_cleanup_progress(ctx);
     sp_buffer_free(env, &ctx->accumulators);
     sp_buffer_free(env, &ctx->versions);
     sp_scratch_free(env, ctx->scratch);

@@ -4,7 +4,8 @@
 
 #include "engine/graph/context.h"
 
-/* Zeroes the workers' counters. `reused` of the pieces were finished by an earlier run. */
+/* Starts a stage's report and zeroes the workers' counters. An earlier run finished `reused` of the
+ * pieces. */
 void sp_report_begin(spill_ctx *ctx, const char *name, size_t pieces, size_t reused);
 void sp_report_progress(spill_ctx *ctx);
 void sp_report_end(spill_ctx *ctx);

@@ -1,15 +1,17 @@
 #include "engine/run/stage.h"
 
-#include "engine/resume/progress.h"
+#include <assert.h>
+
+#include "engine/resume/registry.h"
 #include "storage/segment.h"
 
 enum { STACK_BYTES_PER_OPERATOR = 256 };
 
-typedef struct run {
+typedef struct running_stage {
     sp_stage *stage;
     sp_task *tasks; /* one for each worker; its env is set once it has begun */
     bool succeeded;
-} run;
+} running_stage;
 
 static size_t depth_of(const sp_stage *stage)
 {
@@ -83,7 +85,7 @@ static bool end_piece(const sp_stage *stage, sp_task *task)
 
 static bool run_piece(sp_env *env, void *arg, size_t piece)
 {
-    run *it = arg;
+    running_stage *it = arg;
     sp_stage *stage = it->stage;
     sp_task *task = &it->tasks[env->index];
     task->piece = piece;
@@ -100,7 +102,8 @@ static bool run_piece(sp_env *env, void *arg, size_t piece)
     else if (!sp_keep_going(env))
         return false;
     bool ok = wanted ? end_piece(stage, task) : sp_ok(env);
-    /* The memory for large records passes on with the turn. */
+    /* The room for large records passes to the next oldest task, so the stream must let go of it.
+     */
     if (env->holds_large_record) {
         sp_stream_free(task->stream);
         task->stream = NULL;
@@ -111,7 +114,7 @@ static bool run_piece(sp_env *env, void *arg, size_t piece)
 
 static bool close_task(sp_env *env, void *arg, size_t worker)
 {
-    run *it = arg;
+    running_stage *it = arg;
     const sp_sink *sink = it->stage->sink;
     sp_task *task = &it->tasks[worker];
     if (task->env == NULL)
@@ -129,7 +132,8 @@ static bool close_task(sp_env *env, void *arg, size_t worker)
     return ok;
 }
 
-static bool run_pieces(spill_ctx *ctx, run *it, unsigned workers)
+/* Runs the pieces from one barrier to the next, until all are done. */
+static bool run_pieces(spill_ctx *ctx, running_stage *it, unsigned workers)
 {
     sp_stage *stage = it->stage;
     for (size_t first = stage->first; first < stage->end; first = stage->failed) {
@@ -150,15 +154,17 @@ void sp_stage_tick(void *context)
 {
     spill_ctx *ctx = context;
     sp_report_progress(ctx);
-    if (ctx->may_commit && !sp_progress_commit_if_due(ctx))
+    if (ctx->may_commit && !sp_registry_commit_if_due(ctx))
         spill_cancel(ctx);
 }
 
 bool sp_stage_run(spill_ctx *ctx, sp_stage *stage)
 {
     sp_env *env = &ctx->env;
+    assert(stage->journal == NULL || stage->sink->seal != NULL);
     stage->failed = stage->first;
-    /* A complete journal may be of other pieces. */
+    /* A complete journal may have been written with other pieces, so its `done` cannot be indexed.
+     */
     stage->was_complete = stage->journal != NULL && sp_journal_complete(stage->journal);
     for (size_t i = stage->first; stage->journal != NULL && i < stage->end; i++)
         stage->reused += is_journalled(stage, i);
@@ -169,7 +175,7 @@ bool sp_stage_run(spill_ctx *ctx, sp_stage *stage)
         sp_pool_env(ctx->pool, i)->sizes = sizes;
 
     size_t stack_bytes = workers * depth_of(stage) * STACK_BYTES_PER_OPERATOR;
-    run it = {.stage = stage, .tasks = sp_alloc(env, workers * sizeof(sp_task))};
+    running_stage it = {.stage = stage, .tasks = sp_alloc(env, workers * sizeof(sp_task))};
     if (it.tasks != NULL && sp_reserve(env, stack_bytes)) {
         it.succeeded = run_pieces(ctx, &it, workers);
         sp_tasks closing = {close_task, &it, workers, 0, workers, .pinned = true};

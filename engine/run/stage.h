@@ -1,4 +1,9 @@
-/* engine/run/stage.h: the scheduler. A stage has the workers pull a step's pieces into a sink. */
+/* engine/run/stage.h: the scheduler. In a stage the workers pull the pieces of a step into a sink.
+ *
+ * Pieces are handed out in order. Each worker opens one stream of the source, seeks it to each
+ * piece that it is given, and passes the batches to the sink, which shuffles, writes or counts
+ * them. The driver waits meanwhile, reporting progress and committing journals.
+ */
 #ifndef SPILL_ENGINE_RUN_STAGE_H
 #define SPILL_ENGINE_RUN_STAGE_H
 
@@ -17,23 +22,29 @@ typedef struct sp_task {
     sp_commit_group group; /* if the stage has a journal */
 } sp_task;
 
-/* Any method may be NULL. */
+/* What a stage does with its batches. The methods run on the workers. Any may be NULL, except that
+ * a stage with a journal needs seal. */
 typedef struct sp_sink {
-    size_t state_bytes;
+    size_t state_bytes; /* the size of each task's state */
     /* Before the worker's first piece. */
     bool (*open)(sp_task *task);
+    /* Whether task->piece is not wanted. It may be called before open. */
     bool (*skips)(sp_task *task);
-    /* False without an error: that is enough of this piece. */
+    /* Takes a batch that is not empty. Returning false without an error ends the piece early. */
     bool (*consume)(sp_task *task, const sp_batch *batch);
-    /* Without a source, this is the piece's work. With one, it is called even after an error. */
+    /* Called after each piece, even one whose stream failed. In a stage without a source, it does
+     * the piece's work. */
     bool (*end_piece)(sp_task *task);
-    /* After the last piece, if all went well. */
+    /* Called after the worker's last piece, if the whole stage has succeeded and has no journal. */
     bool (*finish)(sp_task *task);
+    /* Frees the state, whether or not the stage or open succeeded. */
     void (*close)(sp_task *task);
 
-    /* With a journal, these take the place of finish. Between pieces, the first says whether to end
-     * the task's lot; by default, when that is due. The second seals it, and starts afresh. */
+    /* With a journal: says after each piece whether to seal the task's commit group now. The
+     * default is sp_commit_group_is_due. */
     bool (*is_ripe)(sp_task *task);
+    /* With a journal: writes out all that the sink holds, seals the commit group, and starts
+     * afresh. It is also called for the last group, in place of finish. */
     bool (*seal)(sp_task *task);
 } sp_sink;
 
@@ -44,22 +55,24 @@ typedef struct sp_stage {
     void *arg;
     size_t weight;          /* 1 if the sink needs a share of the memory */
     size_t set_aside_bytes; /* what the sink needs apart from its workers */
-    size_t first;
+    size_t first;           /* the stage covers the pieces from first up to end */
     size_t end;
     size_t reused;        /* how many pieces the sink will skip */
     sp_journal *journal;  /* or NULL; the pieces that it has are skipped too */
-    size_t journal_first; /* its number for piece 0 */
+    size_t journal_first; /* the journal's number for the source's piece 0 */
 
-    size_t failed; /* out: the first piece that failed, or end */
-    bool was_complete;
+    size_t failed;     /* out: the first piece that failed, or end */
+    bool was_complete; /* out: the journal was complete before the stage began */
 } sp_stage;
 
+/* Divides the work memory, runs the stage, and returns when every worker has stopped. */
 SP_MUST_USE bool sp_stage_run(spill_ctx *ctx, sp_stage *stage);
 
 /* The share_bytes that the stage's operators would get, were it to start now. */
 size_t sp_stage_share_bytes(spill_ctx *ctx, const sp_stage *stage);
 
-/* For the acting thread, while it waits: reports the stage, and commits the journals when due. */
+/* The pool calls this on the waiting driver. It reports the stage's progress, and commits the
+ * journals when that is due. */
 void sp_stage_tick(void *context);
 
 #endif

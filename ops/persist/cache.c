@@ -1,9 +1,14 @@
-/* ops/persist/cache.c: a cache, filled piece by piece as the rows pass on to whoever asked for
- * them. */
+/* ops/persist/cache.c: spill_persist. A cache is filled piece by piece, as rows pass through it to
+ * their consumer.
+ *
+ * The first stream to reach a missing piece claims it and stores a copy. The piece counts as
+ * present only once it has been read to its end.
+ */
 #include "engine/resume/progress.h"
 #include "engine/run/gather.h"
 
-/* Each cache in a chain of operators has buffers of its own, so a stage ends a long chain. */
+/* Each cache in a chain of operators needs a share of the memory. A cache that would make the chain
+ * heavier than this is filled in a stage of its own. */
 enum { WEIGHT_MAX = 4 };
 
 typedef struct cache_stream {
@@ -117,7 +122,8 @@ static bool prepare(sp_step *step)
     spill_ds *ds = step->ds;
     sp_step_follow(step);
     step->weight++;
-    /* Pieces from two computations may not be mixed, so such a cache is filled all at once too. */
+    /* Where pieces of two computations must not be mixed, the cache cannot be filled bit by bit
+     * either. */
     if (step->weight > WEIGHT_MAX || ds->facts.fingerprint.agreement == SP_SAME_WHOLE)
         return fill_at_once(step);
     if (step->stored == NULL) {
@@ -127,7 +133,8 @@ static bool prepare(sp_step *step)
     if (step->stored == NULL || !ds->facts.fingerprint.accumulates || !sp_keeps_progress(ds) ||
         !(step->needs & SP_RESUMABLE))
         return step->stored != NULL;
-    /* A resumed stage would leave gaps in it, and filling those would add to accumulators again. */
+    /* Fill the cache now. A resumed stage would skip pieces and leave gaps in it, and filling those
+     * later would add to the accumulators again. */
     return sp_stage_run(ds->ctx, &(sp_stage){"persist", step, &(sp_sink){0}, .end = step->pieces});
 }
 

@@ -1,12 +1,14 @@
-/* ops/persist/checkpoint.c: a stage that stores a dataset durably, unless an earlier run has.
+/* ops/persist/checkpoint.c: spill_checkpoint, a stage that stores a dataset durably unless an
+ * earlier run has done so.
  *
- * A local one goes to the scratch space. So does a dataset whose fingerprint is unknown, since it
- * could never be found again.
+ * A local checkpoint goes to the scratch space instead. So does that of a dataset whose fingerprint
+ * is unknown, since no later run could find it.
  */
 #include "ops/persist/checkpoint.h"
 
 #include <unistd.h>
 
+#include "engine/resume/cleanup.h"
 #include "engine/resume/provenance.h"
 #include "engine/run/gather.h"
 #include "engine/run/job.h"
@@ -58,7 +60,8 @@ bool sp_checkpoint_probe(const sp_step *step, sp_journal *journal)
     sp_env *env = sp_step_env(step);
     if (!is_usable(journal) && !sp_journal_probe(env, journal))
         return false;
-    /* The segments may hold more than the catalogue, which would spare the job its lineage. */
+    /* The segments may hold groups that the catalogue lacks. Acquiring finds them, and they may
+     * complete the checkpoint. */
     if ((!is_usable(journal) && journal->locked && !step->job->dry &&
          !sp_journal_acquire(env, journal, NULL)) ||
         (is_usable(journal) && !sp_progress_check(step, journal)))
@@ -72,7 +75,8 @@ bool sp_checkpoint_probe(const sp_step *step, sp_journal *journal)
     return sp_ok(env);
 }
 
-/* A job that finishes it keeps a shared lock, so waiting for the exclusive one would not do. */
+/* Waits until the journal is complete or this job may write it. It has to poll: a job that finishes
+ * the journal keeps a shared lock, so the exclusive one might never come. */
 static bool await(const sp_step *step, sp_journal *journal, const sp_buffer *label)
 {
     spill_ctx *ctx = step->ds->ctx;
@@ -145,16 +149,16 @@ bool sp_checkpoint_fill(sp_step *step, sp_purpose purpose, sp_journal *journal)
     return false;
 }
 
-/* Nothing after the checkpoint can read the shuffles before it any more. */
+/* Makes later jobs read the checkpoint, and drops the shuffles before it, which none will need. */
 static bool cut_lineage(sp_step *step)
 {
     spill_ds *ds = step->ds;
     sp_env *env = sp_step_env(step);
     sp_buffer lineage = {0};
-    bool ok = sp_dataset_lineage(ds, &lineage) && sp_progress_drop(ds->ctx, &lineage);
+    bool ok = sp_dataset_lineage(ds, &lineage) && sp_cleanup_shuffles(ds->ctx, &lineage);
     sp_buffer_free(env, &lineage);
-    sp_stored_release(env, ds->kept.salvaged);
-    ds->kept.salvaged = NULL;
+    sp_stored_release(env, ds->kept.damaged_checkpoint);
+    ds->kept.damaged_checkpoint = NULL;
     ds->kept.checkpointed = sp_stored_hold(step->stored);
     return ok;
 }
@@ -165,7 +169,7 @@ static bool is_durable(const spill_ds *ds)
            ds->facts.fingerprint.unknown == NULL;
 }
 
-/* Its store is held for as long as the step lasts. */
+/* Returns the step's journal, whose store is held for as long as the step lasts. */
 static sp_journal *journal_of(sp_step *step)
 {
     sp_journal **journal = (sp_journal **)step->state;
