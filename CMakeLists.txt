@@ -59,7 +59,7 @@ target_link_libraries(spill_internals PUBLIC spill_engine PRIVATE PkgConfig::REG
 set_target_properties(spill_internals PROPERTIES C_VISIBILITY_PRESET hidden)
 
 # Kernels are plain loops over columns, which gcc 12 vectorises only at this level.
-file(GLOB kernels script/library/*.c script/run/*.c)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS script/library/*.c script/run/*.c)
 if(NOT SPILL_SANITIZE)
     set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 endif()

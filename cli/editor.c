@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "script/compiler.h"
+#include "script/core/compiler.h"
 #include "storage/io.h"
 
 enum { HISTORY_LINES = 1000 };

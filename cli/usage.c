@@ -9,7 +9,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "script/compiler.h"
+#include "script/core/compiler.h"
 
 enum { MEMORY_BYTES_MIN = 32 << 20 };
 

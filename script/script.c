@@ -5,7 +5,9 @@
 #include "engine/graph/context.h"
 #include "script/check/check.h"
 #include "script/library/library.h"
+#include "script/run/closure.h"
 #include "script/run/driver.h"
+#include "script/run/eval.h"
 
 typedef struct statement {
     const sp_node *steps;
@@ -46,6 +48,7 @@ sp_script *sp_script_open(spill_ctx *ctx, const sp_script_options *options)
         return NULL;
     script->compiler.env = &ctx->env;
     script->driver.options = *options;
+    script->driver.sweep_closures = sp_closures_sweep;
     script->machine = sp_machine_start(&ctx->env, ctx);
     script->machine.driver = &script->driver;
     script->machine.lists = sp_store_hold(ctx->lists);
@@ -62,6 +65,7 @@ void sp_script_close(sp_script *script)
         return;
     sp_env *env = script->compiler.env;
     sp_machine_end(&script->machine);
+    sp_closures_free(&script->machine);
     sp_driver_end(&script->driver, env);
     sp_arena_free(env, &script->compiler.arena);
     sp_free(env, script);
@@ -237,7 +241,7 @@ bool sp_script_run(sp_script *script)
 /* The text with a probe for the name being typed, and with its open brackets closed. */
 static spill_str with_probe(sp_compiler *c, spill_str text)
 {
-    const char *probed = sp_text(c, "%.*s%s", (int)text.len, text.ptr, SP_PROBE);
+    const char *probed = sp_text(c, "%.*s%s", (int)text.len, text.ptr, SP_COMPLETION_MARK);
     const sp_source *source = SP_NEW(c, (sp_source){"", spill_cstr(probed).as.bytes});
     c->here = (sp_place){source, 0};
     char *closers = sp_new(c, text.len + 1);

@@ -9,27 +9,12 @@
 
 #include <stdio.h>
 
+#include "script/core/options.h"
 #include "spill.h"
 
 enum { SP_SCRIPT_BYTES_MAX = 4 << 20 };
 
 typedef struct sp_script sp_script;
-
-typedef enum sp_explanation {
-    SP_EXPLAIN_NOTHING,
-    SP_EXPLAIN_STAGES,
-    SP_EXPLAIN_DOT
-} sp_explanation;
-
-/* All borrowed. */
-typedef struct sp_script_options {
-    const char *const *args;
-    size_t arg_count;
-    FILE *printed;          /* for println, echoes and explanations */
-    const char *output;     /* for the last expression's value, as in spill_write */
-    bool echoes;            /* shows each value with its type instead, as at a prompt */
-    sp_explanation explain; /* prints the plan of the first action, and stops there */
-} sp_script_options;
 
 /* NULL if the context has failed. */
 sp_script *sp_script_open(spill_ctx *ctx, const sp_script_options *options);

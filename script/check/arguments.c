@@ -37,27 +37,29 @@ bool sp_receives(sp_compiler *c, const sp_ty *type, const sp_symbol *row, sp_bin
            !sp_ty_needs_conversion(type, sp_ty_substitute(c, pattern, bindings, &sp_ty_nothing));
 }
 
-static bool misfit(sp_compiler *c, sp_fit *fit, const sp_tree *where, const char *problem)
+static bool reject_candidate(sp_compiler *c, sp_candidate *fit, const sp_tree *where,
+                             const char *problem)
 {
     fit->problem = problem;
     fit->problem_place = where != NULL ? where->place : c->here;
     return false;
 }
 
-static bool fit_types(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
+static bool fit_types(sp_compiler *c, const sp_invocation *call, sp_candidate *fit)
 {
     const sp_symbol *definition = fit->definition;
     size_t given = call->types != NULL ? call->types->count - 1 : 0;
     size_t taken = definition->type_count - definition->receiver_types;
     if (given > taken)
-        return misfit(
+        return reject_candidate(
             c, fit, NULL,
             sp_text(c, "`%s` takes %zu types in brackets, not %zu", call->name, taken, given));
     for (size_t i = 0; i < given; i++) {
         const sp_ty *parameter = definition->types[definition->receiver_types + i];
         const sp_ty *type = sp_resolve(c, call->scope, call->types->kids[i + 1], NULL);
         if (!sp_ty_conforms(c, type, parameter, &fit->bindings))
-            return misfit(c, fit, NULL, sp_text(c, "`%s` is not for %s", call->name, type->text));
+            return reject_candidate(c, fit, NULL,
+                                    sp_text(c, "`%s` is not for %s", call->name, type->text));
         sp_ty_settle(parameter, &fit->bindings);
     }
     /* In `val xs: List[Double] = List(1, 2)`, the hint has the say. */
@@ -83,8 +85,8 @@ static sp_param *named_param(const sp_tree *argument, sp_param *first, sp_param 
     return NULL;
 }
 
-static bool deal_list(sp_compiler *c, const sp_invocation *call, sp_fit *fit, sp_arguments list,
-                      sp_param *first, sp_param *end)
+static bool assign_list(sp_compiler *c, const sp_invocation *call, sp_candidate *fit,
+                        sp_arguments list, sp_param *first, sp_param *end)
 {
     size_t count = (size_t)(end - first);
     for (size_t i = 0; i < list.count; i++) {
@@ -93,16 +95,18 @@ static bool deal_list(sp_compiler *c, const sp_invocation *call, sp_fit *fit, sp
         sp_arguments one = {param != NULL ? argument->kids : &list.trees[i], 1, &list.checked[i]};
         if (param == NULL && argument->kind == SP_TREE_ASSIGN &&
             sp_find(call->scope, argument->name) == NULL)
-            return misfit(c, fit, argument,
-                          sp_text(c, "`%s` has no parameter `%s`", call->name, argument->name));
+            return reject_candidate(
+                c, fit, argument,
+                sp_text(c, "`%s` has no parameter `%s`", call->name, argument->name));
         if (param == NULL && i >= count)
-            return misfit(c, fit, argument,
-                          sp_text(c, "`%s` takes %zu argument%s here, not %zu", call->name, count,
-                                  count == 1 ? "" : "s", list.count));
+            return reject_candidate(c, fit, argument,
+                                    sp_text(c, "`%s` takes %zu argument%s here, not %zu",
+                                            call->name, count, count == 1 ? "" : "s", list.count));
         param = param != NULL ? param : first + i;
         sp_arguments *given = &fit->given[param - fit->definition->params];
         if (given->count > 0)
-            return misfit(c, fit, argument, sp_text(c, "`%s` is given twice", param->tree->name));
+            return reject_candidate(c, fit, argument,
+                                    sp_text(c, "`%s` is given twice", param->tree->name));
         *given = one;
         if (param->tree->repeated && one.trees == &list.trees[i]) {
             given->count = list.count - i;
@@ -118,7 +122,7 @@ static bool is_input(sp_arguments list)
     return list.count > 0 && list.trees[0]->kind == SP_TREE_CHECKED;
 }
 
-static bool deal_lists(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
+static bool assign_lists(sp_compiler *c, const sp_invocation *call, sp_candidate *fit)
 {
     const sp_symbol *definition = fit->definition;
     size_t lists = definition->tree->count - SP_DEF_LISTS;
@@ -130,14 +134,14 @@ static bool deal_lists(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
             end++;
         bool implicit = definition->tree->kids[SP_DEF_LISTS + list]->implicit;
         bool present = list < call->list_count && !(implicit && is_input(call->lists[list]));
-        if (present && !deal_list(c, call, fit, call->lists[fit->lists_used++], first, end))
+        if (present && !assign_list(c, call, fit, call->lists[fit->lists_used++], first, end))
             return false;
         for (; first != end; first++) {
             if (fit->given[first - definition->params].count > 0 || first->tree->kids[1] != NULL ||
                 implicit || (first->tree->repeated && present))
                 continue;
             fit->lacks_list = !present;
-            return misfit(
+            return reject_candidate(
                 c, fit, NULL,
                 sp_text(c, "`%s` needs its argument `%s`", call->name, first->tree->name));
         }
@@ -161,8 +165,8 @@ static const char *wanted_text(sp_compiler *c, const sp_ty *pattern, const sp_bi
                                                                 : type->text;
 }
 
-static bool fit_value(sp_compiler *c, const sp_invocation *call, sp_fit *fit, const sp_param *param,
-                      const sp_tree *tree, sp_node **checked)
+static bool fit_value(sp_compiler *c, const sp_invocation *call, sp_candidate *fit,
+                      const sp_param *param, const sp_tree *tree, sp_node **checked)
 {
     const sp_ty *pattern = param->type;
     if (tree->kind == SP_TREE_SPREAD && param->tree->repeated && pattern != NULL) {
@@ -181,12 +185,12 @@ static bool fit_value(sp_compiler *c, const sp_invocation *call, sp_fit *fit, co
                             pattern != NULL ? sp_ty_substitute(c, pattern, &firm, NULL) : NULL);
     }
     if (pattern == NULL)
-        return !is_lambda || misfit(c, fit, tree, "a function cannot be printed");
+        return !is_lambda || reject_candidate(c, fit, tree, "a function cannot be printed");
     if (!is_lambda && sp_ty_conforms(c, adapt(c, *checked, pattern)->type, pattern, &fit->bindings))
         return true;
     const char *wanted = wanted_text(c, pattern, &fit->bindings);
     const char *found = is_lambda ? "a function" : (*checked)->type->text;
-    return misfit(
+    return reject_candidate(
         c, fit, tree,
         param->tree->repeated && param->type->kind == SP_TY_PARAMETER
             ? sp_text(c, "%.150s and %.150s cannot be mixed, as Any is not supported", wanted,
@@ -194,11 +198,11 @@ static bool fit_value(sp_compiler *c, const sp_invocation *call, sp_fit *fit, co
             : sp_text(c, "`%s` expects %.150s, but found %.150s", call->name, wanted, found));
 }
 
-bool sp_fit_arguments(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
+bool sp_fit_arguments(sp_compiler *c, const sp_invocation *call, sp_candidate *fit)
 {
     const sp_symbol *definition = fit->definition;
     fit->given = sp_new(c, definition->param_count * sizeof *fit->given);
-    if (!fit_types(c, call, fit) || !deal_lists(c, call, fit))
+    if (!fit_types(c, call, fit) || !assign_lists(c, call, fit))
         return false;
     fit->progress++;
     for (size_t i = 0; i < definition->param_count; i++, fit->progress++) {
@@ -206,8 +210,8 @@ bool sp_fit_arguments(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
         sp_arguments given = fit->given[i];
         for (size_t j = 0; j < given.count; j++) {
             if (is_function(param) && given.trees[j]->kind == SP_TREE_LITERAL)
-                return misfit(c, fit, given.trees[j],
-                              sp_text(c, "`%s` expects a function here", call->name));
+                return reject_candidate(c, fit, given.trees[j],
+                                        sp_text(c, "`%s` expects a function here", call->name));
             if (!is_function(param) &&
                 !fit_value(c, call, fit, param, given.trees[j], &given.checked[j]))
                 return false;
@@ -216,7 +220,7 @@ bool sp_fit_arguments(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
     return true;
 }
 
-static sp_node *check_function(sp_compiler *c, const sp_invocation *call, sp_fit *fit,
+static sp_node *check_function(sp_compiler *c, const sp_invocation *call, sp_candidate *fit,
                                const sp_param *param, sp_arguments given)
 {
     const sp_ty *pattern = param->type;
@@ -268,7 +272,7 @@ static sp_node *pack(sp_compiler *c, sp_arguments given, const sp_ty *item)
     return list;
 }
 
-static sp_node *value_of(sp_compiler *c, sp_fit *fit, size_t index)
+static sp_node *value_of(sp_compiler *c, sp_candidate *fit, size_t index)
 {
     const sp_param *param = &fit->definition->params[index];
     sp_arguments given = fit->given[index];
@@ -290,7 +294,7 @@ static sp_node *value_of(sp_compiler *c, sp_fit *fit, size_t index)
 }
 
 /* In xs.sorted(Ordering.by(_._2)), only what the result is applied to tells the type. */
-static void learn_from_application(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
+static void learn_from_application(sp_compiler *c, const sp_invocation *call, sp_candidate *fit)
 {
     const sp_ty *result = fit->definition->result;
     if (result == NULL || result->kind != SP_TY_FUNCTION || fit->lists_used == call->list_count)
@@ -302,7 +306,7 @@ static void learn_from_application(sp_compiler *c, const sp_invocation *call, sp
     }
 }
 
-void sp_finish_arguments(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
+void sp_finish_arguments(sp_compiler *c, const sp_invocation *call, sp_candidate *fit)
 {
     const sp_symbol *definition = fit->definition;
     fit->values = sp_new(c, definition->param_count * sizeof(sp_node *));

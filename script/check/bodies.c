@@ -21,9 +21,9 @@ static const sp_node *culprit(const sp_node *node, unsigned flags)
 
 static void check_data_function(sp_compiler *c, const sp_node *lambda)
 {
-    if (lambda->flags & (SP_DRIVES | SP_ASSIGNS | SP_READS_VAR)) {
-        bool drives = lambda->flags & SP_DRIVES;
-        const sp_node *node = culprit(lambda, drives                       ? SP_DRIVES
+    if (lambda->flags & (SP_USES_CONTEXT | SP_ASSIGNS | SP_READS_VAR)) {
+        bool drives = lambda->flags & SP_USES_CONTEXT;
+        const sp_node *node = culprit(lambda, drives                       ? SP_USES_CONTEXT
                                               : lambda->flags & SP_ASSIGNS ? SP_ASSIGNS
                                                                            : SP_READS_VAR);
         const char *name = node->variable != NULL ? node->variable->name : NULL;
@@ -54,7 +54,7 @@ static sp_node *hoist_effects(sp_compiler *c, sp_node *block, sp_node *value)
     return sp_retyped(c, sp_last(value), value->type);
 }
 
-static sp_node *call_kernel(sp_compiler *c, const sp_fit *fit, const sp_ty *result)
+static sp_node *call_kernel(sp_compiler *c, const sp_candidate *fit, const sp_ty *result)
 {
     const sp_method *method = fit->definition->method;
     size_t count = fit->definition->param_count;
@@ -86,17 +86,33 @@ static sp_node *call_kernel(sp_compiler *c, const sp_fit *fit, const sp_ty *resu
     return sp_end_block(c, block, method->rewrite != NULL ? method->rewrite(c, call) : call);
 }
 
-/* Then the receiver can stand in its place, and stream its items to what the body does next. */
-static bool uses_receiver_once(const sp_fit *fit)
+/* Counts the uses of `this` in a tree, and sets *use to one of them. */
+static size_t count_this(const sp_tree *tree, const sp_tree **use)
 {
-    const sp_method *method = fit->definition->method;
-    const char *body = method != NULL ? method->body : "";
-    return strncmp(body, "this", 4) == 0 && strstr(body + 4, "this") == NULL &&
-           (fit->receiver->flags & (SP_EFFECTS | SP_READS_VAR)) == 0 &&
+    if (tree == NULL)
+        return 0;
+    if (tree->kind == SP_TREE_NAME && sp_is(tree->name, "this")) {
+        *use = tree;
+        return 1;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < tree->count; i++)
+        count += count_this(tree->kids[i], use);
+    return count;
+}
+
+/* Whether a library body starts with `this`, and has no other. The receiver's node can then take
+ * its place, with no variable in between, so that its items stream to what the body does next. */
+static bool uses_receiver_once(const sp_candidate *fit)
+{
+    const sp_tree *use = NULL;
+    return fit->definition->method != NULL &&
+           count_this(fit->definition->tree->kids[SP_DEF_BODY], &use) == 1 &&
+           use->place.offset == 0 && (fit->receiver->flags & (SP_EFFECTS | SP_READS_VAR)) == 0 &&
            fit->receiver->type->kind != SP_TY_FUNCTION;
 }
 
-static sp_node *inline_body(sp_compiler *c, const sp_fit *fit, const sp_ty *result)
+static sp_node *inline_body(sp_compiler *c, const sp_candidate *fit, const sp_ty *result)
 {
     sp_symbol *definition = fit->definition;
     sp_block block = sp_block_new(c, definition->scope);
@@ -135,6 +151,18 @@ static sp_node *inline_body(sp_compiler *c, const sp_fit *fit, const sp_ty *resu
     return sp_end_block(c, block.node, body);
 }
 
+/* Whether a type in a signature has Self, the receiver's kind of collection, anywhere in it. */
+static bool has_self(const sp_ty *type)
+{
+    if (!sp_ty_has(type, SP_TY_SEQ))
+        return false;
+    bool found = type->kind == SP_TY_SEQ && sp_is(type->name, "Self");
+    for (size_t i = 0; !found && i < type->count; i++)
+        found = has_self(type->parts[i]);
+    return found;
+}
+
+/* The type with each Self in it replaced by the sequence of this name. */
 static const sp_ty *name_self(sp_compiler *c, const sp_ty *type, const char *name)
 {
     if (!sp_ty_has(type, SP_TY_SEQ) || type->kind == SP_TY_CLASS)
@@ -148,10 +176,10 @@ static const sp_ty *name_self(sp_compiler *c, const sp_ty *type, const char *nam
     return sp_ty_make(c, named);
 }
 
-static const sp_ty *result_of(sp_compiler *c, const sp_invocation *call, const sp_fit *fit)
+static const sp_ty *result_of(sp_compiler *c, const sp_invocation *call, const sp_candidate *fit)
 {
     const sp_ty *result = fit->definition->result;
-    if (result != NULL && call->receiver != NULL && strstr(result->text, "Self[") != NULL) {
+    if (result != NULL && call->receiver != NULL && has_self(result)) {
         const sp_ty *from = call->receiver->type;
         result = name_self(c, result,
                            from->kind == SP_TY_STRING || from->hides_parts ? "Vector"
@@ -181,7 +209,7 @@ static const char *converter(const sp_invocation *call, const sp_symbol *row, co
 static const char *rebuilt(sp_compiler *c, const sp_invocation *call, const sp_symbol *row,
                            const char *value, const sp_ty *pattern, const sp_ty *type)
 {
-    if (strstr(pattern->text, "Self[") == NULL)
+    if (!has_self(pattern))
         return value;
     if (pattern->kind == SP_TY_TUPLE) {
         const char *parts = "";
@@ -205,7 +233,7 @@ static const char *rebuilt(sp_compiler *c, const sp_invocation *call, const sp_s
     return code != NULL ? sp_text(c, "%s.%s", value, code) : value;
 }
 
-sp_node *sp_call_body(sp_compiler *c, const sp_invocation *call, const sp_fit *fit)
+sp_node *sp_call_body(sp_compiler *c, const sp_invocation *call, const sp_candidate *fit)
 {
     const sp_symbol *definition = fit->definition;
     const sp_method *method = definition->method;

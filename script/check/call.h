@@ -26,7 +26,7 @@ typedef struct sp_invocation {
 } sp_invocation;
 
 /* An invocation of one definition. */
-typedef struct sp_fit {
+typedef struct sp_candidate {
     sp_symbol *definition;
     sp_bindings bindings;
     size_t lists_used;
@@ -39,15 +39,15 @@ typedef struct sp_fit {
     sp_place problem_place;
     size_t progress; /* the overload that got furthest is the one to complain about */
     bool lacks_list;
-} sp_fit;
+} sp_candidate;
 
 /* Whether the arguments fit, as far as can be told without checking those that are functions. */
-bool sp_fit_arguments(sp_compiler *c, const sp_invocation *call, sp_fit *fit);
+bool sp_fit_arguments(sp_compiler *c, const sp_invocation *call, sp_candidate *fit);
 
 /* Checks the rest, and sets the receiver and the values, as their parameters' types. */
-void sp_finish_arguments(sp_compiler *c, const sp_invocation *call, sp_fit *fit);
+void sp_finish_arguments(sp_compiler *c, const sp_invocation *call, sp_candidate *fit);
 
-sp_node *sp_call_body(sp_compiler *c, const sp_invocation *call, const sp_fit *fit);
+sp_node *sp_call_body(sp_compiler *c, const sp_invocation *call, const sp_candidate *fit);
 
 /* A block that binds a lambda's parameters to these values, and runs its body. */
 sp_node *sp_call_lambda(sp_compiler *c, const sp_node *lambda, sp_node *const *values);

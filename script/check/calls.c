@@ -16,7 +16,7 @@ static sp_node *early(sp_compiler *c, const sp_invocation *call, sp_node *value)
     return call->once != NULL ? sp_keep(c, call->once, value, false) : value;
 }
 
-static sp_node *finish(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
+static sp_node *finish(sp_compiler *c, const sp_invocation *call, sp_candidate *fit)
 {
     sp_finish_arguments(c, call, fit);
     for (size_t i = 0; i < fit->definition->param_count; i++) {
@@ -29,7 +29,7 @@ static sp_node *finish(sp_compiler *c, const sp_invocation *call, sp_fit *fit)
     return check_apply(c, node, after(*call, fit->lists_used));
 }
 
-static _Noreturn void complain(sp_compiler *c, const sp_fit *fit)
+static _Noreturn void complain(sp_compiler *c, const sp_candidate *fit)
 {
     sp_point_at(c, fit->problem_place);
     sp_reject(c, "%s", fit->problem);
@@ -64,7 +64,7 @@ static _Noreturn void no_method(sp_compiler *c, const sp_invocation *call, const
 
 static sp_node *call_library(sp_compiler *c, const sp_invocation *call)
 {
-    sp_fit *best = NULL;
+    sp_candidate *best = NULL;
     const sp_ty *elsewhere = NULL;
     const void *cursor = NULL;
     for (sp_symbol *row; (row = sp_next_row(c, call->name, &cursor)) != NULL;) {
@@ -79,7 +79,7 @@ static sp_node *call_library(sp_compiler *c, const sp_invocation *call)
         }
         if (row->method->refusal != NULL)
             sp_reject(c, "`%s` is not supported%s", call->name, row->method->refusal);
-        sp_fit fit = {.definition = row, .bindings = bindings};
+        sp_candidate fit = {.definition = row, .bindings = bindings};
         if (sp_fit_arguments(c, call, &fit))
             return finish(c, call, &fit);
         best = best == NULL || fit.progress > best->progress ? SP_NEW(c, fit) : best;
@@ -91,7 +91,7 @@ static sp_node *call_library(sp_compiler *c, const sp_invocation *call)
 
 /* A def that lacks some arguments is a function of the next of them. */
 static sp_node *as_function(sp_compiler *c, const sp_invocation *call, const sp_tree *tree,
-                            const sp_fit *fit)
+                            const sp_candidate *fit)
 {
     const sp_symbol *definition = fit->definition;
     const sp_ty **parts = sp_new(c, (definition->param_count + 1) * sizeof(sp_ty *));
@@ -111,7 +111,7 @@ static sp_node *call_definition(sp_compiler *c, const sp_invocation *call, const
     if (definition->open_in != NULL && definition->open_in == c->text)
         sp_reject(c, "`%s` calls itself, and recursion is not supported; use a fold or a loop",
                   call->name);
-    sp_fit *fit = SP_NEW(c, (sp_fit){.definition = definition});
+    sp_candidate *fit = SP_NEW(c, (sp_candidate){.definition = definition});
     if (sp_fit_arguments(c, call, fit))
         return finish(c, call, fit);
     if (!fit->lacks_list || tree == NULL)

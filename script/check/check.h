@@ -6,7 +6,7 @@
 #ifndef SPILL_SCRIPT_CHECK_CHECK_H
 #define SPILL_SCRIPT_CHECK_CHECK_H
 
-#include "script/node.h"
+#include "script/core/node.h"
 #include "script/syntax/tree.h"
 
 /* ---- names.c ---- */
@@ -22,8 +22,8 @@ typedef struct sp_scope {
     const sp_ty *type;
 
     /* So that a long script is not searched name by name. */
-    const struct sp_name_tree *terms; /* the values and definitions so far */
-    const struct sp_scope *rare;      /* the next outer import or type */
+    const struct sp_name_tree *terms;            /* the values and definitions so far */
+    const struct sp_scope *outer_import_or_type; /* the next outer import or type */
 } sp_scope;
 
 typedef struct sp_param {

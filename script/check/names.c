@@ -7,18 +7,18 @@
 
 enum { BUCKETS = 1024, PATH_PARTS_MAX = 8 };
 
-typedef struct entry {
-    struct entry *next; /* in the bucket, in the tables' order */
+typedef struct method_entry {
+    struct method_entry *next; /* in the bucket, in the tables' order */
     spill_str name;
     const sp_method *method;
     sp_symbol *definition;
-} entry;
+} method_entry;
 
 typedef struct sp_library {
-    entry *buckets[BUCKETS];
+    method_entry *buckets[BUCKETS];
 } sp_library;
 
-static entry **bucket_of(sp_compiler *c, spill_str name)
+static method_entry **bucket_of(sp_compiler *c, spill_str name)
 {
     return &c->library->buckets[sp_checksum(name.ptr, name.len, 0) % BUCKETS];
 }
@@ -31,15 +31,15 @@ void sp_library_open(sp_compiler *c, const sp_method_table *const *tables, size_
             const sp_method *method = &tables[count]->methods[i];
             for (const char *at = method->names; *at != '\0'; at += *at == ' ') {
                 spill_str name = {at, strcspn(at, " ")};
-                entry **bucket = bucket_of(c, name);
-                *bucket = SP_NEW(c, (entry){*bucket, name, method, NULL});
+                method_entry **bucket = bucket_of(c, name);
+                *bucket = SP_NEW(c, (method_entry){*bucket, name, method, NULL});
                 at += name.len;
             }
         }
     }
 }
 
-static sp_symbol *definition_of(sp_compiler *c, entry *it)
+static sp_symbol *definition_of(sp_compiler *c, method_entry *it)
 {
     if (it->definition == NULL) {
         sp_symbol *made = SP_NEW(c, (sp_symbol){.method = it->method});
@@ -50,10 +50,10 @@ static sp_symbol *definition_of(sp_compiler *c, entry *it)
     return it->definition;
 }
 
-static entry *next_entry(sp_compiler *c, const char *name, const entry *after)
+static method_entry *next_entry(sp_compiler *c, const char *name, const method_entry *after)
 {
     spill_str wanted = {name, strlen(name)};
-    entry *it = after != NULL ? after->next : *bucket_of(c, wanted);
+    method_entry *it = after != NULL ? after->next : *bucket_of(c, wanted);
     while (it != NULL &&
            (it->name.len != wanted.len || memcmp(it->name.ptr, name, wanted.len) != 0))
         it = it->next;
@@ -62,30 +62,31 @@ static entry *next_entry(sp_compiler *c, const char *name, const entry *after)
 
 sp_symbol *sp_next_row(sp_compiler *c, const char *name, const void **cursor)
 {
-    entry *it = next_entry(c, name, *cursor);
+    method_entry *it = next_entry(c, name, *cursor);
     *cursor = it;
     return it != NULL ? definition_of(c, it) : NULL;
 }
 
-/* A name's hash, bit by bit, is its way down. Adding one copies only the nodes on that way. */
+/* A name's hash, bit by bit, is its path_bits down. Adding one copies only the nodes on that
+ * path_bits. */
 typedef struct sp_name_tree {
     const sp_scope *term;
     const struct sp_name_tree *kids[2];
 } name_tree;
 
-static uint64_t way_of(const char *name)
+static uint64_t path_bits_of(const char *name)
 {
     return sp_checksum(name, strlen(name), 0);
 }
 
 static const name_tree *with_term(sp_compiler *c, const name_tree *tree, const sp_scope *term,
-                                  uint64_t way)
+                                  uint64_t path_bits)
 {
     name_tree copy = tree != NULL ? *tree : (name_tree){0};
     if (tree == NULL || sp_is(tree->term->name, term->name))
         copy.term = term;
     else
-        copy.kids[way & 1] = with_term(c, tree->kids[way & 1], term, way >> 1);
+        copy.kids[path_bits & 1] = with_term(c, tree->kids[path_bits & 1], term, path_bits >> 1);
     return SP_NEW(c, copy);
 }
 
@@ -94,19 +95,21 @@ void sp_declare(sp_compiler *c, const sp_scope **scope, sp_scope name)
     const sp_scope *outer = name.outer = *scope;
     if (outer != NULL) {
         name.terms = outer->terms;
-        name.rare = outer->package != NULL || outer->type != NULL ? outer : outer->rare;
+        name.outer_import_or_type =
+            outer->package != NULL || outer->type != NULL ? outer : outer->outer_import_or_type;
     }
     sp_scope *made = SP_NEW(c, name);
     if (name.value != NULL || name.definition != NULL)
-        made->terms = with_term(c, name.terms, made, way_of(name.name));
+        made->terms = with_term(c, name.terms, made, path_bits_of(name.name));
     *scope = made;
 }
 
 const sp_scope *sp_find(const sp_scope *scope, const char *name)
 {
     const name_tree *tree = scope != NULL ? scope->terms : NULL;
-    for (uint64_t way = way_of(name); tree != NULL && !sp_is(tree->term->name, name); way >>= 1)
-        tree = tree->kids[way & 1];
+    for (uint64_t path_bits = path_bits_of(name); tree != NULL && !sp_is(tree->term->name, name);
+         path_bits >>= 1)
+        tree = tree->kids[path_bits & 1];
     return tree != NULL ? tree->term : NULL;
 }
 
@@ -132,7 +135,7 @@ static const char *known_as(sp_compiler *c, const char *path)
     }
     if (strncmp(path, "Math.", 5) == 0)
         path = sp_text(c, "m%s", path + 1);
-    for (const entry *it = NULL; (it = next_entry(c, path, it)) != NULL;) {
+    for (const method_entry *it = NULL; (it = next_entry(c, path, it)) != NULL;) {
         if (it->method->receiver == NULL)
             return path;
     }
@@ -143,7 +146,7 @@ const char *sp_global_name(sp_compiler *c, const sp_scope *scope, const sp_tree 
 {
     const char *path = path_of(c, scope, tree, 1);
     const char *name = path != NULL ? known_as(c, path) : NULL;
-    for (; path != NULL && name == NULL && scope != NULL; scope = scope->rare) {
+    for (; path != NULL && name == NULL && scope != NULL; scope = scope->outer_import_or_type) {
         if (scope->package != NULL && (sp_is(scope->name, "_") || sp_is(scope->name, path)))
             name = known_as(c, sp_text(c, "%s.%s", scope->package, path));
     }
@@ -156,7 +159,7 @@ static void visit_text(const char *name, void (*visit)(void *, spill_str), void 
         visit(arg, (spill_str){name, strlen(name)});
 }
 
-static void list_row(sp_compiler *c, entry *it, const char *prefix, const sp_ty *receiver,
+static void list_row(sp_compiler *c, method_entry *it, const char *prefix, const sp_ty *receiver,
                      void (*visit)(void *, spill_str), void *arg)
 {
     size_t skipped = strlen(prefix);
@@ -184,7 +187,7 @@ void sp_list_names(sp_compiler *c, const sp_scope *scope, const char *prefix, co
     if (has_fields)
         visit_text("copy", visit, arg);
     for (size_t i = 0; i < BUCKETS; i++) {
-        for (entry *it = c->library->buckets[i]; it != NULL; it = it->next)
+        for (method_entry *it = c->library->buckets[i]; it != NULL; it = it->next)
             list_row(c, it, prefix, receiver, visit, arg);
     }
 }

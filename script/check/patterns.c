@@ -56,7 +56,7 @@ static void match_some(sp_compiler *c, sp_block *block, const sp_tree *pattern, 
 
 static void match_try(sp_compiler *c, sp_block *block, const sp_tree *pattern, sp_node *subject)
 {
-    bool succeeds = strstr(pattern->name, "Success") != NULL;
+    bool succeeds = sp_among(pattern->name, "Success util.Success");
     test(c, block, sp_expand(c, succeeds ? "a.isSuccess" : "a.isFailure", subject, NULL));
     match_value(c, block, pattern->kids[0],
                 sp_expand(c, succeeds ? "a.get" : "a.$cause", subject, NULL));

@@ -39,7 +39,7 @@ static const struct named_type {
     {"SparkContext", SP_TY_HANDLE, 0, NULL},
     {"LongAccumulator", SP_TY_HANDLE, 0, NULL},
     {"DoubleAccumulator", SP_TY_HANDLE, 0, NULL},
-    /* The library's own: see script/library/library.h. */
+    /* The library's own: see script/library/method/method.h. */
     {"Self", SP_TY_SEQ, 1, NULL},
     {"Partial", SP_TY_FUNCTION, 2, NULL},
     {"Reversed", SP_TY_WRAPPER, 1, NULL},
@@ -101,7 +101,7 @@ static _Noreturn void unknown_type(sp_compiler *c, const sp_scope *scope, const 
 static const sp_ty *resolve_name(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
                                  sp_symbol *owner)
 {
-    for (; scope != NULL; scope = scope->rare) {
+    for (; scope != NULL; scope = scope->outer_import_or_type) {
         if (scope->type != NULL && sp_is(scope->name, tree->name))
             return scope->type;
     }

@@ -1,136 +1,16 @@
 #include "script/library/library.h"
 
-#include "script/script.h"
+/* Each is defined with SP_TABLE, in the file that implements its methods. */
+extern const sp_method_table sp_context_table, sp_checkpoint_table, sp_row_table, sp_rdd_table,
+    sp_pair_table, sp_action_table, sp_char_table, sp_number_table, sp_math_table, sp_string_table,
+    sp_split_table, sp_regex_table, sp_format_table, sp_option_table, sp_map_table, sp_list_table,
+    sp_order_table, sp_group_table, sp_seq_table, sp_hbase_table, sp_try_table, sp_setup_table,
+    sp_basic_table;
 
 const sp_method_table *const sp_library_tables[] = {
-    &sp_context_table, &sp_stored_table, &sp_row_table,    &sp_rdd_table,    &sp_pair_table,
-    &sp_action_table,  &sp_char_table,   &sp_number_table, &sp_math_table,   &sp_string_table,
-    &sp_split_table,   &sp_regex_table,  &sp_format_table, &sp_option_table, &sp_map_table,
-    &sp_list_table,    &sp_order_table,  &sp_group_table,  &sp_seq_table,    &sp_hbase_table,
-    &sp_try_table,     &sp_setup_table,  &sp_basic_table};
+    &sp_context_table, &sp_checkpoint_table, &sp_row_table,    &sp_rdd_table,    &sp_pair_table,
+    &sp_action_table,  &sp_char_table,       &sp_number_table, &sp_math_table,   &sp_string_table,
+    &sp_split_table,   &sp_regex_table,      &sp_format_table, &sp_option_table, &sp_map_table,
+    &sp_list_table,    &sp_order_table,      &sp_group_table,  &sp_seq_table,    &sp_hbase_table,
+    &sp_try_table,     &sp_setup_table,      &sp_basic_table};
 const size_t sp_library_table_count = SP_LENGTH(sp_library_tables);
-
-bool sp_is_just(const sp_node *node, const sp_node *variable)
-{
-    sp_node alias = *variable;
-    for (; node->kind == SP_NODE_BLOCK; node = sp_last(node)) {
-        for (sp_node **step = node->kids; step + 1 < node->kids + node->count; step++) {
-            if ((*step)->kind != SP_NODE_LET || (*step)->flags != 0 ||
-                !sp_is_just((*step)->kids[0], &alias))
-                return false;
-            alias.variable = (*step)->variable;
-        }
-    }
-    return node->kind == SP_NODE_VARIABLE && node->variable == alias.variable &&
-           sp_width(node->type) == sp_width(variable->type);
-}
-
-/* Nodes may be shared, so a walk can be far longer than the script. */
-enum { STEPS_MAX = 1000 };
-
-typedef struct capture_search {
-    const sp_variable *wanted;
-    size_t steps;
-    size_t count;
-    const sp_variable *bound[STEPS_MAX];
-} capture_search;
-
-static bool captures(capture_search *it, const sp_node *node, bool is_parameter)
-{
-    if (++it->steps > STEPS_MAX)
-        return true;
-    if (node->kind == SP_NODE_LET || is_parameter)
-        it->bound[it->count++] = node->variable;
-    bool found = node->kind == SP_NODE_VARIABLE && !node->variable->is_global &&
-                 (it->wanted == NULL || it->wanted == node->variable);
-    for (size_t i = 0; found && i < it->count; i++)
-        found = it->bound[i] != node->variable;
-    for (size_t i = 0; !found && i < node->count; i++)
-        found = captures(it, node->kids[i], node->kind == SP_NODE_LAMBDA && i + 1 < node->count);
-    return found;
-}
-
-bool sp_may_capture(const sp_node *node, const sp_variable *variable)
-{
-    return captures(&(capture_search){.wanted = variable}, node, false);
-}
-
-sp_node *sp_with_value(sp_compiler *c, sp_node *node, sp_node *value)
-{
-    return node->kind == SP_NODE_BLOCK
-               ? sp_with_last(c, node, sp_with_value(c, sp_last(node), value))
-               : value;
-}
-
-bool sp_is_uniform(const sp_site *site, size_t index)
-{
-    const spill_str *texts = site->args[index]->strings;
-    return site->node->kids[index]->kind == SP_NODE_CONSTANT ||
-           memcmp(texts, texts + 1, (site->rows - 1) * sizeof *texts) == 0;
-}
-
-void sp_give_options(sp_site *site, sp_column *values, const bool *present)
-{
-    sp_column *result = sp_result(site);
-    for (uint32_t i = 0; i < site->rows; i++)
-        result->lists[i] = (sp_list){i, present[i], NULL};
-    result->items =
-        sp_batch_of(site->m, site->node->made_type->parts[0]->storage, site->rows, values);
-}
-
-sp_outlet sp_outlet_open(sp_site *site, sp_consumer *consumer)
-{
-    sp_machine *m = site->m;
-    return (sp_outlet){site,
-                       consumer,
-                       0,
-                       m->chunk_rows,
-                       SP_ARRAY(m, uint32_t, m->chunk_rows),
-                       *sp_columns_new(m, site->node->made_type->parts[0]->storage, m->chunk_rows)};
-}
-
-void sp_outlet_deliver(sp_outlet outlet)
-{
-    if (outlet.count > 0)
-        sp_deliver(outlet.site->m, outlet.consumer,
-                   (sp_items){outlet.count, outlet.owners, &outlet.column, true});
-}
-
-/* A default that only the library can name shows as an ellipsis. */
-static void print_code(FILE *to, const char *text, bool is_list)
-{
-    fputc('`', to);
-    for (; *text != '\0'; text++) {
-        if (*text == '$') {
-            fputs("…", to);
-            text += strcspn(text, ",)") - 1;
-        } else {
-            fprintf(to, *text == '|' ? "\\|" : *text == ' ' && is_list ? "`, `" : "%c", *text);
-        }
-    }
-    fputc('`', to);
-}
-
-void sp_script_print_methods(FILE *to)
-{
-    const char *title = NULL;
-    for (size_t i = 0; i < sp_library_table_count; i++) {
-        const sp_method_table *table = sp_library_tables[i];
-        if (!sp_is(title, table->title))
-            fprintf(to, "\n## %s\n\n| On | Name | Takes and gives |\n|---|---|---|\n",
-                    table->title);
-        title = table->title;
-        for (const sp_method *it = table->methods; it < table->methods + table->count; it++) {
-            if (*it->names == '$' || it->refusal != NULL)
-                continue;
-            fputs("| ", to);
-            if (it->receiver != NULL)
-                print_code(to, it->receiver, false);
-            fputs(" | ", to);
-            print_code(to, it->names, true);
-            fputs(" | ", to);
-            print_code(to, it->signature + strspn(it->signature, ": "), false);
-            fputs(" |\n", to);
-        }
-    }
-}

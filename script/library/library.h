@@ -1,113 +1,16 @@
-/* script/library/library.h: the built-in methods. The checker, completion and docs/methods.md all
- * draw on these tables, so a new method is one row:
+/* script/library/library.h: all the built-in methods, as one list of tables.
  *
- *     {"Iterable[A]", "exists", "(p: A => Boolean): Boolean", .body = "this.indexWhere(p) >= 0"},
- *
- * The receiver is NULL for a function such as "math.sqrt". Several names may share a row, and one
- * that starts with $ is for the library alone. Of the rows with a name, the first that fits is
- * used.
- *
- * In a signature a single letter is any type, but I is an integer, N a number and O a type with an
- * ordering. Iterable[A] is any collection, Option or String, and Self[B] the receiver's kind of
- * one. Partial[A, B] is a partial function, which the body sees as A => Option[B]. Any* makes one
- * tuple of its arguments. An Ordering is a function from a value to its key.
- *
- * A row has one of:
- *
- * - `body`: Scala, checked and written out at each call. It sees `this`, and its value may be of
- *   any type that is stored like the result. If it starts with its only `this`, the receiver's
- *   items stream through it.
- * - `kernel`: C, which works on all the rows of a batch at once: see script/run/eval.h.
- * - `producer`: C, which hands a list's items on in chunks: see script/run/items.h.
- * - `refusal`: what to say after "is not supported".
- *
- * `rewrite` may check the call of a kernel or producer, or give another node in place of a call.
+ * The checker, completion and docs/methods.md all draw on this list. script/library/method/method.h
+ * says how to add a method. The folders depend one way: method/, values/, text/, collections/,
+ * rdd/.
  */
 #ifndef SPILL_SCRIPT_LIBRARY_LIBRARY_H
 #define SPILL_SCRIPT_LIBRARY_LIBRARY_H
 
-#include "script/check/check.h"
-#include "script/run/items.h"
+#include "script/core/node.h"
 
-/* A kernel that sets each row i from its arguments' first columns, which are a, b and c. */
-#define SP_KERNEL(name, member, expression)                                                        \
-    static void name(sp_site *site)                                                                \
-    {                                                                                              \
-        __attribute__((unused)) const sp_column a = *site->args[0], b = *site->args[1],            \
-                                                c = *site->args[2];                                \
-        const sp_column out = *sp_result(site);                                                    \
-        for (size_t i = 0, rows = site->rows; i < rows; i++)                                       \
-            out.member[i] = (expression);                                                          \
-    }
-
-#define SP_TABLE(name, title, rows) const sp_method_table name = {title, rows, SP_LENGTH(rows)}
-
-/* In the order in which their rows are tried. */
-extern const sp_method_table sp_context_table, sp_stored_table, sp_rdd_table, sp_pair_table,
-    sp_action_table, sp_char_table, sp_number_table, sp_math_table, sp_string_table, sp_split_table,
-    sp_regex_table, sp_format_table, sp_option_table, sp_map_table, sp_list_table, sp_order_table,
-    sp_group_table, sp_seq_table, sp_row_table, sp_hbase_table, sp_try_table, sp_setup_table,
-    sp_basic_table;
-
+/* In the order in which the checker tries their rows, so special cases come before general ones. */
 extern const sp_method_table *const sp_library_tables[];
 extern const size_t sp_library_table_count;
-
-/* Whether a node does nothing but give all of the variable that another stands for. */
-bool sp_is_just(const sp_node *node, const sp_node *variable);
-
-/* Whether a node may read this variable from outside it or, given NULL, any that is not global.
- */
-bool sp_may_capture(const sp_node *node, const sp_variable *variable);
-
-/* A copy of node in which that is another. */
-sp_node *sp_with_value(sp_compiler *c, sp_node *node, sp_node *value);
-
-/* Whether a String argument is plainly the same in every row. */
-bool sp_is_uniform(const sp_site *site, size_t index);
-
-/* A result of Options, from a value for every row and a flag for those that count. */
-void sp_give_options(sp_site *site, sp_column *values, const bool *present);
-
-/* For a producer of items that have one field: gathers them into chunks. */
-typedef struct sp_outlet {
-    sp_site *site;
-    sp_consumer *consumer;
-    size_t count;
-    size_t capacity;
-    uint32_t *owners;
-    sp_column column;
-} sp_outlet;
-
-sp_outlet sp_outlet_open(sp_site *site, sp_consumer *consumer);
-void sp_outlet_deliver(sp_outlet outlet);
-
-/* Gives the index of the cell to set for one more item. */
-SP_INLINE size_t sp_outlet_add(sp_outlet *outlet, size_t owner)
-{
-    if (SP_RARELY(outlet->count == outlet->capacity)) {
-        sp_outlet_deliver(*outlet);
-        outlet->count = 0;
-    }
-    outlet->owners[outlet->count] = (uint32_t)owner;
-    return outlet->count++;
-}
-
-/* What `to` and `until` call, with a start, an end, a step and whether the end is included. */
-void sp_produce_range(sp_site *site, sp_consumer *consumer);
-
-/* What a String variable must contain, or else the test is false and does nothing. It may be empty,
- * and lasts as long as the script's values. */
-spill_str sp_text_required(sp_machine *m, const sp_node *test, const sp_node *text);
-
-void sp_print_strings(sp_machine *m, const spill_str *texts, size_t count, bool as_lines);
-
-void sp_fold_left(sp_site *site);
-void sp_scan_left(sp_site *site, sp_consumer *consumer);
-
-/* The kernel that gives a key's position in a Set or a Map, or -1. */
-void sp_index_of_key(sp_site *site);
-
-/* A rewrite: split(...)(i) goes no further than piece i. */
-sp_node *sp_stop_at_field(sp_compiler *c, sp_node *call);
 
 #endif

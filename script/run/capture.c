@@ -2,18 +2,20 @@
  * fingerprint of both. script/run/closure.c runs it. */
 #include "engine/graph/accumulator.h"
 #include "engine/graph/context.h"
+#include "engine/run/lifetime.h"
+#include "script/run/closure.h"
 #include "script/run/driver.h"
 
 /* One walk of a lambda. Nodes and variables are numbered as they are met, so that its fingerprint
  * depends on what it does and on the values that it uses, and on no name, place or other code. */
-typedef struct survey {
+typedef struct lambda_walk {
     const sp_site *site;
     sp_closure *closure;
     size_t visit;
     size_t count;
-} survey;
+} lambda_walk;
 
-static sp_box *capture(survey *it, const sp_variable *variable)
+static sp_box *capture(lambda_walk *it, const sp_variable *variable)
 {
     sp_machine *m = it->site->m;
     sp_closure *closure = it->closure;
@@ -33,9 +35,9 @@ static sp_box *capture(survey *it, const sp_variable *variable)
 }
 
 /* The only handles that a function can use are accumulators, whose addresses differ in each run. */
-static sp_digest identify(survey *it, const sp_ty *type, sp_box *box)
+static sp_digest identify(lambda_walk *it, const sp_ty *type, sp_box *box)
 {
-    if (type->kind == SP_TY_HANDLE && strstr(type->name, "Accumulator") != NULL)
+    if (type->kind == SP_TY_HANDLE && sp_among(type->name, "LongAccumulator DoubleAccumulator"))
         return (sp_digest){
             sp_accumulator_number(*(spill_accumulator **)box->row->batch.columns->data), 1};
     if (sp_ty_has(type, SP_TY_HANDLE))
@@ -44,7 +46,7 @@ static sp_digest identify(survey *it, const sp_ty *type, sp_box *box)
     return sp_box_digest(it->site->m, box);
 }
 
-static void survey_variable(survey *it, sp_variable *variable)
+static void visit_variable(lambda_walk *it, sp_variable *variable)
 {
     sp_fingerprint *print = &it->closure->udf.fingerprint;
     if (variable->visit != it->visit) {
@@ -58,7 +60,7 @@ static void survey_variable(survey *it, sp_variable *variable)
     sp_digest_number(&print->digest, variable->number);
 }
 
-static void survey_node(survey *it, sp_node *node)
+static void visit_node(lambda_walk *it, sp_node *node)
 {
     sp_digest *digest = &it->closure->udf.fingerprint.digest;
     bool met = node->visit == it->visit;
@@ -76,14 +78,14 @@ static void survey_node(survey *it, sp_node *node)
     else if (node->kind == SP_NODE_CONSTANT)
         sp_digest_add(digest, &node->constant.as, sp_cell_bytes(node->type->storage));
     if (node->variable != NULL)
-        survey_variable(it, node->variable);
+        visit_variable(it, node->variable);
     if (node->method != NULL) {
         sp_digest_text(digest, node->method->receiver != NULL ? node->method->receiver : "");
         sp_digest_text(digest, node->method->names);
         sp_digest_text(digest, node->method->signature);
     }
     for (size_t i = 0; i < node->count; i++)
-        survey_node(it, node->kids[i]);
+        visit_node(it, node->kids[i]);
 }
 
 sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure_kind kind,
@@ -104,17 +106,17 @@ sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure
 
     sp_fingerprint *print = &closure->udf.fingerprint;
     sp_digest_number(&print->digest, kind);
-    survey_node(&(survey){site, closure, ++driver->visits, 0}, (sp_node *)lambda);
-    print->accumulates = (lambda->flags & SP_TALLIES) != 0;
+    visit_node(&(lambda_walk){site, closure, ++driver->visits, 0}, (sp_node *)lambda);
+    print->accumulates = (lambda->flags & SP_ACCUMULATES) != 0;
     print->prints = (lambda->flags & SP_PRINTS) != 0;
-    if (lambda->flags & SP_VARIES) {
+    if (lambda->flags & SP_NONDETERMINISTIC) {
         sp_fingerprint_set_unknown(print, "a function reads the clock or draws random numbers");
         print->agreement = SP_SAME_WHOLE;
     }
     return closure;
 }
 
-void sp_closures_sweep(sp_driver *driver, sp_env *env)
+static void free_unmarked(sp_driver *driver, sp_env *env)
 {
     for (sp_closure **link = &driver->newest_closure, *it; (it = *link) != NULL;) {
         if (it->needed) {
@@ -128,4 +130,22 @@ void sp_closures_sweep(sp_driver *driver, sp_env *env)
         sp_buffer_free(env, &it->boxes);
         sp_free(env, it);
     }
+}
+
+static void keep_closure(const sp_udf *udf)
+{
+    if (udf->methods == &sp_closure_methods)
+        ((sp_closure *)udf)->needed = true;
+}
+
+void sp_closures_sweep(sp_machine *m)
+{
+    sp_visit_udfs(m->ctx, keep_closure);
+    free_unmarked(m->driver, m->env);
+}
+
+/* No closure is marked as needed except during a sweep. */
+void sp_closures_free(sp_machine *m)
+{
+    free_unmarked(m->driver, m->env);
 }

@@ -1,18 +1,20 @@
 /* script/run/closure.c: a lambda as a worker runs it, on as much of each batch as goes well. */
+#include "script/run/closure.h"
+
 #include "engine/graph/context.h"
-#include "script/run/driver.h"
-#include "script/run/items.h"
+#include "script/run/eval.h"
+#include "script/run/walk.h"
 
-enum { OUTPUT_BATCHES = 4, CROWDING_SHRINKAGE = 4 };
+enum { OUTPUT_BATCHES = 4, RETRY_DIVISOR = 4 };
 
-typedef struct runner {
+typedef struct closure_runner {
     sp_machine machine;
     const sp_closure *closure;
     sp_batch in;
     size_t first; /* the input rows from this up to next made the present output */
     size_t next;
     size_t step;
-    bool careful; /* a row of this batch fails, so they are taken one by one */
+    bool row_by_row; /* a row of this batch fails, so they are taken one by one */
 
     bool walking;
     sp_walk walk;
@@ -24,12 +26,12 @@ typedef struct runner {
     sp_batch out;
 
     sp_column columns[];
-} runner;
+} closure_runner;
 
-static void *open_runner(const sp_udf *kernel, sp_env *env)
+static void *open_runner(const sp_udf *udf, sp_env *env)
 {
-    const sp_closure *closure = (const sp_closure *)kernel;
-    runner *self = sp_alloc(env, sizeof *self + closure->output->width * sizeof(sp_column));
+    const sp_closure *closure = (const sp_closure *)udf;
+    closure_runner *self = sp_alloc(env, sizeof *self + closure->output->width * sizeof(sp_column));
     if (self != NULL) {
         self->machine = sp_machine_start(env, closure->ctx);
         self->machine.printed = closure->printed;
@@ -41,28 +43,36 @@ static void *open_runner(const sp_udf *kernel, sp_env *env)
 
 static void close_runner(void *state)
 {
-    runner *self = state;
+    closure_runner *self = state;
     sp_machine_end(&self->machine);
     sp_free(self->machine.env, self);
 }
 
+/* An Option does not count, as it is never stored, but a list inside one does. */
+static bool has_list(const sp_type *type)
+{
+    bool found = type->kind == SP_LIST;
+    for (size_t i = 0; !found && i < type->part_count; i++)
+        found = has_list(type->parts[i]);
+    return found;
+}
+
 static void start(void *state, const sp_batch *in, bool lists_escape)
 {
-    runner *self = state;
+    closure_runner *self = state;
     sp_machine *m = &self->machine;
     const sp_type *output = self->closure->output;
     sp_release_to(m, (sp_mark){0});
     sp_store_release(m->env, m->lists);
-    bool lasts = lists_escape && self->closure->kind != SP_CLOSURE_FILTER &&
-                 strstr(output->text, "List[") != NULL;
+    bool lasts = lists_escape && self->closure->kind != SP_CLOSURE_FILTER && has_list(output);
     m->lists = lasts ? sp_store_hold(m->ctx->lists) : NULL;
     self->in = *in;
     m->parsed = in->parsed;
     self->first = self->next = self->made.count = self->given = 0;
-    self->careful = self->walking = false;
+    self->row_by_row = self->walking = false;
 }
 
-static sp_column *slice_input(runner *self)
+static sp_column *slice_input(closure_runner *self)
 {
     const sp_node *lambda = self->closure->lambda;
     if (self->first == 0)
@@ -85,7 +95,7 @@ static bool are_adjacent(const sp_list *lists, size_t rows)
     return gaps == 0 && !sp_any_stored(lists, rows);
 }
 
-static void take_value(runner *self, sp_column *input, sp_column *value, size_t rows)
+static void take_value(closure_runner *self, sp_column *input, sp_column *value, size_t rows)
 {
     sp_machine *m = &self->machine;
     const sp_closure *closure = self->closure;
@@ -120,7 +130,7 @@ static void take_value(runner *self, sp_column *input, sp_column *value, size_t 
 }
 
 /* Runs the lambda on some more rows, or finds that they were too many. */
-static void advance(runner *self)
+static void advance(closure_runner *self)
 {
     sp_machine *m = &self->machine;
     const sp_node *lambda = self->closure->lambda;
@@ -128,7 +138,7 @@ static void advance(runner *self)
     self->first = self->next;
     self->made = (sp_items){0};
     self->lists = NULL;
-    size_t rows = sp_min(self->in.rows - self->first, self->careful ? 1 : self->step);
+    size_t rows = sp_min(self->in.rows - self->first, self->row_by_row ? 1 : self->step);
     sp_column *input = slice_input(self);
     const sp_frame *frame =
         sp_bind_params(m, sp_narrow(m, self->closure->captured, NULL, rows), lambda, input);
@@ -139,16 +149,16 @@ static void advance(runner *self)
             self->step = sp_min(self->step + self->step / 8 + 1, SP_BATCH_ROWS);
         self->next += rows;
         take_value(self, input, value, rows);
-    } else if (m->crowded) {
-        self->step = sp_div_up(rows, CROWDING_SHRINKAGE);
+    } else if (m->out_of_room) {
+        self->step = sp_div_up(rows, RETRY_DIVISOR);
     } else {
         sp_must(m, rows > 1 && m->env->error.status == SPILL_ERR_CALLBACK);
         sp_error_take(m->env, NULL);
-        self->careful = true;
+        self->row_by_row = true;
     }
 }
 
-static const sp_batch *make_output(runner *self)
+static const sp_batch *make_output(closure_runner *self)
 {
     sp_machine *m = &self->machine;
     const sp_type *type = self->closure->output;
@@ -173,7 +183,7 @@ static const sp_batch *make_output(runner *self)
     while (rows > 1 && self->closure->kind != SP_CLOSURE_FILTER &&
            sp_rows_bytes(type, made->columns, self->given, rows) >
                OUTPUT_BATCHES * m->env->sizes.batch_bytes)
-        rows = sp_div_up(rows, CROWDING_SHRINKAGE);
+        rows = sp_div_up(rows, RETRY_DIVISOR);
     self->out = sp_batch_slice(&(sp_batch){type, 0, made->columns, self->in.parsed}, self->given,
                                rows, self->columns);
     self->given_first = self->given;
@@ -183,7 +193,7 @@ static const sp_batch *make_output(runner *self)
 
 static const sp_batch *next(void *state)
 {
-    runner *self = state;
+    closure_runner *self = state;
     sp_machine *m = &self->machine;
     jmp_buf here;
     m->escape = &here;
@@ -194,7 +204,7 @@ static const sp_batch *next(void *state)
 
 static size_t source(void *state, size_t row)
 {
-    const runner *self = state;
+    const closure_runner *self = state;
     row += self->given_first;
     if (self->lists == NULL)
         return self->first + (self->made.owners != NULL ? self->made.owners[row] : row);

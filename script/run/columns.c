@@ -91,7 +91,7 @@ sp_column *sp_repeat(sp_machine *m, const sp_type *type, const sp_column *cell, 
     if (rows > SP_BATCH_ROWS || m->env->sizes.batch_bytes < 4 * sizeof(spill_str) * SP_BATCH_ROWS)
         return sp_gather_rows(m, type, cell, NULL, rows);
     size_t cell_bytes = sp_cell_bytes(type);
-    repeats *all = sp_possession(m, sizeof *all, free_repeats);
+    repeats *all = sp_thread_cache(m, sizeof *all, free_repeats);
     for (size_t i = 0; i < all->count; i++) {
         if (all->cell_bytes[i] == cell_bytes &&
             memcmp(all->columns[i].data, cell->data, cell_bytes) == 0)

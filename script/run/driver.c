@@ -1,7 +1,7 @@
 #include "script/run/driver.h"
 
 #include "engine/graph/dataset.h"
-#include "script/run/items.h"
+#include "script/run/walk.h"
 
 void sp_box_release(sp_env *env, sp_box *box)
 {
@@ -112,5 +112,4 @@ void sp_driver_end(sp_driver *driver, sp_env *env)
 {
     for (sp_variable *it = driver->newest_boxed; it != NULL; it = it->older_boxed)
         sp_box_release(env, it->box);
-    sp_closures_sweep(driver, env);
 }

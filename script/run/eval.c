@@ -1,21 +1,19 @@
 #include "script/run/eval.h"
 
 #include <assert.h>
-#include <stdio.h>
 
 #include "engine/graph/accumulator.h"
-#include "formats/text/utf8.h"
 #include "ops/callback/udf.h"
+#include "script/run/collector.h"
 #include "script/run/driver.h"
-#include "script/run/items.h"
 #include "script/run/loop.h"
 
-enum { CHUNK_SHRINKAGE = 32, QUOTED_CHARS = 80 };
+enum { CHUNK_DIVISOR = 32 };
 
-typedef struct tally {
+typedef struct accumulator_delta {
     spill_accumulator *accumulator;
     spill_value amount;
-} tally;
+} accumulator_delta;
 
 static sp_column no_columns[1];
 
@@ -191,7 +189,7 @@ static sp_column *eval_while(sp_machine *m, const sp_node *node, const sp_frame 
     for (sp_mark mark = m->top; *sp_eval(m, node->kids[0], frame)->bools; sp_release_to(m, mark)) {
         sp_must(m, sp_keep_going(m->env));
         sp_eval(m, node->kids[1], frame);
-        sp_loop_turn(&loop, NULL, NULL);
+        sp_loop_end_round(&loop, NULL, NULL);
     }
     return no_columns;
 }
@@ -203,7 +201,7 @@ void sp_site_open(sp_site *site, sp_machine *m, const sp_node *call, const sp_fr
     site->frame = frame;
     site->rows = frame->rows;
     site->result = no_columns;
-    m->texts_made += !call->method->views && call->made_type->storage->kind > SP_BOOL;
+    m->strings_made += !call->method->views && call->made_type->storage->kind > SP_BOOL;
     for (size_t i = 0; i < SP_ARGS_MAX; i++)
         site->args[i] = no_columns;
     for (size_t i = call->method->streams; i < call->count; i++)
@@ -256,7 +254,7 @@ sp_column *sp_eval(sp_machine *m, const sp_node *node, const sp_frame *frame)
 {
     if (node->kind == SP_NODE_LAMBDA)
         return no_columns;
-    if (!m->guarded && (node->flags & SP_EFFECTS) == 0 && node->count > 0) {
+    if (!m->retryable && (node->flags & SP_EFFECTS) == 0 && node->count > 0) {
         sp_column *value = sp_attempt(m, node, frame);
         sp_must(m, value != NULL);
         return value;
@@ -278,7 +276,7 @@ static void make_attempt(void *arg)
     attempt *it = arg;
     sp_machine *m = it->m;
     it->value = sp_eval(m, it->node, it->frame);
-    const tally *accumulator_deltas = m->accumulator_deltas.data;
+    const accumulator_delta *accumulator_deltas = m->accumulator_deltas.data;
     for (size_t i = 0; i < m->accumulator_deltas.bytes / sizeof *accumulator_deltas; i++)
         sp_must(m, sp_accumulate(m->env, accumulator_deltas[i].accumulator,
                                  accumulator_deltas[i].amount));
@@ -288,59 +286,29 @@ sp_column *sp_attempt(sp_machine *m, const sp_node *node, const sp_frame *frame)
 {
     attempt it = {m, node, frame, NULL};
     bool pure = (node->flags & SP_EFFECTS) == 0;
-    for (size_t chunk_rows = m->env->sizes.batch_rows;; chunk_rows /= CHUNK_SHRINKAGE) {
-        m->guarded = pure;
-        m->batched = m->crowded = m->limited = false;
+    for (size_t chunk_rows = m->env->sizes.batch_rows;; chunk_rows /= CHUNK_DIVISOR) {
+        m->retryable = pure;
+        m->batched = m->out_of_room = m->hit_limit = false;
         m->chunk_rows = pure ? sp_max(chunk_rows, 1) : 1;
         m->ceiling_bytes = frame->rows > 1
                                ? m->top.used_bytes + SP_UDF_BATCHES * m->env->sizes.batch_bytes
                                : SIZE_MAX;
         bool ok = sp_try(m, make_attempt, &it);
-        m->guarded = false;
+        m->retryable = false;
         m->chunk_rows = 1;
         m->ceiling_bytes = SIZE_MAX;
         m->accumulator_deltas.bytes = 0;
         if (ok || !pure || frame->rows > 1 || !m->batched ||
-            (!m->crowded && m->env->error.status != SPILL_ERR_CALLBACK))
+            (!m->out_of_room && m->env->error.status != SPILL_ERR_CALLBACK))
             return ok ? it.value : NULL;
         sp_error_take(m->env, NULL);
     }
 }
 
-void sp_tally(sp_machine *m, spill_accumulator *accumulator, spill_value amount)
+void sp_add_to_accumulator(sp_machine *m, spill_accumulator *accumulator, spill_value amount)
 {
-    sp_must(m, m->guarded ? sp_buffer_append(m->env, &m->accumulator_deltas,
-                                             &(tally){accumulator, amount}, sizeof(tally))
-                          : sp_accumulate(m->env, accumulator, amount));
-}
-
-void sp_raise(const sp_site *site, const char *format, ...)
-{
-    sp_env *env = site->m->env;
-    char text[sizeof env->error.message / 2];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    sp_fail(env, SPILL_ERR_CALLBACK, "%s", text);
-    sp_blame_place(env, site->node->place);
-    sp_escape(site->m);
-}
-
-const char *sp_quote(sp_machine *m, spill_str text)
-{
-    size_t len = sp_min(text.len, sp_utf8_skip(text, QUOTED_CHARS));
-    char *quoted = SP_ARRAY(m, char, 6 * len + sizeof "\"...\"");
-    char *at = stpcpy(quoted, "\"");
-    for (size_t i = 0; i < len; i++) {
-        unsigned char byte = (unsigned char)text.ptr[i];
-        const char *escape = byte == '\n'   ? "\\n"
-                             : byte == '\t' ? "\\t"
-                             : byte == '\r' ? "\\r"
-                                            : NULL;
-        at += escape != NULL ? snprintf(at, 3, "%s", escape)
-                             : snprintf(at, 7, byte < ' ' || byte == 0x7F ? "\\u%04x" : "%c", byte);
-    }
-    stpcpy(at, len < text.len ? "...\"" : "\"");
-    return quoted;
+    sp_must(m, m->retryable ? sp_buffer_append(m->env, &m->accumulator_deltas,
+                                               &(accumulator_delta){accumulator, amount},
+                                               sizeof(accumulator_delta))
+                            : sp_accumulate(m->env, accumulator, amount));
 }

@@ -2,17 +2,7 @@
 #ifndef SPILL_SCRIPT_RUN_EVAL_H
 #define SPILL_SCRIPT_RUN_EVAL_H
 
-#include "script/run/columns.h"
-
-/* The rows being worked on, and their variables. A frame either binds one more variable, or has
- * other rows than the outer one: those that took a branch, or the items of their lists. */
-typedef struct sp_frame {
-    const struct sp_frame *outer;
-    size_t rows;
-    const uint32_t *outer_rows; /* for each row, the one that it came from; or NULL */
-    const sp_variable *variable;
-    sp_column *value;
-} sp_frame;
+#include "script/run/site.h"
 
 const sp_frame *sp_bind(sp_machine *m, const sp_frame *frame, const sp_variable *variable,
                         sp_column *value);
@@ -27,50 +17,13 @@ sp_column *sp_eval(sp_machine *m, const sp_node *node, const sp_frame *frame);
 /* Runs a statement of a block, and gives the frame for the next. */
 const sp_frame *sp_perform(sp_machine *m, const sp_node *statement, const sp_frame *frame);
 
-/* sp_eval from outside. NULL on failure, or if m->crowded, which one row never is. */
+/* sp_eval from outside. NULL on failure, or if m->out_of_room, which one row never is. */
 sp_column *sp_attempt(sp_machine *m, const sp_node *node, const sp_frame *frame);
-
-enum { SP_ARGS_MAX = 6 };
-
-/* One call of a method, on all the rows of a frame. */
-struct sp_site {
-    sp_machine *m;
-    const sp_node *node;
-    const sp_frame *frame;
-    size_t rows;
-    sp_column *args[SP_ARGS_MAX]; /* the receiver first; blank for a function, or if streamed */
-    sp_column *result;
-};
 
 /* Evaluates the arguments of a CALL. */
 void sp_site_open(sp_site *site, sp_machine *m, const sp_node *call, const sp_frame *frame);
 
-/* Makes the site's result, for the kernel to fill in. */
-static inline sp_column *sp_result(sp_site *site)
-{
-    return site->result = sp_columns_new(site->m, site->node->made_type->storage, site->rows);
-}
-
-static inline const sp_ty *sp_arg_type(const sp_site *site, size_t index)
-{
-    return site->node->kids[index]->type;
-}
-
-static inline int sp_variant(const sp_site *site)
-{
-    return site->node->method->variant;
-}
-
-/* Fails, naming the place in the script. */
-SP_PRINTF(2) _Noreturn void sp_raise(const sp_site *site, const char *format, ...);
-
-/* Likewise for one of spill's own limits. */
-#define sp_raise_limit(site, ...) ((site)->m->limited = true, sp_raise(site, __VA_ARGS__))
-
-/* For a message: in quotes, and cut short. */
-const char *sp_quote(sp_machine *m, spill_str text);
-
 /* Adds to an accumulator, unless the present work fails. */
-void sp_tally(sp_machine *m, spill_accumulator *accumulator, spill_value amount);
+void sp_add_to_accumulator(sp_machine *m, spill_accumulator *accumulator, spill_value amount);
 
 #endif

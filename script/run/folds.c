@@ -4,31 +4,31 @@
 enum { STEPS_MAX = 10000, COMPUTED = -1 };
 
 typedef struct symbol {
-    enum { SECOND, FIRST, FOLDED, TANGLED } is; /* SECOND is whatever owes nothing to the first */
+    enum { SECOND, FIRST, FOLDED, MIXED } is; /* SECOND is whatever owes nothing to the first */
     ptrdiff_t first_field;
     ptrdiff_t second_field; /* or COMPUTED */
     unsigned fold;
     const sp_node *constant; /* if that is what stands for the second */
 } symbol;
 
-typedef struct binding {
-    const struct binding *outer;
+typedef struct symbol_binding {
+    const struct symbol_binding *outer;
     const sp_variable *variable;
     const symbol *symbols;
-} binding;
+} symbol_binding;
 
-typedef struct study {
+typedef struct fold_analysis {
     sp_machine *m;
     size_t steps;
     bool computes; /* more than the folds, which might fail */
-    bool tangles;  /* some of that, used or not, may depend on the first parameter */
-} study;
+    bool mixes;    /* some of that, used or not, may depend on the first parameter */
+} fold_analysis;
 
-static const binding *bind(study *it, const binding *outer, const sp_variable *variable,
-                           const symbol *symbols)
+static const symbol_binding *bind(fold_analysis *it, const symbol_binding *outer,
+                                  const sp_variable *variable, const symbol *symbols)
 {
-    binding *inner = SP_ARRAY(it->m, binding, 1);
-    *inner = (binding){outer, variable, symbols};
+    symbol_binding *inner = SP_ARRAY(it->m, symbol_binding, 1);
+    *inner = (symbol_binding){outer, variable, symbols};
     return inner;
 }
 
@@ -37,7 +37,7 @@ static symbol fold(const sp_node *call, symbol a, symbol b)
     if (a.is == SECOND && b.is == FIRST)
         return fold(call, b, a);
     if (a.is != FIRST || b.is != SECOND)
-        return (symbol){.is = a.is == SECOND && b.is == SECOND ? SECOND : TANGLED,
+        return (symbol){.is = a.is == SECOND && b.is == SECOND ? SECOND : MIXED,
                         .second_field = COMPUTED};
     return (symbol){FOLDED, a.first_field, b.second_field, call->method->fold, b.constant};
 }
@@ -49,14 +49,16 @@ static symbol either(symbol a, symbol b)
         return either(b, a);
     bool alike = a.is == SECOND
                      ? b.is == SECOND
-                     : b.is != SECOND && b.is != TANGLED && a.first_field == b.first_field &&
+                     : b.is != SECOND && b.is != MIXED && a.first_field == b.first_field &&
                            (b.is == FIRST || a.fold == b.fold);
-    return (symbol){alike ? a.is : TANGLED, a.first_field, COMPUTED, a.fold, NULL};
+    return (symbol){alike ? a.is : MIXED, a.first_field, COMPUTED, a.fold, NULL};
 }
 
-static const symbol *symbols_of(study *it, const sp_node *node, const binding *known);
+static const symbol *symbols_of(fold_analysis *it, const sp_node *node,
+                                const symbol_binding *known);
 
-static const symbol *symbols_of_match(study *it, const sp_node *node, const binding *known)
+static const symbol *symbols_of_match(fold_analysis *it, const sp_node *node,
+                                      const symbol_binding *known)
 {
     size_t width = sp_width(node->type);
     symbol *symbols = SP_ARRAY(it->m, symbol, width);
@@ -66,15 +68,15 @@ static const symbol *symbols_of_match(study *it, const sp_node *node, const bind
         bool only_fails = sp_width(node->kids[i]->type) != width;
         for (size_t field = 0; field < width; field++)
             symbols[field] = only_fails
-                                 ? (symbol){.is = TANGLED}
+                                 ? (symbol){.is = MIXED}
                                  : either(i > 0 ? symbols[field] : branch[field], branch[field]);
     }
     return symbols;
 }
 
-static const symbol *symbols_of(study *it, const sp_node *node, const binding *known)
+static const symbol *symbols_of(fold_analysis *it, const sp_node *node, const symbol_binding *known)
 {
-    const binding *found = node->kind == SP_NODE_VARIABLE ? known : NULL;
+    const symbol_binding *found = node->kind == SP_NODE_VARIABLE ? known : NULL;
     while (found != NULL && found->variable != node->variable)
         found = found->outer;
     if (found != NULL)
@@ -86,7 +88,7 @@ static const symbol *symbols_of(study *it, const sp_node *node, const binding *k
     symbol *symbols = SP_ARRAY(it->m, symbol, width + 2);
     symbol *at = symbols;
     bool folds = node->kind == SP_NODE_CALL && node->method->fold != 0;
-    bool tangled = false;
+    bool mixed = false;
     it->steps++;
     for (size_t i = 0; it->steps <= STEPS_MAX && i < node->count; i++) {
         const sp_node *kid = node->kids[i];
@@ -98,31 +100,31 @@ static const symbol *symbols_of(study *it, const sp_node *node, const binding *k
         else if (node->kind == SP_NODE_TUPLE || folds)
             at = mempcpy(at, part, sp_width(kid->type) * sizeof *at);
         else if (node->kind == SP_NODE_FIELD ||
-                 (node->kind == SP_NODE_BLOCK && i + 1 == node->count && !tangled))
+                 (node->kind == SP_NODE_BLOCK && i + 1 == node->count && !mixed))
             return part + node->first_field;
         else
-            tangled |=
+            mixed |=
                 kid->kind == SP_NODE_LAMBDA || (kid->kind == SP_NODE_TEST && part->is != SECOND);
         for (size_t j = 0; node->kind != SP_NODE_BLOCK && j < sp_width(kid->type); j++)
-            tangled |= part[j].is != SECOND;
+            mixed |= part[j].is != SECOND;
     }
     if (it->steps <= STEPS_MAX && (node->kind == SP_NODE_TUPLE || folds)) {
         *symbols = folds ? fold(node, symbols[0], symbols[1]) : *symbols;
         return symbols;
     }
-    tangled |= it->steps > STEPS_MAX;
-    it->computes |= tangled || node->kind != SP_NODE_CONSTANT;
-    it->tangles |= tangled;
+    mixed |= it->steps > STEPS_MAX;
+    it->computes |= mixed || node->kind != SP_NODE_CONSTANT;
+    it->mixes |= mixed;
     for (size_t i = 0; i < width; i++)
-        symbols[i] = (symbol){.is = tangled ? TANGLED : SECOND,
+        symbols[i] = (symbol){.is = mixed ? MIXED : SECOND,
                               .second_field = COMPUTED,
                               .constant = node->kind == SP_NODE_CONSTANT ? node : NULL};
     return symbols;
 }
 
-static const symbol *run(study *it, const sp_node *lambda)
+static const symbol *run(fold_analysis *it, const sp_node *lambda)
 {
-    const binding *known = NULL;
+    const symbol_binding *known = NULL;
     for (size_t i = 0; i + 1 < lambda->count; i++) {
         size_t width = sp_width(lambda->kids[i]->type);
         symbol *symbols = SP_ARRAY(it->m, symbol, width);
@@ -135,7 +137,7 @@ static const symbol *run(study *it, const sp_node *lambda)
 
 const size_t *sp_fields_picked(sp_machine *m, const sp_node *lambda)
 {
-    study it = {.m = m};
+    fold_analysis it = {.m = m};
     const symbol *symbols = run(&it, lambda);
     size_t width = sp_width(sp_last(lambda)->type);
     size_t *fields = SP_ARRAY(m, size_t, width);
@@ -149,7 +151,7 @@ const size_t *sp_fields_picked(sp_machine *m, const sp_node *lambda)
 
 const unsigned *sp_folds(sp_machine *m, const sp_node *lambda, bool loosely)
 {
-    study it = {.m = m};
+    fold_analysis it = {.m = m};
     const symbol *symbols = run(&it, lambda);
     size_t width = sp_width(sp_last(lambda)->type);
     unsigned *folds = SP_ARRAY(m, unsigned, width);
@@ -160,12 +162,12 @@ const unsigned *sp_folds(sp_machine *m, const sp_node *lambda, bool loosely)
             return NULL;
         folds[i] = field.fold;
     }
-    return width == 0 || lambda->flags != 0 || (loosely ? it.tangles : it.computes) ? NULL : folds;
+    return width == 0 || lambda->flags != 0 || (loosely ? it.mixes : it.computes) ? NULL : folds;
 }
 
 bool sp_starts_fold(sp_machine *m, const sp_node *start, const sp_node *fold)
 {
-    study it = {.m = m};
+    fold_analysis it = {.m = m};
     const symbol *starts = run(&it, start);
     const symbol *steps = run(&it, fold);
     bool alike = !it.computes;

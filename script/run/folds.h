@@ -2,7 +2,7 @@
 #ifndef SPILL_SCRIPT_RUN_FOLDS_H
 #define SPILL_SCRIPT_RUN_FOLDS_H
 
-#include "script/run/eval.h"
+#include "script/run/machine.h"
 
 /* Folds whose order is of no account either, but which the engine does not have. */
 typedef enum sp_bit_fold {

@@ -2,14 +2,14 @@
 
 #include "engine/run/lifetime.h"
 #include "script/run/driver.h"
-#include "script/run/items.h"
+#include "script/run/walk.h"
 
 /* A sweep visits every dataset, so in a long lineage it waits for so small a share to be new. */
 enum { VISITS_PER_DATASET_MADE = 64 };
 
 sp_loop sp_loop_start(sp_machine *m, const sp_node *body)
 {
-    bool drives = m->driver != NULL && (body->flags & SP_DRIVES) != 0;
+    bool drives = m->driver != NULL && (body->flags & SP_USES_CONTEXT) != 0;
     size_t id = drives ? sp_datasets_made(m->ctx) : 0;
     return (sp_loop){m, drives, id, id};
 }
@@ -40,13 +40,7 @@ static void want_rdds(sp_machine *m, const sp_ty *type, sp_column *value, size_t
     sp_release_to(m, before);
 }
 
-static void keep_closure(const sp_udf *udf)
-{
-    if (udf->methods == &sp_closure_methods)
-        ((sp_closure *)udf)->needed = true;
-}
-
-void sp_loop_turn(sp_loop *loop, const sp_ty *type, sp_column *total)
+void sp_loop_end_round(sp_loop *loop, const sp_ty *type, sp_column *total)
 {
     sp_machine *m = loop->m;
     spill_ctx *ctx = m->ctx;
@@ -61,6 +55,5 @@ void sp_loop_turn(sp_loop *loop, const sp_ty *type, sp_column *total)
     sp_must(m, sp_datasets_sweep(ctx, loop->first_id, loop->young_id));
     loop->young_id = sp_datasets_made(ctx);
 
-    sp_visit_udfs(ctx, keep_closure);
-    sp_closures_sweep(m->driver, m->env);
+    m->driver->sweep_closures(m);
 }

@@ -18,6 +18,6 @@ typedef struct sp_loop {
 sp_loop sp_loop_start(sp_machine *m, const sp_node *body);
 
 /* Comes after each round, with the one value that the next is given, or NULLs. */
-void sp_loop_turn(sp_loop *loop, const sp_ty *type, sp_column *total);
+void sp_loop_end_round(sp_loop *loop, const sp_ty *type, sp_column *total);
 
 #endif

@@ -5,11 +5,11 @@
 
 enum { PAGE_BYTES_MIN = 512, REUSED_PAGES_MAX = 4 };
 
-typedef struct sp_page {
-    struct sp_page *older;
+typedef struct sp_stack_page {
+    struct sp_stack_page *older;
     size_t bytes;
     char data[];
-} sp_page;
+} sp_stack_page;
 
 typedef struct sp_cleanup {
     struct sp_cleanup *older;
@@ -17,11 +17,11 @@ typedef struct sp_cleanup {
     char object[];
 } sp_cleanup;
 
-typedef struct sp_possession {
-    struct sp_possession *older;
+typedef struct sp_thread_cache {
+    struct sp_thread_cache *older;
     void (*clean_up)(sp_machine *m, void *object);
     char object[];
-} possession;
+} thread_cache;
 
 sp_machine sp_machine_start(sp_env *env, spill_ctx *ctx)
 {
@@ -30,7 +30,7 @@ sp_machine sp_machine_start(sp_env *env, spill_ctx *ctx)
 
 static void free_spares(sp_machine *m)
 {
-    for (sp_page *page; (page = m->spare_pages) != NULL; sp_free(m->env, page))
+    for (sp_stack_page *page; (page = m->spare_pages) != NULL; sp_free(m->env, page))
         m->spare_pages = page->older;
 }
 
@@ -38,16 +38,16 @@ void sp_machine_end(sp_machine *m)
 {
     sp_release_to(m, (sp_mark){0});
     free_spares(m);
-    for (possession *it = m->possessions, *older; it != NULL; it = older) {
+    for (thread_cache *it = m->caches, *older; it != NULL; it = older) {
         older = it->older;
         it->clean_up(m, it->object);
         sp_free(m->env, it);
     }
     for (size_t i = 0; i < m->spare_builders.bytes / sizeof(sp_builder *); i++)
         sp_builder_free(((sp_builder **)m->spare_builders.data)[i]);
-    for (size_t i = 0; i < SP_BOOKMARKS; i++) {
-        sp_row_reader_free(m->bookmarks[i].reader);
-        sp_store_release(m->env, m->bookmarks[i].list.store);
+    for (size_t i = 0; i < SP_LIST_CURSORS; i++) {
+        sp_row_reader_free(m->cursors[i].reader);
+        sp_store_release(m->env, m->cursors[i].list.store);
     }
     sp_store_release(m->env, m->lists);
     sp_buffer_free(m->env, &m->spare_builders);
@@ -77,9 +77,9 @@ void sp_escape(sp_machine *m)
     longjmp(*m->escape, 1);
 }
 
-void sp_crowd_out(sp_machine *m)
+void sp_retry_smaller(sp_machine *m)
 {
-    m->crowded = true;
+    m->out_of_room = true;
     sp_escape(m);
 }
 
@@ -98,10 +98,11 @@ static size_t capacity_for(const sp_machine *m, size_t bytes)
 }
 
 /* If there is none of that size, makes room for one. */
-static sp_page *take_spare(sp_machine *m, size_t capacity)
+static sp_stack_page *take_spare(sp_machine *m, size_t capacity)
 {
     size_t bytes = capacity;
-    for (sp_page **link = &m->spare_pages, *page; (page = *link) != NULL; link = &page->older) {
+    for (sp_stack_page **link = &m->spare_pages, *page; (page = *link) != NULL;
+         link = &page->older) {
         if (page->bytes == capacity) {
             *link = page->older;
             return page;
@@ -114,12 +115,12 @@ static sp_page *take_spare(sp_machine *m, size_t capacity)
     return NULL;
 }
 
-void *sp_scratch_page(sp_machine *m, size_t bytes)
+void *sp_temporary_on_new_page(sp_machine *m, size_t bytes)
 {
     size_t capacity = capacity_for(m, bytes);
     if (m->top.used_bytes + capacity > m->ceiling_bytes)
-        sp_crowd_out(m);
-    sp_page *page = take_spare(m, capacity);
+        sp_retry_smaller(m);
+    sp_stack_page *page = take_spare(m, capacity);
     if (page == NULL) {
         sp_must(m, sp_admit_large(m->env, m->top.used_bytes + capacity) &&
                        (page = sp_alloc(m->env, sizeof *page + capacity)) != NULL);
@@ -138,7 +139,7 @@ void sp_release_to(sp_machine *m, sp_mark mark)
     for (sp_cleanup *it = m->top.cleanups; it != mark.cleanups; it = it->older)
         it->clean_up(m, it->object);
     size_t kept_bytes = mark.used_bytes;
-    for (sp_page *page = m->top.page, *older; page != mark.page; page = older) {
+    for (sp_stack_page *page = m->top.page, *older; page != mark.page; page = older) {
         older = page->older;
         kept_bytes += page->bytes;
         if (page->bytes > REUSED_PAGES_MAX * page_bytes(m) ||
@@ -197,15 +198,15 @@ sp_builder *sp_lend_builder(sp_machine *m, const sp_type *type)
     return *lent;
 }
 
-void *sp_possession(sp_machine *m, size_t bytes, void (*clean_up)(sp_machine *m, void *object))
+void *sp_thread_cache(sp_machine *m, size_t bytes, void (*clean_up)(sp_machine *m, void *object))
 {
-    possession *it = m->possessions;
+    thread_cache *it = m->caches;
     while (it != NULL && it->clean_up != clean_up)
         it = it->older;
     if (it == NULL) {
         sp_must(m, (it = sp_alloc(m->env, sizeof *it + bytes)) != NULL);
-        *it = (possession){m->possessions, clean_up};
-        m->possessions = it;
+        *it = (thread_cache){m->caches, clean_up};
+        m->caches = it;
     }
     return it->object;
 }

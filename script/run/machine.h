@@ -15,25 +15,25 @@
 #include <stdio.h>
 
 #include "partition/rows.h"
-#include "script/node.h"
+#include "script/core/node.h"
 
-enum { SP_BOOKMARKS = 3 };
+enum { SP_LIST_CURSORS = 3 };
 
 typedef struct sp_mark {
-    struct sp_page *page;
+    struct sp_stack_page *page;
     char *next;
     size_t used_bytes;
     struct sp_cleanup *cleanups;
 } sp_mark;
 
 /* A place in a stored list, whose store it holds. */
-typedef struct sp_bookmark {
+typedef struct sp_list_cursor {
     sp_row_reader *reader;
     const sp_type *item;
     sp_stored_list list;
     const sp_batch *batch;
     uint64_t first; /* the index of the batch's first row */
-} sp_bookmark;
+} sp_list_cursor;
 
 typedef struct sp_machine {
     sp_env *env;
@@ -43,31 +43,31 @@ typedef struct sp_machine {
     void *parsed; /* that of the batch that it is working on: see partition/batch.h */
     jmp_buf *escape;
 
-    bool guarded; /* what is running has no effects, and may be tried again */
-    bool batched; /* it has worked on several items at once */
-    bool crowded; /* it gave up for lack of room */
-    bool limited; /* it failed where Scala would not, so no Try may catch that */
+    bool retryable;   /* what is running has no effects, and may be tried again */
+    bool batched;     /* it has worked on several items at once */
+    bool out_of_room; /* it gave up for lack of room */
+    bool hit_limit;   /* it failed where Scala would not, so no Try may catch that */
     size_t chunk_rows;
     size_t ceiling_bytes;
-    size_t texts_made; /* rises whenever strings may have been put in scratch memory */
+    size_t strings_made; /* rises whenever strings may have been put in scratch memory */
 
     sp_store *lists; /* for those that outgrow memory; made on first use */
     sp_mark top;
     char *end;
-    struct sp_page *spare_pages;
+    struct sp_stack_page *spare_pages;
     sp_buffer spare_builders;
     sp_buffer text;
     sp_buffer accumulator_deltas; /* for accumulators, once the work has succeeded */
-    sp_bookmark bookmarks[SP_BOOKMARKS];
-    size_t next_bookmark;
-    struct sp_possession *possessions;
+    sp_list_cursor cursors[SP_LIST_CURSORS];
+    size_t next_cursor;
+    struct sp_thread_cache *caches;
     uint64_t random;
 } sp_machine;
 
 sp_machine sp_machine_start(sp_env *env, spill_ctx *ctx);
 void sp_machine_end(sp_machine *m);
 
-/* False if work failed or was crowded out, in which case its scratch memory is released. */
+/* False if work failed or was out_of_room out, in which case its scratch memory is released. */
 SP_MUST_USE bool sp_try(sp_machine *m, void (*work)(void *arg), void *arg);
 
 /* The cause is in env. */
@@ -76,16 +76,16 @@ _Noreturn void sp_escape(sp_machine *m);
 #define sp_must(m, ok) (SP_RARELY(!(ok)) ? sp_escape(m) : (void)0)
 
 /* Asks to be run on fewer rows. */
-_Noreturn void sp_crowd_out(sp_machine *m);
+_Noreturn void sp_retry_smaller(sp_machine *m);
 
-void *sp_scratch_page(sp_machine *m, size_t bytes);
+void *sp_temporary_on_new_page(sp_machine *m, size_t bytes);
 
 /* Padded, and not zeroed. */
 static inline void *sp_temporary(sp_machine *m, size_t bytes)
 {
     bytes = (bytes + 7) & ~(size_t)7;
     if (SP_RARELY(bytes >= (size_t)(m->end - m->top.next)))
-        return sp_scratch_page(m, bytes);
+        return sp_temporary_on_new_page(m, bytes);
     m->top.next += bytes;
     return m->top.next - bytes;
 }
@@ -103,7 +103,7 @@ void *sp_with_cleanup(sp_machine *m, size_t bytes, void (*clean_up)(sp_machine *
 sp_builder *sp_lend_builder(sp_machine *m, const sp_type *type);
 
 /* What a kernel keeps from call to call, known by the function that frees its content. */
-void *sp_possession(sp_machine *m, size_t bytes, void (*clean_up)(sp_machine *m, void *object));
+void *sp_thread_cache(sp_machine *m, size_t bytes, void (*clean_up)(sp_machine *m, void *object));
 
 /* To build one string at a time: add to it, and take it. */
 void sp_text_add(sp_machine *m, spill_str part);

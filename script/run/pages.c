@@ -33,9 +33,9 @@ static void forget_all(sp_machine *m, void *object)
         forget(m->env, &((paged_lists *)object)->each[i]);
 }
 
-void sp_pass_over(sp_machine *m, const sp_stored_list *list, uint64_t rows)
+void sp_note_skipped(sp_machine *m, const sp_stored_list *list, uint64_t rows)
 {
-    paged_lists *kept = sp_possession(m, sizeof *kept, forget_all);
+    paged_lists *kept = sp_thread_cache(m, sizeof *kept, forget_all);
     for (paged_list *it = kept->each; it < kept->each + KEPT_LISTS; it++) {
         if (it->store == list->store)
             return;
@@ -106,7 +106,7 @@ static void make_pages(sp_machine *m, const sp_type *item, paged_list *it)
 
 const sp_pages *sp_pages_of(sp_machine *m, const sp_type *item, const sp_stored_list *list)
 {
-    paged_lists *kept = sp_possession(m, sizeof *kept, forget_all);
+    paged_lists *kept = sp_thread_cache(m, sizeof *kept, forget_all);
     for (paged_list *it = kept->each; it < kept->each + KEPT_LISTS; it++) {
         if (it->passed_rows > PASSES_MAX * list->items.rows && sp_is_same_list(&it->list, list)) {
             if (!it->is_made)

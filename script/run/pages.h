@@ -16,7 +16,7 @@ typedef struct sp_pages {
 } sp_pages;
 
 /* Notes that so many items were read in vain. */
-void sp_pass_over(sp_machine *m, const sp_stored_list *list, uint64_t rows);
+void sp_note_skipped(sp_machine *m, const sp_stored_list *list, uint64_t rows);
 
 /* NULL until they are worth making. Valid until either function is called for another list. */
 const sp_pages *sp_pages_of(sp_machine *m, const sp_type *item, const sp_stored_list *list);

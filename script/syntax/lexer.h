@@ -2,7 +2,7 @@
 #ifndef SPILL_SCRIPT_SYNTAX_LEXER_H
 #define SPILL_SCRIPT_SYNTAX_LEXER_H
 
-#include "script/compiler.h"
+#include "script/core/compiler.h"
 
 typedef enum sp_token_kind {
     SP_TOKEN_END,

@@ -4,6 +4,7 @@
  * `test_expressions SEED` prints a round of them instead, each with its values, for
  * tests/conformance/compare-expressions to try on Spark.
  */
+#include "script/check/check.h"
 #include "script/library/library.h"
 #include "script/script.h"
 #include "tests/support/support.h"

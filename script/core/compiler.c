@@ -1,0 +1,172 @@
+#include "script/core/compiler.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#include "formats/text/utf8.h"
+
+enum { NAME_BYTES_MAX = 63, SHOWN_BEFORE = 70, SHOWN_AFTER = 50 };
+
+void *sp_new(sp_compiler *c, size_t bytes)
+{
+    void *memory = sp_arena_alloc(c->env, &c->arena, bytes);
+    if (memory == NULL)
+        longjmp(c->escape, 1);
+    return memory;
+}
+
+void *sp_with_room(sp_compiler *c, void *items, size_t count, size_t item_bytes)
+{
+    if ((count & (count - 1)) != 0)
+        return items;
+    void *larger = sp_new(c, sp_max(2 * count, 1) * item_bytes);
+    return count == 0 ? larger : memcpy(larger, items, count * item_bytes);
+}
+
+const char *sp_text(sp_compiler *c, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    size_t bytes = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+    va_end(args);
+    char *text = sp_new(c, bytes);
+    va_start(args, format);
+    vsnprintf(text, bytes, format, args);
+    va_end(args);
+    return text;
+}
+
+bool sp_among(const char *word, const char *words)
+{
+    for (const char *at = words; *at != '\0'; at += *at == ' ') {
+        const char *letter = word;
+        while (*letter != '\0' && *letter != ' ' && *letter == *at) {
+            letter++;
+            at++;
+        }
+        if (*letter == '\0' && (*at == ' ' || *at == '\0'))
+            return true;
+        while (*at != ' ' && *at != '\0')
+            at++;
+    }
+    return false;
+}
+
+/* The line's text up to the place. */
+static spill_str line_before(sp_place place)
+{
+    const char *text = place.source->text.ptr;
+    const char *newline = memrchr(text, '\n', place.offset);
+    return sp_substring(place.source->text, newline != NULL ? (size_t)(newline + 1 - text) : 0,
+                        place.offset);
+}
+
+void sp_blame_place(sp_env *env, sp_place place)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < place.offset; i++)
+        line += place.source->text.ptr[i] == '\n';
+    sp_error_prefix(env, "%.200s:%zu:%zu", place.source->name, line,
+                    sp_utf8_length(line_before(place)) + 1);
+}
+
+void sp_hide_secrets(char *text)
+{
+    for (char *url = text, *end; (url = strstr(url, "://")) != NULL; url = end) {
+        url += strlen("://");
+        end = url + strcspn(url, "\" \n");
+        char *query = memchr(url, '?', (size_t)(end - url));
+        char *at = memrchr(url, '@', (size_t)(end - url));
+        if (at != NULL)
+            memset(url, '*', (size_t)(at - url));
+        if (query != NULL)
+            memset(query + 1, '*', (size_t)(end - query - 1));
+    }
+}
+
+/* A copy of the place's whole line, as a URL that has been cut no longer shows what is secret. */
+static char *line_to_show(sp_env *env, sp_place place)
+{
+    spill_str before = line_before(place);
+    size_t len = before.len + strcspn(before.ptr + before.len, "\r\n");
+    char *line = sp_alloc(env, len + 1);
+    if (line == NULL)
+        return NULL;
+    /* A tab would move the line and not the caret. */
+    for (size_t i = 0; i < len; i++)
+        line[i] = (char)(iscntrl((unsigned char)before.ptr[i]) ? ' ' : before.ptr[i]);
+    line[len] = '\0';
+    sp_hide_secrets(line);
+    return line;
+}
+
+static void show_line(sp_env *env, const char *line, size_t offset)
+{
+    spill_str before = {line, offset}, after = {line + offset, strlen(line + offset)};
+    size_t column = sp_utf8_length(before);
+    size_t shown = sp_min(column, SHOWN_BEFORE);
+    size_t start = sp_utf8_skip(before, column - shown);
+    size_t end = offset + sp_min(after.len, sp_utf8_skip(after, SHOWN_AFTER));
+    sp_error_suffix(env, "\n    %.*s\n    %*s^", (int)(end - start), line + start, (int)shown, "");
+}
+
+void sp_reject(sp_compiler *c, const char *format, ...)
+{
+    char text[sizeof c->env->error.message / 2];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    char *line = line_to_show(c->env, c->here);
+    sp_fail(c->env, SPILL_ERR_USAGE, "%s", text);
+    sp_blame_place(c->env, c->here);
+    if (line != NULL)
+        show_line(c->env, line, line_before(c->here).len);
+    sp_free(c->env, line);
+    longjmp(c->escape, 1);
+}
+
+void sp_descend(sp_compiler *c)
+{
+    if (++c->depth > SP_NESTING_MAX)
+        sp_reject(c, "a script is limited to %d levels of nesting; name some parts with val",
+                  SP_NESTING_MAX);
+}
+
+/* Edits, where swapping two neighbours is one, and letter case is free. */
+static size_t distance(spill_str a, spill_str b)
+{
+    uint8_t cost[NAME_BYTES_MAX + 1][NAME_BYTES_MAX + 1];
+    for (size_t i = 0; i <= a.len; i++) {
+        for (size_t j = 0; j <= b.len; j++) {
+            size_t best = sp_max(i, j);
+            if (i > 0 && j > 0) {
+                bool same =
+                    tolower((unsigned char)a.ptr[i - 1]) == tolower((unsigned char)b.ptr[j - 1]);
+                best = sp_min(cost[i - 1][j - 1] + (size_t)!same,
+                              sp_min(cost[i - 1][j], cost[i][j - 1]) + 1);
+            }
+            if (i > 1 && j > 1 && a.ptr[i - 1] == b.ptr[j - 2] && a.ptr[i - 2] == b.ptr[j - 1])
+                best = sp_min(best, cost[i - 2][j - 2] + 1U);
+            cost[i][j] = (uint8_t)best;
+        }
+    }
+    return cost[a.len][b.len];
+}
+
+void sp_suggest(void *suggestion, spill_str name)
+{
+    sp_suggestion *it = suggestion;
+    spill_str typed = {it->typed, strlen(it->typed)};
+    if (typed.len > NAME_BYTES_MAX || name.len > NAME_BYTES_MAX)
+        return;
+    size_t found = distance(typed, name);
+    if (found <= (typed.len + 1) / 4 && (it->best.ptr == NULL || found < it->distance))
+        *it = (sp_suggestion){it->typed, name, found};
+}
+
+const char *sp_suggestion_text(sp_compiler *c, const sp_suggestion *suggestion)
+{
+    spill_str best = suggestion->best;
+    return best.ptr == NULL ? "" : sp_text(c, "; did you mean `%.*s`?", (int)best.len, best.ptr);
+}

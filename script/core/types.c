@@ -1,0 +1,295 @@
+#include "script/core/types.h"
+
+#include "base/hash.h"
+
+enum { TEXT_BYTES_MAX = 64 << 10, RECENT_TYPES = 512 };
+
+#define SIMPLE(self, of_kind, written, spelt, stored)                                              \
+    const sp_ty self = {.kind = (of_kind),                                                         \
+                        .name = (written),                                                         \
+                        .kinds = 1U << (of_kind),                                                  \
+                        .text = (written),                                                         \
+                        .spelling = (spelt),                                                       \
+                        .storage = &(stored)}
+
+SIMPLE(sp_ty_nothing, SP_TY_NOTHING, "Nothing", "Unit", sp_type_unit);
+SIMPLE(sp_ty_char, SP_TY_CHAR, "Char", "Char", sp_type_char);
+SIMPLE(sp_ty_int, SP_TY_INT, "Int", "Long", sp_type_long);
+SIMPLE(sp_ty_long, SP_TY_LONG, "Long", "Long", sp_type_long);
+SIMPLE(sp_ty_double, SP_TY_DOUBLE, "Double", "Double", sp_type_double);
+SIMPLE(sp_ty_boolean, SP_TY_BOOLEAN, "Boolean", "Boolean", sp_type_bool);
+SIMPLE(sp_ty_string, SP_TY_STRING, "String", "String", sp_type_string);
+SIMPLE(sp_ty_unit, SP_TY_TUPLE, "Unit", "Unit", sp_type_unit);
+
+const sp_ty sp_ty_unknown = {SP_TY_PARAMETER, .kinds = 1U << SP_TY_PARAMETER, .text = "?"};
+const sp_ty sp_ty_key = {SP_TY_PARAMETER, .constraint = 'O', .kinds = 1U << SP_TY_PARAMETER,
+                         .text = "?"};
+
+static const char *listed(sp_compiler *c, const sp_ty *type, size_t count, bool spelt)
+{
+    bool named = spelt && type->fields != NULL;
+    size_t bytes = 1;
+    for (size_t i = 0; i < count; i++)
+        bytes += strlen(spelt ? type->parts[i]->spelling : type->parts[i]->text) +
+                 (named ? strlen(type->fields[i]) : 0) + 4;
+    if (bytes > TEXT_BYTES_MAX)
+        sp_reject(c, "a type is limited to %d characters", TEXT_BYTES_MAX);
+    char *text = sp_new(c, bytes);
+    char *at = text;
+    for (size_t i = 0; i < count; i++) {
+        at = stpcpy(at, i > 0 ? ", " : "");
+        at = named ? stpcpy(stpcpy(at, type->fields[i]), ": ") : at;
+        at = stpcpy(at, spelt ? type->parts[i]->spelling : type->parts[i]->text);
+    }
+    return text;
+}
+
+static const char *text_of(sp_compiler *c, const sp_ty *type)
+{
+    if (type->kind == SP_TY_TUPLE)
+        return sp_text(c, "(%s)", listed(c, type, type->count, false));
+    if (type->kind == SP_TY_FUNCTION && type->name == NULL) {
+        bool bare = type->count == 2 && type->parts[0]->kind != SP_TY_TUPLE;
+        return sp_text(c, bare ? "%s => %s" : "(%s) => %s", listed(c, type, type->count - 1, false),
+                       sp_ty_result(type)->text);
+    }
+    if (type->count == 0 || type->hides_parts)
+        return type->name;
+    const sp_ty *shown = type->kind == SP_TY_MAP ? type->parts[0] : type;
+    size_t count = shown->count - sp_is(type->name, "Ordering");
+    return sp_text(c, "%s[%s]", type->name, listed(c, shown, count, false));
+}
+
+static const char *spelling_of(sp_compiler *c, const sp_ty *type)
+{
+    if (type->kind == SP_TY_HANDLE)
+        return "Long";
+    const char *parts = listed(c, type, type->count, true);
+    if (type->kind == SP_TY_WRAPPER && type->count == 1)
+        return parts;
+    if (!sp_ty_has_items(type))
+        return sp_text(c, "%s(%s)", type->kind == SP_TY_CLASS ? type->name : "", parts);
+    return sp_text(c, "%s[%s]", sp_among(type->name, "Seq Iterable") ? "List" : type->name, parts);
+}
+
+static const sp_ty *complete(sp_compiler *c, sp_ty type)
+{
+    const sp_ty **parts = sp_new(c, type.count * sizeof(sp_ty *));
+    type.kinds = 1U << type.kind;
+    for (size_t i = 0; i < type.count; i++) {
+        parts[i] = type.parts[i];
+        type.kinds |= parts[i]->kinds;
+    }
+    type.parts = parts;
+    if (type.kind != SP_TY_FUNCTION && sp_ty_has(&type, SP_TY_FUNCTION))
+        sp_reject(c, "a function inside another value is not supported");
+    type.text = text_of(c, &type);
+    type.storage = &sp_type_unit;
+    if (type.kind != SP_TY_FUNCTION && !sp_ty_has(&type, SP_TY_PARAMETER)) {
+        type.spelling = spelling_of(c, &type);
+        type.storage = sp_type_parse(c->env, &c->arena, type.spelling);
+    }
+    if (type.storage == NULL) {
+        sp_blame_place(c->env, c->here);
+        longjmp(c->escape, 1);
+    }
+    return SP_NEW(c, type);
+}
+
+static bool is_same(const sp_ty *a, const sp_ty *b)
+{
+    return a->kind == b->kind && a->count == b->count && a->fields == b->fields &&
+           a->hides_parts == b->hides_parts && a->constraint == b->constraint &&
+           (a->name == b->name || (b->name != NULL && sp_is(a->name, b->name))) &&
+           (a->count == 0 || memcmp(a->parts, b->parts, a->count * sizeof(sp_ty *)) == 0);
+}
+
+/* Writing out the library's bodies asks for the same few types again and again. */
+const sp_ty *sp_ty_make(sp_compiler *c, sp_ty type)
+{
+    if (type.kind == SP_TY_TUPLE && type.count == 0)
+        return &sp_ty_unit;
+    if (c->recent_types == NULL)
+        c->recent_types = sp_new(c, RECENT_TYPES * sizeof(sp_ty *));
+    uint64_t hash = type.name != NULL ? sp_checksum(type.name, strlen(type.name), 0) : type.kind;
+    /* Not by the parts' addresses, so that a script is checked alike in every run. */
+    for (size_t i = 0; i < type.count; i++)
+        hash = sp_checksum(type.parts[i]->text, strlen(type.parts[i]->text), hash);
+    const sp_ty **recent = &c->recent_types[hash % RECENT_TYPES];
+    if (*recent == NULL || !is_same(*recent, &type))
+        *recent = complete(c, type);
+    return *recent;
+}
+
+const sp_ty *sp_ty_tuple(sp_compiler *c, const sp_ty *const *parts, size_t count)
+{
+    return sp_ty_make(c, (sp_ty){SP_TY_TUPLE, NULL, count, .parts = parts});
+}
+
+const sp_ty *sp_ty_seq(sp_compiler *c, const char *name, const sp_ty *item)
+{
+    return sp_ty_make(c, (sp_ty){SP_TY_SEQ, name, 1, .parts = &item});
+}
+
+static bool same_shape(const sp_ty *a, const sp_ty *b)
+{
+    bool named = a->kind == SP_TY_WRAPPER || a->kind == SP_TY_HANDLE;
+    return a->kind == b->kind && a->count == b->count && a->fields == b->fields &&
+           (!named || sp_is(a->name, b->name));
+}
+
+static bool is_integer(const sp_ty *type)
+{
+    return type->kind == SP_TY_INT || type->kind == SP_TY_LONG;
+}
+
+/* Inside another type, Scala would not widen numbers but fall back on Any. */
+static const sp_ty *join(sp_compiler *c, const sp_ty *a, const sp_ty *b, bool widen)
+{
+    if (a == b || a->kind == SP_TY_NOTHING || b->kind == SP_TY_NOTHING)
+        return a->kind == SP_TY_NOTHING ? b : a;
+    if ((is_integer(a) && is_integer(b)) || (widen && sp_ty_is_number(a) && sp_ty_is_number(b)))
+        return a->kind > b->kind ? a : b;
+    if (!same_shape(a, b))
+        return NULL;
+    const sp_ty **parts = sp_new(c, a->count * sizeof(sp_ty *));
+    bool changed = false;
+    for (size_t i = 0; i < a->count; i++) {
+        if ((parts[i] = join(c, a->parts[i], b->parts[i], false)) == NULL)
+            return NULL;
+        changed |= parts[i] != a->parts[i];
+    }
+    sp_ty joined = *a;
+    joined.parts = parts;
+    /* So that List(1) and Nil make a List, and a Range and a List no Range. */
+    if (a->kind == SP_TY_SEQ && (a->parts[0]->kind == SP_TY_NOTHING || a->hides_parts)) {
+        joined.name = b->name;
+        joined.hides_parts = b->hides_parts;
+        changed = true;
+    }
+    return changed ? sp_ty_make(c, joined) : a;
+}
+
+const sp_ty *sp_ty_join(sp_compiler *c, const sp_ty *a, const sp_ty *b)
+{
+    return join(c, a, b, true);
+}
+
+static bool has_order(const sp_ty *type)
+{
+    bool ordered = type->kind <= SP_TY_TUPLE || type->kind == SP_TY_OPTION ||
+                   (type->kind == SP_TY_WRAPPER && sp_is(type->name, "Reversed"));
+    for (size_t i = 0; ordered && i < type->count; i++)
+        ordered = has_order(type->parts[i]);
+    return ordered;
+}
+
+static struct sp_binding *binding_of(const sp_ty *parameter, const sp_bindings *bindings)
+{
+    for (size_t i = 0; bindings != NULL && parameter->name != NULL && i < bindings->count; i++) {
+        if (sp_is(bindings->each[i].name, parameter->name))
+            return (struct sp_binding *)&bindings->each[i];
+    }
+    return NULL;
+}
+
+static bool bind(sp_compiler *c, const sp_ty *type, const sp_ty *parameter, sp_bindings *bindings,
+                 bool widen)
+{
+    char constraint = parameter->constraint;
+    if ((constraint == 'I' || constraint == 'N') && type->kind <= SP_TY_CHAR)
+        type = &sp_ty_int;
+    if ((constraint == 'I' && !is_integer(type)) || (constraint == 'N' && !sp_ty_is_number(type)) ||
+        (constraint == 'O' && !has_order(type)) || type->kind == SP_TY_FUNCTION)
+        return false;
+    struct sp_binding *known = binding_of(parameter, bindings);
+    if (known == NULL) {
+        if (bindings != NULL && parameter->name != NULL)
+            bindings->each[bindings->count++] = (struct sp_binding){parameter->name, .type = type};
+        return true;
+    }
+    const sp_ty *joined = known->freedom == SP_SETTLED
+                              ? NULL
+                              : join(c, known->type, type, widen && known->freedom == SP_MAY_WIDEN);
+    known->type = joined != NULL ? joined : known->type;
+    return joined != NULL || ((widen || known->freedom != SP_MAY_WIDEN) &&
+                              sp_ty_conforms(c, type, known->type, NULL));
+}
+
+static bool conforms(sp_compiler *c, const sp_ty *type, const sp_ty *pattern, sp_bindings *bindings,
+                     bool outermost)
+{
+    if (pattern->kind == SP_TY_PARAMETER)
+        return bind(c, type, pattern, bindings, outermost);
+    if (type == pattern || type->kind == SP_TY_NOTHING)
+        return true;
+    if (sp_ty_is_number(type) && sp_ty_is_number(pattern))
+        return type->kind <= pattern->kind || (is_integer(type) && is_integer(pattern));
+    bool iterates = sp_is(pattern->name, "Iterable") && sp_ty_has_items(type);
+    if ((!iterates && !same_shape(type, pattern)) ||
+        (sp_is(pattern->name, "Range") && !sp_is(type->name, "Range")))
+        return false;
+    for (size_t i = 0; i < type->count; i++) {
+        if (!conforms(c, type->parts[i], pattern->parts[i], bindings, false))
+            return false;
+    }
+    return true;
+}
+
+bool sp_ty_conforms(sp_compiler *c, const sp_ty *type, const sp_ty *pattern, sp_bindings *bindings)
+{
+    return conforms(c, type, pattern, bindings, true);
+}
+
+const sp_ty *sp_ty_substitute(sp_compiler *c, const sp_ty *pattern, const sp_bindings *bindings,
+                              const sp_ty *otherwise)
+{
+    if (pattern->kind == SP_TY_PARAMETER) {
+        const struct sp_binding *known = binding_of(pattern, bindings);
+        return known != NULL                                ? known->type
+               : otherwise != NULL && pattern->name != NULL ? otherwise
+                                                            : pattern;
+    }
+    if (!sp_ty_has(pattern, SP_TY_PARAMETER))
+        return pattern;
+    const sp_ty **parts = sp_new(c, pattern->count * sizeof(sp_ty *));
+    for (size_t i = 0; i < pattern->count; i++)
+        parts[i] = sp_ty_substitute(c, pattern->parts[i], bindings, otherwise);
+    sp_ty type = *pattern;
+    type.parts = parts;
+    return sp_ty_make(c, type);
+}
+
+void sp_ty_settle(const sp_ty *pattern, sp_bindings *bindings)
+{
+    struct sp_binding *known =
+        pattern->kind == SP_TY_PARAMETER ? binding_of(pattern, bindings) : NULL;
+    if (known != NULL)
+        known->freedom = SP_SETTLED;
+    for (size_t i = 0; i < pattern->count; i++)
+        sp_ty_settle(pattern->parts[i], bindings);
+}
+
+bool sp_ty_needs_conversion(const sp_ty *from, const sp_ty *to)
+{
+    if (from->kind == SP_TY_NOTHING || to->kind == SP_TY_DOUBLE)
+        return from->kind != to->kind;
+    for (size_t i = 0; from != to && i < from->count; i++) {
+        if (sp_ty_needs_conversion(from->parts[i], to->parts[i]))
+            return true;
+    }
+    return false;
+}
+
+spill_order *sp_ty_order(const sp_ty *key, size_t first_field, bool descending, spill_order *order)
+{
+    if (key->kind != SP_TY_TUPLE && key->kind != SP_TY_CLASS && key->kind != SP_TY_WRAPPER) {
+        if (key->kind != SP_TY_NOTHING)
+            *order++ = (spill_order){first_field, descending};
+        return order;
+    }
+    descending ^= key->kind == SP_TY_WRAPPER && sp_is(key->name, "Reversed");
+    for (size_t i = 0; i < key->count; first_field += sp_width(key->parts[i++]))
+        order = sp_ty_order(key->parts[i], first_field, descending, order);
+    return order;
+}

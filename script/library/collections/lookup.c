@@ -1,0 +1,196 @@
+/* script/library/collections/lookup.c: finding a key in a Set or a Map.
+ *
+ * Their keys are in order, so any can be bisected. One that a val at the top of the script holds
+ * never changes and is usually asked about every record, so a machine hashes it too.
+ */
+#include "script/library/collections/lookup.h"
+
+#include "base/hash.h"
+#include "script/run/pages.h"
+
+enum { INDEXES = 4, HASHED_FROM_ROWS = 32 };
+
+typedef struct index_slot {
+    uint32_t hash;
+    uint32_t position; /* from 1 */
+} index_slot;
+
+typedef struct key_index {
+    const sp_batch *items;
+    sp_list list;
+    size_t mask;
+    index_slot *slots;
+} key_index;
+
+typedef struct indexes {
+    sp_packer packer;
+    size_t count;
+    size_t bytes;
+    key_index each[INDEXES];
+} indexes;
+
+static void free_indexes(sp_machine *m, void *object)
+{
+    indexes *all = object;
+    sp_packer_free(&all->packer);
+    for (size_t i = 0; i < all->count; i++)
+        sp_free(m->env, all->each[i].slots);
+}
+
+static const uint64_t *hashes_of(sp_machine *m, indexes *all, sp_batch keys)
+{
+    const spill_str *packed = sp_pack(&all->packer, &keys);
+    sp_must(m, packed != NULL);
+    uint64_t *hashes = SP_ARRAY(m, uint64_t, keys.rows);
+    sp_hash_keys(m->env, packed, keys.rows, 0, hashes);
+    return hashes;
+}
+
+static void fill(sp_machine *m, indexes *all, const key_index *it, const sp_type *key)
+{
+    sp_mark mark = m->top;
+    for (size_t first = 0, count; first < it->list.count; first += count, sp_release_to(m, mark)) {
+        count = sp_min(it->list.count - first, HASHED_FROM_ROWS);
+        const uint64_t *hashes = hashes_of(
+            m, all,
+            (sp_batch){key, count,
+                       .columns = sp_slice(m, key, it->items->columns, it->list.first + first)});
+        for (size_t i = 0; i < count; i++) {
+            size_t at = hashes[i] & it->mask;
+            while (it->slots[at].position != 0)
+                at = (at + 1) & it->mask;
+            it->slots[at] = (index_slot){(uint32_t)(hashes[i] >> 32), (uint32_t)(first + i + 1)};
+        }
+    }
+}
+
+/* NULL if there is none, and no room for one. */
+static const key_index *index_for(const sp_site *site, indexes *all)
+{
+    sp_machine *m = site->m;
+    key_index wanted = {.items = site->args[0]->items, .list = *site->args[0]->lists};
+    for (key_index *it = all->each; it < all->each + all->count; it++) {
+        if (it->items == wanted.items && it->list.first == wanted.list.first &&
+            it->list.count == wanted.list.count)
+            return it;
+    }
+    size_t slots = (size_t)4 << sp_log2(wanted.list.count | 1);
+    if (all->bytes + slots * sizeof(index_slot) > m->env->sizes.large_bytes &&
+        wanted.list.count < slots / 2 - slots / 8)
+        slots /= 2;
+    if (wanted.list.stored != NULL || all->count == INDEXES ||
+        all->bytes + slots * sizeof(index_slot) > m->env->sizes.large_bytes)
+        return NULL;
+    key_index *it = &all->each[all->count];
+    *it = (key_index){NULL, wanted.list, slots - 1, sp_alloc(m->env, slots * sizeof(index_slot))};
+    sp_must(m, it->slots != NULL);
+    all->count++;
+    all->bytes += slots * sizeof(index_slot);
+    wanted.mask = it->mask;
+    wanted.slots = it->slots;
+    fill(m, all, &wanted, sp_arg_type(site, 1)->storage);
+    /* Only now can it be found, as filling may be broken off. */
+    it->items = wanted.items;
+    return it;
+}
+
+static void look_up_hashed(sp_site *site, const key_index *it, const uint64_t *hashes)
+{
+    sp_batch keys = {sp_arg_type(site, 1)->storage, site->rows, .columns = site->args[1]};
+    int64_t *found = sp_result(site)->longs;
+    for (size_t row = 0; row < site->rows; row++)
+        __builtin_prefetch(&it->slots[hashes[row] & it->mask]);
+    for (size_t row = 0; row < site->rows; row++) {
+        size_t at = hashes[row] & it->mask;
+        while (it->slots[at].position != 0 &&
+               (it->slots[at].hash != hashes[row] >> 32 ||
+                sp_compare_rows(&keys, row, it->items,
+                                it->list.first + it->slots[at].position - 1) != 0))
+            at = (at + 1) & it->mask;
+        found[row] = (int64_t)it->slots[at].position - 1;
+    }
+}
+
+/* The row of a key among some that are in order, or -1. */
+static int64_t bisect(const sp_batch *key, size_t row, const sp_batch *items, size_t low,
+                      size_t high)
+{
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        int order = sp_compare_rows(key, row, items, middle);
+        if (order == 0)
+            return (int64_t)middle;
+        low = order > 0 ? middle + 1 : low;
+        high = order < 0 ? middle : high;
+    }
+    return -1;
+}
+
+/* The last page that does not start after the key. */
+static size_t page_with(sp_machine *m, const sp_batch *key, size_t row, const sp_pages *pages)
+{
+    const sp_batch *heads = &pages->heads->batch;
+    size_t low = 0;
+    for (size_t high = pages->count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2, at = middle;
+        const sp_batch *items =
+            middle < heads->rows ? heads : sp_seek(m, heads->type, &pages->each[middle], 0, &at);
+        *(sp_compare_rows(key, row, items, at) < 0 ? &high : &low) = middle;
+    }
+    return low;
+}
+
+static int64_t look_up_stored(sp_machine *m, const sp_batch *key, size_t row, const sp_type *item,
+                              const sp_stored_list *whole)
+{
+    const sp_pages *pages = sp_pages_of(m, item, whole);
+    size_t page = pages != NULL ? page_with(m, key, row, pages) : 0;
+    const sp_stored_list *list = pages != NULL ? &pages->each[page] : whole;
+    uint64_t first = pages != NULL ? page * pages->rows_each : 0, passed = 0;
+    int64_t found = -1;
+    for (const sp_batch *items; passed < list->items.rows; passed += items->rows) {
+        items = sp_seek(m, item, list, passed, &(size_t){0});
+        if (sp_compare_rows(key, row, items, items->rows - 1) <= 0) {
+            found = bisect(key, row, items, 0, items->rows);
+            break;
+        }
+    }
+    if (pages == NULL)
+        sp_note_skipped(m, whole, passed + SP_BATCH_ROWS);
+    return found < 0 ? found : (int64_t)(first + passed) + found;
+}
+
+static int64_t look_up(sp_site *site, size_t row)
+{
+    sp_batch key = {sp_arg_type(site, 1)->storage, site->rows, .columns = site->args[1]};
+    sp_list list = site->args[0]->lists[row];
+    const sp_batch *items = site->args[0]->items;
+    for (uint32_t i = 0; list.count <= SP_FEW_KEYS && i < list.count; i++) {
+        if (sp_compare_rows(&key, row, items, list.first + i) == 0)
+            return i;
+    }
+    if (list.count > SP_FEW_KEYS) {
+        int64_t found = bisect(&key, row, items, list.first, list.first + list.count);
+        return found < 0 ? found : found - list.first;
+    }
+    return list.stored != NULL ? look_up_stored(site->m, &key, row, items->type, list.stored) : -1;
+}
+
+SP_KERNEL(look_up_in_order, longs, look_up(site, i))
+
+void sp_index_of_key(sp_site *site)
+{
+    const sp_node *table = site->node->kids[0];
+    if (site->rows >= HASHED_FROM_ROWS && table->kind == SP_NODE_VARIABLE &&
+        table->variable->is_global) {
+        indexes *all = sp_thread_cache(site->m, sizeof *all, free_indexes);
+        all->packer.env = site->m->env;
+        const key_index *it = index_for(site, all);
+        sp_batch keys = {sp_arg_type(site, 1)->storage, site->rows, .columns = site->args[1]};
+        if (it != NULL) {
+            look_up_hashed(site, it, hashes_of(site->m, all, keys));
+            return;
+        }
+    }
+    look_up_in_order(site);
+}

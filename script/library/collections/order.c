@@ -1,0 +1,174 @@
+/* script/library/collections/order.c: Orderings, and sorting and finding extremes by them. */
+#include "script/library/collections/comparer.h"
+#include "shuffle/sort/sort_list.h"
+
+/* Variants of sort. */
+enum { BY_LAMBDA, BY_KEY, BY_ITSELF };
+
+static const sp_stored_list *sort_stored(const sp_comparer *it, const sp_stored_list *list)
+{
+    sp_machine *m = it->site->m;
+    if (it->less != NULL)
+        sp_raise_limit(it->site,
+                       "sortWith needs its collection in memory; use sortBy, or allow more memory");
+    sp_stored_list *sorted = SP_ARRAY(m, sp_stored_list, 1);
+    sorted->store = sp_list_store(m);
+    sp_must(m, sp_sort_list(m->env, it->items->type, it->by, it->by_count, list,
+                            4 * sp_list_bytes_max(m), sorted->store, &sorted->items));
+    return sorted;
+}
+
+static void sort(sp_site *site)
+{
+    sp_machine *m = site->m;
+    const sp_batch *items = site->args[0]->items;
+    const sp_node *lambda = sp_last(site->node);
+    sp_comparer it = sp_variant(site) == BY_LAMBDA
+                         ? (sp_comparer){site, items, .less = lambda}
+                         : sp_comparer_for(site,
+                                           sp_variant(site) == BY_KEY ? sp_pair_of(site)->parts[0]
+                                                                      : sp_last(lambda)->type,
+                                           items);
+    sp_list *lists =
+        memcpy(sp_result(site)->lists, site->args[0]->lists, site->rows * sizeof *lists);
+    size_t longest;
+    size_t total = sp_count_items(site, &longest);
+    uint32_t *order = SP_ARRAY(m, uint32_t, total);
+    sp_mark mark = m->top;
+    sp_sort_item *all = SP_ARRAY(m, sp_sort_item, 2 * longest);
+    for (uint32_t row = 0, at = 0; row < site->rows; at += lists[row++].count) {
+        sp_list list = lists[row];
+        it.frame = it.less != NULL ? sp_narrow(m, site->frame, &row, 1) : NULL;
+        sp_sort_inline(&it, list, all);
+        for (uint32_t i = 0; i < list.count; i++)
+            order[at + i] = all[i].row;
+        lists[row].first = at;
+    }
+    sp_release_to(m, mark);
+    for (size_t row = 0; row < site->rows; row++)
+        lists[row].stored = lists[row].stored != NULL ? sort_stored(&it, lists[row].stored) : NULL;
+    site->result->items =
+        sp_batch_of(m, it.items->type, total,
+                    sp_gather_rows(m, it.items->type, it.items->columns, order, total));
+}
+
+/* Items that are their own keys are sorted as they are, and not as pairs. */
+static sp_node *pair_with_keys(sp_compiler *c, sp_node *call)
+{
+    const sp_node *key = call->kids[1];
+    const sp_type *item = key->kids[0]->type->storage;
+    /* Sorting takes too many times the size of a Boolean. */
+    if (sp_is_alias_of(sp_last(key), key->kids[0]) && item->width > 0 &&
+        item->fields[0]->kind != SP_BOOL)
+        return call;
+    return sp_expand(c, "a.map(x => (b(x), x)).$sort.map(_._2)", call->kids[0], call->kids[1]);
+}
+
+typedef struct minimum_search {
+    sp_consumer consumer;
+    sp_comparer comparer;
+    sp_consumer *next;
+    sp_builder *best_so_far; /* the best item so far of the last chunk's last row, or none */
+    uint32_t owner;
+} minimum_search;
+
+static void emit_best(minimum_search *it)
+{
+    if (it->best_so_far->batch.rows > 0)
+        it->next->take(it->next, (sp_items){1, &it->owner, it->best_so_far->batch.columns, false});
+    sp_builder_clear(it->best_so_far);
+}
+
+static void find_minima(sp_consumer *consumer, sp_items items)
+{
+    minimum_search *it = (minimum_search *)consumer;
+    sp_machine *m = consumer->site->m;
+    const sp_batch *best_so_far = &it->best_so_far->batch;
+    sp_batch batch = {best_so_far->type, items.count, .columns = items.columns};
+    uint32_t *winners = SP_ARRAY(m, uint32_t, items.count);
+    uint32_t *owners = SP_ARRAY(m, uint32_t, items.count);
+    size_t count = 0;
+    it->comparer.items = &batch;
+    sp_sort_item *all = SP_ARRAY(m, sp_sort_item, items.count);
+    sp_make_sort_items(&it->comparer, 0, items.count, all);
+    for (size_t i = 0; i < items.count; count++) {
+        sp_sort_item best = all[i];
+        owners[count] = items.owners[i];
+        for (i++; i < items.count && items.owners[i] == owners[count]; i++) {
+            uint64_t wins = -(uint64_t)sp_precedes(&it->comparer, all[i], best);
+            best.prefix ^= (best.prefix ^ all[i].prefix) & wins;
+            best.row ^= (best.row ^ all[i].row) & (uint32_t)wins;
+        }
+        winners[count] = best.row;
+    }
+    bool continues = best_so_far->rows > 0 && it->owner == *owners;
+    size_t first = continues && sp_compare_by(&it->comparer, &batch, *winners, best_so_far, 0) >= 0;
+    if (first == count)
+        return;
+    if (continues && first == 0)
+        sp_builder_clear(it->best_so_far);
+    emit_best(it);
+    if (--count > first)
+        it->next->take(it->next, (sp_items){count - first, owners + first,
+                                            sp_gather_rows(m, batch.type, batch.columns,
+                                                           winners + first, count - first),
+                                            items.lasting});
+    it->owner = owners[count];
+    sp_must(m, sp_builder_copy(it->best_so_far, &batch, winners[count], 1));
+}
+
+static void least(sp_site *site, sp_consumer *next)
+{
+    minimum_search it = {{find_minima, site, NULL},
+                         sp_comparer_for(site, sp_pair_of(site)->parts[0], NULL),
+                         next,
+                         .best_so_far = sp_lend_builder(site->m, sp_pair_of(site)->storage)};
+    sp_each(site->m, site->node->kids[0], site->frame, &it.consumer);
+    emit_best(&it);
+}
+
+static const sp_method methods[] = {
+    {"Iterable[A]", "sorted", "(implicit ord: Ordering[A]): Self[A]",
+     .body = "this.sortBy(x => ord(x))"},
+    {"Iterable[A]", "sortBy", "(f: A => K)(implicit ord: Ordering[K]): Self[A]",
+     .body = "this.$sortBy(x => ord(f(x)))"},
+    {"Iterable[A]", "sortWith", "(less: (A, A) => Boolean): Self[A]", .kernel = sort},
+    {"Iterable[A]", "minByOption", "(f: A => K)(implicit ord: Ordering[K]): Option[A]",
+     .body = "this.map(x => (ord(f(x)), x)).$least.map(_._2)"},
+    {"Iterable[A]", "maxByOption", "(f: A => K)(implicit ord: Ordering[K]): Option[A]",
+     .body = "this.minByOption(x => $reversed(ord(f(x))))"},
+    {"Iterable[A]", "minOption", "(implicit ord: Ordering[A]): Option[A]",
+     .body = "this.minByOption(x => ord(x))"},
+    {"Iterable[A]", "maxOption", "(implicit ord: Ordering[A]): Option[A]",
+     .body = "this.maxByOption(x => ord(x))"},
+    {"Iterable[A]", "minBy", "(f: A => K)(implicit ord: Ordering[K]): A",
+     .body = "this.minByOption(f)(ord).$orFail(\"min\")"},
+    {"Iterable[A]", "maxBy", "(f: A => K)(implicit ord: Ordering[K]): A",
+     .body = "this.maxByOption(f)(ord).$orFail(\"max\")"},
+    {"Iterable[A]", "min", "(implicit ord: Ordering[A]): A", .body = "this.minBy(x => ord(x))"},
+    {"Iterable[A]", "max", "(implicit ord: Ordering[A]): A", .body = "this.maxBy(x => ord(x))"},
+
+    {NULL, "Ordering", "[O]: Ordering[O]", .body = "(x: O) => x"},
+    {NULL, "Ordering.by", "[A, K](f: A => K)(implicit ord: Ordering[K]): Ordering[A]",
+     .body = "(x: A) => ord(f(x))"},
+    {NULL, "Ordering.Int", ": Ordering[Int]", .body = "Ordering[Int]"},
+    {NULL, "Ordering.Long", ": Ordering[Long]", .body = "Ordering[Long]"},
+    {NULL, "Ordering.Double Ordering.Double.TotalOrdering", ": Ordering[Double]",
+     .body = "Ordering[Double]"},
+    {NULL, "Ordering.String", ": Ordering[String]", .body = "Ordering[String]"},
+    {NULL, "Ordering.Char", ": Ordering[Char]", .body = "Ordering[Char]"},
+    {NULL, "Ordering.Tuple2", "[A, B](first: Ordering[A], second: Ordering[B]): Ordering[(A, B)]",
+     .body = "(x: (A, B)) => (first(x._1), second(x._2))"},
+    {NULL, "Ordering.fromLessThan", "", .refusal = "; use Ordering.by, or sortWith"},
+    {"Ordering[A]", "reverse", ": Ordering[A]", .body = "(x: A) => $reversed(this(x))"},
+    {"Ordering[A]", "on", "[B](f: B => A): Ordering[B]", .body = "(x: B) => this(f(x))"},
+    {"Ordering[A]", "orElseBy", "(f: A => O): Ordering[A]", .body = "(x: A) => (this(x), f(x))"},
+
+    {NULL, "$reversed", "(key: A): Reversed[A]", .body = "key"},
+    {"Iterable[A]", "$sortBy", "(key: A => K): Iterable[A]", .kernel = sort,
+     .rewrite = pair_with_keys, .variant = BY_ITSELF},
+    {"Iterable[(K, A)]", "$sort", ": Iterable[(K, A)]", .kernel = sort, .variant = BY_KEY},
+    {"Iterable[(K, A)]", "$least", ": Iterable[(K, A)]", .producer = least, .streams = true},
+};
+
+SP_TABLE(sp_order_table, "Collections", methods);

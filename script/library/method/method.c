@@ -1,0 +1,88 @@
+#include "script/library/method/method.h"
+
+bool sp_is_alias_of(const sp_node *node, const sp_node *variable)
+{
+    sp_node alias = *variable;
+    for (; node->kind == SP_NODE_BLOCK; node = sp_last(node)) {
+        for (sp_node **step = node->kids; step + 1 < node->kids + node->count; step++) {
+            if ((*step)->kind != SP_NODE_LET || (*step)->flags != 0 ||
+                !sp_is_alias_of((*step)->kids[0], &alias))
+                return false;
+            alias.variable = (*step)->variable;
+        }
+    }
+    return node->kind == SP_NODE_VARIABLE && node->variable == alias.variable &&
+           sp_width(node->type) == sp_width(variable->type);
+}
+
+/* Nodes may be shared, so a walk can be far longer than the script. */
+enum { STEPS_MAX = 1000 };
+
+typedef struct capture_search {
+    const sp_variable *wanted;
+    size_t steps;
+    size_t count;
+    const sp_variable *bound[STEPS_MAX];
+} capture_search;
+
+static bool captures(capture_search *it, const sp_node *node, bool is_parameter)
+{
+    if (++it->steps > STEPS_MAX)
+        return true;
+    if (node->kind == SP_NODE_LET || is_parameter)
+        it->bound[it->count++] = node->variable;
+    bool found = node->kind == SP_NODE_VARIABLE && !node->variable->is_global &&
+                 (it->wanted == NULL || it->wanted == node->variable);
+    for (size_t i = 0; found && i < it->count; i++)
+        found = it->bound[i] != node->variable;
+    for (size_t i = 0; !found && i < node->count; i++)
+        found = captures(it, node->kids[i], node->kind == SP_NODE_LAMBDA && i + 1 < node->count);
+    return found;
+}
+
+bool sp_may_capture(const sp_node *node, const sp_variable *variable)
+{
+    return captures(&(capture_search){.wanted = variable}, node, false);
+}
+
+sp_node *sp_with_value(sp_compiler *c, sp_node *node, sp_node *value)
+{
+    return node->kind == SP_NODE_BLOCK
+               ? sp_with_last(c, node, sp_with_value(c, sp_last(node), value))
+               : value;
+}
+
+bool sp_is_uniform(const sp_site *site, size_t index)
+{
+    const spill_str *texts = site->args[index]->strings;
+    return site->node->kids[index]->kind == SP_NODE_CONSTANT ||
+           memcmp(texts, texts + 1, (site->rows - 1) * sizeof *texts) == 0;
+}
+
+void sp_give_options(sp_site *site, sp_column *values, const bool *present)
+{
+    sp_column *result = sp_result(site);
+    for (uint32_t i = 0; i < site->rows; i++)
+        result->lists[i] = (sp_list){i, present[i], NULL};
+    result->items =
+        sp_batch_of(site->m, site->node->made_type->parts[0]->storage, site->rows, values);
+}
+
+sp_item_buffer sp_item_buffer_open(sp_site *site, sp_consumer *consumer)
+{
+    sp_machine *m = site->m;
+    return (sp_item_buffer){
+        site,
+        consumer,
+        0,
+        m->chunk_rows,
+        SP_ARRAY(m, uint32_t, m->chunk_rows),
+        *sp_columns_new(m, site->node->made_type->parts[0]->storage, m->chunk_rows)};
+}
+
+void sp_item_buffer_deliver(sp_item_buffer buffer)
+{
+    if (buffer.count > 0)
+        sp_deliver(buffer.site->m, buffer.consumer,
+                   (sp_items){buffer.count, buffer.owners, &buffer.column, true});
+}

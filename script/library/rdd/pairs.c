@@ -1,0 +1,149 @@
+/* script/library/rdd/pairs.c: the transformations of RDDs of keys and values. */
+#include "ops/wide/aggregate.h"
+#include "script/library/rdd/engine.h"
+#include "script/run/folds.h"
+
+/* Whether the last map made ds, as in map(word => (word, 1)). */
+static bool has_only_ones(const sp_site *site, const spill_ds *ds)
+{
+    const sp_closure *last = site->m->driver->newest_closure;
+    if (last == NULL || last->made != ds || last->kind != SP_CLOSURE_MAP)
+        return false;
+    const sp_node *pair = sp_value_of(sp_last(last->lambda));
+    const sp_node *value = pair->kind == SP_NODE_TUPLE ? sp_last(pair) : pair;
+    return value->kind == SP_NODE_CONSTANT && value->constant.kind == SPILL_VALUE_I64 &&
+           value->constant.as.i64 == 1;
+}
+
+/* NULL unless the engine has them all. */
+static const spill_combiner *combiners_of(sp_machine *m, const sp_node *op)
+{
+    size_t width = sp_width(sp_last(op)->type);
+    const unsigned *folds = sp_folds(m, op, false);
+    spill_combiner *combiners = folds != NULL ? SP_ARRAY(m, spill_combiner, width) : NULL;
+    for (size_t i = 0; combiners != NULL && i < width; i++) {
+        if (folds[i] >= SP_FOLD_XOR)
+            return NULL;
+        combiners[i] = (spill_combiner)folds[i];
+    }
+    return combiners;
+}
+
+static spill_ds *reduced(const sp_site *site, spill_ds *ds)
+{
+    const sp_node *op = site->node->kids[1];
+    const sp_type *value = sp_last(op)->type->storage;
+    const spill_combiner *folds = combiners_of(site->m, op);
+    if (folds == NULL)
+        return sp_reduce_by_udf(
+            ds, &sp_close_over(site, op, SP_CLOSURE_MAP, "reduce_by_key", value)->udf);
+    return *folds == SPILL_SUM && has_only_ones(site, ds)
+               ? spill_count_by_key(ds)
+               : spill_reduce_by_key_fields(ds, folds, value->width);
+}
+
+/* How both of the site's last two functions fold each field, if they do it alike. Then each value
+ * can start a fold of its own, and a reduction does the rest. */
+static const unsigned *common_folds(const sp_site *site)
+{
+    const unsigned *within = sp_folds(site->m, site->node->kids[1], true);
+    const unsigned *between = sp_folds(site->m, site->node->kids[2], false);
+    size_t width = sp_width(sp_last(site->node->kids[2])->type);
+    return within != NULL && between != NULL && memcmp(within, between, width * sizeof *within) == 0
+               ? within
+               : NULL;
+}
+
+/* Folding in the zero again and again must do no harm. */
+static bool combines_from_zero(const sp_site *site)
+{
+    const unsigned *folds = common_folds(site);
+    const sp_type *type = sp_arg_type(site, 0)->storage;
+    bool alike = folds != NULL;
+    for (size_t i = 0; alike && i < type->width; i++) {
+        const sp_column *zero = &site->args[0][i];
+        alike = (folds[i] != SPILL_SUM && folds[i] != SP_FOLD_XOR) ||
+                (type->fields[i]->kind == SP_DOUBLE ? *zero->doubles == 0 : *zero->longs == 0);
+    }
+    return alike;
+}
+
+SP_KERNEL(can_combine, bools, combines_from_zero(site))
+SP_KERNEL(can_start_each, bools,
+          common_folds(site) != NULL &&
+              sp_starts_fold(site->m, site->node->kids[0], site->node->kids[1]))
+
+SP_TRANSFORMATION(reduce_by_key, sp_partitioned(site, reduced(site, ds)))
+SP_TRANSFORMATION(group_by_key, sp_partitioned(site, spill_group_by_key(ds)))
+SP_TRANSFORMATION(cogroup, sp_partitioned(site, spill_cogroup(ds, sp_handle(site, 1))))
+SP_TRANSFORMATION(join, sp_partitioned(site, spill_join(ds, sp_handle(site, 1),
+                                                        (spill_join_kind)(sp_variant(site) - 2))))
+SP_TRANSFORMATION(subtract_by_key,
+                  sp_partitioned(site, spill_subtract_by_key(ds, sp_handle(site, 1))))
+SP_TRANSFORMATION(count_by_key, spill_count_by_key(ds))
+SP_TRANSFORMATION(count_distinct_by_key,
+                  sp_partitioned(site,
+                                 spill_count_approx_distinct_by_key(ds, *site->args[1]->doubles)))
+
+#define PAIRS "RDD[(K, V)]"
+#define OTHER "(other: RDD[(K, W)], " SP_PARTITIONS ")"
+#define KEYED(code) SP_ON_DRIVER(kernel, code), .rewrite = sp_check_keys
+
+static const sp_method methods[] = {
+    {PAIRS, "keys", ": RDD[K]", .body = "this.map(_._1)"},
+    {PAIRS, "values", ": RDD[V]", .body = "this.map(_._2)"},
+    {PAIRS, "mapValues", "(f: V => W): RDD[(K, W)]", .body = "this.map(p => (p._1, f(p._2)))"},
+    {PAIRS, "flatMapValues", "(f: V => Iterable[W]): RDD[(K, W)]",
+     .body = "this.flatMap(p => f(p._2).map(w => (p._1, w)))"},
+    {PAIRS, "reduceByKey", "(op: (V, V) => V, " SP_PARTITIONS "): RDD[(K, V)]",
+     KEYED(reduce_by_key), .on_data = true},
+    {PAIRS, "foldByKey", "(zero: V, " SP_PARTITIONS ")(op: (V, V) => V): RDD[(K, V)]",
+     .body = "this.aggregateByKey(zero, numPartitions)(op, op)"},
+    {PAIRS, "aggregateByKey",
+     "(zero: U, " SP_PARTITIONS ")(seqOp: (U, V) => U, combOp: (U, U) => U): RDD[(K, U)]",
+     .body = "val started = if ($canCombine(zero, seqOp, combOp)) this.mapValues(seqOp(zero, _))\n"
+             "              else this.$groupInPartitions.mapValues(_.foldLeft(zero)(seqOp))\n"
+             "started.reduceByKey(combOp, numPartitions)"},
+    {PAIRS, "combineByKey",
+     "(createCombiner: V => C, mergeValue: (C, V) => C, mergeCombiners: (C, C) => C, " SP_PARTITIONS
+     "): RDD[(K, C)]",
+     .body = "val started =\n"
+             "  if ($canStartEach(createCombiner, mergeValue, mergeCombiners)) "
+             "this.mapValues(createCombiner)\n"
+             "  else this.$groupInPartitions.mapValues(vs => "
+             "vs.tail.foldLeft(createCombiner(vs.head))(mergeValue))\n"
+             "started.reduceByKey(mergeCombiners, numPartitions)"},
+    {PAIRS, "groupByKey", "(" SP_PARTITIONS "): RDD[(K, Iterable[V])]", KEYED(group_by_key)},
+    {PAIRS, "sortByKey",
+     "(ascending: Boolean = true, " SP_PARTITIONS ")(implicit ord: Ordering[K]): RDD[(K, V)]",
+     .body = "this.sortBy(p => ord(p._1), ascending, numPartitions)"},
+    {PAIRS, "cogroup groupWith", OTHER ": RDD[(K, (Iterable[V], Iterable[W]))]", KEYED(cogroup)},
+    {PAIRS, "cogroup groupWith",
+     "(second: RDD[(K, W)], third: RDD[(K, X)], " SP_PARTITIONS
+     "): RDD[(K, (Iterable[V], Iterable[W], Iterable[X]))]",
+     .body = "this.cogroup(second).cogroup(third, numPartitions)\n"
+             ".mapValues { case (both, xs) => (both.flatMap(_._1), both.flatMap(_._2), xs) }"},
+    {PAIRS, "join", OTHER ": RDD[(K, (V, W))]", KEYED(join), .variant = 2 + SPILL_JOIN_INNER},
+    {PAIRS, "leftOuterJoin", OTHER ": RDD[(K, (V, Option[W]))]", KEYED(join),
+     .variant = 2 + SPILL_JOIN_LEFT},
+    {PAIRS, "rightOuterJoin", OTHER ": RDD[(K, (Option[V], W))]", KEYED(join),
+     .variant = 2 + SPILL_JOIN_RIGHT},
+    {PAIRS, "fullOuterJoin", OTHER ": RDD[(K, (Option[V], Option[W]))]", KEYED(join),
+     .variant = 2 + SPILL_JOIN_FULL},
+    {PAIRS, "subtractByKey", OTHER ": RDD[(K, V)]", KEYED(subtract_by_key)},
+    {PAIRS, "countApproxDistinctByKey",
+     "(relativeSD: Double = 0.05, " SP_PARTITIONS "): RDD[(K, Long)]",
+     KEYED(count_distinct_by_key)},
+
+    {PAIRS, "$countByKey", ": RDD[(K, Long)]", KEYED(count_by_key)},
+    /* A fold starts once for each key in each partition. */
+    {PAIRS, "$groupInPartitions", ": RDD[(K, Iterable[V])]",
+     .body = "this.$zipWithPartition.map { case ((k, v), p) => ((k, p), v) }.groupByKey.map(g => "
+             "(g._1._1, g._2))"},
+    {NULL, "$canCombine", "(zero: U, seqOp: (U, V) => U, combOp: (U, U) => U): Boolean",
+     SP_ON_DRIVER(kernel, can_combine)},
+    {NULL, "$canStartEach", "(start: V => C, seqOp: (C, V) => C, combOp: (C, C) => C): Boolean",
+     SP_ON_DRIVER(kernel, can_start_each)},
+};
+
+SP_TABLE(sp_pair_table, "RDDs of pairs", methods);

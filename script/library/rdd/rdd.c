@@ -1,0 +1,247 @@
+/* script/library/rdd/rdd.c: the transformations that any RDD has. */
+#include "engine/graph/context.h"
+#include "script/library/rdd/engine.h"
+#include "script/library/text/strings.h"
+#include "script/run/folds.h"
+
+static const size_t *fields_from(sp_machine *m, size_t first, size_t count)
+{
+    size_t *fields = SP_ARRAY(m, size_t, count);
+    for (size_t i = 0; i < count; i++)
+        fields[i] = first + i;
+    return fields;
+}
+
+static void transform(sp_site *site)
+{
+    const sp_node *lambda = site->node->kids[1];
+    sp_closure_kind kind = (sp_closure_kind)sp_variant(site);
+    const size_t *picked =
+        kind == SP_CLOSURE_MAP && lambda->flags == 0 ? sp_fields_picked(site->m, lambda) : NULL;
+    spill_ds *ds = sp_handle(site, 0);
+    const char *type = sp_records_type(site);
+    sp_give_handle(site, picked != NULL
+                             ? spill_select(ds, type, picked, sp_width(sp_last(lambda)->type))
+                             : sp_run_lambda(site, ds, lambda, kind, type));
+    if (kind == SP_CLOSURE_FILTER && lambda->kids[0]->type->kind == SP_TY_STRING)
+        site->m->driver->newest_closure->udf.required =
+            sp_text_required(site->m, sp_last(lambda), lambda->kids[0]);
+}
+
+/* So that the engine prints the records as the script's types have them. */
+SP_TRANSFORMATION(labelled,
+                  spill_select(ds, sp_records_type(site),
+                               fields_from(site->m, 0, sp_width(site->node->made_type->parts[0])),
+                               sp_width(site->node->made_type->parts[0])))
+
+static sp_node *show_records(sp_compiler *c, sp_node *call)
+{
+    return sp_ty_has(call->type, SP_TY_WRAPPER)
+               ? sp_expand(c, "a.map(_.$shown).$labelled", call->kids[0], NULL)
+               : call;
+}
+
+/* Sorts by a lambda, a flag and a count: of partitions, or with variant 1 of records to keep. */
+static void sort(sp_site *site)
+{
+    sp_machine *m = site->m;
+    const sp_node *lambda = site->node->kids[1];
+    const sp_ty *key = sp_last(lambda)->type;
+    const sp_ty *record = lambda->kids[0]->type;
+    spill_order *by = SP_ARRAY(m, spill_order, sp_width(key));
+    size_t count = (size_t)(sp_ty_order(key, 0, !*site->args[2]->bools, by) - by);
+    spill_ds *ds = sp_handle(site, 0);
+
+    /* A key that is made of the record's own fields need not be stored beside it. */
+    const size_t *picked = sp_fields_picked(m, lambda);
+    for (size_t i = 0; picked != NULL && i < count; i++)
+        by[i].field = picked[i];
+    if (picked == NULL) {
+        char *pair =
+            SP_ARRAY(m, char, strlen(key->spelling) + strlen(record->spelling) + sizeof "(,)");
+        stpcpy(stpcpy(stpcpy(stpcpy(stpcpy(pair, "("), key->spelling), ","), record->spelling),
+               ")");
+        ds = sp_run_lambda(site, ds, lambda, SP_CLOSURE_KEY, pair);
+    }
+    ds = sp_variant(site) == 1 ? spill_take_ordered(ds, by, count, sp_count_arg(site, 3, 0))
+                               : sp_partitioned(site, spill_sort(ds, by, count));
+    size_t width = sp_width(record);
+    sp_give_handle(site, picked != NULL
+                             ? ds
+                             : spill_select(ds, record->spelling,
+                                            fields_from(m, sp_width(key), width), width));
+}
+
+/* Whether a node only maps and filters the items of a variable. */
+static bool goes_by_item(const sp_node *node, sp_node items)
+{
+    if (node->kind == SP_NODE_CALL)
+        return node->method->by_item && !sp_may_capture(node->kids[1], items.variable) &&
+               goes_by_item(node->kids[0], items);
+    if (node->kind != SP_NODE_BLOCK || node->count != 2 || node->kids[0]->kind != SP_NODE_LET)
+        return sp_is_alias_of(node, &items);
+    const sp_node *let = node->kids[0];
+    if (!goes_by_item(let->kids[0], items) || sp_may_capture(sp_last(node), items.variable))
+        return false;
+    return goes_by_item(sp_last(node),
+                        (sp_node){.type = let->kids[0]->type, .variable = let->variable});
+}
+
+/* Such a function has no need of its whole partition at once. */
+static sp_node *map_partitions(sp_compiler *c, sp_node *call)
+{
+    const sp_node *lambda = call->kids[1];
+    return sp_expand(c,
+                     lambda->flags == 0 && goes_by_item(sp_last(lambda), *lambda->kids[0])
+                         ? "a.flatMap(x => b(Iterator(x)))"
+                         : "a.glom.flatMap(b)",
+                     call->kids[0], call->kids[1]);
+}
+
+SP_TRANSFORMATION(unite, spill_union(ds, sp_handle(site, 1)))
+SP_TRANSFORMATION(distinct, sp_partitioned(site, spill_distinct(ds)))
+SP_TRANSFORMATION(subtract, sp_partitioned(site, spill_subtract(ds, sp_handle(site, 1))))
+SP_TRANSFORMATION(intersection, sp_partitioned(site, spill_intersection(ds, sp_handle(site, 1))))
+SP_TRANSFORMATION(coalesce, (*site->args[2]->bools ? spill_repartition
+                                                   : spill_coalesce)(ds, sp_count_arg(site, 1, 1)))
+SP_TRANSFORMATION(glom, spill_glom(ds))
+SP_TRANSFORMATION(zip, spill_zip(ds, sp_handle(site, 1)))
+SP_TRANSFORMATION(zip_with_index, spill_zip_with_index(ds))
+SP_TRANSFORMATION(zip_with_unique_id, spill_zip_with_unique_id(ds))
+SP_TRANSFORMATION(zip_with_partition, spill_zip_with_partition(ds))
+SP_TRANSFORMATION(cartesian, spill_cartesian(ds, sp_handle(site, 1)))
+SP_TRANSFORMATION(sample, spill_sample(ds, *site->args[1]->bools, *site->args[2]->doubles,
+                                       (uint64_t)sp_long_arg(site, 3)))
+SP_TRANSFORMATION(checkpoint, spill_checkpoint(ds, NULL))
+SP_TRANSFORMATION(local_checkpoint, spill_local_checkpoint(ds))
+
+static void random_split(sp_site *site)
+{
+    sp_batch weights = sp_list_arg(site, 1);
+    spill_ds **parts = SP_ARRAY(site->m, spill_ds *, weights.rows);
+    spill_random_split(sp_handle(site, 0), weights.columns->doubles, weights.rows,
+                       (uint64_t)sp_long_arg(site, 2), parts);
+    sp_give_list(site, parts, weights.rows);
+}
+
+static void pipe_through(sp_site *site)
+{
+    sp_batch words = sp_list_arg(site, 1);
+    const char **argv = SP_ZEROES(site->m, const char *, words.rows + 1);
+    for (size_t i = 0; i < words.rows; i++)
+        argv[i] = sp_c_string(site, words.columns->strings[i]);
+    sp_give_handle(site, spill_pipe(sp_handle(site, 0), argv));
+}
+
+/* Every level is kept alike, in memory and then on disk. They are told apart as Spark does. */
+static void persist(sp_site *site)
+{
+    spill_ds *ds = sp_handle(site, 0);
+    const char *level = sp_text_arg(site, 1);
+    bool drops = sp_is(level, "NONE");
+    if (!drops && !sp_is(sp_storage_level(ds, level), level))
+        sp_raise(site, "this RDD is kept as %s; unpersist it before changing its storage level",
+                 sp_storage_level(ds, level));
+    sp_give_handle(site, (drops ? spill_unpersist : spill_persist)(ds));
+}
+
+static void partition_count(sp_site *site)
+{
+    size_t count;
+    spill_num_partitions(sp_handle(site, 0), &count);
+    sp_check_engine(site);
+    *sp_result(site)->longs = (int64_t)count;
+}
+
+static spill_str lineage_of(sp_site *site)
+{
+    const char *text = spill_debug_string(sp_handle(site, 0));
+    sp_check_engine(site);
+    sp_text_add(site->m, spill_cstr(text).as.bytes);
+    return sp_text_take(site->m);
+}
+
+SP_KERNEL(is_checkpointed, bools, spill_is_checkpointed(sp_handle(site, 0)))
+SP_KERNEL(debug_string, strings, lineage_of(site))
+
+#define RDD "RDD[A]"
+#define COMPARING(code) SP_ON_DRIVER(kernel, code), .rewrite = sp_check_keys, .variant = 1
+
+static const sp_method methods[] = {
+    {RDD, "map", "(f: A => B): RDD[B]", SP_ON_DATA(transform), .variant = SP_CLOSURE_MAP},
+    {RDD, "filter withFilter", "(p: A => Boolean): RDD[A]", SP_ON_DATA(transform),
+     .variant = SP_CLOSURE_FILTER},
+    {RDD, "flatMap", "(f: A => Iterable[B]): RDD[B]", SP_ON_DATA(transform),
+     .variant = SP_CLOSURE_FLAT_MAP},
+    {RDD, "collect", "(pf: Partial[A, B]): RDD[B]", .body = "this.flatMap(pf)"},
+    {RDD, "keyBy", "(f: A => K): RDD[(K, A)]", .body = "this.map(x => (f(x), x))"},
+    {RDD, "glom", ": RDD[Array[A]]", SP_ON_DRIVER(kernel, glom)},
+    {RDD, "mapPartitions",
+     "(f: Iterator[A] => Iterable[B], preservesPartitioning: Boolean = false): RDD[B]",
+     .body = "this.$mapPartitions(f)"},
+    {RDD, "mapPartitionsWithIndex",
+     "(f: (Int, Iterator[A]) => Iterable[B], preservesPartitioning: Boolean = false): RDD[B]",
+     .body = "this.glom.$zipWithPartition.flatMap(p => f(p._2, p._1))"},
+    {RDD, "union ++", "(other: RDD[A]): RDD[A]", SP_ON_DRIVER(kernel, unite)},
+    {RDD, "distinct", "(" SP_PARTITIONS "): RDD[A]", COMPARING(distinct)},
+    {RDD, "subtract", "(other: RDD[A], " SP_PARTITIONS "): RDD[A]", COMPARING(subtract)},
+    {RDD, "intersection", "(other: RDD[A], " SP_PARTITIONS "): RDD[A]", COMPARING(intersection)},
+    {RDD, "groupBy", "(f: A => K, " SP_PARTITIONS "): RDD[(K, Iterable[A])]",
+     .body = "this.keyBy(f).groupByKey(numPartitions)"},
+    {RDD, "sortBy",
+     "(f: A => K, ascending: Boolean = true, " SP_PARTITIONS ")(implicit ord: Ordering[K]): RDD[A]",
+     .body = "this.$sort(x => ord(f(x)), ascending, numPartitions)"},
+    {RDD, "coalesce", "(numPartitions: Int, shuffle: Boolean = false): RDD[A]",
+     SP_ON_DRIVER(kernel, coalesce)},
+    {RDD, "repartition", "(numPartitions: Int): RDD[A]",
+     .body = "this.coalesce(numPartitions, true)"},
+    {RDD, "zip", "(other: RDD[B]): RDD[(A, B)]", SP_ON_DRIVER(kernel, zip)},
+    {RDD, "zipPartitions", "(other: RDD[B])(f: (Iterator[A], Iterator[B]) => Iterable[C]): RDD[C]",
+     .body = "this.glom.zip(other.glom).flatMap(p => f(p._1, p._2))"},
+    {RDD, "zipWithIndex", ": RDD[(A, Long)]", SP_ON_DRIVER(kernel, zip_with_index)},
+    {RDD, "zipWithUniqueId", ": RDD[(A, Long)]", SP_ON_DRIVER(kernel, zip_with_unique_id)},
+    {RDD, "cartesian", "(other: RDD[B]): RDD[(A, B)]", SP_ON_DRIVER(kernel, cartesian)},
+    {RDD, "sample",
+     "(withReplacement: Boolean, fraction: Double, seed: Long = Random.nextLong): RDD[A]",
+     SP_ON_DRIVER(kernel, sample)},
+    {RDD, "randomSplit", "(weights: Array[Double], seed: Long = Random.nextLong): Array[RDD[A]]",
+     SP_ON_DRIVER(kernel, random_split)},
+    {RDD, "pipe", "(command: String): RDD[String]",
+     .body = "this.pipe(command.trim.split(\"\\\\s+\"))"},
+    {RDD, "pipe", "(command: Seq[String]): RDD[String]", .body = "this.$labelled.$pipe(command)"},
+
+    {RDD, "persist", "(level: StorageLevel = StorageLevel.MEMORY_ONLY): RDD[A]",
+     SP_ON_DRIVER(kernel, persist)},
+    {RDD, "cache", ": RDD[A]", .body = "this.persist()"},
+    {RDD, "unpersist", "(blocking: Boolean = false): RDD[A]",
+     .body = "this.persist(StorageLevel.NONE)"},
+    {RDD, "checkpoint", ": Unit", .body = "this.$checkpoint; ()"},
+    {RDD, "localCheckpoint", ": RDD[A]", SP_ON_DRIVER(kernel, local_checkpoint)},
+    {RDD, "isCheckpointed", ": Boolean", SP_ON_DRIVER(kernel, is_checkpointed)},
+    {RDD, "getNumPartitions", ": Int", SP_ON_DRIVER(kernel, partition_count)},
+    {RDD, "partitions", ": Array[Int]", .body = "0 until this.getNumPartitions"},
+    {RDD, "toDebugString", ": String", SP_ON_DRIVER(kernel, debug_string)},
+    {RDD, "setName", "(name: String): RDD[A]", .body = "this"},
+    {RDD, "sparkContext context", ": SparkContext", .body = "sc"},
+    {NULL, "new.HashPartitioner", "(partitions: Int): Partitioner", .body = "partitions"},
+    {"RDD[(K, V)]", "partitionBy", "(partitioner: Partitioner): RDD[(K, V)]",
+     .body = "this.groupByKey(partitioner.$content).flatMapValues(values => values)"},
+    {RDD, "partitioner repartitionAndSortWithinPartitions", "",
+     .refusal = "; partitionBy takes a HashPartitioner, and sortByKey sorts"},
+    {RDD, "sampleByKey sampleByKeyExact", "",
+     .refusal = "; sample each key's records by themselves"},
+    {RDD, "getStorageLevel name id dependencies", "", .refusal = ""},
+    {RDD, "size length", "", .refusal = " on an RDD; use count()"},
+
+    {RDD, "$sort", "(key: A => K, ascending: Boolean, numPartitions: Int): RDD[A]",
+     SP_ON_DATA(sort)},
+    {RDD, "$best", "(key: A => K, ascending: Boolean, count: Int): RDD[A]", SP_ON_DATA(sort),
+     .variant = 1},
+    {RDD, "$mapPartitions", "(f: Iterator[A] => Iterable[B]): RDD[B]", .rewrite = map_partitions},
+    {RDD, "$zipWithPartition", ": RDD[(A, Int)]", SP_ON_DRIVER(kernel, zip_with_partition)},
+    {RDD, "$labelled", ": RDD[A]", SP_ON_DRIVER(kernel, labelled), .rewrite = show_records},
+    {RDD, "$pipe", "(command: Seq[String]): RDD[String]", SP_ON_DRIVER(kernel, pipe_through)},
+    {RDD, "$checkpoint", ": RDD[A]", SP_ON_DRIVER(kernel, checkpoint)},
+};
+
+SP_TABLE(sp_rdd_table, "RDDs", methods);

@@ -1,0 +1,273 @@
+/* script/library/rdd/rows.c: the sources of Rows, and their fields. */
+#include "formats/rows/picker.h"
+#include "ops/source/table_file.h"
+#include "script/library/rdd/engine.h"
+
+enum { REQUIRED, OPTIONAL };
+
+/* A machine's picker. A value does not change, so its rows stay loaded until the scratch memory of
+ * the time is released. */
+typedef struct field_reader {
+    sp_picker picker;
+    sp_machine *m;
+    const void *loaded; /* what stands for that memory, or NULL */
+} field_reader;
+
+static void release_reader(sp_machine *m, void *object)
+{
+    (void)m;
+    sp_picker_release(object);
+}
+
+static field_reader *reader_of(sp_machine *m)
+{
+    return sp_thread_cache(m, sizeof(field_reader), release_reader);
+}
+
+static void unload(sp_machine *m, void *object)
+{
+    field_reader *it = reader_of(m);
+    if (it->loaded != object)
+        return;
+    it->loaded = NULL;
+    if (m->env->holds_large_record)
+        sp_picker_release(&it->picker);
+}
+
+static char *room(sp_picker *picker, size_t bytes)
+{
+    return sp_temporary(((field_reader *)picker)->m, bytes);
+}
+
+static sp_picker *load(sp_site *site)
+{
+    sp_machine *m = site->m;
+    field_reader *it = reader_of(m);
+    sp_picker *picker = &it->picker;
+    const sp_column *rows = site->args[0];
+    if (it->m == NULL)
+        *it = (field_reader){{m->env, m->ctx, sp_find_layout, .room = room}, m, NULL};
+    /* A single row may be a var's, which does change. */
+    if (it->loaded != NULL && site->rows > 1 && picker->rows == site->rows &&
+        picker->texts == rows[0].strings && picker->ids == rows[1].longs)
+        return picker;
+    it->loaded = NULL;
+    sp_must(m, sp_picker_load(picker, rows, site->rows, m->parsed));
+    it->loaded = sp_with_cleanup(m, sizeof(void *), unload);
+    return picker;
+}
+
+/* What a row's arguments ask for: a position, or a key and maybe a list of more. */
+static sp_selector selector_at(sp_site *site, size_t row)
+{
+    if (sp_arg_type(site, 1)->kind != SP_TY_STRING)
+        return (sp_selector){.position = (size_t)site->args[1]->longs[row]};
+    const sp_column *more = site->node->count > 2 ? site->args[2] : NULL;
+    sp_list list = more != NULL ? more->lists[row] : (sp_list){0};
+    if (list.stored != NULL)
+        sp_raise_limit(site, "this path is too long");
+    sp_json_key *path = SP_ARRAY(site->m, sp_json_key, list.count + 1);
+    path[0] = sp_json_key_of(site->args[1]->strings[row]);
+    for (size_t i = 0; i < list.count; i++)
+        path[i + 1] = sp_json_key_of(more->items->columns->strings[list.first + i]);
+    return (sp_selector){path, list.count + 1, list.count == 0 ? path->name : (spill_str){0},
+                         SIZE_MAX};
+}
+
+static bool is_same_view(spill_str a, spill_str b)
+{
+    return (a.ptr == b.ptr) & (a.len == b.len);
+}
+
+static bool has_same_path(const sp_column *more, size_t a, size_t b)
+{
+    sp_list one = more->lists[a];
+    sp_list other = more->lists[b];
+    const spill_str *keys = more->items->columns->strings;
+    bool same = one.count == other.count && other.stored == NULL;
+    for (size_t i = 0; same && i < one.count; i++)
+        same = is_same_view(keys[one.first + i], keys[other.first + i]);
+    return same;
+}
+
+/* A constant, or a list of them. */
+static bool is_literal(const sp_node *node)
+{
+    bool all = node->kind == SP_NODE_CONSTANT || node->kind == SP_NODE_LIST;
+    for (size_t i = 0; all && i < node->count; i++)
+        all = is_literal(node->kids[i]);
+    return all;
+}
+
+/* The end of the rows from `first` that ask for the same field. */
+static size_t same_field_end(const sp_site *site, size_t first)
+{
+    const sp_node *call = site->node;
+    const sp_column key = *site->args[1];
+    bool is_name = sp_arg_type(site, 1)->kind == SP_TY_STRING;
+    if (is_literal(call->kids[1]) && (call->count == 2 || is_literal(call->kids[2])))
+        return site->rows;
+    size_t end = first + 1;
+    while (end < site->rows &&
+           (is_name ? is_same_view(key.strings[first], key.strings[end])
+                    : key.longs[first] == key.longs[end]) &&
+           (call->count == 2 || has_same_path(site->args[2], first, end)))
+        end++;
+    return end;
+}
+
+static _Noreturn void no_field(sp_site *site, sp_picker *picker, size_t row)
+{
+    char why[sizeof site->m->env->error.message / 2];
+    sp_selector selector = selector_at(site, row);
+    sp_pick_explain(picker, &selector, row, why, sizeof why);
+    sp_raise(site, "%s%s", why, selector.depth > 0 ? "; `get` gives an Option instead" : "");
+}
+
+static void field(sp_site *site)
+{
+    sp_machine *m = site->m;
+    sp_picker *picker = load(site);
+    sp_column *values = site->result = sp_columns_new(m, &sp_type_string, site->rows);
+    spill_str *fields = values->strings;
+    for (size_t first = 0, end; first < site->rows; first = end) {
+        sp_selector selector = selector_at(site, first);
+        end = same_field_end(site, first);
+        sp_must(m, sp_pick(picker, &selector, first, end, fields));
+    }
+    if (sp_variant(site) == REQUIRED) {
+        for (size_t row = 0, rows = site->rows; row < rows; row++) {
+            if (SP_RARELY(fields[row].ptr == NULL))
+                no_field(site, picker, row);
+        }
+        return;
+    }
+    bool *present = SP_ARRAY(m, bool, site->rows);
+    for (size_t row = 0; row < site->rows; row++) {
+        present[row] = fields[row].ptr != NULL;
+        fields[row].ptr = present[row] ? fields[row].ptr : sp_empty;
+    }
+    sp_give_options(site, values, present);
+}
+
+/* The tokens between the brackets, or none. */
+static sp_json_value array_at(sp_site *site, sp_picker *picker, const sp_selector *selector,
+                              size_t row)
+{
+    if (sp_layout_dialect(picker->ids[row]).format == SPILL_FORMAT_CSV)
+        sp_raise(site, "a row of CSV has no lists; use split on the field");
+    sp_json_value value = sp_pick_json(picker, selector, row);
+    const char *start = sp_json_token(picker->texts[row].ptr, picker->parts[row], value.first);
+    if (value.first == value.end || *start == 'n')
+        return (sp_json_value){0, 0};
+    if (*start != '[')
+        sp_raise(
+            site, "the field %s is not an array, but %s",
+            sp_quote(site->m, selector->path[selector->depth - 1].name),
+            sp_quote(site->m, sp_json_source(picker->texts[row].ptr, picker->parts[row], value)));
+    return (sp_json_value){value.first + 1, value.end - 1};
+}
+
+static void list(sp_site *site)
+{
+    sp_machine *m = site->m;
+    sp_picker *picker = load(site);
+    sp_json_value *arrays = SP_ARRAY(m, sp_json_value, site->rows);
+    size_t most = 0;
+    for (size_t row = 0; row < site->rows;) {
+        sp_selector selector = selector_at(site, row);
+        for (size_t end = same_field_end(site, row); row < end; row++) {
+            arrays[row] = array_at(site, picker, &selector, row);
+            most += (arrays[row].end - arrays[row].first + 1) / 2;
+        }
+    }
+    sp_column *items = sp_columns_new(m, &sp_type_string, most);
+    sp_list *lists = sp_result(site)->lists;
+    uint32_t count = 0;
+    for (size_t row = 0; row < site->rows; row++) {
+        lists[row] = (sp_list){.first = count};
+        for (uint32_t at = arrays[row].first; at < arrays[row].end; lists[row].count++) {
+            sp_json_value item = sp_json_element(picker->texts[row].ptr, picker->parts[row], at);
+            items->strings[count++] = sp_pick_json_text(picker, row, item);
+            at = item.end + 1;
+        }
+    }
+    site->result->items = sp_batch_of(m, &sp_type_string, count, items);
+}
+
+/* The arguments that every source has, of which skip is the one given. */
+static void open_files(sp_site *site, spill_table_options options, size_t skip)
+{
+    const char *path = sp_text_arg(site, 1);
+    const char *encoding = sp_text_arg(site, skip + 1);
+    options.no_title = sp_long_arg(site, skip) != INT64_MIN;
+    options.skip = options.no_title ? sp_count_arg(site, skip, 0) : 0;
+    options.encoding = *encoding != '\0' ? encoding : NULL;
+    sp_give_handle(site, spill_table_files(site->m->ctx, &path, 1, &options));
+}
+
+static void json(sp_site *site)
+{
+    open_files(site, (spill_table_options){.format = (spill_format)sp_variant(site)}, 2);
+}
+
+static void csv(sp_site *site)
+{
+    static const char *const quotings[] = {"auto", "always", "never"};
+    spill_str separator = *site->args[2]->strings;
+    if (separator.len > 1)
+        sp_raise(site, "sep must be one ASCII character, not %s", sp_quote(site->m, separator));
+    size_t quotes = 0;
+    while (quotes < SP_LENGTH(quotings) &&
+           !sp_is(quotings[quotes], sp_c_string(site, *site->args[2][2].strings)))
+        quotes++;
+    if (quotes == SP_LENGTH(quotings))
+        sp_raise(site, "quotes must be \"auto\", \"always\" or \"never\"");
+    open_files(site,
+               (spill_table_options){.quotes = (spill_quotes)quotes,
+                                     .separator = *(separator.len > 0 ? separator.ptr : ""),
+                                     .no_header = !*site->args[2][1].bools,
+                                     .allows_long_rows = true},
+               3);
+}
+
+/* An empty RDD of Nothing comes here too. */
+static void write_rows(sp_site *site)
+{
+    spill_ds *rows = sp_before_action(site, sp_handle(site, 0));
+    const char *path = site->m->driver->options.output;
+    if (strcmp(spill_type(rows), "Unit") != 0)
+        sp_write_rows(rows, path);
+    else
+        spill_write(rows, path);
+    sp_check_engine(site);
+}
+
+#define SC "SparkContext"
+#define START "skip: Int = $inherited, encoding: String = \"\""
+
+static const sp_method methods[] = {
+    {SC, "csv",
+     "(path: String, sep: String = \"\", header: Boolean = true, " START
+     ", quotes: String = \"auto\"): RDD[Row]",
+     .body = "this.$csv(path, (sep, header, quotes), skip, encoding)"},
+    {SC, "$csv", "(path: String, dialect: (String, Boolean, String), " START "): RDD[Row]",
+     SP_ON_DRIVER(kernel, csv)},
+    {SC, "jsonLines", "(path: String, " START "): RDD[Row]", SP_ON_DRIVER(kernel, json),
+     .variant = SPILL_FORMAT_JSON_LINES},
+    {SC, "json", "(path: String, " START "): RDD[Row]", SP_ON_DRIVER(kernel, json),
+     .variant = SPILL_FORMAT_JSON},
+
+    {"Row", "apply", "(position: Int): String", .kernel = field},
+    {"Row", "apply", "(key: String): String", .kernel = field},
+    {"Row", "apply", "(key: String, more: String*): String", .kernel = field},
+    {"Row", "get", "(key: String): Option[String]", .kernel = field, .variant = OPTIONAL},
+    {"Row", "get", "(key: String, more: String*): Option[String]", .kernel = field,
+     .variant = OPTIONAL},
+    {"Row", "list", "(key: String, more: String*): Seq[String]", .kernel = list},
+    {"Row", "toString", ": String", .body = "this._1._1"},
+    {"RDD[Row]", "$write", ": Unit", SP_ON_DRIVER(kernel, write_rows)},
+
+};
+
+SP_TABLE(sp_row_table, "CSV and JSON", methods);

@@ -1,0 +1,288 @@
+/* script/library/values/basics.c: what every value has, tuples, Booleans, printing and failing. */
+#include "script/library/values/basics.h"
+
+#include <errno.h>
+
+#include "formats/print/print.h"
+#include "formats/text/utf8.h"
+
+enum { PRINT_BUFFER_BYTES = 256, PREVIEW_BYTES = 600 };
+
+static bool rows_equal(sp_machine *m, const sp_type *type, const sp_column *a, size_t a_row,
+                       const sp_column *b, size_t b_row);
+
+static bool lists_equal(sp_machine *m, const sp_type *item, sp_column a, sp_column b)
+{
+    int64_t size = (int64_t)sp_list_size(*a.lists);
+    bool equal = (uint64_t)size == sp_list_size(*b.lists);
+    sp_mark mark = m->top;
+    for (int64_t i = 0; equal && i < size; i++, sp_release_to(m, mark)) {
+        equal = a.lists->stored == NULL && b.lists->stored == NULL
+                    ? rows_equal(m, item, a.items->columns, a.lists->first + (size_t)i,
+                                 b.items->columns, b.lists->first + (size_t)i)
+                    : rows_equal(m, item, sp_items_at(m, item, a, &i, 1), 0,
+                                 sp_items_at(m, item, b, &i, 1), 0);
+    }
+    return equal;
+}
+
+SP_INLINE bool strings_equal(spill_str a, spill_str b)
+{
+    /* Whether the lengths agree is anyone's guess, so short strings do not branch on it. */
+    return b.len <= 16 ? (a.len == b.len) & sp_equal_padded(a.ptr, b.ptr, b.len)
+                       : a.len == b.len && memcmp(a.ptr, b.ptr, a.len) == 0;
+}
+
+static bool rows_equal(sp_machine *m, const sp_type *type, const sp_column *a, size_t a_row,
+                       const sp_column *b, size_t b_row)
+{
+    bool equal = true;
+    for (size_t i = 0; equal && i < type->width; i++, a++, b++) {
+        const sp_type *field = type->fields[i];
+        if (field->kind == SP_LONG)
+            equal = a->longs[a_row] == b->longs[b_row];
+        else if (field->kind == SP_DOUBLE)
+            equal = a->doubles[a_row] == b->doubles[b_row];
+        else if (field->kind == SP_BOOL)
+            equal = a->bools[a_row] == b->bools[b_row];
+        else if (field->kind == SP_STRING)
+            equal = strings_equal(a->strings[a_row], b->strings[b_row]);
+        else
+            equal = lists_equal(m, field->parts[0],
+                                (sp_column){.lists = a->lists + a_row, .items = a->items},
+                                (sp_column){.lists = b->lists + b_row, .items = b->items});
+    }
+    return equal;
+}
+
+SP_KERNEL(equal_longs, bools, a.longs[i] == b.longs[i])
+SP_KERNEL(equal_strings, bools, strings_equal(a.strings[i], b.strings[i]))
+SP_KERNEL(equal_rows, bools,
+          rows_equal(site->m, sp_arg_type(site, 0)->storage, site->args[0], i, site->args[1], i))
+
+static void equals(sp_site *site)
+{
+    const sp_ty *type = sp_arg_type(site, 0);
+    for (size_t i = 0; i < 2; i++)
+        site->args[i] = sp_canonical(site->m, type, site->args[i], site->rows);
+    sp_kind kind = type->storage->kind;
+    (kind == SP_LONG ? equal_longs : kind == SP_STRING ? equal_strings : equal_rows)(site);
+}
+
+/* Scala would compare them by identity, which nobody means. */
+static sp_node *refuse_arrays(sp_compiler *c, sp_node *call)
+{
+    if (sp_is(call->kids[0]->type->name, "Array"))
+        sp_reject(c, "comparing Arrays is not supported; use sameElements, or toList");
+    return call;
+}
+
+static void canonical(sp_site *site)
+{
+    site->result = sp_canonical(site->m, sp_arg_type(site, 0), site->args[0], site->rows);
+}
+
+typedef struct string_printer {
+    sp_printer printer;
+    sp_machine *m;
+    size_t bytes_max;
+} string_printer;
+
+static bool add_text(sp_printer *printer, spill_str text, bool ends_line)
+{
+    (void)ends_line;
+    string_printer *it = (string_printer *)printer;
+    size_t room = it->bytes_max - it->m->text.bytes;
+    return sp_buffer_append(printer->env, &it->m->text, text.ptr, sp_min(text.len, room)) &&
+           text.len <= room;
+}
+
+static spill_str text_of(sp_site *site, size_t row, size_t bytes_max)
+{
+    char buffer[PRINT_BUFFER_BYTES + SP_PAD];
+    sp_machine *m = site->m;
+    string_printer it = {
+        {m->env, SP_STYLE_SCALA, add_text, buffer, .capacity_bytes = PRINT_BUFFER_BYTES},
+        m,
+        bytes_max};
+    if (!sp_print_value(&it.printer, sp_arg_type(site, 0)->storage, site->args[0], row)) {
+        sp_must(m, sp_ok(m->env));
+        const char *text = m->text.data;
+        /* The last character may have been cut in two. */
+        while (m->text.bytes > 0 && (text[--m->text.bytes] & 0xC0) == 0x80) {
+        }
+        sp_text_add(m, spill_cstr("...").as.bytes);
+    }
+    return sp_text_take(m);
+}
+
+SP_KERNEL(to_string, strings, text_of(site, i, SIZE_MAX))
+SP_KERNEL(preview, strings, text_of(site, i, PREVIEW_BYTES))
+
+/* The value with the text of each wrapper in it, such as a Match, in place of its content. */
+static sp_node *show_wrappers(sp_compiler *c, sp_node *call)
+{
+    sp_node *value = call->kids[0];
+    sp_ty type = *value->type;
+    if (!sp_ty_has(&type, SP_TY_WRAPPER))
+        return value;
+    if (type.kind == SP_TY_WRAPPER)
+        return sp_expand(c, "a.toString", value, NULL);
+    sp_node *block = sp_node_new(c, SP_NODE_BLOCK, NULL);
+    if (sp_ty_has_items(&type)) {
+        value = sp_expand(c, "a.toList.map(_.$shown)", value, NULL);
+    } else {
+        sp_node **parts = sp_new(c, type.count * sizeof(sp_node *));
+        value = sp_keep(c, block, value, false);
+        for (size_t i = 0; i < type.count; i++)
+            parts[i] = sp_expand(c, "a.$shown", sp_part(c, value, i), NULL);
+        value = sp_tuple(c, parts, type.count);
+    }
+    type.parts = value->type->parts;
+    return sp_end_block(c, block, sp_retyped(c, value, sp_ty_make(c, type)));
+}
+
+static sp_node *check_printable(sp_compiler *c, sp_node *call)
+{
+    sp_node *value = call->kids[0];
+    if (sp_ty_has(value->type, SP_TY_HANDLE) && value->type->kind != SP_TY_HANDLE)
+        sp_reject(c, "%.200s cannot be printed", value->type->text);
+    if (value->type->kind == SP_TY_HANDLE)
+        return sp_expand(c, "a; b", value, sp_string(c, spill_cstr(value->type->text).as.bytes));
+    if (sp_ty_has(value->type, SP_TY_WRAPPER) && value->type->kind != SP_TY_WRAPPER)
+        return sp_expand(c, "a.$shown.toString", value, NULL);
+    return value->type->kind == SP_TY_STRING ? value : call;
+}
+
+void sp_print_strings(sp_machine *m, const spill_str *texts, size_t count, bool as_lines)
+{
+    FILE *to = m->printed;
+    if (to == NULL)
+        return;
+    flockfile(to);
+    for (size_t i = 0; i < count; i++) {
+        fwrite_unlocked(texts[i].ptr, 1, texts[i].len, to);
+        if (as_lines)
+            putc_unlocked('\n', to);
+    }
+    bool failed = ferror_unlocked(to);
+    funlockfile(to);
+    sp_must(m, !failed || sp_fail_errno(m->env, errno, "cannot print"));
+}
+
+static void print(sp_site *site)
+{
+    sp_print_strings(site->m, site->args[0]->strings, 1, sp_variant(site));
+}
+
+static void print_error(sp_site *site)
+{
+    if (site->m->printed != NULL)
+        fwrite(site->args[0]->strings->ptr, 1, site->args[0]->strings->len, stderr);
+}
+
+static void fail(sp_site *site)
+{
+    spill_str message = site->args[0]->strings[0];
+    sp_raise(site, "%.*s", (int)sp_min(message.len, PREVIEW_BYTES), message.ptr);
+}
+
+static void no_match(sp_site *site)
+{
+    spill_str value = text_of(site, 0, PREVIEW_BYTES / 4);
+    if (sp_arg_type(site, 0)->kind == SP_TY_STRING)
+        sp_raise(site, "no case matches %s", sp_quote(site->m, site->args[0]->strings[0]));
+    sp_raise(site, "no case matches %.*s", (int)value.len, value.ptr);
+}
+
+static sp_node *show_subject(sp_compiler *c, sp_node *call)
+{
+    sp_node *value = call->kids[0];
+    return sp_ty_has(value->type, SP_TY_WRAPPER) && !sp_ty_has(value->type, SP_TY_HANDLE)
+               ? sp_expand(c, "$fail(\"no case matches \" + a.$shown.$preview)", value, NULL)
+               : call;
+}
+
+static sp_node *retype(sp_compiler *c, sp_node *call)
+{
+    return sp_retyped(c, call->kids[0], call->type);
+}
+
+static sp_node *unwrap(sp_compiler *c, sp_node *call)
+{
+    return sp_retyped(c, call->kids[0], call->kids[0]->type->parts[0]);
+}
+
+SP_KERNEL(negate, bools, !a.bools[i])
+
+static const sp_method methods[] = {
+    {"A", "== equals", "(that: A): Boolean", .kernel = equals, .rewrite = refuse_arrays},
+    {"A", "!=", "(that: A): Boolean", .body = "!(this == that)"},
+    {"A", "toString", ": String", .kernel = to_string, .rewrite = check_printable},
+    {"A", "->", "(that: B): (A, B)", .body = "(this, that)"},
+    {"(A, B)", "swap", ": (B, A)", .body = "(this._2, this._1)"},
+    {"A => B", "andThen", "(g: B => C): A => C", .body = "(x: A) => g(this(x))"},
+    {"A => B", "compose", "(g: C => A): C => B", .body = "(x: C) => this(g(x))"},
+    {"(A, B) => R", "tupled", ": ((A, B)) => R", .body = "(t: (A, B)) => this(t._1, t._2)"},
+    {"(A, B, C) => R", "tupled", ": ((A, B, C)) => R",
+     .body = "(t: (A, B, C)) => this(t._1, t._2, t._3)"},
+    {"A", "hashCode ##", "", .refusal = " but on Strings and integers"},
+    {"A", "productIterator productElement", "", .refusal = "; use s\"${t._1},${t._2}\""},
+    {"A", "asInstanceOf isInstanceOf getClass eq ne", "",
+     .refusal = "; types are known before a script runs"},
+    {"A", "toDF toDS", "", .refusal = "; spill has RDDs, and no DataFrames"},
+
+    {"Boolean", "unary_!", ": Boolean", .kernel = negate},
+    {"Boolean", "&&", "(that: => Boolean): Boolean", .body = "if (this) that else false"},
+    {"Boolean", "||", "(that: => Boolean): Boolean", .body = "if (this) true else that"},
+    {"Boolean", "&", "(that: Boolean): Boolean", .body = "if (this) that else false"},
+    {"Boolean", "|", "(that: Boolean): Boolean", .body = "if (this) true else that"},
+    {"Boolean", "^", "(that: Boolean): Boolean", .body = "this != that"},
+
+    {NULL, "println Console.println System.out.println", "(): Unit", .body = "$println(\"\")"},
+    {NULL, "println Console.println System.out.println", "(x: A): Unit",
+     .body = "$println(x.toString)"},
+    {NULL, "println", "(xs: Any*): Unit", .body = "$println(xs.toString)"},
+    {NULL, "print Console.print System.out.print", "(x: A): Unit", .body = "$print(x.toString)"},
+    {NULL, "System.err.println Console.err.println", "(x: A): Unit",
+     .body = "$complain(x.toString + \"\\n\")"},
+    {NULL, "identity", "(x: A): A", .body = "x"},
+    {NULL, "Tuple2 new.Tuple2", "(a: A, b: B): (A, B)", .body = "(a, b)"},
+    {NULL, "require", "(condition: Boolean): Unit",
+     .body = "if (!condition) $fail(\"requirement failed\")"},
+    {NULL, "require", "(condition: Boolean, message: => String): Unit",
+     .body = "if (!condition) $fail(\"requirement failed: \" + message)"},
+    {NULL, "assert", "(condition: Boolean): Unit",
+     .body = "if (!condition) $fail(\"assertion failed\")"},
+    {NULL, "assert", "(condition: Boolean, message: => String): Unit",
+     .body = "if (!condition) $fail(\"assertion failed: \" + message)"},
+    {NULL, "sys.error", "(message: String): Nothing", .kernel = fail},
+    {NULL,
+     "new.Exception new.RuntimeException new.IllegalArgumentException new.IllegalStateException",
+     "(message: String): Exception", .body = "message"},
+    {NULL, "Left Right", "", .refusal = "; use an Option, or a tuple"},
+    {NULL, "Stream LazyList Iterator.from Iterator.continually Iterator.iterate", "",
+     .refusal = "; every collection has an end, so use a range or zipWithIndex"},
+    {NULL, "sys.exit System.exit", "", .refusal = "; use sys.error or require"},
+    {NULL, "sys.env System.getenv", "", .refusal = "; pass the value in args"},
+    {NULL, "Source StdIn", "", .refusal = "; use sc.textFile"},
+    {NULL, "Thread Future implicitly ListMap TreeMap SortedMap TreeSet SortedSet", "",
+     .refusal = ""},
+    {NULL, "ArrayBuffer ListBuffer HashMap HashSet StringBuilder new.StringBuilder new.Array", "",
+     .refusal = "; collections do not change, so keep a List or a Map in a var, or use a fold"},
+
+    {"Exception", "$throw", ": Nothing", .kernel = fail},
+    {"A", "$noMatch", ": Nothing", .kernel = no_match, .rewrite = show_subject},
+    {"A", "$shown", ": A", .rewrite = show_wrappers},
+    {"A", "$preview", ": String", .kernel = preview},
+    {"A", "$canonical", ": A", .kernel = canonical, .views = true},
+    {"A", "$as", "[B]: B", .rewrite = retype},
+    {"A", "$content", ": A", .rewrite = unwrap},
+    {NULL, "$fail", "(message: String): Nothing", .kernel = fail},
+    {NULL, "$complain", "(text: String): Unit", .kernel = print_error, .flags = SP_PRINTS},
+    {NULL, "$print", "(text: String): Unit", .kernel = print, .flags = SP_PRINTS},
+    {NULL, "$println", "(text: String): Unit", .kernel = print, .flags = SP_PRINTS,
+     .variant = true},
+};
+
+SP_TABLE(sp_basic_table, "Every value", methods);

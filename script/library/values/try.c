@@ -1,0 +1,107 @@
+/* script/library/values/try.c: Try, which `try` is written with too. It is a value and whether that
+ * is there. A failure keeps no exception, whose text would be another on Spark. */
+#include "script/library/method/method.h"
+
+typedef struct try_state {
+    sp_site *site;
+    uint32_t *rows; /* 0, 1, 2 ... */
+    size_t first;
+    size_t count;
+    sp_batch *parts; /* the values of the rows before first */
+    size_t part_count;
+} try_state;
+
+static void evaluate(void *arg)
+{
+    try_state *it = arg;
+    sp_machine *m = it->site->m;
+    const sp_node *body = sp_last(it->site->node->kids[0]);
+    sp_column *values =
+        sp_eval(m, body, sp_narrow(m, it->site->frame, it->rows + it->first, it->count));
+    it->parts[it->part_count++] = (sp_batch){body->type->storage, it->count, .columns = values};
+}
+
+/* Only the script's own failures are caught, and not those of a limit, memory or the disk. */
+static bool succeeds(try_state *it, size_t chunk_rows)
+{
+    sp_machine *m = it->site->m;
+    size_t outer = m->chunk_rows;
+    m->chunk_rows = chunk_rows;
+    bool ok = sp_try(m, evaluate, it);
+    m->chunk_rows = outer;
+    sp_must(m,
+            ok || (!m->out_of_room && !m->hit_limit && m->env->error.status == SPILL_ERR_CALLBACK));
+    sp_error_take(m->env, NULL);
+    return ok;
+}
+
+/* Runs of rows halve after a failure and double after a success. A row has failed only once it has
+ * done so one item at a time, as Scala might have stopped before the item at fault. */
+static void attempt(sp_site *site)
+{
+    sp_machine *m = site->m;
+    const sp_ty *type = site->node->made_type->parts[0];
+    try_state it = {site, SP_ARRAY(m, uint32_t, site->rows),
+                    .parts = SP_ARRAY(m, sp_batch, site->rows)};
+    for (uint32_t i = 0; i < site->rows; i++)
+        it.rows[i] = i;
+    bool *present = memset(SP_ARRAY(m, bool, site->rows), true, site->rows);
+    sp_batch blank = {type->storage, 1, .columns = sp_columns_blank(m, type->storage, 1)};
+    for (size_t step = site->rows; it.first < site->rows;) {
+        it.count = sp_min(step, site->rows - it.first);
+        if (succeeds(&it, m->chunk_rows)) {
+            step = 2 * it.count;
+        } else if (it.count > 1) {
+            step = it.count / 2;
+            continue;
+        } else if (!m->batched || !succeeds(&it, 1)) {
+            present[it.first] = false;
+            it.parts[it.part_count++] = blank;
+        }
+        it.first += it.count;
+    }
+    site->result = SP_ARRAY(m, sp_column, sp_width(type) + 1);
+    memcpy(site->result,
+           it.part_count == 1 ? it.parts->columns
+                              : sp_concatenate(m, type->storage, it.parts, it.part_count),
+           sp_width(type) * sizeof(sp_column));
+    site->result[sp_width(type)] = (sp_column){.bools = present};
+}
+
+/* The rows that succeed beside one that fails are run again. */
+static sp_node *refuse_effects(sp_compiler *c, sp_node *call)
+{
+    if (call->flags & (SP_EFFECTS | SP_ACCUMULATES))
+        sp_reject(c, "to print, count, change a var or use an RDD inside `try` or Try is not "
+                     "supported; do that with its result");
+    return call;
+}
+
+#define TRY "Try[A]"
+
+static const sp_method methods[] = {
+    {NULL, "$try", "(f: () => A): Try[A]", .kernel = attempt, .rewrite = refuse_effects},
+    {NULL, "Try", "(value: => A): Try[A]", .body = "$try(() => value)"},
+    {NULL, "Success", "(value: A): Try[A]", .body = "(value, true)"},
+    {NULL, "Failure", "", .refusal = " but as a pattern; throw inside Try"},
+    {TRY, "isSuccess", ": Boolean", .body = "this.$as[(A, Boolean)]._2"},
+    {TRY, "isFailure", ": Boolean", .body = "!this.isSuccess"},
+    {TRY, "getOrElse", "(default: => A): A",
+     .body = "if (this.isSuccess) this.$as[(A, Boolean)]._1 else default"},
+    {TRY, "get", ": A", .body = "this.getOrElse($fail(\"get of a Failure\"))"},
+    {TRY, "orElse", "(other: => Try[A]): Try[A]", .body = "if (this.isSuccess) this else other"},
+    {TRY, "toOption", ": Option[A]", .body = "Option.when(this.isSuccess)(this.get)"},
+    {TRY, "map", "(f: A => B): Try[B]", .body = "val it = this; Try(f(it.get))"},
+    {TRY, "flatMap", "(f: A => Try[B]): Try[B]", .body = "val it = this; Try(f(it.get).get)"},
+    {TRY, "filter withFilter", "(p: A => Boolean): Try[A]",
+     .body = "this.map { x => require(p(x)); x }"},
+    {TRY, "collect", "(pf: Partial[A, B]): Try[B]", .body = "this.map(x => pf(x).get)"},
+    {TRY, "foreach", "(f: A => B): Unit", .body = "this.toOption.foreach(f)"},
+    {TRY, "toString", ": String",
+     .body = "if (this.isSuccess) s\"Success(${this.get})\" else \"Failure\""},
+    {TRY, "$cause", ": Caught", .body = "this.isFailure"},
+    {"Caught", "getMessage toString printStackTrace $throw", "",
+     .refusal = " on an exception that was caught, which is not kept; name the record instead"},
+};
+
+SP_TABLE(sp_try_table, "Try", methods);

@@ -1,0 +1,46 @@
+/* script/run/closure.h: a script's function, as a UDF that the engine can run.
+ *
+ * A closure is a lambda with a copy of the values that it uses from outside. The driver makes and
+ * frees closures (script/run/capture.c), and the workers run them (script/run/closure.c).
+ */
+#ifndef SPILL_SCRIPT_RUN_CLOSURE_H
+#define SPILL_SCRIPT_RUN_CLOSURE_H
+
+#include "ops/callback/udf.h"
+#include "script/run/site.h"
+
+typedef enum sp_closure_kind {
+    SP_CLOSURE_MAP,
+    SP_CLOSURE_KEY, /* gives the function's result, and then its input */
+    SP_CLOSURE_FILTER,
+    SP_CLOSURE_FLAT_MAP,
+} sp_closure_kind;
+
+/* A lambda, with the values that it refers to, as a kernel for the engine. */
+typedef struct sp_closure {
+    sp_udf udf;
+    sp_closure_kind kind;
+    const sp_node *lambda;
+    const sp_type *output;
+    spill_ctx *ctx;
+    FILE *printed;
+    const sp_frame *captured;
+    sp_buffer boxes;
+    spill_ds *made; /* the dataset that runs it */
+    bool needed;    /* for the next sweep */
+    struct sp_closure *older;
+} sp_closure;
+
+/* Lasts until a sweep finds that no dataset runs it. name is for explanations. */
+sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure_kind kind,
+                          const char *name, const sp_type *output);
+
+extern const sp_udf_methods sp_closure_methods;
+
+/* Frees the closures that no dataset runs any more, with the values that they have captured. */
+void sp_closures_sweep(sp_machine *m);
+
+/* Frees all of the driver's closures. */
+void sp_closures_free(sp_machine *m);
+
+#endif

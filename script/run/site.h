@@ -1,0 +1,58 @@
+/* script/run/site.h: a call site, which is what the C code of a method is given.
+ *
+ * A kernel reads its arguments' columns from site->args, and sets site->result to columns with one
+ * value for each of site->rows rows. It reports a failure with sp_raise.
+ */
+#ifndef SPILL_SCRIPT_RUN_SITE_H
+#define SPILL_SCRIPT_RUN_SITE_H
+
+#include "script/run/columns.h"
+
+/* The rows being worked on, and their variables. A frame either binds one more variable, or has
+ * other rows than the outer one: those that took a branch, or the items of their lists. */
+typedef struct sp_frame {
+    const struct sp_frame *outer;
+    size_t rows;
+    const uint32_t *outer_rows; /* for each row, the one that it came from; or NULL */
+    const sp_variable *variable;
+    sp_column *value;
+} sp_frame;
+
+enum { SP_ARGS_MAX = 6 };
+
+/* One call of a method, on all the rows of a frame. */
+struct sp_site {
+    sp_machine *m;
+    const sp_node *node;
+    const sp_frame *frame;
+    size_t rows;
+    sp_column *args[SP_ARGS_MAX]; /* the receiver first; blank for a function, or if streamed */
+    sp_column *result;
+};
+
+/* Makes the site's result, for the kernel to fill in. */
+static inline sp_column *sp_result(sp_site *site)
+{
+    return site->result = sp_columns_new(site->m, site->node->made_type->storage, site->rows);
+}
+
+static inline const sp_ty *sp_arg_type(const sp_site *site, size_t index)
+{
+    return site->node->kids[index]->type;
+}
+
+static inline int sp_variant(const sp_site *site)
+{
+    return site->node->method->variant;
+}
+
+/* Fails, naming the place in the script. */
+SP_PRINTF(2) _Noreturn void sp_raise(const sp_site *site, const char *format, ...);
+
+/* Likewise for one of spill's own limits. */
+#define sp_raise_limit(site, ...) ((site)->m->hit_limit = true, sp_raise(site, __VA_ARGS__))
+
+/* For a message: in quotes, and cut short. */
+const char *sp_quote(sp_machine *m, spill_str text);
+
+#endif
