@@ -58,7 +58,7 @@ add_library(spill_internals STATIC ${script_sources} $<TARGET_OBJECTS:spill_engi
 target_link_libraries(spill_internals PUBLIC spill_engine PRIVATE PkgConfig::REGEX)
 set_target_properties(spill_internals PROPERTIES C_VISIBILITY_PRESET hidden)
 
-# Kernels are plain loops over columns, which gcc 12 vectorises only at this level.
+# The kernels of script methods are plain loops over columns, which gcc 12 vectorises only at -O3.
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS script/library/*.c script/run/*.c)
 if(NOT SPILL_SANITIZE)
     set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -1,4 +1,5 @@
-# Writes each of the files to output as {"name", bytes, count}, to initialise a C array.
+# spill_embed(OUTPUT FILE...) builds files into a program. For each file, it writes
+# {"name", bytes, count} to OUTPUT, which C code includes as the initialiser of an array.
 function(spill_embed output)
     set(rows "")
     foreach(file IN LISTS ARGN)

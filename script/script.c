@@ -11,7 +11,7 @@
 
 typedef struct statement {
     const sp_node *steps;
-    const sp_scope *scope; /* after it */
+    const sp_scope *scope; /* the names that are defined once it has run */
 } statement;
 
 struct sp_script {
@@ -25,7 +25,7 @@ struct sp_script {
     size_t next;
 };
 
-/* As a val, so that functions on the data can use it too. */
+/* Defines `args` as a val, so that functions that run on the workers can use it too. */
 static bool declare_args(sp_script *script)
 {
     sp_compiler *c = &script->compiler;
@@ -194,7 +194,7 @@ static void try_parsing(sp_compiler *c, spill_str text)
         parse(c, "", text);
 }
 
-/* With an arena of its own, since a long entry is asked about again after each line. */
+/* Parses in an arena of its own, since a prompt asks again after each line of a long entry. */
 bool sp_script_is_unfinished(const sp_script *script, spill_str text)
 {
     sp_compiler c = {.env = script->compiler.env};
@@ -238,7 +238,8 @@ bool sp_script_run(sp_script *script)
     return ok || sp_ok(script->machine.env);
 }
 
-/* The text with a probe for the name being typed, and with its open brackets closed. */
+/* The text with SP_COMPLETION_MARK in place of the name being typed, and with its open brackets
+ * closed, so that it parses. */
 static spill_str with_probe(sp_compiler *c, spill_str text)
 {
     const char *probed = sp_text(c, "%.*s%s", (int)text.len, text.ptr, SP_COMPLETION_MARK);

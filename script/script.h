@@ -1,8 +1,11 @@
 /* script/script.h: scripts, in the part of Scala that people type into spark-shell.
  *
- * Text becomes a tree (syntax/), the tree typed nodes (check/), and a machine (run/) runs those on
- * batches, with the methods of library/. Errors are the context's, as with any other call.
- * Close a script before its context, and run no action on its datasets after that.
+ * The parser (syntax/) turns text into a tree, the checker (check/) turns the tree into typed
+ * nodes, and the evaluator (run/) runs the nodes on batches, calling the methods of library/.
+ *
+ * Call order: open, then check and run as often as needed, then close. Errors are left in the
+ * context, as with any other call. Close a script before its context, and run no action on its
+ * datasets after that.
  */
 #ifndef SPILL_SCRIPT_SCRIPT_H
 #define SPILL_SCRIPT_SCRIPT_H
@@ -16,20 +19,23 @@ enum { SP_SCRIPT_BYTES_MAX = 4 << 20 };
 
 typedef struct sp_script sp_script;
 
-/* NULL if the context has failed. */
+/* Gives NULL if the context has failed, before or during the call. */
 sp_script *sp_script_open(spill_ctx *ctx, const sp_script_options *options);
 /* Accepts NULL. */
 void sp_script_close(sp_script *script);
 
-/* Whether text is wrong only in that it ends too soon. Leaves no error. */
+/* Whether the text fails to parse only because it ends too soon, so that a prompt should ask for
+ * another line. Leaves no error. */
 bool sp_script_is_unfinished(const sp_script *script, spill_str text);
 
 typedef enum sp_verdict { SP_SCRIPT_SOUND, SP_SCRIPT_WRONG } sp_verdict;
 
-/* Reads no data. The text, which is copied, may use what earlier runs have defined. */
+/* Parses the text and checks its types, without reading any data. The text is copied, and may
+ * use what earlier runs have defined. Messages give `name` as its file name. */
 sp_verdict sp_script_check(sp_script *script, const char *name, spill_str text);
 
-/* What was last found sound, for running it elsewhere. Lasts as long as the script. */
+/* The text that last passed sp_script_check, for running it on Spark. The strings last as long
+ * as the script. */
 typedef struct sp_sound_script {
     const char *name;
     spill_str text;
@@ -38,15 +44,17 @@ typedef struct sp_sound_script {
 
 sp_sound_script sp_script_sound(const sp_script *script);
 
-/* Runs what was last found sound. After a failure, the statements before it stay defined. */
+/* Runs the text that last passed sp_script_check. If a statement fails, what the statements
+ * before it defined stays defined. */
 bool sp_script_run(sp_script *script);
 
-/* Lists the names that could end text, some more than once, and gives the length of the part of
- * one that it has already. Leaves no error, and runs nothing. */
+/* For completion: calls visit with the names that could stand at the end of the text, some of
+ * them more than once. Gives the length of the partial name that the text ends with, by which
+ * the caller filters them. Leaves no error, and runs nothing. */
 size_t sp_script_complete(sp_script *script, spill_str text,
                           void (*visit)(void *arg, spill_str name), void *arg);
 
-/* Every method of the library, as Markdown. */
+/* Prints every method of the library, as Markdown tables. */
 void sp_script_print_methods(FILE *to);
 
 #endif

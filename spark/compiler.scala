@@ -133,7 +133,7 @@ final class SpillCompiler(settings: Settings, store: StoreReporter) extends Glob
     private def is(tree: Tree, name: String) = tree.tpe != null && tree.tpe.baseClasses.exists(_.fullName == name)
     private def isKeyed(tree: Tree) = is(tree, "scala.collection.Set") || is(tree, "scala.collection.Map")
 
-    /** The object of rules that has one for this method. */
+    /** The object in rules.scala that replaces this method, if there is one. */
     private def ruleFor(method: Symbol): Option[Symbol] = {
       val owners =
         if (method.isConstructor) Nil

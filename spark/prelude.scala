@@ -119,7 +119,7 @@ object SpillPrelude extends Serializable {
 
     def text: InputStream = converted(inflated(new BufferedInputStream(open())))
 
-    /** Whether its text is its bytes. */
+    /** Whether the file needs neither decompression nor conversion from another encoding. */
     def isPlain: Boolean = scala.util.Using.resource(new BufferedInputStream(open()))(in => converted(inflated(in)) eq in)
 
     def lines: Lines =
@@ -178,14 +178,15 @@ object SpillPrelude extends Serializable {
 
   private final class Slot[P](val index: Int, val piece: P) extends Partition
 
-  /** Plans its pieces when they are first needed. */
+  /** An RDD with one partition for each piece. It plans the pieces when they are first needed. */
   private final class Source[P, A: ClassTag](sc: SparkContext, @transient private val plan: () => Seq[P],
                                              read: P => Iterator[A]) extends RDD[A](sc, Nil) {
     def getPartitions = plan().zipWithIndex.map { case (piece, i) => new Slot(i, piece): Partition }.toArray
     def compute(slot: Partition, task: TaskContext) = read(slot.asInstanceOf[Slot[P]].piece)
   }
 
-  /** For each file. With 0 for `least`, none is split. */
+  /** The pieces of each file. `least` is the number of partitions asked for, and 0 keeps every
+   * file whole. */
   private def pieces(sc: SparkContext, all: Seq[FileStatus], encoding: String, least: Int): Seq[Seq[Piece]] = {
     val conf = new SerializableConfiguration(sc.hadoopConfiguration)
     val most = sc.getConf.getSizeAsBytes("spark.files.maxPartitionBytes", "128m")
@@ -429,7 +430,7 @@ object SpillPrelude extends Serializable {
       in.filter(_.trim.nonEmpty).map(jsonRow(_, in.refuse))
     })
 
-  /** Cuts the array at its own commas, and leaves the rest to each row's parser. */
+  /** Splits a JSON array at its top-level commas, and leaves the rest to each row's parser. */
   private def elements(piece: Piece, skip: Int): Iterator[Row] = {
     def refuse(why: String) = fail(s"${piece.file}: $why")
     val in = new BufferedInputStream(piece.lines.skip(skip).rest)
@@ -530,7 +531,7 @@ object SpillPrelude extends Serializable {
       new JsonRow(members.mkString("{\"key\":" + quoted(key), "", "}"))
     }
 
-    /** The rows that the next page finishes. */
+    /** Fetches the scanner's next page, and gives the rows that it completes. */
     private def page(): Seq[Row] = {
       if (scanner.isEmpty) {
         cells = Vector.empty
@@ -552,7 +553,7 @@ object SpillPrelude extends Serializable {
       }
     }
 
-    /** Failures count until a row is finished. */
+    /** Reads pages until a row is complete. Only then does the count of retries start again. */
     private def someRows(): Seq[Row] = table.retried {
       try Iterator.continually(page()).find(_.nonEmpty || done).get catch { case e: java.io.IOException => close(); throw e }
     }

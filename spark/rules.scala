@@ -86,7 +86,7 @@ object SpillRules {
     }: _*)
   }
 
-  /** mkString gives back the String. */
+  /** A StringOps wraps a String, which mkString gives back. */
   object OfStringOps {
     def size(text: StringOps) = length(text.mkString)
     def take(text: StringOps, n: Int) = text.take(offset(text.mkString, n))
@@ -225,7 +225,7 @@ object SpillRules {
       HashMap.from(rdd.reduceByKeyLocally(op))
   }
 
-  /** Spark keeps it to itself. */
+  /** An RDD's ClassTag is private to Spark, so it is read by reflection. */
   private def tagOf[A](rdd: RDD[A]) = classOf[RDD[A]].getMethod("elementClassTag").invoke(rdd).asInstanceOf[ClassTag[A]]
 
   /** Each key goes with its record's place, which breaks ties and leaves the ranges as they are. */

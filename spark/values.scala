@@ -30,7 +30,7 @@ object SpillValues {
 
   def length(text: String): Int = text.codePointCount(0, text.length)
 
-  /** Where a code point is, or the nearest end. */
+  /** The UTF-16 offset of the code point with this index, or the nearest end of the text. */
   def offset(text: String, index: Int): Int =
     if (index <= 0) 0 else if (index >= length(text)) text.length else text.offsetByCodePoints(0, index)
 
@@ -67,7 +67,7 @@ object SpillValues {
     }
   }
 
-  /** A Set or a Map that is in hash order, in key order. */
+  /** Puts a hashed Set or Map in order of key, as spill keeps it. */
   def inOrder[A](items: A): A = (items match {
     case set: HashSet[Any @unchecked] => TreeSet.from(set)(ByKey)
     case map: HashMap[Any @unchecked, _] => TreeMap.from(map)(ByKey)

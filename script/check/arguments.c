@@ -1,4 +1,6 @@
-/* script/check/arguments.c: which argument is for which parameter, and what that says of types. */
+/* script/check/arguments.c: matches a call's arguments to a definition's parameters, and infers its
+ * type parameters from them.
+ */
 #include "script/check/call.h"
 
 static bool is_function(const sp_param *param)
@@ -62,7 +64,7 @@ static bool fit_types(sp_compiler *c, const sp_invocation *call, sp_candidate *f
                                     sp_text(c, "`%s` is not for %s", call->name, type->text));
         sp_ty_settle(parameter, &fit->bindings);
     }
-    /* In `val xs: List[Double] = List(1, 2)`, the hint has the say. */
+    /* In `val xs: List[Double] = List(1, 2)`, the hint decides the type of the items. */
     sp_bindings hinted = fit->bindings;
     const sp_ty *hint = call->hint;
     if (hint != NULL && call->receiver == NULL && definition->result != NULL && hint->count > 0 &&
@@ -175,7 +177,8 @@ static bool fit_value(sp_compiler *c, const sp_invocation *call, sp_candidate *f
     }
     bool is_lambda = tree->kind == SP_TREE_LAMBDA || tree->kind == SP_TREE_CASES;
     if (*checked == NULL && !is_lambda) {
-        /* What other arguments have bound is not a type that this one was promised. */
+        /* The hint leaves out the bindings that may still widen, as this argument need not agree
+         * with them. */
         sp_bindings firm = {0};
         for (size_t i = 0; i < fit->bindings.count; i++) {
             if (fit->bindings.each[i].freedom != SP_MAY_WIDEN)

@@ -1,4 +1,4 @@
-/* script/check/bodies.c: the node for a call whose arguments are ready. */
+/* script/check/bodies.c: makes the node for a call whose arguments have been checked. */
 #include "script/check/call.h"
 
 sp_node *sp_call_lambda(sp_compiler *c, const sp_node *lambda, sp_node *const *values)
@@ -19,6 +19,7 @@ static const sp_node *culprit(const sp_node *node, unsigned flags)
     return node;
 }
 
+/* Rejects a function that is to run on the workers, if it does what only the driver can. */
 static void check_data_function(sp_compiler *c, const sp_node *lambda)
 {
     if (lambda->flags & (SP_USES_CONTEXT | SP_ASSIGNS | SP_READS_VAR)) {
@@ -44,7 +45,8 @@ static void check_data_function(sp_compiler *c, const sp_node *lambda)
         sp_reject(c, "an RDD cannot hold %.200s", sp_last(lambda)->type->text);
 }
 
-/* Moves a block's statements to another if only they have effects, and gives what is left. */
+/* If a value is a block whose effects are all in its statements, moves those to `block` and
+ * gives the last expression, which can then be streamed. Any other value is put in a variable. */
 static sp_node *hoist_effects(sp_compiler *c, sp_node *block, sp_node *value)
 {
     if (value->kind != SP_NODE_BLOCK || sp_last(value)->flags & (SP_EFFECTS | SP_READS_VAR))
@@ -191,8 +193,9 @@ static const sp_ty *result_of(sp_compiler *c, const sp_invocation *call, const s
     return sp_ty_substitute(c, result, &fit->bindings, &sp_ty_nothing);
 }
 
-/* What makes a Self, which is made as a sequence, into what the receiver was; or NULL. Only some
- * methods keep a Map or a String one when they change its items. */
+/* A method whose result is a Self always makes a sequence. Gives the name of the method that
+ * converts that back to the receiver's kind, or NULL if it stays a sequence. A Map or a String
+ * whose items change stays one only under map, flatMap and collect. */
 static const char *converter(const sp_invocation *call, const sp_symbol *row, const sp_ty *pattern,
                              const sp_ty *item)
 {
@@ -205,7 +208,8 @@ static const char *converter(const sp_invocation *call, const sp_symbol *row, co
                                                                        : NULL;
 }
 
-/* Code for `value` with each Self in it converted; `value` itself if there is none to convert. */
+/* Gives Scala code that converts each Self inside the expression `value`. If there is none to
+ * convert, gives the very pointer `value`. */
 static const char *rebuilt(sp_compiler *c, const sp_invocation *call, const sp_symbol *row,
                            const char *value, const sp_ty *pattern, const sp_ty *type)
 {

@@ -5,12 +5,14 @@
 
 static sp_node *check_apply(sp_compiler *c, sp_node *callee, sp_invocation call);
 
+/* What is left of a call once its first few lists of arguments have been used. */
 static sp_invocation after(sp_invocation call, size_t lists)
 {
     return (sp_invocation){call.scope, call.hint, .lists = call.lists + lists,
                            .list_count = call.list_count - lists, .once = call.once};
 }
 
+/* Computes a value ahead of the function that is being made, if any: see sp_invocation.once. */
 static sp_node *early(sp_compiler *c, const sp_invocation *call, sp_node *value)
 {
     return call->once != NULL ? sp_keep(c, call->once, value, false) : value;
@@ -35,7 +37,8 @@ static _Noreturn void complain(sp_compiler *c, const sp_candidate *fit)
     sp_reject(c, "%s", fit->problem);
 }
 
-/* For a name that is not there, of which completion is a case. */
+/* Gives a "did you mean" for a name that was not found. If the name is the completion mark, also
+ * reports every name that could stand there. */
 static const char *suggest(sp_compiler *c, const sp_scope *scope, const char *prefix,
                            const sp_ty *receiver, const char *name)
 {
@@ -203,7 +206,8 @@ static void count_name(void *count, spill_str name)
     ++*(size_t *)count;
 }
 
-/* Such as the `math` of a misspelt math.sqrt. */
+/* Rejects a member that a known package or object lacks. For math.sqr, the message is then about
+ * `sqr`, and not that `math` is undefined. */
 static void refuse_unknown_member(sp_compiler *c, const sp_scope *scope, const sp_tree *select)
 {
     const sp_tree *owner = select->kids[0];

@@ -3,7 +3,8 @@
 
 enum { STEPS_MAX = 1000000 };
 
-/* `c->depth--` ends it. */
+/* Enters a level of recursion, and counts it towards the limit on inlining. The caller leaves
+ * the level with `c->depth--`. */
 static void take_step(sp_compiler *c)
 {
     sp_descend(c);
@@ -133,7 +134,8 @@ static const sp_ty *type_of_name(const sp_scope *scope, const sp_tree *tree)
     return value != NULL && value->kind == SP_NODE_LAMBDA ? value->type : NULL;
 }
 
-/* Not with sp_check, which would take the variables of `once` for the call's own. */
+/* This avoids sp_check, which would take the variables of the block `once` for the call's own,
+ * and so might wrongly mark the call invariant. */
 static sp_node *check_application(sp_compiler *c, const sp_scope *scope, const sp_tree *call,
                                   const sp_ty *hint)
 {
@@ -255,7 +257,7 @@ static sp_node *check_assignment(sp_compiler *c, const sp_scope *scope, const sp
         sp_reject(c, "`%s` is a val, and cannot be changed; declare it with var", tree->name);
     sp_node *value = check_as(c, scope, tree->kids[0], target->type);
     sp_point_at(c, tree->place);
-    /* A LET that is a statement of its own block is all that a machine has to know. */
+    /* An assignment is a block with a LET in it, so the evaluator needs no other kind of node. */
     return sp_node_add(
         c, sp_node_add(c, sp_node_new(c, SP_NODE_BLOCK, NULL), sp_let(c, target->variable, value)),
         sp_unit(c));

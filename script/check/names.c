@@ -67,8 +67,8 @@ sp_symbol *sp_next_row(sp_compiler *c, const char *name, const void **cursor)
     return it != NULL ? definition_of(c, it) : NULL;
 }
 
-/* A name's hash, bit by bit, is its path_bits down. Adding one copies only the nodes on that
- * path_bits. */
+/* A binary trie of the names in scope, in which the bits of a name's hash choose the path.
+ * Adding a name copies only the nodes on its path, so outer scopes keep their own tries. */
 typedef struct sp_name_tree {
     const sp_scope *term;
     const struct sp_name_tree *kids[2];

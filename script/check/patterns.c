@@ -1,4 +1,6 @@
-/* script/check/patterns.c: a pattern is a series of tests and bindings, and `if` a match. */
+/* script/check/patterns.c: checks patterns, `match` and `if`. A pattern becomes a series of tests
+ * and bindings, and an `if` becomes a match with two branches.
+ */
 #include "script/check/check.h"
 
 static void test(sp_compiler *c, sp_block *block, sp_node *condition)

@@ -1,4 +1,4 @@
-/* script/check/signatures.c: types as they are written. */
+/* script/check/signatures.c: resolves the types that are written in scripts and signatures. */
 #include "script/check/check.h"
 
 static const sp_ty *const simple_types[] = {&sp_ty_nothing, &sp_ty_char,   &sp_ty_int,

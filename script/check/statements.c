@@ -1,4 +1,6 @@
-/* script/check/statements.c: what gives a block a name. */
+/* script/check/statements.c: checks the statements that define names: val, var, def, case class,
+ * type and import.
+ */
 #include "script/check/check.h"
 
 sp_block sp_block_new(sp_compiler *c, const sp_scope *scope)

@@ -84,7 +84,8 @@ void sp_hide_secrets(char *text)
     }
 }
 
-/* A copy of the place's whole line, as a URL that has been cut no longer shows what is secret. */
+/* A copy of the place's whole line, with secrets hidden. They must be hidden before the line is
+ * shortened, since part of a URL no longer shows what is secret. */
 static char *line_to_show(sp_env *env, sp_place place)
 {
     spill_str before = line_before(place);
@@ -133,7 +134,7 @@ void sp_descend(sp_compiler *c)
                   SP_NESTING_MAX);
 }
 
-/* Edits, where swapping two neighbours is one, and letter case is free. */
+/* The edit distance. Swapping two neighbours counts as one edit, and letter case is ignored. */
 static size_t distance(spill_str a, spill_str b)
 {
     uint8_t cost[NAME_BYTES_MAX + 1][NAME_BYTES_MAX + 1];

@@ -1,8 +1,9 @@
-/* script/core/compiler.h: what the lexer, the parser and the checker share: memory, places and
- * errors.
+/* script/core/compiler.h: the state that the lexer, the parser and the checker share: memory,
+ * places in the source, and errors.
  *
- * All that they make is in one arena, so on the first error they simply jump back to whoever set
- * `escape`, with the message in env. Nothing here returns NULL.
+ * Everything that they make lives in one arena, so an error needs no cleaning up. The first error
+ * puts its message in env, and jumps with longjmp to whoever set `escape`. So no function here
+ * returns NULL or a status.
  */
 #ifndef SPILL_SCRIPT_CORE_COMPILER_H
 #define SPILL_SCRIPT_CORE_COMPILER_H
@@ -12,13 +13,17 @@
 #include "base/buffer.h"
 
 enum { SP_NESTING_MAX = 1000 };
+/* Completion puts this name where the cursor is. No script would define it, so the checker fails
+ * to find it, and lists the names that could stand there. */
 #define SP_COMPLETION_MARK "`'`"
 
+/* A text to compile. */
 typedef struct sp_source {
     const char *name; /* NULL for the library's own code */
     spill_str text;   /* followed by a NUL */
 } sp_source;
 
+/* A position in a source, as an offset in bytes. */
 typedef struct sp_place {
     const sp_source *source;
     size_t offset;
@@ -28,39 +33,46 @@ typedef struct sp_compiler {
     sp_env *env;
     sp_arena arena;
     jmp_buf escape;
+    /* The present depth of recursion: see sp_descend. */
     unsigned depth;
-    const sp_source *text; /* that is being checked */
+    const sp_source *text; /* the user's text that is being checked */
     sp_place here;         /* the innermost place in the user's code that is being worked on */
     bool incomplete;       /* the error was that the text ended too soon */
 
-    /* The checker's. */
+    /* The checker's state: the index of the library's methods, a cache of types, the next
+     * variable's id, and a count of steps that bounds the inlining of calls. */
     struct sp_library *library;
     const struct sp_ty **recent_types;
     size_t variables;
     size_t steps;
-    /* For completion: gets the names that could stand where the text has SP_COMPLETION_MARK. */
+    /* Set during completion. It is called with each name that could stand where the text has
+     * SP_COMPLETION_MARK. */
     void (*probe)(void *arg, spill_str name);
     void *probe_arg;
 } sp_compiler;
 
-/* Zeroed. */
+/* Allocates zeroed memory in the arena. SP_NEW allocates a copy of a value. */
 void *sp_new(sp_compiler *c, size_t bytes);
 #define SP_NEW(c, ...) memcpy(sp_new(c, sizeof(__VA_ARGS__)), &(__VA_ARGS__), sizeof(__VA_ARGS__))
 
-/* For arrays that double: gives items, or a copy with room for one more than count. */
+/* Makes room to append to an array of `count` items, whose capacity is the next power of two.
+ * Gives the same array if it has room, and otherwise a copy that is twice as large. */
 void *sp_with_room(sp_compiler *c, void *items, size_t count, size_t item_bytes);
 
+/* Formats a string in the arena, as printf does. */
 SP_PRINTF(2) const char *sp_text(sp_compiler *c, const char *format, ...);
 
+/* Whether two strings are equal. The first may be NULL. */
 static inline bool sp_is(const char *text, const char *other)
 {
     return text != NULL && strcmp(text, other) == 0;
 }
 
-/* Whether word is one of these, which have spaces between them. */
+/* Whether word is in a list of words that are separated by spaces. */
 bool sp_among(const char *word, const char *words);
 
-/* Moves `here`, unless the place is in the library. */
+/* Sets the place that errors are reported at. A place in the library's own code is ignored, so
+ * that the error points at the user's call. */
 static inline void sp_point_at(sp_compiler *c, sp_place place)
 {
     if (place.source != NULL && place.source->name != NULL)
@@ -70,16 +82,18 @@ static inline void sp_point_at(sp_compiler *c, sp_place place)
 /* Puts stars over the user, the password and the query of each URL in text that the user typed. */
 void sp_hide_secrets(char *text);
 
-/* Fails with the line of `here`, and a caret. */
+/* Fails with a message that shows the source line of c->here, with a caret under the place. */
 SP_PRINTF(2) _Noreturn void sp_reject(sp_compiler *c, const char *format, ...);
 
-/* Counts a level of recursion, which `c->depth--` ends. */
+/* Enters a level of recursion, and rejects a script that nests deeper than SP_NESTING_MAX. The
+ * caller leaves the level with `c->depth--`. */
 void sp_descend(sp_compiler *c);
 
 /* Puts "file:line:column" before the env's error. */
 void sp_blame_place(sp_env *env, sp_place place);
 
-/* The name most like a misspelt one. Starts as all zeroes but for typed. */
+/* A search for the known name that is most like a misspelt one. Set `typed`, zero the rest, and
+ * call sp_suggest with each known name. */
 typedef struct sp_suggestion {
     const char *typed;
     spill_str best;
@@ -88,7 +102,7 @@ typedef struct sp_suggestion {
 
 void sp_suggest(void *suggestion, spill_str name);
 
-/* "; did you mean `x`?", or nothing. */
+/* Gives "; did you mean `x`?", or an empty string if no name was close enough. */
 const char *sp_suggestion_text(sp_compiler *c, const sp_suggestion *suggestion);
 
 #endif

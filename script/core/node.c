@@ -1,5 +1,7 @@
 #include "script/core/node.h"
 
+#include <assert.h>
+
 enum { HEIGHT_MAX = 4 * SP_NESTING_MAX };
 
 sp_node *sp_node_new(sp_compiler *c, sp_node_kind kind, const sp_ty *type)
@@ -64,6 +66,7 @@ sp_node *sp_retyped(sp_compiler *c, sp_node *node, const sp_ty *type)
 
 sp_node *sp_part(sp_compiler *c, sp_node *whole, size_t index)
 {
+    assert(index < whole->type->count);
     sp_node *part = sp_node_new(c, SP_NODE_FIELD, NULL);
     if (whole->kind == SP_NODE_VARIABLE)
         *part = *whole;

@@ -1,8 +1,8 @@
-/* script/core/node.h: a checked script: what the checker makes and a machine runs.
+/* script/core/node.h: the typed nodes that the checker makes and the evaluator runs.
  *
- * Every node gives a value for each row of a batch. Nothing is recursive and no function is a
- * value at run time, so a call of a def or a lambda is just a block that binds its parameters.
- * Nodes may be shared.
+ * Every node gives a value for each row of a batch. Scripts have no recursion, and no function is a
+ * value at run time. So each call of a def or a lambda is inlined, as a block that binds its
+ * parameters and then runs its body. A node may have several parents.
  */
 #ifndef SPILL_SCRIPT_CORE_NODE_H
 #define SPILL_SCRIPT_CORE_NODE_H
@@ -12,13 +12,15 @@
 typedef enum sp_node_kind {
     SP_NODE_CONSTANT,
     SP_NODE_VARIABLE, /* some of a variable's fields, from first_field */
-    SP_NODE_FIELD,    /* likewise of its kid's */
+    SP_NODE_FIELD,    /* some of its kid's fields, from first_field */
     SP_NODE_TUPLE,
     SP_NODE_LIST,
     SP_NODE_CONVERT, /* from its kid's type to its own */
     SP_NODE_BLOCK,   /* statements, the last of which is its value */
     SP_NODE_LET,     /* a statement that binds or assigns a variable */
-    SP_NODE_MATCH,   /* blocks: a row takes the first whose tests it passes; the last has none */
+    /* Its kids are blocks that have TESTs among their statements. Each row takes the first block
+     * whose tests it passes. The last block has no tests. */
+    SP_NODE_MATCH,
     SP_NODE_TEST,
     SP_NODE_WHILE,
     SP_NODE_LAMBDA, /* a VARIABLE for each parameter, and then the body */
@@ -29,25 +31,27 @@ typedef enum sp_node_kind {
 enum {
     SP_PRINTS = 1,
     SP_ASSIGNS = 2,
-    SP_USES_CONTEXT = 4, /* uses the context */
-    /* These three must happen once and in order, so they run one row at a time. */
+    SP_USES_CONTEXT = 4, /* uses sc or an RDD, which only the driver may do */
+    /* These three must happen once and in order, so such a node runs on one row at a time. */
     SP_EFFECTS = SP_PRINTS | SP_ASSIGNS | SP_USES_CONTEXT,
     SP_READS_VAR = 8,
     SP_ACCUMULATES = 16,      /* adds to an accumulator */
-    SP_NONDETERMINISTIC = 32, /* reads a clock, or chance */
+    SP_NONDETERMINISTIC = 32, /* reads a clock, or draws random numbers */
 };
 
 typedef struct sp_variable {
     const char *name;
     const sp_ty *type;
-    size_t id; /* rising */
+    size_t id; /* a variable that is made later has a greater id */
     bool is_var;
     bool is_global; /* a val at the top of a script */
 
-    /* A var or a global keeps its value here. */
+    /* A var or a global keeps its value in a box (script/run/driver.h), and not in a frame. The
+     * driver keeps a list of such variables, linked by older_boxed. */
     struct sp_box *box;
     struct sp_variable *older_boxed;
-    /* For the walk that is being made. */
+    /* For fingerprinting a lambda (script/run/capture.c): the last traversal that reached this
+     * variable, and the number that it gave it. */
     size_t visit;
     size_t number;
 } sp_variable;
@@ -55,11 +59,14 @@ typedef struct sp_variable {
 typedef struct sp_node {
     sp_node_kind kind;
     unsigned flags;
+    /* The length of the longest path down to a leaf, which is limited to protect the stack. */
     unsigned height;
-    bool invariant; /* the same for every row */
-    size_t oldest;  /* the least id of the variables in it, globals aside */
+    bool invariant; /* it has the same value in every row, so it is computed for one */
+    size_t oldest;  /* the least id of the variables that it reads, apart from globals */
     const sp_ty *type;
-    const sp_ty *made_type; /* before it was retyped, which its own work must not notice */
+    /* The type before any sp_retyped. A kernel makes its result as this type, so retyping cannot
+     * change what it does. */
+    const sp_ty *made_type;
     sp_place place;
     size_t count;
     struct sp_node **kids;
@@ -76,7 +83,8 @@ typedef struct sp_node {
 typedef struct sp_site sp_site;
 typedef struct sp_consumer sp_consumer;
 
-/* A row of the library's tables. script/library/method/method.h says how to write one. */
+/* A built-in method, which is one row of the library's tables. script/library/method/method.h
+ * says how to write one. */
 typedef struct sp_method {
     const char *receiver;
     const char *names;
@@ -89,11 +97,13 @@ typedef struct sp_method {
     const char *refusal;
 
     unsigned flags;
-    bool streams;  /* the kernel goes through its receiver's items itself, with sp_each */
-    bool by_item;  /* what it gives for each of those owes nothing to the others */
-    bool views;    /* any strings that it gives last as long as those that it is given */
-    bool on_data;  /* its functions run on the workers */
-    int variant;   /* for kernels that serve several methods */
+    /* Its C code reads the receiver's items itself, with sp_each. So the receiver is not
+     * evaluated beforehand. */
+    bool streams;
+    bool by_item;  /* what it gives for an item does not depend on the other items */
+    bool views;    /* the strings that it gives last as long as those it is given */
+    bool on_data;  /* its function arguments run on the workers */
+    int variant;   /* tells a kernel that serves several methods which one this is */
     unsigned fold; /* the spill_combiner or sp_bit_fold that does the same, or 0 */
 } sp_method;
 
@@ -109,12 +119,12 @@ sp_node *sp_constant(sp_compiler *c, const sp_ty *type, spill_value value);
 sp_node *sp_string(sp_compiler *c, spill_str text);
 sp_node *sp_unit(sp_compiler *c);
 sp_node *sp_tuple(sp_compiler *c, sp_node *const *parts, size_t count);
-/* Of a tuple or a class. */
+/* Gives element `index` of a tuple, or that field of a case class. */
 sp_node *sp_part(sp_compiler *c, sp_node *whole, size_t index);
-/* The same columns, as another type. */
+/* Gives a node with the same value and another type, which must be stored alike. */
 sp_node *sp_retyped(sp_compiler *c, sp_node *node, const sp_ty *type);
 
-/* Gives node. A block takes the type of its last kid. */
+/* Appends a kid to node, and gives node. A block takes the type of its last kid. */
 sp_node *sp_node_add(sp_compiler *c, sp_node *node, sp_node *kid);
 
 static inline sp_node *sp_last(const sp_node *node)
@@ -122,7 +132,7 @@ static inline sp_node *sp_last(const sp_node *node)
     return node->kids[node->count - 1];
 }
 
-/* What a block comes down to. */
+/* The node that gives a block's value, through any nested blocks. Any other node gives itself. */
 static inline const sp_node *sp_value_of(const sp_node *node)
 {
     while (node->kind == SP_NODE_BLOCK)
@@ -133,14 +143,18 @@ static inline const sp_node *sp_value_of(const sp_node *node)
 /* A copy of a block or a lambda, with another last kid. */
 sp_node *sp_with_last(sp_compiler *c, const sp_node *node, sp_node *last);
 
-/* A new variable, and the node that reads it. */
+/* Makes a new variable, and gives a node that reads it. */
 sp_node *sp_variable_new(sp_compiler *c, sp_variable variable);
+/* A statement that binds the variable to the value, or assigns to a var. */
 sp_node *sp_let(sp_compiler *c, sp_variable *variable, sp_node *value);
 
-/* Adds value to block, and gives a node that stands for its result at no cost. */
+/* Makes a value safe to use several times. Adds a statement to the block that binds it to a new
+ * variable, and gives a node that reads the variable. A constant, a lambda or a val needs no
+ * variable, and is given back itself. */
 sp_node *sp_keep(sp_compiler *c, sp_node *block, sp_node *value, bool global);
 
-/* Adds the last kid to a block, unless it can stand alone. */
+/* Ends a block with its value, and gives the block. If the block has no statements, gives just
+ * the value. */
 sp_node *sp_end_block(sp_compiler *c, sp_node *block, sp_node *value);
 
 #endif

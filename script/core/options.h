@@ -12,7 +12,7 @@ typedef enum sp_explanation {
     SP_EXPLAIN_DOT
 } sp_explanation;
 
-/* All borrowed. */
+/* The script borrows everything that these point to. */
 typedef struct sp_script_options {
     const char *const *args;
     size_t arg_count;

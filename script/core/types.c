@@ -104,7 +104,8 @@ static bool is_same(const sp_ty *a, const sp_ty *b)
            (a->count == 0 || memcmp(a->parts, b->parts, a->count * sizeof(sp_ty *)) == 0);
 }
 
-/* Writing out the library's bodies asks for the same few types again and again. */
+/* Recent types are cached, since inlining the library's bodies asks for the same few again and
+ * again. */
 const sp_ty *sp_ty_make(sp_compiler *c, sp_ty type)
 {
     if (type.kind == SP_TY_TUPLE && type.count == 0)
@@ -112,7 +113,7 @@ const sp_ty *sp_ty_make(sp_compiler *c, sp_ty type)
     if (c->recent_types == NULL)
         c->recent_types = sp_new(c, RECENT_TYPES * sizeof(sp_ty *));
     uint64_t hash = type.name != NULL ? sp_checksum(type.name, strlen(type.name), 0) : type.kind;
-    /* Not by the parts' addresses, so that a script is checked alike in every run. */
+    /* The parts' addresses are not hashed, so that a script is checked alike in every run. */
     for (size_t i = 0; i < type.count; i++)
         hash = sp_checksum(type.parts[i]->text, strlen(type.parts[i]->text), hash);
     const sp_ty **recent = &c->recent_types[hash % RECENT_TYPES];
@@ -143,7 +144,8 @@ static bool is_integer(const sp_ty *type)
     return type->kind == SP_TY_INT || type->kind == SP_TY_LONG;
 }
 
-/* Inside another type, Scala would not widen numbers but fall back on Any. */
+/* `widen` lets an integer become a Double. It is false inside another type, where Scala would
+ * fall back on Any instead. */
 static const sp_ty *join(sp_compiler *c, const sp_ty *a, const sp_ty *b, bool widen)
 {
     if (a == b || a->kind == SP_TY_NOTHING || b->kind == SP_TY_NOTHING)

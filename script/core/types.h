@@ -1,4 +1,9 @@
-/* script/core/types.h: what the checker knows of a value, which is more than how it is stored. */
+/* script/core/types.h: the Scala types that the checker works with.
+ *
+ * An sp_ty says more than the engine's sp_type, which only says how a value is stored. Int and
+ * Long, for example, are two sp_tys with one storage type. Types live in the compiler's arena, and
+ * never change. Equal types need not have the same address.
+ */
 #ifndef SPILL_SCRIPT_CORE_TYPES_H
 #define SPILL_SCRIPT_CORE_TYPES_H
 
@@ -6,7 +11,7 @@
 #include "script/core/compiler.h"
 
 typedef enum sp_ty_kind {
-    SP_TY_NOTHING, /* of what never has a value: a failure, or an item of List() */
+    SP_TY_NOTHING, /* has no values: the type of `throw`, or of an item of List() */
     SP_TY_CHAR,    /* each number widens to those after it */
     SP_TY_INT,
     SP_TY_LONG,
@@ -17,12 +22,14 @@ typedef enum sp_ty_kind {
     SP_TY_CLASS,
     SP_TY_OPTION,
     SP_TY_SEQ, /* List, Array and the rest differ in name only */
-    SP_TY_SET, /* these two are lists in order of key, or of arrival up to SP_FEW_KEYS */
+    /* A Set or a Map is stored as a list in order of key. One with at most SP_FEW_KEYS keys is
+     * in order of insertion instead, as in Scala. */
+    SP_TY_SET,
     SP_TY_MAP,
     SP_TY_WRAPPER,   /* stored as its part: Regex, Broadcast[A] */
     SP_TY_HANDLE,    /* stored as a pointer: RDD[A], an accumulator */
     SP_TY_FUNCTION,  /* the parameters and then the result; never stored */
-    SP_TY_PARAMETER, /* of a signature */
+    SP_TY_PARAMETER, /* a type parameter of a signature, such as the A of List[A] */
 } sp_ty_kind;
 
 enum { SP_FEW_KEYS = 4 };
@@ -31,29 +38,34 @@ typedef struct sp_ty {
     sp_ty_kind kind;
     const char *name;
     size_t count;
-    const struct sp_ty *const *parts; /* a Map has one, the pair */
-    const char *const *fields;        /* of a class, and its identity */
-    bool hides_parts;                 /* its text is its name alone */
-    char constraint; /* on a parameter: I for integers, N for numbers, O for what has an order */
+    const struct sp_ty *const *parts; /* a Map has one part, which is the pair */
+    /* a class's field names; their address identifies the class */
+    const char *const *fields;
+    bool hides_parts; /* it is written as its name alone, without its parts */
+    char constraint;  /* on a parameter: I for integers, N for numbers, O for what has an order */
 
-    /* These follow from the above. */
-    unsigned kinds; /* a bit for each kind in it */
+    /* sp_ty_make computes the members from here on. */
+    unsigned kinds; /* a bit for the kind of this type, and of each type inside it */
+    /* As Scala writes it, for messages. */
     const char *text;
-    const char *spelling; /* for the engine */
+    const char *spelling; /* as the engine's API writes it */
     const sp_type *storage;
 } sp_ty;
 
 extern const sp_ty sp_ty_nothing, sp_ty_char, sp_ty_int, sp_ty_long, sp_ty_double, sp_ty_boolean,
     sp_ty_string, sp_ty_unit;
 
-/* Parameters that are never bound: any type, and any that has an ordering. */
+/* Two type parameters that are never bound. The first accepts any type, and the second any type
+ * that has an ordering. */
 extern const sp_ty sp_ty_unknown, sp_ty_key;
 
-/* Copies the parts, and fills in the rest. */
+/* Gives the complete type for a description, in which the members up to `constraint` are set.
+ * The array of parts is copied. */
 const sp_ty *sp_ty_make(sp_compiler *c, sp_ty type);
 const sp_ty *sp_ty_tuple(sp_compiler *c, const sp_ty *const *parts, size_t count);
 const sp_ty *sp_ty_seq(sp_compiler *c, const char *name, const sp_ty *item);
 
+/* Whether the type, or any type inside it, is of this kind. */
 static inline bool sp_ty_has(const sp_ty *type, sp_ty_kind kind)
 {
     return (type->kinds >> kind & 1) != 0;
@@ -79,44 +91,51 @@ static inline const sp_ty *sp_ty_result(const sp_ty *function)
     return function->parts[function->count - 1];
 }
 
+/* The number of columns that a value of this type takes. */
 static inline size_t sp_width(const sp_ty *type)
 {
     return type->storage->width;
 }
 
-/* The type that holds the values of both, or NULL. */
+/* The narrowest type that holds the values of both, or NULL if there is none. */
 const sp_ty *sp_ty_join(sp_compiler *c, const sp_ty *a, const sp_ty *b);
 
 enum { SP_BINDINGS_MAX = 12 };
 
-/* What a call has found out about its signature's parameters. Starts as all zeroes. */
+/* The types that a call has inferred so far for its signature's type parameters. Starts as all
+ * zeroes. */
 typedef struct sp_bindings {
     size_t count;
     struct sp_binding {
         const char *name;
         const sp_ty *type;
         enum {
+            /* A later argument may widen the type, as from Int to Double. */
             SP_MAY_WIDEN,
-            SP_MAY_FILL, /* only its Nothings can change */
+            SP_MAY_FILL, /* only a Nothing inside it may still become another type */
             SP_SETTLED,
         } freedom;
     } each[SP_BINDINGS_MAX];
 } sp_bindings;
 
-/* Whether a value of this type can be made one of the pattern's. bindings may be NULL. */
+/* Whether a value of this type can be converted to the pattern, which is a type that may have
+ * type parameters in it. What those stand for is recorded in bindings, which may be NULL. */
 bool sp_ty_conforms(sp_compiler *c, const sp_ty *type, const sp_ty *pattern, sp_bindings *bindings);
 
-/* A parameter that is not bound becomes `otherwise`, or stays if that is NULL. */
+/* Replaces the pattern's type parameters by what they are bound to. One that is not bound
+ * becomes `otherwise`, or stays if that is NULL. */
 const sp_ty *sp_ty_substitute(sp_compiler *c, const sp_ty *pattern, const sp_bindings *bindings,
                               const sp_ty *otherwise);
 
 /* Keeps the parameters in a pattern from changing further. */
 void sp_ty_settle(const sp_ty *pattern, sp_bindings *bindings);
 
-/* For types that conform: whether the columns of one are not those of the other already. */
+/* For a type that conforms to another: whether its columns must be converted, as from Long to
+ * Double, or can be used as they are. */
 bool sp_ty_needs_conversion(const sp_ty *from, const sp_ty *to);
 
-/* One for each field of a key, descending where it is Reversed. Gives the end of order. */
+/* Writes a sort order for each column of a key that starts at first_field. The direction is
+ * flipped inside a Reversed. Gives the end of what it wrote. */
 spill_order *sp_ty_order(const sp_ty *key, size_t first_field, bool descending, spill_order *order);
 
 #endif

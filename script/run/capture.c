@@ -1,13 +1,16 @@
 /* script/run/capture.c: makes a lambda a closure, with a copy of the values that it uses and a
  * fingerprint of both. script/run/closure.c runs it. */
+#include <assert.h>
+
 #include "engine/graph/accumulator.h"
 #include "engine/graph/context.h"
 #include "engine/run/lifetime.h"
 #include "script/run/closure.h"
 #include "script/run/driver.h"
 
-/* One walk of a lambda. Nodes and variables are numbered as they are met, so that its fingerprint
- * depends on what it does and on the values that it uses, and on no name, place or other code. */
+/* One traversal of a lambda. Nodes and variables are numbered as they are met. So the
+ * fingerprint depends on what the lambda does and on the values that it uses, but not on names,
+ * places or the rest of the script. */
 typedef struct lambda_walk {
     const sp_site *site;
     sp_closure *closure;
@@ -34,7 +37,8 @@ static sp_box *capture(lambda_walk *it, const sp_variable *variable)
     return box;
 }
 
-/* The only handles that a function can use are accumulators, whose addresses differ in each run. */
+/* The hash of a captured value. The only handles that a function can use are accumulators. Their
+ * addresses differ in each run, so their numbers stand for them. */
 static sp_digest identify(lambda_walk *it, const sp_ty *type, sp_box *box)
 {
     if (type->kind == SP_TY_HANDLE && sp_among(type->name, "LongAccumulator DoubleAccumulator"))
@@ -93,6 +97,7 @@ sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure
 {
     sp_machine *m = site->m;
     sp_driver *driver = m->driver;
+    assert(driver != NULL && lambda->kind == SP_NODE_LAMBDA);
     sp_closure *closure = sp_alloc(m->env, sizeof *closure);
     sp_must(m, closure != NULL);
     *closure = (sp_closure){.udf = {&sp_closure_methods, .name = name},

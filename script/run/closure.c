@@ -1,4 +1,6 @@
-/* script/run/closure.c: a lambda as a worker runs it, on as much of each batch as goes well. */
+/* script/run/closure.c: runs a closure on a worker. It takes as many rows of a batch at once as it
+ * can, and fewer if they fail or need too much memory.
+ */
 #include "script/run/closure.h"
 
 #include "engine/graph/context.h"
@@ -19,8 +21,10 @@ typedef struct closure_runner {
     bool walking;
     sp_walk walk;
     sp_mark walk_mark;
-    sp_items made;        /* without owners if each row made one, or if there are lists */
-    const sp_list *lists; /* each row's part of it */
+    /* The present output. It has no `owners` if each input row made one record, or if `lists` is
+     * set. */
+    sp_items made;
+    const sp_list *lists; /* NULL, or for each input row the part of `made` that it gave */
     size_t given_first;
     size_t given;
     sp_batch out;
@@ -86,7 +90,8 @@ static sp_column *slice_input(closure_runner *self)
     return columns;
 }
 
-/* Then their items are the output as they stand. */
+/* Whether the lists' items lie one after another in memory, so that they can be the output as
+ * they are. */
 static bool are_adjacent(const sp_list *lists, size_t rows)
 {
     uint32_t gaps = lists->first;

@@ -9,6 +9,7 @@
 #include "ops/callback/udf.h"
 #include "script/run/site.h"
 
+/* What a closure does with the result of its lambda. */
 typedef enum sp_closure_kind {
     SP_CLOSURE_MAP,
     SP_CLOSURE_KEY, /* gives the function's result, and then its input */
@@ -16,7 +17,7 @@ typedef enum sp_closure_kind {
     SP_CLOSURE_FLAT_MAP,
 } sp_closure_kind;
 
-/* A lambda, with the values that it refers to, as a kernel for the engine. */
+/* It starts with its UDF, so a pointer to one is a pointer to the other. */
 typedef struct sp_closure {
     sp_udf udf;
     sp_closure_kind kind;
@@ -27,11 +28,12 @@ typedef struct sp_closure {
     const sp_frame *captured;
     sp_buffer boxes;
     spill_ds *made; /* the dataset that runs it */
-    bool needed;    /* for the next sweep */
+    bool needed;    /* set during a sweep, if some dataset still runs it */
     struct sp_closure *older;
 } sp_closure;
 
-/* Lasts until a sweep finds that no dataset runs it. name is for explanations. */
+/* Makes a closure of one of the site's lambdas, whose output records have the type `output`. It
+ * lasts until a sweep finds that no dataset runs it. `name` is shown when a plan is explained. */
 sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure_kind kind,
                           const char *name, const sp_type *output);
 

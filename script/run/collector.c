@@ -32,7 +32,7 @@ static void overflow(sp_collector *self)
     self->limit_bytes = sp_min(self->limit_bytes, 2 * m->env->sizes.batch_bytes);
 }
 
-/* Until the finish, a list's count is where it ends. */
+/* Until sp_collector_finish, each list's `count` holds the index at which its items end. */
 static void collect(sp_consumer *consumer, sp_items items)
 {
     sp_collector *self = (sp_collector *)consumer;

@@ -9,7 +9,7 @@
 #include "script/run/site.h"
 #include "script/run/walk.h"
 
-/* The first member of each kind of consumer. */
+/* Each kind of consumer is a struct that starts with this one. `take` is called with each chunk. */
 struct sp_consumer {
     void (*take)(sp_consumer *self, sp_items items);
     sp_site *site;
@@ -19,16 +19,19 @@ struct sp_consumer {
 typedef struct sp_collector {
     sp_consumer consumer;
     sp_builder *builder;
-    size_t bytes; /* that its items would take if none were a view */
+    size_t bytes; /* what the items would take if all their strings were copied */
     size_t limit_bytes;
+    /* NULL until the list has outgrown limit_bytes, and is being stored. */
     sp_row_writer *overflow;
     sp_column *result;
 } sp_collector;
 
-/* For the site's result. */
+/* Starts to collect the site's result. Hand the items to its `consumer`, and then finish it to
+ * get the column of lists. */
 sp_collector *sp_collector_start(sp_site *site);
 sp_column *sp_collector_finish(sp_collector *self);
 
+/* The store in which this machine puts its stored lists. */
 sp_store *sp_list_store(sp_machine *m);
 
 /* The size past which a list is stored. */

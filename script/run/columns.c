@@ -148,7 +148,8 @@ sp_column sp_compact(sp_machine *m, sp_column lists, size_t rows)
                        .items = sp_batch_of(m, items.type, items.rows, items.columns)};
 }
 
-/* lists are the parts' cells, already one after another. */
+/* Gives the items for one list field of concatenated batches. `lists` has that field's cells,
+ * already concatenated, and is changed to point into the result. */
 static const sp_batch *concatenate_items(sp_machine *m, const sp_type *item, const sp_batch *parts,
                                          size_t count, size_t field, sp_list *lists)
 {

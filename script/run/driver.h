@@ -1,5 +1,6 @@
-/* script/run/driver.h: what only the script's own thread has: values that outlive a statement,
- * and the functions that it has handed to the engine. */
+/* script/run/driver.h: the state that only the driver has: the values that outlive a statement, and
+ * the list of closures that it has handed to the engine.
+ */
 #ifndef SPILL_SCRIPT_RUN_DRIVER_H
 #define SPILL_SCRIPT_RUN_DRIVER_H
 
@@ -7,7 +8,8 @@
 #include "script/core/options.h"
 #include "script/run/machine.h"
 
-/* A copy of one value, which never changes while it has more than one holder. */
+/* A reference-counted copy of one value, outside temporary memory. It never changes while it has
+ * more than one holder. */
 typedef struct sp_box {
     size_t holders;
     sp_builder *row;
@@ -26,19 +28,22 @@ typedef struct sp_driver {
     size_t visits; /* how many lambdas have been fingerprinted: see sp_node.visit */
 } sp_driver;
 
-/* With one holder. */
+/* Copies a value of one row into a new box, which has one holder. */
 sp_box *sp_box_new(sp_machine *m, const sp_ty *type, sp_column *value);
 /* Accepts NULL. */
 void sp_box_release(sp_env *env, sp_box *box);
+/* A hash of the value, for the fingerprint of a closure that uses it. */
 sp_digest sp_box_digest(sp_machine *m, sp_box *box);
 
-/* For a var or a global. Workers may read the latter. */
+/* These read and write a var or a global. Workers may read a global, and do nothing else. */
 sp_column *sp_read_boxed(sp_machine *m, const sp_variable *variable);
 void sp_write_boxed(sp_machine *m, sp_variable *variable, sp_column *value);
 
-/* The name of the level at which ds is kept. If it is not kept, that becomes `otherwise`. */
+/* Gives the name of the storage level at which ds is persisted. If it is not persisted, first
+ * records `otherwise` as its level. */
 const char *sp_storage_level(spill_ds *ds, const char *otherwise);
 
+/* Releases the boxes of all variables. */
 void sp_driver_end(sp_driver *driver, sp_env *env);
 
 #endif

@@ -43,6 +43,7 @@ const sp_frame *sp_bind_params(sp_machine *m, const sp_frame *frame, const sp_no
     return frame;
 }
 
+/* Repeats a value of one row for every row. */
 static sp_column *spread(sp_machine *m, const sp_node *node, sp_column *one_row, size_t rows)
 {
     return rows == 1 ? one_row : sp_gather_rows(m, node->type->storage, one_row, NULL, rows);
@@ -131,7 +132,8 @@ const sp_frame *sp_perform(sp_machine *m, const sp_node *statement, const sp_fra
     return frame;
 }
 
-/* Runs a branch on the rows that pass its tests. *rows, NULL for all, become those. */
+/* Runs a branch on the rows that pass its tests. *rows, where NULL means all rows, is narrowed
+ * to those rows. */
 static sp_batch eval_branch(sp_machine *m, const sp_node *branch, const sp_frame *frame,
                             const uint32_t **rows)
 {

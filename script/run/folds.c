@@ -1,10 +1,14 @@
-/* script/run/folds.c: runs a lambda on symbols, one for each field of its parameters. */
+/* script/run/folds.c: evaluates a lambda symbolically. In place of its value, each field gets a
+ * symbol that says how it depends on the lambda's two parameters.
+ */
 #include "script/run/folds.h"
 
 enum { STEPS_MAX = 10000, COMPUTED = -1 };
 
 typedef struct symbol {
-    enum { SECOND, FIRST, FOLDED, MIXED } is; /* SECOND is whatever owes nothing to the first */
+    /* FIRST is a field of the first parameter, and SECOND is anything that does not depend on
+     * that parameter. FOLDED is a fold of a FIRST with a SECOND. MIXED is anything else. */
+    enum { SECOND, FIRST, FOLDED, MIXED } is;
     ptrdiff_t first_field;
     ptrdiff_t second_field; /* or COMPUTED */
     unsigned fold;
@@ -20,8 +24,8 @@ typedef struct symbol_binding {
 typedef struct fold_analysis {
     sp_machine *m;
     size_t steps;
-    bool computes; /* more than the folds, which might fail */
-    bool mixes;    /* some of that, used or not, may depend on the first parameter */
+    bool computes; /* the lambda computes more than the folds, and that might fail */
+    bool mixes;    /* some of that work, used or not, may depend on the first parameter */
 } fold_analysis;
 
 static const symbol_binding *bind(fold_analysis *it, const symbol_binding *outer,
@@ -42,7 +46,8 @@ static symbol fold(const sp_node *call, symbol a, symbol b)
     return (symbol){FOLDED, a.first_field, b.second_field, call->method->fold, b.constant};
 }
 
-/* What a field is if the second parameter chooses between two. */
+/* The symbol for a field that is a in one branch and b in another, where the second parameter
+ * chooses the branch. */
 static symbol either(symbol a, symbol b)
 {
     if (a.is == FIRST && b.is == FOLDED)

@@ -1,26 +1,35 @@
-/* script/run/folds.h: what a lambda does to each field, where the engine can do that by itself. */
+/* script/run/folds.h: recognises lambdas that the engine can run natively, without the evaluator.
+ *
+ * For example, (a, b) => (a._1 + b._1, a._2 max b._2) is a SUM of the first field and a MAX of the
+ * second, and x => x._2 only selects columns.
+ */
 #ifndef SPILL_SCRIPT_RUN_FOLDS_H
 #define SPILL_SCRIPT_RUN_FOLDS_H
 
 #include "script/run/machine.h"
 
-/* Folds whose order is of no account either, but which the engine does not have. */
+/* The bitwise folds. They can be applied in any order too, but the engine has no combiner for
+ * them. Their values follow those of spill_combiner. */
 typedef enum sp_bit_fold {
     SP_FOLD_XOR = SPILL_MIN_OR_NAN + 1,
     SP_FOLD_AND,
     SP_FOLD_OR
 } sp_bit_fold;
 
-/* For x => fields of x: which they are. Otherwise NULL. */
+/* If a lambda only gives fields of its parameter, gives the index of each. Otherwise gives NULL. */
 const size_t *sp_fields_picked(sp_machine *m, const sp_node *lambda);
 
-/* For (a, b) => each field of a, added to something or the lesser or greater of the two: how.
- * That something is the same field of b or, with `loosely`, anything that does not depend on a;
- * and then b may also choose to leave the field as it is, or to fail. Otherwise NULL. */
+/* If a lambda (a, b) folds an operand into each field of a, gives the spill_combiner or
+ * sp_bit_fold for each field. Otherwise gives NULL.
+ *
+ * The operand must be the same field of b. With `loosely` it may be anything that does not
+ * depend on a, and b may also decide to leave the field as it is, or to fail.
+ */
 const unsigned *sp_folds(sp_machine *m, const sp_node *lambda, bool loosely);
 
-/* Whether each field of start(b) is the very something that fold(a, b) takes for that field, and
- * neither does anything else, so that one can run in place of the other. */
+/* For combineByKey: whether each field of start(b) is the operand that fold(a, b) folds into
+ * that field of a, and neither lambda does anything else. That holds for b => (b, 1) and (a, b)
+ * => (a._1 + b, a._2 + 1). Each value can then go through `start`, and the results be reduced. */
 bool sp_starts_fold(sp_machine *m, const sp_node *start, const sp_node *fold);
 
 #endif

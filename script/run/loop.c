@@ -4,7 +4,8 @@
 #include "script/run/driver.h"
 #include "script/run/walk.h"
 
-/* A sweep visits every dataset, so in a long lineage it waits for so small a share to be new. */
+/* A sweep visits every dataset. So that a long lineage does not take quadratic time, it waits
+ * until at least one dataset in this many is new. */
 enum { VISITS_PER_DATASET_MADE = 64 };
 
 sp_loop sp_loop_start(sp_machine *m, const sp_node *body)
@@ -51,7 +52,8 @@ void sp_loop_end_round(sp_loop *loop, const sp_ty *type, sp_column *total)
         want_rdds(m, type, total, 0);
     for (const sp_variable *it = m->driver->newest_boxed; it != NULL; it = it->older_boxed)
         want_rdds(m, it->type, it->box->row->batch.columns, 0);
-    /* The young stay a round longer, since the next one's join may use the shuffle of theirs. */
+    /* The newest datasets stay a round longer, since a join in the next round may reuse their
+     * shuffle. */
     sp_must(m, sp_datasets_sweep(ctx, loop->first_id, loop->young_id));
     loop->young_id = sp_datasets_made(ctx);
 

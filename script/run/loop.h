@@ -1,7 +1,8 @@
-/* script/run/loop.h: frees the RDDs and functions that a loop on the driver has left behind.
+/* script/run/loop.h: frees the RDDs and closures that a loop on the driver has left behind.
  *
- * Between two rounds, only variables and a fold's total can refer to what the loop has made. Any
- * expression that is waiting for it refers to older RDDs alone, so those all stay.
+ * Between two rounds, only variables and a fold's total can refer to the RDDs that the loop has
+ * made. An expression that is waiting for the loop to end can refer only to older RDDs, so those
+ * are all kept.
  */
 #ifndef SPILL_SCRIPT_RUN_LOOP_H
 #define SPILL_SCRIPT_RUN_LOOP_H
@@ -10,14 +11,16 @@
 
 typedef struct sp_loop {
     sp_machine *m;
+    /* Whether the body uses the context. If not, there is nothing to free. */
     bool drives;
-    size_t first_id; /* of the datasets that it makes */
-    size_t young_id; /* of those that it has made since its last sweep */
+    size_t first_id; /* the id of the first dataset that the loop makes */
+    size_t young_id; /* the id of the first that it has made since its last sweep */
 } sp_loop;
 
 sp_loop sp_loop_start(sp_machine *m, const sp_node *body);
 
-/* Comes after each round, with the one value that the next is given, or NULLs. */
+/* Call this after each round. A fold passes the total that goes on to the next round, and its
+ * type. Other loops pass NULL for both. */
 void sp_loop_end_round(sp_loop *loop, const sp_ty *type, sp_column *total);
 
 #endif

@@ -97,7 +97,8 @@ static size_t capacity_for(const sp_machine *m, size_t bytes)
     return sp_max(capacity, bytes + 1);
 }
 
-/* If there is none of that size, makes room for one. */
+/* Takes a spare page of this size. If there is none, gives NULL, and frees the other spares if a
+ * new page would not fit beside them. */
 static sp_stack_page *take_spare(sp_machine *m, size_t capacity)
 {
     size_t bytes = capacity;

@@ -1,13 +1,14 @@
-/* script/run/machine.h: what one thread needs to run nodes.
+/* script/run/machine.h: the state of the evaluator on one thread.
  *
- * A value is an array of columns, one for each field of its type, that nobody changes. Values live
- * in scratch memory, which is a stack: releasing a mark frees all that came after it, and runs
- * the clean-ups that were registered since. So a failure can jump straight back to sp_try, and
- * nothing here returns NULL.
+ * A value is an array of columns, one for each field of its type, and is never changed once it is
+ * made. Values live in temporary memory, which is a stack. Releasing it to a mark frees all that
+ * was allocated since, and runs the clean-ups that were registered since. So a failure can jump
+ * straight back to sp_try with longjmp, and no function here returns NULL.
  *
- * Batches are an optimisation that may be taken back. Work without effects that fails, or would
- * need too much memory, is tried again on fewer rows, down to one row and one item at a time,
- * which is exactly Scala's order. Thus no kernel has to know which row fails first.
+ * Working on whole batches must not change what a script does. If work without effects fails, or
+ * would need too much memory, it is tried again on fewer rows. At worst that is one row and one
+ * list item at a time, which is exactly Scala's order. So no kernel has to know which row fails
+ * first.
  */
 #ifndef SPILL_SCRIPT_RUN_MACHINE_H
 #define SPILL_SCRIPT_RUN_MACHINE_H
@@ -19,6 +20,7 @@
 
 enum { SP_LIST_CURSORS = 3 };
 
+/* A position in the stack of temporary memory. Copy m->top to take one. */
 typedef struct sp_mark {
     struct sp_stack_page *page;
     char *next;
@@ -26,7 +28,8 @@ typedef struct sp_mark {
     struct sp_cleanup *cleanups;
 } sp_mark;
 
-/* A place in a stored list, whose store it holds. */
+/* A position in a stored list, from which reading can go on. It holds a reference to the list's
+ * store. */
 typedef struct sp_list_cursor {
     sp_row_reader *reader;
     const sp_type *item;
@@ -40,24 +43,28 @@ typedef struct sp_machine {
     spill_ctx *ctx;
     struct sp_driver *driver; /* NULL on a worker */
     FILE *printed;
-    void *parsed; /* that of the batch that it is working on: see partition/batch.h */
+    void *parsed; /* the `parsed` of the present batch: see partition/batch.h */
     jmp_buf *escape;
 
     bool retryable;   /* what is running has no effects, and may be tried again */
-    bool batched;     /* it has worked on several items at once */
-    bool out_of_room; /* it gave up for lack of room */
-    bool hit_limit;   /* it failed where Scala would not, so no Try may catch that */
+    bool batched;     /* the present attempt has worked on several list items at once */
+    bool out_of_room; /* the present attempt gave up for lack of memory */
+    bool hit_limit;   /* it failed where Scala would not, so no Try may catch the failure */
+    /* The most list items that a producer may hand on at once. */
     size_t chunk_rows;
+    /* If temporary memory would grow past this, the work is tried again on fewer rows. */
     size_t ceiling_bytes;
-    size_t strings_made; /* rises whenever strings may have been put in scratch memory */
+    size_t strings_made; /* rises whenever strings may have been put in temporary memory */
 
-    sp_store *lists; /* for those that outgrow memory; made on first use */
+    sp_store *lists; /* the store for lists that outgrow memory; made on first use */
     sp_mark top;
+    /* The end of the stack's top page. */
     char *end;
     struct sp_stack_page *spare_pages;
     sp_buffer spare_builders;
+    /* The string that sp_text_add is building. */
     sp_buffer text;
-    sp_buffer accumulator_deltas; /* for accumulators, once the work has succeeded */
+    sp_buffer accumulator_deltas; /* applied only once the attempt has succeeded */
     sp_list_cursor cursors[SP_LIST_CURSORS];
     size_t next_cursor;
     struct sp_thread_cache *caches;
@@ -67,20 +74,24 @@ typedef struct sp_machine {
 sp_machine sp_machine_start(sp_env *env, spill_ctx *ctx);
 void sp_machine_end(sp_machine *m);
 
-/* False if work failed or was out_of_room out, in which case its scratch memory is released. */
+/* Runs work, and catches any escape from it. Gives false if the work failed or asked for fewer
+ * rows, and then releases the temporary memory that it took. */
 SP_MUST_USE bool sp_try(sp_machine *m, void (*work)(void *arg), void *arg);
 
-/* The cause is in env. */
+/* Jumps back to the innermost sp_try. The caller has put any error in env. sp_must does so
+ * unless `ok` is true. */
 _Noreturn void sp_escape(sp_machine *m);
 
 #define sp_must(m, ok) (SP_RARELY(!(ok)) ? sp_escape(m) : (void)0)
 
-/* Asks to be run on fewer rows. */
+/* Gives up the present attempt for lack of memory, so that it is tried again on fewer rows or
+ * items. */
 _Noreturn void sp_retry_smaller(sp_machine *m);
 
+/* The slow path of sp_temporary. */
 void *sp_temporary_on_new_page(sp_machine *m, size_t bytes);
 
-/* Padded, and not zeroed. */
+/* Allocates temporary memory, which is padded and not zeroed. */
 static inline void *sp_temporary(sp_machine *m, size_t bytes)
 {
     bytes = (bytes + 7) & ~(size_t)7;
@@ -96,16 +107,19 @@ static inline void *sp_temporary(sp_machine *m, size_t bytes)
 
 void sp_release_to(sp_machine *m, sp_mark mark);
 
-/* Gives zeroed scratch memory, on which clean_up is called when it is released. */
+/* Allocates zeroed temporary memory, on which clean_up is called when it is released. */
 void *sp_with_cleanup(sp_machine *m, size_t bytes, void (*clean_up)(sp_machine *m, void *object));
 
-/* Empty, and lent until the present scratch memory is released. */
+/* Gives an empty builder, which the machine takes back when the present temporary memory is
+ * released. */
 sp_builder *sp_lend_builder(sp_machine *m, const sp_type *type);
 
-/* What a kernel keeps from call to call, known by the function that frees its content. */
+/* Gives a per-thread cache, in which a kernel keeps things from call to call. It starts as
+ * zeroes. clean_up identifies the cache, and frees its content when the machine ends. */
 void *sp_thread_cache(sp_machine *m, size_t bytes, void (*clean_up)(sp_machine *m, void *object));
 
-/* To build one string at a time: add to it, and take it. */
+/* These build one string at a time. Add its parts, and then take it as a copy in temporary
+ * memory. */
 void sp_text_add(sp_machine *m, spill_str part);
 void sp_text_add_char(sp_machine *m, int64_t character);
 spill_str sp_text_take(sp_machine *m);

@@ -8,12 +8,13 @@
 
 #include "script/run/columns.h"
 
-/* The rows being worked on, and their variables. A frame either binds one more variable, or has
- * other rows than the outer one: those that took a branch, or the items of their lists. */
+/* The rows that are being evaluated, and the variables in scope, as a linked list. A frame
+ * either binds one more variable, or changes the rows: to those that took a branch, or to the
+ * items of the outer rows' lists. */
 typedef struct sp_frame {
     const struct sp_frame *outer;
     size_t rows;
-    const uint32_t *outer_rows; /* for each row, the one that it came from; or NULL */
+    const uint32_t *outer_rows; /* the outer frame's row for each row; NULL if they are the same */
     const sp_variable *variable;
     sp_column *value;
 } sp_frame;
@@ -26,7 +27,9 @@ struct sp_site {
     const sp_node *node;
     const sp_frame *frame;
     size_t rows;
-    sp_column *args[SP_ARGS_MAX]; /* the receiver first; blank for a function, or if streamed */
+    /* The receiver comes first. An argument that is a function has no columns, and neither has a
+     * receiver that is streamed. */
+    sp_column *args[SP_ARGS_MAX];
     sp_column *result;
 };
 
@@ -46,13 +49,13 @@ static inline int sp_variant(const sp_site *site)
     return site->node->method->variant;
 }
 
-/* Fails, naming the place in the script. */
+/* Fails with a message that names the call's place in the script. A Try can catch this. */
 SP_PRINTF(2) _Noreturn void sp_raise(const sp_site *site, const char *format, ...);
 
-/* Likewise for one of spill's own limits. */
+/* As sp_raise, for one of spill's own limits. Scala would not fail there, so no Try catches it. */
 #define sp_raise_limit(site, ...) ((site)->m->hit_limit = true, sp_raise(site, __VA_ARGS__))
 
-/* For a message: in quotes, and cut short. */
+/* Gives the text in quotes for use in a message, escaped and cut short. */
 const char *sp_quote(sp_machine *m, spill_str text);
 
 #endif

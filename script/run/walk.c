@@ -53,7 +53,8 @@ static bool next_stored(sp_walk *walk, size_t most, sp_items *items)
     return true;
 }
 
-/* Goes on to the next stored list. Items that lie one after another need no gathering. */
+/* Takes items from inline lists, stopping at the next stored list. Items that lie one after
+ * another need no gathering. */
 static bool next_inline(sp_walk *walk, size_t most, sp_items *items)
 {
     enum { STEP = 8 };

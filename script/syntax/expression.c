@@ -208,7 +208,7 @@ static sp_tree *parse_if(sp_parser *p, sp_tree *tree)
     return SP_WITH(p->c, tree, sp_accept(p, "else") ? sp_parse_expression(p) : NULL);
 }
 
-/* As `while ({ body; condition }) ()`. */
+/* Rewrites `do body while (condition)` as `while ({ body; condition }) ()`. */
 static sp_tree *parse_do(sp_parser *p, sp_tree *tree)
 {
     sp_tree *round = SP_WITH(p->c, tree_at(p, SP_TREE_BLOCK, tree), sp_parse_expression(p));
@@ -219,8 +219,9 @@ static sp_tree *parse_do(sp_parser *p, sp_tree *tree)
                    tree_at(p, SP_TREE_TUPLE, tree));
 }
 
-/* As `Try(body) match { case Success(x) => x; case Failure(e) => ... }`. A failure has no class, so
- * only a case that takes them all has Scala's meaning. */
+/* Rewrites try and catch as `Try(body) match { case Success(x) => x; case Failure(e) => ... }`.
+ * A failure has no exception class here, so only a case that catches everything means what it
+ * does in Scala. */
 static sp_tree *parse_try(sp_parser *p, sp_place place)
 {
     sp_compiler *c = p->c;
@@ -296,7 +297,8 @@ static sp_tree *parse_plain(sp_parser *p)
     return sp_accept(p, ":") ? parse_ascription(p, tree) : tree;
 }
 
-/* The token after a name or a bracket, and the types that may follow as in `x: List[Int]`. */
+/* Looks ahead past what could be a lambda's parameters: a name or a list in brackets, and with
+ * `typed` a type, as in `x: List[Int]`. Gives the token after that. */
 static const sp_token *after_params(const sp_token *token, bool typed)
 {
     size_t open = 0;

@@ -1,4 +1,4 @@
-/* script/syntax/lexer.h: a script as tokens. */
+/* script/syntax/lexer.h: splits a script's text into tokens. */
 #ifndef SPILL_SCRIPT_SYNTAX_LEXER_H
 #define SPILL_SCRIPT_SYNTAX_LEXER_H
 
@@ -13,8 +13,9 @@ typedef enum sp_token_kind {
     SP_TOKEN_DOUBLE,
     SP_TOKEN_CHAR,
     SP_TOKEN_STRING,
-    /* s"a$b" is this with the text "s", then "a", {, b, } and "": a string before and after each
-     * block, and last a closing quote as a mark. */
+    /* Starts an interpolated string. s"a$b" becomes this token with the text "s", then the
+     * string "a", the tokens `{`, `b` and `}`, an empty string, and the closing quote as a MARK.
+     * Every embedded block has a string before and after it. */
     SP_TOKEN_INTERPOLATOR,
 } sp_token_kind;
 
@@ -26,7 +27,7 @@ typedef struct sp_token {
     spill_value value; /* an integer's is its magnitude, which may be 2^63 */
 } sp_token;
 
-/* The last is SP_TOKEN_END. */
+/* Gives an array of all the source's tokens, ended by an SP_TOKEN_END. */
 const sp_token *sp_lex(sp_compiler *c, const sp_source *source);
 
 bool sp_is_operator(const char *name);

@@ -1,4 +1,6 @@
-/* script/syntax/parser.h: what the parser's files share. It descends by Scala's own grammar. */
+/* script/syntax/parser.h: what the files of the parser share. It is a recursive-descent parser that
+ * follows Scala's own grammar. Its entry points are in script/syntax/tree.h.
+ */
 #ifndef SPILL_SCRIPT_SYNTAX_PARSER_H
 #define SPILL_SCRIPT_SYNTAX_PARSER_H
 
@@ -8,8 +10,9 @@ typedef struct sp_parser {
     sp_compiler *c;
     const sp_source *source;
     const sp_token *at;
-    bool in_parentheses;   /* where a new line ends nothing */
-    sp_tree *placeholders; /* the PARAMS for each _ in the present expression */
+    bool in_parentheses; /* a new line does not end a statement there */
+    /* a PARAMS tree that gets a PARAM for each _ in the present expression */
+    sp_tree *placeholders;
 } sp_parser;
 
 static inline bool sp_token_is(const sp_token *token, const char *mark)
@@ -44,13 +47,14 @@ static inline sp_place sp_place_of(const sp_parser *p)
     return (sp_place){p->source, p->at->offset};
 }
 
-/* A tree at the next token. */
+/* Makes a tree with no kids, whose place is that of the next token. */
 static inline sp_tree *sp_begin(sp_parser *p, sp_tree_kind kind, const char *name)
 {
     return sp_tree_new(p->c, kind, sp_place_of(p), name);
 }
 
-/* These fail at the next token. */
+/* These report their errors at the next token. The first two always fail. The other two consume
+ * the token that they expect, and fail if it is not there. */
 _Noreturn void sp_refuse(sp_parser *p, const char *why);
 _Noreturn void sp_expected(sp_parser *p, const char *what);
 
@@ -62,19 +66,20 @@ const char *sp_fresh_name(sp_parser *p);
 
 typedef sp_tree *sp_parse_fn(sp_parser *p);
 
-/* From an opening ( or [ to its partner: adds what is between the commas to tree. */
+/* Parses from an opening ( or [ to its closing partner. Adds each element between the commas to
+ * the tree, and gives the tree. */
 sp_tree *sp_parse_list(sp_parser *p, sp_tree *tree, sp_parse_fn *parse);
 
-/* A literal, with its sign; or NULL. */
+/* Parses a literal with its sign, or gives NULL if none comes next. */
 sp_tree *sp_parse_literal(sp_parser *p);
 
 sp_parse_fn sp_parse_expression, sp_parse_infix, sp_parse_for, sp_parse_pattern, sp_parse_type,
     sp_parse_simple_type, sp_parse_param;
 
-/* A lambda whose body is the rest of a block, or NULL. */
+/* Parses a lambda whose body is the rest of the block, or gives NULL if none comes next. */
 sp_tree *sp_parse_block_lambda(sp_parser *p);
 
-/* Up to a closing brace, a case or the end. */
+/* Parses statements into a BLOCK, up to a closing brace, a `case` or the end of the text. */
 sp_tree *sp_parse_statements(sp_parser *p);
 
 #endif

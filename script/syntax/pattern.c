@@ -119,7 +119,8 @@ static sp_tree *call_with(sp_compiler *c, sp_tree *source, const char *method, s
                         SP_WITH(c, sp_tree_new(c, SP_TREE_CASES, place, NULL), only));
 }
 
-/* The clauses from the first, which is a generator. */
+/* Rewrites the clauses of a `for`, from `clause` on, as calls of map, flatMap, collect and
+ * foreach. */
 static sp_tree *expand(sp_parser *p, sp_tree **clause, sp_tree **end, sp_tree *body, bool yields)
 {
     sp_compiler *c = p->c;

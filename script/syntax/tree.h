@@ -1,7 +1,10 @@
-/* script/syntax/tree.h: a script as it was written, less its sugar.
+/* script/syntax/tree.h: the syntax tree of a script, and the parser's entry points.
  *
- * Operators are method calls here, `_` is a lambda, and `for` is map, flatMap and foreach.
- * The comments give each kind's name and kids. A kid marked ? may be NULL.
+ * The parser removes syntactic sugar: an operator becomes a method call, `_` becomes a lambda, and
+ * `for` becomes calls of map, flatMap and foreach.
+ *
+ * The comment on each kind lists its kids in order, after "name:" if it uses that member too. A kid
+ * that is marked ? may be NULL, and ... stands for any number.
  */
 #ifndef SPILL_SCRIPT_SYNTAX_TREE_H
 #define SPILL_SCRIPT_SYNTAX_TREE_H
@@ -31,7 +34,7 @@ typedef enum sp_tree_kind {
     SP_TREE_VAL,    /* pattern, value */
     SP_TREE_VAR,    /* name: value */
     SP_TREE_DEF,    /* name: see below */
-    SP_TREE_CLASS,  /* likewise, with no result or body */
+    SP_TREE_CLASS,  /* name: as a DEF, with no result or body */
     SP_TREE_ALIAS,  /* name: type */
     SP_TREE_IMPORT, /* the path before the last dot: NAME... */
     SP_TREE_PARAMS, /* PARAM... */
@@ -75,7 +78,8 @@ sp_tree *sp_tree_call(sp_compiler *c, sp_place place, sp_tree *receiver, const c
 /* A whole script, as a BLOCK. */
 sp_tree *sp_parse_script(sp_compiler *c, const sp_source *source);
 
-/* For the library: a type; and what follows a method's name in a def, as a DEF. */
+/* These parse the strings of a library row. The first parses a type. The second parses a
+ * signature, such as "(n: Int): String", and a body that may be NULL, into a DEF. */
 sp_tree *sp_parse_type_text(sp_compiler *c, const char *text);
 sp_tree *sp_parse_method(sp_compiler *c, const char *signature, const char *body);
 

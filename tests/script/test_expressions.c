@@ -94,7 +94,7 @@ static const char *function(const sp_ty *type, int depth)
     return text;
 }
 
-/* From 0 up to the bound, and different from row to row. */
+/* Code for an integer from 0 up to the bound, which differs from row to row. */
 static const char *varying(int bound)
 {
     const char *base = "n";
@@ -296,7 +296,7 @@ static const char *shown(const char *value, const sp_ty *type)
                                    : TEXT("%s.toList.map(e => %s)", value, item);
 }
 
-/* NULL if it is wrong, as when it sorts what has no order. */
+/* Checks the code, and gives NULL if it is rejected, as when it sorts what has no order. */
 static const sp_node *checked(const char *code)
 {
     g.c.depth = 0;
@@ -377,7 +377,7 @@ static void finish(void)
     close_ok(g.ctx);
 }
 
-/* What `code` prints about f, and then its error. */
+/* Runs `code` with `body` as the function f, and gives what it prints, followed by any error. */
 static const char *outcome(size_t memory_mib, const char *body, const char *code)
 {
     char *printed;

@@ -61,7 +61,7 @@ bool sp_precedes_in_full(const sp_comparer *it, size_t a_row, size_t b_row)
                             : sp_compare_by(it, it->items, a_row, it->items, b_row) < 0;
 }
 
-/* Stable. Not qsort, out of which a lambda that fails could not jump. */
+/* A stable sort. qsort will not do, since a lambda that fails must be able to jump out. */
 static void merge_sort(const sp_comparer *it, sp_sort_item *all, size_t count, sp_sort_item *spare)
 {
     for (size_t next = 1; count <= INSERTION_MAX && next < count; next++) {

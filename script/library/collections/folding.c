@@ -8,11 +8,12 @@
 
 #include "script/run/loop.h"
 
+/* A fold in progress. `rows` lists the `count` rows that still have items. */
 typedef struct folding {
     sp_site *site;
     const sp_type *item;
     const sp_type *total;
-    sp_builder *totals; /* of the rows that go on */
+    sp_builder *totals; /* the running total of each of those rows */
     sp_builder *spare;
     uint32_t *rows;
     size_t count;

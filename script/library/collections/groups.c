@@ -2,11 +2,11 @@
  * memory, and otherwise by steps that each go through a stored list in order. */
 #include "script/library/collections/comparer.h"
 
-/* Orders of groups. */
+/* The variants of `group`: the groups come in order of key, or in the order that a Map keeps. */
 enum { OF_KEYS, OF_A_MAP };
 
-/* Cuts a sorted list where its key changes, and gives the number of groups. Their items are
- * numbered from `first`. */
+/* Splits a sorted list into groups where its key changes, and gives the number of groups. Their
+ * items are numbered from `first`. */
 static size_t find_groups(const sp_comparer *it, const sp_sort_item *all, size_t count,
                           uint32_t first, sp_list *groups)
 {
@@ -19,7 +19,8 @@ static size_t find_groups(const sp_comparer *it, const sp_sort_item *all, size_t
     return made;
 }
 
-/* rows has the row of each item. */
+/* Sorts groups by where their first items were in the input. `rows` has that position for each
+ * item. */
 static void order_by_arrival(sp_list *groups, size_t count, const uint32_t *rows)
 {
     for (size_t next = 1; next < count; next++) {
@@ -31,7 +32,7 @@ static void order_by_arrival(sp_list *groups, size_t count, const uint32_t *rows
     }
 }
 
-/* Of lists in memory. */
+/* Groups the pairs of each inline list by key. */
 static void group(sp_site *site)
 {
     sp_machine *m = site->m;

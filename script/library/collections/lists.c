@@ -49,13 +49,13 @@ static sp_node *with_step(sp_compiler *c, sp_node *call)
     return sp_with_value(c, call->kids[0], stepped);
 }
 
-/* A consumer that is a producer too. */
+/* The state of a step such as map, which consumes items and hands its own on to `next`. */
 typedef struct relay {
     sp_consumer consumer;
     sp_consumer *next;
     int64_t *counts;     /* of zipWithIndex */
     sp_items outer;      /* of flatMap */
-    size_t strings_made; /* before its function ran on them */
+    size_t strings_made; /* m->strings_made before flatMap's function ran on `outer` */
     sp_loop loop;        /* of map and foreach */
 } relay;
 
@@ -84,11 +84,11 @@ static const uint32_t *owners_of(sp_machine *m, const uint32_t *owners, const ui
 static sp_column *run_round(sp_consumer *self, sp_items items)
 {
     sp_loop *loop = &((relay *)self)->loop;
-    /* Not before, as the items may be RDDs. */
+    /* The loop starts only now, as the items may be new RDDs, which must not be freed. */
     if (loop->m == NULL)
         *loop = sp_loop_start(self->site->m, self->site->node->kids[1]);
     sp_column *value = sp_apply(self->site, items);
-    /* Any that it gives go to a list, where a sweep would not see them. */
+    /* RDDs that the function gives go into a list, where a sweep would not see them. */
     if (!sp_ty_has(self->site->node->made_type, SP_TY_HANDLE))
         sp_loop_end_round(loop, NULL, NULL);
     return value;

@@ -12,7 +12,7 @@ enum { INDEXES = 4, HASHED_FROM_ROWS = 32 };
 
 typedef struct index_slot {
     uint32_t hash;
-    uint32_t position; /* from 1 */
+    uint32_t position; /* counted from 1, so that 0 marks an empty slot */
 } index_slot;
 
 typedef struct key_index {
@@ -64,7 +64,8 @@ static void fill(sp_machine *m, indexes *all, const key_index *it, const sp_type
     }
 }
 
-/* NULL if there is none, and no room for one. */
+/* Finds or builds the hash index of the site's Set or Map. Gives NULL if that is stored, or if
+ * there is no room for another index. */
 static const key_index *index_for(const sp_site *site, indexes *all)
 {
     sp_machine *m = site->m;

@@ -57,13 +57,15 @@ static sp_node *pair_with_keys(sp_compiler *c, sp_node *call)
 {
     const sp_node *key = call->kids[1];
     const sp_type *item = key->kids[0]->type->storage;
-    /* Sorting takes too many times the size of a Boolean. */
+    /* Booleans are paired all the same, as the sort's memory would be too many times their size. */
     if (sp_is_alias_of(sp_last(key), key->kids[0]) && item->width > 0 &&
         item->fields[0]->kind != SP_BOOL)
         return call;
     return sp_expand(c, "a.map(x => (b(x), x)).$sort.map(_._2)", call->kids[0], call->kids[1]);
 }
 
+/* Finds the least item of each row's list. A list may go on in the next chunk, so the last row's
+ * best item is held back. */
 typedef struct minimum_search {
     sp_consumer consumer;
     sp_comparer comparer;

@@ -198,7 +198,8 @@ static const sp_method methods[] = {
     {ALL, "$nonEmpty", "(method: String): Iterable[A]",
      .body = "if (this.isEmpty) $fail(method + \" of an empty collection\"); this"},
     {ALL, "$orFail", "(method: String): A", .body = "this.$nonEmpty(method).$at(0)"},
-    /* Whether each item has a partner in `that`, where each can be only one's. */
+    /* Pairs each item with whether an equal item of `that` matches it. Each item of `that`
+     * matches at most one. */
     {ALL, "$matchedIn", "(that: Iterable[A]): List[(A, Boolean)]",
      .body = "val counts = that.groupBy(x => x).mapValues(_.size)\n"
              "this.zipWithIndex.$groups.flatMap { case (x, places) =>\n"

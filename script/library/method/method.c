@@ -15,7 +15,8 @@ bool sp_is_alias_of(const sp_node *node, const sp_node *variable)
            sp_width(node->type) == sp_width(variable->type);
 }
 
-/* Nodes may be shared, so a walk can be far longer than the script. */
+/* Nodes may be shared, so a traversal can be far longer than the script. After this many steps,
+ * the search gives up and answers that the node may capture. */
 enum { STEPS_MAX = 1000 };
 
 typedef struct capture_search {

@@ -1,11 +1,14 @@
-/* script/library/method/method.h: the built-in methods. The checker, completion and docs/methods.md
- * all draw on these tables, so a new method is one row:
+/* script/library/method/method.h: how to write a built-in method, and helpers for its C code.
+ *
+ * A method is one row in a table, in the file for its receiver. A new table must also be listed in
+ * script/library/library.c. This row defines `exists` for every collection:
  *
  *     {"Iterable[A]", "exists", "(p: A => Boolean): Boolean", .body = "this.indexWhere(p) >= 0"},
  *
- * The receiver is NULL for a function such as "math.sqrt". Several names may share a row, and one
- * that starts with $ is for the library alone. Of the rows with a name, the first that fits is
- * used.
+ * A row starts with the receiver's type, the name and the signature. The receiver is NULL for a
+ * function such as "math.sqrt". Several names, separated by spaces, may share a row. Only the
+ * library's own code can use a name that starts with $. Of the rows with a name, the first that
+ * fits the call is used.
  *
  * In a signature a single letter is any type, but I is an integer, N a number and O a type with an
  * ordering. Iterable[A] is any collection, Option or String, and Self[B] the receiver's kind of
@@ -14,10 +17,10 @@
  *
  * A row has one of:
  *
- * - `body`: Scala, checked and written out at each call. It sees `this`, and its value may be of
+ * - `body`: Scala, checked and inlined at each call. It sees `this`, and its value may be of
  *   any type that is stored like the result. If it starts with its only `this`, the receiver's
  *   items stream through it.
- * - `kernel`: C, which works on all the rows of a batch at once: see script/run/eval.h.
+ * - `kernel`: C, which works on all the rows of a batch at once: see script/run/site.h.
  * - `producer`: C, which hands a list's items on in chunks: see script/run/items.h.
  * - `refusal`: what to say after "is not supported".
  *
@@ -29,7 +32,9 @@
 #include "script/check/check.h"
 #include "script/run/items.h"
 
-/* A kernel that sets each row i from its arguments' first columns, which are a, b and c. */
+/* Defines a kernel that sets each row i of its result to the expression. There, a, b and c are
+ * the first columns of the first three arguments, counting the receiver. `member` is the
+ * result's member of sp_column, such as longs. */
 #define SP_KERNEL(name, member, expression)                                                        \
     static void name(sp_site *site)                                                                \
     {                                                                                              \
@@ -40,25 +45,31 @@
             out.member[i] = (expression);                                                          \
     }
 
+/* Defines a table of methods. `title` is its heading in docs/methods.md. */
 #define SP_TABLE(name, title, rows) const sp_method_table name = {title, rows, SP_LENGTH(rows)}
 
-/* Whether a node does nothing but give all of the variable that another stands for. */
+/* Whether a node does nothing but give the whole of the variable that the node `variable` reads. */
 bool sp_is_alias_of(const sp_node *node, const sp_node *variable);
 
 /* Whether a node may read this variable from outside it or, given NULL, any that is not global.
  */
 bool sp_may_capture(const sp_node *node, const sp_variable *variable);
 
-/* A copy of node in which that is another. */
+/* Gives a copy of a block, in which `value` replaces the node that sp_value_of finds. If node is
+ * not a block, gives `value`. */
 sp_node *sp_with_value(sp_compiler *c, sp_node *node, sp_node *value);
 
-/* Whether a String argument is plainly the same in every row. */
+/* Whether a String argument is a constant, or the same view in every row. Equal strings at
+ * different addresses do not count. */
 bool sp_is_uniform(const sp_site *site, size_t index);
 
-/* A result of Options, from a value for every row and a flag for those that count. */
+/* Sets the site's result to Options: Some of a row's value where `present` is true, and None
+ * elsewhere. */
 void sp_give_options(sp_site *site, sp_column *values, const bool *present);
 
-/* For a producer of items that have one field: gathers them into chunks. */
+/* Gathers the items of a producer into chunks, and hands each full chunk to the consumer. The
+ * items must have one field. Open it, add each item, and call sp_item_buffer_deliver at the end
+ * for the last chunk. */
 typedef struct sp_item_buffer {
     sp_site *site;
     sp_consumer *consumer;
@@ -71,7 +82,8 @@ typedef struct sp_item_buffer {
 sp_item_buffer sp_item_buffer_open(sp_site *site, sp_consumer *consumer);
 void sp_item_buffer_deliver(sp_item_buffer buffer);
 
-/* Gives the index of the cell to set for one more item. */
+/* Adds an item to the list of row `owner`. Gives the index of the cell in `column` that the
+ * caller must then set. */
 SP_INLINE size_t sp_item_buffer_add(sp_item_buffer *buffer, size_t owner)
 {
     if (SP_RARELY(buffer->count == buffer->capacity)) {

@@ -35,7 +35,7 @@ static void hand_over(sp_site *site, spill_ds *ds, size_t most, sp_consumer *con
     sp_check_engine(site);
 }
 
-/* What collect does besides. */
+/* The variants of collect. AS_MAP sorts by key first, and both unpersist the dataset afterwards. */
 enum { AS_MAP = 1, AND_FORGET };
 
 static void collect(sp_site *site, sp_consumer *consumer)
@@ -56,7 +56,7 @@ static void run_on_record(sp_consumer *self, sp_items items)
     sp_apply(self->site, items);
 }
 
-/* What prints runs here, so that its lines come in the records' order. */
+/* A function that prints runs on the driver, so that its lines come in the records' order. */
 static void foreach (sp_site *site)
 {
     const sp_node *lambda = site->node->kids[1];
@@ -102,7 +102,7 @@ static void count(sp_site *site)
     *sp_result(site)->longs = (int64_t)total;
 }
 
-/* For structs whose members are all as wide as the result's fields. */
+/* Sets the result from a struct that has one 8-byte member for each of the result's fields. */
 static void give_fields(sp_site *site, const void *members)
 {
     sp_check_engine(site);

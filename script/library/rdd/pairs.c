@@ -3,7 +3,8 @@
 #include "script/library/rdd/engine.h"
 #include "script/run/folds.h"
 
-/* Whether the last map made ds, as in map(word => (word, 1)). */
+/* Whether the latest map made ds, and gives every key the value 1, as in map(word => (word, 1)).
+ * A sum by key is then a count. */
 static bool has_only_ones(const sp_site *site, const spill_ds *ds)
 {
     const sp_closure *last = site->m->driver->newest_closure;
@@ -15,7 +16,7 @@ static bool has_only_ones(const sp_site *site, const spill_ds *ds)
            value->constant.as.i64 == 1;
 }
 
-/* NULL unless the engine has them all. */
+/* The engine's combiner for each field that op reduces, or NULL if some field has none. */
 static const spill_combiner *combiners_of(sp_machine *m, const sp_node *op)
 {
     size_t width = sp_width(sp_last(op)->type);
@@ -42,8 +43,8 @@ static spill_ds *reduced(const sp_site *site, spill_ds *ds)
                : spill_reduce_by_key_fields(ds, folds, value->width);
 }
 
-/* How both of the site's last two functions fold each field, if they do it alike. Then each value
- * can start a fold of its own, and a reduction does the rest. */
+/* The fold of each field, if the site's last two functions agree on them, and otherwise NULL. If
+ * they agree, each value can start a fold of its own, and a reduction does the rest. */
 static const unsigned *common_folds(const sp_site *site)
 {
     const unsigned *within = sp_folds(site->m, site->node->kids[1], true);
@@ -54,7 +55,8 @@ static const unsigned *common_folds(const sp_site *site)
                : NULL;
 }
 
-/* Folding in the zero again and again must do no harm. */
+/* Whether each value may start from its own copy of the zero. For a sum or an xor, the zero must
+ * then really be 0. */
 static bool combines_from_zero(const sp_site *site)
 {
     const unsigned *folds = common_folds(site);

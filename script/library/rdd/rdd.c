@@ -41,7 +41,8 @@ static sp_node *show_records(sp_compiler *c, sp_node *call)
                : call;
 }
 
-/* Sorts by a lambda, a flag and a count: of partitions, or with variant 1 of records to keep. */
+/* The arguments are the key function, whether to ascend, and the number of partitions. With
+ * variant 1, the last is the number of records to keep instead. */
 static void sort(sp_site *site)
 {
     sp_machine *m = site->m;
@@ -87,7 +88,8 @@ static bool goes_by_item(const sp_node *node, sp_node items)
                         (sp_node){.type = let->kids[0]->type, .variable = let->variable});
 }
 
-/* Such a function has no need of its whole partition at once. */
+/* A function that only maps and filters its items does not need the whole partition at once, so
+ * it becomes a flatMap. */
 static sp_node *map_partitions(sp_compiler *c, sp_node *call)
 {
     const sp_node *lambda = call->kids[1];

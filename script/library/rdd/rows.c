@@ -5,12 +5,12 @@
 
 enum { REQUIRED, OPTIONAL };
 
-/* A machine's picker. A value does not change, so its rows stay loaded until the scratch memory of
- * the time is released. */
+/* The per-thread state for reading fields of Rows. Values never change, so the Rows that the
+ * picker has parsed stay valid until the temporary memory of that moment is released. */
 typedef struct field_reader {
     sp_picker picker;
     sp_machine *m;
-    const void *loaded; /* what stands for that memory, or NULL */
+    const void *loaded; /* identifies that temporary memory; NULL if nothing is loaded */
 } field_reader;
 
 static void release_reader(sp_machine *m, void *object)
@@ -150,7 +150,8 @@ static void field(sp_site *site)
     sp_give_options(site, values, present);
 }
 
-/* The tokens between the brackets, or none. */
+/* The tokens between the brackets of a Row's JSON array. There are none if the field is missing
+ * or null. */
 static sp_json_value array_at(sp_site *site, sp_picker *picker, const sp_selector *selector,
                               size_t row)
 {
@@ -195,7 +196,8 @@ static void list(sp_site *site)
     site->result->items = sp_batch_of(m, &sp_type_string, count, items);
 }
 
-/* The arguments that every source has, of which skip is the one given. */
+/* Opens the files, with the arguments that every source of Rows has. `skip` is the index of the
+ * argument of that name, and the encoding follows it. */
 static void open_files(sp_site *site, spill_table_options options, size_t skip)
 {
     const char *path = sp_text_arg(site, 1);

@@ -100,7 +100,8 @@ SP_KERNEL(to_char, longs, char_of(site, a.longs[i]))
 SP_KERNEL(upper_strings, strings, change_case(site->m, a.strings[i], true))
 SP_KERNEL(lower_strings, strings, change_case(site->m, a.strings[i], false))
 
-/* A test that depends on the character alone is run once for each of ASCII that turns up. */
+/* A predicate that depends only on its character is run once for each ASCII character that turns
+ * up, and its outcome is remembered. */
 typedef struct char_test {
     const sp_site *site;
     uint8_t outcomes[128];

@@ -74,7 +74,7 @@ static spill_str as_literal(spill_str source, char *out)
     return (spill_str){len > 0 ? out : NULL, len};
 }
 
-/* Past a class, or NULL if its end is not plain. */
+/* Gives the position after a class such as [a-z], or NULL if its end is hard to find. */
 static const char *skip_class(const char *at)
 {
     at += 1 + (at[1] == '^');
@@ -118,7 +118,7 @@ static spill_str required_text_of(const char *at, char *out)
     return best;
 }
 
-/* Such as \s, \W+, [,;] and " +". */
+/* Whether a pattern is one class of characters, perhaps repeated, such as \s, \W+, [,;] or " +". */
 static bool is_one_class(const char *source)
 {
     size_t len = source[0] == '\\' && source[1] != '\0' && strchr("sSwWdD", source[1]) != NULL ? 2
@@ -148,7 +148,7 @@ static const char *unicode_flag(const char *at)
     return *at == 'U' && at[1 + strspn(at + 1, "imsux-")] == ')' ? at : NULL;
 }
 
-/* Where Java's syntax is not PCRE2's. Gives the reason if it cannot be had. */
+/* Translates Java's syntax to PCRE2's. Gives NULL, or the reason why it cannot be translated. */
 static const char *translate(sp_env *env, spill_str source, sp_buffer *out)
 {
     static const char *const classes[] = {"Lower", "Upper",  "ASCII", "Alpha", "Digit",
@@ -194,7 +194,8 @@ static const char *translate(sp_env *env, spill_str source, sp_buffer *out)
     return NULL;
 }
 
-/* NULL with a message, or with an error in env. source is ended by a NUL. */
+/* On failure gives NULL, and either fills in `why` or leaves an error in env. source is ended by
+ * a NUL. */
 static pcre2_code *compile(sp_env *env, spill_str source, sp_pattern_use use, pattern_problem *why)
 {
     sp_buffer text = {0};
@@ -311,7 +312,8 @@ static bool find_class(const sp_pattern *pattern, spill_str text, size_t at, sp_
     return at < text.len;
 }
 
-/* PCRE2's own way with such bytes is that nothing matches them, not even a dot. */
+/* Sets search->valid, replacing the bytes that are not UTF-8. PCRE2 would let nothing match
+ * them, not even a dot. */
 static void examine(sp_machine *m, sp_search *search)
 {
     enum { SUBSTITUTE = 0x1A };

@@ -7,7 +7,7 @@
 
 #include "script/library/method/method.h"
 
-/* A comment that starts the pattern of an unanchored Regex. */
+/* A regex comment that is put before a pattern to mark its Regex as unanchored. */
 #define SP_UNANCHORED "(?#unanchored)"
 
 typedef enum sp_pattern_use {
@@ -18,9 +18,11 @@ typedef enum sp_pattern_use {
 typedef struct sp_pattern {
     spill_str source;
     sp_pattern_use use;
-    spill_str literal;  /* unless its ptr is NULL */
-    spill_str required; /* what every match holds; it may be empty */
+    spill_str literal;  /* the text to find, if the pattern has no operators; else a NULL ptr */
+    spill_str required; /* text that every match contains; it may be empty */
     bool is_compiled;   /* to machine code */
+    /* Whether the pattern is one class of characters. If so, `repeats` says that a + follows it,
+     * and `members` says which ASCII characters are in it. */
     bool is_class;
     bool repeats;
     bool members[128];
@@ -34,30 +36,33 @@ typedef struct sp_match_span {
     size_t end;
 } sp_match_span;
 
-/* Valid until other nodes have run. */
+/* Gives the compiled pattern from the thread's cache. It is valid only until other nodes run, as
+ * they may evict it. */
 const sp_pattern *sp_pattern_of(const sp_site *site, spill_str source, sp_pattern_use use);
 
-/* Rejects a constant that is no pattern, and lets any other node pass. */
+/* At compile time, rejects a constant that is not a valid pattern. Any other node passes. */
 void sp_pattern_check(sp_compiler *c, const sp_node *source);
 
-/* One text's matches in turn, as Java finds them. Starts with a text and zeroes. */
+/* An iterator over the matches in one text, as Java finds them. Set `text`, and zero the rest. */
 typedef struct sp_search {
     spill_str text;
     sp_match_span found;
     size_t from;
     const char
-        *valid; /* once examined: the text, with a stand-in for each byte that is not UTF-8 */
+        /* NULL at first, and then the text with a stand-in for each byte that is not UTF-8. */
+        *valid;
     bool is_ascii;
 } sp_search;
 
 SP_MUST_USE bool sp_search_next(const sp_site *site, const sp_pattern *pattern, sp_search *search);
 
-/* Of the pattern's last match. One that took no part in it is empty. */
+/* Gives a group of the pattern's last match. A group that took no part in the match is empty,
+ * and sp_took_part tells it from one that matched empty text. */
 spill_str sp_search_group(const sp_pattern *pattern, const sp_search *search, size_t group);
 
 bool sp_took_part(spill_str group);
 
-/* Past the number of groups if there is none of this name. */
+/* The number of a named group. If there is no such group, the result is above pattern->groups. */
 size_t sp_group_number(const sp_pattern *pattern, const char *name);
 
 #endif

@@ -1,5 +1,6 @@
-/* script/library/text/regex.c: a Regex is its pattern's text, and a Match its groups, their
- * places and its Regex. */
+/* script/library/text/regex.c: the methods of Regex and Match. A Regex is stored as its pattern's
+ * text. A Match is stored as its groups, each with its position, and its Regex.
+ */
 #include <ctype.h>
 
 #include "formats/text/search.h"
@@ -57,7 +58,7 @@ static void matches(sp_site *site)
 
 SP_KERNEL(group_count, longs, (int64_t)pattern_for(site, i, SP_SEARCH)->groups)
 
-/* What a producer gives. */
+/* Flags for the variant of find_all, which say what it produces. */
 enum {
     WHOLE = 1,  /* only a match of all the text */
     FIRST = 2,  /* only the first match */

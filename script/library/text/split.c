@@ -1,4 +1,6 @@
-/* script/library/text/split.c: split, by Java's rules. Its pieces are views of the text. */
+/* script/library/text/split.c: String.split, by Java's rules. The parts that it gives are views of
+ * the text.
+ */
 #include "script/library/text/split.h"
 
 #include <inttypes.h>
@@ -8,7 +10,8 @@
 #include "ops/callback/udf.h"
 #include "script/library/text/pattern.h"
 
-/* The rows from the first that have its separator and limit, which usually all do. */
+/* The end of the rows that have the same separator and limit as row `first`. Usually all rows
+ * do. */
 static size_t end_of_alike(const sp_site *site, size_t first)
 {
     const spill_str *patterns = site->args[1]->strings;
@@ -66,24 +69,24 @@ SP_INLINE void split_by_bits(sp_item_buffer *out, size_t row, spill_str text, se
     out->column.strings[sp_item_buffer_add(out, row)] = sp_substring(text, start, text.len);
 }
 
-/* Starts with a search and zeroes. */
+/* An iterator over the parts of one text. Set the search's text, and zero the rest. */
 typedef struct split_cursor {
     sp_search search;
     size_t start;
-    int64_t pieces;
+    int64_t parts;
 } split_cursor;
 
-/* Every piece, even the empty ones at the end. */
-static bool next_piece(const sp_site *site, const sp_pattern *pattern, split_cursor *it,
-                       int64_t limit, spill_str *piece)
+/* Gives each part in turn, even the empty ones at the end. */
+static bool next_part(const sp_site *site, const sp_pattern *pattern, split_cursor *it,
+                      int64_t limit, spill_str *part)
 {
     spill_str text = it->search.text;
     if (it->start > text.len)
         return false;
-    bool found = ++it->pieces != limit && sp_search_next(site, pattern, &it->search);
+    bool found = ++it->parts != limit && sp_search_next(site, pattern, &it->search);
     if (found && it->search.found.end == 0)
         found = sp_search_next(site, pattern, &it->search);
-    *piece = sp_substring(text, it->start, found ? it->search.found.start : text.len);
+    *part = sp_substring(text, it->start, found ? it->search.found.start : text.len);
     it->start = found ? it->search.found.end : text.len + 1;
     return true;
 }
@@ -97,13 +100,13 @@ static void split_at_pattern(sp_item_buffer *out, size_t row, size_t end)
     for (; row < end; row++) {
         split_cursor it = {.search = {.text = site->args[0]->strings[row]}};
         size_t held = 0;
-        for (spill_str piece; next_piece(site, pattern, &it, limit, &piece);) {
+        for (spill_str part; next_part(site, pattern, &it, limit, &part);) {
             held++;
-            if (piece.len == 0 && limit == 0 && it.search.text.len > 0)
+            if (part.len == 0 && limit == 0 && it.search.text.len > 0)
                 continue;
             for (; held > 0; held--) {
                 out->column.strings[sp_item_buffer_add(out, row)] =
-                    (spill_str){piece.ptr, held > 1 ? 0 : piece.len};
+                    (spill_str){part.ptr, held > 1 ? 0 : part.len};
                 if (out->count == 1)
                     pattern = sp_pattern_of(site, source, SP_SEARCH);
             }
@@ -171,10 +174,10 @@ static bool split_together(sp_site *site, char separator, bool keeps_empty)
     if (count * sizeof(spill_str) > bytes_max)
         return false;
 
-    sp_column *pieces = sp_columns_new(m, &sp_type_string, count);
-    const spill_str *strings = pieces->strings;
-    sp_scan_pieces(&it, count, SP_ARRAY(m, uint32_t, count + SP_SCAN_STEP), pieces->strings);
-    site->result->items = sp_batch_of(m, &sp_type_string, count, pieces);
+    sp_column *parts = sp_columns_new(m, &sp_type_string, count);
+    const spill_str *strings = parts->strings;
+    sp_scan_pieces(&it, count, SP_ARRAY(m, uint32_t, count + SP_SCAN_STEP), parts->strings);
+    site->result->items = sp_batch_of(m, &sp_type_string, count, parts);
     for (size_t row = 0; !keeps_empty && row < it.count; row++) {
         sp_list *list = &lists[row];
         while (SP_RARELY(strings[list->first + list->count - 1].len == 0) && texts[row].len > 0 &&
@@ -197,7 +200,7 @@ static void split_to_lists(sp_site *site)
     site->result = sp_collector_finish(collector);
 }
 
-/* A piece that is there and not empty, or else an empty string. */
+/* Gives part `index` of the text. An empty result may also mean that there is no such part. */
 SP_INLINE spill_str field_at_byte(spill_str text, char separator, uint64_t index)
 {
     size_t start = 0;
@@ -219,11 +222,11 @@ static spill_str field_at_pattern(const sp_site *site, const sp_pattern *pattern
     int64_t index = site->args[3]->longs[row];
     split_cursor it = {.search = {.text = site->args[0]->strings[row]}};
     int64_t count = 0;
-    for (spill_str piece; next_piece(site, pattern, &it, limit, &piece);) {
-        if (piece.len > 0 || limit != 0 || it.search.text.len == 0)
-            count = it.pieces;
+    for (spill_str part; next_part(site, pattern, &it, limit, &part);) {
+        if (part.len > 0 || limit != 0 || it.search.text.len == 0)
+            count = it.parts;
         if (index >= 0 && count > index)
-            return sp_substring(piece, 0, count == index + 1 ? piece.len : 0);
+            return sp_substring(part, 0, count == index + 1 ? part.len : 0);
     }
     sp_raise(site, "index %" PRId64 " is out of bounds: %s splits into %" PRId64 " piece%s", index,
              sp_quote(site->m, it.search.text), count, count == 1 ? "" : "s");

@@ -218,7 +218,8 @@ static void length(sp_site *site)
     (sp_are_ascii(site->args[0]->strings, site->rows) ? length_in_bytes : length_in_chars)(site);
 }
 
-/* A little may be cut from long texts, again and again, so those are not looked through. */
+/* A script may take short slices of a long text again and again, so long texts are not scanned
+ * to see whether they are ASCII. */
 static void slice(sp_site *site)
 {
     const spill_str *texts = site->args[0]->strings;

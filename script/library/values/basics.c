@@ -28,7 +28,7 @@ static bool lists_equal(sp_machine *m, const sp_type *item, sp_column a, sp_colu
 
 SP_INLINE bool strings_equal(spill_str a, spill_str b)
 {
-    /* Whether the lengths agree is anyone's guess, so short strings do not branch on it. */
+    /* Whether the lengths agree is hard to predict, so short strings do not branch on it. */
     return b.len <= 16 ? (a.len == b.len) & sp_equal_padded(a.ptr, b.ptr, b.len)
                        : a.len == b.len && memcmp(a.ptr, b.ptr, a.len) == 0;
 }

@@ -1,4 +1,4 @@
-/* script/library/values/math.c: scala.math, chance and the clock. */
+/* script/library/values/math.c: scala.math, random numbers and the clock. */
 #include <math.h>
 #include <sys/random.h>
 #include <time.h>
@@ -9,7 +9,7 @@
 #define ONE(function) SP_KERNEL(function##_of, doubles, function(a.doubles[i]))
 #define TWO(function) SP_KERNEL(function##_of, doubles, function(a.doubles[i], b.doubles[i]))
 
-/* C makes 1 of these, and Java NaN. */
+/* Java gives NaN for pow(1, NaN) and for 1 or -1 to an infinite power, where C gives 1. */
 static double power(double base, double exponent)
 {
     return isnan(exponent) || (fabs(base) == 1 && isinf(exponent)) ? NAN : pow(base, exponent);

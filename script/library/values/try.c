@@ -1,5 +1,6 @@
-/* script/library/values/try.c: Try, which `try` is written with too. It is a value and whether that
- * is there. A failure keeps no exception, whose text would be another on Spark. */
+/* script/library/values/try.c: Try, into which the parser also turns `try`. A Try is stored as a
+ * value and a flag for success. A failure keeps no exception, since its text would differ on Spark.
+ */
 #include "script/library/method/method.h"
 
 typedef struct try_state {
@@ -35,8 +36,9 @@ static bool succeeds(try_state *it, size_t chunk_rows)
     return ok;
 }
 
-/* Runs of rows halve after a failure and double after a success. A row has failed only once it has
- * done so one item at a time, as Scala might have stopped before the item at fault. */
+/* Finds the rows that fail, by halving the number of rows after a failure and doubling it after
+ * a success. A row counts as failed only once it has failed one list item at a time, as Scala
+ * might have stopped before the item at fault. */
 static void attempt(sp_site *site)
 {
     sp_machine *m = site->m;
@@ -68,7 +70,7 @@ static void attempt(sp_site *site)
     site->result[sp_width(type)] = (sp_column){.bools = present};
 }
 
-/* The rows that succeed beside one that fails are run again. */
+/* Effects are refused, since the rows that succeed beside one that fails are run again. */
 static sp_node *refuse_effects(sp_compiler *c, sp_node *call)
 {
     if (call->flags & (SP_EFFECTS | SP_ACCUMULATES))
