@@ -8,18 +8,19 @@
 static bool analyse(spill_ds *ds, bool dry)
 {
     const sp_reduction *reduction = ds->def.args;
-    const sp_type *value = reduction->keying.value;
+    const sp_type *value = reduction->layout.value;
     sp_fingerprint *fingerprint = &ds->facts.fingerprint;
     if (reduction->combiners != NULL)
         sp_digest_add(&fingerprint->digest, reduction->combiners,
                       value->width * sizeof(spill_combiner));
     sp_digest_number(&fingerprint->digest, reduction->combiner.precision);
-    /* The order of combining varies, and a callback may well choose among equals by it. */
+    /* The order of combining varies from run to run. That can change the rounding of Doubles, and
+     * which of two equally good values a callback keeps. */
     if ((value->has_double ||
-         (reduction->combiner.kind == SP_COMBINE_MERGE && reduction->combiners == NULL)) &&
+         (reduction->combiner.kind == SP_COMBINE_FUNCTION && reduction->combiners == NULL)) &&
         fingerprint->agreement == SP_SAME_ROWS)
         fingerprint->agreement = SP_SAME_PIECES;
-    if (reduction->keying.key->width == 0)
+    if (reduction->layout.key->width == 0)
         ds->facts.bytes = 0;
     return reduction->function == NULL || sp_function_identify(ds, reduction->function, dry);
 }
@@ -27,10 +28,10 @@ static bool analyse(spill_ds *ds, bool dry)
 static bool plan(sp_step *step)
 {
     sp_exchange *exchange = (sp_exchange *)step->state;
-    if (!sp_exchange_recall(step, 0, step->ds->def.args, true, (sp_cut){0}))
+    if (!sp_exchange_recall(step, 0, step->ds->def.args, true, (sp_partitioning){0}))
         return false;
-    exchange->keyed = sp_runs_hold(step->ds->kept.runs[0]);
-    if (exchange->keyed != NULL) {
+    exchange->runs = sp_runs_hold(step->ds->kept.runs[0]);
+    if (exchange->runs != NULL) {
         step->note = "its shuffle is kept from an earlier action";
         return true;
     }
@@ -43,11 +44,11 @@ static bool prepare(sp_step *step)
 {
     sp_exchange *exchange = (sp_exchange *)step->state;
     spill_ds *ds = step->ds;
-    if (exchange->keyed == NULL) {
-        if (!sp_exchange_fill(step, 0, ds->def.args, true, (sp_cut){0}, ds->facts.bytes,
-                              &exchange->keyed))
+    if (exchange->runs == NULL) {
+        if (!sp_exchange_write(step, 0, ds->def.args, true, (sp_partitioning){0}, ds->facts.bytes,
+                               &exchange->runs))
             return false;
-        ds->kept.runs[0] = sp_runs_hold(exchange->keyed);
+        ds->kept.runs[0] = sp_runs_hold(exchange->runs);
     }
     step->weight = 1;
     return sp_exchange_lay_out(step, exchange, &step->pieces);
@@ -90,7 +91,7 @@ spill_ds *spill_distinct(spill_ds *ds)
     if (!sp_dataset_usable(ds))
         return ds->ctx->inert;
     return aggregate(ds, "distinct", ds->def.type,
-                     (sp_reduction){.keying = {ds->def.type, &sp_type_unit}});
+                     (sp_reduction){.layout = {ds->def.type, &sp_type_unit}});
 }
 
 static spill_ds *count_keys(spill_ds *ds, const char *name, const sp_type *key)
@@ -116,7 +117,7 @@ static sp_key_layout by_key(const spill_ds *pairs)
     return (sp_key_layout){pairs->def.type->parts[0], pairs->def.type->parts[1]};
 }
 
-/* With no key at all, every record is a value of the same one. */
+/* Gives every row the same, empty key, so that the whole dataset is reduced to one value. */
 static sp_key_layout all_together(const spill_ds *ds)
 {
     return (sp_key_layout){&sp_type_unit, ds->def.type};
@@ -124,12 +125,12 @@ static sp_key_layout all_together(const spill_ds *ds)
 
 spill_ds *sp_reduce_with(spill_ds *input, const sp_function *function)
 {
-    bool keyed = function->kind == SPILL_FN_REDUCE_BY_KEY;
-    if (keyed && !sp_dataset_has_pairs(input, function->name))
+    bool by_keys = function->kind == SPILL_FN_REDUCE_BY_KEY;
+    if (by_keys && !sp_dataset_has_pairs(input, function->name))
         return input->ctx->inert;
     return aggregate(input, function->name, input->def.type,
-                     (sp_reduction){keyed ? by_key(input) : all_together(input),
-                                    {.kind = SP_COMBINE_MERGE},
+                     (sp_reduction){by_keys ? by_key(input) : all_together(input),
+                                    {.kind = SP_COMBINE_FUNCTION},
                                     function,
                                     NULL});
 }
@@ -144,15 +145,16 @@ spill_ds *spill_earliest_by_key(spill_ds *pairs)
         return sp_dataset_refuse(pairs->ctx, "%s: %s does not start with a Long", name,
                                  value->text);
     return aggregate(pairs, name, pairs->def.type,
-                     (sp_reduction){by_key(pairs), .combiner = {.kind = SP_COMBINE_MERGE}});
+                     (sp_reduction){by_key(pairs), .combiner = {.kind = SP_COMBINE_FUNCTION}});
 }
 
-/* The fields take the combiners in turn, or with a stride of 0 all the same one. */
-static spill_ds *reduce_fields(spill_ds *ds, const char *name, sp_key_layout keying,
+/* Reduces each field of the value with a built-in combiner. Field i takes given[i * stride], so a
+ * stride of 0 gives them all the same one. */
+static spill_ds *reduce_fields(spill_ds *ds, const char *name, sp_key_layout layout,
                                const spill_combiner *given, size_t stride)
 {
     spill_ctx *ctx = ds->ctx;
-    size_t width = keying.value->width;
+    size_t width = layout.value->width;
     spill_combiner *combiners = sp_arena_alloc(&ctx->env, &ctx->arena, width * sizeof *combiners);
     sp_fold *folds = sp_arena_alloc(&ctx->env, &ctx->arena, width * sizeof *folds);
     if (!sp_ok(&ctx->env))
@@ -161,7 +163,7 @@ static spill_ds *reduce_fields(spill_ds *ds, const char *name, sp_key_layout key
     bool all_numbers = true;
     bool sums = false;
     for (size_t i = 0; i < width; i++) {
-        sp_kind kind = keying.value->fields[i]->kind;
+        sp_kind kind = layout.value->fields[i]->kind;
         combiners[i] = given[i * stride];
         if (combiners[i] < SPILL_SUM || combiners[i] > SPILL_MIN_OR_NAN)
             return sp_dataset_refuse(ctx, "%s: there is no combiner %d", name, (int)combiners[i]);
@@ -174,10 +176,10 @@ static spill_ds *reduce_fields(spill_ds *ds, const char *name, sp_key_layout key
     }
     if (sums && !all_numbers)
         return sp_dataset_refuse(ctx, "%s: a sum needs a value of numbers only, not %s", name,
-                                 keying.value->text);
-    sp_combiner combiner = {all_numbers ? SP_COMBINE_FIELDS : SP_COMBINE_MERGE, width,
+                                 layout.value->text);
+    sp_combiner combiner = {all_numbers ? SP_COMBINE_FIELDS : SP_COMBINE_FUNCTION, width,
                             .folds = folds};
-    return aggregate(ds, name, ds->def.type, (sp_reduction){keying, combiner, NULL, combiners});
+    return aggregate(ds, name, ds->def.type, (sp_reduction){layout, combiner, NULL, combiners});
 }
 
 spill_ds *spill_reduce_by_key(spill_ds *pairs, spill_combiner combiner)
@@ -206,7 +208,7 @@ const spill_row *spill_reduce(spill_ds *ds, spill_combiner combiner)
         sp_dataset_usable(ds) ? reduce_fields(ds, "reduce", all_together(ds), &combiner, 0) : ds);
 }
 
-static spill_ds *count_distinct(spill_ds *ds, const char *name, sp_key_layout keying,
+static spill_ds *count_distinct(spill_ds *ds, const char *name, sp_key_layout layout,
                                 double relative_error)
 {
     if (!(relative_error > 0))
@@ -216,10 +218,10 @@ static spill_ds *count_distinct(spill_ds *ds, const char *name, sp_key_layout ke
      */
     double precision = fmax(ceil(2 * log2(1.04 / relative_error)), SP_SKETCH_PRECISION_MIN);
     if (precision > SP_SKETCH_PRECISION_MAX)
-        return count_keys(spill_distinct(ds), name, keying.key);
+        return count_keys(spill_distinct(ds), name, layout.key);
     sp_combiner combiner = {.kind = SP_COMBINE_SKETCH, .precision = (unsigned)precision};
-    return aggregate(ds, name, sp_pair_type(ds->ctx, keying.key, &sp_type_long),
-                     (sp_reduction){keying, .combiner = combiner});
+    return aggregate(ds, name, sp_pair_type(ds->ctx, layout.key, &sp_type_long),
+                     (sp_reduction){layout, .combiner = combiner});
 }
 
 spill_ds *spill_count_approx_distinct_by_key(spill_ds *pairs, double relative_error)

@@ -1,23 +1,25 @@
-/* ops/wide/fold.c: folds that need not be associative, for C callbacks.
+/* ops/wide/fold.c: aggregate and aggregate_by_key for C callbacks, whose folds need not be
+ * associative.
  *
- * The values are first gathered into a list, in order, for each key and partition. So a fold never
- * spills a total, and never starts again from its zero.
+ * The values are first gathered into a list, in order, for each key and partition, and each list is
+ * then folded once. So a half-made total is never spilled, and the zero is used once for each list,
+ * as in Spark. The fold is presented to the engine as a UDF.
  */
 #include "ops/callback/call.h"
 #include "ops/callback/values.h"
 
-typedef struct recipe {
-    sp_udf kernel;
+typedef struct fold_udf {
+    sp_udf udf;
     spill_ctx *ctx;
     const sp_type *total;
     const sp_type *output; /* the input's fields before its list, and then the total */
     spill_str zero;        /* packed */
     spill_row_fn *start;   /* makes a total of the first value, in place of the zero */
     const sp_function *add;
-} recipe;
+} fold_udf;
 
-typedef struct folder {
-    const recipe *recipe;
+typedef struct fold_state {
+    const fold_udf *fold_udf;
     spill_call call;
     sp_builder *total;
     spill_row total_row;
@@ -26,11 +28,11 @@ typedef struct folder {
     size_t next;
     size_t first;
     sp_builder *out;
-} folder;
+} fold_state;
 
-static void close_folder(void *state)
+static void close_fold(void *state)
 {
-    folder *self = state;
+    fold_state *self = state;
     sp_row_release(&self->in);
     sp_row_release(&self->total_row);
     sp_builder_free(self->total);
@@ -39,32 +41,32 @@ static void close_folder(void *state)
     sp_free(self->call.env, self);
 }
 
-static void *open_folder(const sp_udf *kernel, sp_env *env)
+static void *open_fold(const sp_udf *udf, sp_env *env)
 {
-    const recipe *it = (const recipe *)kernel;
-    folder *self = sp_alloc(env, sizeof *self);
+    const fold_udf *it = (const fold_udf *)udf;
+    fold_state *self = sp_alloc(env, sizeof *self);
     if (self == NULL)
         return NULL;
-    *self = (folder){it, .total_row = {.env = env}, .in = {.batch = &self->batch, .env = env}};
+    *self = (fold_state){it, .total_row = {.env = env}, .in = {.batch = &self->batch, .env = env}};
     if (sp_call_open(&self->call, env, it->ctx, it->add, it->total) &&
         (self->total = sp_builder_open(env, it->total)) != NULL &&
         (self->out = sp_builder_open(env, it->output)) != NULL)
         return self;
-    close_folder(self);
+    close_fold(self);
     return NULL;
 }
 
 static void start(void *state, const sp_batch *in, bool lists_escape)
 {
     (void)lists_escape;
-    folder *self = state;
+    fold_state *self = state;
     self->batch = *in;
     self->next = 0;
 }
 
-static bool fold_list(folder *self, spill_cursor *values)
+static bool fold_list(fold_state *self, spill_cursor *values)
 {
-    const recipe *it = self->recipe;
+    const fold_udf *it = self->fold_udf;
     spill_call *call = &self->call;
     bool begun = it->start == NULL;
     if (begun && !sp_unpack(self->total, 0, NULL, &it->zero, 1, NULL))
@@ -87,7 +89,7 @@ static bool fold_list(folder *self, spill_cursor *values)
 
 static const sp_batch *next(void *state)
 {
-    folder *self = state;
+    fold_state *self = state;
     sp_builder *out = self->out;
     size_t keys = self->batch.type->width - 1;
     sp_builder_clear(out);
@@ -107,7 +109,7 @@ static const sp_batch *next(void *state)
 
 static size_t source(void *state, size_t row)
 {
-    return ((folder *)state)->first + row;
+    return ((fold_state *)state)->first + row;
 }
 
 static spill_str pack_zero(spill_ctx *ctx, const sp_type *type, spill_values zero)
@@ -128,7 +130,8 @@ static spill_str pack_zero(spill_ctx *ctx, const sp_type *type, spill_values zer
     return copy;
 }
 
-/* As records of type, with one field moved to another place, or past the end. */
+/* Returns ds as rows of `type`, with field `moved` put at index `to`. If that is past the end, the
+ * field is dropped. */
 static spill_ds *rearranged(spill_ds *ds, const sp_type *type, size_t moved, size_t to)
 {
     spill_ctx *ctx = ds->ctx;
@@ -147,15 +150,15 @@ static spill_ds *rearranged(spill_ds *ds, const sp_type *type, size_t moved, siz
 static spill_ds *fold_lists(spill_ds *lists, const sp_type *key, const spill_fold *how,
                             spill_reduce_fn *add, const spill_fn_options *options)
 {
-    static const sp_udf_methods methods = {open_folder, close_folder, start, next, source};
+    static const sp_udf_methods methods = {open_fold, close_fold, start, next, source};
     spill_ctx *ctx = lists->ctx;
     sp_env *env = &ctx->env;
     if (!sp_dataset_usable(lists) || add == NULL)
         return sp_dataset_refuse(ctx, "aggregate: a callback is missing");
-    recipe it = {{&methods, .name = "aggregate"},
-                 ctx,
-                 sp_type_parse(env, &ctx->arena, how->type),
-                 .start = how->start};
+    fold_udf it = {{&methods, .name = "aggregate"},
+                   ctx,
+                   sp_type_parse(env, &ctx->arena, how->type),
+                   .start = how->start};
     it.add =
         sp_function_make(ctx, (sp_function){SPILL_FN_REDUCE, "aggregate", .reduce = add}, options);
     it.output = key != NULL ? sp_pair_type(ctx, key, it.total) : it.total;
@@ -163,15 +166,15 @@ static spill_ds *fold_lists(spill_ds *lists, const sp_type *key, const spill_fol
         it.zero = pack_zero(ctx, it.total, how->zero);
     if (!sp_ok(env))
         return ctx->inert;
-    it.kernel.fingerprint = it.add->fingerprint;
-    sp_digest_add(&it.kernel.fingerprint.digest, it.zero.ptr, it.zero.len);
-    if (it.start != NULL && !sp_function_add_code(ctx, &it.kernel.fingerprint,
-                                                  (void (*)(void))it.start, options->version))
+    it.udf.fingerprint = it.add->fingerprint;
+    sp_digest_add(&it.udf.fingerprint.digest, it.zero.ptr, it.zero.len);
+    if (it.start != NULL &&
+        !sp_function_add_code(ctx, &it.udf.fingerprint, (void (*)(void))it.start, options->version))
         return ctx->inert;
     if (it.add->files->count > 0)
-        sp_fingerprint_set_unknown(&it.kernel.fingerprint, "a fold reads files");
-    const recipe *kept = sp_arena_copy(env, &ctx->arena, &it, sizeof it);
-    return kept != NULL ? sp_transform(lists, &kept->kernel, it.output->text) : ctx->inert;
+        sp_fingerprint_set_unknown(&it.udf.fingerprint, "a fold reads files");
+    const fold_udf *kept = sp_arena_copy(env, &ctx->arena, &it, sizeof it);
+    return kept != NULL ? sp_transform(lists, &kept->udf, it.output->text) : ctx->inert;
 }
 
 spill_ds *spill_aggregate_by_key_sized(spill_ds *pairs, spill_fold fold,

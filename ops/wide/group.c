@@ -1,39 +1,40 @@
-/* ops/wide/group.c: sorting by hash and key brings each key's values together, in the input's
- * order.
+/* ops/wide/group.c: group_by_key and cogroup. An external sort by hash and key brings each key's
+ * values together, in the input's order.
  *
  * A piece is a range of hashes, as in shuffle/hash/runs.h. Its stream gathers the merged items into
- * lists, span by span, and a list that outgrows its part of the memory goes on as a stored one.
+ * lists, one batch of items at a time. A list that outgrows its part of the memory continues as a
+ * stored list.
  */
-#include "ops/wide/sorting.h"
+#include "ops/wide/external_sort.h"
 #include "partition/rows.h"
-#include "shuffle/sort/bundle.h"
+#include "shuffle/sort/pregrouper.h"
 
-typedef struct grouping {
-    sp_sorting sorting;
-    sp_cut cut;
-} grouping;
+typedef struct group_state {
+    sp_external_sort sort;
+    sp_partitioning partitioning;
+} group_state;
 
 /* The values from one input. */
-typedef struct side {
-    sp_builder *cells;     /* those of a span, unpacked */
-    size_t waiting;        /* in packed */
-    size_t list_bytes;     /* of the last group */
-    sp_row_writer *writer; /* set while that is being stored */
+typedef struct group_input {
+    sp_builder *cells;     /* the values in `packed`, once unpacked */
+    size_t waiting;        /* how many values are in `packed` */
+    size_t list_bytes;     /* the size of the current group's list */
+    sp_row_writer *writer; /* set while that list is being stored */
     spill_str packed[SP_BATCH_ROWS];
-} side;
+} group_input;
 
 typedef struct group_stream {
     sp_stream stream;
     const sp_step *step;
-    sp_store *lists; /* while the batch has a stored one */
-    sp_cut cut;
+    sp_store *lists; /* held while the batch has a stored list */
+    sp_partitioning partitioning;
     size_t piece;
-    sp_follower *follower;
-    sp_unbundler unbundler;
+    sp_merge_cursor *cursor;
+    sp_ungrouper ungrouper;
     const sp_merged *merged;
-    size_t at; /* the piece's items in merged, from here */
+    size_t at; /* the piece's remaining items in `merged` are from `at` up to `end` */
     size_t end;
-    bool ended; /* there are no more after those */
+    bool ended; /* the piece has no items after those */
 
     sp_builder *out;
     size_t out_bytes;
@@ -42,12 +43,12 @@ typedef struct group_stream {
     size_t keys_waiting;
     spill_str keys[SP_BATCH_ROWS];
     size_t side_count;
-    side sides[];
+    group_input sides[];
 } group_stream;
 
-static size_t piece_of(sp_cut cut, spill_str key)
+static size_t piece_of(sp_partitioning partitioning, spill_str key)
 {
-    return sp_cut_run(cut, __builtin_bswap64(sp_load64(key.ptr)));
+    return sp_run_of_hash(partitioning, __builtin_bswap64(sp_load64(key.ptr)));
 }
 
 static bool seek(sp_stream *stream, size_t piece)
@@ -56,27 +57,28 @@ static bool seek(sp_stream *stream, size_t piece)
     self->piece = piece;
     self->at = self->end = 0;
     self->ended = false;
-    self->unbundler.from = NULL;
-    return sp_follower_start(self->follower, piece);
+    self->ungrouper.from = NULL;
+    return sp_merge_cursor_start(self->cursor, piece);
 }
 
-/* The first of the merged items that is in this piece or a later one; or their count. */
+/* The index of the first merged item that is in this piece or a later one; their count if none
+ * is. */
 static size_t boundary(const group_stream *self, size_t piece)
 {
     const sp_merged *merged = self->merged;
-    if (piece_of(self->cut, merged->keys[merged->count - 1]) < piece)
+    if (piece_of(self->partitioning, merged->keys[merged->count - 1]) < piece)
         return merged->count;
     size_t at = 0;
-    while (piece_of(self->cut, merged->keys[at]) < piece)
+    while (piece_of(self->partitioning, merged->keys[at]) < piece)
         at++;
     return at;
 }
 
-/* False at the end of the piece and on error. */
+/* Reads on until there are items to take. False at the end of the piece and on error. */
 static bool has_items(group_stream *self)
 {
     while (self->at == self->end) {
-        if (self->ended || (self->merged = sp_unbundle(&self->unbundler, self->follower)) == NULL)
+        if (self->ended || (self->merged = sp_ungroup(&self->ungrouper, self->cursor)) == NULL)
             return false;
         self->at = boundary(self, self->piece);
         self->end = boundary(self, self->piece + 1);
@@ -100,13 +102,13 @@ static sp_list *last_list(const group_stream *self, size_t number)
     return &out->columns[self->key_width + number].lists[out->rows + self->keys_waiting - 1];
 }
 
-/* Copies what is waiting out of the merged items. */
+/* Unpacks the waiting keys and values, which are only views of the merged items. */
 static bool copy_span(group_stream *self)
 {
     if (!unpack_into(self->out, self->key_cells, self->keys, &self->keys_waiting))
         return false;
     for (size_t i = 0; i < self->side_count; i++) {
-        side *it = &self->sides[i];
+        group_input *it = &self->sides[i];
         if (it->writer == NULL) {
             if (!unpack_into(self->out->items[self->key_width + i], it->cells, it->packed,
                              &it->waiting))
@@ -123,7 +125,7 @@ static bool copy_span(group_stream *self)
 
 static bool start_storing(group_stream *self, size_t number)
 {
-    side *it = &self->sides[number];
+    group_input *it = &self->sides[number];
     const sp_batch *items = &self->out->items[self->key_width + number]->batch;
     sp_env *env = self->stream.env;
     if (self->lists == NULL)
@@ -139,7 +141,7 @@ static bool start_storing(group_stream *self, size_t number)
 static bool end_storing(group_stream *self)
 {
     for (size_t i = 0; i < self->side_count; i++) {
-        side *it = &self->sides[i];
+        group_input *it = &self->sides[i];
         sp_stored_list list = {.store = self->lists};
         if (it->writer != NULL && !(sp_row_writer_seal(it->writer, &list.items) &&
                                     sp_builder_stored_list(self->out, self->key_width + i,
@@ -157,20 +159,20 @@ static void start_group(group_stream *self, spill_str key)
         (spill_str){key.ptr + SP_SORTER_HASH_BYTES, key.len - SP_SORTER_HASH_BYTES};
     self->out_bytes += key.len + self->out->row_bytes;
     for (size_t i = 0; i < self->side_count; i++) {
-        side *it = &self->sides[i];
+        group_input *it = &self->sides[i];
         size_t first = self->out->items[self->key_width + i]->batch.rows + it->waiting;
         *last_list(self, i) = (sp_list){.first = (uint32_t)first};
         it->list_bytes = 0;
     }
 }
 
-/* Takes the next items, as far as they have one key and one side. */
+/* Adds to the current group the next items that have the same key and come from the same input. */
 static bool take_values(group_stream *self)
 {
     const sp_merged *merged = self->merged;
     size_t first = self->at;
     size_t number = merged->tags[first] >> SP_TAG_SIDE_SHIFT;
-    side *it = &self->sides[number];
+    group_input *it = &self->sides[number];
     size_t bytes = merged->values[first].len;
     size_t end = first + 1;
     for (; end < self->end && !merged->new_keys[end] &&
@@ -224,7 +226,7 @@ static const sp_batch *next(sp_stream *stream)
 static void release(sp_stream *stream)
 {
     group_stream *self = (group_stream *)stream;
-    sp_follower_free(self->follower);
+    sp_merge_cursor_free(self->cursor);
     sp_builder_free(self->out);
     sp_builder_free(self->key_cells);
     for (size_t i = 0; i < self->side_count; i++) {
@@ -238,46 +240,47 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods methods = {.seek = seek, .next = next, .release = release};
     const spill_ds *ds = step->ds;
-    const grouping *it = (const grouping *)step->state;
-    const sp_ranking *rankings = ds->def.args;
+    const group_state *it = (const group_state *)step->state;
+    const sp_sort_spec *specs = ds->def.args;
     size_t sides = ds->def.inputs[1] != NULL ? 2 : 1;
-    group_stream *self = sp_stream_alloc(env, &methods, sizeof *self + sides * sizeof(side));
+    group_stream *self = sp_stream_alloc(env, &methods, sizeof *self + sides * sizeof(group_input));
     if (self == NULL)
         return NULL;
     self->step = step;
-    self->cut = it->cut;
-    self->follower = sp_follower_open(env, it->sorting.schedule);
+    self->partitioning = it->partitioning;
+    self->cursor = sp_merge_cursor_open(env, it->sort.forecast);
     self->out = sp_builder_open(env, ds->def.type);
-    self->key_width = rankings->keying.key->width;
-    self->key_cells = sp_builder_open(env, rankings->keying.key);
+    self->key_width = specs->layout.key->width;
+    self->key_cells = sp_builder_open(env, specs->layout.key);
     self->side_count = sides;
     for (size_t i = 0; i < sides; i++)
-        self->sides[i].cells = sp_builder_open(env, rankings[i].keying.value);
+        self->sides[i].cells = sp_builder_open(env, specs[i].layout.value);
     return sp_stream_ready(&self->stream);
 }
 
-static bool passes(const void *cut, size_t piece, spill_str key, uint64_t rank)
+static bool passes(const void *partitioning, size_t piece, spill_str key, uint64_t rank)
 {
     (void)rank;
-    return piece_of(*(const sp_cut *)cut, key) < piece;
+    return piece_of(*(const sp_partitioning *)partitioning, key) < piece;
 }
 
 static bool prepare(sp_step *step)
 {
-    sp_cut *cut = &((grouping *)step->state)->cut;
+    sp_partitioning *partitioning = &((group_state *)step->state)->partitioning;
     size_t partitions = step->ds->facts.partitions;
-    if (!sp_sorting_fill(step))
+    if (!sp_external_sort_make_runs(step))
         return false;
-    /* A cut has between half of the most runs and all of them. */
-    *cut = sp_cut_within(partitions, sp_sorting_pieces_wanted(step) * 3 / 2);
+    /* The result has between half and all of the runs asked for, so ask for half as many again. */
+    *partitioning = sp_partitioning_within(partitions, sp_external_sort_pieces(step) * 3 / 2);
     if (step->needs & SP_FIXED_PIECES)
-        cut->shift = (unsigned)sp_min(cut->shift, SP_PARTITION_SHIFT);
-    return sp_sorting_schedule(step, (sp_stops){sp_cut_runs(*cut), passes, cut});
+        partitioning->shift = (unsigned)sp_min(partitioning->shift, SP_PARTITION_SHIFT);
+    return sp_external_sort_forecast(
+        step, (sp_merge_starts){sp_run_count(*partitioning), passes, partitioning});
 }
 
 static size_t partition_of(const sp_step *step, size_t piece)
 {
-    return piece << ((const grouping *)step->state)->cut.shift >> SP_PARTITION_SHIFT;
+    return piece << ((const group_state *)step->state)->partitioning.shift >> SP_PARTITION_SHIFT;
 }
 
 static bool analyse(spill_ds *ds, bool dry)
@@ -287,7 +290,7 @@ static bool analyse(spill_ds *ds, bool dry)
     for (size_t i = 0; i < 2 && ds->def.inputs[i] != NULL; i++) {
         if (ds->def.partitions == 0)
             facts->partitions = sp_max(facts->partitions, ds->def.inputs[i]->facts.partitions);
-        /* A list may then be in another order. */
+        /* If the input's order can vary, so can the order within a list. */
         if (!ds->def.inputs[i]->ordered && facts->fingerprint.agreement == SP_SAME_ROWS)
             facts->fingerprint.agreement = SP_SAME_PIECES;
     }
@@ -299,28 +302,28 @@ static spill_ds *group(const char *name, spill_ds *left, spill_ds *right)
 {
     static const sp_operator op = {.shuffles = true,
                                    .takes_partitions = true,
-                                   .state_bytes = sizeof(grouping),
+                                   .state_bytes = sizeof(group_state),
                                    .analyse = analyse,
-                                   .plan = sp_sorting_plan,
+                                   .plan = sp_external_sort_plan,
                                    .prepare = prepare,
                                    .partition_of = partition_of,
                                    .open = open_stream,
-                                   .release = sp_sorting_release};
+                                   .release = sp_external_sort_release};
     spill_ctx *ctx = left->ctx;
     sp_env *env = &ctx->env;
-    sp_ranking rankings[2] = {0};
+    sp_sort_spec specs[2] = {0};
     const sp_type *lists[2];
-    sp_definition definition = {&op, name, NULL, {left, right}, .args = rankings};
+    sp_definition definition = {&op, name, NULL, {left, right}, .args = specs};
     size_t sides = right != NULL ? 2 : 1;
     for (size_t i = 0; i < sides; i++) {
         const sp_type *const *parts = definition.inputs[i]->def.type->parts;
-        rankings[i] = (sp_ranking){.keying = {parts[0], parts[1]}, .most = UINT64_MAX};
+        specs[i] = (sp_sort_spec){.layout = {parts[0], parts[1]}, .limit = UINT64_MAX};
         if ((lists[i] = sp_type_make(env, &ctx->arena, SP_LIST, &parts[1], 1)) == NULL)
             return ctx->inert;
     }
-    definition.type = sp_pair_type(ctx, rankings->keying.key,
+    definition.type = sp_pair_type(ctx, specs->layout.key,
                                    sp_type_make(env, &ctx->arena, SP_TUPLE, lists, sides));
-    return sp_dataset_make(ctx, definition, sizeof rankings);
+    return sp_dataset_make(ctx, definition, sizeof specs);
 }
 
 spill_ds *spill_group_by_key(spill_ds *pairs)

@@ -1,7 +1,9 @@
-/* ops/wide/join.c: the four joins: each way that ops/wide/match.h may choose gives packed rows to
- * unpack. */
-#include "ops/wide/match.h"
-#include "shuffle/join/joiner.h"
+/* ops/wide/join.c: the inner and the three outer joins. However ops/wide/hash_join.h brings the
+ * records together, they arrive as packed keys and values, which the streams here unpack into
+ * rows. */
+#include "ops/wide/hash_join.h"
+#include "ops/wide/prober.h"
+#include "shuffle/join/grace_join.h"
 
 typedef struct join_stream {
     sp_stream stream;
@@ -9,17 +11,18 @@ typedef struct join_stream {
     sp_builder *out;
     sp_joined joined;
 
-    /* A stream uses one of these three. */
-    struct streaming *streaming;
-    sp_joiner *joiner;
+    /* A stream uses one of these three: it reads the probe side, joins pairs of runs, or lists a
+     * table's unmatched records from `offset`. */
+    struct probing *probing;
+    sp_grace_join *join;
     const sp_table *table;
-    size_t place;
+    size_t offset;
 } join_stream;
 
-typedef struct streaming {
-    sp_sifter sifter;
-    sp_passing passing;
-} streaming;
+typedef struct probing {
+    sp_prober prober;
+    sp_probe_batch probe;
+} probing;
 
 static bool unpack_option(sp_builder *out, size_t field, spill_str *values, size_t count)
 {
@@ -35,17 +38,17 @@ static bool unpack_option(sp_builder *out, size_t field, spill_str *values, size
 
 static const sp_batch *unpack(join_stream *self)
 {
-    const sp_matching *matching = sp_matching_of(self->step);
+    const sp_join_spec *spec = sp_join_spec_of(self->step);
     sp_builder *out = self->out;
     sp_joined *joined = &self->joined;
-    size_t field = matching->sides[SP_LEFT].keying.key->width;
+    size_t field = spec->sides[SP_LEFT].layout.key->width;
     sp_builder_clear(out);
     if (!sp_builder_reserve(out, joined->count) ||
         !sp_unpack_fields(out, 0, field, joined->keys, joined->count, NULL))
         return NULL;
     for (size_t side = 0; side < 2; side++) {
-        bool optional = matching->keeps_lone[1 - side];
-        size_t end = field + (optional ? 1 : matching->sides[side].keying.value->width);
+        bool optional = spec->keeps_unmatched[1 - side];
+        size_t end = field + (optional ? 1 : spec->sides[side].layout.value->width);
         if (optional
                 ? !unpack_option(out, field, joined->values[side], joined->count)
                 : !sp_unpack_fields(out, field, end, joined->values[side], joined->count, NULL))
@@ -59,10 +62,10 @@ static const sp_batch *unpack(join_stream *self)
 static void release(sp_stream *stream)
 {
     join_stream *self = (join_stream *)stream;
-    if (self->streaming != NULL)
-        sp_sifter_close(&self->streaming->sifter, stream->env);
-    sp_free(stream->env, self->streaming);
-    sp_joiner_free(self->joiner);
+    if (self->probing != NULL)
+        sp_prober_close(&self->probing->prober, stream->env);
+    sp_free(stream->env, self->probing);
+    sp_grace_join_free(self->join);
     sp_builder_free(self->out);
 }
 
@@ -76,59 +79,59 @@ static join_stream *open_stream(const sp_step *step, sp_env *env, const sp_strea
     return self;
 }
 
-static bool seek_streamed(sp_stream *stream, size_t piece)
+static bool seek_probe(sp_stream *stream, size_t piece)
 {
-    streaming *it = ((join_stream *)stream)->streaming;
-    it->passing.next = it->passing.records.count = 0;
-    return sp_stream_seek(it->sifter.input, piece);
+    probing *it = ((join_stream *)stream)->probing;
+    it->probe.next = it->probe.records.count = 0;
+    return sp_stream_seek(it->prober.input, piece);
 }
 
-/* Sets the next batch on its way past the sieve. False at the end and on error. */
-static bool advance(streaming *it, const sp_match *match)
+/* Reads the next batch of the probe side and looks up its keys. False at the end and on error. */
+static bool advance(probing *it, const sp_hash_join *join)
 {
-    sp_sifter *sifter = &it->sifter;
-    sp_passing *passing = &it->passing;
-    if (sp_sifter_next(sifter) == NULL)
+    sp_prober *prober = &it->prober;
+    sp_probe_batch *probe = &it->probe;
+    if (sp_prober_next(prober) == NULL)
         return false;
-    passing->next = 0;
-    if (match->kind == SP_KEY_FILTER_EXACT) {
-        passing->records = sifter->records;
-        sp_key_filter_find(match->sieve, &passing->records, passing->mates);
+    probe->next = 0;
+    if (join->kind == SP_KEY_FILTER_EXACT) {
+        probe->records = prober->records;
+        sp_key_filter_find(join->filter, &probe->records, probe->matches);
         return true;
     }
-    /* What a filter passes has no mates. */
+    /* A Bloom filter yields only the rows that it rules out, so their matches stay NULL. */
     size_t count;
-    const uint16_t *lone = sp_sifter_sift(sifter, &count);
-    if (lone != NULL)
-        passing->records = sp_records_select(&sifter->records, lone, count, sifter->arrays);
-    return lone != NULL;
+    const uint16_t *unmatched = sp_prober_filter(prober, &count);
+    if (unmatched != NULL)
+        probe->records = sp_records_select(&prober->records, unmatched, count, prober->arrays);
+    return unmatched != NULL;
 }
 
-static const sp_batch *next_streamed(sp_stream *stream)
+static const sp_batch *next_probe(sp_stream *stream)
 {
     join_stream *self = (join_stream *)stream;
-    streaming *it = self->streaming;
-    if (it->passing.next == it->passing.records.count && !advance(it, sp_match_of(self->step)))
+    probing *it = self->probing;
+    if (it->probe.next == it->probe.records.count && !advance(it, sp_hash_join_of(self->step)))
         return NULL;
-    sp_mates_pass(stream->env, &it->passing, &self->joined);
+    sp_join_table_probe(stream->env, &it->probe, &self->joined);
     return unpack(self);
 }
 
-static sp_stream *open_streamed(sp_step *step, sp_env *env)
+static sp_stream *open_probe(sp_step *step, sp_env *env)
 {
-    static const sp_stream_methods methods = {seek_streamed, next_streamed, .release = release};
+    static const sp_stream_methods methods = {seek_probe, next_probe, .release = release};
     join_stream *self = open_stream(step, env, &methods);
     if (self == NULL)
         return NULL;
-    streaming *it = self->streaming = sp_alloc(env, sizeof *it);
-    if (it != NULL && sp_sifter_open(&it->sifter, step, env)) {
-        size_t held = sp_match_of(step)->held;
-        if (sp_match_of(step)->kind == SP_KEY_FILTER_EXACT)
-            it->passing.tables = sp_key_filter_tables(sp_match_of(step)->sieve);
-        it->passing.cut = sp_match_of(step)->exchange.keyed->cut;
-        it->passing.side = 1 - held;
-        it->passing.keeps_lone = sp_matching_of(step)->keeps_lone[1 - held];
-        it->passing.marks = sp_matching_of(step)->keeps_lone[held];
+    probing *it = self->probing = sp_alloc(env, sizeof *it);
+    if (it != NULL && sp_prober_open(&it->prober, step, env)) {
+        size_t build = sp_hash_join_of(step)->build;
+        if (sp_hash_join_of(step)->kind == SP_KEY_FILTER_EXACT)
+            it->probe.tables = sp_key_filter_tables(sp_hash_join_of(step)->filter);
+        it->probe.partitioning = sp_hash_join_of(step)->exchange.runs->partitioning;
+        it->probe.side = 1 - build;
+        it->probe.keeps_unmatched = sp_join_spec_of(step)->keeps_unmatched[1 - build];
+        it->probe.marks = sp_join_spec_of(step)->keeps_unmatched[build];
     }
     return sp_stream_ready(&self->stream);
 }
@@ -136,23 +139,23 @@ static sp_stream *open_streamed(sp_step *step, sp_env *env)
 static bool seek_rest(sp_stream *stream, size_t piece)
 {
     join_stream *self = (join_stream *)stream;
-    const sp_match *match = sp_match_of(self->step);
-    self->place = 0;
-    if (self->joiner == NULL)
-        self->table = &sp_key_filter_tables(match->sieve)[piece];
+    const sp_hash_join *join = sp_hash_join_of(self->step);
+    self->offset = 0;
+    if (self->join == NULL)
+        self->table = &sp_key_filter_tables(join->filter)[piece];
     else
-        sp_joiner_start(self->joiner, sp_exchange_first_run(&match->exchange, piece),
-                        sp_exchange_first_run(&match->exchange, piece + 1));
+        sp_grace_join_start(self->join, sp_exchange_first_run(&join->exchange, piece),
+                            sp_exchange_first_run(&join->exchange, piece + 1));
     return true;
 }
 
 static const sp_batch *next_rest(sp_stream *stream)
 {
     join_stream *self = (join_stream *)stream;
-    bool more = self->joiner != NULL
-                    ? sp_joiner_next(self->joiner, &self->joined)
-                    : sp_mates_lone(stream->env, self->table, sp_match_of(self->step)->held,
-                                    &self->place, &self->joined);
+    bool more = self->join != NULL ? sp_grace_join_next(self->join, &self->joined)
+                                   : sp_join_table_unmatched(stream->env, self->table,
+                                                             sp_hash_join_of(self->step)->build,
+                                                             &self->offset, &self->joined);
     return more ? unpack(self) : NULL;
 }
 
@@ -162,12 +165,12 @@ static sp_stream *open_rest(sp_step *step, sp_env *env)
     join_stream *self = open_stream(step, env, &methods);
     if (self == NULL)
         return NULL;
-    const sp_match *match = sp_match_of(step);
-    if (match->kind != SP_KEY_FILTER_EXACT) {
+    const sp_hash_join *join = sp_hash_join_of(step);
+    if (join->kind != SP_KEY_FILTER_EXACT) {
         sp_runs *sides[2];
-        sides[match->held] = match->exchange.keyed;
-        sides[1 - match->held] = match->exchange.left;
-        self->joiner = sp_joiner_open(env, sides, sp_matching_of(step)->keeps_lone);
+        sides[join->build] = join->exchange.runs;
+        sides[1 - join->build] = join->exchange.probe;
+        self->join = sp_grace_join_open(env, sides, sp_join_spec_of(step)->keeps_unmatched);
     }
     return sp_stream_ready(&self->stream);
 }
@@ -184,21 +187,21 @@ spill_ds *spill_join(spill_ds *left, spill_ds *right, spill_join_kind kind)
         !sp_dataset_has_pairs(right, name))
         return ctx->inert;
 
-    sp_matching matching = {.keeps_lone = {kind == SPILL_JOIN_LEFT || kind == SPILL_JOIN_FULL,
-                                           kind == SPILL_JOIN_RIGHT || kind == SPILL_JOIN_FULL},
-                            .joins = true,
-                            .symmetric = true,
-                            .open_streamed = open_streamed,
-                            .open_rest = open_rest};
+    sp_join_spec spec = {.keeps_unmatched = {kind == SPILL_JOIN_LEFT || kind == SPILL_JOIN_FULL,
+                                             kind == SPILL_JOIN_RIGHT || kind == SPILL_JOIN_FULL},
+                         .joins = true,
+                         .symmetric = true,
+                         .open_probe = open_probe,
+                         .open_rest = open_rest};
     const sp_type *values[2];
     for (size_t side = 0; side < 2; side++) {
         const sp_type *const *parts = (side == SP_LEFT ? left : right)->def.type->parts;
-        matching.sides[side].keying = (sp_key_layout){parts[0], parts[1]};
-        values[side] = matching.keeps_lone[1 - side]
+        spec.sides[side].layout = (sp_key_layout){parts[0], parts[1]};
+        values[side] = spec.keeps_unmatched[1 - side]
                            ? sp_type_make(&ctx->env, &ctx->arena, SP_OPTION, &parts[1], 1)
                            : parts[1];
     }
     const sp_type *type =
         sp_pair_type(ctx, left->def.type->parts[0], sp_pair_type(ctx, values[0], values[1]));
-    return sp_match_make(left, right, name, type, matching);
+    return sp_hash_join_make(left, right, name, type, spec);
 }

@@ -1,27 +1,27 @@
 #include "ops/wide/reducer.h"
 
-typedef struct sp_merging {
+typedef struct sp_reducer_buffers {
     sp_builder *sides[2];
     spill_row rows[2];
     spill_call call;
-    sp_builder *out; /* the call's, if there is a function */
-    void *kernel_state;
+    sp_builder *out; /* the results; the call owns it if there is a function */
+    void *udf_state;
     sp_packer packer;
-    sp_column both[]; /* for a udf, the two sides' */
-} sp_merging;
+    sp_column both[]; /* a UDF's input: the columns of both sides */
+} sp_reducer_buffers;
 
-static const sp_udf *kernel_of(const sp_reducer *reducer)
+static const sp_udf *udf_of(const sp_reducer *reducer)
 {
     const sp_function *function = reducer->reduction->function;
     return function != NULL ? function->udf : NULL;
 }
 
-static bool open_merging(sp_reducer *reducer)
+static bool open_buffers(sp_reducer *reducer)
 {
     sp_env *env = reducer->env;
     const sp_reduction *reduction = reducer->reduction;
-    const sp_type *type = reduction->keying.value;
-    sp_merging *it = reducer->merging =
+    const sp_type *type = reduction->layout.value;
+    sp_reducer_buffers *it = reducer->buffers =
         sp_alloc(env, sizeof *it + 2 * type->width * sizeof(sp_column));
     if (it == NULL)
         return false;
@@ -35,14 +35,14 @@ static bool open_merging(sp_reducer *reducer)
         it->out = sp_builder_open(env, type);
     else if (sp_call_open(&it->call, env, reducer->ctx, reduction->function, type))
         it->out = it->call.out.rows;
-    const sp_udf *udf = kernel_of(reducer);
+    const sp_udf *udf = udf_of(reducer);
     return it->out != NULL &&
-           (udf == NULL || (it->kernel_state = udf->methods->open(udf, env)) != NULL);
+           (udf == NULL || (it->udf_state = udf->methods->open(udf, env)) != NULL);
 }
 
 void sp_reducer_trim(sp_reducer *reducer)
 {
-    sp_merging *it = reducer->merging;
+    sp_reducer_buffers *it = reducer->buffers;
     if (it == NULL)
         return;
     for (size_t i = 0; i < 2; i++) {
@@ -51,31 +51,31 @@ void sp_reducer_trim(sp_reducer *reducer)
     }
     if (reducer->reduction->function == NULL)
         sp_builder_free(it->out);
-    if (it->kernel_state != NULL)
-        kernel_of(reducer)->methods->close(it->kernel_state);
+    if (it->udf_state != NULL)
+        udf_of(reducer)->methods->close(it->udf_state);
     sp_call_release(&it->call);
     sp_packer_free(&it->packer);
     sp_free(reducer->env, it);
-    reducer->merging = NULL;
+    reducer->buffers = NULL;
 }
 
-static bool call_kernel(sp_merging *it, const sp_udf_methods *udf, size_t count)
+static bool call_udf(sp_reducer_buffers *it, const sp_udf_methods *udf, size_t count)
 {
     size_t width = it->out->batch.type->width;
     for (size_t i = 0; i < 2; i++)
         memcpy(it->both + i * width, it->sides[i]->batch.columns, width * sizeof(sp_column));
-    udf->start(it->kernel_state, &(sp_batch){.rows = count, .columns = it->both}, true);
-    for (const sp_batch *out; (out = udf->next(it->kernel_state)) != NULL &&
-                              sp_builder_copy(it->out, out, 0, out->rows);) {
+    udf->start(it->udf_state, &(sp_batch){.rows = count, .columns = it->both}, true);
+    for (const sp_batch *out;
+         (out = udf->next(it->udf_state)) != NULL && sp_builder_copy(it->out, out, 0, out->rows);) {
     }
     return sp_ok(it->call.env);
 }
 
-static bool call_function(sp_merging *it, size_t count)
+static bool call_function(sp_reducer_buffers *it, size_t count)
 {
     spill_call *call = &it->call;
     if (call->function->udf != NULL)
-        return call_kernel(it, call->function->udf->methods, count);
+        return call_udf(it, call->function->udf->methods, count);
     for (size_t i = 0; i < count; i++) {
         it->rows[0].index = it->rows[1].index = i;
         call->function->reduce(call, &it->rows[0], &it->rows[1]);
@@ -85,8 +85,8 @@ static bool call_function(sp_merging *it, size_t count)
     return sp_function_verify(call->env, call->function);
 }
 
-/* Minima and maxima of fields that are not all numbers. */
-static bool pick_fields(sp_merging *it, const spill_combiner *combiners, size_t count)
+/* Takes the minimum or maximum of each field, for values whose fields are not all numbers. */
+static bool pick_fields(sp_reducer_buffers *it, const spill_combiner *combiners, size_t count)
 {
     const sp_batch *a = &it->sides[0]->batch;
     const sp_batch *b = &it->sides[1]->batch;
@@ -107,41 +107,42 @@ static bool pick_fields(sp_merging *it, const spill_combiner *combiners, size_t 
     return true;
 }
 
-/* Packed values start with their Long, so nothing need be unpacked. */
+/* Keeps the value with the lesser first field. That Long is the first 8 bytes of a packed value, so
+ * nothing need be unpacked. */
 static bool pick_earliest(sp_packer *packer, const spill_str *a, const spill_str *b, size_t count,
-                          const spill_str **merged)
+                          const spill_str **combined)
 {
     if (!sp_buffer_reserve(packer->env, &packer->views, count * sizeof(spill_str)))
         return false;
     spill_str *picked = packer->views.data;
     for (size_t i = 0; i < count; i++)
         picked[i] = (int64_t)sp_load64(b[i].ptr) < (int64_t)sp_load64(a[i].ptr) ? b[i] : a[i];
-    *merged = picked;
+    *combined = picked;
     return true;
 }
 
-static bool merge(void *arg, const spill_str *earlier, const spill_str *later, size_t count,
-                  const spill_str **merged)
+static bool combine(void *arg, const spill_str *earlier, const spill_str *later, size_t count,
+                    const spill_str **combined)
 {
     sp_reducer *reducer = arg;
-    if (reducer->merging == NULL && !open_merging(reducer))
+    if (reducer->buffers == NULL && !open_buffers(reducer))
         return false;
-    sp_merging *it = reducer->merging;
+    sp_reducer_buffers *it = reducer->buffers;
     const sp_reduction *reduction = reducer->reduction;
     if (reduction->function == NULL && reduction->combiners == NULL)
-        return pick_earliest(&it->packer, earlier, later, count, merged);
+        return pick_earliest(&it->packer, earlier, later, count, combined);
     sp_builder_clear(it->out);
     return sp_unpack(it->sides[0], 0, NULL, earlier, count, NULL) &&
            sp_unpack(it->sides[1], 0, NULL, later, count, NULL) &&
            (reduction->function != NULL ? call_function(it, count)
                                         : pick_fields(it, reduction->combiners, count)) &&
-           (*merged = sp_pack(&it->packer, &it->out->batch)) != NULL;
+           (*combined = sp_pack(&it->packer, &it->out->batch)) != NULL;
 }
 
 void sp_reducer_start(sp_reducer *reducer, sp_env *env, spill_ctx *ctx,
                       const sp_reduction *reduction)
 {
     *reducer = (sp_reducer){reduction->combiner, env, ctx, reduction, NULL};
-    reducer->combiner.merge = merge;
-    reducer->combiner.merge_arg = reducer;
+    reducer->combiner.combine = combine;
+    reducer->combiner.combine_arg = reducer;
 }

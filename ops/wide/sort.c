@@ -1,29 +1,27 @@
-/* ops/wide/sort.c: each piece is an even share of the ranks, merged from the sorted runs.
+/* ops/wide/sort.c: sort. Each piece merges an equal share of the ranks from the sorted runs.
+ * ops/wide/external_sort.h explains the method.
  *
- * If the step is placed, a piece starts and ends at the first new key from there.
+ * With fixed pieces, each boundary moves forward to the next new key, so that equal keys stay in
+ * one partition.
  */
 #include "formats/files/splits.h"
-#include "ops/wide/sorting.h"
+#include "ops/wide/external_sort.h"
+#include "ops/wide/ordering.h"
 
 typedef struct sort_stream {
     sp_stream stream;
     const sp_step *step;
-    sp_follower *follower;
-    sp_sort_key_encoder *keyer;
+    sp_merge_cursor *cursor;
+    sp_sort_key_encoder *encoder;
     uint64_t first_rank;
     uint64_t end_rank;
     bool begun;
     bool ended;
 } sort_stream;
 
-static const sp_ordering *ordering_of(const spill_ds *ds)
-{
-    return &((const sp_ranking *)ds->def.args)->ordering;
-}
-
 static uint64_t start_of(const sp_step *step, size_t piece)
 {
-    return sp_share_start(((const sp_sorting *)step->state)->size.rows, piece, step->pieces);
+    return sp_share_start(((const sp_external_sort *)step->state)->size.rows, piece, step->pieces);
 }
 
 static bool seek(sp_stream *stream, size_t piece)
@@ -33,10 +31,11 @@ static bool seek(sp_stream *stream, size_t piece)
     self->end_rank = start_of(self->step, piece + 1);
     self->begun = false;
     self->ended = self->first_rank == self->end_rank;
-    return self->ended || sp_follower_start(self->follower, piece);
+    return self->ended || sp_merge_cursor_start(self->cursor, piece);
 }
 
-/* The first of these items at which a piece that is due at this rank can start; or their count. */
+/* The index of the merged item at which a piece that is due at this rank starts; or their count, if
+ * it starts later. */
 static size_t boundary(const sort_stream *self, const sp_merged *merged, uint64_t rank)
 {
     size_t at = sp_clamp(rank, merged->rank, merged->rank + merged->count) - merged->rank;
@@ -48,8 +47,8 @@ static size_t boundary(const sort_stream *self, const sp_merged *merged, uint64_
 static const sp_batch *next(sp_stream *stream)
 {
     sort_stream *self = (sort_stream *)stream;
-    sp_sort_key_encoder_clear(self->keyer);
-    const sp_merged *merged = self->ended ? NULL : sp_follower_next(self->follower);
+    sp_sort_key_encoder_clear(self->encoder);
+    const sp_merged *merged = self->ended ? NULL : sp_merge_cursor_next(self->cursor);
     if (merged == NULL)
         return NULL;
     size_t first = self->begun ? 0 : boundary(self, merged, self->first_rank);
@@ -57,15 +56,15 @@ static const sp_batch *next(sp_stream *stream)
     self->begun = first < end;
     self->ended = self->begun ? end < merged->count : merged->rank + first >= self->end_rank;
     sp_count(stream->env, SP_ROWS_IN, end - first);
-    return sp_sort_key_encoder_join(self->keyer, merged->keys + first, merged->values + first,
-                                    end - first);
+    return sp_sort_key_decode(self->encoder, merged->keys + first, merged->values + first,
+                              end - first);
 }
 
 static void release(sp_stream *stream)
 {
     sort_stream *self = (sort_stream *)stream;
-    sp_follower_free(self->follower);
-    sp_sort_key_encoder_free(self->keyer);
+    sp_merge_cursor_free(self->cursor);
+    sp_sort_key_encoder_free(self->encoder);
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
@@ -75,12 +74,13 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     if (self == NULL)
         return NULL;
     self->step = step;
-    self->follower = sp_follower_open(env, ((const sp_sorting *)step->state)->schedule);
-    self->keyer = sp_sort_key_encoder_open(env, ordering_of(step->ds));
+    self->cursor = sp_merge_cursor_open(env, ((const sp_external_sort *)step->state)->forecast);
+    self->encoder = sp_sort_key_encoder_open(env, sp_ordering_of(step->ds));
     return sp_stream_ready(&self->stream);
 }
 
-/* A piece needs the item before its first too, to tell whether the key is new. */
+/* Whether a piece can start after this item. It needs the item before its first too, to tell
+ * whether its first key is new. */
 static bool passes(const void *step, size_t piece, spill_str key, uint64_t rank)
 {
     (void)key;
@@ -89,12 +89,12 @@ static bool passes(const void *step, size_t piece, spill_str key, uint64_t rank)
 
 static bool prepare(sp_step *step)
 {
-    if (!sp_sorting_fill(step))
+    if (!sp_external_sort_make_runs(step))
         return false;
-    size_t pieces = sp_sorting_pieces_wanted(step);
+    size_t pieces = sp_external_sort_pieces(step);
     if (step->needs & SP_FIXED_PIECES)
         pieces = sp_round_up(pieces, step->ds->facts.partitions);
-    return sp_sorting_schedule(step, (sp_stops){pieces, passes, step});
+    return sp_external_sort_forecast(step, (sp_merge_starts){pieces, passes, step});
 }
 
 static bool analyse(spill_ds *ds, bool dry)
@@ -104,7 +104,7 @@ static bool analyse(spill_ds *ds, bool dry)
     sp_agreement *agreement = &ds->facts.fingerprint.agreement;
     if (*agreement != SP_SAME_ROWS)
         *agreement = SP_SAME_WHOLE;
-    else if (!ds->def.inputs[0]->ordered && !sp_ordering_is_whole(ordering_of(ds)))
+    else if (!ds->def.inputs[0]->ordered && !sp_ordering_is_whole(sp_ordering_of(ds)))
         *agreement = SP_SAME_PIECES; /* ties may come in another order */
     return true;
 }
@@ -113,18 +113,17 @@ spill_ds *spill_sort(spill_ds *ds, const spill_order *by, size_t by_count)
 {
     static const sp_operator op = {.orders = true,
                                    .takes_partitions = true,
-                                   .state_bytes = sizeof(sp_sorting),
+                                   .state_bytes = sizeof(sp_external_sort),
                                    .analyse = analyse,
-                                   .plan = sp_sorting_plan,
+                                   .plan = sp_external_sort_plan,
                                    .prepare = prepare,
                                    .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream,
-                                   .release = sp_sorting_release,
+                                   .release = sp_external_sort_release,
                                    .describe = sp_ordering_describe};
-    sp_ranking ranking = {.most = UINT64_MAX};
-    if (!sp_ordering_make(ds, "sort", by, by_count, &ranking.ordering))
+    sp_sort_spec spec = {.limit = UINT64_MAX};
+    if (!sp_ordering_make(ds, "sort", by, by_count, &spec.ordering))
         return ds->ctx->inert;
-    return sp_dataset_make(ds->ctx,
-                           (sp_definition){&op, "sort", ds->def.type, {ds}, .args = &ranking},
-                           sizeof ranking);
+    return sp_dataset_make(ds->ctx, (sp_definition){&op, "sort", ds->def.type, {ds}, .args = &spec},
+                           sizeof spec);
 }

@@ -4,12 +4,12 @@
 #include "shuffle/hash/sketch.h"
 
 struct sp_key_encoder {
-    sp_key_layout keying;
+    sp_key_layout layout;
     sp_packer keys;
     sp_packer values;
     sp_buffer hashes;
     bool sketches;
-    sp_buffer tokens; /* a view of each, and then they */
+    sp_buffer tokens; /* a spill_str for each sketch token, and then the tokens */
 };
 
 static bool refuse_list(sp_packer *packer, const sp_type *item, sp_stored_list *list)
@@ -19,47 +19,47 @@ static bool refuse_list(sp_packer *packer, const sp_type *item, sp_stored_list *
                    item->text, (unsigned long long)list->items.rows);
 }
 
-sp_key_encoder *sp_key_encoder_open(sp_env *env, sp_key_layout keying)
+sp_key_encoder *sp_key_encoder_open(sp_env *env, sp_key_layout layout)
 {
-    sp_key_encoder *keyer = sp_alloc(env, sizeof *keyer);
-    if (keyer != NULL)
-        *keyer = (sp_key_encoder){.keying = keying,
-                                  .keys = {.env = env, .on_stored_list = refuse_list},
-                                  .values = {.env = env}};
-    return keyer;
+    sp_key_encoder *encoder = sp_alloc(env, sizeof *encoder);
+    if (encoder != NULL)
+        *encoder = (sp_key_encoder){.layout = layout,
+                                    .keys = {.env = env, .on_stored_list = refuse_list},
+                                    .values = {.env = env}};
+    return encoder;
 }
 
-void sp_key_encoder_trim(sp_key_encoder *keyer)
+void sp_key_encoder_trim(sp_key_encoder *encoder)
 {
-    sp_packer_free(&keyer->keys);
-    sp_packer_free(&keyer->values);
-    sp_buffer_free(keyer->keys.env, &keyer->hashes);
-    sp_buffer_free(keyer->keys.env, &keyer->tokens);
+    sp_packer_free(&encoder->keys);
+    sp_packer_free(&encoder->values);
+    sp_buffer_free(encoder->keys.env, &encoder->hashes);
+    sp_buffer_free(encoder->keys.env, &encoder->tokens);
 }
 
-void sp_key_encoder_free(sp_key_encoder *keyer)
+void sp_key_encoder_free(sp_key_encoder *encoder)
 {
-    if (keyer != NULL) {
-        sp_key_encoder_trim(keyer);
-        sp_free(keyer->keys.env, keyer);
+    if (encoder != NULL) {
+        sp_key_encoder_trim(encoder);
+        sp_free(encoder->keys.env, encoder);
     }
 }
 
-void sp_key_encoder_sketch(sp_key_encoder *keyer)
+void sp_key_encoder_sketch(sp_key_encoder *encoder)
 {
-    keyer->sketches = true;
-    keyer->values.on_stored_list = refuse_list;
+    encoder->sketches = true;
+    encoder->values.on_stored_list = refuse_list;
 }
 
-static bool sketch_values(sp_key_encoder *keyer, sp_records *records)
+static bool sketch_values(sp_key_encoder *encoder, sp_records *records)
 {
-    sp_env *env = keyer->keys.env;
+    sp_env *env = encoder->keys.env;
     size_t count = records->count;
-    if (!sp_buffer_reserve(env, &keyer->tokens, count * (sizeof(spill_str) + sizeof(uint32_t))))
+    if (!sp_buffer_reserve(env, &encoder->tokens, count * (sizeof(spill_str) + sizeof(uint32_t))))
         return false;
-    spill_str *views = keyer->tokens.data;
+    spill_str *views = encoder->tokens.data;
     uint32_t *tokens = (uint32_t *)(views + count);
-    uint64_t *hashes = keyer->hashes.data;
+    uint64_t *hashes = encoder->hashes.data;
     if (records->values != NULL)
         sp_hash_keys(env, records->values, count, 0, hashes);
     for (size_t i = 0; i < count; i++) {
@@ -70,20 +70,22 @@ static bool sketch_values(sp_key_encoder *keyer, sp_records *records)
     return true;
 }
 
-bool sp_key_encoder_split(sp_key_encoder *keyer, const sp_batch *batch, sp_records *records)
+bool sp_key_encode(sp_key_encoder *encoder, const sp_batch *batch, sp_records *records)
 {
-    sp_env *env = keyer->keys.env;
-    sp_batch keys = {keyer->keying.key, batch->rows, .columns = batch->columns};
-    sp_batch values = {keyer->keying.value, batch->rows,
+    sp_env *env = encoder->keys.env;
+    sp_batch keys = {encoder->layout.key, batch->rows, .columns = batch->columns};
+    sp_batch values = {encoder->layout.value, batch->rows,
                        .columns = batch->columns + keys.type->width};
-    if (!sp_buffer_reserve(env, &keyer->hashes, batch->rows * sizeof(uint64_t)))
+    if (!sp_buffer_reserve(env, &encoder->hashes, batch->rows * sizeof(uint64_t)))
         return false;
 
-    *records = (sp_records){batch->rows, sp_pack(&keyer->keys, &keys), NULL, keyer->hashes.data};
+    *records =
+        (sp_records){batch->rows, sp_pack(&encoder->keys, &keys), NULL, encoder->hashes.data};
     if (records->keys == NULL ||
-        (values.type->width > 0 && (records->values = sp_pack(&keyer->values, &values)) == NULL) ||
-        (keyer->sketches && !sketch_values(keyer, records)))
+        (values.type->width > 0 &&
+         (records->values = sp_pack(&encoder->values, &values)) == NULL) ||
+        (encoder->sketches && !sketch_values(encoder, records)))
         return false;
-    sp_hash_keys(env, records->keys, batch->rows, 0, keyer->hashes.data);
+    sp_hash_keys(env, records->keys, batch->rows, 0, encoder->hashes.data);
     return true;
 }

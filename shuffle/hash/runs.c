@@ -1,28 +1,34 @@
 #include "shuffle/hash/runs.h"
 
+#include <assert.h>
+
 #include "base/hash.h"
 
-sp_cut sp_cut_within(size_t partitions, size_t runs_max)
+sp_partitioning sp_partitioning_within(size_t partitions, size_t runs_max)
 {
-    sp_cut cut = {.partitions = partitions};
-    while (sp_cut_runs(cut) > runs_max)
-        cut.shift++;
-    return cut;
+    assert(runs_max > 0);
+    sp_partitioning partitioning = {.partitions = partitions};
+    while (sp_run_count(partitioning) > runs_max)
+        partitioning.shift++;
+    return partitioning;
 }
 
-sp_runs *sp_runs_open(sp_env *env, sp_scratch *scratch, sp_cut cut, size_t parts, bool with_values)
+sp_runs *sp_runs_open(sp_env *env, sp_scratch *scratch, sp_partitioning partitioning, size_t parts,
+                      bool with_values)
 {
     sp_store *store = sp_store_temporary(env, scratch);
-    sp_runs *runs =
-        store == NULL
-            ? NULL
-            : sp_alloc(env, sizeof *runs + sp_cut_runs(cut) * parts * sizeof(sp_sequence));
+    sp_runs *runs = store == NULL ? NULL
+                                  : sp_alloc(env, sizeof *runs + sp_run_count(partitioning) *
+                                                                     parts * sizeof(sp_sequence));
     if (runs == NULL) {
         sp_store_release(env, store);
         return NULL;
     }
-    *runs = (sp_runs){
-        .holders = 1, .store = store, .cut = cut, .with_values = with_values, .parts = parts};
+    *runs = (sp_runs){.holders = 1,
+                      .store = store,
+                      .partitioning = partitioning,
+                      .with_values = with_values,
+                      .parts = parts};
     return runs;
 }
 

@@ -1,10 +1,10 @@
-/* shuffle/hash/runs.h: records grouped by ranges of their key's hash.
+/* shuffle/hash/runs.h: hash partitioning, and the runs of records that it makes.
  *
- * The high half of a hash, as a fraction, times the number of partitions, is a position in
- * 32.32 fixed point whose whole part is the partition. A run is the positions that agree above
- * bit `shift`. So a shift of 32 makes one run for each partition, each bit less halves the runs,
- * and each bit more joins neighbours: the fan-out can follow the budget while the partition of
- * a record never does.
+ * Take the high half of a key's hash as a fraction between 0 and 1, and multiply it by the number
+ * of partitions. The result is a position in 32.32 fixed point, whose whole part is the partition.
+ * A run has the records whose positions agree from bit `shift` up. So a shift of 32 makes one run
+ * for each partition, 31 makes two for each, and 33 makes one for every two. The number of runs can
+ * thus follow the budget, while the partition of a record never does.
  */
 #ifndef SPILL_SHUFFLE_HASH_RUNS_H
 #define SPILL_SHUFFLE_HASH_RUNS_H
@@ -13,48 +13,52 @@
 
 enum { SP_PARTITION_SHIFT = 32 };
 
-typedef struct sp_cut {
+typedef struct sp_partitioning {
     uint64_t partitions; /* below 2^31 */
     unsigned shift;
+    /* The hash's seed. It is 0 but for a run that had to be partitioned again. */
     uint64_t seed;
-} sp_cut;
+} sp_partitioning;
 
-SP_INLINE size_t sp_cut_run(sp_cut cut, uint64_t hash)
+SP_INLINE size_t sp_run_of_hash(sp_partitioning partitioning, uint64_t hash)
 {
-    return (hash >> 32) * cut.partitions >> cut.shift;
+    return (hash >> 32) * partitioning.partitions >> partitioning.shift;
 }
 
-static inline size_t sp_cut_runs(sp_cut cut)
+static inline size_t sp_run_count(sp_partitioning partitioning)
 {
-    return (((cut.partitions << 32) - 1) >> cut.shift) + 1;
+    return (((partitioning.partitions << 32) - 1) >> partitioning.shift) + 1;
 }
 
-/* The finest cut that has no more than so many runs. */
-sp_cut sp_cut_within(size_t partitions, size_t runs_max);
+/* The finest partitioning that has at most runs_max runs. */
+sp_partitioning sp_partitioning_within(size_t partitions, size_t runs_max);
 
+/* All the runs of one shuffle. It is reference-counted. */
 typedef struct sp_runs {
     size_t holders;
     sp_store *store;
-    sp_cut cut;
+    sp_partitioning partitioning;
     bool with_values;
-    size_t parts;            /* a run has one sequence from each of its writers */
+    size_t parts;            /* a run has this many sequences, one from each writer */
     sp_sequence sequences[]; /* by run, then by part */
 } sp_runs;
 
-/* Starts empty, with one holder. */
-SP_MUST_USE sp_runs *sp_runs_open(sp_env *env, sp_scratch *scratch, sp_cut cut, size_t parts,
-                                  bool with_values);
+/* Opens empty runs in a new temporary store, with one holder. */
+SP_MUST_USE sp_runs *sp_runs_open(sp_env *env, sp_scratch *scratch, sp_partitioning partitioning,
+                                  size_t parts, bool with_values);
 
-/* Both accept NULL, and are for the thread that opened the runs. */
+/* These add and drop a holder. Both accept NULL, and only the thread that opened the runs may call
+ * them. */
 sp_runs *sp_runs_hold(sp_runs *runs);
 void sp_runs_release(sp_env *env, sp_runs *runs);
 
 /* The rows and bytes of the runs from first up to end. */
 sp_sequence sp_runs_size(const sp_runs *runs, size_t first, size_t end);
 
+/* Points the reader at the start of one run. */
 void sp_runs_start(const sp_runs *runs, size_t run, sp_record_reader *reader);
 
-/* As sp_record_reader_next, and hashes the keys. */
+/* Reads the next records and hashes their keys with the seed. False at the end and on error. */
 SP_MUST_USE bool sp_runs_next(sp_record_reader *reader, uint64_t seed, sp_records *records);
 
 #endif

@@ -1,8 +1,9 @@
-/* shuffle/hash/scatter.h: one thread's writing of records into runs, each through a tray of its own.
+/* shuffle/hash/scatter.h: one thread's writer of records into hashed runs, with a chunk buffer for
+ * each run.
  *
- * Call order: open, add repeatedly, finish, free. Free is legal at any point.
- * After a finish it can start again, and its part is then replaced.
- * Within a run, one scatter's records keep their order.
+ * Call order: open, add repeatedly, finish, free. Free is legal at any point. More can be added
+ * after a finish, and the next finish then replaces the part. Within a run, the records of one
+ * scatter keep their order.
  */
 #ifndef SPILL_SHUFFLE_HASH_SCATTER_H
 #define SPILL_SHUFFLE_HASH_SCATTER_H
@@ -11,11 +12,11 @@
 
 typedef struct sp_scatter sp_scatter;
 
-/* The most runs that this much memory feeds well. */
+/* The most runs that can be written efficiently with this much memory. */
 size_t sp_scatter_fan_out(size_t memory_bytes);
 
-/* Writes one part of count runs from the first, in which all the records must fall. Borrows runs.
- */
+/* The scatter writes the given part of `count` runs, starting at run `first`. Every record must
+ * hash to one of those. Borrows runs. */
 SP_MUST_USE sp_scatter *sp_scatter_open(sp_env *env, sp_runs *runs, size_t part, size_t first,
                                         size_t count, size_t memory_bytes);
 SP_MUST_USE bool sp_scatter_add(sp_scatter *scatter, const sp_records *records);
@@ -23,7 +24,7 @@ SP_MUST_USE bool sp_scatter_finish(sp_scatter *scatter);
 /* Accepts NULL. */
 void sp_scatter_free(sp_scatter *scatter);
 
-/* Divides one run of from among count runs of to, from the first, as their part 0. */
+/* Repartitions one run of `from` into part 0 of `count` runs of `to`, starting at run `first`. */
 SP_MUST_USE bool sp_scatter_run(sp_record_reader *reader, const sp_runs *from, size_t run,
                                 sp_runs *to, size_t first, size_t count, size_t memory_bytes);
 

@@ -10,31 +10,31 @@ SP_INLINE bool is_dense(size_t bytes, unsigned precision)
 }
 
 /* The rank comes from bits that no register number uses, so it serves for any precision. */
-SP_INLINE void put(sp_merge_state *state, unsigned precision, uint32_t token)
+SP_INLINE void put(sp_value_state *state, unsigned precision, uint32_t token)
 {
     if (is_dense(state->bytes, precision)) {
-        char *held = &state->value[token >> (32 - precision)];
-        *held = (char)sp_max((size_t)*held, token % RANKS);
+        char *stored = &state->value[token >> (32 - precision)];
+        *stored = (char)sp_max((size_t)*stored, token % RANKS);
         return;
     }
     for (size_t at = (size_t)(token >> RANK_BITS) * TOKEN_BYTES;; at += TOKEN_BYTES) {
         char *slot = state->value + (at & (state->bytes - 1));
-        uint32_t held = sp_load32(slot);
-        if (held == token || held == 0) {
+        uint32_t stored = sp_load32(slot);
+        if (stored == token || stored == 0) {
             memcpy(slot, &token, TOKEN_BYTES);
-            state->tokens += held == 0;
+            state->tokens += stored == 0;
             return;
         }
     }
 }
 
-static bool grow(sp_merger *merger, sp_merge_state *state, unsigned precision, size_t bytes)
+static bool grow(sp_batch_reducer *reducer, sp_value_state *state, unsigned precision, size_t bytes)
 {
-    spill_str old = sp_merge_value(state);
-    char *value = sp_merger_allocate(merger, bytes);
+    spill_str old = sp_state_value(state);
+    char *value = sp_batch_reducer_allocate(reducer, bytes);
     if (value == NULL)
         return false;
-    *state = (sp_merge_state){.value = memset(value, 0, bytes), .bytes = (uint32_t)bytes};
+    *state = (sp_value_state){.value = memset(value, 0, bytes), .bytes = (uint32_t)bytes};
     for (size_t at = 0; at < old.len; at += TOKEN_BYTES) {
         if (sp_load32(old.ptr + at) != 0)
             put(state, precision, sp_load32(old.ptr + at));
@@ -42,20 +42,21 @@ static bool grow(sp_merger *merger, sp_merge_state *state, unsigned precision, s
     return true;
 }
 
-static bool add_registers(sp_merger *merger, sp_merge_state *state, unsigned precision,
+static bool add_registers(sp_batch_reducer *reducer, sp_value_state *state, unsigned precision,
                           spill_str registers)
 {
-    if (!is_dense(state->bytes, precision) && !grow(merger, state, precision, registers.len))
+    if (!is_dense(state->bytes, precision) && !grow(reducer, state, precision, registers.len))
         return false;
-    char *held = state->value;
+    char *stored = state->value;
     for (size_t i = 0; i < registers.len; i++)
-        held[i] = (char)sp_max((size_t)held[i], (size_t)registers.ptr[i]);
+        stored[i] = (char)sp_max((size_t)stored[i], (size_t)registers.ptr[i]);
     return true;
 }
 
-static bool add_set(sp_merger *merger, sp_merge_state *state, unsigned precision, spill_str set)
+static bool add_set(sp_batch_reducer *reducer, sp_value_state *state, unsigned precision,
+                    spill_str set)
 {
-    if (state->bytes == 0 && !grow(merger, state, precision, sp_max(set.len, SET_BYTES_MIN)))
+    if (state->bytes == 0 && !grow(reducer, state, precision, sp_max(set.len, SET_BYTES_MIN)))
         return false;
     for (size_t at = 0; at < set.len; at += TOKEN_BYTES) {
         uint32_t token = sp_load32(set.ptr + at);
@@ -63,19 +64,19 @@ static bool add_set(sp_merger *merger, sp_merge_state *state, unsigned precision
             continue;
         put(state, precision, token);
         if (SP_RARELY(2 * TOKEN_BYTES * state->tokens > state->bytes) &&
-            !grow(merger, state, precision, 2 * (size_t)state->bytes))
+            !grow(reducer, state, precision, 2 * (size_t)state->bytes))
             return false;
     }
     return true;
 }
 
-bool sp_sketch_add(sp_merger *merger, unsigned precision, void *const *states,
+bool sp_sketch_add(sp_batch_reducer *reducer, unsigned precision, void *const *states,
                    const spill_str *sketches, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (is_dense(sketches[i].len, precision)
-                ? !add_registers(merger, states[i], precision, sketches[i])
-                : !add_set(merger, states[i], precision, sketches[i]))
+                ? !add_registers(reducer, states[i], precision, sketches[i])
+                : !add_set(reducer, states[i], precision, sketches[i]))
             return false;
     }
     return true;
@@ -92,7 +93,7 @@ static double sigma(double fraction)
     return sum;
 }
 
-uint64_t sp_sketch_estimate(const sp_merge_state *state, unsigned precision)
+uint64_t sp_sketch_estimate(const sp_value_state *state, unsigned precision)
 {
     if (!is_dense(state->bytes, precision))
         return state->tokens;

@@ -5,6 +5,8 @@
  */
 #include "shuffle/hash/table.h"
 
+#include <assert.h>
+
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -39,19 +41,21 @@ static void rehash(sp_table *table, size_t slot_count)
 {
     table->slot_mask = (uint32_t)(slot_count - 1);
     memset(table->slots, 0, slot_count * sizeof(uint32_t));
-    for (size_t place = UNIT; place < table->used_bytes;) {
-        const sp_table_entry *entry = (const sp_table_entry *)(table->entries + place);
+    for (size_t offset = UNIT; offset < table->used_bytes;) {
+        const sp_table_entry *entry = (const sp_table_entry *)(table->entries + offset);
         uint32_t at = entry->hash;
         while (table->slots[at & table->slot_mask] != 0)
             at++;
         table->slots[at & table->slot_mask] =
-            (entry->hash & ~table->place_mask) | (uint32_t)(place / UNIT);
-        place += sp_table_entry_bytes(table->state_bytes, entry->key_bytes);
+            (entry->hash & ~table->offset_mask) | (uint32_t)(offset / UNIT);
+        offset += sp_table_entry_bytes(table->state_bytes, entry->key_bytes);
     }
 }
 
 static bool resize(sp_env *env, sp_table *table, size_t capacity_bytes, size_t slots_max)
 {
+    assert(table->state_bytes % UNIT == 0);
+    assert((slots_max & (slots_max - 1)) == 0);
     /* The dummy's key is read too, and reads past a key must not touch the marks. */
     size_t padded_bytes = capacity_bytes + table->state_bytes + SP_PAD;
     char *entries = sp_grow(env, table->entries, padded_bytes + mark_bytes(table, padded_bytes));
@@ -66,7 +70,7 @@ static bool resize(sp_env *env, sp_table *table, size_t capacity_bytes, size_t s
     table->slots = slots;
     table->capacity_bytes = capacity_bytes;
     table->slots_max = slots_max;
-    table->place_mask = (uint32_t)(((size_t)2 << sp_log2(capacity_bytes / UNIT | 1)) - 1);
+    table->offset_mask = (uint32_t)(((size_t)2 << sp_log2(capacity_bytes / UNIT | 1)) - 1);
     table->used_bytes = sp_max(table->used_bytes, UNIT);
     rehash(table, slots_for(table->count));
     return true;
@@ -133,7 +137,7 @@ bool sp_table_fits(const sp_table *table, const sp_records *records)
            capacity_with(table, records) <= table->capacity_bytes;
 }
 
-bool sp_table_stretch(sp_env *env, sp_table *table, const sp_records *records)
+bool sp_table_grow(sp_env *env, sp_table *table, const sp_records *records)
 {
     size_t capacity = sp_max(capacity_with(table, records), table->capacity_bytes);
     table->oversized |= capacity > table->capacity_bytes && capacity > env->sizes.large_bytes;
@@ -143,19 +147,19 @@ bool sp_table_stretch(sp_env *env, sp_table *table, const sp_records *records)
 }
 
 /* How many of a window's slots come before the first that is empty or agrees with the hash. */
-SP_INLINE uint32_t slots_to_skip(const uint32_t *window, uint32_t hash, uint32_t place_mask)
+SP_INLINE uint32_t slots_to_skip(const uint32_t *window, uint32_t hash, uint32_t offset_mask)
 {
 #ifdef __SSE2__
     __m128i slots = _mm_loadu_si128((const __m128i *)window);
     __m128i tags =
-        _mm_andnot_si128(_mm_set1_epi32((int)place_mask), slots ^ _mm_set1_epi32((int)hash));
+        _mm_andnot_si128(_mm_set1_epi32((int)offset_mask), slots ^ _mm_set1_epi32((int)hash));
     __m128i zero = _mm_setzero_si128();
     uint32_t stops = (uint32_t)_mm_movemask_ps(
         (__m128)(_mm_cmpeq_epi32(slots, zero) | _mm_cmpeq_epi32(tags, zero)));
 #else
     uint32_t stops = 0;
     for (uint32_t i = 0; i < WINDOW; i++)
-        stops |= (uint32_t)((window[i] == 0) | ((window[i] ^ hash) <= place_mask)) << i;
+        stops |= (uint32_t)((window[i] == 0) | ((window[i] ^ hash) <= offset_mask)) << i;
 #endif
     return (uint32_t)__builtin_ctz(stops | 1 << WINDOW);
 }
@@ -172,8 +176,8 @@ static void guess(const sp_table *table, const sp_records *records, void **entri
         uint32_t at = hash & local.slot_mask;
         /* Where the window would wrap round, its first slot will do. */
         if (!SP_RARELY(at + WINDOW > local.slot_mask))
-            at += slots_to_skip(&local.slots[at], hash, local.place_mask);
-        entries[i] = local.entries + (size_t)(local.slots[at] & local.place_mask) * UNIT;
+            at += slots_to_skip(&local.slots[at], hash, local.offset_mask);
+        entries[i] = local.entries + (size_t)(local.slots[at] & local.offset_mask) * UNIT;
         __builtin_prefetch(entries[i]);
         __builtin_prefetch((char *)entries[i] + UNIT + local.state_bytes + SP_SHORT_KEY_BYTES - 1);
     }
@@ -235,11 +239,11 @@ void sp_table_find(const sp_table *table, const sp_records *records, void **stat
     }
 }
 
-size_t sp_table_list(const sp_table *table, size_t *place, size_t most, spill_str *keys,
+size_t sp_table_list(const sp_table *table, size_t *offset, size_t most, spill_str *keys,
                      void **states)
 {
     size_t state_bytes = table->state_bytes;
-    char *at = table->entries + sp_max(*place, UNIT);
+    char *at = table->entries + sp_max(*offset, UNIT);
     const char *end = table->entries + table->used_bytes;
     size_t count = 0;
     for (; count < most && at < end; count++) {
@@ -248,6 +252,6 @@ size_t sp_table_list(const sp_table *table, size_t *place, size_t most, spill_st
         keys[count] = (spill_str){(char *)(entry + 1) + state_bytes, entry->key_bytes};
         at += sp_table_entry_bytes(state_bytes, entry->key_bytes);
     }
-    *place = (size_t)(at - table->entries);
+    *offset = (size_t)(at - table->entries);
     return count;
 }

@@ -1,11 +1,13 @@
 #include "shuffle/join/key_filter.h"
 
-/* A key sets four bits of one word. At 10 bits a key some 2% of other keys are caught; at 3, a
- * third. */
+#include <assert.h>
+
+/* A key sets four bits of one word. At 10 bits for each key, some 2% of other keys are false
+ * positives; at 3 bits, a third are. */
 enum { BITS_WANTED = 10, BITS_MIN = 3, AHEAD = 32 };
 
 struct sp_key_filter {
-    sp_cut cut;
+    sp_partitioning partitioning;
     uint64_t *words; /* NULL if exact */
     size_t words_per_run;
     sp_table tables[];
@@ -14,12 +16,12 @@ struct sp_key_filter {
 static const sp_table *blank_table(bool joins)
 {
     static const sp_table keys_only = {.first_state = sp_empty};
-    return joins ? &sp_mates_blank : &keys_only;
+    return joins ? &sp_join_table_blank : &keys_only;
 }
 
 sp_key_filter_kind sp_key_filter_choose(const sp_runs *keys, bool joins, size_t *bytes)
 {
-    size_t runs = sp_cut_runs(keys->cut);
+    size_t runs = sp_run_count(keys->partitioning);
     size_t exact_bytes = 0;
     for (size_t run = 0; run < runs; run++)
         exact_bytes += sizeof(sp_table) +
@@ -34,120 +36,125 @@ sp_key_filter_kind sp_key_filter_choose(const sp_runs *keys, bool joins, size_t 
                                                                           : SP_KEY_FILTER_NONE;
 }
 
-sp_key_filter *sp_key_filter_open(sp_env *env, sp_cut cut, bool joins, sp_key_filter_kind kind,
-                                  size_t bytes)
+sp_key_filter *sp_key_filter_open(sp_env *env, sp_partitioning partitioning, bool joins,
+                                  sp_key_filter_kind kind, size_t bytes)
 {
-    size_t runs = sp_cut_runs(cut);
-    sp_key_filter *sieve =
-        sp_alloc(env, sizeof *sieve + (kind == SP_KEY_FILTER_EXACT ? runs * sizeof(sp_table) : 0));
-    if (sieve == NULL)
+    assert(kind != SP_KEY_FILTER_NONE);
+    size_t runs = sp_run_count(partitioning);
+    sp_key_filter *filter =
+        sp_alloc(env, sizeof *filter + (kind == SP_KEY_FILTER_EXACT ? runs * sizeof(sp_table) : 0));
+    if (filter == NULL)
         return NULL;
-    sieve->cut = cut;
-    sieve->words_per_run = bytes / sizeof(uint64_t) / runs;
+    filter->partitioning = partitioning;
+    filter->words_per_run = bytes / sizeof(uint64_t) / runs;
     for (size_t run = 0; kind == SP_KEY_FILTER_EXACT && run < runs; run++)
-        sieve->tables[run] = *blank_table(joins);
-    if (kind == SP_KEY_FILTER_BLOOM && (sieve->words = sp_alloc(env, bytes)) == NULL) {
-        sp_free(env, sieve);
+        filter->tables[run] = *blank_table(joins);
+    if (kind == SP_KEY_FILTER_BLOOM && (filter->words = sp_alloc(env, bytes)) == NULL) {
+        sp_free(env, filter);
         return NULL;
     }
-    return sieve;
+    return filter;
 }
 
-void sp_key_filter_free(sp_env *env, sp_key_filter *sieve)
+void sp_key_filter_free(sp_env *env, sp_key_filter *filter)
 {
-    if (sieve == NULL)
+    if (filter == NULL)
         return;
-    for (size_t run = 0; sieve->words == NULL && run < sp_cut_runs(sieve->cut); run++)
-        sp_table_close(env, &sieve->tables[run]);
-    sp_free(env, sieve->words);
-    sp_free(env, sieve);
+    for (size_t run = 0; filter->words == NULL && run < sp_run_count(filter->partitioning); run++)
+        sp_table_close(env, &filter->tables[run]);
+    sp_free(env, filter->words);
+    sp_free(env, filter);
 }
 
-SP_INLINE uint64_t *word_of(const sp_key_filter *sieve, uint64_t hash)
+SP_INLINE uint64_t *word_of(const sp_key_filter *filter, uint64_t hash)
 {
-    size_t each = sieve->words_per_run;
-    return &sieve->words[sp_cut_run(sieve->cut, hash) * each + ((uint32_t)hash * each >> 32)];
+    size_t each = filter->words_per_run;
+    return &filter->words[sp_run_of_hash(filter->partitioning, hash) * each +
+                          ((uint32_t)hash * each >> 32)];
 }
 
-/* From the hash bits that least affect the choice of word: the low ones of each half. */
+/* A key's four bits. They come from the parts of the hash that least affect the choice of word: the
+ * low bits of each half. */
 SP_INLINE uint64_t bits_of(uint64_t hash)
 {
     return 1ULL << (hash & 63) | 1ULL << (hash >> 6 & 63) | 1ULL << (hash >> 32 & 63) |
            1ULL << (hash >> 38 & 63);
 }
 
-bool sp_key_filter_load(sp_key_filter *sieve, const sp_runs *keys, size_t run,
+bool sp_key_filter_load(sp_key_filter *filter, const sp_runs *keys, size_t run,
                         sp_record_reader *reader)
 {
-    sp_table *table = sieve->words == NULL ? &sieve->tables[run] : NULL;
+    sp_table *table = filter->words == NULL ? &filter->tables[run] : NULL;
     if (table != NULL && !sp_table_open_for(reader->env, table, sp_runs_size(keys, run, run + 1)))
         return false;
     sp_runs_start(keys, run, reader);
     for (sp_records records; sp_runs_next(reader, 0, &records);) {
         void *unused[SP_BATCH_ROWS];
         if (table != NULL && table->holds_values)
-            sp_mates_add(table, &records);
+            sp_join_table_add(table, &records);
         else if (table != NULL)
             sp_table_add(table, &records, unused);
         for (size_t i = 0; table == NULL && i < records.count; i++)
-            *word_of(sieve, records.hashes[i]) |= bits_of(records.hashes[i]);
+            *word_of(filter, records.hashes[i]) |= bits_of(records.hashes[i]);
         sp_count(reader->env, SP_ROWS_IN, records.count);
     }
     return sp_ok(reader->env);
 }
 
-SP_INLINE const sp_table *table_of(const sp_key_filter *sieve, uint64_t hash)
+SP_INLINE const sp_table *table_of(const sp_key_filter *filter, uint64_t hash)
 {
-    return &sieve->tables[sp_cut_run(sieve->cut, hash)];
+    return &filter->tables[sp_run_of_hash(filter->partitioning, hash)];
 }
 
-SP_INLINE void *find(const sp_key_filter *sieve, const sp_records *records, size_t i)
+SP_INLINE void *find(const sp_key_filter *filter, const sp_records *records, size_t i)
 {
     const uint64_t *hashes = records->hashes;
     size_t far = sp_min(i + AHEAD, records->count - 1);
     size_t near = sp_min(i + AHEAD / 2, far);
-    sp_table_prefetch_slot(table_of(sieve, hashes[far]), hashes[far]);
-    sp_table_prefetch_entry(table_of(sieve, hashes[near]), hashes[near]);
+    sp_table_prefetch_slot(table_of(filter, hashes[far]), hashes[far]);
+    sp_table_prefetch_entry(table_of(filter, hashes[near]), hashes[near]);
     uint32_t *vacant;
-    return sp_table_probe(table_of(sieve, hashes[i]), records->keys[i], (uint32_t)hashes[i],
+    return sp_table_probe(table_of(filter, hashes[i]), records->keys[i], (uint32_t)hashes[i],
                           &vacant);
 }
 
-SP_INLINE bool catches(const sp_key_filter *sieve, bool exact, const sp_records *records, size_t i)
+SP_INLINE bool may_contain(const sp_key_filter *filter, bool exact, const sp_records *records,
+                           size_t i)
 {
     if (exact)
-        return find(sieve, records, i) != NULL;
+        return find(filter, records, i) != NULL;
     const uint64_t *hashes = records->hashes;
-    __builtin_prefetch(word_of(sieve, hashes[sp_min(i + AHEAD, records->count - 1)]));
-    return (~*word_of(sieve, hashes[i]) & bits_of(hashes[i])) == 0;
+    __builtin_prefetch(word_of(filter, hashes[sp_min(i + AHEAD, records->count - 1)]));
+    return (~*word_of(filter, hashes[i]) & bits_of(hashes[i])) == 0;
 }
 
-SP_INLINE size_t sift(const sp_key_filter *sieve, bool exact, const sp_records *records,
-                      uint16_t *passed, uint16_t *caught)
+SP_INLINE size_t test(const sp_key_filter *filter, bool exact, const sp_records *records,
+                      uint16_t *absent, uint16_t *present)
 {
     size_t count = 0;
     for (size_t i = 0; i < records->count; i++) {
-        passed[count] = caught[i - count] = (uint16_t)i;
-        count += !catches(sieve, exact, records, i);
+        absent[count] = present[i - count] = (uint16_t)i;
+        count += !may_contain(filter, exact, records, i);
     }
     return count;
 }
 
-size_t sp_key_filter_sift(const sp_key_filter *sieve, const sp_records *records, uint16_t *passed,
-                          uint16_t *caught)
+size_t sp_key_filter_test(const sp_key_filter *filter, const sp_records *records, uint16_t *absent,
+                          uint16_t *present)
 {
-    return sieve->words == NULL ? sift(sieve, true, records, passed, caught)
-                                : sift(sieve, false, records, passed, caught);
+    return filter->words == NULL ? test(filter, true, records, absent, present)
+                                 : test(filter, false, records, absent, present);
 }
 
-void sp_key_filter_find(const sp_key_filter *sieve, const sp_records *records, void **states)
+void sp_key_filter_find(const sp_key_filter *filter, const sp_records *records, void **states)
 {
     sp_records in = *records;
     for (size_t i = 0; i < in.count; i++)
-        states[i] = find(sieve, &in, i);
+        states[i] = find(filter, &in, i);
 }
 
-const sp_table *sp_key_filter_tables(const sp_key_filter *sieve)
+const sp_table *sp_key_filter_tables(const sp_key_filter *filter)
 {
-    return sieve->tables;
+    assert(filter->words == NULL);
+    return filter->tables;
 }

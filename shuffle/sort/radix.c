@@ -1,44 +1,46 @@
-/* shuffle/sort/radix.c: most significant digit first, where a digit starts at the first bit that varies.
+/* shuffle/sort/radix.c: most significant digit first, where a digit starts at the first bit that
+ * varies.
  *
  * Entries whose words are equal skip whatever else their keys share, and load the next word. Only
- * the smaller groups are sorted by recursion, so its depth is logarithmic whatever the keys.
+ * the buckets with at most half of the entries are sorted by recursion, so its depth is logarithmic
+ * whatever the keys.
  */
 #include "shuffle/sort/radix.h"
 
-enum { DIGIT_BITS_MAX = 11, INSERTION_MAX = 24, PREFETCH_ENTRIES = 32, SMALL_GROUP = 256 };
+enum { DIGIT_BITS_MAX = 11, INSERTION_MAX = 24, PREFETCH_ENTRIES = 32, SMALL_BUCKET = 256 };
 
-typedef struct sorting {
+typedef struct radix_sorter {
     const char *keys;
     sp_sort_entry *spare;
-    uint32_t places[1 << DIGIT_BITS_MAX];
-} sorting;
+    uint32_t offsets[1 << DIGIT_BITS_MAX];
+} radix_sorter;
 
-/* Entries whose keys agree before depth, which is where their words are from. */
-typedef struct group {
+/* Entries whose keys are equal in their first `depth` bytes. Their words are the next 8 bytes. */
+typedef struct bucket {
     sp_sort_entry *entries;
     size_t count;
     size_t depth;
-} group;
+} bucket;
 
-static void distribute(sorting *it, group of, unsigned shift, unsigned bits)
+static void distribute(radix_sorter *it, bucket of, unsigned shift, unsigned bits)
 {
     size_t mask = ((size_t)1 << bits) - 1;
-    uint32_t *places = it->places;
+    uint32_t *offsets = it->offsets;
     sp_sort_entry *spare = it->spare;
-    memset(places, 0, (mask + 1) * sizeof *places);
+    memset(offsets, 0, (mask + 1) * sizeof *offsets);
     for (size_t i = 0; i < of.count; i++)
-        places[of.entries[i].word >> shift & mask]++;
+        offsets[of.entries[i].word >> shift & mask]++;
     for (uint32_t digit = 0, before = 0; digit <= mask; digit++) {
-        uint32_t count = places[digit];
-        places[digit] = before;
+        uint32_t count = offsets[digit];
+        offsets[digit] = before;
         before += count;
     }
     for (size_t i = 0; i < of.count; i++)
-        spare[places[of.entries[i].word >> shift & mask]++] = of.entries[i];
+        spare[offsets[of.entries[i].word >> shift & mask]++] = of.entries[i];
     memcpy(of.entries, spare, of.count * sizeof *spare);
 }
 
-static void insert_each(group of)
+static void insert_each(bucket of)
 {
     for (size_t i = 1; i < of.count; i++) {
         sp_sort_entry entry = of.entries[i];
@@ -50,7 +52,7 @@ static void insert_each(group of)
 }
 
 /* Puts first, by length, the keys that ended within the last word, and gives the others. */
-static group drop_ended(sorting *it, group of)
+static bucket drop_ended(radix_sorter *it, bucket of)
 {
     size_t ended = 0;
     for (size_t i = 0; i < of.count; i++) {
@@ -58,11 +60,11 @@ static group drop_ended(sorting *it, group of)
         of.entries[i].word = sp_min(of.entries[i].key_bytes, of.depth + 1) + 8 - of.depth;
     }
     distribute(it, of, 0, 4);
-    return (group){of.entries + ended, of.count - ended, of.depth};
+    return (bucket){of.entries + ended, of.count - ended, of.depth};
 }
 
 /* Moves on from a word that all have in common. Gives the entries that are still to be sorted. */
-static group descend(sorting *it, group of)
+static bucket descend(radix_sorter *it, bucket of)
 {
     size_t shortest = SIZE_MAX;
     size_t longest = 0;
@@ -84,7 +86,7 @@ static group descend(sorting *it, group of)
         keys += shared;
     }
     if (shortest == longest && longest <= of.depth)
-        return (group){0};
+        return (bucket){0};
     if (shortest <= of.depth)
         of = drop_ended(it, of);
     for (size_t i = 0; i < of.count; i++) {
@@ -96,8 +98,8 @@ static group descend(sorting *it, group of)
     return of;
 }
 
-/* Orders the entries by their words' bits above the shift that it gives. */
-static unsigned divide(sorting *it, group of, uint64_t varying)
+/* Orders the entries by the high bits of their words, and returns how many low bits it ignored. */
+static unsigned divide(radix_sorter *it, bucket of, uint64_t varying)
 {
     if (of.count <= INSERTION_MAX) {
         insert_each(of);
@@ -109,13 +111,13 @@ static unsigned divide(sorting *it, group of, uint64_t varying)
     return top - bits;
 }
 
-/* A small group cannot hide the wait for its keys, so they are asked for ahead of it, from
- * `fetched` and before `end`. Gives how far that has come. Unless it is inlined, gcc drops the
+/* A small bucket cannot hide the wait for its keys, so they are prefetched ahead of it, from
+ * `fetched` and before `end`. Returns how far that has come. Unless this is inlined, gcc drops the
  * prefetches. */
-SP_INLINE const sp_sort_entry *prefetch_keys(const sorting *it, group of,
+SP_INLINE const sp_sort_entry *prefetch_keys(const radix_sorter *it, bucket of,
                                              const sp_sort_entry *fetched, const sp_sort_entry *end)
 {
-    if (of.count > SMALL_GROUP || of.entries->key_bytes <= of.depth + 8)
+    if (of.count > SMALL_BUCKET || of.entries->key_bytes <= of.depth + 8)
         return fetched;
     const sp_sort_entry *entry = fetched > of.entries ? fetched : of.entries;
     for (; entry < end && entry - of.entries < (ptrdiff_t)of.count + PREFETCH_ENTRIES; entry++) {
@@ -126,7 +128,7 @@ SP_INLINE const sp_sort_entry *prefetch_keys(const sorting *it, group of,
     return entry;
 }
 
-static void sort(sorting *it, group of)
+static void sort(radix_sorter *it, bucket of)
 {
     while (of.count > 1) {
         sp_sort_entry *entries = of.entries;
@@ -138,17 +140,17 @@ static void sort(sorting *it, group of)
             continue;
         }
         unsigned shift = divide(it, of, varying);
-        group largest = {0};
+        bucket largest = {0};
         const sp_sort_entry *fetched = entries;
         for (size_t first = 0, end; first < of.count; first = end) {
             uint64_t digit = entries[first].word >> shift;
             for (end = first + 1; end < of.count && entries[end].word >> shift == digit;)
                 end++;
-            group part = {entries + first, end - first, of.depth};
+            bucket part = {entries + first, end - first, of.depth};
             if (2 * part.count > of.count) {
                 largest = part;
             } else if (part.count > 1) {
-                if (of.count > SMALL_GROUP)
+                if (of.count > SMALL_BUCKET)
                     fetched = prefetch_keys(it, part, fetched, entries + of.count);
                 sort(it, part);
             }
@@ -159,8 +161,8 @@ static void sort(sorting *it, group of)
 
 void sp_radix_sort(const char *keys, sp_sort_entry *entries, sp_sort_entry *spare, size_t count)
 {
-    sorting it;
+    radix_sorter it;
     it.keys = keys;
     it.spare = spare;
-    sort(&it, (group){entries, count, 0});
+    sort(&it, (bucket){entries, count, 0});
 }

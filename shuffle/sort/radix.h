@@ -16,7 +16,8 @@ SP_INLINE uint64_t sp_sort_word(const char *from, size_t len)
     return __builtin_bswap64(sp_load_short(from, sp_min(len, 8)));
 }
 
-/* How many bytes, up to most, two padded strings share. They are known to share the first few. */
+/* The length, up to `most`, of the common prefix of two padded strings. The first `known` bytes are
+ * taken to be equal. */
 SP_INLINE size_t sp_shared_bytes(const char *a, const char *b, size_t known, size_t most)
 {
     for (size_t at = known; at < most; at += 8) {
@@ -27,7 +28,8 @@ SP_INLINE size_t sp_shared_bytes(const char *a, const char *b, size_t known, siz
     return most;
 }
 
-/* Each entry starts with its key's first word. spare has room for as many again. */
+/* Sorts the entries by their keys, which are at keys + key_offset and padded. Each entry's word
+ * must start as the sp_sort_word of its key. spare must have room for `count` entries. */
 void sp_radix_sort(const char *keys, sp_sort_entry *entries, sp_sort_entry *spare, size_t count);
 
 #endif

@@ -34,81 +34,82 @@ bool sp_ordering_is_whole(const sp_ordering *ordering)
     return true;
 }
 
-static bool divide_fields(sp_sort_key_encoder *keyer, const sp_ordering *given)
+static bool divide_fields(sp_sort_key_encoder *encoder, const sp_ordering *given)
 {
     enum { UNLISTED, COMPARED, IN_KEY };
-    sp_env *env = keyer->env;
-    sp_arena *arena = &keyer->arena;
+    sp_env *env = encoder->env;
+    sp_arena *arena = &encoder->arena;
     size_t width = given->type->width;
     char *roles = sp_arena_alloc(env, arena, width);
     spill_order *by = sp_arena_alloc(env, arena, width * sizeof *by);
     const sp_type **types = sp_arena_alloc(env, arena, width * sizeof(const sp_type *));
-    keyer->fields = sp_arena_alloc(env, arena, width * sizeof(size_t));
-    keyer->batch = (sp_batch){given->type, 0,
-                              .columns = sp_arena_alloc(env, arena, width * sizeof(sp_column))};
+    encoder->fields = sp_arena_alloc(env, arena, width * sizeof(size_t));
+    encoder->batch = (sp_batch){given->type, 0,
+                                .columns = sp_arena_alloc(env, arena, width * sizeof(sp_column))};
     if (!sp_ok(env))
         return false;
 
     size_t count = 0;
-    size_t placed = 0;
+    size_t listed = 0;
     for (const spill_order *it = given->by; it != given->by + given->by_count; it++) {
         if (roles[it->field] != UNLISTED)
             continue;
-        bool in_key = placed == count && !sp_type_has_items(given->type->fields[it->field]);
+        bool in_key = listed == count && !sp_type_has_items(given->type->fields[it->field]);
         roles[it->field] = in_key ? IN_KEY : COMPARED;
         by[count++] = *it;
         if (in_key)
-            keyer->fields[placed++] = it->field;
+            encoder->fields[listed++] = it->field;
     }
-    keyer->ordering = (sp_ordering){given->type, by, count, given->takes_stored_lists};
-    keyer->key_width = placed;
+    encoder->ordering = (sp_ordering){given->type, by, count, given->takes_stored_lists};
+    encoder->key_width = listed;
     for (size_t field = 0; field < width; field++) {
         if (roles[field] != IN_KEY)
-            keyer->fields[placed++] = field;
+            encoder->fields[listed++] = field;
     }
     for (size_t i = 0; i < width; i++)
-        types[i] = given->type->fields[keyer->fields[i]];
+        types[i] = given->type->fields[encoder->fields[i]];
 
-    const sp_type *key = sp_type_make(env, arena, SP_TUPLE, types, keyer->key_width);
+    const sp_type *key = sp_type_make(env, arena, SP_TUPLE, types, encoder->key_width);
     const sp_type *value =
-        sp_type_make(env, arena, SP_TUPLE, types + keyer->key_width, width - keyer->key_width);
-    return sp_ok(env) && (keyer->key_cells = sp_builder_open(env, key)) != NULL &&
-           (keyer->value_cells = sp_builder_open(env, value)) != NULL;
+        sp_type_make(env, arena, SP_TUPLE, types + encoder->key_width, width - encoder->key_width);
+    return sp_ok(env) && (encoder->key_cells = sp_builder_open(env, key)) != NULL &&
+           (encoder->value_cells = sp_builder_open(env, value)) != NULL;
 }
 
 sp_sort_key_encoder *sp_sort_key_encoder_open(sp_env *env, const sp_ordering *ordering)
 {
-    sp_sort_key_encoder *keyer = sp_alloc(env, sizeof *keyer);
-    if (keyer == NULL)
+    sp_sort_key_encoder *encoder = sp_alloc(env, sizeof *encoder);
+    if (encoder == NULL)
         return NULL;
-    keyer->env = keyer->packer.env = env;
-    keyer->arena.planned = true;
-    if (divide_fields(keyer, ordering))
-        return keyer;
-    sp_sort_key_encoder_free(keyer);
+    encoder->env = encoder->packer.env = env;
+    encoder->arena.planned = true;
+    if (divide_fields(encoder, ordering))
+        return encoder;
+    sp_sort_key_encoder_free(encoder);
     return NULL;
 }
 
-void sp_sort_key_encoder_free(sp_sort_key_encoder *keyer)
+void sp_sort_key_encoder_free(sp_sort_key_encoder *encoder)
 {
-    if (keyer == NULL)
+    if (encoder == NULL)
         return;
-    sp_builder_free(keyer->key_cells);
-    sp_builder_free(keyer->value_cells);
-    sp_packer_free(&keyer->packer);
-    sp_buffer_free(keyer->env, &keyer->keys);
-    sp_arena_free(keyer->env, &keyer->arena);
-    sp_free(keyer->env, keyer);
+    sp_builder_free(encoder->key_cells);
+    sp_builder_free(encoder->value_cells);
+    sp_packer_free(&encoder->packer);
+    sp_buffer_free(encoder->env, &encoder->keys);
+    sp_arena_free(encoder->env, &encoder->arena);
+    sp_free(encoder->env, encoder);
 }
 
-void sp_sort_key_encoder_clear(sp_sort_key_encoder *keyer)
+void sp_sort_key_encoder_clear(sp_sort_key_encoder *encoder)
 {
-    sp_buffer_clear(keyer->env, &keyer->keys);
-    sp_buffer_clear(keyer->env, &keyer->packer.bytes);
-    sp_builder_clear(keyer->key_cells);
-    sp_builder_clear(keyer->value_cells);
+    sp_buffer_clear(encoder->env, &encoder->keys);
+    sp_buffer_clear(encoder->env, &encoder->packer.bytes);
+    sp_builder_clear(encoder->key_cells);
+    sp_builder_clear(encoder->value_cells);
 }
 
+/* Whether the nth sort field is a string that needs neither escapes nor a terminator. */
 static bool is_bare(const sp_ordering *ordering, size_t nth)
 {
     spill_order by = ordering->by[nth];
@@ -151,7 +152,7 @@ static void put_string(spill_str *key, spill_str text)
     put_bytes(key, "\0", 2);
 }
 
-static void put_cell(sp_sort_key_encoder *keyer, spill_str *key, const sp_batch *batch,
+static void put_cell(sp_sort_key_encoder *encoder, spill_str *key, const sp_batch *batch,
                      size_t field, size_t row)
 {
     const sp_column *column = &batch->columns[field];
@@ -166,8 +167,8 @@ static void put_cell(sp_sort_key_encoder *keyer, spill_str *key, const sp_batch 
     } else {
         sp_list list = column->lists[row];
         uint64_t count = list.stored != NULL ? list.stored->items.rows : list.count;
-        if (list.stored != NULL && !keyer->ordering.takes_stored_lists)
-            sp_fail(keyer->env, SPILL_ERR_DATA,
+        if (list.stored != NULL && !encoder->ordering.takes_stored_lists)
+            sp_fail(encoder->env, SPILL_ERR_DATA,
                     "a %s of %llu items is too large to sort by; allow more memory",
                     batch->type->fields[field]->text, (unsigned long long)count);
         if (kind == SP_LIST)
@@ -175,17 +176,17 @@ static void put_cell(sp_sort_key_encoder *keyer, spill_str *key, const sp_batch 
         put_bytes(key, &(bool){kind == SP_LIST ? list.stored != NULL : count > 0}, 1);
         for (size_t item = list.first; item < (size_t)list.first + list.count; item++) {
             for (size_t i = 0; i < column->items->type->width; i++)
-                put_cell(keyer, key, column->items, i, item);
+                put_cell(encoder, key, column->items, i, item);
         }
     }
 }
 
-static void put_keys(sp_sort_key_encoder *keyer, const sp_batch *batch)
+static void put_keys(sp_sort_key_encoder *encoder, const sp_batch *batch)
 {
-    spill_str *keys = keyer->views;
+    spill_str *keys = encoder->views;
     size_t rows = batch->rows;
-    for (size_t nth = 0; nth < keyer->ordering.by_count; nth++) {
-        spill_order by = keyer->ordering.by[nth];
+    for (size_t nth = 0; nth < encoder->ordering.by_count; nth++) {
+        spill_order by = encoder->ordering.by[nth];
         const sp_column column = batch->columns[by.field];
         sp_kind kind = batch->type->fields[by.field]->kind;
         uint64_t flip = -(uint64_t)by.descending;
@@ -195,13 +196,13 @@ static void put_keys(sp_sort_key_encoder *keyer, const sp_batch *batch)
         } else if (kind == SP_DOUBLE) {
             for (size_t i = 0; i < rows; i++)
                 put_number(&keys[i], sp_double_rank(column.doubles[i]), flip);
-        } else if (is_bare(&keyer->ordering, nth)) {
+        } else if (is_bare(&encoder->ordering, nth)) {
             for (size_t i = 0; i < rows; i++)
                 put_bytes(&keys[i], column.strings[i].ptr, column.strings[i].len);
         } else {
             for (size_t i = 0; i < rows; i++) {
                 size_t before = keys[i].len;
-                put_cell(keyer, &keys[i], batch, by.field, i);
+                put_cell(encoder, &keys[i], batch, by.field, i);
                 if (by.descending && keys[i].ptr != NULL)
                     invert((char *)keys[i].ptr + before, keys[i].len - before);
             }
@@ -209,38 +210,38 @@ static void put_keys(sp_sort_key_encoder *keyer, const sp_batch *batch)
     }
 }
 
-static const spill_str *make_keys(sp_sort_key_encoder *keyer, const sp_batch *batch)
+static const spill_str *make_keys(sp_sort_key_encoder *encoder, const sp_batch *batch)
 {
-    if (keyer->ordering.by_count == 1 && is_bare(&keyer->ordering, 0))
-        return batch->columns[keyer->ordering.by[0].field].strings;
-    spill_str *keys = keyer->views;
+    if (encoder->ordering.by_count == 1 && is_bare(&encoder->ordering, 0))
+        return batch->columns[encoder->ordering.by[0].field].strings;
+    spill_str *keys = encoder->views;
     memset(keys, 0, batch->rows * sizeof *keys);
-    put_keys(keyer, batch);
+    put_keys(encoder, batch);
     size_t total = 0;
     for (size_t i = 0; i < batch->rows; i++)
         total += keys[i].len;
-    if (!sp_ok(keyer->env) || !sp_buffer_reserve(keyer->env, &keyer->keys, total))
+    if (!sp_ok(encoder->env) || !sp_buffer_reserve(encoder->env, &encoder->keys, total))
         return NULL;
-    const char *at = keyer->keys.data;
+    const char *at = encoder->keys.data;
     for (size_t i = 0; i < batch->rows; i++) {
         size_t bytes = keys[i].len;
         keys[i] = (spill_str){at, 0};
         at += bytes;
     }
-    put_keys(keyer, batch);
+    put_keys(encoder, batch);
     return keys;
 }
 
-bool sp_sort_key_encoder_split(sp_sort_key_encoder *keyer, const sp_batch *batch,
-                               sp_records *records)
+bool sp_sort_key_encode(sp_sort_key_encoder *encoder, const sp_batch *batch, sp_records *records)
 {
-    sp_batch values = {keyer->value_cells->batch.type, batch->rows,
-                       .columns = keyer->batch.columns};
+    sp_batch values = {encoder->value_cells->batch.type, batch->rows,
+                       .columns = encoder->batch.columns};
     for (size_t i = 0; i < values.type->width; i++)
-        values.columns[i] = batch->columns[keyer->fields[keyer->key_width + i]];
-    *records = (sp_records){batch->rows, .keys = make_keys(keyer, batch)};
-    return records->keys != NULL && (values.type->width == 0 ||
-                                     (records->values = sp_pack(&keyer->packer, &values)) != NULL);
+        values.columns[i] = batch->columns[encoder->fields[encoder->key_width + i]];
+    *records = (sp_records){batch->rows, .keys = make_keys(encoder, batch)};
+    return records->keys != NULL &&
+           (values.type->width == 0 ||
+            (records->values = sp_pack(&encoder->packer, &values)) != NULL);
 }
 
 /* The take functions shorten a key from its start. */
@@ -277,12 +278,12 @@ static bool take_string(sp_builder *cells, spill_str *key, bool descending, spil
     return true;
 }
 
-static bool take_column(sp_sort_key_encoder *keyer, size_t nth, size_t count)
+static bool take_column(sp_sort_key_encoder *encoder, size_t nth, size_t count)
 {
-    spill_str *keys = keyer->views;
-    const sp_column column = keyer->key_cells->batch.columns[nth];
-    sp_kind kind = keyer->key_cells->batch.type->fields[nth]->kind;
-    bool descending = keyer->ordering.by[nth].descending;
+    spill_str *keys = encoder->views;
+    const sp_column column = encoder->key_cells->batch.columns[nth];
+    sp_kind kind = encoder->key_cells->batch.type->fields[nth]->kind;
+    bool descending = encoder->ordering.by[nth].descending;
     if (kind == SP_LONG || kind == SP_DOUBLE) {
         uint64_t flip = SIGN ^ -(uint64_t)descending;
         for (size_t i = 0; i < count; i++) {
@@ -293,33 +294,33 @@ static bool take_column(sp_sort_key_encoder *keyer, size_t nth, size_t count)
     } else if (kind == SP_BOOL) {
         for (size_t i = 0; i < count; i++)
             column.bools[i] = (*take_bytes(&keys[i], 1) & 1) != descending;
-    } else if (is_bare(&keyer->ordering, nth)) {
+    } else if (is_bare(&encoder->ordering, nth)) {
         memcpy(column.strings, keys, count * sizeof *keys);
     } else {
         for (size_t i = 0; i < count; i++) {
-            if (!take_string(keyer->key_cells, &keys[i], descending, &column.strings[i]))
+            if (!take_string(encoder->key_cells, &keys[i], descending, &column.strings[i]))
                 return false;
         }
     }
     return true;
 }
 
-const sp_batch *sp_sort_key_encoder_join(sp_sort_key_encoder *keyer, const spill_str *keys,
-                                         const spill_str *values, size_t count)
+const sp_batch *sp_sort_key_decode(sp_sort_key_encoder *encoder, const spill_str *keys,
+                                   const spill_str *values, size_t count)
 {
-    sp_builder_clear(keyer->key_cells);
-    if (!sp_builder_reserve(keyer->key_cells, sp_max(count, 1)) ||
-        !sp_unpack(keyer->value_cells, 0, NULL, values, count, NULL))
+    sp_builder_clear(encoder->key_cells);
+    if (!sp_builder_reserve(encoder->key_cells, sp_max(count, 1)) ||
+        !sp_unpack(encoder->value_cells, 0, NULL, values, count, NULL))
         return NULL;
-    memcpy(keyer->views, keys, count * sizeof *keys);
-    size_t key_width = keyer->key_width;
-    for (size_t i = 0; i < keyer->batch.type->width; i++) {
-        if (i < key_width && !take_column(keyer, i, count))
+    memcpy(encoder->views, keys, count * sizeof *keys);
+    size_t key_width = encoder->key_width;
+    for (size_t i = 0; i < encoder->batch.type->width; i++) {
+        if (i < key_width && !take_column(encoder, i, count))
             return NULL;
-        keyer->batch.columns[keyer->fields[i]] =
-            i < key_width ? keyer->key_cells->batch.columns[i]
-                          : keyer->value_cells->batch.columns[i - key_width];
+        encoder->batch.columns[encoder->fields[i]] =
+            i < key_width ? encoder->key_cells->batch.columns[i]
+                          : encoder->value_cells->batch.columns[i - key_width];
     }
-    keyer->batch.rows = count;
-    return &keyer->batch;
+    encoder->batch.rows = count;
+    return &encoder->batch;
 }

@@ -1,20 +1,21 @@
-/* shuffle/sort/sorted_run.h: items in the order of their keys' bytes, stored so that a merge of
- * many such runs can start anywhere.
+/* shuffle/sort/sorted_run.h: a run of items in the order of their keys' bytes, stored so that a
+ * merge of many runs can start anywhere. An item is a record with an optional tag, which breaks
+ * ties:
  *
  *     u8 key_bytes | u8 value_bytes | key | u32 tag, if tagged | value
  *
- * If either is longer, the head is u8 255 | u32 key_bytes | u32 value_bytes | u8 255 | u8 255, so
- * that an item can be found from its key too. Only a tagged item has a value, but for fences.
+ * If a length does not fit, the head is u8 255 | u32 key_bytes | u32 value_bytes | u8 255 | u8 255.
+ * Either head can be read backwards from the key. Untagged items have no value, except in fences.
  *
- * Equal keys are in the order of their tags, and then of their runs. A run is cut into slices,
+ * Equal keys are in the order of their tags, and then of their runs. A run is divided into slices,
  * each a small sequence of whole items. A slice that is shorter than sp_slice_bytes is the last.
- * Every other has a fence: its last item, but with the next slice as its value. The fences are
- * sliced too, into pages.
+ * Every other slice has a fence: a copy of its last key and tag, whose value says where the next
+ * slice is. The fences are stored in sequences of about the same size, called pages.
  */
 #ifndef SPILL_SHUFFLE_SORT_SORTED_RUN_H
 #define SPILL_SHUFFLE_SORT_SORTED_RUN_H
 
-#include "partition/records.h"
+#include "shuffle/sort/byte_writer.h"
 
 enum { SP_ITEM_HEAD_BYTES_MAX = SP_RECORD_HEAD_BYTES_MAX + 2 };
 
@@ -25,8 +26,8 @@ typedef struct sp_item {
 } sp_item;
 
 typedef struct sp_sorted_run {
-    sp_sequence first;    /* slice */
-    sp_sequence pages;    /* arrays of sp_sequence; but its rows and bytes are those of the run */
+    sp_sequence first;    /* the first slice */
+    sp_sequence pages;    /* an array of the pages; but its rows and bytes are those of the run */
     size_t longest_bytes; /* of an item */
 } sp_sorted_run;
 
@@ -38,7 +39,7 @@ typedef struct sp_sorted_runs {
     size_t count;
 } sp_sorted_runs;
 
-/* The same throughout a store. */
+/* The size at which a slice ends. It is the same for all the runs in a store. */
 size_t sp_slice_bytes(const sp_env *env, const sp_store *store);
 
 SP_INLINE char *sp_item_put_head(char *at, size_t key_bytes, size_t value_bytes)
@@ -68,25 +69,7 @@ SP_INLINE sp_item sp_item_at(const char *at, size_t tag_bytes)
     return sp_item_of_key(at + 2, tag_bytes);
 }
 
-/* Bytes on their way into a sequence, in small chunks. */
-typedef struct sp_strip {
-    sp_writer *blocks;
-    sp_sequence_builder draft;
-    sp_chunk_buffer tray;
-    size_t tray_bytes;
-} sp_strip;
-
-/* Borrows blocks. Close is legal after a failure too, and on all zeroes. */
-SP_MUST_USE bool sp_strip_open(sp_env *env, sp_strip *strip, sp_writer *blocks, size_t tray_bytes);
-void sp_strip_close(sp_env *env, sp_strip *strip);
-SP_MUST_USE bool sp_strip_add(sp_strip *strip, const void *data, size_t bytes);
-/* Ends one sequence and starts the next. */
-SP_MUST_USE bool sp_strip_cut(sp_strip *strip, sp_sequence *sequence);
-
-/* Replaces the buffer's content by the reader's next so many bytes, which a strip wrote. */
-SP_MUST_USE bool sp_strip_load(sp_env *env, sp_reader *reader, size_t bytes, sp_buffer *buffer);
-
-/* Writes one run after another. They can be read once its blocks are flushed. */
+/* Writes one run after another. They can be read once `blocks` has been flushed. */
 typedef struct sp_run_writer {
     sp_env *env;
     sp_writer *blocks;
@@ -94,16 +77,17 @@ typedef struct sp_run_writer {
     size_t slice_bytes;
     size_t filled_bytes; /* of this slice */
     sp_sorted_run run;
-    sp_strip slice;
-    sp_strip page;
-    sp_strip pages;
+    sp_byte_writer slice;
+    sp_byte_writer page;
+    sp_byte_writer pages;
 } sp_run_writer;
 
 SP_MUST_USE sp_run_writer *sp_run_writer_open(sp_env *env, sp_store *store, size_t tag_bytes);
 /* Accepts NULL. */
 void sp_run_writer_free(sp_run_writer *writer);
 
-/* Adds items. Each key and value must be a view of its item in the stored form. */
+/* Adds items, in order. Each key and value must point into an item in the stored form, which is
+ * copied whole. */
 SP_MUST_USE bool sp_run_writer_add(sp_run_writer *writer, const spill_str *keys,
                                    const spill_str *values, size_t count);
 SP_MUST_USE bool sp_run_writer_finish(sp_run_writer *writer, sp_sorted_run *run);

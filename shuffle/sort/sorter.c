@@ -1,5 +1,7 @@
 #include "shuffle/sort/sorter.h"
 
+#include <assert.h>
+
 #include "shuffle/sort/radix.h"
 
 enum {
@@ -26,6 +28,7 @@ struct sp_sorter {
 
 sp_sorter *sp_sorter_open(sp_env *env, sp_sorter_options options)
 {
+    assert(options.tag_bytes == 0 || options.tag_bytes == sizeof(uint32_t));
     sp_run_writer *writer = sp_run_writer_open(env, options.store, options.tag_bytes);
     sp_sorter *sorter = writer == NULL ? NULL : sp_alloc(env, sizeof *sorter);
     if (sorter == NULL)
@@ -63,25 +66,26 @@ static size_t fan_in_max(const sp_env *env)
     return env->shared->tuning.table_bytes != 0 ? FAN_IN_FORCED : FAN_IN_MAX;
 }
 
-/* What a merge may take, or what it would. */
-typedef struct load {
+/* The runs and memory that a merge takes, or a limit on them. */
+typedef struct merge_cost {
     size_t runs;
     size_t bytes;
-} load;
+} merge_cost;
 
-static load with_run(const sp_sorter *sorter, load it, const sp_sorted_run *run)
+static merge_cost with_run(const sp_sorter *sorter, merge_cost it, const sp_sorted_run *run)
 {
-    return (load){it.runs + 1,
-                  it.bytes + sp_schedule_run_bytes(sorter->env, sorter->options.store, run)};
+    return (merge_cost){it.runs + 1,
+                        it.bytes + sp_forecast_run_bytes(sorter->env, sorter->options.store, run)};
 }
 
-static bool is_within(load it, load limit)
+static bool is_within(merge_cost it, merge_cost limit)
 {
     return it.runs <= 2 || (it.runs <= limit.runs && it.bytes <= limit.bytes);
 }
 
-/* Starts with the smallest pair of neighbours, and adds no more than it takes to reach the goal. */
-static sp_sorted_runs choose_runs(const sp_sorter *sorter, load total, load goal)
+/* Chooses the runs to merge next. It starts with the smallest pair of neighbours, and adds no more
+ * than it takes to reach the goal. */
+static sp_sorted_runs choose_runs(const sp_sorter *sorter, merge_cost total, merge_cost goal)
 {
     const sp_env *env = sorter->env;
     sp_sorted_runs chosen = runs_of(sorter);
@@ -92,12 +96,14 @@ static sp_sorted_runs choose_runs(const sp_sorter *sorter, load total, load goal
             runs[first].pages.bytes + runs[first + 1].pages.bytes)
             first = i;
     }
-    load limit = {fan_in_max(env), sorter->options.memory_bytes};
-    load taken = with_run(sorter, with_run(sorter, (load){0}, &runs[first]), &runs[first + 1]);
+    merge_cost limit = {fan_in_max(env), sorter->options.memory_bytes};
+    merge_cost taken =
+        with_run(sorter, with_run(sorter, (merge_cost){0}, &runs[first]), &runs[first + 1]);
     uint64_t taken_bytes = runs[first].pages.bytes + runs[first + 1].pages.bytes;
-    while (!is_within(
-        with_run(sorter, (load){total.runs - taken.runs, total.bytes - taken.bytes}, &runs[first]),
-        goal)) {
+    while (!is_within(with_run(sorter,
+                               (merge_cost){total.runs - taken.runs, total.bytes - taken.bytes},
+                               &runs[first]),
+                      goal)) {
         size_t end = first + taken.runs;
         bool leftward = end == chosen.count ||
                         (first > 0 && runs[first - 1].pages.bytes < runs[end].pages.bytes);
@@ -118,18 +124,19 @@ static bool write_merged(void *writer, const sp_merged *merged, size_t count)
     return sp_run_writer_add(writer, merged->keys, merged->values, count);
 }
 
-static bool merge_down_to(sp_sorter *sorter, load goal)
+static bool merge_down_to(sp_sorter *sorter, merge_cost goal)
 {
     drop_buffer(sorter);
     while (sp_writer_flush(sorter->writer->blocks)) {
         sp_sorted_runs all = runs_of(sorter);
-        load total = {0};
+        merge_cost total = {0};
         for (size_t i = 0; i < all.count; i++)
             total = with_run(sorter, total, &all.runs[i]);
         if (is_within(total, goal))
             return true;
         sp_sorted_runs some = choose_runs(sorter, total, goal);
-        if (!sp_merge_runs(sorter->env, some, sorter->options.most, write_merged, sorter->writer) ||
+        if (!sp_merge_runs(sorter->env, some, sorter->options.limit, write_merged,
+                           sorter->writer) ||
             !sp_run_writer_finish(sorter->writer, some.runs))
             return false;
         sp_sorted_run *rest = some.runs + some.count;
@@ -146,7 +153,7 @@ bool sp_sorter_add_runs(sp_sorter *sorter, const sp_sorted_run *runs, size_t cou
 
 bool sp_sorter_has_surplus(const sp_sorter *sorter)
 {
-    return sorter->count / 2 >= sorter->options.most &&
+    return sorter->count / 2 >= sorter->options.limit &&
            (sorter->count >= SURPLUS_MIN || sorter->used_bytes >= sorter->capacity_bytes / 8);
 }
 
@@ -166,10 +173,11 @@ static const sp_sort_entry *sort_items(const sp_sorter *sorter)
     return entries;
 }
 
-bool sp_sorter_cut(sp_sorter *sorter, sp_item *last)
+bool sp_sorter_make_run(sp_sorter *sorter, sp_item *last)
 {
+    assert(sorter->count > 0);
     const sp_sort_entry *entries = sort_items(sorter);
-    size_t count = sp_min(sorter->count, sorter->options.most);
+    size_t count = sp_min(sorter->count, sorter->options.limit);
     sorter->used_bytes = sorter->count = 0;
     for (size_t first = 0; first < count; first += WRITTEN_AT_ONCE) {
         spill_str keys[WRITTEN_AT_ONCE];
@@ -192,10 +200,10 @@ bool sp_sorter_cut(sp_sorter *sorter, sp_item *last)
     return sp_run_writer_finish(sorter->writer, &run) && sp_sorter_add_runs(sorter, &run, 1);
 }
 
-static bool cut_any(sp_sorter *sorter)
+static bool flush_buffer(sp_sorter *sorter)
 {
     sp_item last;
-    return sorter->count == 0 || sp_sorter_cut(sorter, &last);
+    return sorter->count == 0 || sp_sorter_make_run(sorter, &last);
 }
 
 static size_t usual_capacity(const sp_sorter *sorter)
@@ -210,7 +218,7 @@ static bool make_room(sp_sorter *sorter, size_t bytes)
 {
     if (bytes > SP_SORT_KEY_BYTES_MAX)
         return sp_fail(sorter->env, SPILL_ERR_DATA, "a record to sort is over the limit of 1 GiB");
-    if (!cut_any(sorter))
+    if (!flush_buffer(sorter))
         return false;
     size_t capacity = sp_max(usual_capacity(sorter), bytes);
     if (capacity == sorter->capacity_bytes)
@@ -226,7 +234,7 @@ static bool make_room(sp_sorter *sorter, size_t bytes)
 bool sp_sorter_add(sp_sorter *sorter, const sp_records *records, uint32_t tag)
 {
     if (runs_of(sorter).count >= RUNS_MAX &&
-        !(cut_any(sorter) && merge_down_to(sorter, (load){FAN_IN_MAX, SIZE_MAX})))
+        !(flush_buffer(sorter) && merge_down_to(sorter, (merge_cost){FAN_IN_MAX, SIZE_MAX})))
         return false;
     size_t hash_bytes = records->hashes != NULL ? SP_SORTER_HASH_BYTES : 0;
     size_t tag_bytes = sorter->options.tag_bytes;
@@ -255,7 +263,7 @@ bool sp_sorter_add(sp_sorter *sorter, const sp_records *records, uint32_t tag)
     }
     if (sorter->capacity_bytes <= usual_capacity(sorter))
         return true;
-    bool ok = cut_any(sorter);
+    bool ok = flush_buffer(sorter);
     drop_buffer(sorter);
     return ok;
 }
@@ -272,7 +280,7 @@ size_t sp_sorter_slice_bytes(const sp_sorter *sorter)
 
 bool sp_sorter_take_runs(sp_sorter *sorter, sp_sorted_runs *runs)
 {
-    bool ok = cut_any(sorter);
+    bool ok = flush_buffer(sorter);
     *runs = runs_of(sorter);
     sorter->runs.bytes = 0;
     return ok;
@@ -280,8 +288,9 @@ bool sp_sorter_take_runs(sp_sorter *sorter, sp_sorted_runs *runs)
 
 bool sp_sorter_finish(sp_sorter *sorter, size_t merge_bytes, size_t sorters, sp_sorted_runs *runs)
 {
-    bool ok = cut_any(sorter) && merge_down_to(sorter, (load){fan_in_max(sorter->env) / sorters,
-                                                              merge_bytes / sorters});
+    bool ok = flush_buffer(sorter) &&
+              merge_down_to(sorter,
+                            (merge_cost){fan_in_max(sorter->env) / sorters, merge_bytes / sorters});
     *runs = runs_of(sorter);
     return ok;
 }

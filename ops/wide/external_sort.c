@@ -1,0 +1,344 @@
+#include "ops/wide/external_sort.h"
+
+#include "ops/wide/shuffle_journal.h"
+
+enum {
+    /* The merge must fit in a share, however many other operators a later stage has. */
+    MERGE_WEIGHT = 4,
+    PIECES_MAX = 2048,
+    PIECE_BYTES_MIN = 1 << 20,
+    PIECE_SLICES_PER_RUN = 16, /* a piece reads about one slice of each run in vain */
+    FIXED_PIECE_BYTES = 8 << 20,
+    FIXED_PIECE_ROWS = 1 << 20,
+    OVERDUE_TIMES = 4,
+};
+
+typedef struct sort_stage {
+    sp_step *step;
+    sp_store *store;
+    size_t side;
+    size_t sorters;
+    size_t merge_bytes;
+    sp_buffer *runs; /* the sp_sorted_run arrays, by input and then by worker */
+} sort_stage;
+
+typedef struct sort_worker {
+    sp_sorter *sorter;
+    sp_row_sorter *row_sorter;
+} sort_worker;
+
+typedef struct forecast_stage {
+    sp_external_sort *sort;
+    sp_merge_starts starts;
+} forecast_stage;
+
+static sp_external_sort *sort_of(const sp_step *step)
+{
+    return (sp_external_sort *)step->state;
+}
+
+static const sp_sort_spec *spec_of(const spill_ds *ds, size_t side)
+{
+    return (const sp_sort_spec *)ds->def.args + side;
+}
+
+bool sp_external_sort_recall(sp_step *step)
+{
+    sp_external_sort *it = sort_of(step);
+    if (sp_shuffle_journal_find(step, SP_SHUFFLE_SORTED, &it->journal) && it->journal != NULL)
+        sp_store_hold(it->journal->store);
+    return sp_ok(sp_step_env(step));
+}
+
+bool sp_external_sort_needs_input(const sp_step *step)
+{
+    return sort_of(step)->journal == NULL;
+}
+
+bool sp_external_sort_plan(sp_step *step)
+{
+    if ((sort_of(step)->kept = sp_runs_hold(step->ds->kept.runs[0])) != NULL) {
+        step->note = "its shuffle is kept from an earlier action";
+        return true;
+    }
+    if (!sp_external_sort_recall(step))
+        return false;
+    for (size_t side = 0;
+         sp_external_sort_needs_input(step) && side < 2 && step->ds->def.inputs[side] != NULL;
+         side++) {
+        step->input_needs[side] = SP_READ;
+        step->stages[side] = "sort runs of";
+    }
+    return true;
+}
+
+void sp_external_sort_release(sp_step *step)
+{
+    sp_external_sort *it = sort_of(step);
+    sp_env *env = sp_step_env(step);
+    sp_forecast_free(env, it->forecast);
+    sp_free(env, it->runs.runs);
+    sp_runs_release(env, it->kept);
+    if (it->journal != NULL)
+        sp_store_release(env, it->journal->store);
+    *it = (sp_external_sort){0};
+}
+
+static bool open_sorter(sp_task *task)
+{
+    const sort_stage *stage = task->arg;
+    sort_worker *it = task->state;
+    it->sorter =
+        sp_sorter_open(task->env, sp_sorter_options_for(spec_of(stage->step->ds, 0), stage->store,
+                                                        task->env->sizes.share_bytes));
+    return it->sorter != NULL;
+}
+
+static bool open_writer(sp_task *task)
+{
+    const sort_stage *stage = task->arg;
+    sort_worker *it = task->state;
+    return open_sorter(task) &&
+           (it->row_sorter = sp_row_sorter_open(task->env, spec_of(stage->step->ds, stage->side),
+                                                it->sorter)) != NULL;
+}
+
+static bool add_batch(sp_task *task, const sp_batch *batch)
+{
+    const sort_stage *stage = task->arg;
+    return sp_row_sorter_add(((sort_worker *)task->state)->row_sorter, batch,
+                             (uint32_t)(stage->side << SP_TAG_SIDE_SHIFT | 2 * task->piece));
+}
+
+static bool finish_writer(sp_task *task)
+{
+    const sort_stage *stage = task->arg;
+    sp_sorted_runs runs;
+    sort_worker *it = task->state;
+    return sp_row_sorter_finish(it->row_sorter) &&
+           sp_sorter_finish(it->sorter, stage->merge_bytes, stage->sorters, &runs) &&
+           (runs.count == 0 ||
+            sp_buffer_append(
+                task->env,
+                &stage->runs[stage->side * stage->step->ds->ctx->workers + task->env->index],
+                runs.runs, runs.count * sizeof *runs.runs));
+}
+
+/* Whether to commit now. A commit ends the current run, and short runs make the merge wider. So it
+ * comes early if the buffer is nearly full anyway, and otherwise late. */
+static bool is_ripe(sp_task *task)
+{
+    return sp_commit_group_is_due(
+        &task->group,
+        sp_sorter_is_nearly_full(((sort_worker *)task->state)->sorter) ? 0.5 : OVERDUE_TIMES);
+}
+
+static bool seal_writer(sp_task *task)
+{
+    sort_worker *it = task->state;
+    sp_sorted_runs runs;
+    return sp_row_sorter_finish(it->row_sorter) && sp_sorter_take_runs(it->sorter, &runs) &&
+           sp_commit_group_seal_bytes(&task->group, runs.runs, runs.count * sizeof *runs.runs);
+}
+
+/* With a journal, the runs are listed in its commit groups. Each task takes an equal share of the
+ * groups, and merges their runs until they are few enough. */
+static bool merge_commit_groups(sp_task *task)
+{
+    const sort_stage *stage = task->arg;
+    sp_sorter *sorter = ((sort_worker *)task->state)->sorter;
+    size_t workers = stage->step->ds->ctx->workers;
+    size_t group_count;
+    const sp_entry *entries = sp_journal_entries(sort_of(stage->step)->journal, &group_count);
+    sp_buffer *kept = &stage->runs[task->piece];
+    for (size_t i = task->piece; i < group_count; i += workers) {
+        if (!sp_commit_group_read(task->env, stage->store, entries[i].sequence, kept) ||
+            !sp_sorter_add_runs(sorter, kept->data, kept->bytes / sizeof(sp_sorted_run)))
+            return false;
+    }
+    sp_sorted_runs runs;
+    kept->bytes = 0;
+    return sp_sorter_finish(sorter, stage->merge_bytes, workers, &runs) &&
+           sp_sorter_take_runs(sorter, &runs) &&
+           (runs.count == 0 ||
+            sp_buffer_append(task->env, kept, runs.runs, runs.count * sizeof *runs.runs));
+}
+
+static void close_writer(sp_task *task)
+{
+    sort_worker *it = task->state;
+    sp_row_sorter_free(it->row_sorter);
+    sp_sorter_free(it->sorter);
+}
+
+/* The workers have left few runs each, but with many workers or large records not few enough. */
+static bool unite_runs(sp_task *task)
+{
+    const sort_stage *stage = task->arg;
+    spill_ctx *ctx = stage->step->ds->ctx;
+    sp_sorter *sorter = ((sort_worker *)task->state)->sorter;
+    for (const sp_buffer *runs = stage->runs; runs < stage->runs + 2 * ctx->workers; runs++) {
+        if (!sp_sorter_add_runs(sorter, runs->data, runs->bytes / sizeof(sp_sorted_run)))
+            return false;
+    }
+    sp_sorted_runs runs;
+    if (!sp_sorter_finish(sorter, stage->merge_bytes, 1, &runs))
+        return false;
+    sp_runs *kept = sp_alloc(task->env, sizeof *kept + 2 * runs.count * sizeof(sp_sequence));
+    if (kept == NULL)
+        return false;
+    *kept = (sp_runs){.holders = 1,
+                      .store = sp_store_hold(stage->store),
+                      .partitioning = {1, SP_PARTITION_SHIFT, 0},
+                      .parts = 2 * runs.count};
+    for (size_t i = 0; i < runs.count; i++) {
+        kept->sequences[2 * i] = runs.runs[i].first;
+        kept->sequences[2 * i + 1] = runs.runs[i].pages;
+    }
+    sort_of(stage->step)->kept = kept;
+    return true;
+}
+
+static bool adopts_any(const sp_step *step, uint64_t block_bytes)
+{
+    (void)step, (void)block_bytes;
+    return true;
+}
+
+/* One journal has the pieces of both inputs, since a merge reads one store. Its choice is the size
+ * of blocks, from which the size of slices follows. */
+static bool open_journal(sp_step *step)
+{
+    sp_external_sort *it = sort_of(step);
+    if (it->journal != NULL)
+        return sp_shuffle_journal_reuse(step, SP_SHUFFLE_SORTED, it->journal, step->ds->def.name);
+    size_t pieces = 0;
+    sp_digest layout = {0};
+    for (size_t side = 0; side < 2 && step->inputs[side] != NULL; side++) {
+        pieces += step->inputs[side]->pieces;
+        sp_digest_number(&layout, step->inputs[side]->layout);
+    }
+    sp_shuffle_setup setup = {pieces, layout.low, sp_step_env(step)->shared->block_bytes,
+                              adopts_any};
+    bool ok = sp_shuffle_journal_begin(step, SP_SHUFFLE_SORTED, &setup, &it->journal);
+    if (it->journal != NULL)
+        sp_store_hold(it->journal->store);
+    return ok;
+}
+
+static bool sort_sides(sp_step *step, sort_stage *it)
+{
+    static const sp_sink sink = {
+        sizeof(sort_worker),   open_writer,        .consume = add_batch, .finish = finish_writer,
+        .close = close_writer, .is_ripe = is_ripe, .seal = seal_writer};
+    size_t first = 0;
+    for (; it->side < 2 && step->inputs[it->side] != NULL; it->side++) {
+        sp_step *input = step->inputs[it->side];
+        if (input->pieces > 1U << (SP_TAG_SIDE_SHIFT - 1))
+            return sp_fail(sp_step_env(step), SPILL_ERR_USAGE,
+                           "%s: its input is limited to 2^30 pieces; use fewer partitions",
+                           step->ds->def.name);
+        sp_stage stage = {step->ds->def.name,
+                          input,
+                          &sink,
+                          it,
+                          .weight = 1,
+                          .end = input->pieces,
+                          .journal = sort_of(step)->journal,
+                          .journal_first = first};
+        if (!sp_stage_run(step->ds->ctx, &stage))
+            return false;
+        first += input->pieces;
+    }
+    return true;
+}
+
+static bool sort_inputs(sp_step *step)
+{
+    static const sp_sink merging = {sizeof(sort_worker), open_sorter,
+                                    .end_piece = merge_commit_groups, .close = close_writer};
+    static const sp_sink uniting = {sizeof(sort_worker), open_sorter, .end_piece = unite_runs,
+                                    .close = close_writer};
+    spill_ctx *ctx = step->ds->ctx;
+    sp_env *env = &ctx->env;
+    if (!open_journal(step))
+        return false;
+    sp_journal *journal = sort_of(step)->journal;
+    if (journal != NULL)
+        journal->store->block_bytes = journal->choice;
+    size_t sides = step->ds->def.inputs[1] != NULL ? 2 : 1;
+    sort_stage it = {
+        step,
+        journal != NULL ? sp_store_hold(journal->store) : sp_store_temporary(env, ctx->scratch),
+        .sorters = sides * ctx->workers,
+        .merge_bytes =
+            sp_stage_share_bytes(ctx, &(sp_stage){.weight = MERGE_WEIGHT, .end = ctx->workers}),
+        .runs = sp_alloc(env, 2 * sizeof(sp_buffer) * ctx->workers)};
+    bool ok =
+        sp_ok(env) && sort_sides(step, &it) &&
+        (journal == NULL || sp_stage_run(ctx, &(sp_stage){"merge", NULL, &merging, &it, .weight = 1,
+                                                          .end = ctx->workers})) &&
+        sp_stage_run(ctx, &(sp_stage){"merge", NULL, &uniting, &it, .weight = 1, .end = 1});
+    for (size_t i = 0; it.runs != NULL && i < sides * ctx->workers; i++)
+        sp_buffer_free(env, &it.runs[i]);
+    sp_free(env, it.runs);
+    sp_store_release(env, it.store);
+    return ok;
+}
+
+bool sp_external_sort_make_runs(sp_step *step)
+{
+    sp_external_sort *it = sort_of(step);
+    if (it->kept == NULL && !sort_inputs(step))
+        return false;
+    const sp_runs *kept = it->kept;
+    size_t count = kept->parts / 2;
+    it->runs = (sp_sorted_runs){kept->store,
+                                sp_sorter_options_for(spec_of(step->ds, 0), NULL, 0).tag_bytes,
+                                sp_alloc(sp_step_env(step), count * sizeof(sp_sorted_run)), count};
+    for (size_t i = 0; it->runs.runs != NULL && i < count; i++) {
+        sp_sequence pages = kept->sequences[2 * i + 1];
+        it->runs.runs[i] = (sp_sorted_run){kept->sequences[2 * i], .pages = pages};
+        it->size.rows += pages.rows;
+        it->size.bytes += pages.bytes;
+    }
+    return it->runs.runs != NULL;
+}
+
+size_t sp_external_sort_pieces(const sp_step *step)
+{
+    const sp_external_sort *it = sort_of(step);
+    const sp_env *env = sp_step_env(step);
+    size_t forced_bytes = env->shared->tuning.piece_bytes;
+    /* A grouping's items are partial groups, whose number depends on the memory. So it is not
+     * used. */
+    uint64_t rows = spec_of(step->ds, 0)->ordering.type != NULL ? it->size.rows : 0;
+    size_t wanted;
+    if (forced_bytes != 0)
+        wanted = step->ds->facts.bytes / forced_bytes;
+    else if (step->needs & SP_FIXED_PIECES)
+        wanted = sp_max(step->ds->facts.bytes / FIXED_PIECE_BYTES, rows / FIXED_PIECE_ROWS);
+    else
+        wanted = it->size.bytes / sp_max(PIECE_BYTES_MIN, PIECE_SLICES_PER_RUN * it->runs.count *
+                                                              sp_slice_bytes(env, it->runs.store));
+    return sp_clamp(it->size.rows > 0 ? wanted : 1, 1, PIECES_MAX);
+}
+
+static bool make_forecast(sp_task *task)
+{
+    const forecast_stage *stage = task->arg;
+    sp_external_sort *it = stage->sort;
+    return (it->forecast = sp_forecast_make(task->env, it->runs, stage->starts)) != NULL;
+}
+
+bool sp_external_sort_forecast(sp_step *step, sp_merge_starts starts)
+{
+    static const sp_sink sink = {.end_piece = make_forecast};
+    spill_ds *ds = step->ds;
+    forecast_stage it = {sort_of(step), starts};
+    if (ds->kept.runs[0] == NULL)
+        ds->kept.runs[0] = sp_runs_hold(it.sort->kept);
+    step->pieces = starts.count;
+    step->weight = 1;
+    return sp_stage_run(ds->ctx, &(sp_stage){"schedule", NULL, &sink, &it, .weight = 1, .end = 1});
+}

@@ -1,0 +1,37 @@
+/* shuffle/hash/numeric_fold.h: sums, minima and maxima of numbers, updated in place a column at a
+ * time.
+ *
+ * A key's state is an array of 8-byte words: one for each field, and then a carry for each sum of
+ * Longs. The carry counts overflows, so the sum is exact in whatever order its terms come.
+ */
+#ifndef SPILL_SHUFFLE_HASH_NUMERIC_FOLD_H
+#define SPILL_SHUFFLE_HASH_NUMERIC_FOLD_H
+
+#include "base/env.h"
+
+enum { SP_STATE_WORD_BYTES = 8 };
+
+typedef enum sp_fold {
+    SP_SUM_LONG,
+    SP_MIN_LONG,
+    SP_MAX_LONG,
+    SP_SUM_DOUBLE,
+    SP_MIN_DOUBLE,
+    SP_MAX_DOUBLE,
+    SP_MIN_OR_NAN_DOUBLE,
+} sp_fold;
+
+/* The bits that a word has before any value is folded into it. */
+int64_t sp_fold_identity(sp_fold fold);
+
+/* Which word of each state to update, and how. */
+typedef struct sp_fold_target {
+    sp_fold fold;
+    size_t index;
+    size_t carry; /* the index of its carry, if it has one */
+} sp_fold_target;
+
+/* Folds values[i], a Long or a Double, into states[i]. The same state may come many times. */
+void sp_fold_column(sp_fold_target target, void *const *states, const void *values, size_t count);
+
+#endif

@@ -1,0 +1,86 @@
+#include "shuffle/hash/run_stack.h"
+
+#include <assert.h>
+
+#include "shuffle/hash/scatter.h"
+
+enum { TABLE_BYTES_MAX = 256 << 20, WAYS_MIN = 4 };
+
+static size_t dividing_bytes(const sp_env *env)
+{
+    return env->sizes.share_bytes / 8;
+}
+
+bool sp_run_stack_open(sp_run_stack *stack, sp_env *env, sp_runs *first, sp_runs *second)
+{
+    assert(second == NULL ||
+           sp_run_count(first->partitioning) == sp_run_count(second->partitioning));
+    *stack = (sp_run_stack){
+        .reader = sp_record_reader_open(env),
+        .table_bytes = sp_min(env->sizes.share_bytes - dividing_bytes(env), TABLE_BYTES_MAX),
+        .top = {.next = {.sides = {first, second}}}};
+    return stack->reader != NULL;
+}
+
+static sp_run_level *deepest(sp_run_stack *stack)
+{
+    size_t depth = stack->levels.bytes / sizeof(sp_run_level);
+    return depth == 0 ? &stack->top : (sp_run_level *)stack->levels.data + depth - 1;
+}
+
+static void pop(sp_run_stack *stack)
+{
+    /* The reader may still be fetching from these runs. */
+    sp_record_reader_stop(stack->reader);
+    for (size_t side = 0; side < 2; side++)
+        sp_runs_release(stack->reader->env, deepest(stack)->next.sides[side]);
+    stack->levels.bytes -= sizeof(sp_run_level);
+}
+
+void sp_run_stack_start(sp_run_stack *stack, size_t first, size_t end)
+{
+    while (stack->levels.bytes > 0)
+        pop(stack);
+    stack->top.next.run = first;
+    stack->top.end = end;
+}
+
+void sp_run_stack_close(sp_run_stack *stack)
+{
+    if (stack->reader == NULL)
+        return;
+    sp_run_stack_start(stack, 0, 0);
+    sp_buffer_free(stack->reader->env, &stack->levels);
+    sp_record_reader_free(stack->reader);
+}
+
+bool sp_run_stack_next(sp_run_stack *stack, sp_run_pair *pair)
+{
+    sp_run_level *level = deepest(stack);
+    for (; level->next.run == level->end; level = deepest(stack)) {
+        if (level == &stack->top)
+            return false;
+        pop(stack);
+    }
+    *pair = level->next;
+    level->next.run++;
+    return true;
+}
+
+bool sp_run_stack_repartition(sp_run_stack *stack, sp_run_pair pair, size_t ways)
+{
+    sp_env *env = stack->reader->env;
+    ways = sp_clamp(ways, WAYS_MIN, sp_scatter_fan_out(dividing_bytes(env)));
+    sp_partitioning partitioning = {ways, SP_PARTITION_SHIFT, pair.sides[0]->partitioning.seed + 1};
+    if (!sp_buffer_append(env, &stack->levels, &(sp_run_level){.end = ways}, sizeof(sp_run_level)))
+        return false;
+    sp_runs **parts = deepest(stack)->next.sides;
+    for (size_t side = 0; side < 2 && pair.sides[side] != NULL; side++) {
+        const sp_runs *whole = pair.sides[side];
+        parts[side] = sp_runs_open(env, sp_scratch_of(env), partitioning, 1, whole->with_values);
+        if (parts[side] == NULL || !sp_scatter_run(stack->reader, whole, pair.run, parts[side], 0,
+                                                   ways, dividing_bytes(env)))
+            return false;
+    }
+    return true;
+}
