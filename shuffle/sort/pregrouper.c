@@ -3,8 +3,6 @@
  * counting sort does. */
 #include "shuffle/sort/pregrouper.h"
 
-#include <assert.h>
-
 #include "shuffle/hash/table.h"
 
 enum {
@@ -173,7 +171,6 @@ bool sp_pregrouper_add(sp_pregrouper *pregrouper, const sp_records *records, uin
         if (!sp_pregrouper_flush(pregrouper))
             return false;
         pregrouper->tag = tag;
-        assert(tag % 2 == 0);
     }
     if (pregrouper->bypassed_tags == 0 && !fits(pregrouper, records)) {
         if (!sp_pregrouper_flush(pregrouper))

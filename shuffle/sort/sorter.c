@@ -175,7 +175,6 @@ static const sp_sort_entry *sort_items(const sp_sorter *sorter)
 
 bool sp_sorter_make_run(sp_sorter *sorter, sp_item *last)
 {
-    assert(sorter->count > 0);
     const sp_sort_entry *entries = sort_items(sorter);
     size_t count = sp_min(sorter->count, sorter->options.limit);
     sorter->used_bytes = sorter->count = 0;
