@@ -260,6 +260,7 @@ static sp_node *check_function(sp_compiler *c, const sp_invocation *call, sp_can
     return sp_with_last(c, lambda, body);
 }
 
+/* Makes one value of the arguments of a repeated parameter: a Seq, or a tuple for Any*. */
 static sp_node *pack(sp_compiler *c, sp_arguments given, const sp_ty *item)
 {
     if (item == NULL)

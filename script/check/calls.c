@@ -122,11 +122,6 @@ static sp_node *call_definition(sp_compiler *c, const sp_invocation *call, const
     return as_function(c, call, tree, fit);
 }
 
-static const char *field_name(sp_compiler *c, const sp_ty *type, size_t index)
-{
-    return type->fields != NULL ? type->fields[index] : sp_text(c, "_%zu", index + 1);
-}
-
 /* copy is a constructor whose defaults are the receiver's fields. */
 static sp_node *call_copy(sp_compiler *c, sp_invocation call)
 {
@@ -138,7 +133,7 @@ static sp_node *call_copy(sp_compiler *c, sp_invocation call)
         SP_WITH(c, sp_tree_new(c, SP_TREE_CLASS, c->here, "copy"), NULL, NULL, NULL, list);
     sp_param *params = sp_new(c, type->count * sizeof *params);
     for (size_t i = 0; i < type->count; i++) {
-        sp_tree *param = sp_tree_new(c, SP_TREE_PARAM, c->here, field_name(c, type, i));
+        sp_tree *param = sp_tree_new(c, SP_TREE_PARAM, c->here, sp_ty_field_name(c, type, i));
         SP_WITH(c, param, NULL, sp_checked(c, sp_part(c, original, i)));
         params[i] = (sp_param){param, type->parts[i], 0};
     }
@@ -156,7 +151,7 @@ static sp_node *call_method(sp_compiler *c, sp_invocation call)
     if (type->kind != SP_TY_TUPLE && type->kind != SP_TY_CLASS)
         return call_library(c, &call);
     for (size_t i = 0; i < type->count; i++) {
-        if (sp_is(field_name(c, type, i), call.name))
+        if (sp_is(sp_ty_field_name(c, type, i), call.name))
             return check_apply(c, sp_part(c, call.receiver, i), after(call, 0));
     }
     return sp_is(call.name, "copy") ? call_copy(c, call) : call_library(c, &call);

@@ -113,6 +113,8 @@ const sp_scope *sp_find(const sp_scope *scope, const char *name)
     return tree != NULL ? tree->term : NULL;
 }
 
+/* The dotted name that a tree spells, such as "scala.math.sqrt". Gives NULL if it is not one, or
+ * if the script has defined its first part. */
 static const char *path_of(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
                            unsigned parts)
 {
@@ -124,6 +126,8 @@ static const char *path_of(sp_compiler *c, const sp_scope *scope, const sp_tree 
     return before != NULL ? sp_text(c, "%s.%s", before, tree->name) : NULL;
 }
 
+/* The library's name for a dotted name, which is without the usual packages, or NULL if there is
+ * no such function. */
 static const char *known_as(sp_compiler *c, const char *path)
 {
     static const char *const packages[] = {
@@ -182,8 +186,7 @@ void sp_list_names(sp_compiler *c, const sp_scope *scope, const char *prefix, co
     bool has_fields =
         receiver != NULL && (receiver->kind == SP_TY_CLASS || receiver->kind == SP_TY_TUPLE);
     for (size_t i = 0; has_fields && i < receiver->count; i++)
-        visit_text(receiver->fields != NULL ? receiver->fields[i] : sp_text(c, "_%zu", i + 1),
-                   visit, arg);
+        visit_text(sp_ty_field_name(c, receiver, i), visit, arg);
     if (has_fields)
         visit_text("copy", visit, arg);
     for (size_t i = 0; i < BUCKETS; i++) {

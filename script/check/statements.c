@@ -35,6 +35,7 @@ static void check_var(sp_compiler *c, sp_block *block, const sp_tree *tree)
     sp_declare(c, &block->scope, (sp_scope){.name = tree->name, .value = var});
 }
 
+/* Whether a def can be checked once for all its calls: see sp_symbol.lambda. */
 static bool is_plain(const sp_symbol *definition)
 {
     bool plain = definition->type_count == 0 &&

@@ -25,6 +25,8 @@ const sp_ty sp_ty_unknown = {SP_TY_PARAMETER, .kinds = 1U << SP_TY_PARAMETER, .t
 const sp_ty sp_ty_key = {SP_TY_PARAMETER, .constraint = 'O', .kinds = 1U << SP_TY_PARAMETER,
                          .text = "?"};
 
+/* The first `count` parts with commas between them: as Scala writes them or, if `spelt`, as the
+ * engine does. */
 static const char *listed(sp_compiler *c, const sp_ty *type, size_t count, bool spelt)
 {
     bool named = spelt && type->fields != NULL;
@@ -132,16 +134,16 @@ const sp_ty *sp_ty_seq(sp_compiler *c, const char *name, const sp_ty *item)
     return sp_ty_make(c, (sp_ty){SP_TY_SEQ, name, 1, .parts = &item});
 }
 
+const char *sp_ty_field_name(sp_compiler *c, const sp_ty *type, size_t index)
+{
+    return type->fields != NULL ? type->fields[index] : sp_text(c, "_%zu", index + 1);
+}
+
 static bool same_shape(const sp_ty *a, const sp_ty *b)
 {
     bool named = a->kind == SP_TY_WRAPPER || a->kind == SP_TY_HANDLE;
     return a->kind == b->kind && a->count == b->count && a->fields == b->fields &&
            (!named || sp_is(a->name, b->name));
-}
-
-static bool is_integer(const sp_ty *type)
-{
-    return type->kind == SP_TY_INT || type->kind == SP_TY_LONG;
 }
 
 /* `widen` lets an integer become a Double. It is false inside another type, where Scala would
@@ -150,7 +152,8 @@ static const sp_ty *join(sp_compiler *c, const sp_ty *a, const sp_ty *b, bool wi
 {
     if (a == b || a->kind == SP_TY_NOTHING || b->kind == SP_TY_NOTHING)
         return a->kind == SP_TY_NOTHING ? b : a;
-    if ((is_integer(a) && is_integer(b)) || (widen && sp_ty_is_number(a) && sp_ty_is_number(b)))
+    if ((sp_ty_is_integer(a) && sp_ty_is_integer(b)) ||
+        (widen && sp_ty_is_number(a) && sp_ty_is_number(b)))
         return a->kind > b->kind ? a : b;
     if (!same_shape(a, b))
         return NULL;
@@ -195,14 +198,17 @@ static struct sp_binding *binding_of(const sp_ty *parameter, const sp_bindings *
     return NULL;
 }
 
+/* Binds a type parameter to a type, or joins the type with what it is bound to already. Gives
+ * false if that breaks the parameter's constraint or its binding. */
 static bool bind(sp_compiler *c, const sp_ty *type, const sp_ty *parameter, sp_bindings *bindings,
                  bool widen)
 {
     char constraint = parameter->constraint;
     if ((constraint == 'I' || constraint == 'N') && type->kind <= SP_TY_CHAR)
         type = &sp_ty_int;
-    if ((constraint == 'I' && !is_integer(type)) || (constraint == 'N' && !sp_ty_is_number(type)) ||
-        (constraint == 'O' && !has_order(type)) || type->kind == SP_TY_FUNCTION)
+    if ((constraint == 'I' && !sp_ty_is_integer(type)) ||
+        (constraint == 'N' && !sp_ty_is_number(type)) || (constraint == 'O' && !has_order(type)) ||
+        type->kind == SP_TY_FUNCTION)
         return false;
     struct sp_binding *known = binding_of(parameter, bindings);
     if (known == NULL) {
@@ -226,7 +232,7 @@ static bool conforms(sp_compiler *c, const sp_ty *type, const sp_ty *pattern, sp
     if (type == pattern || type->kind == SP_TY_NOTHING)
         return true;
     if (sp_ty_is_number(type) && sp_ty_is_number(pattern))
-        return type->kind <= pattern->kind || (is_integer(type) && is_integer(pattern));
+        return type->kind <= pattern->kind || (sp_ty_is_integer(type) && sp_ty_is_integer(pattern));
     bool iterates = sp_is(pattern->name, "Iterable") && sp_ty_has_items(type);
     if ((!iterates && !same_shape(type, pattern)) ||
         (sp_is(pattern->name, "Range") && !sp_is(type->name, "Range")))

@@ -81,6 +81,11 @@ static inline bool sp_ty_is_number(const sp_ty *type)
     return type->kind >= SP_TY_CHAR && type->kind <= SP_TY_DOUBLE;
 }
 
+static inline bool sp_ty_is_integer(const sp_ty *type)
+{
+    return type->kind == SP_TY_INT || type->kind == SP_TY_LONG;
+}
+
 static inline bool sp_ty_has_items(const sp_ty *type)
 {
     return type->kind >= SP_TY_OPTION && type->kind <= SP_TY_MAP;
@@ -96,6 +101,9 @@ static inline size_t sp_width(const sp_ty *type)
 {
     return type->storage->width;
 }
+
+/* The name of a case class's field, or of a tuple's element, such as _1. */
+const char *sp_ty_field_name(sp_compiler *c, const sp_ty *type, size_t index);
 
 /* The narrowest type that holds the values of both, or NULL if there is none. */
 const sp_ty *sp_ty_join(sp_compiler *c, const sp_ty *a, const sp_ty *b);

@@ -18,6 +18,8 @@ typedef struct lambda_walk {
     size_t count;
 } lambda_walk;
 
+/* Copies the value of a variable from the site's frames into the closure. Gives NULL for a
+ * variable that the lambda binds itself. */
 static sp_box *capture(lambda_walk *it, const sp_variable *variable)
 {
     sp_machine *m = it->site->m;

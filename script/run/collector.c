@@ -19,6 +19,7 @@ size_t sp_list_bytes_max(const sp_machine *m)
                              : sp_min(m->env->sizes.large_bytes / 4, LIST_BYTES_MAX);
 }
 
+/* Moves the items that are in memory to the end of the stored list. */
 static void overflow(sp_collector *self)
 {
     sp_machine *m = self->consumer.site->m;

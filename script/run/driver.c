@@ -1,6 +1,5 @@
 #include "script/run/driver.h"
 
-#include "engine/graph/dataset.h"
 #include "script/run/walk.h"
 
 void sp_box_release(sp_env *env, sp_box *box)
@@ -28,6 +27,7 @@ static void let_go(sp_machine *m, void *box)
     sp_box_release(m->env, *(sp_box **)box);
 }
 
+/* Whether a type has only numbers and Booleans, so that its values point to no other memory. */
 static bool is_flat(const sp_type *type)
 {
     for (size_t i = 0; i < type->width; i++) {
@@ -64,13 +64,6 @@ void sp_write_boxed(sp_machine *m, sp_variable *variable, sp_column *value)
         variable->older_boxed = m->driver->newest_boxed;
         m->driver->newest_boxed = variable;
     }
-}
-
-const char *sp_storage_level(spill_ds *ds, const char *otherwise)
-{
-    if (ds->marks.cache == NULL)
-        snprintf(ds->marks.persist_level, sizeof ds->marks.persist_level, "%s", otherwise);
-    return ds->marks.persist_level;
 }
 
 /* Row by row, since where a stored list's batches end depends on the memory. */

@@ -39,10 +39,6 @@ sp_digest sp_box_digest(sp_machine *m, sp_box *box);
 sp_column *sp_read_boxed(sp_machine *m, const sp_variable *variable);
 void sp_write_boxed(sp_machine *m, sp_variable *variable, sp_column *value);
 
-/* Gives the name of the storage level at which ds is persisted. If it is not persisted, first
- * records `otherwise` as its level. */
-const char *sp_storage_level(spill_ds *ds, const char *otherwise);
-
 /* Releases the boxes of all variables. */
 void sp_driver_end(sp_driver *driver, sp_env *env);
 

@@ -49,6 +49,8 @@ static sp_column *spread(sp_machine *m, const sp_node *node, sp_column *one_row,
     return rows == 1 ? one_row : sp_gather_rows(m, node->type->storage, one_row, NULL, rows);
 }
 
+/* Combines two mappings of rows, so that row i maps to outer[inner[i]]. NULL maps each row to
+ * itself. */
 static const uint32_t *compose(sp_machine *m, const uint32_t *outer, const uint32_t *inner,
                                size_t count)
 {
@@ -156,6 +158,8 @@ static sp_batch eval_branch(sp_machine *m, const sp_node *branch, const sp_frame
                       .columns = sp_eval(m, sp_last(branch), frame)};
 }
 
+/* Each branch runs on the rows that no earlier branch took. The branches' results are then
+ * concatenated, and gathered back into the rows' order. */
 static sp_column *eval_match(sp_machine *m, const sp_node *node, const sp_frame *frame)
 {
     size_t rows = frame->rows;

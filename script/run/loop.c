@@ -15,6 +15,7 @@ sp_loop sp_loop_start(sp_machine *m, const sp_node *body)
     return (sp_loop){m, drives, id, id};
 }
 
+/* Marks each RDD inside a value as still in use, so that the sweep keeps it. */
 static void want_rdds(sp_machine *m, const sp_ty *type, sp_column *value, size_t row)
 {
     if (!sp_ty_has(type, SP_TY_HANDLE))

@@ -46,10 +46,10 @@ typedef struct sp_machine {
     void *parsed; /* the `parsed` of the present batch: see partition/batch.h */
     jmp_buf *escape;
 
-    bool retryable;   /* what is running has no effects, and may be tried again */
+    bool retryable;   /* the present attempt has no effects, and may be tried again */
     bool batched;     /* the present attempt has worked on several list items at once */
     bool out_of_room; /* the present attempt gave up for lack of memory */
-    bool hit_limit;   /* it failed where Scala would not, so no Try may catch the failure */
+    bool hit_limit;   /* it hit a limit that Scala lacks, so no Try may catch the failure */
     /* The most list items that a producer may hand on at once. */
     size_t chunk_rows;
     /* If temporary memory would grow past this, the work is tried again on fewer rows. */

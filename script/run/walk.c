@@ -110,6 +110,8 @@ bool sp_walk_next(sp_walk *walk, size_t most, sp_items *items)
     return false;
 }
 
+/* The cursor that is nearest before the index, or else one that is restarted at the list's
+ * start. */
 static sp_list_cursor *cursor_for(sp_machine *m, const sp_type *item, const sp_stored_list *list,
                                   uint64_t index)
 {

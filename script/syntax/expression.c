@@ -128,6 +128,8 @@ static bool is_assignment(const char *name)
            !sp_among(name, "<= >= !=");
 }
 
+/* Scala ranks an infix operator by its first character. Assignments bind least, and then names
+ * made of letters. */
 static unsigned precedence(const char *name)
 {
     static const char *const rising[] = {"|", "^", "&", "=!", "<>", ":", "+-", "*/%"};

@@ -1,5 +1,6 @@
 /* script/library/rdd/rdd.c: the transformations that any RDD has. */
 #include "engine/graph/context.h"
+#include "engine/graph/dataset.h"
 #include "script/library/rdd/engine.h"
 #include "script/library/text/strings.h"
 #include "script/run/folds.h"
@@ -135,15 +136,24 @@ static void pipe_through(sp_site *site)
     sp_give_handle(site, spill_pipe(sp_handle(site, 0), argv));
 }
 
+/* Gives the name of the storage level at which ds is persisted. If it is not persisted, first
+ * records `otherwise` as its level. */
+static const char *storage_level(spill_ds *ds, const char *otherwise)
+{
+    if (ds->marks.cache == NULL)
+        snprintf(ds->marks.persist_level, sizeof ds->marks.persist_level, "%s", otherwise);
+    return ds->marks.persist_level;
+}
+
 /* Every level is kept alike, in memory and then on disk. They are told apart as Spark does. */
 static void persist(sp_site *site)
 {
     spill_ds *ds = sp_handle(site, 0);
     const char *level = sp_text_arg(site, 1);
     bool drops = sp_is(level, "NONE");
-    if (!drops && !sp_is(sp_storage_level(ds, level), level))
+    if (!drops && !sp_is(storage_level(ds, level), level))
         sp_raise(site, "this RDD is kept as %s; unpersist it before changing its storage level",
-                 sp_storage_level(ds, level));
+                 storage_level(ds, level));
     sp_give_handle(site, (drops ? spill_unpersist : spill_persist)(ds));
 }
 

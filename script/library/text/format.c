@@ -11,6 +11,7 @@
 
 enum { FIELD_MAX = 400, DIGITS_BYTES = 2 * FIELD_MAX };
 
+/* One conversion of a format string, such as %-8.2f. `len` is the length of its text. */
 typedef struct spec {
     size_t len;
     char flags[8];
@@ -144,7 +145,7 @@ static void format(sp_site *site)
 static sp_node *format_one(sp_compiler *c, spec it, const char *text, sp_node *value)
 {
     const sp_ty *type = value->type;
-    bool is_integer = type->kind == SP_TY_INT || type->kind == SP_TY_LONG;
+    bool is_integer = sp_ty_is_integer(type);
     const char *conversion = (char[]){it.conversion, '\0'};
     const char *code =
         sp_among(conversion, "s") || (it.conversion == 'b' && type->kind == SP_TY_BOOLEAN) ||

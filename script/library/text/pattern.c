@@ -15,6 +15,7 @@ typedef struct pattern_problem {
     char message[MESSAGE_BYTES];
 } pattern_problem;
 
+/* A group that took no part in a match points here: see sp_took_part. */
 static const char no_text[SP_PAD];
 
 typedef struct patterns {
@@ -66,7 +67,7 @@ static spill_str as_literal(spill_str source, char *out)
             if (isalnum((unsigned char)byte) && byte != 't')
                 return (spill_str){0};
             byte = (char)(byte == 't' ? '\t' : byte);
-        } else if (byte != '\0' && strchr(".$|()[{^?*+", byte) != NULL) {
+        } else if (byte != '\0' && strchr(SP_PATTERN_OPERATORS, byte) != NULL) {
             return (spill_str){0};
         }
         out[len++] = byte;
@@ -98,9 +99,9 @@ static spill_str required_text_of(const char *at, char *out)
                 : (byte == '|' && depth == 0) ||
                       (byte == '(' && (at[1] == '*' || (at[1] == '?' && at[2] != ':'))))
             return none;
-        bool is_plain =
-            byte >= ' ' && byte <= '~' &&
-            (is_escape ? !isalnum((unsigned char)byte) : strchr(".$|()[{^?*+", byte) == NULL);
+        bool is_plain = byte >= ' ' && byte <= '~' &&
+                        (is_escape ? !isalnum((unsigned char)byte)
+                                   : strchr(SP_PATTERN_OPERATORS, byte) == NULL);
         if (!is_escape && (byte == '(' || byte == ')'))
             depth += byte == '(' ? 1 : SIZE_MAX;
         at = is_escape     ? at + 2

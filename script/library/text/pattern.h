@@ -10,6 +10,9 @@
 /* A regex comment that is put before a pattern to mark its Regex as unanchored. */
 #define SP_UNANCHORED "(?#unanchored)"
 
+/* The characters, apart from the backslash, that have a special meaning in a pattern. */
+#define SP_PATTERN_OPERATORS ".$|()[{^?*+"
+
 typedef enum sp_pattern_use {
     SP_SEARCH,
     SP_WHOLE, /* it must match all of a text */
