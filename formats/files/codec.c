@@ -1,4 +1,5 @@
-/* formats/files/codec.c: each library is given an allocator, so none has to clean up. */
+/* formats/files/codec.c: every library allocates through a list in the coder. Freeing that list
+ * frees all its state, so no library's own destructor is called. */
 #include "formats/files/codec.h"
 
 #define LZ4F_STATIC_LINKING_ONLY
@@ -12,31 +13,32 @@
 
 enum { STATE_BYTES = 192 << 10, ZSTD_LEVEL = 3, XZ_PRESET = 2, BZIP2_BLOCK_BYTES = 100000 };
 
-typedef struct sp_loan {
-    struct sp_loan *next;
+typedef struct sp_coder_allocation {
+    struct sp_coder_allocation *next;
     size_t bytes;
-} loan;
+} coder_allocation;
 
-static void *lend(void *arg, size_t bytes)
+static void *allocate(void *arg, size_t bytes)
 {
     sp_coder *coder = arg;
     if (bytes > coder->limit_bytes - coder->held_bytes) {
         coder->refused_bytes = coder->held_bytes + bytes;
         return NULL;
     }
-    loan *it = sp_alloc(coder->env, sizeof *it + bytes);
+    coder_allocation *it = sp_alloc(coder->env, sizeof *it + bytes);
     if (it == NULL)
         return NULL;
-    *it = (loan){coder->loans, bytes};
-    coder->loans = it;
+    *it = (coder_allocation){coder->allocations, bytes};
+    coder->allocations = it;
     coder->held_bytes += bytes;
     return it + 1;
 }
 
-static void take_back(void *arg, void *memory)
+static void deallocate(void *arg, void *memory)
 {
     sp_coder *coder = arg;
-    for (loan **link = &coder->loans, *it; (it = *link) != NULL; link = &it->next) {
+    for (coder_allocation **link = &coder->allocations, *it; (it = *link) != NULL;
+         link = &it->next) {
         if (it + 1 == memory) {
             *link = it->next;
             coder->held_bytes -= it->bytes;
@@ -48,18 +50,18 @@ static void take_back(void *arg, void *memory)
 
 void sp_coder_release(sp_coder *coder)
 {
-    while (coder->loans != NULL)
-        take_back(coder, coder->loans + 1);
+    while (coder->allocations != NULL)
+        deallocate(coder, coder->allocations + 1);
     coder->state = NULL;
 }
 
 static void *state_of(sp_coder *coder, size_t bytes)
 {
-    return coder->state != NULL ? coder->state : (coder->state = lend(coder, bytes));
+    return coder->state != NULL ? coder->state : (coder->state = allocate(coder, bytes));
 }
 
-/* Moves on, given what a library left of the input and of the room. After a failure those counts
- * may be nonsense. */
+/* Advances the coder, given how much input and room the library left. After a failure those counts
+ * may be nonsense, and are ignored. */
 static sp_progress moved(sp_coder *coder, size_t in_left, size_t out_left, bool ok, bool ended)
 {
     if (!ok)
@@ -72,7 +74,8 @@ static sp_progress moved(sp_coder *coder, size_t in_left, size_t out_left, bool 
 
 /* ---- gzip ---- */
 
-/* isal_inflate forgets a header's flags when it comes in two parts, so it is read apart. */
+/* isal_inflate forgets a header's flags if the header arrives in two reads, so it is parsed
+ * separately. */
 typedef struct gzip_state {
     struct inflate_state inflate;
     struct isal_gzip_header header;
@@ -116,7 +119,7 @@ static sp_progress gzip_decode(sp_coder *coder)
 
 static size_t gzip_encode(sp_coder *coder)
 {
-    struct isal_zstream *z = lend(coder, sizeof *z + ISAL_DEF_LVL2_DEFAULT);
+    struct isal_zstream *z = allocate(coder, sizeof *z + ISAL_DEF_LVL2_DEFAULT);
     if (z == NULL)
         return 0;
     isal_deflate_stateless_init(z);
@@ -148,7 +151,7 @@ static size_t zstd_decoder_bytes(sp_env *env, const sp_head *head)
 static bool zstd_begin(sp_coder *coder)
 {
     if (coder->state == NULL)
-        coder->state = ZSTD_createDCtx_advanced((ZSTD_customMem){lend, take_back, coder});
+        coder->state = ZSTD_createDCtx_advanced((ZSTD_customMem){allocate, deallocate, coder});
     return coder->state != NULL && !ZSTD_isError(ZSTD_DCtx_setParameter(
                                        coder->state, ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX));
 }
@@ -163,7 +166,7 @@ static sp_progress zstd_decode(sp_coder *coder)
 
 static size_t zstd_encode(sp_coder *coder)
 {
-    ZSTD_CCtx *z = ZSTD_createCCtx_advanced((ZSTD_customMem){lend, take_back, coder});
+    ZSTD_CCtx *z = ZSTD_createCCtx_advanced((ZSTD_customMem){allocate, deallocate, coder});
     if (z == NULL)
         return 0;
     ZSTD_CCtx_setParameter(z, ZSTD_c_compressionLevel, ZSTD_LEVEL);
@@ -185,7 +188,7 @@ static bool lz4_begin(sp_coder *coder)
 {
     if (coder->state == NULL)
         coder->state = LZ4F_createDecompressionContext_advanced(
-            (LZ4F_CustomMem){lend, lend, take_back, coder}, LZ4F_VERSION);
+            (LZ4F_CustomMem){allocate, allocate, deallocate, coder}, LZ4F_VERSION);
     return coder->state != NULL;
 }
 
@@ -198,20 +201,20 @@ static sp_progress lz4_decode(sp_coder *coder)
                  status == 0);
 }
 
-/* It keeps its state on the stack. */
+/* lz4 keeps its state on the stack, so it needs no allocator. */
 static size_t lz4_encode(sp_coder *coder)
 {
-    LZ4F_preferences_t wishes = {.frameInfo.contentChecksumFlag = LZ4F_contentChecksumEnabled};
-    size_t bytes =
-        LZ4F_compressFrame(coder->out, coder->out_bytes, coder->in.ptr, coder->in.len, &wishes);
+    LZ4F_preferences_t preferences = {.frameInfo.contentChecksumFlag = LZ4F_contentChecksumEnabled};
+    size_t bytes = LZ4F_compressFrame(coder->out, coder->out_bytes, coder->in.ptr, coder->in.len,
+                                      &preferences);
     return LZ4F_isError(bytes) ? 0 : bytes;
 }
 
 /* ---- bzip2 ---- */
 
-static void *bzip2_lend(void *coder, int count, int bytes)
+static void *bzip2_allocate(void *coder, int count, int bytes)
 {
-    return lend(coder, (size_t)count * (size_t)bytes);
+    return allocate(coder, (size_t)count * (size_t)bytes);
 }
 
 static size_t bzip2_decoder_bytes(sp_env *env, const sp_head *head)
@@ -225,11 +228,11 @@ static bz_stream *bzip2_stream(sp_coder *coder)
     sp_coder_release(coder);
     bz_stream *z = state_of(coder, sizeof *z);
     if (z != NULL)
-        *z = (bz_stream){.bzalloc = bzip2_lend, .bzfree = take_back, .opaque = coder};
+        *z = (bz_stream){.bzalloc = bzip2_allocate, .bzfree = deallocate, .opaque = coder};
     return z;
 }
 
-static bz_stream *bzip2_aim(const sp_coder *coder)
+static bz_stream *bzip2_set_buffers(const sp_coder *coder)
 {
     bz_stream *z = coder->state;
     z->next_in = (char *)coder->in.ptr;
@@ -247,7 +250,7 @@ static bool bzip2_begin(sp_coder *coder)
 
 static sp_progress bzip2_decode(sp_coder *coder)
 {
-    bz_stream *z = bzip2_aim(coder);
+    bz_stream *z = bzip2_set_buffers(coder);
     int status = BZ2_bzDecompress(z);
     return moved(coder, z->avail_in, z->avail_out, status >= 0, status == BZ_STREAM_END);
 }
@@ -258,7 +261,7 @@ static size_t bzip2_encode(sp_coder *coder)
     size_t blocks = sp_div_up(coder->in.len + 1, 9 * BZIP2_BLOCK_BYTES);
     int level = (int)sp_div_up(coder->in.len + 1, blocks * BZIP2_BLOCK_BYTES);
     return z != NULL && BZ2_bzCompressInit(z, level, 0, 0) == BZ_OK &&
-                   BZ2_bzCompress(bzip2_aim(coder), BZ_FINISH) == BZ_STREAM_END
+                   BZ2_bzCompress(bzip2_set_buffers(coder), BZ_FINISH) == BZ_STREAM_END
                ? z->total_out_lo32
                : 0;
 }
@@ -270,9 +273,9 @@ typedef struct xz_state {
     lzma_allocator allocator;
 } xz_state;
 
-static void *xz_lend(void *coder, size_t count, size_t bytes)
+static void *xz_allocate(void *coder, size_t count, size_t bytes)
 {
-    return lend(coder, count * bytes);
+    return allocate(coder, count * bytes);
 }
 
 static bool xz_begin(sp_coder *coder)
@@ -280,7 +283,7 @@ static bool xz_begin(sp_coder *coder)
     xz_state *it = state_of(coder, sizeof *it);
     if (it == NULL)
         return false;
-    it->allocator = (lzma_allocator){xz_lend, take_back, coder};
+    it->allocator = (lzma_allocator){xz_allocate, deallocate, coder};
     it->stream.allocator = &it->allocator;
     return lzma_stream_decoder(&it->stream, UINT64_MAX, 0) == LZMA_OK;
 }
@@ -298,7 +301,8 @@ static sp_progress xz_decode(sp_coder *coder)
                  ended || status == LZMA_OK || status == LZMA_BUF_ERROR, ended);
 }
 
-/* The library reads the headers, and stops at a limit that nothing fits. */
+/* Lets liblzma read the headers under a memory limit that is too low, and asks what it would need.
+ */
 static size_t xz_decoder_bytes(sp_env *env, const sp_head *head)
 {
     char none;
@@ -320,7 +324,7 @@ static size_t xz_encode(sp_coder *coder)
     lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, NULL}};
     size_t bytes = 0;
     lzma_ret status = lzma_stream_buffer_encode(filters, LZMA_CHECK_CRC32,
-                                                &(lzma_allocator){xz_lend, take_back, coder},
+                                                &(lzma_allocator){xz_allocate, deallocate, coder},
                                                 (const uint8_t *)coder->in.ptr, coder->in.len,
                                                 (uint8_t *)coder->out, &bytes, coder->out_bytes);
     return status == LZMA_OK ? bytes : 0;

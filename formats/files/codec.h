@@ -1,7 +1,8 @@
-/* formats/files/codec.h: the compression formats, behind one table.
+/* formats/files/codec.h: the compression formats, behind one table of methods.
  *
- * A compressed file is a series of members (frames, streams), each complete in itself. So workers
- * compress parts of an output independently, and a reader must go on after the first.
+ * A compressed file is a series of members, which some formats call frames or streams. Each is
+ * complete in itself. So workers can compress the parts of an output independently, and a reader
+ * must carry on after the first member.
  */
 #ifndef SPILL_FORMATS_FILES_CODEC_H
 #define SPILL_FORMATS_FILES_CODEC_H
@@ -13,18 +14,19 @@ typedef struct sp_head {
     char bytes[64];
 } sp_head;
 
-/* A library at work. All that it allocates is charged, and released together. */
+/* The state of one compression or decompression. All that the library allocates is charged to the
+ * budget, and sp_coder_release frees it. */
 typedef struct sp_coder {
     sp_env *env; /* of whichever thread is calling */
     size_t limit_bytes;
-    spill_str in; /* these move on as it decodes */
+    spill_str in; /* the input and the room for output; decoding advances both */
     char *out;
     size_t out_bytes;
 
     void *state;
-    struct sp_loan *loans;
+    struct sp_coder_allocation *allocations;
     size_t held_bytes;
-    size_t refused_bytes; /* what it would have held, when that was over the limit */
+    size_t refused_bytes; /* the total that it asked for, if that was refused as over the limit */
 } sp_coder;
 
 typedef enum sp_progress { SP_MID_MEMBER, SP_MEMBER_ENDED, SP_CODER_FAILED } sp_progress;
@@ -36,9 +38,10 @@ typedef struct sp_codec {
     bool is_slow; /* decoding takes longer than most work on the text */
     /* The memory that decoding the first member takes. */
     size_t (*decoder_bytes)(sp_env *env, const sp_head *head);
-    /* Before each member. */
+    /* Prepares to decode a member. */
     bool (*begin)(sp_coder *coder);
-    /* Goes as far as in and out allow. Unless it is for want of memory, a failure is damage. */
+    /* Decodes until the input, the room or the member ends. A failure means that the data is
+     * damaged, unless an allocation failed. */
     sp_progress (*decode)(sp_coder *coder);
 
     /* Encoding a member of n bytes takes encoder_bytes + n * encoder_factor of memory. */
@@ -47,20 +50,24 @@ typedef struct sp_codec {
     size_t (*encode)(sp_coder *coder);
 } sp_codec;
 
-/* Each gives NULL if there is none. */
+/* Find the codec by a file's first bytes, or by its extension. Each returns NULL if there is none.
+ */
 const sp_codec *sp_codec_of(const sp_head *given);
 const sp_codec *sp_codec_by_name(const char *path);
 
+/* Whether a file that starts with this byte may be compressed. */
 bool sp_may_start_codec(char first_byte);
 
 void sp_coder_release(sp_coder *coder);
 
+/* The most that any codec makes of so much text. */
 static inline size_t sp_member_bytes_max(size_t text_bytes)
 {
     return text_bytes + text_bytes / 64 + 1024;
 }
 
-/* Writes text as one member to out, which has room for that. Gives its size, or 0 on failure. */
+/* Compresses text as one member into out, which has room for sp_member_bytes_max. Returns the
+ * member's size, or 0 on failure. */
 SP_MUST_USE size_t sp_codec_encode(sp_env *env, const sp_codec *codec, spill_str text, char *out);
 
 #endif

@@ -1,5 +1,6 @@
 #include "formats/files/decoder.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <iconv.h>
 #include <strings.h>
@@ -9,7 +10,8 @@
 enum {
     UNCONVERTED_BYTES = 16 << 10,
     ICONV_BYTES = 96 << 10,
-    /* The budget keeps four of the largest records back, and a share is worth one more. */
+    /* A decoder's limit, in units of the largest record. The budget reserves four of those, and a
+     * worker's share is worth one more. */
     LIMIT_RECORDS = 5,
     RECORDS_PER_BUDGET = 16,
 };
@@ -92,7 +94,8 @@ static bool refuse(sp_env *env, const sp_input *input, size_t bytes)
                    sp_format_size(budget_bytes).text);
 }
 
-/* Waits for no more of a slow pipe than it must. */
+/* Reads only as many bytes as it takes to recognise the format, as a pipe may be slow to give more.
+ */
 static bool read_head(sp_env *env, const sp_input *input, sp_head *head, size_t *bytes)
 {
     sp_input_reader reader = {0};
@@ -286,6 +289,7 @@ static bool convert(sp_env *env, sp_decoder *it, char *out, size_t room_bytes, s
 
 bool sp_decoder_read(sp_env *env, sp_decoder *decoder, char *out, size_t room_bytes, size_t *got)
 {
+    assert(room_bytes >= SP_DECODE_BYTES_MIN);
     if (!decoder->mark_known && !read_mark(env, decoder))
         return false;
     if (decoder->encoding != NULL)

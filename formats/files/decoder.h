@@ -8,16 +8,18 @@
 
 #include "formats/files/input.h"
 
-/* Room for what any character converts to. */
+/* The least room that a read must offer, so that any one character fits once it is converted. */
 enum { SP_DECODE_BYTES_MIN = 16 };
 
 typedef struct sp_decoder sp_decoder;
 
-/* Sets *encoding to NULL if it is UTF-8, and fails if iconv does not know it. */
+/* Checks the name of an encoding, and fails if iconv does not know it. Sets *encoding to NULL if it
+ * is UTF-8, which needs no conversion. */
 SP_MUST_USE bool sp_encoding_check(sp_env *env, const char **encoding);
 
-/* Learns from an examined input's first bytes whether it needs a decoder, and refuses it if that
- * cannot fit in the budget. Borrows encoding, which a byte-order mark overrules. */
+/* Reads the first bytes of an examined input, and records in it whether it needs a decoder. Fails
+ * if that would not fit in the budget. It borrows encoding, which may be NULL, and which a
+ * byte-order mark overrules. */
 SP_MUST_USE bool sp_decoder_choose(sp_env *env, sp_input *input, const char *encoding);
 
 /* How much is decoded at a time. */
@@ -27,7 +29,8 @@ SP_MUST_USE sp_decoder *sp_decoder_open(sp_env *env, const sp_input *input);
 /* Accepts NULL. */
 void sp_decoder_free(sp_env *env, sp_decoder *decoder);
 
-/* Gives the next bytes, which are none only once the whole input has proved sound. */
+/* Reads the next bytes of text. *got is 0 only at the end, once all the input has passed its
+ * checks. */
 SP_MUST_USE bool sp_decoder_read(sp_env *env, sp_decoder *decoder, char *out, size_t room_bytes,
                                  size_t *got);
 

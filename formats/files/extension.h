@@ -4,7 +4,8 @@
 
 #include "base/env.h"
 
-/* By the extension before that of any compression. LINES if it says nothing. */
+/* Goes by the extension, after removing one such as .gz. Returns SPILL_FORMAT_LINES if it is not
+ * known. */
 spill_format sp_format_by_name(const char *path);
 
 #endif

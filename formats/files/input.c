@@ -112,7 +112,7 @@ static const char *identify(const sp_input *input, bool may_wait, sp_digest *dig
     sp_digest_text(digest, input->path);
     sp_digest_add(digest, identity, sizeof identity);
 
-    /* The kernel's tick is at most 10 ms; file systems without nanoseconds count up to 2 s. */
+    /* Linux's tick is at most 10 ms. File systems without nanoseconds have ticks of up to 2 s. */
     double tick = input->changed.tv_nsec == 0 ? 2.02 : 0.02;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);

@@ -1,11 +1,13 @@
-/* formats/files/object_file.h: a file of typed records, in the engine's own blocks.
+/* formats/files/object_file.h: the file of saveAsObjectFile: typed records, in the engine's own
+ * blocks.
  *
- * It is a store of one segment, and then a footer:
+ * The file is a store of one segment, followed by a footer:
  *
- *     a sequence for each piece | the contents | footer
+ *     a sequence for each piece | table of contents | footer
  *
- * The contents are a sequence too: a chunk with the type's text, and then a chunk for each piece,
- * with its sp_sequence. The footer is a raw block with a mark and the contents' sp_sequence.
+ * The table of contents is a sequence too. Its first chunk is the text of the records' type, and
+ * each later chunk is the sp_sequence of one piece. The footer is an uncompressed block that holds
+ * a magic string and the sp_sequence of the contents.
  */
 #ifndef SPILL_FORMATS_FILES_OBJECT_FILE_H
 #define SPILL_FORMATS_FILES_OBJECT_FILE_H
@@ -24,8 +26,9 @@ SP_MUST_USE bool sp_object_writer_finish(sp_object_writer *writer);
 /* Accepts NULL. */
 void sp_object_writer_free(sp_object_writer *writer);
 
-/* Refuses any other kind of file or type of record. Appends at least one sp_sequence to pieces,
- * and gives their store, with one holder. */
+/* Opens an object file, and fails if it is not one or holds another type. Appends the sp_sequence
+ * of each piece, of which there is at least one, to pieces. Returns the store, which the caller
+ * releases. */
 SP_MUST_USE sp_store *sp_object_file_open(sp_env *env, const sp_input *input, const sp_type *type,
                                           sp_buffer *pieces);
 

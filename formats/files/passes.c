@@ -6,62 +6,64 @@
 
 enum {
     LOOK_BACK_BYTES = 64,
-    /* Pieces are dealt in order, so one that is this far behind and not begun has been skipped. */
+    /* Pieces are handed out in order, so one that is this far behind and not begun has been
+     * skipped. */
     LAG_PIECES = 64,
     IDLE_PASSES_MAX = 2,
     STARTS_MAX = 3,
     WINDOW_BYTES_MAX = 256 << 20,
 };
 
-typedef struct range {
+typedef struct text_range {
     uint64_t start;
     uint64_t end;
-} range;
+} text_range;
 
 typedef struct sp_pass {
     struct sp_pass *next;
     const sp_input *input;
     bool shared;
     bool keeps_all;
-    sp_place *places;
+    sp_pass_cursor *cursors;
     size_t gap_count;
-    range gaps[LAG_PIECES]; /* in order: the text whose pieces nobody has begun */
+    text_range gaps[LAG_PIECES]; /* in order: the text whose pieces nobody has begun */
 
     sp_text_window window;
     bool ended;
-    spill_error error; /* comes at the window's end */
+    spill_error error; /* reported to whoever reads past the window's end */
     bool busy;         /* a thread is using the decoder */
     sp_decoder *decoder;
 } pass;
 
 /* What is known of one input. */
-typedef struct record {
+typedef struct input_state {
     uint64_t text_bytes; /* SP_OPEN_END until a pass has ended */
-    unsigned starts;     /* in this job */
-} record;
+    unsigned starts;     /* how many shared passes this job has started */
+} input_state;
 
 struct sp_passes {
     const sp_inputs *inputs;
     sp_scratch *scratch;
     sp_monitor monitor; /* guards all else */
     pass *newest;
-    record records[];
+    input_state states[];
 };
 
-static record *record_of(const sp_input *input)
+static input_state *state_of(const sp_input *input)
 {
-    return &input->passes->records[input - input->passes->inputs->each];
+    return &input->passes->states[input - input->passes->inputs->each];
 }
 
 bool sp_passes_make(sp_env *env, sp_arena *arena, sp_inputs *inputs, sp_scratch *scratch)
 {
-    sp_passes *passes = sp_arena_alloc(env, arena, sizeof *passes + inputs->count * sizeof(record));
+    sp_passes *passes =
+        sp_arena_alloc(env, arena, sizeof *passes + inputs->count * sizeof(input_state));
     if (passes == NULL)
         return false;
     *passes = (sp_passes){inputs, scratch, .monitor = SP_MONITOR};
     for (size_t i = 0; i < inputs->count; i++) {
         inputs->each[i].passes = passes;
-        passes->records[i].text_bytes = SP_OPEN_END;
+        passes->states[i].text_bytes = SP_OPEN_END;
     }
     return true;
 }
@@ -70,8 +72,8 @@ bool sp_passes_make(sp_env *env, sp_arena *arena, sp_inputs *inputs, sp_scratch 
 static uint64_t wanted_from(const pass *it)
 {
     uint64_t offset = it->keeps_all ? 0 : it->gap_count > 0 ? it->gaps[0].start : SP_OPEN_END;
-    for (const sp_place *place = it->places; place != NULL; place = place->next)
-        offset = sp_min(offset, place->offset);
+    for (const sp_pass_cursor *cursor = it->cursors; cursor != NULL; cursor = cursor->next)
+        offset = sp_min(offset, cursor->offset);
     return offset;
 }
 
@@ -85,8 +87,8 @@ static void free_idle(sp_env *env, sp_passes *passes, size_t kept)
 {
     for (pass **link = &passes->newest, *it; (it = *link) != NULL;) {
         bool awaited = wanted_from(it) < (it->ended ? it->window.end : SP_OPEN_END);
-        if (it->places != NULL || (awaited && kept > 0)) {
-            kept -= it->places == NULL;
+        if (it->cursors != NULL || (awaited && kept > 0)) {
+            kept -= it->cursors == NULL;
             link = &it->next;
             continue;
         }
@@ -103,19 +105,19 @@ void sp_passes_end(sp_env *env, sp_passes *passes)
         return;
     free_idle(env, passes, 0);
     for (size_t i = 0; i < passes->inputs->count; i++)
-        passes->records[i].starts = 0;
+        passes->states[i].starts = 0;
 }
 
-/* Takes a piece out of the gaps, and with it what has been skipped. */
+/* Removes a piece that is being begun from the gaps, and also any text that has been skipped. */
 static void claim(pass *it, const sp_split *split)
 {
     uint64_t bytes = split->end - split->start;
     uint64_t horizon = bytes < split->start / LAG_PIECES ? split->start - LAG_PIECES * bytes : 0;
-    range gaps[LAG_PIECES + 1];
+    text_range gaps[LAG_PIECES + 1];
     size_t count = 0;
-    for (const range *gap = it->gaps; gap < it->gaps + it->gap_count; gap++) {
-        range before = {sp_max(gap->start, horizon), sp_min(gap->end, split->start)};
-        range after = {sp_max(gap->start, split->end), gap->end};
+    for (const text_range *gap = it->gaps; gap < it->gaps + it->gap_count; gap++) {
+        text_range before = {sp_max(gap->start, horizon), sp_min(gap->end, split->start)};
+        text_range after = {sp_max(gap->start, split->end), gap->end};
         if (before.start < before.end)
             gaps[count++] = before;
         if (after.start < after.end)
@@ -147,7 +149,7 @@ static pass *start_pass(sp_env *env, const sp_input *input, bool shared)
     *it = (pass){passes->newest,
                  input,
                  shared,
-                 .keeps_all = shared && ++record_of(input)->starts >= STARTS_MAX,
+                 .keeps_all = shared && ++state_of(input)->starts >= STARTS_MAX,
                  .gap_count = shared,
                  .gaps = {{0, SP_OPEN_END}},
                  .window = {passes->scratch, .chunk_bytes = sp_decode_bytes(env)}};
@@ -164,7 +166,7 @@ static pass *find_or_start(sp_env *env, const sp_split *split)
         sp_monitor_leave(&passes->monitor);
         bool admitted = sp_admit_large(env, split->input->codec_bytes);
         sp_monitor_enter(&passes->monitor);
-        if (!admitted || split->start > record_of(split->input)->text_bytes)
+        if (!admitted || split->start > state_of(split->input)->text_bytes)
             return NULL;
         if (shared && (it = find_pass(split)) == NULL)
             free_idle(env, passes, 0);
@@ -172,62 +174,62 @@ static pass *find_or_start(sp_env *env, const sp_split *split)
     return it != NULL ? it : start_pass(env, split->input, shared);
 }
 
-bool sp_place_take(sp_env *env, sp_place *place, const sp_split *split)
+bool sp_pass_cursor_open(sp_env *env, sp_pass_cursor *cursor, const sp_split *split)
 {
-    sp_place_leave(env, place);
+    sp_pass_cursor_close(env, cursor);
     sp_passes *passes = split->input->passes;
     sp_monitor_enter(&passes->monitor);
-    pass *it =
-        split->start < record_of(split->input)->text_bytes ? find_or_start(env, split) : NULL;
-    *place =
-        (sp_place){split->input, it, .offset = split->start, .follows = split->end == SP_OPEN_END};
+    pass *it = split->start < state_of(split->input)->text_bytes ? find_or_start(env, split) : NULL;
+    *cursor = (sp_pass_cursor){split->input, it, .offset = split->start,
+                               .follows = split->end == SP_OPEN_END};
     if (it != NULL) {
-        place->next = it->places;
-        it->places = place;
+        cursor->next = it->cursors;
+        it->cursors = cursor;
         claim(it, split);
     }
     sp_monitor_leave(&passes->monitor);
     return sp_ok(env);
 }
 
-void sp_place_leave(sp_env *env, sp_place *place)
+void sp_pass_cursor_close(sp_env *env, sp_pass_cursor *cursor)
 {
-    pass *it = place->pass;
+    pass *it = cursor->pass;
     if (it != NULL) {
         sp_passes *passes = it->input->passes;
         sp_monitor_enter(&passes->monitor);
-        sp_place **link = &it->places;
-        while (*link != place)
+        sp_pass_cursor **link = &it->cursors;
+        while (*link != cursor)
             link = &(*link)->next;
-        *link = place->next;
+        *link = cursor->next;
         free_idle(env, passes, IDLE_PASSES_MAX);
         sp_monitor_leave(&passes->monitor);
     }
-    *place = (sp_place){0};
+    *cursor = (sp_pass_cursor){0};
 }
 
-bool sp_place_reaches(const sp_place *place, const sp_input *input, uint64_t offset)
+bool sp_pass_cursor_reaches(const sp_pass_cursor *cursor, const sp_input *input, uint64_t offset)
 {
-    if (place->input != input)
+    if (cursor->input != input)
         return false;
-    if (place->pass != NULL)
-        return offset + LOOK_BACK_BYTES >= place->offset;
+    if (cursor->pass != NULL)
+        return offset + LOOK_BACK_BYTES >= cursor->offset;
     sp_monitor_enter(&input->passes->monitor);
-    bool past_end = offset >= record_of(input)->text_bytes;
+    bool past_end = offset >= state_of(input)->text_bytes;
     sp_monitor_leave(&input->passes->monitor);
     return past_end;
 }
 
-/* Half of each reader's share. The other half is for a decoder. */
+/* The window may use half of each reader's share of memory. The other half is for a decoder. */
 static size_t window_bytes_max(const sp_env *env, const pass *it)
 {
     size_t bytes = 0;
-    for (const sp_place *place = it->places; place != NULL; place = place->next)
+    for (const sp_pass_cursor *cursor = it->cursors; cursor != NULL; cursor = cursor->next)
         bytes += env->sizes.share_bytes / 2;
     return env->shared->tuning.hold_nothing ? 0 : sp_min(bytes, WINDOW_BYTES_MAX);
 }
 
-/* Leaves the monitor meanwhile. A failure is the pass's, unless this thread was cancelled. */
+/* Decodes one more chunk, outside the monitor. A failure is recorded in the pass for all its
+ * readers, unless it is only that this thread was cancelled. */
 static void decode_more(sp_env *env, pass *it)
 {
     sp_monitor *monitor = &it->input->passes->monitor;
@@ -251,7 +253,7 @@ static void decode_more(sp_env *env, pass *it)
     it->busy = false;
     it->ended = ok && over;
     if (it->ended)
-        record_of(it->input)->text_bytes = it->window.end;
+        state_of(it->input)->text_bytes = it->window.end;
     else if (ok)
         sp_text_window_extend(&it->window, got);
     else if (over)
@@ -259,17 +261,17 @@ static void decode_more(sp_env *env, pass *it)
     sp_monitor_notify(monitor);
 }
 
-bool sp_place_read(sp_env *env, sp_place *place, void *data, size_t bytes, uint64_t offset,
-                   size_t *got)
+bool sp_pass_cursor_read(sp_env *env, sp_pass_cursor *cursor, void *data, size_t bytes,
+                         uint64_t offset, size_t *got)
 {
-    pass *it = place->pass;
+    pass *it = cursor->pass;
     *got = 0;
     if (it == NULL)
         return true;
     sp_monitor *monitor = &it->input->passes->monitor;
     sp_monitor_enter(monitor);
-    if (place->follows)
-        place->offset = sp_max(place->offset, offset);
+    if (cursor->follows)
+        cursor->offset = sp_max(cursor->offset, offset);
     while (offset >= it->window.end && !it->ended && sp_keep_going(env)) {
         if (it->error.status != SPILL_OK)
             sp_fail_with(env, &it->error);

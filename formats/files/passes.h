@@ -1,12 +1,13 @@
-/* formats/files/passes.h: reads by offset, for inputs that can only be decoded from start to end.
+/* formats/files/passes.h: reads by offset from inputs that can only be decoded from start to end.
  *
- * A pass is a decoder, and a window on what it has given. The workers on the pieces of one input
- * share a pass. Whichever needs text that is not there yet decodes it, and so leaves the pieces
- * before its own ready for the others: decoding overlaps with the work, and needs no thread of its
- * own. Nobody waits for a reader, so there is no deadlock.
+ * A pass is one decoding of an input from its start: a decoder, and a window that holds its output
+ * until that has been read. The workers on the pieces of one input share a pass, each through its
+ * own cursor. A worker that needs text beyond the window runs the decoder itself, which also leaves
+ * the earlier pieces ready for the other workers. So decoding overlaps with the work, and needs no
+ * thread of its own. The decoder never waits for a slow reader, so there is no deadlock.
  *
- * A piece that every pass has left behind starts another. An input that keeps being started again
- * is decoded a last time, and kept whole.
+ * If a piece's text has already left every window, a new pass starts. When that keeps happening to
+ * an input, it is decoded one last time and all its text is kept.
  */
 #ifndef SPILL_FORMATS_FILES_PASSES_H
 #define SPILL_FORMATS_FILES_PASSES_H
@@ -15,29 +16,32 @@
 
 typedef struct sp_passes sp_passes;
 
-/* One reader's place in a pass. Starts as all zeroes, and must not move. */
-typedef struct sp_place {
-    const sp_input *input; /* NULL unless it has one */
+/* One reader's position in a pass. It starts as all zeroes, and must not move in memory while open.
+ */
+typedef struct sp_pass_cursor {
+    const sp_input *input; /* NULL while the cursor is closed */
     struct sp_pass *pass;  /* NULL past the input's end */
-    struct sp_place *next;
+    struct sp_pass_cursor *next;
     uint64_t offset; /* it may read from here on, and a little before */
-    bool follows;    /* that offset moves on with each read */
-} sp_place;
+    bool follows;    /* offset advances with each read, so earlier text can be dropped */
+} sp_pass_cursor;
 
-/* Serves these inputs, and sets their passes. Allocates in arena. */
+/* Makes the state that the passes of these inputs share, in arena, and sets each input's passes. */
 SP_MUST_USE bool sp_passes_make(sp_env *env, sp_arena *arena, sp_inputs *inputs,
                                 sp_scratch *scratch);
 /* Frees the passes that have no reader. Accepts NULL. */
 void sp_passes_end(sp_env *env, sp_passes *passes);
 
-/* May wait for the turn, if the decoder is large. An open-ended piece from 0 has its own pass. */
-SP_MUST_USE bool sp_place_take(sp_env *env, sp_place *place, const sp_split *split);
-void sp_place_leave(sp_env *env, sp_place *place);
+/* Opens the cursor at the start of a piece. If the decoder needs much memory, this may wait until
+ * the caller is the oldest task. A piece that is the whole input gets a pass of its own. */
+SP_MUST_USE bool sp_pass_cursor_open(sp_env *env, sp_pass_cursor *cursor, const sp_split *split);
+void sp_pass_cursor_close(sp_env *env, sp_pass_cursor *cursor);
 
-bool sp_place_reaches(const sp_place *place, const sp_input *input, uint64_t offset);
+/* Whether the cursor can read this offset of this input. */
+bool sp_pass_cursor_reaches(const sp_pass_cursor *cursor, const sp_input *input, uint64_t offset);
 
-/* Gives what is at hand from an offset that the place reaches, which is nothing only at the end. */
-SP_MUST_USE bool sp_place_read(sp_env *env, sp_place *place, void *data, size_t bytes,
-                               uint64_t offset, size_t *got);
+/* Reads up to `bytes` from an offset that the cursor reaches. *got is 0 only at the text's end. */
+SP_MUST_USE bool sp_pass_cursor_read(sp_env *env, sp_pass_cursor *cursor, void *data, size_t bytes,
+                                     uint64_t offset, size_t *got);
 
 #endif

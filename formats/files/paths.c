@@ -5,57 +5,57 @@
 #include <stdlib.h>
 
 /* What it points to is in the resolver's arena. */
-typedef struct entry {
+typedef struct found_path {
     const char *name;
     const sp_object *object; /* of a URL, once its service has told of it */
-} entry;
+} found_path;
 
-/* Entries in the order found. */
-typedef sp_buffer names;
+/* An array of found_path, in the order found. */
+typedef sp_buffer path_list;
 
 typedef struct resolver {
     sp_env *env;
     sp_path_rules rules;
     sp_arena arena;
-    names files;
+    path_list files;
 } resolver;
 
 typedef enum path_kind { ABSENT, FOLDER, OTHER } path_kind;
 
-static size_t count_names(const names *list)
+static size_t count_names(const path_list *list)
 {
-    return list->bytes / sizeof(entry);
+    return list->bytes / sizeof(found_path);
 }
 
-static entry *entry_at(const names *list, size_t index)
+static found_path *entry_at(const path_list *list, size_t index)
 {
-    return (entry *)list->data + index;
+    return (found_path *)list->data + index;
 }
 
-static const char *name_at(const names *list, size_t index)
+static const char *name_at(const path_list *list, size_t index)
 {
     return entry_at(list, index)->name;
 }
 
-static bool add_known(resolver *it, names *list, entry known)
+static bool add_known(resolver *it, path_list *list, found_path known)
 {
     return sp_ok(it->env) && sp_buffer_append(it->env, list, &known, sizeof known);
 }
 
-static bool add_name(resolver *it, names *list, const char *name)
+static bool add_name(resolver *it, path_list *list, const char *name)
 {
-    return add_known(it, list, (entry){name, NULL});
+    return add_known(it, list, (found_path){name, NULL});
 }
 
 static int by_name(const void *a, const void *b)
 {
-    return strcmp(((const entry *)a)->name, ((const entry *)b)->name);
+    return strcmp(((const found_path *)a)->name, ((const found_path *)b)->name);
 }
 
-static void sort_names(names *list)
+static void sort_names(path_list *list)
 {
     if (list->bytes > 0)
-        qsort(list->data, count_names(list), sizeof(entry), by_name);
+        qsort(list->data, count_names(list), sizeof(found_path), by_name);
 }
 
 static char *join(resolver *it, spill_str head, spill_str middle, const char *tail)
@@ -66,7 +66,7 @@ static char *join(resolver *it, spill_str head, spill_str middle, const char *ta
     return text;
 }
 
-static char *cut(resolver *it, const char *start, size_t len)
+static char *substring(resolver *it, const char *start, size_t len)
 {
     return join(it, (spill_str){start, len}, (spill_str){"", 0}, "");
 }
@@ -86,7 +86,7 @@ static bool is_hidden(const char *path)
     return first == '_' || first == '.';
 }
 
-static bool find_kind(resolver *it, entry *path, path_kind *kind)
+static bool find_kind(resolver *it, found_path *path, path_kind *kind)
 {
     if (sp_is_url(path->name)) {
         if (path->object == NULL &&
@@ -105,14 +105,14 @@ static bool find_kind(resolver *it, entry *path, path_kind *kind)
     return true;
 }
 
-typedef struct listing {
+typedef struct name_filter {
     resolver *resolver;
     const char *folder;
     const char *pattern;
-    names *found;
-} listing;
+    path_list *found;
+} name_filter;
 
-static bool is_wanted(const listing *it, const char *name)
+static bool is_wanted(const name_filter *it, const char *name)
 {
     return !is_hidden(name) && fnmatch(it->pattern, name, 0) == 0;
 }
@@ -120,33 +120,33 @@ static bool is_wanted(const listing *it, const char *name)
 static bool add_entry(sp_env *env, void *arg, const char *name)
 {
     (void)env;
-    listing *it = arg;
+    name_filter *it = arg;
     return !is_wanted(it, name) ||
            add_name(it->resolver, it->found, inside(it->resolver, it->folder, name));
 }
 
 static bool add_object(sp_env *env, void *arg, const sp_object *object)
 {
-    listing *it = arg;
+    name_filter *it = arg;
     if (!is_wanted(it, strrchr(object->url, '/') + 1))
         return true;
     object = sp_object_keep(env, &it->resolver->arena, object);
-    return object != NULL && add_known(it->resolver, it->found, (entry){object->url, object});
+    return object != NULL && add_known(it->resolver, it->found, (found_path){object->url, object});
 }
 
-static bool list(resolver *it, const char *folder, const char *pattern, names *found)
+static bool list(resolver *it, const char *folder, const char *pattern, path_list *found)
 {
-    listing wanted = {it, folder, pattern, found};
+    name_filter wanted = {it, folder, pattern, found};
     if (!sp_is_url(folder))
         return sp_folder_list(it->env, *folder != '\0' ? folder : ".", add_entry, &wanted);
-    sp_listing remote = {inside(it, folder, ""), cut(it, pattern, strcspn(pattern, "*?[\\")),
+    sp_listing remote = {inside(it, folder, ""), substring(it, pattern, strcspn(pattern, "*?[\\")),
                          &it->arena, add_object, &wanted};
     return sp_ok(it->env) && sp_objects_list(it->env, &remote);
 }
 
 static bool add_folder(resolver *it, const char *folder)
 {
-    names entries = {0};
+    path_list entries = {0};
     bool ok = list(it, folder, "*", &entries);
     sort_names(&entries);
     for (size_t i = 0; ok && i < count_names(&entries); i++) {
@@ -159,7 +159,7 @@ static bool add_folder(resolver *it, const char *folder)
 }
 
 /* Adds a name that exists, or else sets *found to false. */
-static bool add_literal(resolver *it, entry known, bool *found)
+static bool add_literal(resolver *it, found_path known, bool *found)
 {
     const char *path = known.name;
     path_kind kind = OTHER;
@@ -191,16 +191,16 @@ static bool has_wildcards(const char *text)
 }
 
 /* Adds the paths that match a glob without braces, going down one folder at a time. */
-static bool match(resolver *it, const char *glob, names *matches)
+static bool match(resolver *it, const char *glob, path_list *matches)
 {
-    names paths = {0};
+    path_list paths = {0};
     size_t root_len = sp_is_url(glob) ? (size_t)(sp_url_parts(glob).path - glob) : *glob == '/';
-    bool ok = add_name(it, &paths, cut(it, glob, root_len));
+    bool ok = add_name(it, &paths, substring(it, glob, root_len));
     glob += root_len;
     for (size_t len; ok && *(glob += strspn(glob, "/")) != '\0'; glob += len) {
         len = strcspn(glob, "/");
-        const char *part = cut(it, glob, len);
-        names deeper = {0};
+        const char *part = substring(it, glob, len);
+        path_list deeper = {0};
         ok = part != NULL;
         for (size_t i = 0; ok && i < count_names(&paths); i++) {
             const char *folder = name_at(&paths, i);
@@ -219,9 +219,9 @@ static bool match(resolver *it, const char *glob, names *matches)
     return ok;
 }
 
-static bool match_alternatives(resolver *it, const char *glob, names *matches)
+static bool match_alternatives(resolver *it, const char *glob, path_list *matches)
 {
-    names globs = {0};
+    path_list globs = {0};
     bool ok = add_name(it, &globs, glob);
     for (size_t i = 0; ok && i < count_names(&globs); i++) {
         glob = name_at(&globs, i);
@@ -242,7 +242,7 @@ static bool match_alternatives(resolver *it, const char *glob, names *matches)
 
 static bool add_glob(resolver *it, const char *glob)
 {
-    names matches = {0};
+    path_list matches = {0};
     bool ok = match_alternatives(it, glob, &matches);
     bool any = false;
     sort_names(&matches);
@@ -262,31 +262,31 @@ static bool add_path(resolver *it, const char *path)
     for (const char *comma = path; (comma = strchr(comma, ',')) != NULL;) {
         if (!sp_is_url(++comma))
             continue;
-        const char *before = cut(it, path, (size_t)(comma - 1 - path));
+        const char *before = substring(it, path, (size_t)(comma - 1 - path));
         if (before == NULL || !add_path(it, before))
             return false;
         path = comma;
     }
     bool found;
-    if (!add_literal(it, (entry){path, NULL}, &found) || found)
+    if (!add_literal(it, (found_path){path, NULL}, &found) || found)
         return sp_ok(it->env);
     if (*find_outer(path, ",") == '\0')
         return has_wildcards(path) ? add_glob(it, path)
                                    : sp_fail_errno(it->env, ENOENT, "cannot open %s", path);
     for (const char *end;; path = end + 1) {
         end = find_outer(path, ",");
-        const char *item = cut(it, path, (size_t)(end - path));
+        const char *item = substring(it, path, (size_t)(end - path));
         if (item == NULL || !add_path(it, item) || *end == '\0')
             return sp_ok(it->env);
     }
 }
 
-static sp_inputs *keep(sp_env *env, sp_arena *arena, const names *files)
+static sp_inputs *keep(sp_env *env, sp_arena *arena, const path_list *files)
 {
     size_t count = count_names(files);
     sp_inputs *inputs = sp_arena_alloc(env, arena, sizeof *inputs + count * sizeof(sp_input));
     for (size_t i = 0; sp_ok(env) && i < count; i++) {
-        const entry *known = entry_at(files, i);
+        const found_path *known = entry_at(files, i);
         sp_input *input = &inputs->each[inputs->count++];
         if (known->object == NULL)
             input->path = sp_arena_text(env, arena, known->name);

@@ -5,43 +5,43 @@
 
 enum { PAGE_BYTES = 4096, SLOW_LEAD_BYTES = 32 };
 
-static void leave(sp_env *env, sp_source *source)
+static void leave(sp_env *env, sp_text_reader *reader)
 {
-    sp_place_leave(env, &source->piece);
-    sp_place_leave(env, &source->aside);
-    sp_text_window_free(env, &source->kept);
-    source->kept = (sp_text_window){0};
-    source->keeps = false;
+    sp_pass_cursor_close(env, &reader->piece);
+    sp_pass_cursor_close(env, &reader->aside);
+    sp_text_window_free(env, &reader->kept);
+    reader->kept = (sp_text_window){0};
+    reader->keeps = false;
 }
 
-bool sp_source_begin(sp_env *env, sp_source *source, const sp_split *split)
+bool sp_text_reader_begin(sp_env *env, sp_text_reader *reader, const sp_split *split)
 {
-    leave(env, source);
-    source->split = *split;
-    source->plain.download.expected_end = split->end;
-    return !split->input->is_decoded || sp_place_take(env, &source->piece, split);
+    leave(env, reader);
+    reader->split = *split;
+    reader->plain.download.expected_end = split->end;
+    return !split->input->is_decoded || sp_pass_cursor_open(env, &reader->piece, split);
 }
 
-void sp_source_keep_from(sp_env *env, sp_source *source, uint64_t offset)
+void sp_text_reader_keep_from(sp_env *env, sp_text_reader *reader, uint64_t offset)
 {
-    const sp_input *input = source->split.input;
-    source->keeps = input->object != NULL && !input->is_decoded;
-    if (!source->keeps || (source->kept.scratch != NULL && offset >= source->kept.start &&
-                           offset <= source->kept.end))
+    const sp_input *input = reader->split.input;
+    reader->keeps = input->object != NULL && !input->is_decoded;
+    if (!reader->keeps || (reader->kept.scratch != NULL && offset >= reader->kept.start &&
+                           offset <= reader->kept.end))
         return;
-    sp_text_window_free(env, &source->kept);
-    source->kept =
+    sp_text_window_free(env, &reader->kept);
+    reader->kept =
         (sp_text_window){sp_scratch_of(env), env->shared->block_bytes, offset, .end = offset};
 }
 
-static bool read_kept(sp_env *env, sp_source *source, const sp_input *input, void *data,
+static bool read_kept(sp_env *env, sp_text_reader *reader, const sp_input *input, void *data,
                       size_t bytes, uint64_t offset, size_t *got)
 {
-    sp_text_window *kept = &source->kept;
+    sp_text_window *kept = &reader->kept;
     if (offset == kept->end) {
         size_t room_bytes;
         char *room = sp_text_window_room(env, kept, 0, 1, &room_bytes);
-        if (room == NULL || !sp_input_read_some(env, &source->plain, input, room,
+        if (room == NULL || !sp_input_read_some(env, &reader->plain, input, room,
                                                 sp_min(room_bytes, bytes), offset, got))
             return false;
         sp_text_window_extend(kept, *got);
@@ -49,28 +49,28 @@ static bool read_kept(sp_env *env, sp_source *source, const sp_input *input, voi
     return offset == kept->end || sp_text_window_read(env, kept, data, bytes, offset, got);
 }
 
-static bool read_text(sp_env *env, sp_source *source, const sp_input *input, void *data,
+static bool read_text(sp_env *env, sp_text_reader *reader, const sp_input *input, void *data,
                       size_t bytes, uint64_t offset, size_t *got)
 {
-    const sp_text_window *kept = &source->kept;
-    if (kept->scratch != NULL && input == source->split.input && offset >= kept->start &&
-        offset < kept->end + source->keeps)
-        return read_kept(env, source, input, data, bytes, offset, got);
+    const sp_text_window *kept = &reader->kept;
+    if (kept->scratch != NULL && input == reader->split.input && offset >= kept->start &&
+        offset < kept->end + reader->keeps)
+        return read_kept(env, reader, input, data, bytes, offset, got);
     if (!input->is_decoded)
-        return sp_input_read_some(env, &source->plain, input, data, bytes, offset, got);
-    if (sp_place_reaches(&source->piece, input, offset)) {
-        sp_place_leave(env, &source->aside);
-        return sp_place_read(env, &source->piece, data, bytes, offset, got);
+        return sp_input_read_some(env, &reader->plain, input, data, bytes, offset, got);
+    if (sp_pass_cursor_reaches(&reader->piece, input, offset)) {
+        sp_pass_cursor_close(env, &reader->aside);
+        return sp_pass_cursor_read(env, &reader->piece, data, bytes, offset, got);
     }
-    return (sp_place_reaches(&source->aside, input, offset) ||
-            sp_place_take(env, &source->aside, &(sp_split){input, .end = SP_OPEN_END})) &&
-           sp_place_read(env, &source->aside, data, bytes, offset, got);
+    return (sp_pass_cursor_reaches(&reader->aside, input, offset) ||
+            sp_pass_cursor_open(env, &reader->aside, &(sp_split){input, .end = SP_OPEN_END})) &&
+           sp_pass_cursor_read(env, &reader->aside, data, bytes, offset, got);
 }
 
-static bool read_counted(sp_env *env, sp_source *source, const sp_input *input, void *data,
+static bool read_counted(sp_env *env, sp_text_reader *reader, const sp_input *input, void *data,
                          size_t bytes, uint64_t offset, size_t *got)
 {
-    if (read_text(env, source, input, data, bytes, offset, got)) {
+    if (read_text(env, reader, input, data, bytes, offset, got)) {
         sp_count(env, SP_BYTES_READ, *got);
         return true;
     }
@@ -82,13 +82,13 @@ static bool read_counted(sp_env *env, sp_source *source, const sp_input *input, 
 unsigned long long sp_source_line_number(sp_env *env, const sp_input *input, uint64_t offset)
 {
     sp_env aside = {.shared = env->shared, .sizes = env->sizes};
-    sp_source source = {0};
+    sp_text_reader reader = {0};
     char part[16 << 10];
     unsigned long long number = 1;
     char previous = 0;
     for (size_t at = 0, bytes; at < offset; at += bytes) {
         if (env->abandoned || !sp_keep_going(&aside) ||
-            !read_text(&aside, &source, input, part, sp_min(sizeof part, offset - at), at,
+            !read_text(&aside, &reader, input, part, sp_min(sizeof part, offset - at), at,
                        &bytes) ||
             bytes == 0) {
             number = 0;
@@ -101,45 +101,46 @@ unsigned long long sp_source_line_number(sp_env *env, const sp_input *input, uin
         number += ends;
         previous = part[bytes - 1];
     }
-    sp_source_close(&aside, &source);
+    sp_source_close(&aside, &reader);
     return number;
 }
 
-bool sp_source_read_some(sp_env *env, sp_source *source, const sp_input *input, void *data,
-                         size_t bytes, uint64_t offset, size_t *got)
+bool sp_text_reader_read_some(sp_env *env, sp_text_reader *reader, const sp_input *input,
+                              void *data, size_t bytes, uint64_t offset, size_t *got)
 {
-    /* Some of AMD's processors copy five times slower to just past the source's place in a page. A
-     * short read puts the file out of step with the buffer, for this read and those after it. */
+    /* Some AMD processors copy five times slower when the destination's offset in its page is just
+     * past the source's. A short read shifts the file against the buffer, for this read and later
+     * ones. */
     bool is_slow = ((uintptr_t)data - offset - 1) % PAGE_BYTES < SLOW_LEAD_BYTES;
-    return read_counted(env, source, input, data, is_slow ? sp_min(bytes, PAGE_BYTES / 2) : bytes,
+    return read_counted(env, reader, input, data, is_slow ? sp_min(bytes, PAGE_BYTES / 2) : bytes,
                         offset, got);
 }
 
-bool sp_source_read(sp_env *env, sp_source *source, const sp_input *input, void *data, size_t bytes,
-                    uint64_t offset, size_t *got)
+bool sp_source_read(sp_env *env, sp_text_reader *reader, const sp_input *input, void *data,
+                    size_t bytes, uint64_t offset, size_t *got)
 {
     *got = 0;
     for (size_t part = 1; part > 0 && *got < bytes; *got += part) {
-        if (!read_counted(env, source, input, (char *)data + *got, bytes - *got, offset + *got,
+        if (!read_counted(env, reader, input, (char *)data + *got, bytes - *got, offset + *got,
                           &part))
             return false;
     }
     return true;
 }
 
-bool sp_source_finish(sp_env *env, sp_source *source)
+bool sp_source_finish(sp_env *env, sp_text_reader *reader)
 {
-    const sp_split *split = &source->split;
-    if (split->crowds_cache && source->plain.input == split->input)
-        sp_file_uncache(&source->plain.file, split->start, split->end - split->start);
-    leave(env, source);
-    return sp_input_verify(env, &source->plain);
+    const sp_split *split = &reader->split;
+    if (split->crowds_cache && reader->plain.input == split->input)
+        sp_file_uncache(&reader->plain.file, split->start, split->end - split->start);
+    leave(env, reader);
+    return sp_input_verify(env, &reader->plain);
 }
 
-void sp_source_close(sp_env *env, sp_source *source)
+void sp_source_close(sp_env *env, sp_text_reader *reader)
 {
-    leave(env, source);
-    sp_input_reader_close(&source->plain);
+    leave(env, reader);
+    sp_input_reader_close(&reader->plain);
 }
 
 bool sp_fail_at(sp_env *env, const sp_input *input, uint64_t offset, const char *format, ...)
@@ -153,7 +154,7 @@ bool sp_fail_at(sp_env *env, const sp_input *input, uint64_t offset, const char 
                    sp_source_line_number(env, input, offset), text);
 }
 
-void sp_source_locate(sp_env *env, const sp_input *input, uint64_t offset)
+void sp_locate_error(sp_env *env, const sp_input *input, uint64_t offset)
 {
     unsigned long long number = sp_source_line_number(env, input, offset);
     if (number > 0)

@@ -1,5 +1,7 @@
 #include "formats/files/splits.h"
 
+#include <assert.h>
+
 #include "base/machine.h"
 
 enum { PARTITION_BYTES_MAX = 32 << 20, PIECE_BYTES_MIN = 1 << 20, PIECES_WANTED = 512 };
@@ -12,21 +14,22 @@ enum {
     STREAM_BYTES_GUESS = 1 << 30,
     WHOLE_PIECE_BYTES_MAX = 1 << 30,
     MANY_INPUTS = 16,
-    /* The text between two workers' places is held, so a decoded input's pieces are smaller. */
+    /* The text between two workers' cursors stays in memory, so a decoded input's pieces are
+     * smaller. */
     GUESSED_PIECES_FACTOR = 8,
     /* Enough for 80 times the compressed size, and for some terabytes of a stream. */
     DOUBLINGS = 5,
     STREAM_DOUBLINGS = 15,
-    STREAM_RUN_PIECES = 32,
+    STREAM_GROUP_PIECES = 32,
 };
 
-/* The pieces of an input of unknown length: some of the first size, and then runs that each have
- * twice the size before. */
-typedef struct guess {
+/* The pieces of an input of unknown length. first_pieces have the basic size. Groups of
+ * group_pieces follow, and the pieces of each group are twice as large as those before. */
+typedef struct piece_plan {
     size_t first_pieces;
-    size_t run_pieces;
+    size_t group_pieces;
     size_t pieces;
-} guess;
+} piece_plan;
 
 typedef struct sp_split_start {
     size_t partition;
@@ -43,8 +46,8 @@ uint64_t sp_piece_bytes(const sp_env *env, uint64_t total_bytes)
 
 uint64_t sp_share_start(uint64_t total, uint64_t nth, uint64_t shares)
 {
-    __extension__ typedef unsigned __int128 wide;
-    return (uint64_t)((wide)total * nth / shares);
+    __extension__ typedef unsigned __int128 uint128;
+    return (uint64_t)((uint128)total * nth / shares);
 }
 
 uint64_t sp_text_bytes(const sp_input *input)
@@ -55,30 +58,30 @@ uint64_t sp_text_bytes(const sp_input *input)
 
 /* The workers on one input take turns at its decoder, and those on several do not. So an input that
  * is one of several is one piece, unless it is large and a resume would lose much of the job. */
-static guess guess_pieces(const sp_splits *splits, const sp_input *input)
+static piece_plan guess_pieces(const sp_splits *splits, const sp_input *input)
 {
     if (input->is_stream)
-        return (guess){STREAM_RUN_PIECES, STREAM_RUN_PIECES,
-                       (1 + STREAM_DOUBLINGS) * STREAM_RUN_PIECES};
+        return (piece_plan){STREAM_GROUP_PIECES, STREAM_GROUP_PIECES,
+                            (1 + STREAM_DOUBLINGS) * STREAM_GROUP_PIECES};
     uint64_t bytes = sp_text_bytes(input);
     size_t pieces = bytes / splits->guessed_piece_bytes;
     bool is_slow = input->codec != NULL && input->codec->is_slow;
     bool one_of_several = 3 * bytes <= (is_slow ? 2 : 1) * splits->total_bytes;
     if (pieces < 2 || (one_of_several && bytes <= WHOLE_PIECE_BYTES_MAX) ||
         bytes <= splits->total_bytes / MANY_INPUTS)
-        return (guess){1, 1, 1};
-    size_t run = sp_div_up(pieces, 4);
-    return (guess){pieces, run, pieces + DOUBLINGS * run};
+        return (piece_plan){1, 1, 1};
+    size_t group = sp_div_up(pieces, 4);
+    return (piece_plan){pieces, group, pieces + DOUBLINGS * group};
 }
 
-static uint64_t guessed_start(const sp_splits *splits, guess it, size_t piece)
+static uint64_t guessed_start(const sp_splits *splits, piece_plan it, size_t piece)
 {
     if (piece == it.pieces)
         return SP_OPEN_END;
     uint64_t units = sp_min(piece, it.first_pieces);
     for (uint64_t left = piece - units, size = 2; left > 0; size *= 2) {
-        units += size * sp_min(left, it.run_pieces);
-        left -= sp_min(left, it.run_pieces);
+        units += size * sp_min(left, it.group_pieces);
+        left -= sp_min(left, it.group_pieces);
     }
     return units * splits->guessed_piece_bytes;
 }
@@ -103,6 +106,7 @@ static size_t pieces_per_partition(const sp_splits *splits, const sp_input *inpu
 bool sp_splits_plan(sp_env *env, sp_arena *arena, sp_splits *splits, const sp_input *inputs,
                     size_t count, size_t partitions_min)
 {
+    assert(partitions_min > 0);
     *splits = (sp_splits){.inputs = inputs, .input_count = count};
     splits->starts = sp_arena_alloc(env, arena, count * sizeof *splits->starts);
     if (splits->starts == NULL)
@@ -144,7 +148,7 @@ sp_split sp_splits_find(const sp_splits *splits, size_t piece)
     size_t partition = (piece - splits->starts[index].piece) / shares;
     size_t share = (piece - splits->starts[index].piece) % shares;
     if (!sp_has_known_length(input)) {
-        guess it = guess_pieces(splits, input);
+        piece_plan it = guess_pieces(splits, input);
         return (sp_split){input, guessed_start(splits, it, share),
                           guessed_start(splits, it, share + 1), splits->starts[index].partition,
                           false};

@@ -1,10 +1,11 @@
-/* formats/files/splits.h: how a list of inputs divides into partitions and pieces.
+/* formats/files/splits.h: divides a list of inputs into partitions and pieces.
  *
- * Partitions are Spark's. Pieces depend on the inputs alone, never on threads or memory, so that
- * a piece is the same rows in every run.
+ * The partitions are the ones that Spark would make. The pieces depend only on the inputs, and
+ * never on threads or memory, so that a piece holds the same rows each time the job runs.
  *
- * An input whose length is not known until it has been read, be it compressed or a stream, is one
- * partition. Its pieces are of one size as far as its text is likely to go, and then ever larger.
+ * The length of a compressed input or a stream is unknown until it has been read, so it is one
+ * partition. Its pieces have one size as far as its text is likely to go, and after that grow ever
+ * larger.
  */
 #ifndef SPILL_FORMATS_FILES_SPLITS_H
 #define SPILL_FORMATS_FILES_SPLITS_H
@@ -21,8 +22,8 @@ typedef struct sp_splits {
     uint64_t guessed_piece_bytes; /* for inputs of unknown length */
     size_t partitions;
     size_t pieces;
-    /* The inputs cannot stay in the page cache beside the job's runs, and should not push those
-     * out. */
+    /* The inputs are too large to stay in the page cache beside the job's runs. So each piece is
+     * evicted once it has been read, and does not push those out. */
     bool crowds_cache;
     struct sp_split_start *starts; /* one for each input */
 } sp_splits;
@@ -30,14 +31,14 @@ typedef struct sp_splits {
 /* The end of a piece that goes on for as long as its input's text does. */
 #define SP_OPEN_END (UINT64_C(1) << 62)
 
-/* A range of an input's text. Where the text's length is not known beforehand, the pieces are
- * laid out by a guess: the last is open-ended, and any may start or end past the text's end. */
+/* One piece, as a range of an input's text. If the text's length is unknown, the pieces are laid
+ * out by a guess: the last is open-ended, and any may start or end past the text's end. */
 typedef struct sp_split {
     const sp_input *input;
     uint64_t start;
     uint64_t end;
     size_t partition;
-    bool crowds_cache; /* as in sp_splits */
+    bool crowds_cache; /* evict it from the page cache once it has been read */
 } sp_split;
 
 static inline bool sp_has_known_length(const sp_input *input)
@@ -54,7 +55,8 @@ uint64_t sp_piece_bytes(const sp_env *env, uint64_t total_bytes);
 /* Where the nth of so many equal shares of total starts. */
 uint64_t sp_share_start(uint64_t total, uint64_t nth, uint64_t shares);
 
-/* Borrows the inputs, which may be none, and allocates in arena. */
+/* Plans the partitions and pieces, and aims for at least partitions_min partitions. It borrows the
+ * inputs, which may be none, and allocates in arena. */
 SP_MUST_USE bool sp_splits_plan(sp_env *env, sp_arena *arena, sp_splits *splits,
                                 const sp_input *inputs, size_t count, size_t partitions_min);
 

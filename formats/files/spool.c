@@ -14,12 +14,12 @@ struct sp_spool {
     sp_monitor monitor; /* guards the next three */
     uint64_t bytes;
     bool ended;
-    bool busy; /* a thread is taking from the stream, and the rest is its own */
+    bool busy; /* a thread is reading the stream, and owns the members below */
 
     sp_file stream;
     bool trickles;
     char *part;
-    spill_error loss; /* what was taken could not be kept */
+    spill_error loss; /* set if bytes were read from the stream and could not be saved */
 };
 
 sp_spool *sp_spool_open(sp_env *env, sp_file *stream, sp_scratch *scratch)

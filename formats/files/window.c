@@ -1,5 +1,7 @@
 #include "formats/files/window.h"
 
+#include <assert.h>
+
 #include "base/memory.h"
 
 typedef struct sp_text_chunk {
@@ -62,6 +64,7 @@ char *sp_text_window_room(sp_env *env, sp_text_window *window, size_t held_bytes
 
 void sp_text_window_extend(sp_text_window *window, size_t bytes)
 {
+    assert(bytes <= window->chunk_bytes - window->newest->bytes);
     window->newest->bytes += bytes;
     window->end += bytes;
 }
@@ -69,6 +72,7 @@ void sp_text_window_extend(sp_text_window *window, size_t bytes)
 bool sp_text_window_read(sp_env *env, const sp_text_window *window, void *data, size_t bytes,
                          uint64_t offset, size_t *got)
 {
+    assert(offset >= window->start && offset < window->end);
     const chunk *it = window->oldest;
     if (offset < it->start)
         return sp_file_read(env, &window->overflow, data, sp_min(bytes, it->start - offset), offset,

@@ -1,6 +1,8 @@
-/* formats/files/window.h: the part of a growing text that somebody has yet to read.
+/* formats/files/window.h: a sliding window on a growing text, which holds the part still to be
+ * read.
  *
- * The newest of it is in memory. What that has no room for waits in a scratch file.
+ * Text is added at the end and dropped from the start. The newest is in chunks of memory, and older
+ * text that does not fit there moves to a file in scratch space. The caller does any locking.
  */
 #ifndef SPILL_FORMATS_FILES_WINDOW_H
 #define SPILL_FORMATS_FILES_WINDOW_H
@@ -22,17 +24,19 @@ typedef struct sp_text_window {
     uint64_t discarded_bytes;
 } sp_text_window;
 
-/* Gives room at the end, at least least_bytes of it, and takes no more memory past held_bytes_max
- * than it must. Until the extension, the room may be filled while others read and drop. */
+/* Returns room for at least least_bytes at the end, and sets *room_bytes to its size. Where it can,
+ * it moves old text to the file so as to stay within held_bytes_max. Other threads may read and
+ * drop while the caller fills the room. */
 SP_MUST_USE char *sp_text_window_room(sp_env *env, sp_text_window *window, size_t held_bytes_max,
                                       size_t least_bytes, size_t *room_bytes);
+/* Adds to the window so many bytes that were written to the room. */
 void sp_text_window_extend(sp_text_window *window, size_t bytes);
 
-/* offset is within the window. Gives at least one byte. */
+/* Reads from an offset within the window. It gives at least one byte, and at most `bytes`. */
 SP_MUST_USE bool sp_text_window_read(sp_env *env, const sp_text_window *window, void *data,
                                      size_t bytes, uint64_t offset, size_t *got);
 
-/* Nothing before offset is wanted any more. */
+/* Drops the text before offset. */
 void sp_text_window_drop(sp_text_window *window, uint64_t offset);
 void sp_text_window_free(sp_env *env, sp_text_window *window);
 

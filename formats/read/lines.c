@@ -1,29 +1,33 @@
-/* formats/read/lines.c: LF, CRLF and a lone CR end a line, and a UTF-8 byte-order mark is dropped.
+/* formats/read/lines.c: LF, CRLF and a lone CR each end a line, and a UTF-8 byte-order mark is
+ * dropped.
  *
- * A piece from start to end has the lines that begin after start and not after end; the first
- * piece has the first line too. So it skips what it starts in, and reads on past its end.
+ * A piece is a range of bytes from start to end. It owns the lines that begin after start and no
+ * later than end, and a file's first piece also owns the first line. So a reader skips the line
+ * that its piece starts in, and reads past the end to complete its last line.
  */
 #include "formats/read/lines.h"
 
-#include "formats/files/source.h"
+#include <assert.h>
+
+#include "formats/read/buffer.h"
 #include "formats/text/scan.h"
 #include "formats/text/search.h"
 #include "formats/text/utf8.h"
 
-enum { READ_BYTES_MAX = 128 << 10, OVERHANG_BYTES = 1 << 10, RARE_BYTES = 256, SAMPLE_LINES = 256 };
+enum { OVERHANG_BYTES = 1 << 10, RARE_BYTES = 256, SAMPLE_LINES = 256 };
 
 typedef struct line_stream {
     sp_stream stream;
     const sp_splits *splits;
     sp_split split;
-    sp_source source;
+    sp_text_reader reader;
 
-    sp_buffer text;
-    uint64_t offset; /* of text, in the input */
-    sp_line_cutter cutter;
-    spill_str required; /* of a line, for as long as few have it */
+    sp_read_buffer buffer;
+    sp_line_cutter splitter;
+    /* Text that a later filter requires, so that lines without it can be skipped. It is dropped if
+     * it proves too common to save time. */
+    spill_str required;
     bool skipping;
-    bool at_end; /* of the input */
     bool done;
 
     size_t count;
@@ -33,98 +37,85 @@ typedef struct line_stream {
     spill_str lines[SP_BATCH_ROWS];
 } line_stream;
 
-static bool too_long(line_stream *self, size_t line_start)
-{
-    sp_env *env = self->stream.env;
-    return sp_fail_at(env, self->split.input, self->offset + line_start,
-                      "the line is longer than the limit of %s, which is 1/16 of the memory budget "
-                      "and at most 1 GiB",
-                      sp_format_size(env->shared->record_bytes_max).text);
-}
-
 /* Keeps the incomplete line, and reads more after it. */
 static bool refill(line_stream *self)
 {
     sp_env *env = self->stream.env;
-    sp_buffer *text = &self->text;
-    size_t kept = text->bytes - self->cutter.line_start;
+    sp_read_buffer *buffer = &self->buffer;
+    sp_read_buffer_drop(buffer, self->splitter.line_start);
+    size_t kept = self->splitter.scanned = buffer->text.bytes;
+    self->splitter.line_start = 0;
     size_t limit = env->shared->record_bytes_max;
     if (kept > limit)
-        return too_long(self, self->cutter.line_start);
-    self->offset += self->cutter.line_start;
-    sp_drop_cut_lines(&self->cutter, text);
+        return sp_fail_too_long(env, self->split.input, buffer->offset, "the line is longer than");
 
     /* Never more than limit + 1 bytes are held, so a line that is complete is within the limit. */
-    uint64_t at = self->offset + kept;
+    uint64_t at = buffer->offset + kept;
     size_t wanted = self->split.end - sp_min(at, self->split.end) + OVERHANG_BYTES + kept;
-    size_t bytes = sp_min(sp_min(wanted, sp_min(2 * env->shared->block_bytes, READ_BYTES_MAX)),
-                          limit + 1 - kept);
-    if (!sp_buffer_reserve(env, text, kept + bytes) ||
-        !sp_source_read_some(env, &self->source, self->split.input, (char *)text->data + kept,
-                             bytes, at, &bytes))
-        return false;
-    text->bytes += bytes;
-    self->at_end = bytes == 0;
-    return true;
+    size_t bytes = sp_min(sp_min(wanted, sp_usual_read_bytes(env)), limit + 1 - kept);
+    return sp_read_buffer_fill(env, buffer, &self->reader, self->split.input, bytes, false);
 }
 
 static bool seek(sp_stream *stream, size_t piece)
 {
     line_stream *self = (line_stream *)stream;
     self->split = sp_splits_find(self->splits, piece);
-    self->offset = self->split.start;
-    self->text.bytes = self->cutter.line_start = self->count = self->given = 0;
+    sp_read_buffer_seek(&self->buffer, self->split.start);
+    self->splitter.line_start = self->count = self->given = 0;
     self->skipping = self->split.start > 0;
-    self->cutter.after_cr = self->done = false;
-    if (!sp_source_begin(stream->env, &self->source, &self->split) || !refill(self))
+    self->splitter.after_cr = self->done = false;
+    if (!sp_text_reader_begin(stream->env, &self->reader, &self->split) || !refill(self))
         return false;
 
     size_t mark_bytes = strlen(SP_BYTE_ORDER_MARK);
-    while (!self->skipping && !self->at_end && self->text.bytes < mark_bytes &&
-           memcmp(self->text.data, SP_BYTE_ORDER_MARK, self->text.bytes) == 0) {
+    while (!self->skipping && !self->buffer.at_end && self->buffer.text.bytes < mark_bytes &&
+           memcmp(self->buffer.text.data, SP_BYTE_ORDER_MARK, self->buffer.text.bytes) == 0) {
         if (!refill(self))
             return false;
     }
-    self->cutter.scanned = 0;
-    if (!self->skipping && sp_mark_bytes((spill_str){self->text.data, self->text.bytes}) > 0) {
-        self->cutter.line_start = mark_bytes;
+    self->splitter.scanned = 0;
+    if (!self->skipping &&
+        sp_mark_bytes((spill_str){self->buffer.text.data, self->buffer.text.bytes}) > 0) {
+        self->splitter.line_start = mark_bytes;
         self->split.end = sp_max(self->split.end, mark_bytes);
     }
     return true;
 }
 
-size_t sp_cut_lines(sp_line_cutter *cutter, const sp_buffer *buffer, spill_str *lines, size_t room)
+size_t sp_cut_lines(sp_line_cutter *splitter, const sp_buffer *buffer, spill_str *lines,
+                    size_t room)
 {
     const char *text = buffer->data;
-    size_t found = sp_scan_line_ends(text, &cutter->scanned, buffer->bytes, cutter->ends, room);
-    size_t start = cutter->line_start;
-    bool after_cr = cutter->after_cr;
+    size_t found = sp_scan_line_ends(text, &splitter->scanned, buffer->bytes, splitter->ends, room);
+    size_t start = splitter->line_start;
+    bool after_cr = splitter->after_cr;
     if (found > 0 && !after_cr &&
-        memchr(text + start, '\r', cutter->ends[found - 1] + 1 - start) == NULL) {
-        cutter->line_start = sp_scan_between(text, start, cutter->ends, found, lines);
+        memchr(text + start, '\r', splitter->ends[found - 1] + 1 - start) == NULL) {
+        splitter->line_start = sp_scan_between(text, start, splitter->ends, found, lines);
         return found;
     }
     size_t count = 0;
     for (size_t i = 0; i < found; i++) {
-        size_t end = cutter->ends[i];
+        size_t end = splitter->ends[i];
         bool is_cr = text[end] == '\r';
         lines[count] = (spill_str){text + start, end - start};
         count += !(after_cr && !is_cr && end == start);
         after_cr = is_cr;
         start = end + 1;
     }
-    cutter->line_start = start;
-    cutter->after_cr = after_cr;
+    splitter->line_start = start;
+    splitter->after_cr = after_cr;
     return count;
 }
 
-void sp_drop_cut_lines(sp_line_cutter *cutter, sp_buffer *text)
+void sp_drop_cut_lines(sp_line_cutter *splitter, sp_buffer *text)
 {
-    text->bytes -= cutter->line_start;
-    if (cutter->line_start > 0)
-        memmove(text->data, (char *)text->data + cutter->line_start, text->bytes);
-    cutter->line_start = 0;
-    cutter->scanned = text->bytes;
+    assert(splitter->line_start <= text->bytes);
+    text->bytes -= splitter->line_start;
+    if (splitter->line_start > 0)
+        memmove(text->data, (char *)text->data + splitter->line_start, text->bytes);
+    splitter->line_start = 0;
+    splitter->scanned = text->bytes;
 }
 
 static spill_str line_around(const char *text, size_t from, size_t within)
@@ -140,30 +131,31 @@ static spill_str line_around(const char *text, size_t from, size_t within)
     return (spill_str){start, (size_t)(text + within - start) + (size_t)__builtin_ctzll(ends)};
 }
 
-/* As sp_cut_lines, but it looks for line ends only round what is required. */
+/* Finds only the lines that contain the required text. It searches for that first, and looks for
+ * line ends only around each hit. */
 static size_t pick_lines(line_stream *self)
 {
-    sp_line_cutter *cutter = &self->cutter;
-    spill_str whole = {self->text.data, self->text.bytes};
-    while (whole.len > cutter->scanned && whole.ptr[whole.len - 1] != '\n' &&
+    sp_line_cutter *splitter = &self->splitter;
+    spill_str whole = {self->buffer.text.data, self->buffer.text.bytes};
+    while (whole.len > splitter->scanned && whole.ptr[whole.len - 1] != '\n' &&
            whole.ptr[whole.len - 1] != '\r')
         whole.len--;
-    bool has_lines = whole.len > cutter->scanned;
-    cutter->scanned = self->text.bytes;
+    bool has_lines = whole.len > splitter->scanned;
+    splitter->scanned = self->buffer.text.bytes;
     if (!has_lines)
         return 0;
-    size_t count = 0, from = cutter->line_start;
+    size_t count = 0, from = splitter->line_start;
     for (size_t hit;
          count < SP_BATCH_ROWS && (hit = sp_find_bytes(whole, from, self->required)) != SIZE_MAX;) {
         spill_str line = self->lines[count++] = line_around(whole.ptr, from, hit);
         from = (size_t)(line.ptr - whole.ptr) + line.len + 1;
     }
     if (count == SP_BATCH_ROWS)
-        whole.len = cutter->scanned = from;
-    if (count > SAMPLE_LINES && count * RARE_BYTES > whole.len - cutter->line_start)
+        whole.len = splitter->scanned = from;
+    if (count > SAMPLE_LINES && count * RARE_BYTES > whole.len - splitter->line_start)
         self->required.len = 0;
-    cutter->line_start = whole.len;
-    cutter->after_cr = whole.ptr[whole.len - 1] == '\r';
+    splitter->line_start = whole.len;
+    splitter->after_cr = whole.ptr[whole.len - 1] == '\r';
     return count;
 }
 
@@ -171,10 +163,11 @@ static size_t pick_lines(line_stream *self)
 static bool advance(line_stream *self)
 {
     self->count = self->given = 0;
-    bool drained = self->cutter.scanned == self->text.bytes;
-    if (drained && self->at_end) {
-        size_t rest = self->text.bytes - self->cutter.line_start;
-        self->lines[0] = (spill_str){(char *)self->text.data + self->cutter.line_start, rest};
+    bool drained = self->splitter.scanned == self->buffer.text.bytes;
+    if (drained && self->buffer.at_end) {
+        size_t rest = self->buffer.text.bytes - self->splitter.line_start;
+        self->lines[0] =
+            (spill_str){(char *)self->buffer.text.data + self->splitter.line_start, rest};
         self->count = rest > 0;
         self->done = true;
     } else if (drained && !refill(self)) {
@@ -183,19 +176,20 @@ static bool advance(line_stream *self)
         self->count = pick_lines(self);
     } else {
         size_t room = self->required.len > 0 ? SP_SCAN_STEP : SP_BATCH_ROWS;
-        self->count = sp_cut_lines(&self->cutter, &self->text, self->lines, room);
+        self->count = sp_cut_lines(&self->splitter, &self->buffer.text, self->lines, room);
     }
 
     if (self->skipping && self->count == 0)
-        self->cutter.line_start = self->cutter.scanned;
+        self->splitter.line_start = self->splitter.scanned;
     self->given = self->skipping && self->count > 0;
     self->skipping &= self->count == 0;
-    self->done |= self->offset + self->cutter.line_start > self->split.end;
-    const char *text = self->text.data;
+    self->done |= self->buffer.offset + self->splitter.line_start > self->split.end;
+    const char *text = self->buffer.text.data;
     while (self->count > self->given &&
-           self->offset + (size_t)(self->lines[self->count - 1].ptr - text) > self->split.end)
+           self->buffer.offset + (size_t)(self->lines[self->count - 1].ptr - text) >
+               self->split.end)
         self->count--;
-    return !self->done || sp_source_finish(self->stream.env, &self->source);
+    return !self->done || sp_source_finish(self->stream.env, &self->reader);
 }
 
 static const sp_batch *next(sp_stream *stream)
@@ -213,8 +207,8 @@ static const sp_batch *next(sp_stream *stream)
 static void locate(sp_stream *stream, size_t row)
 {
     line_stream *self = (line_stream *)stream;
-    size_t start = (size_t)(self->column.strings[row].ptr - (char *)self->text.data);
-    sp_source_locate(stream->env, self->split.input, self->offset + start);
+    size_t start = (size_t)(self->column.strings[row].ptr - (char *)self->buffer.text.data);
+    sp_locate_error(stream->env, self->split.input, self->buffer.offset + start);
 }
 
 static void require(sp_stream *stream, spill_str part)
@@ -227,8 +221,8 @@ static void require(sp_stream *stream, spill_str part)
 static void release(sp_stream *stream)
 {
     line_stream *self = (line_stream *)stream;
-    sp_source_close(stream->env, &self->source);
-    sp_buffer_free(stream->env, &self->text);
+    sp_source_close(stream->env, &self->reader);
+    sp_buffer_free(stream->env, &self->buffer.text);
 }
 
 sp_stream *sp_lines_stream(sp_env *env, const sp_splits *splits)

@@ -6,50 +6,37 @@
 #include "formats/text/scan.h"
 #include "formats/text/utf8.h"
 
-/* What is judged is the same at every budget. */
+/* These sizes are fixed, so that the header is chosen from the same text at every budget. */
 enum { FIRST_BYTES = 4 << 10, SAMPLE_BYTES = 128 << 10 };
 
-/* The text is what starts at rows_start. */
+/* Doubles the text in the buffer, up to the size of the largest row. */
 static bool read_more(sp_env *env, sp_preamble *it, const sp_input *input)
 {
-    size_t had = it->text.bytes;
+    size_t had = it->buffer.text.bytes;
     size_t limit = env->shared->record_bytes_max;
     if (had > limit + 1)
-        return sp_fail_at(env, input, it->rows_start,
+        return sp_fail_at(env, input, it->buffer.offset,
                           "the row is longer than the limit of %s, which is 1/16 of the memory "
                           "budget; or a quote in it is never closed",
                           sp_format_size(limit).text);
     size_t bytes = sp_min(sp_max(had, FIRST_BYTES), limit + 2 - had);
-    size_t got;
-    if (!sp_buffer_reserve(env, &it->text, had + bytes) ||
-        !sp_source_read(env, &it->source, input, (char *)it->text.data + had, bytes,
-                        it->rows_start + had, &got))
-        return false;
-    it->text.bytes += got;
-    it->at_end = got < bytes;
-    return true;
+    return sp_read_buffer_fill(env, &it->buffer, &it->reader, input, bytes, true);
 }
 
-static void drop(sp_preamble *it, size_t bytes)
+static void split_lines(sp_preamble *it)
 {
-    it->rows_start += bytes;
-    it->text.bytes -= bytes;
-    memmove(it->text.data, (char *)it->text.data + bytes, it->text.bytes);
-}
-
-static void cut_lines(sp_preamble *it)
-{
-    sp_cut_aim(&it->cut, it->text.data, it->text.bytes, it->at_end);
-    sp_cut_at_line_ends(&it->cut);
+    sp_cut_aim(&it->parser, it->buffer.text.data, it->buffer.text.bytes, it->buffer.at_end);
+    sp_cut_at_line_ends(&it->parser);
 }
 
 static bool skip_lines(sp_env *env, sp_preamble *it, const sp_input *input, size_t lines)
 {
-    while (lines > 0 && (it->text.bytes > 0 || !it->at_end)) {
-        cut_lines(it);
-        drop(it, lines < it->cut.count ? it->cut.starts[lines] : it->cut.used);
-        lines -= sp_min(lines, it->cut.count);
-        if (!it->at_end && it->cut.count == 0 && !read_more(env, it, input))
+    while (lines > 0 && (it->buffer.text.bytes > 0 || !it->buffer.at_end)) {
+        split_lines(it);
+        sp_read_buffer_drop(&it->buffer,
+                            lines < it->parser.count ? it->parser.starts[lines] : it->parser.used);
+        lines -= sp_min(lines, it->parser.count);
+        if (!it->buffer.at_end && it->parser.count == 0 && !read_more(env, it, input))
             return false;
     }
     return true;
@@ -59,14 +46,14 @@ static bool skip_lines(sp_env *env, sp_preamble *it, const sp_input *input, size
 static int skip_space(sp_env *env, sp_preamble *it, const sp_input *input)
 {
     for (;;) {
-        const char *text = it->text.data;
+        const char *text = it->buffer.text.data;
         size_t at = 0;
-        while (at < it->text.bytes && sp_json_is_space(text[at]))
+        while (at < it->buffer.text.bytes && sp_json_is_space(text[at]))
             at++;
-        drop(it, at);
-        if (it->text.bytes > 0)
+        sp_read_buffer_drop(&it->buffer, at);
+        if (it->buffer.text.bytes > 0)
             return (unsigned char)*text;
-        if (it->at_end || !read_more(env, it, input))
+        if (it->buffer.at_end || !read_more(env, it, input))
             return -1;
     }
 }
@@ -75,16 +62,16 @@ static bool enter_array(sp_env *env, sp_preamble *it, const sp_input *input)
 {
     int first = skip_space(env, it, input);
     if (first >= 0 && first != '[')
-        return sp_fail_at(env, input, it->rows_start,
+        return sp_fail_at(env, input, it->buffer.offset,
                           "the file must be one JSON array; for an object on each line, use "
                           "--format jsonl (in a script, sc.jsonLines)");
     if (first >= 0) {
-        drop(it, 1);
+        sp_read_buffer_drop(&it->buffer, 1);
         if (skip_space(env, it, input) != ']')
             return sp_ok(env);
-        drop(it, 1);
+        sp_read_buffer_drop(&it->buffer, 1);
         if (skip_space(env, it, input) >= 0)
-            return sp_fail_at(env, input, it->rows_start, "there is text after the array");
+            return sp_fail_at(env, input, it->buffer.offset, "there is text after the array");
     }
     it->rows_start = SP_NO_MORE_ROWS;
     return sp_ok(env);
@@ -92,18 +79,20 @@ static bool enter_array(sp_env *env, sp_preamble *it, const sp_input *input)
 
 static bool has_sample(sp_preamble *it)
 {
-    cut_lines(it);
-    return it->at_end || it->text.bytes >= SAMPLE_BYTES || it->cut.count >= SP_SAMPLE_ROWS;
+    split_lines(it);
+    return it->buffer.at_end || it->buffer.text.bytes >= SAMPLE_BYTES ||
+           it->parser.count >= SP_SAMPLE_ROWS;
 }
 
-/* Excel's way to name the separator. */
+/* Excel lets a first line such as "sep=;" name the separator. Drops it and returns that, or else 0.
+ */
 static char take_separator_line(sp_preamble *it)
 {
-    const char *text = it->text.data;
-    if (it->cut.count == 0 || it->cut.rows[0].len != 5 || memcmp(text, "sep=", 4) != 0)
+    const char *text = it->buffer.text.data;
+    if (it->parser.count == 0 || it->parser.rows[0].len != 5 || memcmp(text, "sep=", 4) != 0)
         return 0;
     char separator = text[4];
-    drop(it, 5);
+    sp_read_buffer_drop(&it->buffer, 5);
     return separator;
 }
 
@@ -119,25 +108,27 @@ static bool read_header(sp_env *env, sp_preamble *it, const sp_input *input,
         if (options.separator == 0 && declared != '"')
             options.separator = declared;
     }
-    sp_cutting *cut = &it->cut;
+    sp_cutting *parser = &it->parser;
     for (;;) {
-        sp_cut_aim(cut, it->text.data, it->text.bytes, it->at_end);
+        sp_cut_aim(parser, it->buffer.text.data, it->buffer.text.bytes, it->buffer.at_end);
         size_t row;
-        if (!sp_header_choose(env, cut, &options, &it->dialect, &row))
+        if (!sp_header_choose(env, parser, &options, &it->dialect, &row))
             return false;
-        if (row < cut->count) {
-            it->first = cut->rows[row];
-            it->parts = cut->parts[row];
-            it->rows_start +=
-                options.no_header ? 0 : (size_t)(it->first.ptr - cut->text) + it->first.len;
+        if (row < parser->count) {
+            it->first = parser->rows[row];
+            it->parts = parser->parts[row];
+            it->rows_start =
+                it->buffer.offset +
+                (options.no_header ? 0 : (size_t)(it->first.ptr - parser->text) + it->first.len);
             return true;
         }
-        if (cut->fault != NULL)
-            return sp_fail_at(env, input, it->rows_start + cut->fault_at, "%s", cut->fault);
-        drop(it, cut->used);
-        if (it->at_end && it->text.bytes == 0)
+        if (parser->fault != NULL)
+            return sp_fail_at(env, input, it->buffer.offset + parser->fault_at, "%s",
+                              parser->fault);
+        sp_read_buffer_drop(&it->buffer, parser->used);
+        if (it->buffer.at_end && it->buffer.text.bytes == 0)
             return true;
-        if (!it->at_end && !read_more(env, it, input))
+        if (!it->buffer.at_end && !read_more(env, it, input))
             return false;
     }
 }
@@ -147,7 +138,8 @@ static bool read_any(sp_env *env, sp_preamble *it, const sp_input *input,
 {
     if (!read_more(env, it, input))
         return false;
-    drop(it, sp_mark_bytes((spill_str){it->text.data, it->text.bytes}));
+    sp_read_buffer_drop(&it->buffer,
+                        sp_mark_bytes((spill_str){it->buffer.text.data, it->buffer.text.bytes}));
     if (!skip_lines(env, it, input, options->skip))
         return false;
     if (options->format == SPILL_FORMAT_CSV || options->format == SPILL_FORMAT_TSV)
@@ -161,14 +153,16 @@ bool sp_preamble_read(sp_env *env, sp_preamble *preamble, const sp_input *input,
     preamble->dialect = (sp_dialect){.format = options->format, .separator = options->separator};
     preamble->first = (spill_str){sp_empty, 0};
     preamble->parts = (sp_parts){0};
-    preamble->rows_start = preamble->text.bytes = 0;
+    preamble->rows_start = 0;
+    sp_read_buffer_seek(&preamble->buffer, 0);
     bool ok = read_any(env, preamble, input, options);
-    sp_source_close(env, &preamble->source);
+    preamble->rows_start = sp_max(preamble->rows_start, preamble->buffer.offset);
+    sp_source_close(env, &preamble->reader);
     return ok;
 }
 
 void sp_preamble_release(sp_env *env, sp_preamble *preamble)
 {
-    sp_buffer_free(env, &preamble->text);
-    sp_cut_release(env, &preamble->cut);
+    sp_buffer_free(env, &preamble->buffer.text);
+    sp_row_parser_release(env, &preamble->parser);
 }

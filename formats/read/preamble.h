@@ -1,24 +1,27 @@
-/* formats/read/preamble.h: what comes before a file's rows, and what it says about them. */
+/* formats/read/preamble.h: reads what comes before a file's rows, and learns the dialect from it.
+ *
+ * That is a byte-order mark, lines that the user skips, a title and a header in CSV, or the "["
+ * that opens a JSON array.
+ */
 #ifndef SPILL_FORMATS_READ_PREAMBLE_H
 #define SPILL_FORMATS_READ_PREAMBLE_H
 
-#include "formats/files/source.h"
+#include "formats/read/buffer.h"
 #include "formats/rows/cut.h"
 
-/* An offset that is past every piece. */
+/* An offset beyond every piece, which says that the file has no further row. */
 #define SP_NO_MORE_ROWS UINT64_MAX
 
-/* Reads one file's after another. Starts as all zeroes. */
+/* The preamble of one file. It starts as all zeroes, and can be reused for the next file. */
 typedef struct sp_preamble {
     sp_dialect dialect;
     spill_str first; /* the header or, without one, the first row; valid until the next file */
-    sp_parts parts;  /* of that */
+    sp_parts parts;  /* the fields of `first` */
     uint64_t rows_start;
 
-    sp_buffer text;
-    bool at_end;
-    sp_source source;
-    sp_cutting cut;
+    sp_read_buffer buffer;
+    sp_text_reader reader;
+    sp_cutting parser;
 } sp_preamble;
 
 SP_MUST_USE bool sp_preamble_read(sp_env *env, sp_preamble *preamble, const sp_input *input,

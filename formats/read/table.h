@@ -1,4 +1,8 @@
-/* formats/read/table.h: files as batches of Rows, which are views of what was read. */
+/* formats/read/table.h: reads CSV, JSON and plain files as batches of Rows, which point into the
+ * read buffer.
+ *
+ * Call order: plan the splits, analyse once, and then open a stream for each worker.
+ */
 #ifndef SPILL_FORMATS_READ_TABLE_H
 #define SPILL_FORMATS_READ_TABLE_H
 
@@ -6,7 +10,7 @@
 #include "formats/rows/layout.h"
 #include "partition/stream.h"
 
-/* A row that a user should hear of, though it does not fail the job. */
+/* The first row found of a kind that deserves a warning, but does not fail the job. */
 typedef struct sp_oddity {
     atomic_bool found;
     const sp_input *input;
@@ -21,22 +25,24 @@ typedef struct sp_table_files {
     sp_oddity separators_only;
 
     struct sp_table_file *files;
-    const sp_layout **layouts; /* a hash table */
+    const sp_layout **layouts; /* a hash table by id, with linear probing */
     size_t layout_slots;
-    _Atomic uint64_t *starts; /* for each piece: where its first row is, or 0 if that is unknown */
+    /* For each piece, the offset of its first row, or 0 while that is unknown. Readers fill it in.
+     */
+    _Atomic uint64_t *starts;
 } sp_table_files;
 
 /* Reads the header of each input of the splits. Allocates in arena. */
 SP_MUST_USE bool sp_table_files_analyse(sp_env *env, sp_arena *arena, sp_table_files *table,
                                         const spill_table_options *options);
 
-/* NULL if none of its files has that layout. */
+/* Returns the layout with this id, or NULL if none of the files has it. */
 const sp_layout *sp_table_files_layout(const sp_table_files *table, int64_t id);
 
-/* That of the first file that is not empty, or else NULL. */
+/* Returns the layout of the first file, but passes over empty CSV files. NULL if none is left. */
 const sp_layout *sp_table_files_first_layout(const sp_table_files *table);
 
-/* Borrows table. */
+/* Opens a stream of the Rows in the table's pieces. Borrows table. */
 SP_MUST_USE sp_stream *sp_table_files_stream(sp_env *env, sp_table_files *table);
 
 typedef struct sp_table_file {

@@ -8,7 +8,7 @@
 
 enum { SETTINGS_BYTES_MAX = 16 << 20 };
 
-/* One profile, as one file has it. Its texts are in the file's. */
+/* One profile's settings, from one file. The values point into text. */
 typedef struct profile {
     sp_buffer text;
     bool found;
@@ -113,7 +113,7 @@ static bool is_sound(sp_env *env, const sp_aws *aws)
 }
 
 /* A key, its secret and its token all come from one place. */
-static sp_aws merge(const sp_aws *credentials, const sp_aws *config)
+static sp_aws combine(const sp_aws *credentials, const sp_aws *config)
 {
     sp_aws aws = {sp_getenv("AWS_ACCESS_KEY_ID"), sp_getenv("AWS_SECRET_ACCESS_KEY"),
                   .token = sp_getenv("AWS_SESSION_TOKEN")};
@@ -141,7 +141,7 @@ sp_aws *sp_aws_load(sp_env *env, sp_arena *arena)
          sp_fail(env, SPILL_ERR_USAGE,
                  "the AWS profile \"%s\" is in neither the credentials file nor the config file",
                  name))) {
-        aws = merge(&credentials.values, &config.values);
+        aws = combine(&credentials.values, &config.values);
         const char **texts[] = {&aws.key_id, &aws.secret,   &aws.token,
                                 &aws.region, &aws.endpoint, &aws.ca_bundle};
         for (size_t i = is_sound(env, &aws) ? 0 : SP_LENGTH(texts); i < SP_LENGTH(texts); i++)

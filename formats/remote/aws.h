@@ -6,9 +6,10 @@
 #ifndef SPILL_FORMATS_REMOTE_AWS_H
 #define SPILL_FORMATS_REMOTE_AWS_H
 
+#include "formats/remote/url.h"
 #include "formats/remote/wire.h"
 
-/* Any may be NULL but the region. */
+/* Any member but the region may be NULL. */
 typedef struct sp_aws {
     const char *key_id;
     const char *secret;
@@ -18,6 +19,7 @@ typedef struct sp_aws {
     const char *ca_bundle;
 } sp_aws;
 
+/* Reads the settings of the chosen profile into arena, and checks them. Returns NULL on failure. */
 SP_MUST_USE sp_aws *sp_aws_load(sp_env *env, sp_arena *arena);
 
 /* Appends a bucket's URL, with no slash at its end. */

@@ -3,35 +3,35 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-/* Measured with Debian's build for OpenSSL. Each link that uses TLS parses the trusted roots. */
+/* Measured with Debian's build for OpenSSL. Each pool that uses TLS parses the trusted roots. */
 enum {
     LIBRARY_BYTES = 9 << 20,
-    LINK_BYTES = 32 << 10,
+    POOL_BYTES = 32 << 10,
     TLS_LIBRARY_BYTES = 2 << 20,
-    TLS_LINK_BYTES = 1 << 20,
+    TLS_POOL_BYTES = 1 << 20,
 };
 
-/* Those just before it have all the functions, but sign requests to S3 wrongly. */
+/* The versions just before this one have all the functions, but sign requests to S3 wrongly. */
 enum { VERSION_MIN = CURL_VERSION_BITS(7, 87, 0) };
 #define NEEDS "URLs need libcurl 7.87 or later"
 
-/* A link keeps so many connections while idle: WebHDFS has a name node and a data node. */
+/* An idle pool keeps two connections, as WebHDFS talks to a name node and a data node. */
 enum { IDLE_CONNECTIONS = 2, ATTEMPTS = 8, TIMEOUT_SECONDS = 60 };
 
-static bool charge(sp_env *env, sp_client *client, size_t links, bool uses_tls)
+static bool charge(sp_env *env, sp_client *client, size_t pools, bool uses_tls)
 {
-    size_t paid = sp_max(links, env->shared->workers);
+    size_t paid = sp_max(pools, env->shared->workers);
     size_t bytes =
-        LIBRARY_BYTES + (uses_tls ? TLS_LIBRARY_BYTES + paid * TLS_LINK_BYTES : paid * LINK_BYTES);
+        LIBRARY_BYTES + (uses_tls ? TLS_LIBRARY_BYTES + paid * TLS_POOL_BYTES : paid * POOL_BYTES);
     if (bytes > client->charged_bytes && !sp_reserve(env, bytes - client->charged_bytes))
         return sp_error_prefix(env, "URLs need %s for libcurl", sp_format_size(bytes).text);
     client->charged_bytes = sp_max(client->charged_bytes, bytes);
-    client->links = links;
+    client->pools = pools;
     client->uses_tls = uses_tls;
     return true;
 }
 
-/* It stays loaded and started, since the program or another context may be using it too. */
+/* libcurl is never unloaded or shut down, as the program or another context may be using it too. */
 static bool load(sp_env *env, sp_client *client)
 {
     void *library = dlopen("libcurl.so.4", RTLD_LAZY | RTLD_NODELETE);
@@ -81,11 +81,11 @@ sp_client *sp_client_of(sp_env *env)
     return sp_client_if_open(env);
 }
 
-static void free_link(sp_env *env, sp_client *client, sp_link *link)
+static void free_pool(sp_env *env, sp_client *client, sp_connection_pool *pool)
 {
-    client->multi_cleanup(link->multi);
-    sp_free(env, link);
-    client->links--;
+    client->multi_cleanup(pool->multi);
+    sp_free(env, pool);
+    client->pools--;
 }
 
 void sp_client_close(sp_env *env)
@@ -93,11 +93,11 @@ void sp_client_close(sp_env *env)
     sp_client *client = sp_client_if_open(env);
     if (client == NULL)
         return;
-    for (sp_link *link; (link = client->idle) != NULL; free_link(env, client, link))
-        client->idle = link->next;
+    for (sp_connection_pool *pool; (pool = client->idle) != NULL; free_pool(env, client, pool))
+        client->idle = pool->next;
     sp_file_close(&client->copies);
-    if (client->drafts.text[0] != '\0')
-        rmdir(client->drafts.text);
+    if (client->upload_folder.text[0] != '\0')
+        rmdir(client->upload_folder.text);
     sp_arena_free(env, &client->arena);
     sp_release(env, client->charged_bytes);
     sp_free(env, client);
@@ -107,54 +107,55 @@ void sp_client_close(sp_env *env)
 bool sp_client_allow_tls(sp_env *env, sp_client *client)
 {
     pthread_mutex_lock(&client->lock);
-    bool ok = charge(env, client, client->links, true);
+    bool ok = charge(env, client, client->pools, true);
     pthread_mutex_unlock(&client->lock);
     return ok;
 }
 
-static sp_link *make_link(sp_env *env, sp_client *client)
+static sp_connection_pool *make_pool(sp_env *env, sp_client *client)
 {
-    sp_link *link = sp_alloc(env, sizeof *link);
-    if (link == NULL || !charge(env, client, client->links + 1, client->uses_tls)) {
-        sp_free(env, link);
+    sp_connection_pool *pool = sp_alloc(env, sizeof *pool);
+    if (pool == NULL || !charge(env, client, client->pools + 1, client->uses_tls)) {
+        sp_free(env, pool);
         return NULL;
     }
-    if ((link->multi = client->multi_init()) != NULL)
-        return link;
-    free_link(env, client, link);
+    if ((pool->multi = client->multi_init()) != NULL)
+        return pool;
+    free_pool(env, client, pool);
     sp_fail(env, SPILL_ERR_IO, "libcurl is out of memory or descriptors; raise `ulimit -n`");
     return NULL;
 }
 
-sp_link *sp_link_take(sp_env *env, sp_client *client, sp_link *shared)
+sp_connection_pool *sp_connection_pool_take(sp_env *env, sp_client *client,
+                                            sp_connection_pool *shared)
 {
-    sp_link *link = shared;
-    if (link == NULL) {
+    sp_connection_pool *pool = shared;
+    if (pool == NULL) {
         pthread_mutex_lock(&client->lock);
-        if ((link = client->idle) != NULL)
-            client->idle = link->next;
+        if ((pool = client->idle) != NULL)
+            client->idle = pool->next;
         else
-            link = make_link(env, client);
+            pool = make_pool(env, client);
         pthread_mutex_unlock(&client->lock);
     }
-    if (link != NULL) {
-        link->was_crowded |= ++link->users > IDLE_CONNECTIONS;
-        client->multi_setopt(link->multi, CURLMOPT_MAXCONNECTS,
-                             (long)sp_max(link->users, IDLE_CONNECTIONS));
+    if (pool != NULL) {
+        pool->was_crowded |= ++pool->users > IDLE_CONNECTIONS;
+        client->multi_setopt(pool->multi, CURLMOPT_MAXCONNECTS,
+                             (long)sp_max(pool->users, IDLE_CONNECTIONS));
     }
-    return link;
+    return pool;
 }
 
-void sp_link_return(sp_env *env, sp_client *client, sp_link *link)
+void sp_connection_pool_return(sp_env *env, sp_client *client, sp_connection_pool *pool)
 {
-    if (--link->users > 0)
+    if (--pool->users > 0)
         return;
     pthread_mutex_lock(&client->lock);
-    if (link->was_crowded) {
-        free_link(env, client, link);
+    if (pool->was_crowded) {
+        free_pool(env, client, pool);
     } else {
-        link->next = client->idle;
-        client->idle = link;
+        pool->next = client->idle;
+        client->idle = pool;
     }
     pthread_mutex_unlock(&client->lock);
 }

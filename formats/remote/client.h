@@ -1,8 +1,10 @@
-/* formats/remote/client.h: what a context holds once it has used a URL: libcurl, and connections.
+/* formats/remote/client.h: the state of a context that has used a URL: libcurl, and open
+ * connections.
  *
- * libcurl and its libraries take milliseconds to load and megabytes of memory, so they are loaded
- * only then. They allocate for themselves, and are charged by measured amounts. That is done ahead,
- * for every worker, so that a stage plans with what is left.
+ * libcurl and the libraries it needs take milliseconds to load and megabytes of memory, so they are
+ * loaded at the first use of a URL. They allocate outside sp_env, so the budget is charged amounts
+ * that were measured. It is charged in advance for every worker, so that stages plan with what is
+ * left.
  */
 #ifndef SPILL_FORMATS_REMOTE_CLIENT_H
 #define SPILL_FORMATS_REMOTE_CLIENT_H
@@ -22,13 +24,14 @@
     X(multi_info_read) X(easy_header) X(version_info)
 // clang-format on
 
-/* Open connections, for the requests of one thread at a time. */
-typedef struct sp_link {
+/* Open connections, which libcurl keeps in a multi handle. One thread uses a pool at a time. */
+typedef struct sp_connection_pool {
     CURLM *multi;
     size_t users;
+    /* It may hold more connections than an idle pool should, so it is closed after use. */
     bool was_crowded;
-    struct sp_link *next;
-} sp_link;
+    struct sp_connection_pool *next;
+} sp_connection_pool;
 
 typedef struct sp_client {
 #define SP_CURL_MEMBER(name) __typeof__(curl_##name) *(name);
@@ -36,34 +39,37 @@ typedef struct sp_client {
     uint64_t attempts;
     uint64_t timeout_seconds;
 
-    /* Changed by the acting thread only. */
+    /* Only the driver changes these. */
     sp_arena arena;
     const sp_aws *aws;
-    sp_file copies; /* of objects, one after another */
+    sp_file copies; /* the objects that had to be downloaded whole, one after another */
     uint64_t copies_bytes;
-    sp_path drafts; /* a folder to remove at the end if it is empty */
+    sp_path upload_folder; /* where results wait for upload; removed at the end if it is empty */
 
     pthread_mutex_t lock; /* guards the rest */
-    sp_link *idle;
-    size_t links;
+    sp_connection_pool *idle;
+    size_t pools;
     bool uses_tls;
     size_t charged_bytes;
 } sp_client;
 
-/* The context's. The acting thread must be the first to ask. */
+/* Returns the context's client, and loads libcurl the first time. The driver must make that first
+ * call. Returns NULL on failure. */
 SP_MUST_USE sp_client *sp_client_of(sp_env *env);
-/* Does nothing if there is none. */
 
-/* Likewise, but NULL if none has been made. */
+/* Returns the context's client, or NULL if it has none yet. */
 sp_client *sp_client_if_open(const sp_env *env);
 
+/* Closes the connections and frees the client, if there is one. */
 void sp_client_close(sp_env *env);
 
-/* Comes before any use of TLS, which needs more memory. */
+/* Charges the budget for the memory that TLS needs. Call it before any https request. */
 SP_MUST_USE bool sp_client_allow_tls(sp_env *env, sp_client *client);
 
-/* Gives shared with one more user, or if that is NULL a link that has no other. */
-SP_MUST_USE sp_link *sp_link_take(sp_env *env, sp_client *client, sp_link *shared);
-void sp_link_return(sp_env *env, sp_client *client, sp_link *link);
+/* Adds a user to the pool `shared`. If that is NULL, it takes a pool that nobody else is using.
+ * Each user returns the pool when it is done. */
+SP_MUST_USE sp_connection_pool *sp_connection_pool_take(sp_env *env, sp_client *client,
+                                                        sp_connection_pool *shared);
+void sp_connection_pool_return(sp_env *env, sp_client *client, sp_connection_pool *pool);
 
 #endif

@@ -3,7 +3,8 @@
 #include "formats/remote/client.h"
 
 enum {
-    /* A reader goes past its piece to end a line. So much is read rather than reconnect. */
+    /* A reader goes past its piece to finish a line, so a range has this much to spare. Up to this
+     * much of an unwanted response is also read and dropped, which costs less than reconnecting. */
     SLACK_BYTES = 16 << 10,
     STRIDE_BYTES_MAX = 64 << 20,
     STRIDE_GROWTH = 8,
@@ -42,7 +43,8 @@ static bool await_version(sp_env *env, sp_http *http, const sp_object *object)
            (response->status == 200 || response->status == 206 || sp_http_refused(env, http));
 }
 
-/* For a service whose answers do not say their version. */
+/* Checks that the object is unchanged by looking it up again. This is for a service whose responses
+ * do not carry a version. */
 static bool find_again(sp_env *env, const sp_download *it)
 {
     const sp_object *object = it->object;
@@ -68,7 +70,7 @@ static bool accept_answer(sp_env *env, sp_download *it)
         return it->is_answered = find_again(env, it);
     uint64_t start = 0;
     uint64_t total_bytes = response->bytes != SP_UNKNOWN_BYTES ? response->bytes : object->bytes;
-    /* A server may always give the whole instead. */
+    /* A server may ignore the range, and send the whole object. */
     if (response->status == 200) {
         it->at = 0;
         it->end = object->bytes;
@@ -78,8 +80,8 @@ static bool accept_answer(sp_env *env, sp_download *it)
     return it->is_answered = total_bytes == object->bytes || has_changed(env, object);
 }
 
-static bool ask(sp_env *env, sp_download *it, const sp_object *object, uint64_t start,
-                uint64_t bytes)
+static bool request_range(sp_env *env, sp_download *it, const sp_object *object, uint64_t start,
+                          uint64_t bytes)
 {
     if (it->http == NULL && (it->http = sp_http_open(env, NULL)) == NULL)
         return false;
@@ -94,7 +96,7 @@ static bool ask(sp_env *env, sp_download *it, const sp_object *object, uint64_t 
     it->is_answered = false;
     it->at = start;
     it->end = start + sp_min(bytes, object->bytes - start);
-    object->service->aim(env, it->http, object, start, it->end);
+    object->service->prepare_read(env, it->http, object, start, it->end);
     return sp_http_send(env, it->http);
 }
 
@@ -126,8 +128,8 @@ static bool read_range(sp_env *env, sp_download *it, const sp_object *object, ch
             it->http->failures = 0;
             return it->at < it->end || object->service->has_etags || find_again(env, it);
         }
-        if (*got == 0 &&
-            !(sp_http_back_off(env, it->http) && ask(env, it, object, offset, it->end - offset)))
+        if (*got == 0 && !(sp_http_back_off(env, it->http) &&
+                           request_range(env, it, object, offset, it->end - offset)))
             return false;
     }
     return false;
@@ -149,7 +151,8 @@ bool sp_download_read(sp_env *env, sp_download *it, const sp_object *object, voi
     }
     bool is_coming = it->object == object && it->at <= offset && offset < it->end &&
                      offset - it->at <= SLACK_BYTES;
-    if ((is_coming || ask(env, it, object, offset, choose_bytes(it, object, offset, bytes))) &&
+    if ((is_coming ||
+         request_range(env, it, object, offset, choose_bytes(it, object, offset, bytes))) &&
         read_range(env, it, object, data, bytes, offset, got))
         return true;
     it->object = NULL;
@@ -170,7 +173,7 @@ static bool read_whole(sp_env *env, sp_download *it, const sp_object *object, ch
     sp_http *http = it->http;
     for (;; it->is_answered = false, *offset = 0) {
         if (!it->is_answered) {
-            object->service->aim(env, http, object, 0, 0);
+            object->service->prepare_read(env, http, object, 0, 0);
             if (!await_version(env, http, object))
                 return false;
             if (http->response.status != 200 ||
@@ -224,11 +227,11 @@ static bool lacks_head(const sp_object *object)
            object->bytes > 0;
 }
 
-static bool read_head(sp_env *env, sp_download *lane, sp_object *object)
+static bool read_head(sp_env *env, sp_download *slot, sp_object *object)
 {
     size_t bytes = sp_min(object->bytes, sizeof object->head);
     for (size_t at = 0, got; at < bytes; at += got) {
-        if (!sp_download_read(env, lane, object, object->head + at, bytes - at, at, &got))
+        if (!sp_download_read(env, slot, object, object->head + at, bytes - at, at, &got))
             return false;
     }
     return object->has_head = true;
@@ -243,22 +246,22 @@ bool sp_objects_ready(sp_env *env, sp_object *const *objects, size_t count, sp_s
             !copy(env, objects[i], scratch))
             return false;
     }
-    sp_download lanes[HEADS_AT_ONCE] = {0};
+    sp_download slots[HEADS_AT_ONCE] = {0};
     for (size_t i = 0; sp_ok(env) && i < count + HEADS_AT_ONCE; i++) {
-        sp_download *lane = &lanes[i % HEADS_AT_ONCE];
+        sp_download *slot = &slots[i % HEADS_AT_ONCE];
         if (i >= HEADS_AT_ONCE && lacks_head(objects[i - HEADS_AT_ONCE]) &&
-            !read_head(env, lane, objects[i - HEADS_AT_ONCE]))
+            !read_head(env, slot, objects[i - HEADS_AT_ONCE]))
             break;
         if (i >= count || !lacks_head(objects[i]))
             continue;
-        if (lanes->http == NULL)
-            lanes->http = sp_http_open(env, NULL);
-        if (lane->http == NULL && lanes->http != NULL)
-            lane->http = sp_http_open(env, lanes->http);
-        if (lane->http != NULL)
-            ask(env, lane, objects[i], 0, SP_OBJECT_HEAD_BYTES);
+        if (slots->http == NULL)
+            slots->http = sp_http_open(env, NULL);
+        if (slot->http == NULL && slots->http != NULL)
+            slot->http = sp_http_open(env, slots->http);
+        if (slot->http != NULL)
+            request_range(env, slot, objects[i], 0, SP_OBJECT_HEAD_BYTES);
     }
     for (size_t i = 0; i < HEADS_AT_ONCE; i++)
-        sp_download_close(&lanes[i]);
+        sp_download_close(&slots[i]);
     return sp_ok(env);
 }

@@ -1,16 +1,16 @@
-/* formats/remote/hbase.c: a scanner moves on with each request, so a page that is lost cannot be
- * asked for again, and a page may end within a row. After any failure a new scanner therefore
- * starts at the row that was not yet known to be whole.
+/* formats/remote/hbase.c: a scanner advances with each request, so a lost page cannot be requested
+ * again, and a page may end within a row. After any failure, a new scanner therefore starts at the
+ * last row that was not known to be complete.
  *
- * The server also reports some failures as the scanner's end. So an end counts only when a second
- * scanner finds that row again, and none after it.
+ * The server also reports some failures as if the scan had ended. So an end is believed only when a
+ * second scanner finds the last row again, and nothing after it.
  */
 #include "formats/remote/hbase.h"
 
 #include "formats/remote/object.h"
 #include "formats/remote/web.h"
-#include "formats/rows/json_value.h"
 #include "formats/rows/layout.h"
+#include "formats/text/escape.h"
 
 enum {
     PAGE_CELLS_MAX = 4096,
@@ -20,20 +20,20 @@ enum {
     MARKUP_BYTES = 64 << 10,
 };
 
-typedef struct scan {
+typedef struct hbase_scan {
     sp_stream stream;
     const sp_hbase_table *table;
     size_t region;
     bool has_found_row;
-    bool has_ended; /* a scanner has, since the last row was finished */
+    bool has_ended; /* a scanner has ended since the last row was finished */
     bool done;
 
     sp_http *http;
     sp_buffer scanner; /* its ID, or empty */
     bool has_advanced; /* it has finished a row */
     size_t page_cells;
-    size_t small_pages; /* in a row */
-    spill_str page;     /* what is left of it */
+    size_t small_pages; /* how many small pages have come one after another */
+    spill_str page;     /* the part of the last response that is not yet parsed */
 
     sp_buffer key; /* of the unfinished row, in base64 */
     sp_buffer row;
@@ -44,7 +44,7 @@ typedef struct scan {
     int64_t layouts[SP_BATCH_ROWS];
     sp_column columns[2];
     sp_batch batch;
-} scan;
+} hbase_scan;
 
 static void prepare(sp_env *env, sp_http *http, const sp_hbase_table *table,
                     sp_http_request request, const char *resource, spill_str id)
@@ -125,24 +125,24 @@ bool sp_hbase_find_regions(sp_env *env, sp_arena *arena, sp_hbase_table *table)
     return sp_ok(env);
 }
 
-/* If this fails, the server's own time limit ends it. */
-static void close_scanner(scan *self)
+/* A failure is ignored, as the server ends an idle scanner by itself. */
+static void close_scanner(hbase_scan *self)
 {
     if (self->scanner.bytes == 0)
         return;
     sp_env aside = {.shared = self->stream.env->shared};
     sp_http *http = self->http;
     prepare(&aside, http, self->table,
-            (sp_http_request){"DELETE", .is_single = true, .is_step = true}, "scanner/",
+            (sp_http_request){"DELETE", .caller_retries = true, .is_in_series = true}, "scanner/",
             sp_buffer_str(&self->scanner));
-    http->is_tidying = true;
+    http->is_cleanup = true;
     if (!sp_http_fetch(&aside, http))
         sp_error_take(&aside, NULL);
-    http->is_tidying = false;
+    http->is_cleanup = false;
     self->scanner.bytes = 0;
 }
 
-static bool open_scanner(scan *self)
+static bool open_scanner(hbase_scan *self)
 {
     sp_env *env = self->stream.env;
     sp_http *http = self->http;
@@ -153,18 +153,19 @@ static bool open_scanner(scan *self)
                      self->page_cells, (char *)self->key.data,
                      self->table->bounds[self->region + 1]);
     prepare(env, http, self->table,
-            (sp_http_request){"PUT", .text = sp_buffer_str(&self->part), .is_step = true},
+            (sp_http_request){"PUT", .text = sp_buffer_str(&self->part), .is_in_series = true},
             "scanner", sp_str(""));
     SP_HTTP_HEADER(env, http, "Content-Type: %s", "text/xml");
     if (!sp_http_perform(env, http))
         return false;
-    /* The server may know itself by another name, to which the password must not go. */
+    /* Only the scanner's ID is taken from its URL. The server may give another host name there, and
+     * the password must not be sent to that. */
     const char *slash = strrchr(http->response.location, '/');
     sp_url_encode(env, &self->scanner, sp_str(slash != NULL ? slash + 1 : ""), "%");
     return self->scanner.bytes > 0 || is_not_hbase(env, http);
 }
 
-static bool too_large(const scan *self)
+static bool too_large(const hbase_scan *self)
 {
     sp_env *env = self->stream.env;
     return sp_fail(env, SPILL_ERR_DATA,
@@ -174,7 +175,7 @@ static bool too_large(const scan *self)
 }
 
 /* Leaves the page empty if a new scanner must start, or at the end. */
-static bool fetch_page(scan *self)
+static bool fetch_page(hbase_scan *self)
 {
     sp_env *env = self->stream.env;
     sp_http *http = self->http;
@@ -188,7 +189,8 @@ static bool fetch_page(scan *self)
     size_t limit =
         self->page_cells > 1 ? usual : env->shared->record_bytes_max / 3 * 4 + MARKUP_BYTES;
     prepare(env, http, self->table,
-            (sp_http_request){"GET", .is_single = true, .is_step = true, .body_bytes_max = limit},
+            (sp_http_request){"GET", .caller_retries = true, .is_in_series = true,
+                              .body_bytes_max = limit},
             "scanner/", sp_buffer_str(&self->scanner));
     if (!sp_http_fetch(env, http))
         return false;
@@ -197,7 +199,7 @@ static bool fetch_page(scan *self)
     if (status == 200 && http->body.bytes > limit) {
         if ((self->page_cells /= PAGE_FACTOR) == 0)
             return too_large(self);
-    } else if (sp_http_may_pass(http) || status == 404 || status == 410 ||
+    } else if (sp_http_is_transient(http) || status == 404 || status == 410 ||
                (status == 204 && self->has_found_row && self->row.bytes == 0)) {
         if (!sp_http_back_off(env, http))
             return false;
@@ -217,7 +219,7 @@ static bool fetch_page(scan *self)
     return true;
 }
 
-static bool add_string(scan *self, const char *before, spill_str base64)
+static bool add_string(hbase_scan *self, const char *before, spill_str base64)
 {
     enum { SLICE_BYTES = 1 << 10, ESCAPED_BYTES_MAX = 6 * SLICE_BYTES + 2 };
     sp_env *env = self->stream.env;
@@ -235,7 +237,7 @@ static bool add_string(scan *self, const char *before, spill_str base64)
     return ok;
 }
 
-static bool finish_row(scan *self)
+static bool finish_row(hbase_scan *self)
 {
     sp_env *env = self->stream.env;
     if (self->row.bytes == 0)
@@ -251,7 +253,7 @@ static bool finish_row(scan *self)
     return true;
 }
 
-static bool add_cells(scan *self, sp_element row)
+static bool add_cells(hbase_scan *self, sp_element row)
 {
     spill_str key = sp_xml_attribute(row, "key");
     if (self->row.bytes == 0 || !sp_str_is(key, self->key.data)) {
@@ -271,7 +273,7 @@ static bool add_cells(scan *self, sp_element row)
 
 static const sp_batch *next(sp_stream *stream)
 {
-    scan *self = (scan *)stream;
+    hbase_scan *self = (hbase_scan *)stream;
     sp_env *env = stream->env;
     self->batch.rows = 0;
     sp_buffer_clear(env, &self->text);
@@ -295,7 +297,7 @@ static const sp_batch *next(sp_stream *stream)
 
 static bool seek(sp_stream *stream, size_t piece)
 {
-    scan *self = (scan *)stream;
+    hbase_scan *self = (hbase_scan *)stream;
     close_scanner(self);
     self->region = piece;
     self->done = self->has_ended = self->has_found_row = false;
@@ -306,7 +308,7 @@ static bool seek(sp_stream *stream, size_t piece)
 
 static void locate(sp_stream *stream, size_t row)
 {
-    const scan *self = (scan *)stream;
+    const hbase_scan *self = (hbase_scan *)stream;
     spill_str key =
         sp_json_find((spill_str){self->rows[row].ptr + 1, self->rows[row].len - 2}, "key");
     sp_error_suffix(stream->env, " (%s, row \"%.*s\")", self->table->name,
@@ -315,7 +317,7 @@ static void locate(sp_stream *stream, size_t row)
 
 static void release(sp_stream *stream)
 {
-    scan *self = (scan *)stream;
+    hbase_scan *self = (hbase_scan *)stream;
     close_scanner(self);
     sp_http_free(self->http);
     sp_buffer *buffers[] = {&self->scanner, &self->key, &self->row, &self->part, &self->text};
@@ -326,7 +328,7 @@ static void release(sp_stream *stream)
 sp_stream *sp_hbase_stream(sp_env *env, const sp_hbase_table *table)
 {
     static const sp_stream_methods methods = {seek, next, locate, .release = release};
-    scan *self = sp_stream_alloc(env, &methods, sizeof *self);
+    hbase_scan *self = sp_stream_alloc(env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;
     self->table = table;

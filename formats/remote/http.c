@@ -7,25 +7,25 @@
 
 enum {
     BUFFER_BYTES_MAX = 128 << 10,
-    /* Beside libcurl's buffer and its copy of that: its handle, and a connection's TLS. */
+    /* What libcurl allocates besides its two buffers: the handle, and a connection's TLS state. */
     HANDLE_BYTES = 128 << 10,
     BODY_BYTES_MAX = 16 << 20,
-    COMPLAINT_BYTES_MAX = 64 << 10,
+    ERROR_BODY_BYTES_MAX = 64 << 10,
     BODY_STEP_BYTES = 4 << 10,
     QUOTED_BYTES_MAX = 200,
     FIRST_PAUSE_MILLISECONDS = 100,
     PAUSE_MILLISECONDS_MAX = 20000,
-    TIDYING_ATTEMPTS = 3,
+    CLEANUP_ATTEMPTS = 3,
 };
 
-static size_t foreign_bytes(const sp_transfer *it)
+static size_t curl_bytes(const sp_transfer *it)
 {
     return 2 * it->buffer_bytes + HANDLE_BYTES;
 }
 
 sp_http *sp_http_open(sp_env *env, sp_http *beside)
 {
-    /* With requests side by side, their number counts for more than their buffers. */
+    /* Requests that run side by side gain more from their number than from large buffers. */
     size_t buffer_bytes = sp_clamp(beside != NULL ? 0 : env->shared->block_bytes,
                                    CURL_MAX_WRITE_SIZE, BUFFER_BYTES_MAX);
     sp_client *client = sp_client_of(env);
@@ -33,11 +33,12 @@ sp_http *sp_http_open(sp_env *env, sp_http *beside)
     if (it == NULL)
         return NULL;
     *it = (sp_transfer){.shared = env->shared, .client = client, .buffer_bytes = buffer_bytes};
-    if (sp_reserve(env, foreign_bytes(it))) {
-        it->link = sp_link_take(env, client, beside != NULL ? ((sp_transfer *)beside)->link : NULL);
-        if (it->link != NULL)
+    if (sp_reserve(env, curl_bytes(it))) {
+        it->pool = sp_connection_pool_take(env, client,
+                                           beside != NULL ? ((sp_transfer *)beside)->pool : NULL);
+        if (it->pool != NULL)
             return &it->http;
-        sp_release(env, foreign_bytes(it));
+        sp_release(env, curl_bytes(it));
     }
     sp_free(env, it);
     return NULL;
@@ -50,8 +51,8 @@ void sp_http_free(sp_http *http)
         return;
     sp_env env = {.shared = it->shared};
     sp_transfer_stop(it);
-    sp_link_return(&env, it->client, it->link);
-    sp_release(&env, foreign_bytes(it));
+    sp_connection_pool_return(&env, it->client, it->pool);
+    sp_release(&env, curl_bytes(it));
     sp_buffer_free(&env, &http->url);
     sp_buffer_free(&env, &http->headers);
     sp_buffer_free(&env, &http->body);
@@ -80,12 +81,6 @@ bool sp_http_is_complete(const sp_http *http)
 {
     const sp_transfer *it = (const sp_transfer *)http;
     return it->has_ended && it->result == CURLE_OK && it->held_start == it->held_end;
-}
-
-bool sp_http_fail(sp_env *env, const sp_http *http, const char *cause)
-{
-    return sp_fail(env, SPILL_ERR_IO, "cannot %s %s: %s", http->request.purpose, http->request.name,
-                   cause);
 }
 
 void sp_http_quote(sp_env *env, spill_str words, const char *secret)
@@ -135,32 +130,32 @@ bool sp_http_back_off(sp_env *env, sp_http *http)
     unsigned failures = ++http->failures;
     if (!sp_ok(env))
         return false;
-    if (failures >= (http->is_tidying ? TIDYING_ATTEMPTS : client->attempts)) {
+    if (failures >= (http->is_cleanup ? CLEANUP_ATTEMPTS : client->attempts)) {
         http->failures = 0;
         sp_http_refused(env, http);
         return sp_error_suffix(env, " (gave up after %u attempt%s)", failures,
                                failures == 1 ? "" : "s");
     }
-    /* By chance, so that those who failed together do not come back together. */
+    /* The pause is partly random, so that workers that failed together do not retry together. */
     double now = sp_seconds();
     size_t most = sp_min((size_t)FIRST_PAUSE_MILLISECONDS << sp_min(failures - 1, 10),
                          PAUSE_MILLISECONDS_MAX);
     size_t pause = most - sp_checksum(&now, sizeof now, env->index) % (most / 2);
-    if (!http->is_tidying)
+    if (!http->is_cleanup)
         pause = sp_clamp(1000 * http->response.retry_after_seconds, pause, PAUSE_MILLISECONDS_MAX);
-    while (sp_seconds() < now + (double)pause / 1000 && (http->is_tidying || sp_keep_going(env)))
+    while (sp_seconds() < now + (double)pause / 1000 && (http->is_cleanup || sp_keep_going(env)))
         usleep(10000);
     return sp_ok(env);
 }
 
-bool sp_http_may_pass(const sp_http *http)
+bool sp_http_is_transient(const sp_http *http)
 {
     long status = http->response.status;
     switch (((const sp_transfer *)http)->result) {
     case CURLE_OK:
         return status == 408 || status == 429 || status == 500 ||
                (status >= 502 && status <= 504) ||
-               (http->request.may_pass != NULL && http->request.may_pass(http));
+               (http->request.is_transient != NULL && http->request.is_transient(http));
     case CURLE_COULDNT_RESOLVE_HOST:
     case CURLE_COULDNT_CONNECT:
     case CURLE_SSL_CONNECT_ERROR:
@@ -179,8 +174,8 @@ bool sp_http_may_pass(const sp_http *http)
 static bool read_body(sp_env *env, sp_http *http)
 {
     sp_buffer *body = &http->body;
-    bool complains = http->response.status / 100 != 2;
-    size_t limit = complains ? COMPLAINT_BYTES_MAX : http->request.body_bytes_max;
+    bool is_error = http->response.status / 100 != 2;
+    size_t limit = is_error ? ERROR_BODY_BYTES_MAX : http->request.body_bytes_max;
     for (size_t got = 1; got > 0 && (limit == 0 || body->bytes <= limit); body->bytes += got) {
         if (body->bytes > BODY_BYTES_MAX && limit == 0)
             return sp_http_fail(env, http, "the server's answer is too large");
@@ -203,14 +198,14 @@ static bool exchange(sp_env *env, sp_http *http, bool fetches)
             return true;
         if (!read_body(env, http))
             return false;
-        if (!sp_http_may_pass(http))
+        if (!sp_http_is_transient(http))
             break;
-        if (http->request.is_single)
+        if (http->request.caller_retries)
             return true;
         if (!sp_http_back_off(env, http))
             return false;
     }
-    if (fetches && !http->request.is_step)
+    if (fetches && !http->request.is_in_series)
         http->failures = 0;
     return it->result == CURLE_OK || sp_http_refused(env, http);
 }

@@ -147,7 +147,7 @@ bool sp_response_range(const sp_http_response *response, uint64_t *start, uint64
 
 bool sp_object_probe(sp_env *env, sp_http *http, sp_arena *arena, sp_object *object)
 {
-    object->service->aim(env, http, object, 0, sizeof object->head);
+    object->service->prepare_read(env, http, object, 0, sizeof object->head);
     http->request.ignores_whole = true;
     http->request.body_bytes_max = sizeof object->head;
     const sp_http_response *response = &http->response;

@@ -15,7 +15,7 @@ static spill_str error_code(const sp_http *http)
 }
 
 /* Completing an upload takes long, so S3 says 200 first and may then give an error. */
-static bool may_pass(const sp_http *http)
+static bool is_transient(const sp_http *http)
 {
     spill_str code = error_code(http);
     return http->response.status != 206 &&
@@ -55,7 +55,7 @@ static void prepare(sp_env *env, sp_http *http, sp_http_request request, const c
     if (client->aws == NULL)
         client->aws = sp_aws_load(env, &client->arena);
     request.signer = client->aws;
-    request.may_pass = may_pass;
+    request.is_transient = is_transient;
     request.explain = explain;
     sp_http_prepare(http, request);
     if (client->aws == NULL)
@@ -73,7 +73,8 @@ static void add_parameter(sp_env *env, sp_http *http, const char *name, spill_st
     sp_url_encode(env, &http->url, value, "");
 }
 
-static void aim(sp_env *env, sp_http *http, const sp_object *object, uint64_t start, uint64_t end)
+static void prepare_read(sp_env *env, sp_http *http, const sp_object *object, uint64_t start,
+                         uint64_t end)
 {
     prepare(env, http, (sp_http_request){"GET", "read", .name = object->name}, object->url,
             key_of(object->url));
@@ -85,7 +86,7 @@ static bool is_not_s3(sp_env *env, const sp_http *http)
     return sp_http_fail(env, http, "the answer is not one of S3's; check AWS_ENDPOINT_URL");
 }
 
-/* Lists up to `most` of the keys that start with the URL's key and then tail. */
+/* Fetches one page of at most `most` keys, whose prefix is the URL's key followed by tail. */
 static bool fetch_page(sp_env *env, sp_http *http, const char *url, const char *tail,
                        spill_str token, const char *most, spill_str *page)
 {
@@ -186,14 +187,14 @@ static bool list(sp_env *env, sp_http *http, const sp_listing *listing)
     return sp_ok(env);
 }
 
-typedef struct upload {
+typedef struct multipart_upload {
     const char *url;
     sp_http_request whole;
     sp_buffer id;
     sp_buffer manifest;
-} upload;
+} multipart_upload;
 
-static bool send_part(sp_env *env, sp_http *http, const upload *it, size_t index,
+static bool send_part(sp_env *env, sp_http *http, const multipart_upload *it, size_t index,
                       uint64_t part_bytes)
 {
     sp_http_request request = it->whole;
@@ -205,28 +206,29 @@ static bool send_part(sp_env *env, sp_http *http, const upload *it, size_t index
     return sp_http_send(env, http);
 }
 
-static bool send_parts(sp_env *env, upload *it)
+static bool send_parts(sp_env *env, multipart_upload *it)
 {
     uint64_t part_bytes = sp_max(PART_BYTES_MIN, sp_div_up(it->whole.file_bytes, PARTS_MAX));
     size_t parts = sp_div_up(it->whole.file_bytes, part_bytes);
-    sp_http *lanes[PARTS_AT_ONCE] = {0};
+    sp_http *slots[PARTS_AT_ONCE] = {0};
     sp_buffer_printf(env, &it->manifest, "<CompleteMultipartUpload>");
     for (size_t i = 0; sp_ok(env) && i < parts + PARTS_AT_ONCE; i++) {
-        sp_http **lane = &lanes[i % PARTS_AT_ONCE];
-        if (i >= PARTS_AT_ONCE && sp_http_perform(env, *lane))
+        sp_http **slot = &slots[i % PARTS_AT_ONCE];
+        if (i >= PARTS_AT_ONCE && sp_http_perform(env, *slot))
             sp_buffer_printf(env, &it->manifest,
                              "<Part><PartNumber>%zu</PartNumber><ETag>%s</ETag></Part>",
-                             i - PARTS_AT_ONCE + 1, (*lane)->response.etag);
+                             i - PARTS_AT_ONCE + 1, (*slot)->response.etag);
         if (i < parts && sp_ok(env) &&
-            (*lane != NULL || (*lane = sp_http_open(env, lanes[0])) != NULL))
-            send_part(env, *lane, it, i, part_bytes);
+            (*slot != NULL || (*slot = sp_http_open(env, slots[0])) != NULL))
+            send_part(env, *slot, it, i, part_bytes);
     }
     for (size_t i = 0; i < PARTS_AT_ONCE; i++)
-        sp_http_free(lanes[i]);
+        sp_http_free(slots[i]);
     return sp_ok(env) && sp_buffer_printf(env, &it->manifest, "</CompleteMultipartUpload>");
 }
 
-static bool settle(sp_env *env, sp_http *http, const upload *it, const char *method, spill_str text)
+static bool end_upload(sp_env *env, sp_http *http, const multipart_upload *it, const char *method,
+                       spill_str text)
 {
     prepare(env, http, (sp_http_request){method, it->whole.purpose, it->whole.name, .text = text},
             it->url, key_of(it->url));
@@ -237,7 +239,8 @@ static bool settle(sp_env *env, sp_http *http, const upload *it, const char *met
 static bool put(sp_env *env, sp_http *http, const char *url, const char *name, const sp_file *file,
                 uint64_t bytes)
 {
-    upload it = {url, .whole = {"PUT", "write to", name, .file = file, .file_bytes = bytes}};
+    multipart_upload it = {url,
+                           .whole = {"PUT", "write to", name, .file = file, .file_bytes = bytes}};
     if (bytes <= PART_BYTES_MIN) {
         prepare(env, http, it.whole, url, key_of(url));
         return sp_http_perform(env, http);
@@ -248,13 +251,13 @@ static bool put(sp_env *env, sp_http *http, const char *url, const char *name, c
         sp_http_perform(env, http) &&
         sp_xml_unescape(env, &it.id, sp_xml_content(sp_buffer_str(&http->body), "UploadId")) &&
         (it.id.bytes > 0 || is_not_s3(env, http)) && send_parts(env, &it) &&
-        settle(env, http, &it, "POST", sp_buffer_str(&it.manifest)) &&
+        end_upload(env, http, &it, "POST", sp_buffer_str(&it.manifest)) &&
         (sp_xml_content(sp_buffer_str(&http->body), "CompleteMultipartUploadResult").len > 0 ||
          sp_http_refused(env, http));
     if (!ok && it.id.bytes > 0) {
         sp_env aside = {.shared = env->shared};
-        http->is_tidying = true;
-        if (!settle(&aside, http, &it, "DELETE", sp_str("")) && http->response.status != 404)
+        http->is_cleanup = true;
+        if (!end_upload(&aside, http, &it, "DELETE", sp_str("")) && http->response.status != 404)
             sp_error_suffix(env, "; its unfinished multipart upload could not be aborted");
     }
     sp_buffer_free(env, &it.id);
@@ -268,4 +271,4 @@ static bool remove_object(sp_env *env, sp_http *http, const char *url)
     return sp_http_perform(env, http);
 }
 
-const sp_service sp_s3_service = {find, aim, true, list, put, NULL, remove_object};
+const sp_service sp_s3_service = {find, prepare_read, true, list, put, NULL, remove_object};

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-enum { POLL_MILLISECONDS = 100, REDIRECTS_MAX = 10, TIDYING_SECONDS = 5 };
+enum { POLL_MILLISECONDS = 100, REDIRECTS_MAX = 10, CLEANUP_SECONDS = 5 };
 
 static size_t take_header(char *line, size_t size, size_t len, void *arg)
 {
@@ -117,7 +117,7 @@ static bool set_options(sp_transfer *it, bool is_secure)
     SET(CURLOPT_INFILESIZE_LARGE, (curl_off_t)request_bytes(request));
     SET(CURLOPT_CUSTOMREQUEST, request->method);
     /* Otherwise libcurl sends it again by itself, when a used connection closes unanswered. */
-    SET(CURLOPT_FRESH_CONNECT, (long)(request->is_single && !has_body));
+    SET(CURLOPT_FRESH_CONNECT, (long)(request->caller_retries && !has_body));
     if (trusted_roots(request) != NULL)
         SET(CURLOPT_CAINFO, trusted_roots(request));
     const sp_aws *aws = key_of(request);
@@ -142,7 +142,7 @@ bool sp_transfer_start(sp_env *env, sp_transfer *it)
         return false;
     it->sender = env;
     if ((it->easy = it->client->easy_init()) != NULL && set_options(it, is_secure) &&
-        it->client->multi_add_handle(it->link->multi, it->easy) == CURLM_OK)
+        it->client->multi_add_handle(it->pool->multi, it->easy) == CURLM_OK)
         return true;
     sp_transfer_stop(it);
     return sp_http_fail(env, http, "libcurl refused the request, or is out of memory");
@@ -151,7 +151,7 @@ bool sp_transfer_start(sp_env *env, sp_transfer *it)
 void sp_transfer_stop(sp_transfer *it)
 {
     if (it->easy != NULL) {
-        it->client->multi_remove_handle(it->link->multi, it->easy);
+        it->client->multi_remove_handle(it->pool->multi, it->easy);
         it->client->easy_cleanup(it->easy);
     }
     it->client->slist_free_all(it->header_list);
@@ -173,39 +173,39 @@ static void end(sp_transfer *it, CURLcode result)
     it->result = result == CURLE_OK && !it->has_head ? CURLE_PARTIAL_FILE : result;
 }
 
-/* Moves every transfer on the link as far as it can go without waiting. */
+/* Advances every transfer in the pool as far as it can go without waiting. */
 static void advance(sp_transfer *it)
 {
     sp_client *client = it->client;
     int count;
-    if (client->multi_perform(it->link->multi, &count) != CURLM_OK)
+    if (client->multi_perform(it->pool->multi, &count) != CURLM_OK)
         end(it, CURLE_OUT_OF_MEMORY);
-    for (CURLMsg *news; (news = client->multi_info_read(it->link->multi, &count)) != NULL;) {
+    for (CURLMsg *message; (message = client->multi_info_read(it->pool->multi, &count)) != NULL;) {
         char *owner;
-        client->easy_getinfo(news->easy_handle, CURLINFO_PRIVATE, &owner);
-        end((sp_transfer *)owner, news->data.result);
+        client->easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
+        end((sp_transfer *)owner, message->data.result);
     }
 }
 
-static bool wait_for_news(sp_env *env, sp_transfer *it, size_t room_bytes)
+static bool wait_for_progress(sp_env *env, sp_transfer *it, size_t room_bytes)
 {
     sp_client *client = it->client;
-    uint64_t patience = it->http.is_tidying ? TIDYING_SECONDS : client->timeout_seconds;
+    uint64_t patience = it->http.is_cleanup ? CLEANUP_SECONDS : client->timeout_seconds;
     double last_seconds = sp_seconds();
     for (bool is_first = true; !it->has_ended && it->room_bytes == room_bytes && it->held_end == 0;
          is_first = false) {
-        if (!(it->http.is_tidying ? sp_ok(env) : sp_keep_going(env)))
+        if (!(it->http.is_cleanup ? sp_ok(env) : sp_keep_going(env)))
             return false;
         uint64_t events = it->events;
         if (!is_first)
-            client->multi_poll(it->link->multi, NULL, 0, POLL_MILLISECONDS, NULL);
+            client->multi_poll(it->pool->multi, NULL, 0, POLL_MILLISECONDS, NULL);
         advance(it);
         if (it->events != events) {
             last_seconds = sp_seconds();
         } else if (!it->has_ended && sp_seconds() - last_seconds > (double)patience) {
             snprintf(it->cause, sizeof it->cause, "the server was silent for %llu s",
                      (unsigned long long)patience);
-            client->multi_remove_handle(it->link->multi, it->easy);
+            client->multi_remove_handle(it->pool->multi, it->easy);
             end(it, CURLE_OPERATION_TIMEDOUT);
         }
     }
@@ -230,7 +230,7 @@ static curl_off_t number_of(const sp_transfer *it, CURLINFO info)
     return number;
 }
 
-/* The last redirect's. */
+/* Fills in the response from its headers: those of the last one, if there were redirects. */
 static bool learn_head(sp_env *env, sp_transfer *it)
 {
     sp_http_response *response = &it->http.response;
@@ -267,7 +267,7 @@ bool sp_transfer_read(sp_env *env, sp_transfer *it, char *data, size_t bytes, si
             if (result != CURLE_OK)
                 end(it, result);
         }
-        bool ok = wait_for_news(env, it, bytes);
+        bool ok = wait_for_progress(env, it, bytes);
         *got = bytes - it->room_bytes;
         it->room_bytes = 0;
         if (!ok)

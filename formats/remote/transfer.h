@@ -1,28 +1,31 @@
-/* formats/remote/transfer.h: one attempt at a request, through libcurl. For http.c alone. */
+/* formats/remote/transfer.h: one attempt at an HTTP request, through libcurl. Only http.c uses
+ * this. */
 #ifndef SPILL_FORMATS_REMOTE_TRANSFER_H
 #define SPILL_FORMATS_REMOTE_TRANSFER_H
 
 #include "formats/remote/client.h"
-#include "formats/remote/http.h"
+#include "formats/remote/request.h"
 
 typedef struct sp_transfer {
+    /* This comes first, so that an sp_http can be cast to its transfer. */
     sp_http http;
     sp_shared *shared;
     sp_client *client;
-    sp_link *link;
+    sp_connection_pool *pool;
 
     CURL *easy; /* NULL until it is started */
     struct curl_slist *header_list;
     sp_env *sender;
     uint64_t sent_bytes;
-    uint64_t events; /* tells a slow server from a silent one */
+    uint64_t events; /* counts libcurl's callbacks, to tell a slow server from a silent one */
     bool has_head;
     bool has_ended;
     bool is_paused;
     CURLcode result;
     char cause[CURL_ERROR_SIZE];
 
-    /* The body goes to the reader's room, and what comes beyond that is held. */
+    /* The body is copied straight to the reader's memory, at room. What does not fit there waits in
+     * held, and when that is full too the transfer is paused. */
     char *room;
     size_t room_bytes;
     size_t held_start;
@@ -31,11 +34,12 @@ typedef struct sp_transfer {
     char held[];
 } sp_transfer;
 
-/* Stops any attempt before. */
+/* Stops any earlier attempt, and starts a new one. */
 SP_MUST_USE bool sp_transfer_start(sp_env *env, sp_transfer *it);
 void sp_transfer_stop(sp_transfer *it);
 
-/* Waits for some of the body or for the end, which may be a failure. bytes may be 0. */
+/* Waits for some of the body, or for the end of the attempt, whose outcome is then in result. Reads
+ * up to `bytes`, which may be 0 to wait for the headers alone. */
 SP_MUST_USE bool sp_transfer_read(sp_env *env, sp_transfer *it, char *data, size_t bytes,
                                   size_t *got);
 

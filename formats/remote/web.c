@@ -12,7 +12,8 @@ void sp_web_address(sp_env *env, sp_buffer *out, const char *url)
     sp_url_encode(env, out, sp_str(path), "%/?#:@!$&'()*+,;=[]");
 }
 
-static void aim(sp_env *env, sp_http *http, const sp_object *object, uint64_t start, uint64_t end)
+static void prepare_read(sp_env *env, sp_http *http, const sp_object *object, uint64_t start,
+                         uint64_t end)
 {
     sp_http_prepare(http,
                     (sp_http_request){"GET", "read", object->name, .follows_redirects = true});
@@ -20,8 +21,8 @@ static void aim(sp_env *env, sp_http *http, const sp_object *object, uint64_t st
     sp_object_ask_range(env, http, object, start, end);
 }
 
-/* Servers of files make the ETag from the size and the second of the last change, so that of a file
- * which has only just changed may be the next version's too. */
+/* Web servers make a file's ETag from its size and the second of its last change. So if it has only
+ * just changed, the next version may get the same ETag. */
 static bool is_fresh(const sp_client *client, const sp_http_response *response)
 {
     time_t modified = client->getdate(response->modified, NULL);
@@ -42,4 +43,4 @@ static bool find(sp_env *env, sp_http *http, sp_arena *arena, sp_object *object)
     return true;
 }
 
-const sp_service sp_web_service = {find, aim, .has_etags = true};
+const sp_service sp_web_service = {find, prepare_read, .has_etags = true};

@@ -21,7 +21,7 @@ static spill_str answer(const sp_http *http, const char *keys)
     return sp_json_find(members, keys);
 }
 
-static bool may_pass(const sp_http *http)
+static bool is_transient(const sp_http *http)
 {
     return sp_str_is(answer(http, "RemoteException.exception"), "RetriableException");
 }
@@ -42,7 +42,7 @@ static void explain(sp_env *env, const sp_http *http)
 static void prepare(sp_env *env, sp_http *http, sp_http_request request, const char *text,
                     const char *operation)
 {
-    request.may_pass = may_pass;
+    request.is_transient = is_transient;
     request.explain = explain;
     sp_http_prepare(http, request);
     sp_url url = sp_url_parts(text);
@@ -102,7 +102,8 @@ static bool find(sp_env *env, sp_http *http, sp_arena *arena, sp_object *object)
                 : is_absent(http) || sp_http_refused(env, http));
 }
 
-static void aim(sp_env *env, sp_http *http, const sp_object *object, uint64_t start, uint64_t end)
+static void prepare_read(sp_env *env, sp_http *http, const sp_object *object, uint64_t start,
+                         uint64_t end)
 {
     prepare(env, http, (sp_http_request){"GET", "read", object->name, .follows_redirects = true},
             object->url, "OPEN");
@@ -162,10 +163,11 @@ static bool list(sp_env *env, sp_http *http, const sp_listing *listing)
 
 /* The name node says where to send the data. After a failure it may choose another data node. */
 static bool try_put(sp_env *env, sp_http *http, const char *url, sp_http_request request,
-                    sp_buffer *place)
+                    sp_buffer *data_node_url)
 {
-    prepare(env, http, (sp_http_request){"PUT", request.purpose, request.name, .is_step = true},
-            url, "CREATE&overwrite=true");
+    prepare(env, http,
+            (sp_http_request){"PUT", request.purpose, request.name, .is_in_series = true}, url,
+            "CREATE&overwrite=true");
     if (!sp_http_fetch(env, http))
         return false;
     const char *location = http->response.location;
@@ -173,11 +175,11 @@ static bool try_put(sp_env *env, sp_http *http, const char *url, sp_http_request
         return sp_http_refused(env, http);
     if (*url == 's' && strncmp(location, "https:", 6) != 0)
         return sp_http_fail(env, http, "it redirects to a less secure protocol");
-    place->bytes = 0;
-    if (!sp_buffer_printf(env, place, "%s", location))
+    data_node_url->bytes = 0;
+    if (!sp_buffer_printf(env, data_node_url, "%s", location))
         return false;
     sp_http_prepare(http, request);
-    sp_buffer_printf(env, &http->url, "%s", (char *)place->data);
+    sp_buffer_printf(env, &http->url, "%s", (char *)data_node_url->data);
     SP_HTTP_HEADER(env, http, "Content-Type: %s", "application/octet-stream");
     return sp_http_fetch(env, http);
 }
@@ -185,19 +187,27 @@ static bool try_put(sp_env *env, sp_http *http, const char *url, sp_http_request
 static bool put(sp_env *env, sp_http *http, const char *url, const char *name, const sp_file *file,
                 uint64_t bytes)
 {
-    sp_http_request request = {"PUT",           "write to",           name,
-                               .file = file,    .file_bytes = bytes,  .is_single = true,
-                               .is_step = true, .may_pass = may_pass, .explain = explain};
-    sp_buffer place = {0};
-    while (try_put(env, http, url, request, &place) && http->response.status != 201 &&
-           (sp_http_may_pass(http) ? sp_http_back_off(env, http) : sp_http_refused(env, http))) {
+    sp_http_request request = {"PUT",
+                               "write to",
+                               name,
+                               .file = file,
+                               .file_bytes = bytes,
+                               .caller_retries = true,
+                               .is_in_series = true,
+                               .is_transient = is_transient,
+                               .explain = explain};
+    sp_buffer data_node_url = {0};
+    while (
+        try_put(env, http, url, request, &data_node_url) && http->response.status != 201 &&
+        (sp_http_is_transient(http) ? sp_http_back_off(env, http) : sp_http_refused(env, http))) {
     }
     http->failures = 0;
-    sp_buffer_free(env, &place);
+    sp_buffer_free(env, &data_node_url);
     return sp_ok(env);
 }
 
-/* With options, a rename does not move a folder into one that exists, and it answers nothing. */
+/* With renameoptions, the server does not move a folder into one that exists, and its response has
+ * no body. */
 static bool rename_path(sp_env *env, sp_http *http, const char *from, const char *to, bool replaces)
 {
     prepare(env, http, (sp_http_request){"PUT", "write to", .name = to}, from,
@@ -216,4 +226,5 @@ static bool remove_path(sp_env *env, sp_http *http, const char *url)
     return sp_http_perform(env, http);
 }
 
-const sp_service sp_webhdfs_service = {find, aim, false, list, put, rename_path, remove_path};
+const sp_service sp_webhdfs_service = {find, prepare_read, false,      list,
+                                       put,  rename_path,  remove_path};

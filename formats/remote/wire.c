@@ -3,100 +3,14 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-static const char base64_digits[] =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-enum { ALPHANUMERICS = 62 };
-
-static bool is_among(char byte, const char *bytes)
-{
-    return byte != '\0' && strchr(bytes, byte) != NULL;
-}
-
-static spill_str between(const char *start, const char *end)
-{
-    return (spill_str){start, (size_t)(end - start)};
-}
-
-bool sp_str_is(spill_str text, const char *wanted)
-{
-    return text.ptr != NULL && text.len == strlen(wanted) &&
-           memcmp(text.ptr, wanted, text.len) == 0;
-}
-
-bool sp_str_number(spill_str text, uint64_t *number)
-{
-    *number = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        if (!isdigit((unsigned char)text.ptr[i]))
-            return false;
-        *number = 10 * *number + (uint64_t)(text.ptr[i] - '0');
-    }
-    return text.len > 0 && text.len <= 18;
-}
-
-const char *sp_getenv(const char *name)
-{
-    const char *value = getenv(name);
-    return value != NULL && *value != '\0' ? value : NULL;
-}
-
-sp_url sp_url_parts(const char *text)
-{
-    const char *user = strstr(text, "://") + 3;
-    const char *path = user + strcspn(user, "/?#");
-    const char *at = memrchr(user, '@', (size_t)(path - user));
-    const char *host = at != NULL ? at + 1 : user;
-    return (sp_url){between(text, user), between(user, host), between(host, path), path};
-}
-
-static bool is_escape(const char *text, size_t len)
-{
-    return len >= 3 && text[0] == '%' && isxdigit((unsigned char)text[1]) &&
-           isxdigit((unsigned char)text[2]);
-}
-
-void sp_url_encode(sp_env *env, sp_buffer *out, spill_str text, const char *kept)
-{
-    if (!sp_buffer_reserve(env, out, out->bytes + 3 * text.len + 1))
-        return;
-    char *to = (char *)out->data + out->bytes;
-    for (size_t i = 0; i < text.len; i++) {
-        char byte = text.ptr[i];
-        if (memchr(base64_digits, byte, ALPHANUMERICS) != NULL || is_among(byte, "-._~") ||
-            (is_among(byte, kept) && (byte != '%' || is_escape(text.ptr + i, text.len - i)))) {
-            *to++ = byte;
-        } else {
-            *to++ = '%';
-            *to++ = "0123456789ABCDEF"[(unsigned char)byte >> 4];
-            *to++ = "0123456789ABCDEF"[byte & 15];
-        }
-    }
-    *to = '\0';
-    out->bytes = (size_t)(to - (char *)out->data);
-}
-
-void sp_url_decode(sp_buffer *text)
-{
-    char *bytes = text->data;
-    size_t len = 0;
-    for (size_t i = 0; i < text->bytes; i++) {
-        if (is_escape(bytes + i, text->bytes - i)) {
-            bytes[len++] = (char)strtol((char[]){bytes[i + 1], bytes[i + 2], '\0'}, NULL, 16);
-            i += 2;
-        } else {
-            bytes[len++] = (char)(bytes[i] == '+' ? ' ' : bytes[i]);
-        }
-    }
-    bytes[text->bytes = len] = '\0';
-}
-
 /* The next "<" that is followed by the name, or with closes by a slash and the name. */
 static const char *find_tag(const char *at, const char *end, const char *name, bool closes)
 {
     size_t len = strlen(name);
     for (; at < end && (at = memchr(at, '<', (size_t)(end - at))) != NULL; at++) {
         if ((size_t)(end - at) > 1 + closes + len && (at[1] == '/') == closes &&
-            memcmp(at + 1 + closes, name, len) == 0 && is_among(at[1 + closes + len], "/> \t\r\n"))
+            memcmp(at + 1 + closes, name, len) == 0 &&
+            sp_is_among(at[1 + closes + len], "/> \t\r\n"))
             return at;
     }
     return NULL;
@@ -116,8 +30,9 @@ bool sp_xml_next(spill_str *rest, const char *name, sp_element *element)
     const char *close = inside[-2] == '/' ? inside : find_tag(inside, end, name, true);
     if (close == NULL)
         return false;
-    *element = (sp_element){between(open + 1 + strlen(name), inside), between(inside, close)};
-    *rest = between(close, end);
+    *element = (sp_element){sp_str_between(open + 1 + strlen(name), inside),
+                            sp_str_between(inside, close)};
+    *rest = sp_str_between(close, end);
     return true;
 }
 
@@ -138,8 +53,8 @@ spill_str sp_xml_attribute(sp_element element, const char *name)
          at = close + 1) {
         while (isspace((unsigned char)*at))
             at++;
-        if (sp_str_is(between(at, equals), name))
-            return between(equals + 2, close);
+        if (sp_str_is(sp_str_between(at, equals), name))
+            return sp_str_between(equals + 2, close);
     }
     return (spill_str){NULL, 0};
 }
@@ -168,7 +83,7 @@ bool sp_xml_unescape(sp_env *env, sp_buffer *out, spill_str content)
     for (size_t i = 0; i < content.len; i++) {
         const char *at = content.ptr + i;
         const char *end = *at == '&' ? memchr(at, ';', content.len - i) : NULL;
-        char value = (char)(end != NULL ? entity_value(between(at + 1, end)) : 0);
+        char value = (char)(end != NULL ? entity_value(sp_str_between(at + 1, end)) : 0);
         to[out->bytes++] = (char)(value != 0 ? value : *at);
         i += value != 0 ? (size_t)(end - at) : 0;
     }
@@ -181,11 +96,11 @@ bool sp_json_next(spill_str *rest, spill_str *value)
     static const char gaps[] = ",: \t\r\n";
     const char *text = rest->ptr;
     size_t start = 0;
-    while (start < rest->len && is_among(text[start], gaps))
+    while (start < rest->len && sp_is_among(text[start], gaps))
         start++;
     if (start == rest->len)
         return false;
-    bool is_enclosed = is_among(text[start], "\"{[");
+    bool is_enclosed = sp_is_among(text[start], "\"{[");
     size_t at = start;
     size_t depth = 0;
     bool in_string = false;
@@ -195,13 +110,13 @@ bool sp_json_next(spill_str *rest, spill_str *value)
         else if (text[at] == '"')
             in_string = !in_string;
         else if (!in_string)
-            depth += (size_t)(is_among(text[at], "{[") - is_among(text[at], "}]"));
+            depth += (size_t)(sp_is_among(text[at], "{[") - sp_is_among(text[at], "}]"));
     } while (++at < rest->len &&
-             (in_string || depth > 0 || (!is_enclosed && !is_among(text[at], gaps))));
+             (in_string || depth > 0 || (!is_enclosed && !sp_is_among(text[at], gaps))));
     if (in_string || depth > 0)
         return false;
-    *value = between(text + start + is_enclosed, text + at - is_enclosed);
-    *rest = between(text + at, text + rest->len);
+    *value = sp_str_between(text + start + is_enclosed, text + at - is_enclosed);
+    *rest = sp_str_between(text + at, text + rest->len);
     return true;
 }
 
@@ -233,7 +148,7 @@ bool sp_base64_decode(sp_env *env, sp_buffer *out, spill_str text)
     char *to = out->data;
     for (size_t i = 0, bits = 0, count = 0; i < text.len; i++) {
         int value = base64_value(text.ptr[i]);
-        if (value < 0 && !is_among(text.ptr[i], "= \t\r\n"))
+        if (value < 0 && !sp_is_among(text.ptr[i], "= \t\r\n"))
             return false;
         if (value < 0)
             continue;

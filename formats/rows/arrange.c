@@ -5,16 +5,16 @@
 
 enum { SHOWN_BYTES = 300 };
 
-/* One run of rows being arranged. */
-typedef struct job {
+/* The work on consecutive rows that have one layout. */
+typedef struct arrangement {
     sp_arranger *arranger;
     sp_picker *picker;
     sp_arena *arena;
     const sp_layout *layout;
     const spill_header *under;
-} job;
+} arrangement;
 
-static bool differ(const job *it)
+static bool differ(const arrangement *it)
 {
     spill_str own = it->layout->header.text;
     spill_str other = it->under->text;
@@ -26,7 +26,7 @@ static bool differ(const job *it)
 }
 
 /* A column without a name, as a trailing separator makes, needs no counterpart. */
-static bool match_names(const job *it, size_t *positions)
+static bool match_names(const arrangement *it, size_t *positions)
 {
     const spill_header *own = &it->layout->header;
     const spill_header *under = it->under;
@@ -52,7 +52,7 @@ static bool match_names(const job *it, size_t *positions)
     return true;
 }
 
-static bool plan(const job *it)
+static bool plan(const arrangement *it)
 {
     sp_arranger *self = it->arranger;
     const spill_header *own = &it->layout->header;
@@ -73,7 +73,10 @@ static bool plan(const job *it)
     return self->is_planned = true;
 }
 
-static spill_str take_room(const job *it, char *room, size_t room_bytes, const char *end)
+/* Returns the text from room to end, and gives the unused rest of room back to the arena if it can.
+ */
+static spill_str trim_allocation(const arrangement *it, char *room, size_t room_bytes,
+                                 const char *end)
 {
     size_t len = (size_t)(end - room);
     if (it->arena->next == room + room_bytes) {
@@ -91,7 +94,7 @@ static bool is_among(size_t position, const size_t *positions, size_t count)
     return found;
 }
 
-static char *put_member(const job *it, char *at, size_t column, spill_str value)
+static char *put_member(const arrangement *it, char *at, size_t column, spill_str value)
 {
     char number[SP_NUMBER_BYTES_MAX];
     const spill_str *names = column < it->under->width ? it->under->names : NULL;
@@ -103,8 +106,10 @@ static char *put_member(const job *it, char *at, size_t column, spill_str value)
     return sp_json_put(at, value);
 }
 
-/* A NULL ptr on failure. */
-static spill_str rewrite(const job *it, size_t row, const size_t *omitted, size_t omitted_count)
+/* Writes one row again, field by field, without the omitted positions. The ptr is NULL on failure.
+ */
+static spill_str rewrite(const arrangement *it, size_t row, const size_t *omitted,
+                         size_t omitted_count)
 {
     const sp_arranger *self = it->arranger;
     const sp_dialect *dialect = &it->layout->dialect;
@@ -146,10 +151,10 @@ static spill_str rewrite(const job *it, size_t row, const size_t *omitted, size_
         return (spill_str){0};
     if (to_json)
         *at++ = '}';
-    return take_room(it, room, bytes, at);
+    return trim_allocation(it, room, bytes, at);
 }
 
-static size_t arrange_csv(const job *it, size_t first, size_t end, spill_str *texts)
+static size_t arrange_csv(const arrangement *it, size_t first, size_t end, spill_str *texts)
 {
     const sp_arranger *self = it->arranger;
     const spill_part part = self->part;
@@ -174,7 +179,7 @@ static size_t arrange_csv(const job *it, size_t first, size_t end, spill_str *te
     return end;
 }
 
-static spill_str rest_of_line(const job *it, size_t row)
+static spill_str rest_of_line(const arrangement *it, size_t row)
 {
     spill_str line = it->picker->texts[row];
     char separator = it->layout->dialect.separator;
@@ -184,7 +189,7 @@ static spill_str rest_of_line(const job *it, size_t row)
     for (size_t position = 0; room != NULL; position++) {
         spill_str word = sp_next_word(line, &from, separator);
         if (word.ptr == NULL)
-            return take_room(it, room, line.len + 1, at);
+            return trim_allocation(it, room, line.len + 1, at);
         bool is_picked = false;
         for (size_t i = 0; i < it->arranger->picked_count; i++)
             is_picked |= it->arranger->picked[i].position == position;
@@ -196,7 +201,7 @@ static spill_str rest_of_line(const job *it, size_t row)
     return (spill_str){0};
 }
 
-static size_t arrange_others(const job *it, size_t first, size_t end, spill_str *texts)
+static size_t arrange_others(const arrangement *it, size_t first, size_t end, spill_str *texts)
 {
     spill_part part = it->arranger->part;
     bool is_lines = it->layout->dialect.format == SPILL_FORMAT_LINES;
@@ -224,8 +229,8 @@ size_t sp_arrange(sp_arranger *arranger, sp_picker *picker, sp_arena *arena, siz
         const sp_layout *layout = sp_picker_layout(picker, first);
         if (layout == NULL)
             return first;
-        job it = {arranger, picker, arena, layout,
-                  arranger->under != NULL ? arranger->under : &layout->header};
+        arrangement it = {arranger, picker, arena, layout,
+                          arranger->under != NULL ? arranger->under : &layout->header};
         first = (layout->dialect.format == SPILL_FORMAT_CSV ? arrange_csv : arrange_others)(
             &it, first, next, texts);
         if (first < next)

@@ -1,24 +1,31 @@
-/* formats/rows/arrange.h: whole Rows as text, under a header that may not be their own. */
+/* formats/rows/arrange.h: rewrites whole Rows as text, with their columns in the order of a given
+ * header.
+ *
+ * Files may have the same columns in different orders, or with different separators. Their rows are
+ * brought into one form before they are compared or written to one output. A row that is in that
+ * form already is not copied.
+ */
 #ifndef SPILL_FORMATS_ROWS_ARRANGE_H
 #define SPILL_FORMATS_ROWS_ARRANGE_H
 
 #include "formats/rows/picker.h"
 
-/* Starts as all zeroes but for the first four. */
+/* The owner sets the first four members, and the rest start as zero. */
 typedef struct sp_arranger {
     spill_part part;
-    const spill_header *under; /* or NULL */
+    const spill_header *under; /* the header to arrange under, or NULL for each row's own */
     const sp_selector *picked; /* what SPILL_PART_REST leaves out */
     size_t picked_count;
 
-    /* Worked out for the rows of one layout. */
+    /* The plan for the rows whose layout has this id. It is made again when the layout changes. */
     bool is_planned;
     int64_t id;
-    bool in_place;       /* no field moves, or has to be written otherwise */
-    sp_buffer positions; /* for each column of the header, the row's */
+    bool in_place;       /* no field moves, or changes its form */
+    sp_buffer positions; /* for each column of `under`, its position in the row, as a size_t */
 } sp_arranger;
 
-/* Sets texts[first] up to texts[end], which may be in arena. Gives end, or the row that failed. */
+/* Arranges the picker's rows from first up to end, into texts[row]. New text is allocated in arena.
+ * Returns end, or else the row that failed. */
 size_t sp_arrange(sp_arranger *arranger, sp_picker *picker, sp_arena *arena, size_t first,
                   size_t end, spill_str *texts);
 void sp_arranger_release(sp_env *env, sp_arranger *arranger);

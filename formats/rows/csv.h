@@ -1,33 +1,36 @@
-/* formats/rows/csv.h: RFC 4180, as files have it.
+/* formats/rows/csv.h: parses CSV: RFC 4180, with the variations that real files have.
  *
- * LF, CR and so CRLF end a row, and an empty line is none. A quote is special only at the start of
- * a field. A row's parts are its count fields, each between two marks.
+ * LF, CR and CRLF each end a row, and empty lines are skipped. A quote is special only at the start
+ * of a field. A row of n fields has n + 1 marks, and field i is what lies between marks i and i +
+ * 1.
  */
 #ifndef SPILL_FORMATS_ROWS_CSV_H
 #define SPILL_FORMATS_ROWS_CSV_H
 
 #include "formats/rows/cut.h"
+#include "formats/text/escape.h"
 
 enum { SP_COLUMNS_MAX = 100000 };
 
-SP_MUST_USE bool sp_csv_cut(sp_env *env, sp_cutting *cut, const sp_dialect *dialect);
+/* Finds the rows and fields of the parser's text. Malformed text sets the parser's fault; false
+ * means that memory ran out. */
+SP_MUST_USE bool sp_csv_cut(sp_env *env, sp_cutting *parser, const sp_dialect *dialect);
 
-/* Whether text that follows a line end cannot be the rest of a quoted field, in a valid file. */
+/* text starts just after a line end, somewhere in a valid file. Returns true if that line end
+ * cannot be within a quoted field, and so ends a row. False means that the text does not show. */
 bool sp_csv_is_outside_quotes(spill_str text, const sp_dialect *dialect);
 
-/* As it is written. */
+/* Returns a field as it is in the file, with any quotes. */
 SP_INLINE spill_str sp_csv_field(const char *row, sp_parts parts, size_t index)
 {
     uint32_t start = parts.marks[index] + 1;
     return (spill_str){row + (uint32_t)(start - parts.origin), parts.marks[index + 1] - start};
 }
 
-/* Without the quotes round it, if it has them. If it then has doubled quotes, *doubled is set and
- * sp_csv_undouble finishes the work. */
+/* Returns a field without the quotes around it, if it has them. Sets *doubled if the result still
+ * has doubled quotes, which sp_csv_undouble then removes. */
 spill_str sp_csv_unquote(spill_str field, const sp_dialect *dialect, bool *doubled);
+/* Copies text to room, which is as large, with one quote in place of each pair. */
 spill_str sp_csv_undouble(spill_str text, char *room);
-
-/* Writes a value as a field, in at most 2 * value.len + 2 bytes, and gives its end. */
-char *sp_csv_put(char *at, spill_str value, char separator);
 
 #endif

@@ -3,35 +3,36 @@
 #include "formats/rows/tokenizer.h"
 #include "formats/text/scan.h"
 
-void sp_cut_at_line_ends(sp_cutting *cut)
+void sp_cut_at_line_ends(sp_cutting *parser)
 {
-    const char *text = cut->text;
+    const char *text = parser->text;
     /* An LF may follow a CR that comes last. */
-    size_t bytes = cut->bytes - (!cut->at_end && cut->bytes > 0 && text[cut->bytes - 1] == '\r');
+    size_t bytes =
+        parser->bytes - (!parser->at_end && parser->bytes > 0 && text[parser->bytes - 1] == '\r');
     size_t scanned = 0;
-    size_t found = sp_scan_line_ends(text, &scanned, bytes, cut->ends, SP_BATCH_ROWS - 1);
-    if (cut->at_end && scanned == bytes && bytes > 0 && text[bytes - 1] != '\n' &&
+    size_t found = sp_scan_line_ends(text, &scanned, bytes, parser->ends, SP_BATCH_ROWS - 1);
+    if (parser->at_end && scanned == bytes && bytes > 0 && text[bytes - 1] != '\n' &&
         text[bytes - 1] != '\r')
-        cut->ends[found++] = (uint32_t)bytes;
+        parser->ends[found++] = (uint32_t)bytes;
 
     size_t start = 0;
     size_t count = 0;
-    for (size_t i = 0; i < found && start <= cut->last_start; i++) {
-        size_t end = cut->ends[i];
-        cut->starts[count] = (uint32_t)start;
-        cut->rows[count++] = (spill_str){text + start, end - start};
+    for (size_t i = 0; i < found && start <= parser->last_start; i++) {
+        size_t end = parser->ends[i];
+        parser->starts[count] = (uint32_t)start;
+        parser->rows[count++] = (spill_str){text + start, end - start};
         bool is_pair = end + 1 < bytes && text[end] == '\r' && text[end + 1] == '\n';
         i += is_pair;
         start = end + 1 + is_pair;
     }
-    cut->count = count;
-    cut->used = sp_min(start, bytes);
+    parser->count = count;
+    parser->used = sp_min(start, bytes);
 }
 
-void sp_cut_release(sp_env *env, sp_cutting *cut)
+void sp_row_parser_release(sp_env *env, sp_cutting *parser)
 {
-    sp_buffer_free(env, &cut->marks);
-    sp_tokenizer_free(env, cut->tokenizer);
-    cut->tokenizer = NULL;
-    cut->count = 0;
+    sp_buffer_free(env, &parser->marks);
+    sp_tokenizer_free(env, parser->tokenizer);
+    parser->tokenizer = NULL;
+    parser->count = 0;
 }

@@ -1,7 +1,11 @@
-/* formats/rows/cut.h: what the formats of rows share: cutting some text into rows, and their parts.
+/* formats/rows/cut.h: the state of parsing a buffer of text into rows, for CSV, JSON and lines.
  *
- * A cut starts at a boundary, which is where a row may start, and keeps nothing from the cut
- * before. A row that is not complete is left for the next one.
+ * The caller points the parser at some text with sp_row_parser_reset, and then calls the function
+ * for its format, such as sp_csv_parse. That finds up to a batch of rows, and where their fields
+ * are.
+ *
+ * The text must start at a boundary: a place where a row may start. Nothing is remembered from one
+ * call to the next, so the caller passes an incomplete last row again, with more text after it.
  */
 #ifndef SPILL_FORMATS_ROWS_CUT_H
 #define SPILL_FORMATS_ROWS_CUT_H
@@ -14,13 +18,16 @@ typedef struct sp_dialect {
     char separator;      /* in LINES, 0 is white space */
     spill_quotes quotes;
     bool spaced;  /* a space follows each separator, and is not part of the field */
-    size_t width; /* of the header, or 0 */
+    size_t width; /* the number of columns in the header, or 0 */
 } sp_dialect;
 
-/* Offsets in a row, once origin is taken from them: csv.h and json.h say of what. */
+/* Where the fields of one row are. A mark is an offset in the parsed text, and origin is the row's
+ * own offset there, so mark - origin is an offset in the row. csv.h and json.h say what each format
+ * marks. */
 typedef struct sp_parts {
     const uint32_t *marks;
     uint32_t origin;
+    /* The number of fields in CSV, or of tokens in JSON. */
     uint32_t count : 31;
     uint32_t escaped : 1;
 } sp_parts;
@@ -33,43 +40,47 @@ typedef struct sp_cutting {
     bool at_end;       /* no text follows */
     size_t last_start; /* the rows that start after this are not wanted */
 
-    /* With nothing used and no fault, more text is needed. */
+    /* The results. used is how many bytes of text the rows account for. If that is 0 and there is
+     * no fault, more text is needed. */
     size_t used;
-    const char *fault; /* what is wrong with a row that comes after those */
+    const char *fault; /* NULL, or what is wrong with the row after the last one found */
     size_t fault_at;
     size_t count;
     spill_str rows[SP_BATCH_ROWS];
     sp_parts parts[SP_BATCH_ROWS];
 
-    size_t finger; /* the row that was last looked for */
+    size_t last_found; /* where the picker last found a row, and starts its next search */
     union {
-        uint32_t ends[SP_BATCH_ROWS];   /* while it cuts */
-        uint32_t starts[SP_BATCH_ROWS]; /* for JSON: the boundary before each row */
+        uint32_t ends[SP_BATCH_ROWS]; /* working memory during a parse */
+        /* After a parse of lines or JSON: the boundary before each row. */
+        uint32_t starts[SP_BATCH_ROWS];
     };
     sp_buffer marks;
     struct sp_tokenizer *tokenizer;
 } sp_cutting;
 
-static inline void sp_cut_aim(sp_cutting *cut, const char *text, size_t bytes, bool at_end)
+/* Sets the text to parse, and clears the results. */
+static inline void sp_cut_aim(sp_cutting *parser, const char *text, size_t bytes, bool at_end)
 {
-    cut->text = (char *)text;
-    cut->bytes = bytes;
-    cut->at_end = at_end;
-    cut->last_start = SIZE_MAX;
-    cut->used = cut->count = cut->finger = 0;
-    cut->fault = NULL;
+    parser->text = (char *)text;
+    parser->bytes = bytes;
+    parser->at_end = at_end;
+    parser->last_start = SIZE_MAX;
+    parser->used = parser->count = parser->last_found = 0;
+    parser->fault = NULL;
 }
 
-static inline void sp_cut_fault(sp_cutting *cut, size_t at, const char *fault)
+/* Records that the text is malformed at this offset. fault is a message that is never freed. */
+static inline void sp_row_parser_fault(sp_cutting *parser, size_t at, const char *fault)
 {
-    cut->fault = fault;
-    cut->fault_at = at;
+    parser->fault = fault;
+    parser->fault_at = at;
 }
 
-/* At LF, CRLF or CR. It finds no parts. */
-void sp_cut_at_line_ends(sp_cutting *cut);
+/* Splits the text into rows at each LF, CRLF or CR. It does not set parts. */
+void sp_cut_at_line_ends(sp_cutting *parser);
 
-/* Frees what it holds. It can still be used. */
-void sp_cut_release(sp_env *env, sp_cutting *cut);
+/* Frees the parser's memory. It can be used again afterwards. */
+void sp_row_parser_release(sp_env *env, sp_cutting *parser);
 
 #endif

@@ -9,48 +9,49 @@ typedef enum fit {
     FIT_NONE,
     FIT_ONE_COLUMN,
     FIT_AMBIGUOUS, /* the first row may be a title, or the header of one column */
-    FIT_RAGGED,    /* it divides the header, but most rows otherwise */
+    FIT_RAGGED,    /* it splits the header, but most rows into another number of fields */
     FIT_TITLED,
     FIT_PLAIN,
 } fit;
 
-typedef struct reading {
+/* The outcome of trying one separator. */
+typedef struct candidate {
     fit fit;
     sp_dialect dialect;
     size_t header;
-} reading;
+} candidate;
 
-typedef struct sample {
-    const sp_cutting *cut;
+typedef struct row_sample {
+    const sp_cutting *parser;
     const sp_dialect *dialect;
     size_t rows;
-} sample;
+} row_sample;
 
-static size_t width_of(const sample *it, size_t row)
+static size_t width_of(const row_sample *it, size_t row)
 {
-    return it->cut->parts[row].count;
+    return it->parser->parts[row].count;
 }
 
-static spill_str written(const sample *it, size_t row, size_t column)
+static spill_str raw_field(const row_sample *it, size_t row, size_t column)
 {
-    return sp_csv_field(it->cut->rows[row].ptr, it->cut->parts[row], column);
+    return sp_csv_field(it->parser->rows[row].ptr, it->parser->parts[row], column);
 }
 
-static spill_str value_of(const sample *it, size_t row, size_t column)
+static spill_str value_of(const row_sample *it, size_t row, size_t column)
 {
     bool doubled;
-    return sp_trim(sp_csv_unquote(written(it, row, column), it->dialect, &doubled));
+    return sp_trim(sp_csv_unquote(raw_field(it, row, column), it->dialect, &doubled));
 }
 
-static size_t filled(const sample *it, size_t row)
+static size_t count_filled(const row_sample *it, size_t row)
 {
     size_t count = 0;
     for (size_t column = 0; column < width_of(it, row); column++)
-        count += sp_trim(written(it, row, column)).len > 0;
+        count += sp_trim(raw_field(it, row, column)).len > 0;
     return count;
 }
 
-/* Or a date, a time, or a number with a decimal comma. */
+/* Whether the value looks like a number, a date or a time. A decimal comma is allowed. */
 static bool is_numeric(spill_str value)
 {
     size_t digits = 0;
@@ -63,7 +64,8 @@ static bool is_numeric(spill_str value)
     return digits > 0;
 }
 
-static size_t usual_width(const sample *it, size_t first)
+/* Returns the most common number of fields from row `first` on, and the larger in a tie. */
+static size_t usual_width(const row_sample *it, size_t first)
 {
     size_t width = 0;
     for (size_t row = first, most = 0; row < it->rows; row++) {
@@ -78,29 +80,31 @@ static size_t usual_width(const sample *it, size_t first)
     return width;
 }
 
-/* Narrower than the table, or padded to its width as spreadsheets do. */
-static bool may_be_title(const sample *it, size_t row, size_t width)
+/* A title is narrower than the table, or has only its first field filled, as spreadsheets write it.
+ */
+static bool may_be_title(const row_sample *it, size_t row, size_t width)
 {
-    return width_of(it, row) < width || filled(it, row) == (value_of(it, row, 0).len > 0);
+    return width_of(it, row) < width || count_filled(it, row) == (value_of(it, row, 0).len > 0);
 }
 
-static bool follows_gap(const sample *it, size_t row)
+static bool follows_gap(const row_sample *it, size_t row)
 {
-    const spill_str *rows = it->cut->rows;
+    const spill_str *rows = it->parser->rows;
     const char *end = rows[row - 1].ptr + rows[row - 1].len;
-    return filled(it, row - 1) == 0 || rows[row].ptr - end > 1 + (end[0] == '\r' && end[1] == '\n');
+    return count_filled(it, row - 1) == 0 ||
+           rows[row].ptr - end > 1 + (end[0] == '\r' && end[1] == '\n');
 }
 
-static bool looks_like_names(const sample *it, size_t row)
+static bool looks_like_names(const row_sample *it, size_t row)
 {
     for (size_t column = 0; column < width_of(it, row); column++) {
         if (is_numeric(value_of(it, row, column)))
             return false;
     }
-    return filled(it, row) > 1 && filled(it, row) + 2 >= width_of(it, row);
+    return count_filled(it, row) > 1 && count_filled(it, row) + 2 >= width_of(it, row);
 }
 
-static bool has_numbers_below(const sample *it, size_t header)
+static bool has_numbers_below(const row_sample *it, size_t header)
 {
     for (size_t column = 0; column < width_of(it, header); column++) {
         size_t numbers = 0;
@@ -116,19 +120,20 @@ static bool has_numbers_below(const sample *it, size_t header)
     return false;
 }
 
-static bool all_have_width(const sample *it, size_t first, size_t width)
+static bool all_have_width(const row_sample *it, size_t first, size_t width)
 {
     while (first < it->rows && width_of(it, first) == width)
         first++;
     return first == it->rows;
 }
 
-static fit judge(const sample *it, bool seeks_title, size_t *header)
+/* Rates the sample's separator, and sets *header to the row that would be the header. */
+static fit judge(const row_sample *it, bool seeks_title, size_t *header)
 {
     size_t first = 0;
-    while (first < it->rows && filled(it, first) == 0)
+    while (first < it->rows && count_filled(it, first) == 0)
         first++;
-    *header = first < it->rows ? first : it->cut->count;
+    *header = first < it->rows ? first : it->parser->count;
     if (first == it->rows)
         return FIT_NONE;
     size_t width = usual_width(it, first);
@@ -142,13 +147,14 @@ static fit judge(const sample *it, bool seeks_title, size_t *header)
         bool is_comment = title.len > 0 && *title.ptr == '#' && is_phrase;
         bool is_padded = width_of(it, first) == width && width > 2;
         /* Otherwise it may be a header that is one name short, over a row without numbers. */
-        bool is_brief = filled(it, first) == 1 || filled(it, first) + 1 < filled(it, below);
+        bool is_brief =
+            count_filled(it, first) == 1 || count_filled(it, first) + 1 < count_filled(it, below);
         if (looks_like_names(it, below) && (is_comment || is_padded || follows_gap(it, below) ||
                                             (is_brief && has_numbers_below(it, below)))) {
             *header = below;
             return FIT_TITLED;
         }
-        if (filled(it, first) == 1 && is_phrase && all_have_width(it, below, width))
+        if (count_filled(it, first) == 1 && is_phrase && all_have_width(it, below, width))
             return FIT_AMBIGUOUS;
     }
     if (width_of(it, first) == 1)
@@ -158,12 +164,12 @@ static fit judge(const sample *it, bool seeks_title, size_t *header)
 }
 
 /* Whether a space follows each separator of the header and of the row below, but before a quote. */
-static bool is_spaced(const sample *it, size_t header)
+static bool is_spaced(const row_sample *it, size_t header)
 {
     size_t spaces = 0;
     for (size_t row = header; row < sp_min(header + 2, it->rows); row++) {
         for (size_t column = 1; column < width_of(it, row); column++) {
-            spill_str field = written(it, row, column);
+            spill_str field = raw_field(it, row, column);
             if (field.len > 0 && *field.ptr != ' ' && (*field.ptr != '"' || row == header))
                 return false;
             spaces += field.len > 0 && row == header;
@@ -172,33 +178,33 @@ static bool is_spaced(const sample *it, size_t header)
     return spaces > 0;
 }
 
-static bool cut_in(sp_env *env, sp_cutting *cut, const sp_dialect *dialect)
+static bool parse_with(sp_env *env, sp_cutting *parser, const sp_dialect *dialect)
 {
-    sp_cut_aim(cut, cut->text, cut->bytes, cut->at_end);
-    return sp_csv_cut(env, cut, dialect);
+    sp_cut_aim(parser, parser->text, parser->bytes, parser->at_end);
+    return sp_csv_cut(env, parser, dialect);
 }
 
-static bool read_with(sp_env *env, sp_cutting *cut, const spill_table_options *options,
-                      char separator, reading *it)
+static bool read_with(sp_env *env, sp_cutting *parser, const spill_table_options *options,
+                      char separator, candidate *it)
 {
     spill_quotes quotes = options->quotes == SPILL_QUOTES_AUTO && separator != '\t'
                               ? SPILL_QUOTES_ALWAYS
                               : options->quotes;
-    *it = (reading){.dialect = {SPILL_FORMAT_CSV, separator, .quotes = quotes}};
-    if (!cut_in(env, cut, &it->dialect))
+    *it = (candidate){.dialect = {SPILL_FORMAT_CSV, separator, .quotes = quotes}};
+    if (!parse_with(env, parser, &it->dialect))
         return false;
-    sample rows = {cut, &it->dialect, sp_min(cut->count, SP_SAMPLE_ROWS)};
+    row_sample rows = {parser, &it->dialect, sp_min(parser->count, SP_SAMPLE_ROWS)};
     it->fit = judge(&rows, !options->no_header && !options->no_title, &it->header);
     if (options->no_header)
         it->header = 0;
-    if (it->header < cut->count) {
+    if (it->header < parser->count) {
         it->dialect.width = width_of(&rows, it->header);
         it->dialect.spaced = !options->no_header && is_spaced(&rows, it->header);
     }
     return true;
 }
 
-bool sp_header_choose(sp_env *env, sp_cutting *cut, const spill_table_options *options,
+bool sp_header_choose(sp_env *env, sp_cutting *parser, const spill_table_options *options,
                       sp_dialect *dialect, size_t *row)
 {
     bool is_tsv = options->format == SPILL_FORMAT_TSV;
@@ -207,14 +213,14 @@ bool sp_header_choose(sp_env *env, sp_cutting *cut, const spill_table_options *o
                              : is_tsv && options->no_header ? "\t"
                              : is_tsv                       ? "\t,;|"
                                                             : ",\t;|";
-    reading best;
-    if (!read_with(env, cut, options, *separators, &best))
+    candidate best;
+    if (!read_with(env, parser, options, *separators, &best))
         return false;
     while (*++separators != 0) {
-        reading other;
-        if (memchr(cut->text, *separators, cut->bytes) == NULL)
+        candidate other;
+        if (memchr(parser->text, *separators, parser->bytes) == NULL)
             continue;
-        if (!read_with(env, cut, options, *separators, &other))
+        if (!read_with(env, parser, options, *separators, &other))
             return false;
         /* One column is no reason to leave the usual separator. */
         if (other.fit > FIT_ONE_COLUMN &&
@@ -224,16 +230,17 @@ bool sp_header_choose(sp_env *env, sp_cutting *cut, const spill_table_options *o
     }
     *dialect = best.dialect;
     *row = best.header;
-    /* As it was judged, so that the rows have the same numbers. */
+    /* Parses just as when the dialect was judged, so that the rows have the same indexes. */
     best.dialect.width = 0;
     best.dialect.spaced = false;
-    if (!cut_in(env, cut, &best.dialect))
+    if (!parse_with(env, parser, &best.dialect))
         return false;
     if (best.fit == FIT_AMBIGUOUS) {
-        sp_cut_fault(cut, (size_t)(cut->rows[*row].ptr - cut->text),
-                     "cannot tell whether this line is the header or a title; say how many lines "
-                     "come before the header, even 0, with --skip (in a script, skip=), and add "
-                     "--no-header (header=false) if there is none");
+        sp_row_parser_fault(
+            parser, (size_t)(parser->rows[*row].ptr - parser->text),
+            "cannot tell whether this line is the header or a title; say how many lines "
+            "come before the header, even 0, with --skip (in a script, skip=), and add "
+            "--no-header (header=false) if there is none");
         *row = SIZE_MAX;
     }
     return true;

@@ -1,7 +1,8 @@
-/* formats/rows/header.h: which row of a CSV file is its header, and what separates its fields.
+/* formats/rows/header.h: finds the header of a CSV file, and the separator of its fields.
  *
- * The separator is always one that the header has. The rows below only choose between those, and
- * tell a title from a header.
+ * Each usual separator is tried on the first rows of the file. The one chosen always occurs in the
+ * header, unless that has a single column. The rows below serve only to choose between several, and
+ * to tell a header from a title above it.
  */
 #ifndef SPILL_FORMATS_ROWS_HEADER_H
 #define SPILL_FORMATS_ROWS_HEADER_H
@@ -10,10 +11,11 @@
 
 enum { SP_SAMPLE_ROWS = 32 };
 
-/* Cuts the start of a file, at which cut is aimed, in the dialect that it chooses. *row is the
- * header, or the first row if there is none. If that is not among the cut's rows, there is a fault
- * or more text is needed. */
-SP_MUST_USE bool sp_header_choose(sp_env *env, sp_cutting *cut, const spill_table_options *options,
-                                  sp_dialect *dialect, size_t *row);
+/* Chooses the dialect of a file, whose start is the parser's text, and parses that text with it.
+ * Sets *row to the index of the header, or of the first row if there is no header. If *row is not
+ * below the parser's count, either the parser has a fault or more text is needed. */
+SP_MUST_USE bool sp_header_choose(sp_env *env, sp_cutting *parser,
+                                  const spill_table_options *options, sp_dialect *dialect,
+                                  size_t *row);
 
 #endif

@@ -11,27 +11,27 @@ static const char not_an_object[] =
     "a row must be a JSON object; for a file that is one array of them, use --format json (in a "
     "script, sc.json)";
 
-static size_t skip_space(const sp_cutting *cut, size_t at)
+static size_t skip_space(const sp_cutting *parser, size_t at)
 {
-    while (at < cut->bytes && sp_json_is_space(cut->text[at]))
+    while (at < parser->bytes && sp_json_is_space(parser->text[at]))
         at++;
     return at;
 }
 
-/* Just past the bracket that closes the one at `at`, or SIZE_MAX. */
-static size_t skip_brackets(const sp_cutting *cut, size_t at)
+/* Returns the offset after the brace that closes the one at `at`, or SIZE_MAX if there is none. */
+static size_t skip_brackets(const sp_cutting *parser, size_t at)
 {
     size_t depth = 0;
     bool quoted = false;
-    for (size_t block = at; block < cut->bytes; block += SP_SCAN_STEP) {
-        const char *data = cut->text + block;
+    for (size_t block = at; block < parser->bytes; block += SP_SCAN_STEP) {
+        const char *data = parser->text + block;
         uint64_t found = sp_scan_mask(data, '"', '\\') | sp_scan_mask(data, '{', '}');
         for (; found != 0; found &= found - 1) {
-            size_t next = block + (size_t)__builtin_ctzll(found);
-            if (next < at || next >= cut->bytes)
+            size_t json_state = block + (size_t)__builtin_ctzll(found);
+            if (json_state < at || json_state >= parser->bytes)
                 continue;
-            char byte = cut->text[next];
-            at = next + 1 + (byte == '\\');
+            char byte = parser->text[json_state];
+            at = json_state + 1 + (byte == '\\');
             quoted ^= byte == '"';
             depth += (size_t)(!quoted && byte == '{') - (size_t)(!quoted && byte == '}');
             if (depth == 0)
@@ -41,35 +41,37 @@ static size_t skip_brackets(const sp_cutting *cut, size_t at)
     return SIZE_MAX;
 }
 
-void sp_json_cut_elements(sp_cutting *cut)
+void sp_json_split_elements(sp_cutting *parser)
 {
-    while (cut->count < SP_BATCH_ROWS && cut->used <= cut->last_start) {
-        size_t start = skip_space(cut, cut->used);
-        if (start < cut->bytes && cut->text[start] != '{') {
-            sp_cut_fault(cut, start, "each element of the array must be a JSON object");
+    while (parser->count < SP_BATCH_ROWS && parser->used <= parser->last_start) {
+        size_t start = skip_space(parser, parser->used);
+        if (start < parser->bytes && parser->text[start] != '{') {
+            sp_row_parser_fault(parser, start, "each element of the array must be a JSON object");
             return;
         }
-        size_t end = skip_brackets(cut, start);
-        size_t mark = skip_space(cut, end);
-        if (mark >= cut->bytes) {
-            if (cut->at_end)
-                sp_cut_fault(cut, start,
-                             "the file ends before this element or the array is closed");
+        size_t end = skip_brackets(parser, start);
+        size_t mark = skip_space(parser, end);
+        if (mark >= parser->bytes) {
+            if (parser->at_end)
+                sp_row_parser_fault(parser, start,
+                                    "the file ends before this element or the array is closed");
             return;
         }
-        bool is_last = cut->text[mark] == ']';
-        size_t next = is_last ? skip_space(cut, mark + 1) : mark + 1;
-        if (is_last ? next < cut->bytes : cut->text[mark] != ',') {
-            sp_cut_fault(cut, is_last ? next : mark,
-                         is_last ? "there is text after the array" : "expected \",\" or \"]\"");
+        bool is_last = parser->text[mark] == ']';
+        size_t json_state = is_last ? skip_space(parser, mark + 1) : mark + 1;
+        if (is_last ? json_state < parser->bytes : parser->text[mark] != ',') {
+            sp_row_parser_fault(parser, is_last ? json_state : mark,
+                                is_last ? "there is text after the array"
+                                        : "expected \",\" or \"]\"");
             return;
         }
-        if (is_last && !cut->at_end)
+        if (is_last && !parser->at_end)
             return;
-        cut->starts[cut->count] = (uint32_t)cut->used;
-        cut->rows[cut->count++] = (spill_str){cut->text + start, end - start};
-        /* Past the end, which no file that is cut short can be. */
-        cut->used = next + is_last;
+        parser->starts[parser->count] = (uint32_t)parser->used;
+        parser->rows[parser->count++] = (spill_str){parser->text + start, end - start};
+        /* After the closing bracket, used is one more than the text's length. That tells the reader
+         * that the array was closed, and not cut short. */
+        parser->used = json_state + is_last;
         if (is_last)
             return;
     }
@@ -112,39 +114,40 @@ SP_INLINE const char *skip_scalar(const char *at)
 }
 
 /* One row's tokens being checked. */
-typedef struct walk {
+typedef struct row_tokens {
     const char *text;
     uint32_t *tokens;
     uint32_t end; /* the offset of the brace that ends the row */
     uint32_t at;
-} walk;
+} row_tokens;
 
-/* Where a check has come to. No token is passed unless it is before the row's last brace. */
+/* The position of a check in a row's tokens. It never moves past the row's last brace. */
 typedef struct nesting {
     uint32_t at;
-    uint32_t colon; /* of the member that is being read, or IN_ARRAY */
+    uint32_t colon; /* the index of the current member's colon, or IN_ARRAY */
     size_t depth;
-    uint32_t *outer; /* the colons round this object or array */
+    uint32_t *outer; /* a stack of `colon` for the enclosing objects and arrays */
     const char *fault;
 } nesting;
 
 enum { IN_ARRAY = 0 };
 
-typedef enum next { VALUE, KEY, CLOSE, STOP } next;
+typedef enum json_state { VALUE, KEY, CLOSE, STOP } json_state;
 
-SP_INLINE next stop(nesting *in, const char *fault)
+SP_INLINE json_state stop(nesting *in, const char *fault)
 {
     in->fault = fault;
     return STOP;
 }
 
-SP_INLINE next pass_value(walk it, nesting *in)
+SP_INLINE json_state pass_value(row_tokens it, nesting *in)
 {
     char first = it.text[it.tokens[in->at]];
     if (first == '"') {
         in->at++;
         return CLOSE;
     }
+    /* In ASCII, '[' | 0x20 is '{', and each closing bracket is its opening one plus 2. */
     if ((first | 0x20) != '{') {
         const char *after = skip_scalar(it.text + it.tokens[in->at]);
         if (SP_RARELY(after != it.text + it.tokens[in->at + 1]) &&
@@ -165,7 +168,7 @@ SP_INLINE next pass_value(walk it, nesting *in)
 }
 
 /* Passes any closing brackets, and then a comma. */
-SP_INLINE next pass_closers(walk it, nesting *in)
+SP_INLINE json_state pass_closers(row_tokens it, nesting *in)
 {
     for (; in->depth > 0; in->colon = in->outer[--in->depth], in->at++) {
         if (SP_RARELY(it.tokens[in->at] > it.end))
@@ -183,7 +186,7 @@ SP_INLINE next pass_closers(walk it, nesting *in)
     return STOP;
 }
 
-SP_INLINE next pass_key(walk it, nesting *in)
+SP_INLINE json_state pass_key(row_tokens it, nesting *in)
 {
     if (SP_RARELY(it.text[it.tokens[in->at]] != '"' || it.text[it.tokens[in->at + 1]] != ':'))
         return stop(in, "expected a key in double quotes, and a colon");
@@ -192,13 +195,14 @@ SP_INLINE next pass_key(walk it, nesting *in)
     return VALUE;
 }
 
-/* Gives what is wrong at the token it->at, or else leaves that just past the row. */
-static const char *check_object(walk *it)
+/* Checks the grammar of one object. Returns NULL and leaves it->at just past the object, or returns
+ * what is wrong with the token at it->at. */
+static const char *check_object(row_tokens *it)
 {
     uint32_t outer[SP_JSON_DEPTH_MAX];
     nesting in = {.outer = outer};
-    const walk row = *it;
-    for (next step = VALUE; step != STOP;) {
+    const row_tokens row = *it;
+    for (json_state step = VALUE; step != STOP;) {
         step = pass_value(row, &in);
         if (step == CLOSE)
             step = pass_closers(row, &in);
@@ -222,26 +226,26 @@ static const char *wrong_escape(const char *at, const char *end)
     return NULL;
 }
 
-static size_t offset_of(const sp_cutting *cut, const char *at)
+static size_t offset_of(const sp_cutting *parser, const char *at)
 {
-    return (size_t)(at - cut->text);
+    return (size_t)(at - parser->text);
 }
 
-/* Leaves the rows from this one, which is wrong, for the next cut. */
-static void take_back(sp_cutting *cut, size_t row)
+/* Leaves this row and those after it for the next parse. */
+static void reject_from(sp_cutting *parser, size_t row)
 {
-    cut->used = row > 0 ? cut->starts[row] : 0;
-    cut->count = row;
+    parser->used = row > 0 ? parser->starts[row] : 0;
+    parser->count = row;
 }
 
-static spill_str span_of(const sp_cutting *cut)
+static spill_str span_of(const sp_cutting *parser)
 {
-    spill_str last = cut->rows[cut->count - 1];
-    return (spill_str){cut->rows->ptr, (size_t)(last.ptr + last.len - cut->rows->ptr)};
+    spill_str last = parser->rows[parser->count - 1];
+    return (spill_str){parser->rows->ptr, (size_t)(last.ptr + last.len - parser->rows->ptr)};
 }
 
 /* Sets the fault if the row, which is not blank, is wrong. */
-SP_INLINE void check_row(sp_cutting *cut, walk *it, spill_str row)
+SP_INLINE void check_row(sp_cutting *parser, row_tokens *it, spill_str row)
 {
     const char *fault = NULL;
     it->at = 0;
@@ -255,68 +259,72 @@ SP_INLINE void check_row(sp_cutting *cut, walk *it, spill_str row)
     else if ((fault = check_object(it)) == NULL && it->tokens[it->at] <= it->end)
         fault = "there is text after the JSON object";
     if (SP_RARELY(fault != NULL))
-        sp_cut_fault(cut, offset_of(cut, it->text + sp_min(it->tokens[it->at], it->end)), fault);
+        sp_row_parser_fault(
+            parser, offset_of(parser, it->text + sp_min(it->tokens[it->at], it->end)), fault);
     it->end = fault != NULL ? 0 : it->end;
 }
 
-bool sp_json_parse(sp_env *env, sp_cutting *cut)
+bool sp_json_parse(sp_env *env, sp_cutting *parser)
 {
     uint32_t *tokens = NULL;
-    while (cut->count > 0 && (tokens = sp_tokenize(env, &cut->tokenizer, span_of(cut))) == NULL) {
+    /* simdjson does not say where a bad string is, so the rows are halved until it is left out. */
+    while (parser->count > 0 &&
+           (tokens = sp_tokenize(env, &parser->tokenizer, span_of(parser))) == NULL) {
         if (!sp_ok(env))
             return false;
-        if (cut->count == 1)
-            sp_cut_fault(cut, offset_of(cut, cut->rows->ptr),
-                         "a JSON string is not closed, or has a control character in it");
-        take_back(cut, cut->count / 2);
+        if (parser->count == 1)
+            sp_row_parser_fault(parser, offset_of(parser, parser->rows->ptr),
+                                "a JSON string is not closed, or has a control character in it");
+        reject_from(parser, parser->count / 2);
     }
-    if (cut->count == 0)
+    if (parser->count == 0)
         return true;
 
-    spill_str span = span_of(cut);
+    spill_str span = span_of(parser);
     const char *backslash = memchr(span.ptr, '\\', span.len);
-    walk it = {span.ptr, .tokens = tokens};
+    row_tokens it = {span.ptr, .tokens = tokens};
     size_t kept = 0;
-    for (size_t i = 0; i < cut->count; i++) {
-        spill_str row = cut->rows[i];
+    for (size_t i = 0; i < parser->count; i++) {
+        spill_str row = parser->rows[i];
         uint32_t origin = (uint32_t)(row.ptr - span.ptr);
         const char *end = row.ptr + row.len;
         while (*it.tokens < origin)
             it.tokens++;
         if (*it.tokens >= origin + row.len)
             continue;
-        check_row(cut, &it, row);
+        check_row(parser, &it, row);
         bool escaped = backslash != NULL && backslash < end;
         const char *wrong = escaped && it.end > 0 ? wrong_escape(backslash, end) : NULL;
         if (wrong != NULL)
-            sp_cut_fault(cut, offset_of(cut, wrong), "a JSON string has a wrong escape");
+            sp_row_parser_fault(parser, offset_of(parser, wrong),
+                                "a JSON string has a wrong escape");
         if (it.end == 0 || wrong != NULL) {
-            take_back(cut, i);
+            reject_from(parser, i);
             break;
         }
         if (escaped)
             backslash = memchr(end, '\\', (size_t)(span.ptr + span.len - end));
-        cut->rows[kept] = row;
-        cut->parts[kept++] = (sp_parts){it.tokens, origin, it.at & INT32_MAX, escaped};
+        parser->rows[kept] = row;
+        parser->parts[kept++] = (sp_parts){it.tokens, origin, it.at & INT32_MAX, escaped};
         it.tokens += it.at;
     }
-    cut->count = kept;
+    parser->count = kept;
     return true;
 }
 
-bool sp_json_parse_elements(sp_env *env, sp_cutting *cut)
+bool sp_json_parse_elements(sp_env *env, sp_cutting *parser)
 {
-    if (!sp_json_parse(env, cut))
+    if (!sp_json_parse(env, parser))
         return false;
     bool changed = false;
-    for (spill_str *row = cut->rows; row < cut->rows + cut->count; row++) {
+    for (spill_str *row = parser->rows; row < parser->rows + parser->count; row++) {
         if (memchr(row->ptr, '\n', row->len) == NULL && memchr(row->ptr, '\r', row->len) == NULL)
             continue;
-        char *text = cut->text + offset_of(cut, row->ptr);
+        char *text = parser->text + offset_of(parser, row->ptr);
         size_t len = sp_json_compact(*row, text).len;
         memset(text + len, ' ', row->len - len);
         row->len = len;
         changed = true;
     }
-    return !changed || sp_json_parse(env, cut);
+    return !changed || sp_json_parse(env, parser);
 }

@@ -1,7 +1,8 @@
-/* formats/rows/json.h: rows that are JSON objects, one to a line or in one array.
+/* formats/rows/json.h: parses rows that are JSON objects, one to a line or all in one array.
  *
- * A row's parts are the offsets of its tokens, but in place of each colon's is the index of the
- * token after the value. So a search steps from key to key. `escaped` says that it has a backslash.
+ * A row's marks are the offsets of its tokens, with one exception. A colon's mark is replaced by
+ * the index of the token after that member's value, so a search can step from key to key without
+ * reading the values. The `escaped` flag of a row's parts says that it holds a backslash.
  */
 #ifndef SPILL_FORMATS_ROWS_JSON_H
 #define SPILL_FORMATS_ROWS_JSON_H
@@ -10,14 +11,16 @@
 
 enum { SP_JSON_DEPTH_MAX = 1024 };
 
-/* Cuts from after the array's "[" or one of its commas. It finds no parts. */
-void sp_json_cut_elements(sp_cutting *cut);
+/* Splits the elements of an array into rows. The text starts just after the "[" or after one of the
+ * array's commas. It does not set parts. */
+void sp_json_split_elements(sp_cutting *parser);
 
-/* Checks the rows that have been cut and finds their parts. It drops blank ones, and takes back
- * those from the first that is wrong. */
-SP_MUST_USE bool sp_json_parse(sp_env *env, sp_cutting *cut);
+/* Validates the rows that the text has been split into, and sets their parts. It drops blank rows.
+ * At the first malformed row it sets the fault, and leaves that row and the rest unused. */
+SP_MUST_USE bool sp_json_parse(sp_env *env, sp_cutting *parser);
 
-/* Likewise, and rewrites each row that has several lines as one. */
-SP_MUST_USE bool sp_json_parse_elements(sp_env *env, sp_cutting *cut);
+/* Does what sp_json_parse does, and also rewrites in place each row of several lines as one line.
+ */
+SP_MUST_USE bool sp_json_parse_elements(sp_env *env, sp_cutting *parser);
 
 #endif

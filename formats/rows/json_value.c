@@ -1,7 +1,5 @@
 #include "formats/rows/json_value.h"
 
-#include <stdio.h>
-
 #include "formats/text/utf8.h"
 
 static const char escapes[] = "b\bf\fn\nr\rt\t";
@@ -12,7 +10,8 @@ sp_json_key sp_json_key_of(spill_str name)
     size_t len = sp_min(name.len, sizeof(uint64_t));
     *(char *)mempcpy(head, name.ptr, len) = '"';
     uint64_t mask = len < 7 ? (1ULL << 8 * (len + 1)) - 1 : UINT64_MAX;
-    /* Such a name is written with an escape, and would otherwise match more than a key. */
+    /* A name with a quote is always written with an escape. Its head is made to match nothing, as
+     * it could otherwise match text beyond the end of a key. */
     if (memchr(name.ptr, '"', len) != NULL)
         return (sp_json_key){name, 1, 0};
     return (sp_json_key){name, sp_load64(head) & mask, mask};
@@ -101,20 +100,4 @@ spill_str sp_json_compact(spill_str source, char *room)
             room[len++] = source.ptr[++i];
     }
     return (spill_str){room, len};
-}
-
-char *sp_json_put(char *at, spill_str text)
-{
-    *at++ = '"';
-    for (size_t i = 0; i < text.len; i++) {
-        unsigned char byte = (unsigned char)text.ptr[i];
-        if (byte == '"' || byte == '\\')
-            *at++ = '\\';
-        if (byte < ' ')
-            at += snprintf(at, sizeof "\\u0000", "\\u%04x", byte);
-        else
-            *at++ = (char)byte;
-    }
-    *at++ = '"';
-    return at;
 }

@@ -1,19 +1,21 @@
-/* formats/rows/json_value.h: the values in a JSON row that formats/rows/json.h has checked. */
+/* formats/rows/json_value.h: finds and decodes the values in a row that formats/rows/json.h has
+ * parsed. */
 #ifndef SPILL_FORMATS_ROWS_JSON_VALUE_H
 #define SPILL_FORMATS_ROWS_JSON_VALUE_H
 
 #include "formats/rows/cut.h"
+#include "formats/text/escape.h"
 
-/* The tokens of a row from first up to end. There is no value if first is end. */
+/* A value, as the indexes of its tokens from first up to end. It is absent if the two are equal. */
 typedef struct sp_json_value {
     uint32_t first;
     uint32_t end;
 } sp_json_value;
 
-/* A name, made ready to be looked for in many rows. */
+/* A member's name, prepared so that one 64-bit comparison rules out most other keys. */
 typedef struct sp_json_key {
     spill_str name;
-    uint64_t head; /* its first bytes as they would be written, up to the closing quote */
+    uint64_t head; /* the first eight bytes of the name and its closing quote */
     uint64_t mask;
 } sp_json_key;
 
@@ -23,6 +25,8 @@ static inline bool sp_json_is_space(char byte)
 }
 
 sp_json_key sp_json_key_of(spill_str name);
+/* Whether a key in a row is this name, once unescaped. written points just past its opening quote.
+ */
 bool sp_json_is_key(const char *written, const sp_json_key *key);
 
 SP_INLINE const char *sp_json_token(const char *row, sp_parts parts, uint32_t index)
@@ -30,7 +34,8 @@ SP_INLINE const char *sp_json_token(const char *row, sp_parts parts, uint32_t in
     return row + (parts.marks[index] - parts.origin);
 }
 
-/* The last member of that name, if within is an object. */
+/* Returns the value of the last member with this name. It is absent if `within` has none, or is not
+ * an object. */
 SP_INLINE sp_json_value sp_json_member(const char *row, sp_parts parts, sp_json_value within,
                                        const sp_json_key *key)
 {
@@ -41,7 +46,8 @@ SP_INLINE sp_json_value sp_json_member(const char *row, sp_parts parts, sp_json_
     const char *names = row + 1 - parts.origin;
     const uint64_t mask = key->mask;
     const uint64_t head = key->head;
-    /* From colon to colon. */
+    /* Each colon's mark leads to the end of its value, and the next colon is two tokens after that.
+     */
     for (size_t at = within.first + 2; is_simple && at < within.end;
          at = parts.marks[at] + (size_t)2)
         found = (sp_load64(names + parts.marks[at - 1]) & mask) == head ? (uint32_t)at : found;
@@ -53,10 +59,10 @@ SP_INLINE sp_json_value sp_json_member(const char *row, sp_parts parts, sp_json_
     return found == 0 ? (sp_json_value){0, 0} : (sp_json_value){found + 1, parts.marks[found]};
 }
 
-/* The element of an array that starts at this token. The next starts at its end + 1. */
+/* Returns the array element that starts at this token. The next one starts at its end + 1. */
 sp_json_value sp_json_element(const char *row, sp_parts parts, uint32_t first);
 
-/* As it is written. The value is not the whole row. */
+/* Returns a value's text as it is in the row. The value must not be the whole row. */
 SP_INLINE spill_str sp_json_source(const char *row, sp_parts parts, sp_json_value value)
 {
     const char *start = sp_json_token(row, parts, value.first);
@@ -66,11 +72,10 @@ SP_INLINE spill_str sp_json_source(const char *row, sp_parts parts, sp_json_valu
     return (spill_str){start, (size_t)(end - start)};
 }
 
-/* These write no more than they are given: the content of a string, and any value. */
+/* Decodes the escapes in the content of a string into room, which is as large as the content. */
 spill_str sp_json_unescape(spill_str content, char *room);
+/* Copies a value without the white space between its tokens. room is as large, and may be source.
+ */
 spill_str sp_json_compact(spill_str source, char *room);
-
-/* Writes text as a string, in at most 6 * text.len + 2 bytes, and gives its end. */
-char *sp_json_put(char *at, spill_str text);
 
 #endif

@@ -1,7 +1,9 @@
-/* formats/rows/layout.h: how to read the text of a Row.
+/* formats/rows/layout.h: a layout says how to read a Row's text: its dialect, and its file's
+ * header.
  *
- * A Row is its text and the id of its layout. An id holds the dialect and a hash of the header, so
- * it means the same in every run, and costs a shuffle eight bytes however wide the header is.
+ * A Row is two fields: its text, and the id of its layout. The id's low 16 bits hold the dialect,
+ * and the rest are a hash of the header, or 0 without one. So an id means the same in every
+ * process, and costs a shuffle eight bytes however wide the header is.
  */
 #ifndef SPILL_FORMATS_ROWS_LAYOUT_H
 #define SPILL_FORMATS_ROWS_LAYOUT_H
@@ -16,7 +18,7 @@ typedef struct sp_layout {
 
 int64_t sp_layout_id(const sp_dialect *dialect, spill_str header);
 
-/* All but the width. */
+/* Returns the dialect that an id holds. Its width is 0, since the id does not have that. */
 sp_dialect sp_layout_dialect(int64_t id);
 
 static inline bool sp_layout_has_header(int64_t id)
@@ -24,15 +26,17 @@ static inline bool sp_layout_has_header(int64_t id)
     return (uint64_t)id >> 16 != 0;
 }
 
-/* The last column of that name or, failing that, of that name but for letter case and the white
- * space round it. SIZE_MAX if there is none. */
+/* Returns the index of the last column with this name. Failing that, it tries again and ignores
+ * letter case and the white space around names. Returns SIZE_MAX if there is none. */
 size_t sp_header_find(const spill_header *header, spill_str name);
 
-/* The header under which rows of CSV go to a file whose name says `wanted`. A .csv keeps any
- * separator but that of a TSV. */
+/* Adapts the header of CSV rows to an output file whose name asks for the format `wanted`. is_tsv
+ * says that the rows were read as TSV. In a .csv file those get commas, and any others keep their
+ * separator. */
 spill_header sp_header_for(spill_header own, spill_format wanted, bool is_tsv);
 
-/* Writes a header that has names, with this separator, and gives its end. */
+/* Writes the line of a header that has names, with this separator, and returns its end. It takes at
+ * most sp_header_bytes_max. */
 char *sp_header_put(char *at, const spill_header *header, char separator);
 
 static inline size_t sp_header_bytes_max(const spill_header *header)

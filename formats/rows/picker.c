@@ -14,31 +14,34 @@ static bool is_json(spill_format format)
     return format == SPILL_FORMAT_JSON_LINES || format == SPILL_FORMAT_JSON;
 }
 
-/* A filter keeps the order, so the next row is seldom far from the last. */
-SP_INLINE const sp_parts *parts_at_hand(sp_cutting *cut, spill_str text)
+/* Returns the parts that the reader found for this text, or NULL if it is not one of the reader's
+ * rows. A filter keeps the order, so the search starts at the row that was found last. */
+SP_INLINE const sp_parts *find_parsed(sp_cutting *parser, spill_str text)
 {
     uintptr_t start = (uintptr_t)text.ptr;
-    if (cut == NULL || cut->count == 0 || start < (uintptr_t)cut->rows[0].ptr ||
-        start > (uintptr_t)cut->rows[cut->count - 1].ptr)
+    if (parser == NULL || parser->count == 0 || start < (uintptr_t)parser->rows[0].ptr ||
+        start > (uintptr_t)parser->rows[parser->count - 1].ptr)
         return NULL;
-    size_t at = start >= (uintptr_t)cut->rows[cut->finger].ptr ? cut->finger : 0;
-    while (at + 4 < cut->count) {
+    size_t at = start >= (uintptr_t)parser->rows[parser->last_found].ptr ? parser->last_found : 0;
+    while (at + 4 < parser->count) {
         size_t before = 0;
 #pragma GCC unroll 4
         for (size_t i = 0; i < 4; i++)
-            before += (uintptr_t)cut->rows[at + i].ptr < start;
+            before += (uintptr_t)parser->rows[at + i].ptr < start;
         at += before;
         if (before < 4)
             break;
     }
-    while ((uintptr_t)cut->rows[at].ptr < start)
+    while ((uintptr_t)parser->rows[at].ptr < start)
         at++;
-    cut->finger = at;
-    return cut->rows[at].ptr == text.ptr && cut->rows[at].len == text.len ? &cut->parts[at] : NULL;
+    parser->last_found = at;
+    return parser->rows[at].ptr == text.ptr && parser->rows[at].len == text.len ? &parser->parts[at]
+                                                                                : NULL;
 }
 
-/* Leaves the marks at the end of own_marks, and no pointer to them, as they may yet move. */
-static bool cut_again(sp_picker *picker, size_t row, sp_parts *parts)
+/* Parses one row, and appends its marks to own_marks. That buffer may still move, so parts->marks
+ * is left NULL for sp_picker_load to set. */
+static bool parse_again(sp_picker *picker, size_t row, sp_parts *parts)
 {
     sp_env *env = picker->env;
     sp_dialect dialect = sp_layout_dialect(picker->ids[row]);
@@ -46,30 +49,31 @@ static bool cut_again(sp_picker *picker, size_t row, sp_parts *parts)
     *parts = (sp_parts){.marks = (const uint32_t *)sp_empty};
     if (dialect.format == SPILL_FORMAT_LINES)
         return true;
-    if (picker->cut == NULL && (picker->cut = sp_alloc(env, sizeof *picker->cut)) == NULL)
+    if (picker->parser == NULL && (picker->parser = sp_alloc(env, sizeof *picker->parser)) == NULL)
         return false;
-    sp_cutting *cut = picker->cut;
-    sp_cut_aim(cut, text.ptr, text.len, true);
-    cut->rows[0] = text;
-    cut->count = 1;
-    if (!(is_json(dialect.format) ? sp_json_parse(env, cut) : sp_csv_cut(env, cut, &dialect)))
+    sp_cutting *parser = picker->parser;
+    sp_cut_aim(parser, text.ptr, text.len, true);
+    parser->rows[0] = text;
+    parser->count = 1;
+    if (!(is_json(dialect.format) ? sp_json_parse(env, parser) : sp_csv_cut(env, parser, &dialect)))
         return false;
-    if (cut->count != 1 || cut->rows[0].len != text.len)
+    if (parser->count != 1 || parser->rows[0].len != text.len)
         return sp_fail(env, SPILL_ERR_USAGE, "a Row does not hold the text that it was read with");
-    *parts = cut->parts[0];
+    *parts = parser->parts[0];
     parts->marks = NULL;
-    return sp_buffer_append(env, &picker->own_marks, cut->parts[0].marks,
+    return sp_buffer_append(env, &picker->own_marks, parser->parts[0].marks,
                             (parts->count + 1U) * sizeof(uint32_t));
 }
 
 bool sp_picker_load(sp_picker *picker, const sp_column *columns, size_t rows, void *parsed)
 {
-    sp_cutting *cut = parsed;
+    sp_cutting *parser = parsed;
     const spill_str *texts = picker->texts = columns[0].strings;
     picker->ids = columns[1].longs;
     picker->rows = rows;
-    if (cut != NULL && (uintptr_t)texts - (uintptr_t)cut->rows < cut->count * sizeof *texts) {
-        picker->parts = cut->parts + (texts - cut->rows);
+    if (parser != NULL &&
+        (uintptr_t)texts - (uintptr_t)parser->rows < parser->count * sizeof *texts) {
+        picker->parts = parser->parts + (texts - parser->rows);
         return true;
     }
     sp_buffer_clear(picker->env, &picker->own_marks);
@@ -78,10 +82,10 @@ bool sp_picker_load(sp_picker *picker, const sp_column *columns, size_t rows, vo
     sp_parts *parts = picker->own_parts.data;
     picker->parts = parts;
     for (size_t row = 0; row < rows; row++) {
-        const sp_parts *known = parts_at_hand(cut, texts[row]);
+        const sp_parts *known = find_parsed(parser, texts[row]);
         if (known != NULL)
             parts[row] = *known;
-        else if (!cut_again(picker, row, &parts[row]))
+        else if (!parse_again(picker, row, &parts[row]))
             return false;
     }
     const uint32_t *marks = picker->own_marks.data;
@@ -96,10 +100,10 @@ bool sp_picker_load(sp_picker *picker, const sp_column *columns, size_t rows, vo
 
 void sp_picker_release(sp_picker *picker)
 {
-    if (picker->cut != NULL)
-        sp_cut_release(picker->env, picker->cut);
-    sp_free(picker->env, picker->cut);
-    picker->cut = NULL;
+    if (picker->parser != NULL)
+        sp_row_parser_release(picker->env, picker->parser);
+    sp_free(picker->env, picker->parser);
+    picker->parser = NULL;
     sp_buffer_free(picker->env, &picker->own_parts);
     sp_buffer_free(picker->env, &picker->own_marks);
 }

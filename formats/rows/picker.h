@@ -1,8 +1,9 @@
-/* formats/rows/picker.h: the fields of Rows.
+/* formats/rows/picker.h: extracts fields from Rows.
  *
- * A batch is loaded once, and then any number of fields are picked from it. Rows that are still in
- * their reader's buffer come with the parts that it found, however many filters they have passed.
- * Any others are cut again. A field is a view of its row unless it has to be unescaped.
+ * A batch of Rows is loaded once, and then any number of fields are picked from it. Rows that are
+ * still in their reader's buffer reuse the offsets that the reader found, even after filters. Any
+ * others, such as those that have been shuffled, are parsed again. A field points into its row's
+ * text, unless it has to be unescaped.
  */
 #ifndef SPILL_FORMATS_ROWS_PICKER_H
 #define SPILL_FORMATS_ROWS_PICKER_H
@@ -10,7 +11,8 @@
 #include "formats/rows/json_value.h"
 #include "formats/rows/layout.h"
 
-/* Which field. The first of these that applies to the row, and finds one, counts. */
+/* Says which field to pick. JSON rows use the path, and then the name. CSV rows use the name, and
+ * then the position. Plain lines use the position. */
 typedef struct sp_selector {
     const sp_json_key *path;
     size_t depth;
@@ -18,12 +20,13 @@ typedef struct sp_selector {
     size_t position; /* from 0, or SIZE_MAX */
 } sp_selector;
 
-/* Starts as all zeroes but for the first four. */
+/* The owner sets the first four members, and the rest start as zero. */
 typedef struct sp_picker {
     sp_env *env;
     spill_ctx *ctx;
-    const sp_layout *(*find)(const spill_ctx *ctx, int64_t id); /* NULL if it is unknown */
-    /* Padded memory that lasts as long as the fields must, or NULL. */
+    const sp_layout *(*find)(const spill_ctx *ctx, int64_t id); /* gives NULL for an unknown id */
+    /* Allocates padded memory for an unescaped field, which must last as long as the field is used.
+     * Returns NULL on failure. */
     char *(*room)(struct sp_picker *picker, size_t bytes);
 
     size_t rows;
@@ -33,41 +36,45 @@ typedef struct sp_picker {
 
     const sp_layout *layout; /* the last that was found */
     sp_layout nameless;
-    sp_cutting *cut;
+    sp_cutting *parser;
     sp_buffer own_parts;
     sp_buffer own_marks;
 } sp_picker;
 
-/* Borrows the two columns of some Rows. parsed is that of the batch that they come from, or NULL.
- */
+/* Loads some Rows, and borrows their two columns. parsed is the member of that name in the batch
+ * that they come from, or NULL. */
 SP_MUST_USE bool sp_picker_load(sp_picker *picker, const sp_column *columns, size_t rows,
                                 void *parsed);
 void sp_picker_release(sp_picker *picker);
 
-/* Valid until the next call. */
+/* Returns a row's layout, which is valid until the next call. Fails with NULL if it is unknown. */
 SP_MUST_USE const sp_layout *sp_picker_layout(sp_picker *picker, size_t row);
 
-/* The end of the rows from `first` that have one layout. */
+/* Returns the first row after `first` that has another layout, or else end. */
 size_t sp_picker_run_end(const sp_picker *picker, size_t first, size_t end);
 
-/* The column, or SIZE_MAX. */
+/* Returns the index of the column that a selector means in this layout, or SIZE_MAX. */
 size_t sp_selector_position(const sp_selector *selector, const sp_layout *layout);
 
-/* Sets fields[first] up to fields[end]. One that is absent, or JSON's null, has a NULL ptr. */
+/* Picks one field from each row from first up to end, into fields[row]. A field that is absent, or
+ * is JSON's null, has a NULL ptr. */
 SP_MUST_USE bool sp_pick(sp_picker *picker, const sp_selector *selector, size_t first, size_t end,
                          spill_str *fields);
 
-/* The value of a field of CSV as it is written; a NULL ptr on failure. */
+/* Returns the value of a CSV field, given its text in the row. The ptr is NULL on failure. */
 spill_str sp_pick_unquoted(sp_picker *picker, spill_str field, const sp_dialect *dialect);
 
-/* The field of a plain line that is next from an offset, which starts as 0; or a NULL ptr. */
+/* Returns the next field of a plain line, and advances *from, which starts as 0. A separator of 0
+ * means any number of spaces and tabs. The ptr is NULL when no field is left. */
 spill_str sp_next_word(spill_str line, size_t *from, char separator);
 
-/* For a row of JSON: a value, which may be null, and its text, which has a NULL ptr on failure. */
+/* Finds the selected value in a JSON row. It may be absent, or JSON's null. */
 sp_json_value sp_pick_json(const sp_picker *picker, const sp_selector *selector, size_t row);
+/* Returns a value's text: a string unescaped, and an object or array compacted. The ptr is NULL on
+ * failure. */
 spill_str sp_pick_json_text(sp_picker *picker, size_t row, sp_json_value value);
 
-/* Says why a row does not have the field, in a few hundred bytes. */
+/* Writes a message of a few hundred bytes that says why the row does not have the field. */
 void sp_pick_explain(sp_picker *picker, const sp_selector *selector, size_t row, char *text,
                      size_t text_bytes);
 

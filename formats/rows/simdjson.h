@@ -1,4 +1,5 @@
-/* formats/rows/simdjson.h: simdjson's first stage, for C. The tokenizer counts its memory. */
+/* formats/rows/simdjson.h: a C interface to simdjson's first stage, which finds the tokens of JSON.
+ * Its memory is charged to the budget by formats/rows/tokenizer.h. */
 #ifndef SPILL_FORMATS_ROWS_SIMDJSON_H
 #define SPILL_FORMATS_ROWS_SIMDJSON_H
 
@@ -9,12 +10,13 @@
 extern "C" {
 #endif
 
-/* For texts of up to so many bytes, with four bytes of address space for each. NULL on failure. */
+/* Makes a parser for texts of up to capacity_bytes. It reserves four bytes of address space for
+ * each of those. Returns NULL on failure. */
 void *sp_simdjson_open(size_t capacity_bytes);
 void sp_simdjson_free(void *parser);
 
-/* The offset of each token, and then `bytes`. NULL if a string is not closed or holds a control
- * character. Bytes that are not UTF-8 pass. */
+/* Returns an array of the offset of each token, followed by `bytes`. Returns NULL if a string is
+ * not closed or holds a control character. Invalid UTF-8 is accepted. */
 uint32_t *sp_simdjson_tokens(void *parser, const char *text, size_t bytes);
 
 #ifdef __cplusplus

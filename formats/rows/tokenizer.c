@@ -10,9 +10,9 @@ enum { LARGE_BYTES = 256 << 10, SPARE_BYTES = 8 << 10 };
 
 struct sp_tokenizer {
     void *parser;
-    char *tokens; /* once it has written some */
+    char *tokens; /* simdjson's array, or NULL until the first success */
     size_t capacity_bytes;
-    size_t tokens_max; /* that have been charged for */
+    size_t tokens_max; /* how many tokens the budget has been charged for */
 };
 
 static size_t charge_for(size_t tokens)
@@ -32,7 +32,7 @@ static size_t tokens_at_most(spill_str text)
     return sp_min(count, text.len);
 }
 
-/* malloc would keep the pages, where the budget no longer sees them. */
+/* Gives the array's pages back to Linux. free alone would keep them, unseen by the budget. */
 static void return_pages(const sp_tokenizer *it)
 {
     size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);

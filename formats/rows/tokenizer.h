@@ -1,4 +1,5 @@
-/* formats/rows/tokenizer.h: where the tokens of some JSON are, within the budget. */
+/* formats/rows/tokenizer.h: finds the tokens of JSON text with simdjson, within the memory budget.
+ */
 #ifndef SPILL_FORMATS_ROWS_TOKENIZER_H
 #define SPILL_FORMATS_ROWS_TOKENIZER_H
 
@@ -6,8 +7,12 @@
 
 typedef struct sp_tokenizer sp_tokenizer;
 
-/* As sp_simdjson_tokens, with an error if memory is short. *tokenizer starts as NULL. The caller
- * may change the tokens, which last until the next call. */
+/* Returns an array of the offset of each token, followed by text.len. The caller may change it, and
+ * it lasts until the next call. *tokenizer starts as NULL, and is made or enlarged as needed.
+ *
+ * Returns NULL with an error if memory is short, and with no error if a string is not closed or
+ * holds a control character.
+ */
 SP_MUST_USE uint32_t *sp_tokenize(sp_env *env, sp_tokenizer **tokenizer, spill_str text);
 
 /* Accepts NULL. */

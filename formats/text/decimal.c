@@ -8,10 +8,10 @@
 
 enum {
     ZERO = 0x80,
-    TINY = 0x81,
+    TINY_EXPONENT = 0x81,
     ONE_BYTE_BIAS = 0xC0,
     ONE_BYTE_MAX = 60,
-    VAST = 0xFE,
+    HUGE_EXPONENT = 0xFE,
     BIAS = 1 << 30,
     EXPONENT_MAX = 100000000,
     UNIT_DIGITS = 19,
@@ -31,14 +31,14 @@ static char *put_exponent(char *at, int64_t exponent)
         *at = (char)(ONE_BYTE_BIAS + exponent);
         return at + 1;
     }
-    *at = (char)(exponent < 0 ? TINY : VAST);
+    *at = (char)(exponent < 0 ? TINY_EXPONENT : HUGE_EXPONENT);
     uint32_t bytes = __builtin_bswap32((uint32_t)(exponent + BIAS));
     return mempcpy(at + 1, &bytes, sizeof bytes);
 }
 
 #define ZEROES UINT64_C(0x3030303030303030)
 
-/* Most are short whole numbers, which need no loop. NULL for any other. */
+/* The fast path, for a whole number of up to eight digits. Returns NULL for any other text. */
 static char *put_short(char *at, spill_str text)
 {
     if (text.len - 1 >= sizeof(uint64_t) || *text.ptr == '0')
@@ -98,7 +98,7 @@ char *sp_rank_put(char *at, spill_str text)
 }
 
 typedef struct decimal {
-    char flip; /* all ones if it is negative */
+    char flip; /* XORed with each byte: all ones for a negative number */
     int64_t exponent;
     spill_str digits;
 } decimal;
@@ -109,7 +109,7 @@ static decimal read_rank(spill_str rank)
         return (decimal){.digits = {rank.ptr, 0}};
     decimal it = {.flip = (char)-((unsigned char)*rank.ptr < ZERO)};
     unsigned char head = (unsigned char)(*rank.ptr ^ it.flip);
-    bool is_long = head == TINY || head == VAST;
+    bool is_long = head == TINY_EXPONENT || head == HUGE_EXPONENT;
     it.exponent =
         is_long ? (int64_t)__builtin_bswap32(sp_load32(rank.ptr + 1) ^ (it.flip ? ~0U : 0)) - BIAS
                 : head - ONE_BYTE_BIAS;

@@ -1,13 +1,16 @@
-/* formats/text/decimal.h: decimal numbers of any size, as strings whose bytes are in their order.
+/* formats/text/decimal.h: decimal numbers of any size, encoded so that they sort as bytes.
  *
- * Such a rank loses no digit, so ids of 20 digits sort rightly, and amounts add up exactly.
+ * The encoding of a number is called its rank. Comparing two ranks with memcmp gives the order of
+ * their numbers. A rank loses no digit, so ids of 20 digits sort correctly and money adds up
+ * exactly.
  *
- *     no number   nothing
+ *     empty text  no bytes
  *     zero        0x80
- *     positive    exponent, digits         its value is 0.digits times ten to the exponent
- *     negative    the complement of each byte of those, and 0xFF
+ *     positive    exponent, digits      the value is 0.digits times ten to the exponent
+ *     negative    the complement of each byte of the positive form, and then 0xFF
  *
- * An exponent near zero is one byte; any other is 0x81 or 0xFE, and then four bytes.
+ * An exponent from -60 to 60 is the one byte 0xC0 + exponent. Any other is 0x81 or 0xFE, and then
+ * four bytes. So 12.5, which is 0.125e2, is 0xC2 '1' '2' '5'.
  */
 #ifndef SPILL_FORMATS_TEXT_DECIMAL_H
 #define SPILL_FORMATS_TEXT_DECIMAL_H
@@ -16,14 +19,16 @@
 
 enum { SP_RANK_EXTRA_BYTES = 8, SP_AMOUNT_BYTES_MAX = 48, SP_BILLION = 1000000000 };
 
-/* Takes a sign, digits, a point and an exponent, with white space round them, or white space alone.
- * Gives the end of what it writes, which is up to SP_RANK_EXTRA_BYTES longer than text; or NULL. */
+/* Writes the rank of padded text, which is a number such as -1.5e3 or is empty, and may have white
+ * space around it. Returns the end of the rank, which is at most SP_RANK_EXTRA_BYTES longer than
+ * text. Returns NULL if text is anything else. */
 char *sp_rank_put(char *at, spill_str text);
 
-/* The nearest. */
+/* Returns the double that is nearest to the rank's number. */
 double sp_rank_double(spill_str rank);
 
-/* A number as parts that can be added up apart. The rest is 0 if the others can hold it. */
+/* A number as three terms, which can be summed separately. A number that fits in units and
+ * billionths is held there exactly, and rest is 0. Any other is held in rest alone. */
 typedef struct sp_amount {
     int64_t units;
     int64_t billionths;
@@ -33,7 +38,8 @@ typedef struct sp_amount {
 sp_amount sp_rank_amount(spill_str rank);
 double sp_amount_mean(sp_amount sum, int64_t count);
 
-/* Exact if there is no rest, in up to SP_AMOUNT_BYTES_MAX. */
+/* Writes the amount as decimal text of at most SP_AMOUNT_BYTES_MAX, and returns its end. The text
+ * is exact if rest is 0. */
 char *sp_amount_print(char *at, sp_amount amount);
 
 #endif

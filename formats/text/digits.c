@@ -1,5 +1,5 @@
-/* formats/text/digits.c: most numbers in data have at most eight characters, and four of those are
- * read at once. Any other goes to formats/text/number.h. */
+/* formats/text/digits.c: most numbers in data have at most eight characters, so one fits in a
+ * 64-bit lane, and AVX2 parses four at once. Any other number goes to formats/text/number.h. */
 #include "formats/text/digits.h"
 
 #include "formats/text/number.h"
@@ -14,7 +14,8 @@ SP_INLINE bool parse_one(sp_kind kind, spill_str text, sp_column numbers, size_t
 }
 
 #ifdef SP_WIDE
-/* Each lane's eight digits, of which the first is in the lowest byte. */
+/* Turns each lane's eight digit values, the first in the lowest byte, into the number they spell.
+ */
 SP_WIDE SP_INLINE __m256i gather_digits(__m256i digits)
 {
     __m256i twos = _mm256_maddubs_epi16(digits, _mm256_set1_epi16(1 << 8 | 10));
@@ -22,14 +23,15 @@ SP_WIDE SP_INLINE __m256i gather_digits(__m256i digits)
     return _mm256_mul_epu32(fours, _mm256_set1_epi64x(10000)) + _mm256_srli_epi64(fours, 32);
 }
 
-/* Below 2^52, a whole number is the low bits of that double plus itself. */
+/* AVX2 cannot convert 64-bit integers to doubles. But a number below 2^52, ORed into the bits of
+ * the double 2^52, makes exactly their sum. */
 SP_WIDE SP_INLINE __m256d to_doubles(__m256i numbers)
 {
     __m256d power = _mm256_set1_pd(0x1p52);
     return (__m256d)(numbers | (__m256i)power) - power;
 }
 
-/* Gives a bit for each of the texts that it could not read. */
+/* Parses four texts. Returns a mask with a bit for each one that needs the general parser. */
 SP_WIDE SP_INLINE unsigned parse_four(sp_kind kind, const spill_str *texts, void *numbers)
 {
     const __m256i zero = _mm256_setzero_si256();
@@ -46,6 +48,7 @@ SP_WIDE SP_INLINE unsigned parse_four(sp_kind kind, const spill_str *texts, void
     __m256i count = lens + negative;
 
     if (kind == SP_DOUBLE) {
+        /* Takes the point out of the digits, and builds in unit the power of ten to divide by. */
         __m256i points = _mm256_cmpeq_epi8(digits, _mm256_set1_epi8('.' ^ '0'));
         __m256i pointed = points != zero;
         __m256i before = (points - 1) & ~points & pointed;
@@ -79,7 +82,7 @@ SP_WIDE SP_INLINE size_t parse_fours(sp_kind kind, const spill_str *texts, size_
     return first;
 }
 
-/* Gives how many it has done. */
+/* Parses the texts in fours, and returns how many that covered. */
 SP_WIDE static size_t parse_wide(sp_kind kind, const spill_str *texts, size_t count,
                                  sp_column numbers, bool *parsed)
 {

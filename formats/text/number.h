@@ -3,25 +3,21 @@
 #define SPILL_FORMATS_TEXT_NUMBER_H
 
 #include "base/env.h"
+#include "formats/text/shortest.h"
 
-enum { SP_NUMBER_BYTES_MAX = 32 };
-
-/* Each may write SP_NUMBER_BYTES_MAX bytes, and gives the length of the text, without a NUL. */
+/* Both formatting functions may write SP_NUMBER_BYTES_MAX bytes. They return the length of the
+ * text, which is not ended by a NUL. */
 size_t sp_format_long(char *out, int64_t number);
 
-/* The fewest digits that read back as the same double. */
+/* Writes the fewest digits that read back as the same double, in the form 12.5 or 1.25E10. */
 size_t sp_format_double(char *out, double number);
 
-/* Those digits of a finite number, without sign or trailing zeroes, and ended by a NUL. Gives the
- * power of ten of the first. */
-int sp_shortest_digits(double number, char digits[static SP_NUMBER_BYTES_MAX]);
-
-/* These two read padded text.
- *
- * As toLong: a sign and digits. False if text is anything else, or too large. */
+/* Parses padded text as Scala's toLong does: an optional sign, and digits. Returns false if text is
+ * anything else, or the number is too large. */
 bool sp_parse_long(spill_str text, int64_t *number);
 
-/* As toDouble: any of Java's literal forms, with white space around it. */
+/* Parses padded text as Scala's toDouble does: any of Java's forms of literal, with optional white
+ * space around it. Returns false for anything else. */
 bool sp_parse_double(spill_str text, double *number);
 
 #endif

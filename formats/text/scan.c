@@ -1,5 +1,6 @@
-/* formats/text/scan.c: masks come first, and then their bits are listed. By then it is known how
- * many a mask has on average, so as many can be written for each without a branch. */
+/* formats/text/scan.c: all the masks are made first, and then their bits are turned into offsets.
+ * By then the average number of bits in a mask is known, so a little more than that many offsets
+ * can be written for every mask, with no branch that depends on the data. */
 #include "formats/text/scan.h"
 
 #include <string.h>
@@ -50,29 +51,29 @@ SP_SCANNER(size_t, sp_scan_line_ends, line_ends,
            end, found, room)
 
 SP_INLINE size_t between(sp_mask_fn *mask_of, const char *text, size_t start, const uint32_t *ends,
-                         size_t count, spill_str *pieces)
+                         size_t count, spill_str *fields)
 {
     (void)mask_of;
     typedef uint64_t four __attribute__((vector_size(32), aligned(1), may_alias));
     if (count == 0)
         return start;
-    *pieces = (spill_str){text + start, *ends - start};
+    *fields = (spill_str){text + start, *ends - start};
     size_t i = 1;
     for (; i + 4 <= count; i += 4) {
         four starts = (four){ends[i - 1], ends[i], ends[i + 1], ends[i + 2]} + 1;
         four lens = (four){ends[i], ends[i + 1], ends[i + 2], ends[i + 3]} - starts;
         starts += (uintptr_t)text;
-        *(four *)&pieces[i] = (four){starts[0], lens[0], starts[1], lens[1]};
-        *(four *)&pieces[i + 2] = (four){starts[2], lens[2], starts[3], lens[3]};
+        *(four *)&fields[i] = (four){starts[0], lens[0], starts[1], lens[1]};
+        *(four *)&fields[i + 2] = (four){starts[2], lens[2], starts[3], lens[3]};
     }
     for (; i < count; i++)
-        pieces[i] = (spill_str){text + ends[i - 1] + 1, ends[i] - ends[i - 1] - 1};
+        fields[i] = (spill_str){text + ends[i - 1] + 1, ends[i] - ends[i - 1] - 1};
     return ends[count - 1] + (size_t)1;
 }
 
 SP_SCANNER(size_t, sp_scan_between, between,
-           (const char *text, size_t start, const uint32_t *ends, size_t count, spill_str *pieces),
-           text, start, ends, count, pieces)
+           (const char *text, size_t start, const uint32_t *ends, size_t count, spill_str *fields),
+           text, start, ends, count, fields)
 
 size_t sp_scan_span(const spill_str *texts, size_t count)
 {
@@ -101,7 +102,8 @@ SP_INLINE size_t divide(sp_mask_fn *mask_of, const sp_division *division, char s
         it.masks[i] = mask_of(first + i * SP_SCAN_STEP, separator, separator);
     it.masks[steps - 1] &= UINT64_MAX >> -it.span_bytes % SP_SCAN_STEP;
 
-    /* A text's end, and the byte before the next, end pieces too. A longer gap so has its own. */
+    /* A field also ends at the end of each text, and at the byte before the next text. So a gap of
+     * more than one byte becomes a field of its own. */
     bool has_gaps = false;
     for (size_t i = 0, end = SIZE_MAX; i < it.count; i++) {
         size_t before = (size_t)(it.texts[i].ptr - first) - 1;
@@ -113,10 +115,10 @@ SP_INLINE size_t divide(sp_mask_fn *mask_of, const sp_division *division, char s
         it.masks[end / SP_SCAN_STEP] |= 1ULL << end % SP_SCAN_STEP;
     }
 
-    uint32_t pieces = 0;
+    uint32_t fields = 0;
     for (size_t i = 0; i < steps; i++) {
-        it.ranks[i] = pieces;
-        pieces += (uint32_t)__builtin_popcountll(it.masks[i]);
+        it.ranks[i] = fields;
+        fields += (uint32_t)__builtin_popcountll(it.masks[i]);
     }
     for (uint32_t i = 0, next = 0; i < it.count; i++) {
         size_t start = (size_t)(it.texts[i].ptr - first);
@@ -124,20 +126,20 @@ SP_INLINE size_t divide(sp_mask_fn *mask_of, const sp_division *division, char s
         next = bits_before(&it, start + it.texts[i].len) + 1;
         lists[i] = (sp_list){own, next - own, NULL};
     }
-    return pieces;
+    return fields;
 }
 
 SP_SCANNER(size_t, sp_scan_divide, divide,
            (const sp_division *division, char separator, sp_list *lists), division, separator,
            lists)
 
-SP_INLINE size_t list_pieces(sp_mask_fn *mask_of, const sp_division *it, size_t count,
-                             uint32_t *ends, spill_str *pieces)
+SP_INLINE size_t list_fields(sp_mask_fn *mask_of, const sp_division *it, size_t count,
+                             uint32_t *ends, spill_str *fields)
 {
     list_masks(it->masks, sp_div_up(it->span_bytes, SP_SCAN_STEP), count, 0, ends);
-    return between(mask_of, it->texts->ptr, 0, ends, count, pieces);
+    return between(mask_of, it->texts->ptr, 0, ends, count, fields);
 }
 
-SP_SCANNER(size_t, sp_scan_pieces, list_pieces,
-           (const sp_division *division, size_t count, uint32_t *ends, spill_str *pieces), division,
-           count, ends, pieces)
+SP_SCANNER(size_t, sp_scan_pieces, list_fields,
+           (const sp_division *division, size_t count, uint32_t *ends, spill_str *fields), division,
+           count, ends, fields)

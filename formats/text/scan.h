@@ -1,4 +1,8 @@
-/* formats/text/scan.h: finds separators with vector instructions. */
+/* formats/text/scan.h: finds separators in text with vector instructions.
+ *
+ * Text is scanned in steps of 64 bytes. Each step gives a mask, in which bit i is set if byte i is
+ * one that is looked for. The text must be padded, as a step may pass its end.
+ */
 #ifndef SPILL_FORMATS_TEXT_SCAN_H
 #define SPILL_FORMATS_TEXT_SCAN_H
 
@@ -9,7 +13,7 @@ enum { SP_SCAN_STEP = 64 };
 #if defined(__x86_64__)
 #include <immintrin.h>
 
-/* A bit for each of the next SP_SCAN_STEP bytes that is one of these two. */
+/* Returns the mask of the next SP_SCAN_STEP bytes that equal `one` or `other`. */
 SP_INLINE uint64_t sp_scan_mask(const char *data, char one, char other)
 {
     uint64_t mask = 0;
@@ -23,14 +27,15 @@ SP_INLINE uint64_t sp_scan_mask(const char *data, char one, char other)
     return mask;
 }
 
-/* Anything at all if there is none, which the builtin does not allow. */
+/* Returns the index of the lowest set bit. Unlike with __builtin_ctzll, the mask may be 0, and the
+ * result then means nothing. */
 SP_INLINE uint32_t sp_scan_first_bit(uint64_t mask)
 {
     __asm__("tzcnt %0, %0" : "+r"(mask) : : "cc");
     return (uint32_t)mask;
 }
 
-/* For a second copy of a function, to be called where sp_scan_is_wide. */
+/* Compiles a function for AVX2. It may only be called if sp_scan_is_wide returns true. */
 #define SP_WIDE __attribute__((target("avx2,bmi,bmi2,pclmul,popcnt")))
 
 static inline bool sp_scan_is_wide(void)
@@ -77,8 +82,9 @@ SP_INLINE uint32_t sp_scan_first_bit(uint64_t mask)
 
 typedef uint64_t sp_mask_fn(const char *data, char one, char other);
 
-/* Defines a function whose body, an inline one that takes an sp_mask_fn first, is built for each
- * width of vector. */
+/* Defines the function `name`, which chooses the widest vectors that the processor has. `body` is
+ * an inline function that takes an sp_mask_fn and then the arguments, and is compiled once for each
+ * width. */
 #ifdef SP_WIDE
 #define SP_SCANNER(result, name, body, parameters, ...)                                            \
     SP_WIDE static result body##_wide parameters                                                   \
@@ -97,7 +103,9 @@ typedef uint64_t sp_mask_fn(const char *data, char one, char other);
     }
 #endif
 
-/* Writes the next few set bits whether or not there are so many: a branch would mispredict. */
+/* Writes base plus the index of each of the lowest count set bits to found, and returns the mask
+ * without those bits. If there are fewer, the extra entries are garbage: a branch would mispredict.
+ */
 SP_INLINE uint64_t sp_scan_list_bits(uint64_t mask, size_t base, uint32_t *found, size_t count)
 {
 #pragma GCC unroll 16
@@ -108,34 +116,41 @@ SP_INLINE uint64_t sp_scan_list_bits(uint64_t mask, size_t base, uint32_t *found
     return mask;
 }
 
-/* Lists the offsets of the CRs and LFs in padded data, from *from to end, and gives their number.
- * Stops early, moving *from only so far, when found may have no room for another step's. */
+/* Writes to found the offsets of the CRs and LFs in data, from *from up to end, and returns their
+ * number. found has `room` entries, and the scan stops early if another step might overflow it.
+ * *from is moved to where the scan stopped. */
 size_t sp_scan_line_ends(const char *data, size_t *from, size_t end, uint32_t *found, size_t room);
 
-/* Sets each piece to the text up to an end, from start or from just past the end before. Gives
- * where the next would start. */
+/* Sets fields[i] to the text before the separator at ends[i]. The first field begins at start, and
+ * each other just after the separator before it. Returns the offset after the last separator. */
 size_t sp_scan_between(const char *text, size_t start, const uint32_t *ends, size_t count,
-                       spill_str *pieces);
+                       spill_str *fields);
 
 /* ---- Many texts at once ---- */
 
-/* The bytes from the first text's start to just past the last one's end, if each follows the one
- * before within its padding, as lines do; otherwise 0. There is at least one. */
+/* Checks whether the texts lie in order in one buffer, each starting within the padding of the one
+ * before, as a batch of lines does. If so, returns the length of their span: from the start of the
+ * first to one byte past the end of the last. Otherwise returns 0. count is at least 1. */
 size_t sp_scan_span(const spill_str *texts, size_t count);
 
+/* The work of splitting many texts at one separator, with a single scan of their span. */
 typedef struct sp_division {
     const spill_str *texts;
     size_t count;
     size_t span_bytes;
-    uint64_t *masks; /* room for one of each for every SP_SCAN_STEP of the span */
+    /* The caller gives these two an entry for every SP_SCAN_STEP of the span. ranks[i] becomes the
+     * number of set bits in the masks before masks[i]. */
+    uint64_t *masks;
     uint32_t *ranks;
 } sp_division;
 
-/* Sets each text's list of the pieces between its separators. Gives the number of pieces, of which
- * some may be in no list. */
+/* The first half of a split: numbers the fields of the span, and sets lists[i] to the range of
+ * those in texts[i]. Returns the number of fields. The gaps between texts count too, but are in no
+ * list. */
 size_t sp_scan_divide(const sp_division *division, char separator, sp_list *lists);
 
-/* Sets those pieces. ends has room for SP_SCAN_STEP more. */
-size_t sp_scan_pieces(const sp_division *division, size_t count, uint32_t *ends, spill_str *pieces);
+/* The second half: sets the count fields that sp_scan_divide found. ends is working memory for
+ * count + SP_SCAN_STEP entries. */
+size_t sp_scan_pieces(const sp_division *division, size_t count, uint32_t *ends, spill_str *fields);
 
 #endif

@@ -1,4 +1,5 @@
-/* formats/text/search.c: candidates agree with the part in two bytes, which few do.
+/* formats/text/search.c: a vector scan finds the places where two of the part's bytes match. Those
+ * are few, and only they are compared in full.
  *
  * The lines of a batch usually lie one after another, and are then searched as one text.
  */
@@ -7,14 +8,13 @@
 #include "formats/text/scan.h"
 #include "formats/text/utf8.h"
 
-typedef uint64_t masker(const char *data, char one, char other);
-
-SP_INLINE size_t find(masker *mask_of, spill_str text, size_t from, spill_str part)
+SP_INLINE size_t find(sp_mask_fn *mask_of, spill_str text, size_t from, spill_str part)
 {
     if (part.len == 0)
         return from;
     size_t last = part.len - 1;
-    /* All the letters of an alphabet start with much the same byte. */
+    /* In UTF-8 most letters of a non-Latin alphabet share their first byte, so the second is the
+     * better test. */
     size_t first = (unsigned char)*part.ptr >= 0xC0 && last > 1;
     char first_byte = part.ptr[first], last_byte = part.ptr[last];
     for (size_t at = from; at + last < text.len; at += SP_SCAN_STEP) {
@@ -26,7 +26,8 @@ SP_INLINE size_t find(masker *mask_of, spill_str text, size_t from, spill_str pa
                 return SIZE_MAX;
             if (part.len <= 2 || sp_equal_padded(text.ptr + found, part.ptr, part.len))
                 return found;
-            /* Text that keeps nearly matching is for a search that is linear at worst. */
+            /* Comparing a long part at every near match could take quadratic time. memmem is linear
+             * at worst. */
             if (part.len > SP_SCAN_STEP) {
                 const char *hit = memmem(text.ptr + found, text.len - found, part.ptr, part.len);
                 return hit != NULL ? (size_t)(hit - text.ptr) : SIZE_MAX;

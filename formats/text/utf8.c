@@ -31,24 +31,26 @@ size_t sp_utf8_put(char *out, int64_t character)
     return (size_t)utf8proc_encode_char((int32_t)character, (uint8_t *)out);
 }
 
-/* Signed, so the bytes past ASCII are negative, with those that continue a sequence the least. */
-typedef int8_t lanes __attribute__((vector_size(16), aligned(1), may_alias));
+/* The lanes are signed, so bytes beyond ASCII are negative, and continuation bytes are the lowest
+ * of all. */
+typedef int8_t utf8_vector __attribute__((vector_size(16), aligned(1), may_alias));
 #define BYTE(value) ((int8_t)(value))
 
-/* For each of the first 16 of the bytes that are left: how many continue a valid sequence from it.
- */
-SP_INLINE lanes continuations(const char *at, size_t left)
+/* For each of the 16 bytes from `at`, gives the number of continuation bytes in the valid sequence
+ * that starts there, or 0. The text has `left` more bytes. */
+SP_INLINE utf8_vector continuations(const char *at, size_t left)
 {
-    const lanes index = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    lanes room = (int8_t)sp_min(left, 32) - index;
-    lanes lead = *(const lanes *)at, next = *(const lanes *)(at + 1);
-    lanes one = (lead >= BYTE(0xC2)) & (lead <= BYTE(0xF4)) & (next < BYTE(0xC0)) & (room > 1);
-    lanes two = one & (*(const lanes *)(at + 2) < BYTE(0xC0)) & (room > 2);
-    lanes three = two & (*(const lanes *)(at + 3) < BYTE(0xC0)) & (room > 3);
+    const utf8_vector index = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    utf8_vector room = (int8_t)sp_min(left, 32) - index;
+    utf8_vector lead = *(const utf8_vector *)at, next = *(const utf8_vector *)(at + 1);
+    utf8_vector one =
+        (lead >= BYTE(0xC2)) & (lead <= BYTE(0xF4)) & (next < BYTE(0xC0)) & (room > 1);
+    utf8_vector two = one & (*(const utf8_vector *)(at + 2) < BYTE(0xC0)) & (room > 2);
+    utf8_vector three = two & (*(const utf8_vector *)(at + 3) < BYTE(0xC0)) & (room > 3);
     /* Overlong forms, surrogates, and what lies past the last character. */
-    lanes wrong = (lead == (((next < BYTE(0xA0)) & (0xE0 ^ 0xED)) ^ BYTE(0xED))) |
-                  (lead == (((next < BYTE(0x90)) & (0xF0 ^ 0xF4)) ^ BYTE(0xF4)));
-    lanes past_two = lead >= BYTE(0xE0), past_three = lead >= BYTE(0xF0);
+    utf8_vector wrong = (lead == (((next < BYTE(0xA0)) & (0xE0 ^ 0xED)) ^ BYTE(0xED))) |
+                        (lead == (((next < BYTE(0x90)) & (0xF0 ^ 0xF4)) ^ BYTE(0xF4)));
+    utf8_vector past_two = lead >= BYTE(0xE0), past_three = lead >= BYTE(0xF0);
     return ((one & ~past_two & 1) | (two & past_two & ~past_three & 2) | (three & past_three & 3)) &
            ~wrong;
 }
@@ -58,8 +60,8 @@ size_t sp_utf8_length(spill_str text)
     size_t count = text.len;
     if (sp_is_ascii(text))
         return count;
-    for (size_t at = 0; at < text.len; at += sizeof(lanes)) {
-        lanes counts = continuations(text.ptr + at, text.len - at);
+    for (size_t at = 0; at < text.len; at += sizeof(utf8_vector)) {
+        utf8_vector counts = continuations(text.ptr + at, text.len - at);
         uint64_t sums = sp_load64(&counts) + sp_load64((char *)&counts + sizeof sums);
         count -= sums * UINT64_C(0x0101010101010101) >> 56;
     }
@@ -73,9 +75,9 @@ size_t sp_utf8_skip(spill_str text, size_t characters)
     if (sp_is_ascii(sp_substring(text, 0, characters)))
         return characters;
     size_t at = 0;
-    /* So many characters take at least as many bytes, and no sequence has over three that follow.
-     */
-    while (characters >= sizeof(lanes) && at + characters < text.len) {
+    /* n characters take at least n bytes. So skip n bytes, step back to the start of a character,
+     * which is at most three bytes away, count what was passed, and repeat. */
+    while (characters >= sizeof(utf8_vector) && at + characters < text.len) {
         size_t end = at + characters, start = end;
         while (start + 3 > end && continues((uint8_t)text.ptr[start]))
             start--;
@@ -84,7 +86,7 @@ size_t sp_utf8_skip(spill_str text, size_t characters)
         at = end;
     }
     while (characters > 0 && at < text.len) {
-        lanes counts = continuations(text.ptr + at, text.len - at);
+        utf8_vector counts = continuations(text.ptr + at, text.len - at);
         size_t passed = 0, end = sp_min(text.len - at, sizeof counts);
         for (; characters > 0 && passed < end; characters--)
             passed += 1 + (size_t)counts[passed];

@@ -10,6 +10,7 @@
 
 enum { SP_CHAR_BYTES_MAX = 4, SP_CHAR_MAX = 0x10FFFF };
 
+/* The slow path of sp_utf8_next, for a byte that is not ASCII. */
 int32_t sp_utf8_next_wide(spill_str text, size_t *at);
 
 /* Gives the character at *at, which is within text, and moves past it. */
@@ -18,7 +19,7 @@ static inline int32_t sp_utf8_next(spill_str text, size_t *at)
     return (unsigned char)text.ptr[*at] < 0x80 ? text.ptr[(*at)++] : sp_utf8_next_wide(text, at);
 }
 
-/* Gives the number of bytes written. */
+/* Encodes a character in at most SP_CHAR_BYTES_MAX bytes, and returns their number. */
 size_t sp_utf8_put(char *out, int64_t character);
 
 #define SP_BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -30,7 +31,7 @@ static inline size_t sp_mark_bytes(spill_str text)
     return text.len >= len && memcmp(text.ptr, SP_BYTE_ORDER_MARK, len) == 0 ? len : 0;
 }
 
-/* These are for padded text. */
+/* The text must be padded. */
 static inline bool sp_is_ascii(spill_str text)
 {
     uint64_t bits = 0;
@@ -40,9 +41,11 @@ static inline bool sp_is_ascii(spill_str text)
     return ((bits | sp_load_short(text.ptr + at, text.len - at)) & 0x8080808080808080) == 0;
 }
 
+/* Returns the number of characters in padded text. */
 size_t sp_utf8_length(spill_str text);
 
-/* The bytes that so many characters take, or SIZE_MAX if there are fewer. */
+/* Returns how many bytes the first `characters` of padded text take, or SIZE_MAX if it has fewer.
+ */
 size_t sp_utf8_skip(spill_str text, size_t characters);
 
 static inline spill_str sp_substring(spill_str text, size_t start, size_t end)
@@ -50,7 +53,7 @@ static inline spill_str sp_substring(spill_str text, size_t start, size_t end)
     return (spill_str){text.ptr + start, end - start};
 }
 
-/* Without the spaces and control characters at either end. */
+/* Returns text without the spaces and control characters at either end, as Java's trim does. */
 static inline spill_str sp_trim(spill_str text)
 {
     size_t start = 0;
