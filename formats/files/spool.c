@@ -8,7 +8,7 @@
 enum { PIPE_BYTES = 256 << 10 };
 
 struct sp_spool {
-    size_t holders;
+    size_t references;
     sp_file copy;
 
     sp_monitor monitor; /* guards the next three */
@@ -46,13 +46,13 @@ sp_spool *sp_spool_open(sp_env *env, sp_file *stream, sp_scratch *scratch)
 
 sp_spool *sp_spool_hold(sp_spool *spool)
 {
-    spool->holders++;
+    spool->references++;
     return spool;
 }
 
 void sp_spool_release(sp_env *env, sp_spool *spool)
 {
-    if (spool == NULL || --spool->holders > 0)
+    if (spool == NULL || --spool->references > 0)
         return;
     sp_file_close(&spool->stream);
     sp_file_close(&spool->copy);

@@ -11,7 +11,8 @@
 
 typedef struct sp_spool sp_spool;
 
-/* Takes over the stream, even on failure. A spool is reference-counted, and starts with one holder.
+/* Takes over the stream, even on failure. A spool is reference-counted, and starts with one
+ * reference.
  */
 SP_MUST_USE sp_spool *sp_spool_open(sp_env *env, sp_file *stream, sp_scratch *scratch);
 sp_spool *sp_spool_hold(sp_spool *spool);
