@@ -55,9 +55,9 @@ struct ArrowArrayStream {
 
 #endif
 
-/* Reads the stream to its end now, into the context's scratch space, as one partition. It releases
- * the stream, even on failure. The columns must fit the type, in their order. If type is NULL it
- * follows from the schema, with an Option for whatever may be null. */
+/* Reads the whole stream now, and stores it in the context's scratch space as one partition. It
+ * releases the stream, even on failure. The columns must match the fields of the type, in order. If
+ * type is NULL it is inferred from the schema, with an Option for each nullable column. */
 spill_ds *spill_import_arrow(spill_ctx *ctx, struct ArrowArrayStream *stream, const char *type);
 
 typedef struct spill_arrow_options {
@@ -67,12 +67,14 @@ typedef struct spill_arrow_options {
 spill_status spill_export_arrow_sized(spill_ds *ds, struct ArrowArrayStream *out,
                                       const spill_arrow_options *options, size_t options_bytes);
 
-/* spill_scan, as a stream. Its arrays are the consumer's: they are outside the budget, and outlive
- * the context. Any thread may read it, but not while the program uses the context for anything but
- * Arrow. It may be released at any time, and fails once the context is closed.
+/* Does what spill_scan does, as an Arrow stream. The consumer owns the arrays: they are outside the
+ * budget, and may outlive the context. Any thread may read the stream, but meanwhile the program
+ * may use the context only for other Arrow streams. The stream may be released at any time, and
+ * reading it fails once the context is closed.
  *
- * Even a failure gives a stream, which reports it; out->release is NULL only if the context never
- * opened, or malloc failed. options may be NULL. */
+ * Even a failure gives a stream, which then reports the error. out->release is NULL only if the
+ * context never opened, or malloc failed. options may be NULL.
+ */
 static inline spill_status spill_export_arrow(spill_ds *ds, struct ArrowArrayStream *out,
                                               const spill_arrow_options *options)
 {

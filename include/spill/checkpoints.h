@@ -1,4 +1,5 @@
-/* spill/checkpoints.h: keeping what was computed. A mark returns the dataset that it was given. */
+/* spill/checkpoints.h: keeping what was computed. The first four functions mark the dataset that
+ * they are given, and return that same dataset. */
 #ifndef SPILL_CHECKPOINTS_H
 #define SPILL_CHECKPOINTS_H
 
@@ -16,17 +17,19 @@ spill_ds *spill_unpersist(spill_ds *ds);
  * inputs reuses whatever was stored. label may be NULL. */
 spill_ds *spill_checkpoint(spill_ds *ds, const char *label);
 
-/* The same for this context alone, in its scratch space. */
+/* Like spill_checkpoint, but ds is stored in the scratch space, and only this context can use it.
+ */
 spill_ds *spill_local_checkpoint(spill_ds *ds);
 
-/* A stored checkpoint, whatever has become of its inputs and whichever build wrote it. id is its
- * label, or six or more digits of its folder's name, in the checkpoint folder; or that folder's
- * path. */
+/* Reads a stored checkpoint, even if its inputs have changed or another build wrote it. id is
+ * either the path of its folder, or selects one in the checkpoint folder: by its label, or by six
+ * or more digits of its folder's name. */
 spill_ds *spill_checkpoint_file(spill_ctx *ctx, const char *id);
 
-/* For loops. Frees every dataset but these, every cursor that has ended and every row that an
- * action gave, with their caches and shuffles: none of those may be used again. Whatever a kept
- * dataset or an open cursor needs stays, and so do the files of complete checkpoints. */
+/* Bounds what a loop holds on to. It frees every dataset but the kept ones, with its caches and
+ * shuffles, and also every cursor that has ended and every row that an action returned. None of
+ * those may be used again. Whatever a kept dataset or an open cursor needs is not freed, nor are
+ * the files of complete checkpoints. */
 void spill_keep_only(spill_ctx *ctx, spill_ds *const *kept, size_t count);
 
 SPILL_END_DECLS

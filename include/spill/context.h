@@ -82,12 +82,14 @@ typedef struct spill_options {
     spill_lz4 lz4;              /* default: while the disk is the bottleneck */
     bool direct_io;             /* spill past the page cache even while it has room */
     bool no_io_uring;           /* use pread and pwrite */
-    /* Called on the acting thread ten times a second, and once when each stage has finished. */
+    /* Called ten times a second, and once when each stage has finished. It runs on the thread that
+     * called the action. */
     void (*on_stage)(const spill_stage *stage, void *arg);
     void *on_stage_arg;
     /* Where to keep progress, for a later run of the same job to pick up. Default: nowhere. */
     const char *resume_dir;
-    /* Told on the acting thread what was reused, what could not be, and what was recomputed. */
+    /* Receives messages about what was reused, what could not be, and what was recomputed. It runs
+     * on the thread that called the action. */
     void (*on_notice)(const char *message, void *arg);
     void *on_notice_arg;
 } spill_options;
@@ -106,10 +108,11 @@ spill_status spill_close(spill_ctx *ctx, spill_error *err);
 /* Reports the context's error and leaves it in place. err may be NULL. */
 spill_status spill_check(spill_ctx *ctx, spill_error *err);
 
-/* Lets the context go on. Datasets made while it was failing stay unusable. */
+/* Clears the error, so that the context can be used again. Datasets that were made while the error
+ * was set stay unusable. */
 void spill_clear_error(spill_ctx *ctx);
 
-/* Where the checkpoints marked from now on are kept. */
+/* Sets the folder for the checkpoints that are marked from now on. */
 void spill_set_checkpoint_dir(spill_ctx *ctx, const char *folder);
 
 /* Fails the running action, or the next. Safe from any thread and from a signal handler. */

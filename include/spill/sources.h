@@ -4,7 +4,7 @@
  * exists is taken literally. In folders and globs, names that start with _ or . are skipped.
  *
  * Text may be compressed with gzip, zstd, lz4, bzip2 or xz, and be UTF-16 with its byte-order mark:
- * its first bytes tell. Such a file, or a stream, is one partition.
+ * this is detected from its first bytes. Such a file, or a stream, is one partition.
  */
 #ifndef SPILL_SOURCES_H
 #define SPILL_SOURCES_H
@@ -13,15 +13,16 @@
 
 SPILL_BEGIN_DECLS
 
-/* Lines ended by LF, CRLF or CR, as String. "-" is standard input. As in Spark, a source refuses
- * such a hidden file even if it is named outright; only spill_text_files reads it. */
+/* A String for each line, which may end with LF, CRLF or CR. "-" is standard input. As in Spark,
+ * sources refuse a file whose name starts with _ or . even if the path names it directly.
+ * spill_text_files is the exception, and reads it. */
 spill_ds *spill_text_file(spill_ctx *ctx, const char *path);
 spill_ds *spill_text_files(spill_ctx *ctx, const char *const *paths, size_t count);
 
 typedef struct spill_text_options {
     /* A name that iconv knows, for files without a byte-order mark. The default is UTF-8. */
     const char *encoding;
-    bool refuses_hidden; /* as spill_text_file does */
+    bool refuses_hidden; /* refuse a name that starts with _ or ., as spill_text_file does */
 } spill_text_options;
 
 spill_ds *spill_text_files_sized(spill_ctx *ctx, const char *const *paths, size_t count,
@@ -45,7 +46,7 @@ static inline spill_ds *spill_whole_text_files_with(spill_ctx *ctx, const char *
     return spill_whole_text_files_sized(ctx, path, options, sizeof *options);
 }
 
-/* What spill_save_as_object_file wrote, which must be of this type. */
+/* Reads what spill_save_as_object_file wrote, whose records must be of this type. */
 spill_ds *spill_object_file(spill_ctx *ctx, const char *path, const char *type);
 
 /* No records, and no partitions. */
@@ -54,7 +55,8 @@ spill_ds *spill_empty(spill_ctx *ctx, const char *type);
 /* From start up to, not including, end, as Long. */
 spill_ds *spill_range(spill_ctx *ctx, int64_t start, int64_t end, int64_t step);
 
-/* Records from their fields, one record after another. partitions may be 0, for 2. */
+/* Makes a dataset from values: the fields of the first record, then those of the second, and so on.
+ * If partitions is 0, there are 2. */
 spill_ds *spill_parallelize(spill_ctx *ctx, const char *type, spill_values fields,
                             size_t partitions);
 

@@ -19,7 +19,7 @@ typedef enum spill_format {
 
 /* Whether a quote at the start of a field opens a quoted one. */
 typedef enum spill_quotes {
-    SPILL_QUOTES_AUTO, /* always, but between tabs only where another quote plainly closes it */
+    SPILL_QUOTES_AUTO, /* always, but in TSV only if another quote clearly closes the field */
     SPILL_QUOTES_ALWAYS,
     SPILL_QUOTES_NEVER,
 } spill_quotes;
@@ -31,7 +31,7 @@ typedef struct spill_table_options {
     bool no_header;
     bool no_title;         /* the first row is the header, whatever it looks like */
     bool allows_long_rows; /* more fields than the header has is a notice, not an error */
-    size_t skip;           /* lines at the start of each file; any implies no_title */
+    size_t skip;           /* lines to skip at the start of each file; implies no_title */
     const char *encoding;
 } spill_table_options;
 
@@ -57,34 +57,36 @@ typedef struct spill_header {
     spill_str text;
 } spill_header;
 
-/* Reads the start of each file, and describes the first that is not empty. Lasts until spill_close.
- */
+/* Reads the start of each file, and returns the header of the first that is not empty. What it
+ * points to is valid until spill_close. */
 spill_header spill_header_of(spill_ds *table);
 
-/* A column's number from 1, or 0. Letter case and outer spaces count only between two that fit. */
+/* Returns the number of the column with this name, counting from 1, or 0 if there is none. Letter
+ * case and surrounding spaces matter only if two columns would otherwise match. */
 size_t spill_header_find(const spill_header *header, const char *name);
 
 typedef enum spill_part {
     SPILL_PART_FIELD,  /* a String, or converted to a Long or a Double */
-    SPILL_PART_RANK,   /* a field that is empty or a decimal number, as a String in its order */
+    SPILL_PART_RANK,   /* an empty or decimal field, as a String that sorts numerically */
     SPILL_PART_TEXT,   /* the whole row, as it is written */
-    SPILL_PART_PADDED, /* likewise, with empty fields added to a short one */
-    SPILL_PART_REST,   /* the fields that the step does not pick, each after a separator */
+    SPILL_PART_PADDED, /* the whole row, with empty fields added if it is short */
+    SPILL_PART_REST,   /* the fields that no column picks, each after a separator */
     SPILL_PART_VALUES, /* equal for rows with equal fields, however they are quoted or spaced */
     SPILL_PART_ORDER,  /* a Long that rises from row to row */
 } spill_part;
 
 typedef struct spill_column {
     const char *name; /* of a column, or a path of JSON keys with dots between */
-    size_t number;    /* from 1: the field to take if none has the name */
+    size_t number;    /* the field to take, from 1, if no column has that name */
     spill_part part;
-    /* For the parts of several fields: a row of CSV is rewritten in this order and format, and must
-     * have these columns. The default is its own. */
+    /* For the parts that cover several fields. If set, a CSV row is rewritten in this header's
+     * column order and format, and must have its columns. By default it keeps its own. */
     const spill_header *under;
 } spill_column;
 
-/* Records of this type, with one field for each column. A field that is missing, or is not the
- * number that it must be, fails the job. Nothing is copied that need not be unescaped. */
+/* Makes records of this type from Rows, with one field for each of the columns. A field that is
+ * missing, or is not a number where the type needs one, fails the job. Text is copied only if it
+ * must be unescaped. */
 spill_ds *spill_columns(spill_ds *rows, const char *type, const spill_column *columns,
                         size_t count);
 

@@ -17,7 +17,8 @@ typedef enum spill_fn_kind {
     SPILL_FN_REDUCE_BY_KEY,
 } spill_fn_kind;
 
-/* What the inline functions below call. type is the output's, where the kind leaves it open. */
+/* The inline functions below call this. type is the type of the output's records, and is ignored by
+ * the kinds that cannot change it. */
 spill_ds *spill_apply(spill_ds *ds, spill_fn_kind kind, void (*fn)(void), const char *type,
                       const spill_fn_options *options, size_t options_bytes);
 
@@ -35,7 +36,8 @@ static inline spill_ds *spill_flat_map(spill_ds *ds, spill_row_fn *fn, const cha
     return spill_apply(ds, SPILL_FN_FLAT_MAP, (void (*)(void))fn, type, options, sizeof *options);
 }
 
-/* map or flat_map by column. The output must not depend on where batches begin and end. */
+/* A map or flat_map whose fn receives a whole batch, as columns. The output must not depend on
+ * where batches begin and end. */
 static inline spill_ds *spill_map_batches(spill_ds *ds, spill_batch_fn *fn, const char *type,
                                           const spill_fn_options *options)
 {
@@ -56,7 +58,7 @@ static inline spill_ds *spill_filter_batches(spill_ds *ds, spill_batch_filter_fn
                        sizeof *options);
 }
 
-/* Records of this type, made of these fields of the input's. It copies nothing. */
+/* Makes records of this type from the listed fields of the input. It copies nothing. */
 spill_ds *spill_select(spill_ds *ds, const char *type, const size_t *fields, size_t count);
 
 spill_ds *spill_union(spill_ds *first, spill_ds *second);
@@ -68,12 +70,14 @@ spill_ds *spill_subtract(spill_ds *left, spill_ds *right);
 /* The pairs of left whose key is not a key of right. */
 spill_ds *spill_subtract_by_key(spill_ds *left, spill_ds *right);
 
-/* What the two above leave out: the records of left that are in right, or whose key is. */
+/* Semi-joins, the opposites of the two above: the records of left that are in right, or whose key
+ * is a key of right. */
 spill_ds *spill_restrict(spill_ds *left, spill_ds *right);
 spill_ds *spill_restrict_by_key(spill_ds *left, spill_ds *right);
 
-/* The records whose first field, a Long, is or is not among the numbers, in their own order. It
- * shuffles only the numbers, and is quick if that field rises, as a position does. */
+/* Keeps the records whose first field, a Long, is among the numbers, or with keeps_matches false,
+ * those where it is not. The records stay in order. Only the numbers are shuffled, and it is fast
+ * if that field rises from record to record, as a position does. */
 spill_ds *spill_sift(spill_ds *numbered, spill_ds *numbers, bool keeps_matches);
 
 /* The records that are in both, once each. */
@@ -94,7 +98,8 @@ spill_ds *spill_group_by_key(spill_ds *pairs);
 /* (K, (List[V], List[W])), for each key of either side. */
 spill_ds *spill_cogroup(spill_ds *left, spill_ds *right);
 
-/* Stable, by the first of these fields that differs. Equal keys share a partition. */
+/* Sorts by these fields, the first being the most significant. The sort is stable, and records with
+ * equal keys are in the same partition. */
 spill_ds *spill_sort(spill_ds *ds, const spill_order *by, size_t by_count);
 
 /* The first count records of that sort, without sorting the rest. */
@@ -105,7 +110,7 @@ typedef enum spill_combiner {
     SPILL_SUM = 1,
     SPILL_MIN,
     SPILL_MAX,
-    SPILL_MIN_OR_NAN, /* as math.min: a NaN wins, where SPILL_MIN takes it for the greatest */
+    SPILL_MIN_OR_NAN, /* as Scala's math.min, a NaN wins; SPILL_MIN treats it as the greatest */
 } spill_combiner;
 
 /* Combines the values under each key, every field with the same combiner. */
@@ -115,8 +120,8 @@ spill_ds *spill_reduce_by_key(spill_ds *pairs, spill_combiner combiner);
 spill_ds *spill_reduce_by_key_fields(spill_ds *pairs, const spill_combiner *combiners,
                                      size_t count);
 
-/* Of each key's values, which start with a Long such as a position, the one in which it is least.
- */
+/* For each key, keeps the value whose first field is least. That field must be a Long, such as a
+ * position. */
 spill_ds *spill_earliest_by_key(spill_ds *pairs);
 
 static inline spill_ds *spill_reduce_by_key_with(spill_ds *pairs, spill_reduce_fn *fn,
@@ -128,17 +133,18 @@ static inline spill_ds *spill_reduce_by_key_with(spill_ds *pairs, spill_reduce_f
 
 /* A fold that need not be associative: within a partition, add sees the values in order. */
 typedef struct spill_fold {
-    const char *type;       /* of a total */
-    spill_values zero;      /* the fields of the first total */
-    spill_row_fn *start;    /* or else, as in combineByKey: emits one from the first value */
+    const char *type;       /* the type of a total */
+    spill_values zero;      /* the fields of the initial total */
+    spill_row_fn *start;    /* in place of zero: emits a total from the first value */
     spill_reduce_fn *add;   /* emits a total from a total and a value */
-    spill_reduce_fn *merge; /* emits a total from those of two partitions */
+    spill_reduce_fn *merge; /* emits a total from two partitions' totals */
 } spill_fold;
 
 spill_ds *spill_aggregate_by_key_sized(spill_ds *pairs, spill_fold fold,
                                        const spill_fn_options *options, size_t options_bytes);
 
-/* (K, the fold's type). Each key starts once in each partition that has it. */
+/* Folds the values of each key, and gives (K, the fold's type). A key's total is started once in
+ * each partition that has the key. */
 static inline spill_ds *spill_aggregate_by_key(spill_ds *pairs, spill_fold fold,
                                                const spill_fn_options *options)
 {
@@ -176,7 +182,8 @@ spill_ds *spill_zip(spill_ds *first, spill_ds *second);
 /* (T, U), for every record of first with every record of second. */
 spill_ds *spill_cartesian(spill_ds *first, spill_ds *second);
 
-/* Each record fraction times on average: with replacement any number, and otherwise 0 or 1. */
+/* Each record appears `fraction` times on average. With replacement it may appear any number of
+ * times, and otherwise at most once. */
 spill_ds *spill_sample(spill_ds *ds, bool with_replacement, double fraction, uint64_t seed);
 
 /* Fills parts with count datasets, among which the records fall in proportion to the weights. */
@@ -190,7 +197,8 @@ spill_ds *spill_take_sample(spill_ds *ds, bool with_replacement, uint64_t count,
  * Scala prints them, and its lines come out as Strings. argv is ended by NULL. */
 spill_ds *spill_pipe(spill_ds *ds, const char *const *argv);
 
-/* A range or shuffle again with this many partitions, or a text file with at least as many. */
+/* Returns a copy of ds with another number of partitions. A range or a shuffle gets exactly this
+ * many, and a text file at least this many. */
 spill_ds *spill_with_partitions(spill_ds *ds, size_t partitions);
 
 SPILL_END_DECLS

@@ -86,7 +86,7 @@ static inline spill_value spill_cstr(const char *text)
     return spill_bytes(text, strlen(text));
 }
 
-/* A list, from its items' fields, one item after another. */
+/* Makes a list from the fields of its first item, then those of the second, and so on. */
 static inline spill_value spill_list(spill_values fields)
 {
     spill_value value = {SPILL_VALUE_LIST, {0}};
@@ -107,7 +107,7 @@ static inline spill_value spill_none(void)
     return spill_some(nothing);
 }
 
-/* A field of a row, whatever its type. */
+/* Stands for a copy of one field of a row, whatever its type. */
 static inline spill_value spill_field(const spill_row *row, size_t index)
 {
     spill_value value = {SPILL_VALUE_FIELD, {0}};
@@ -137,7 +137,7 @@ typedef struct spill_order {
 /* ---- Reading rows and batches ----
  *
  * Both are views, valid until the callback returns or the cursor advances. A wrong type or
- * index fails the job; the getter then gives zero or empty, and a column of them.
+ * index fails the job. The getter then returns zero or an empty value, or a column of those.
  */
 
 int64_t spill_get_i64(const spill_row *row, size_t field);
@@ -157,7 +157,8 @@ const double *spill_column_f64(const spill_batch *batch, size_t field);
 const bool *spill_column_bool(const spill_batch *batch, size_t field);
 const spill_str *spill_column_bytes(const spill_batch *batch, size_t field);
 
-/* One row, for its lists and options. Valid until the next call on this batch. */
+/* Returns one row of the batch, which is the way to read its lists and options. It is valid until
+ * the next call on this batch. */
 const spill_row *spill_batch_row(const spill_batch *batch, size_t index);
 
 SPILL_END_DECLS

@@ -1,4 +1,5 @@
-/* ops/action/count.c: the number of records. Every step before it runs, as in Spark. */
+/* ops/action/count.c: counts the records. Every step before the count is run, as in Spark, even if
+ * it cannot change the number. */
 #include "engine/run/action.h"
 #include "engine/run/stage.h"
 

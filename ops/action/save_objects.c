@@ -4,28 +4,29 @@
 #include "engine/run/stage.h"
 #include "formats/files/destination.h"
 #include "formats/files/object_file.h"
-#include "ops/position/whole.h"
+#include "ops/position/partition_reader.h"
 
-/* Saving is a step without records, which writes a part file as it turns to each partition. */
+/* Saving is done by a step that yields no records: seeking its stream to a partition writes that
+ * partition's file. */
 typedef struct saving_stream {
     sp_stream stream;
     const char *folder;
-    sp_whole input;
+    sp_partition_reader input;
 } saving_stream;
 
 static bool save_partition(sp_stream *stream, size_t partition)
 {
     saving_stream *self = (saving_stream *)stream;
-    sp_whole *input = &self->input;
+    sp_partition_reader *input = &self->input;
     sp_path path;
     if (!sp_path_printf(stream->env, &path, "%s/part-%05zu", self->folder, partition))
         return false;
     sp_object_writer *writer =
         sp_object_writer_open(stream->env, path.text, input->step->ds->def.type);
     bool ok = writer != NULL;
-    sp_whole_seek(input, partition);
+    sp_partition_reader_seek(input, partition);
     size_t next_piece = input->next_piece + 1;
-    for (const sp_batch *batch; ok && (batch = sp_whole_next(input)) != NULL;
+    for (const sp_batch *batch; ok && (batch = sp_partition_reader_next(input)) != NULL;
          next_piece = input->next_piece) {
         ok = (input->next_piece == next_piece || sp_object_writer_end_piece(writer)) &&
              sp_object_writer_add(writer, batch);
@@ -43,7 +44,7 @@ static const sp_batch *give_nothing(sp_stream *stream)
 
 static void release_saving(sp_stream *stream)
 {
-    sp_whole_release(&((saving_stream *)stream)->input);
+    sp_partition_reader_release(&((saving_stream *)stream)->input);
 }
 
 static sp_stream *open_saving(sp_step *step, sp_env *env)
@@ -54,14 +55,14 @@ static sp_stream *open_saving(sp_step *step, sp_env *env)
     if (self == NULL)
         return NULL;
     self->folder = step->ds->def.args;
-    self->input = (sp_whole){env, .step = step->inputs[0]};
+    self->input = (sp_partition_reader){env, .step = step->inputs[0]};
     return &self->stream;
 }
 
 static bool save(spill_ds *ds, sp_job *job, sp_publication *out, void *path)
 {
     static const sp_operator op = {
-        .plan = sp_plan_fixed_pieces, .prepare = sp_whole_prepare, .open = open_saving};
+        .plan = sp_plan_fixed_pieces, .prepare = sp_prepare_whole_partitions, .open = open_saving};
     static const sp_sink sink = {0};
     if (!sp_destination_open(&ds->ctx->env, ds->ctx->scratch, out, path, true))
         return false;

@@ -26,12 +26,12 @@ typedef struct moments {
     uint64_t count;
     double sum;
     double mean;
-    double squares; /* of the distances from the mean */
+    double squares; /* the sum of the squared distances from the mean */
     double min;
     double max;
 } moments;
 
-/* As Java's: a NaN wins, and -0.0 is less than 0.0. */
+/* Java's Math.min or Math.max: a NaN wins, and -0.0 is less than 0.0. */
 static double extreme(double a, double b, bool least)
 {
     if (isnan(a) || isnan(b))
@@ -39,8 +39,9 @@ static double extreme(double a, double b, bool least)
     return (sp_double_rank(a) < sp_double_rank(b)) == least ? a : b;
 }
 
-/* Chan's formula. It leaves the sum to the caller, who knows the order. */
-static void merge(moments *into, moments part)
+/* Combines two sets of moments by Chan's formula. The sum is left to the caller, which must add in
+ * a fixed order. */
+static void combine(moments *into, moments part)
 {
     part.sum = into->sum;
     if (into->count == 0 || part.count == 0) {
@@ -78,11 +79,11 @@ static bool add_batch(sp_task *task, const sp_batch *batch)
     for (size_t i = 0; i < batch->rows; i++)
         part.squares += (numbers[i] - part.mean) * (numbers[i] - part.mean);
     piece->sum = part.sum;
-    merge(piece, part);
+    combine(piece, part);
     return true;
 }
 
-/* In the pieces' order, so that the sum is the same with any number of threads. */
+/* Pieces are added in their order, so that the sum is the same with any number of threads. */
 static bool add_piece(sp_task *task)
 {
     moments *whole = task->arg;
@@ -90,7 +91,7 @@ static bool add_piece(sp_task *task)
     if (!sp_ok(task->env) || !task->env->wait_until_oldest(task->env))
         return false;
     whole->sum += piece->sum;
-    merge(whole, *piece);
+    combine(whole, *piece);
     *piece = (moments){0};
     return true;
 }
@@ -117,7 +118,8 @@ spill_status spill_stats(spill_ds *numbers, spill_statistics *stats)
         return SPILL_OK;
     }
     double count = (double)all.count;
-    /* A sum of Longs is exact as a rule, and one of infinities says more than their gaps. */
+    /* The sum gives the better mean in two cases. A sum of Longs is usually exact. And with
+     * infinities, the running mean becomes NaN where the sum may not. */
     bool by_sum = numbers->def.type->kind == SP_LONG || !isfinite(all.mean);
     *stats = (spill_statistics){all.count,           all.sum, by_sum ? all.sum / count : all.mean,
                                 all.squares / count, all.min, all.max};

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Each level may need an Option too. */
+/* Each level of a schema may become two levels of a type, since a nullable column is an Option. */
 enum { DEPTH_MAX = SP_TYPE_DEPTH_MAX / 2 - 1, PATH_BYTES = 256 };
 
-/* Those that end in a colon take arguments. */
+/* The format strings of Arrow's C data interface. Those that end in a colon take arguments. */
 static const struct {
     const char *format;
     sp_arrow_kind kind;
@@ -51,7 +51,7 @@ bool sp_arrow_fail(sp_env *env, spill_status status, const sp_arrow_column *colu
                                   : sp_fail(env, status, "the column \"%s\" %s", path, text);
 }
 
-/* "PRECISION,SCALE" and perhaps ",BITS". */
+/* Parses a decimal's arguments, which are "PRECISION,SCALE" or "PRECISION,SCALE,BITS". */
 static bool parse_decimal(const char *text, sp_arrow_layout *layout)
 {
     char *rest;
@@ -80,7 +80,7 @@ static bool is_list(sp_arrow_kind kind)
     return kind == SP_ARROW_LIST || kind == SP_ARROW_LIST_VIEW || kind == SP_ARROW_LIST_FIXED;
 }
 
-static bool is_whole(sp_arrow_layout layout)
+static bool is_integer(sp_arrow_layout layout)
 {
     return (layout.kind == SP_ARROW_SIGNED || layout.kind == SP_ARROW_UNSIGNED) &&
            layout.scale == 0;
@@ -95,7 +95,7 @@ static bool describe(sp_env *env, sp_arena *arena, const struct ArrowSchema *sch
     if (depth > DEPTH_MAX)
         return sp_fail(env, SPILL_ERR_USAGE, "a schema is limited to %d levels", DEPTH_MAX);
     if (values->dictionary != NULL || !parse_format(values->format, &it->values) ||
-        (values != schema && !(parse_format(schema->format, &it->index) && is_whole(it->index))))
+        (values != schema && !(parse_format(schema->format, &it->index) && is_integer(it->index))))
         return sp_arrow_fail(env, SPILL_ERR_USAGE, it,
                              "has the Arrow format \"%s\", which no type of spill stands for; "
                              "cast it or leave it out",
@@ -136,7 +136,7 @@ static const sp_type *scalar_type(sp_arrow_layout layout)
     case SP_ARROW_SIGNED:
     case SP_ARROW_UNSIGNED:
     case SP_ARROW_FLOAT:
-        return is_whole(layout) ? &sp_type_long : &sp_type_double;
+        return is_integer(layout) ? &sp_type_long : &sp_type_double;
     case SP_ARROW_BYTES:
     case SP_ARROW_BYTES_VIEW:
     case SP_ARROW_BYTES_FIXED:
@@ -146,7 +146,7 @@ static const sp_type *scalar_type(sp_arrow_layout layout)
     }
 }
 
-/* A tuple that keeps the names, even if it has one part. */
+/* A struct becomes a tuple that keeps the columns' names, even if it has only one part. */
 static const sp_type *infer_struct(sp_env *env, sp_arena *arena, const sp_arrow_column *it)
 {
     size_t count = it->child_count;
@@ -178,8 +178,9 @@ const sp_type *sp_arrow_infer(sp_env *env, sp_arena *arena, const sp_arrow_colum
 
 static bool bind_column(sp_env *env, sp_arrow_column *it, const sp_type *type, size_t field);
 
-/* Binds the struct's children from *next, and counts them even past the last. A part that is a
- * tuple takes one struct, or else as many children as it needs. */
+/* Binds the parts of type to the struct's children, starting at child *next. It advances *next even
+ * past the last child, so the caller can report how many were needed. A part that is a tuple takes
+ * one child if that is a struct, and otherwise as many children as it has parts. */
 static bool bind_parts(sp_env *env, sp_arrow_column *it, size_t *next, const sp_type *type,
                        size_t field)
 {

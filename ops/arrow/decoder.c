@@ -1,4 +1,5 @@
-/* ops/arrow/decoder.c: a row at a time, as each dictionary, list and null leads somewhere else.
+/* ops/arrow/decoder.c: decodes one row at a time, since dictionaries, lists and nulls make each row
+ * take its own path through the arrays.
  *
  * Arrow does not give the sizes of buffers, so those are taken on trust. Every index from one array
  * into another is checked.
@@ -11,20 +12,20 @@
 
 enum { VALIDITY, VALUES, DATA };
 
-/* A view is an i32 length, and then the bytes or else 4 of them, an i32 buffer and an i32 offset.
- */
+/* A string view starts with an i32 length. A string of up to 12 bytes follows inline. A longer one
+ * has its first 4 bytes there, then an i32 buffer index and an i32 offset. */
 enum { VIEW_BYTES = 16, VIEW_INLINE_BYTES = 12 };
 
 enum { CELL_BYTES = 8 };
 
-__extension__ typedef __int128 wide;
+__extension__ typedef __int128 int128;
 
 /* One value of a column. */
-typedef struct cell {
+typedef struct arrow_cell {
     const sp_arrow_column *column;
     const struct ArrowArray *array;
-    size_t at; /* in the buffers, so with the array's offset */
-} cell;
+    size_t at; /* the index in the buffers, which includes the array's offset */
+} arrow_cell;
 
 static bool malformed(sp_env *env, const sp_arrow_column *column)
 {
@@ -62,21 +63,21 @@ static bool bit_at(const void *bits, size_t at)
     return ((const uint8_t *)bits)[at / 8] >> at % 8 & 1;
 }
 
-static wide integer_at(const void *buffer, size_t at, sp_arrow_layout layout)
+static int128 integer_at(const void *buffer, size_t at, sp_arrow_layout layout)
 {
     const uint8_t *bytes = (const uint8_t *)buffer + at * layout.size;
     if (layout.size == 16)
-        return (wide)(int64_t)sp_load64(bytes + 8) * ((wide)1 << 64) + sp_load64(bytes);
+        return (int128)(int64_t)sp_load64(bytes + 8) * ((int128)1 << 64) + sp_load64(bytes);
     uint64_t bits = layout.size == 8   ? sp_load64(bytes)
                     : layout.size == 4 ? sp_load32(bytes)
                     : layout.size == 2 ? bytes[0] + 256U * bytes[1]
                                        : bytes[0];
     bool negative = layout.kind != SP_ARROW_UNSIGNED && bytes[layout.size - 1] >= 0x80;
-    return negative ? bits - ((wide)1 << 8 * layout.size) : bits;
+    return negative ? bits - ((int128)1 << 8 * layout.size) : bits;
 }
 
 /* A negative offset becomes one that is past every limit. */
-static size_t offset_at(cell it, size_t buffer, size_t ahead)
+static size_t offset_at(arrow_cell it, size_t buffer, size_t ahead)
 {
     return (size_t)integer_at(it.array->buffers[buffer], it.at + ahead, it.column->values);
 }
@@ -91,7 +92,7 @@ static double half_to_double(unsigned bits)
     return bits & 0x8000 ? -size : size;
 }
 
-static double double_of(cell it)
+static double double_of(arrow_cell it)
 {
     sp_arrow_layout layout = it.column->values;
     const char *values = it.array->buffers[VALUES];
@@ -108,16 +109,16 @@ static double double_of(cell it)
                               : half_to_double(number.half);
 }
 
-static bool put_long(sp_env *env, cell it, int64_t *out)
+static bool put_long(sp_env *env, arrow_cell it, int64_t *out)
 {
-    wide number = integer_at(it.array->buffers[VALUES], it.at, it.column->values);
+    int128 number = integer_at(it.array->buffers[VALUES], it.at, it.column->values);
     *out = (int64_t)number;
     return *out == number ||
            sp_arrow_fail(env, SPILL_ERR_DATA, it.column,
                          "has %.0f, which does not fit a Long; make it a Double", (double)number);
 }
 
-static bool put_string(sp_arrow_decoder *self, cell it, sp_builder *out, spill_str *string)
+static bool put_string(sp_arrow_decoder *self, arrow_cell it, sp_builder *out, spill_str *string)
 {
     const char *bytes = it.array->buffers[VALUES];
     size_t len = it.column->values.size;
@@ -150,13 +151,13 @@ static bool put_string(sp_arrow_decoder *self, cell it, sp_builder *out, spill_s
     return sp_builder_string(out, string, (spill_str){len > 0 ? bytes + start : "", len});
 }
 
-static bool add_item(sp_arrow_decoder *self, cell list, size_t row, sp_builder *items)
+static bool add_item(sp_arrow_decoder *self, arrow_cell list, size_t row, sp_builder *items)
 {
     return sp_arrow_decode(self, list.column->children, list.array->children[0], row, items);
 }
 
-static bool store_list(sp_arrow_decoder *self, cell it, size_t first, size_t count, sp_builder *out,
-                       size_t field)
+static bool store_list(sp_arrow_decoder *self, arrow_cell it, size_t first, size_t count,
+                       sp_builder *out, size_t field)
 {
     sp_env *env = self->env;
     const sp_type *type = out->items[field]->batch.type;
@@ -177,7 +178,7 @@ static bool store_list(sp_arrow_decoder *self, cell it, size_t first, size_t cou
     return ok;
 }
 
-static bool put_list(sp_arrow_decoder *self, cell it, sp_builder *out, size_t field)
+static bool put_list(sp_arrow_decoder *self, arrow_cell it, sp_builder *out, size_t field)
 {
     sp_arrow_layout layout = it.column->values;
     size_t first = it.at * layout.size;
@@ -210,7 +211,7 @@ static bool put_list(sp_arrow_decoder *self, cell it, sp_builder *out, size_t fi
 static bool put(sp_arrow_decoder *self, const sp_arrow_column *column,
                 const struct ArrowArray *array, size_t row, sp_builder *out);
 
-static bool put_values(sp_arrow_decoder *self, cell it, sp_builder *out, size_t field)
+static bool put_values(sp_arrow_decoder *self, arrow_cell it, sp_builder *out, size_t field)
 {
     if (it.column->values.kind == SP_ARROW_STRUCT) {
         for (size_t i = 0; i < it.column->child_count; i++) {
@@ -237,14 +238,14 @@ static bool put_values(sp_arrow_decoder *self, cell it, sp_builder *out, size_t 
     }
 }
 
-static bool move_to(cell *it, const struct ArrowArray *array, size_t row)
+static bool move_to(arrow_cell *it, const struct ArrowArray *array, size_t row)
 {
     it->array = array;
     it->at = (size_t)array->offset + row;
     return row < (size_t)array->length;
 }
 
-static bool is_present(cell it)
+static bool is_present(arrow_cell it)
 {
     return it.column->values.kind != SP_ARROW_NULL &&
            (it.array->null_count == 0 || it.array->buffers[VALIDITY] == NULL ||
@@ -255,7 +256,7 @@ static bool is_present(cell it)
 static bool put(sp_arrow_decoder *self, const sp_arrow_column *column,
                 const struct ArrowArray *array, size_t row, sp_builder *out)
 {
-    cell it = {.column = column};
+    arrow_cell it = {.column = column};
     if (!move_to(&it, array, row) ||
         (column->index.kind != SP_ARROW_NULL && is_present(it) &&
          !move_to(&it, array->dictionary,

@@ -1,4 +1,4 @@
-/* ops/arrow/decoder.h: the rows of a producer's arrays, copied into records. */
+/* ops/arrow/decoder.h: copies the rows of imported Arrow arrays into records. */
 #ifndef SPILL_OPS_ARROW_DECODER_H
 #define SPILL_OPS_ARROW_DECODER_H
 
@@ -7,11 +7,11 @@
 
 typedef struct sp_arrow_decoder {
     sp_env *env;
-    sp_store *lists; /* for those that outgrow memory */
-    uint64_t bytes;  /* a measure of all that was decoded, which depends on nothing else */
+    sp_store *lists; /* where lists that outgrow memory are stored */
+    uint64_t bytes;  /* roughly the size decoded so far; it depends on the data alone */
 } sp_arrow_decoder;
 
-/* Whether the array has the buffers and children that its column calls for. */
+/* Fails unless the array has the buffers and children that its column calls for. */
 SP_MUST_USE bool sp_arrow_check(sp_env *env, const sp_arrow_column *column,
                                 const struct ArrowArray *array);
 

@@ -1,7 +1,7 @@
-/* ops/arrow/encoder.c: a tuple is a struct, and an Option makes its content nullable. What cannot
- * stand alone, as a record that is no tuple or an Option in an Option, goes in a struct of one
- * "value". Offsets have 64 bits, since one list may be of any size.
- */
+/* ops/arrow/encoder.c: a tuple becomes a struct, and an Option makes its content nullable. Arrow
+ * cannot express a record that is not a tuple, or an Option directly inside an Option, so those are
+ * wrapped in a struct with one child called "value". Offsets have 64 bits, since a single list may
+ * be of any size. */
 #include "ops/arrow/encoder.h"
 
 #include <errno.h>
@@ -15,51 +15,51 @@ enum { VALIDITY, VALUES, DATA, BUFFERS };
 enum { ARRAY_BYTES = 1 << 20, FIRST_BUFFER_BYTES = 64 };
 
 /* A type as Arrow sees it. */
-typedef struct shape {
+typedef struct arrow_type {
     sp_kind kind; /* never an option */
     bool nullable;
     size_t child_count;
     const sp_type *const *children;
-    const char *const *names; /* NULL if they go by number */
-} shape;
+    const char *const *names; /* NULL if the children are called _1, _2 and so on */
+} arrow_type;
 
 /* An array's private data. Its children follow, and then the pointers to them. */
-typedef struct column {
-    shape is;
+typedef struct array_data {
+    arrow_type as_arrow;
     void *buffers[BUFFERS];
     size_t bytes[BUFFERS];
     size_t capacity_bytes[BUFFERS];
     struct ArrowArray children[];
-} column;
+} array_data;
 
-static shape wrapper_of(const sp_type *const *content)
+static arrow_type wrapper_of(const sp_type *const *content)
 {
     static const char *const names[] = {"value"};
-    return (shape){SP_TUPLE, false, 1, content, names};
+    return (arrow_type){SP_TUPLE, false, 1, content, names};
 }
 
-static shape shape_of(const sp_type *type)
+static arrow_type arrow_type_of(const sp_type *type)
 {
     static const char *const row_names[] = {"text", "layout"};
     static const char *const list_names[] = {"item"};
     if (type->kind == SP_OPTION) {
-        shape content =
-            type->parts[0]->kind == SP_OPTION ? wrapper_of(type->parts) : shape_of(type->parts[0]);
+        arrow_type content = type->parts[0]->kind == SP_OPTION ? wrapper_of(type->parts)
+                                                               : arrow_type_of(type->parts[0]);
         content.nullable = true;
         return content;
     }
-    return (shape){type->kind, false, type->part_count, type->parts,
-                   type == &sp_type_row    ? row_names
-                   : type->kind == SP_LIST ? list_names
-                                           : type->names};
+    return (arrow_type){type->kind, false, type->part_count, type->parts,
+                        type == &sp_type_row    ? row_names
+                        : type->kind == SP_LIST ? list_names
+                                                : type->names};
 }
 
-static shape table_of(const sp_arrow_encoder *self)
+static arrow_type table_of(const sp_arrow_encoder *self)
 {
-    return self->type->kind == SP_TUPLE ? shape_of(self->type) : wrapper_of(&self->type);
+    return self->type->kind == SP_TUPLE ? arrow_type_of(self->type) : wrapper_of(&self->type);
 }
 
-/* As realloc. */
+/* Calls realloc, since the memory will be the consumer's. Tests can still make it fail. */
 static void *allocate(sp_env *env, void *memory, size_t bytes)
 {
     void *moved =
@@ -79,11 +79,12 @@ static void release_schema(struct ArrowSchema *schema)
     schema->release = NULL;
 }
 
-static bool make_schema(sp_arrow_encoder *self, shape is, const char *name, struct ArrowSchema *out)
+static bool make_schema(sp_arrow_encoder *self, arrow_type as_arrow, const char *name,
+                        struct ArrowSchema *out)
 {
     static const char *const formats[] = {[SP_LONG] = "l",   [SP_DOUBLE] = "g", [SP_BOOL] = "b",
                                           [SP_STRING] = "U", [SP_LIST] = "+L",  [SP_TUPLE] = "+s"};
-    size_t count = is.child_count;
+    size_t count = as_arrow.child_count;
     size_t name_bytes = strlen(name) + 1;
     *out = (struct ArrowSchema){0};
     struct ArrowSchema *children =
@@ -92,9 +93,9 @@ static bool make_schema(sp_arrow_encoder *self, shape is, const char *name, stru
         return false;
     struct ArrowSchema **pointers = (struct ArrowSchema **)(children + count);
     *out = (struct ArrowSchema){
-        .format = is.kind == SP_STRING && self->binary ? "Z" : formats[is.kind],
+        .format = as_arrow.kind == SP_STRING && self->binary ? "Z" : formats[as_arrow.kind],
         .name = memcpy(pointers + count, name, name_bytes),
-        .flags = is.nullable ? ARROW_FLAG_NULLABLE : 0,
+        .flags = as_arrow.nullable ? ARROW_FLAG_NULLABLE : 0,
         .children = pointers,
         .release = release_schema,
         .private_data = children,
@@ -103,8 +104,8 @@ static bool make_schema(sp_arrow_encoder *self, shape is, const char *name, stru
         char number[24];
         snprintf(number, sizeof number, "_%zu", i + 1);
         pointers[i] = &children[i];
-        if (!make_schema(self, shape_of(is.children[i]), is.names != NULL ? is.names[i] : number,
-                         &children[i])) {
+        if (!make_schema(self, arrow_type_of(as_arrow.children[i]),
+                         as_arrow.names != NULL ? as_arrow.names[i] : number, &children[i])) {
             release_schema(out);
             return false;
         }
@@ -117,7 +118,7 @@ bool sp_arrow_encode_schema(sp_arrow_encoder *encoder, struct ArrowSchema *out)
     return make_schema(encoder, table_of(encoder), "", out);
 }
 
-SP_INLINE bool append(sp_arrow_encoder *self, column *it, size_t buffer, const void *data,
+SP_INLINE bool append(sp_arrow_encoder *self, array_data *it, size_t buffer, const void *data,
                       size_t bytes)
 {
     size_t total = it->bytes[buffer] + bytes;
@@ -135,7 +136,7 @@ SP_INLINE bool append(sp_arrow_encoder *self, column *it, size_t buffer, const v
     return true;
 }
 
-static bool append_bit(sp_arrow_encoder *self, column *it, size_t buffer, int64_t at, bool bit)
+static bool append_bit(sp_arrow_encoder *self, array_data *it, size_t buffer, int64_t at, bool bit)
 {
     if (at % 8 == 0 && !append(self, it, buffer, "", 1))
         return false;
@@ -143,14 +144,14 @@ static bool append_bit(sp_arrow_encoder *self, column *it, size_t buffer, int64_
     return true;
 }
 
-static bool append_long(sp_arrow_encoder *self, column *it, int64_t number)
+static bool append_long(sp_arrow_encoder *self, array_data *it, int64_t number)
 {
     return append(self, it, VALUES, &number, sizeof number);
 }
 
 static void release_array(struct ArrowArray *array)
 {
-    column *it = array->private_data;
+    array_data *it = array->private_data;
     for (int64_t i = 0; i < array->n_children; i++) {
         if (it->children[i].release != NULL)
             it->children[i].release(&it->children[i]);
@@ -161,31 +162,31 @@ static void release_array(struct ArrowArray *array)
     array->release = NULL;
 }
 
-static bool make_array(sp_arrow_encoder *self, shape is, struct ArrowArray *out)
+static bool make_array(sp_arrow_encoder *self, arrow_type as_arrow, struct ArrowArray *out)
 {
     *out = (struct ArrowArray){0};
-    column *it =
-        allocate(self->env, NULL, sizeof *it + is.child_count * (sizeof *out + sizeof(void *)));
+    array_data *it = allocate(self->env, NULL,
+                              sizeof *it + as_arrow.child_count * (sizeof *out + sizeof(void *)));
     if (it == NULL)
         return false;
-    *it = (column){.is = is};
+    *it = (array_data){.as_arrow = as_arrow};
     *out = (struct ArrowArray){
-        .n_buffers = is.kind == SP_TUPLE    ? 1
-                     : is.kind == SP_STRING ? 3
-                                            : 2,
+        .n_buffers = as_arrow.kind == SP_TUPLE    ? 1
+                     : as_arrow.kind == SP_STRING ? 3
+                                                  : 2,
         .buffers = (const void **)it->buffers,
-        .children = (struct ArrowArray **)(it->children + is.child_count),
+        .children = (struct ArrowArray **)(it->children + as_arrow.child_count),
         .release = release_array,
         .private_data = it,
     };
     /* Some consumers take no NULL for a buffer, even if it is empty. */
     for (size_t i = VALUES; sp_ok(self->env) && i < (size_t)out->n_buffers; i++)
         append(self, it, i, "", 0);
-    if (sp_ok(self->env) && (is.kind == SP_STRING || is.kind == SP_LIST))
+    if (sp_ok(self->env) && (as_arrow.kind == SP_STRING || as_arrow.kind == SP_LIST))
         append_long(self, it, 0);
-    for (size_t i = 0; sp_ok(self->env) && i < is.child_count; i++, out->n_children++) {
+    for (size_t i = 0; sp_ok(self->env) && i < as_arrow.child_count; i++, out->n_children++) {
         out->children[i] = &it->children[i];
-        make_array(self, shape_of(is.children[i]), &it->children[i]);
+        make_array(self, arrow_type_of(as_arrow.children[i]), &it->children[i]);
     }
     if (!sp_ok(self->env))
         release_array(out);
@@ -202,7 +203,7 @@ static bool is_utf8(spill_str text)
     return true;
 }
 
-static bool put_string(sp_arrow_encoder *self, column *it, spill_str text)
+static bool put_string(sp_arrow_encoder *self, array_data *it, spill_str text)
 {
     if (!self->binary && !is_utf8(text))
         return sp_fail(self->env, SPILL_ERR_DATA,
@@ -213,20 +214,21 @@ static bool put_string(sp_arrow_encoder *self, column *it, spill_str text)
            append_long(self, it, (int64_t)it->bytes[DATA]);
 }
 
-/* Adds the value that starts at a field. row is NULL within a None, where zeroes hold the place. */
+/* Appends the value that starts at this field of row. Inside a None, row is NULL and zeroes are
+ * appended, since Arrow keeps a slot for a null. */
 static bool put(sp_arrow_encoder *self, struct ArrowArray *array, const spill_row *row,
                 size_t field)
 {
-    column *it = array->private_data;
+    array_data *it = array->private_data;
     int64_t at = array->length++;
-    if (it->is.nullable) {
+    if (it->as_arrow.nullable) {
         row = row != NULL ? spill_get_option(row, field) : NULL;
         field = 0;
         array->null_count += row == NULL;
         if (!append_bit(self, it, VALIDITY, at, row != NULL))
             return false;
     }
-    switch (it->is.kind) {
+    switch (it->as_arrow.kind) {
     case SP_LONG:
         return append_long(self, it, row != NULL ? spill_get_i64(row, field) : 0);
     case SP_DOUBLE:
@@ -243,7 +245,8 @@ static bool put(sp_arrow_encoder *self, struct ArrowArray *array, const spill_ro
             put(self, it->children, row, 0);
         return sp_ok(self->env) && append_long(self, it, it->children->length);
     default:
-        for (size_t i = 0; i < it->is.child_count; field += it->is.children[i++]->width) {
+        for (size_t i = 0; i < it->as_arrow.child_count;
+             field += it->as_arrow.children[i++]->width) {
             if (!put(self, &it->children[i], row, field))
                 return false;
         }

@@ -6,27 +6,31 @@
 #include "engine/run/context_lock.h"
 #include "ops/arrow/encoder.h"
 
-/* Not from the budget, as it may outlive the context. */
-typedef struct exported {
+/* A stream's private data. It comes from malloc, since it may outlive the context. */
+typedef struct exported_stream {
     sp_context_lock_cursor scan;
-    sp_context_lock *gate;
-    /* Kept even if the context's is cleared, or a stream that was cut short would seem whole. */
+    sp_context_lock *lock;
+    /* The stream keeps its error even if the context's is cleared. Otherwise a stream that was cut
+     * short would seem complete. */
     spill_error error;
     sp_arrow_encoder encoder; /* valid until the context is closed */
-} exported;
+} exported_stream;
 
-static bool enter(exported *it)
+/* Takes the context's lock, and returns whether the stream may go on. The caller must leave in
+ * either case. */
+static bool enter(exported_stream *it)
 {
-    if (!sp_context_lock_enter(it->gate) && it->error.status == SPILL_OK)
+    if (!sp_context_lock_enter(it->lock) && it->error.status == SPILL_OK)
         it->error = (spill_error){SPILL_ERR_USAGE, "export_arrow: the context has been closed"};
     return it->error.status == SPILL_OK && sp_ok(it->encoder.env);
 }
 
-static int leave(exported *it)
+/* Gives up the lock, and returns the stream's error as the errno value that Arrow expects. */
+static int leave(exported_stream *it)
 {
     if (it->error.status == SPILL_OK)
         it->error = it->encoder.env->error;
-    sp_context_lock_leave(it->gate);
+    sp_context_lock_leave(it->lock);
     switch (it->error.status) {
     case SPILL_OK:
         return 0;
@@ -44,7 +48,7 @@ static int leave(exported *it)
 
 static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out)
 {
-    exported *it = stream->private_data;
+    exported_stream *it = stream->private_data;
     out->release = NULL;
     if (enter(it))
         sp_arrow_encode_schema(&it->encoder, out);
@@ -53,7 +57,7 @@ static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out)
 
 static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
 {
-    exported *it = stream->private_data;
+    exported_stream *it = stream->private_data;
     out->release = NULL;
     if (enter(it) && it->scan.cursor != NULL &&
         !sp_arrow_encode(&it->encoder, it->scan.cursor, out)) {
@@ -65,13 +69,13 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out)
 
 static const char *get_last_error(struct ArrowArrayStream *stream)
 {
-    return ((exported *)stream->private_data)->error.message;
+    return ((exported_stream *)stream->private_data)->error.message;
 }
 
 static void release(struct ArrowArrayStream *stream)
 {
-    exported *it = stream->private_data;
-    sp_context_lock_release(it->gate, &it->scan);
+    exported_stream *it = stream->private_data;
+    sp_context_lock_release(it->lock, &it->scan);
     stream->release = NULL;
 }
 
@@ -81,17 +85,17 @@ spill_status spill_export_arrow_sized(spill_ds *ds, struct ArrowArrayStream *out
     spill_ctx *ctx = ds->ctx;
     sp_env *env = &ctx->env;
     *out = (struct ArrowArrayStream){0};
-    sp_context_lock *gate = sp_context_lock_hold(ctx);
-    if (gate == NULL)
+    sp_context_lock *lock = sp_context_lock_hold(ctx);
+    if (lock == NULL)
         return spill_check(ctx, NULL);
 
-    sp_context_lock_enter(gate);
-    exported *it = malloc(sizeof *it);
+    sp_context_lock_enter(lock);
+    exported_stream *it = malloc(sizeof *it);
     if (it == NULL) {
         sp_fail_errno(env, ENOMEM, "cannot start an Arrow stream");
     } else {
         spill_arrow_options copy;
-        *it = (exported){.gate = gate, .encoder = {.env = env, .type = ds->def.type}};
+        *it = (exported_stream){.lock = lock, .encoder = {.env = env, .type = ds->def.type}};
         if (sp_copy_options(env, &copy, sizeof copy, options, options_bytes)) {
             it->encoder.binary = copy.binary;
             it->scan.cursor = spill_scan(ds);
@@ -101,8 +105,8 @@ spill_status spill_export_arrow_sized(spill_ds *ds, struct ArrowArrayStream *out
         *out = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, it};
     }
     spill_status status = spill_check(ctx, NULL);
-    sp_context_lock_leave(gate);
+    sp_context_lock_leave(lock);
     if (it == NULL)
-        sp_context_lock_release(gate, NULL);
+        sp_context_lock_release(lock, NULL);
     return status;
 }

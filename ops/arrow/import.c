@@ -1,17 +1,18 @@
-/* ops/arrow/import.c: a dataset from an Arrow stream.
+/* ops/arrow/import.c: makes a dataset from an Arrow stream.
  *
- * A stream can be read once only, and only one thread at a time, so it is stored at once. Pieces
- * end by the records' own sizes, wherever the producer's arrays do. The producer is called outside
- * the gate, as it may be reading a stream of this context.
+ * A stream can be read only once, and by one thread at a time, so all of it is stored at once.
+ * Pieces end according to the size of the records, regardless of where the producer's arrays end.
+ * The context's lock is given up around each call to the producer, which may itself be reading a
+ * stream that this context exports.
  */
 #include "engine/run/context_lock.h"
 #include "formats/files/splits.h"
 #include "ops/arrow/decoder.h"
 #include "ops/source/loader.h"
 
-typedef struct import {
+typedef struct importer {
     spill_ctx *ctx;
-    sp_context_lock *gate;
+    sp_context_lock *lock;
     struct ArrowArrayStream *stream;
     sp_arena arena;
     sp_arrow_column *root;
@@ -19,20 +20,20 @@ typedef struct import {
     sp_loader loader;
     uint64_t rows;
     uint64_t piece_end_bytes;
-} import;
+} importer;
 
-/* Comes back through the gate, with what a call to the producer returned. */
-static bool reenter(import *it, int code)
+/* Takes the lock again after a call to the producer, and fails if that call's code is an error. */
+static bool reenter(importer *it, int code)
 {
     const char *why = code != 0 ? it->stream->get_last_error(it->stream) : NULL;
-    sp_context_lock_enter(it->gate);
+    sp_context_lock_enter(it->lock);
     if (code != 0)
         sp_fail(&it->ctx->env, SPILL_ERR_IO, "the stream's producer failed: %.800s",
                 why != NULL ? why : strerror(code));
     return sp_keep_going(&it->ctx->env);
 }
 
-static bool add_rows(import *it, const struct ArrowArray *array)
+static bool add_rows(importer *it, const struct ArrowArray *array)
 {
     sp_env *env = &it->ctx->env;
     if (!sp_arrow_check(env, it->root, array))
@@ -46,29 +47,29 @@ static bool add_rows(import *it, const struct ArrowArray *array)
         }
         if (!sp_arrow_decode(&it->decoder, it->root, array, row, it->loader.rows))
             return sp_error_prefix(env, "record %llu", (unsigned long long)it->rows);
-        if (!sp_loader_added(&it->loader))
+        if (!sp_loader_end_record(&it->loader))
             return false;
     }
     return true;
 }
 
-static bool add_arrays(import *it)
+static bool add_arrays(importer *it)
 {
     for (bool more = true; more;) {
         struct ArrowArray array = {0};
-        sp_context_lock_leave(it->gate);
+        sp_context_lock_leave(it->lock);
         int code = it->stream->get_next(it->stream, &array);
         bool given = code == 0 && array.release != NULL;
         more = reenter(it, code) && given && add_rows(it, &array);
-        sp_context_lock_leave(it->gate);
+        sp_context_lock_leave(it->lock);
         if (given)
             array.release(&array);
-        sp_context_lock_enter(it->gate);
+        sp_context_lock_enter(it->lock);
     }
     return sp_ok(&it->ctx->env) && sp_loader_end_piece(&it->loader, 0);
 }
 
-/* They may become the header of a result. */
+/* The columns' names belong in the fingerprint, since they may become the header of an output. */
 static void digest_names(sp_digest *digest, const sp_arrow_column *column)
 {
     sp_digest_text(digest, column->name);
@@ -76,7 +77,7 @@ static void digest_names(sp_digest *digest, const sp_arrow_column *column)
         digest_names(digest, &column->children[i]);
 }
 
-static spill_ds *load(import *it, const struct ArrowSchema *schema, const char *type_text)
+static spill_ds *load(importer *it, const struct ArrowSchema *schema, const char *type_text)
 {
     spill_ctx *ctx = it->ctx;
     sp_env *env = &ctx->env;
@@ -93,20 +94,20 @@ static spill_ds *load(import *it, const struct ArrowSchema *schema, const char *
     return sp_loader_finish(&it->loader, "import_arrow", 1);
 }
 
-static spill_ds *read_stream(import *it, const char *type_text)
+static spill_ds *read_stream(importer *it, const char *type_text)
 {
     sp_env *env = &it->ctx->env;
     struct ArrowSchema schema = {0};
-    sp_context_lock_leave(it->gate);
+    sp_context_lock_leave(it->lock);
     int code = it->stream->get_schema(it->stream, &schema);
     spill_ds *ds = reenter(it, code) ? load(it, &schema, type_text) : it->ctx->inert;
     if (!sp_ok(env))
         sp_error_prefix(env, "import_arrow");
     sp_arena_free(env, &it->arena);
-    sp_context_lock_leave(it->gate);
+    sp_context_lock_leave(it->lock);
     if (code == 0)
         schema.release(&schema);
-    sp_context_lock_enter(it->gate);
+    sp_context_lock_enter(it->lock);
     return ds;
 }
 
@@ -114,13 +115,13 @@ spill_ds *spill_import_arrow(spill_ctx *ctx, struct ArrowArrayStream *stream, co
 {
     if (stream == NULL || stream->release == NULL)
         return sp_dataset_refuse(ctx, "import_arrow: the stream is NULL, or has been released");
-import it = {ctx, sp_context_lock_hold(ctx), stream, .decoder = { & ctx->env, ctx->lists, 0 } };
+    importer it = {ctx, sp_context_lock_hold(ctx), stream, .decoder = {&ctx->env, ctx->lists, 0}};
     spill_ds *ds = ctx->inert;
-    if (it.gate != NULL) {
-        if (sp_context_lock_enter(it.gate) && sp_ok(&ctx->env))
+    if (it.lock != NULL) {
+        if (sp_context_lock_enter(it.lock) && sp_ok(&ctx->env))
             ds = read_stream(&it, type);
-        sp_context_lock_leave(it.gate);
-        sp_context_lock_release(it.gate, NULL);
+        sp_context_lock_leave(it.lock);
+        sp_context_lock_release(it.lock, NULL);
     }
     stream->release(stream);
     return ds;

@@ -1,5 +1,6 @@
 #include "ops/callback/call.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 #include "engine/graph/accumulator.h"
@@ -9,23 +10,23 @@
 bool sp_call_open(spill_call *call, sp_env *env, spill_ctx *ctx, const sp_function *function,
                   const sp_type *output)
 {
-    bool many = function->kind == SPILL_FN_FLAT_MAP || function->kind == SPILL_FN_MAP_BATCHES;
+    bool emits_many = function->kind == SPILL_FN_FLAT_MAP || function->kind == SPILL_FN_MAP_BATCHES;
     *call = (spill_call){
         .env = env,
         .ctx = ctx,
         .function = function,
         .overflow_bytes =
-            many ? sp_min(env->sizes.large_bytes / 2, 16 * env->sizes.batch_bytes) : SIZE_MAX,
+            emits_many ? sp_min(env->sizes.large_bytes / 2, 16 * env->sizes.batch_bytes) : SIZE_MAX,
         .params = {.batch = &function->params, .env = env},
     };
     return output == NULL || (call->out.rows = sp_builder_open(env, output)) != NULL;
 }
 
-static void release_outbox(sp_outbox *box)
+static void release_buffer(sp_emit_buffer *buffer)
 {
-    sp_row_writer_free(box->overflow);
-    sp_builder_free(box->rows);
-    *box = (sp_outbox){0};
+    sp_row_writer_free(buffer->overflow);
+    sp_builder_free(buffer->rows);
+    *buffer = (sp_emit_buffer){0};
 }
 
 void sp_call_drop_overflow(spill_call *call)
@@ -44,7 +45,7 @@ void sp_call_reset(spill_call *call)
         return;
     sp_builder_clear(call->out.rows);
     for (size_t i = 0; call->appended != NULL && i < call->out.rows->batch.type->width; i++)
-        release_outbox(&call->appended[i]);
+        release_buffer(&call->appended[i]);
     sp_store_release(call->env, call->lists);
     call->lists = NULL;
 }
@@ -52,28 +53,32 @@ void sp_call_reset(spill_call *call)
 void sp_call_release(spill_call *call)
 {
     sp_call_reset(call);
-    release_outbox(&call->out);
+    release_buffer(&call->out);
     sp_free(call->env, call->appended);
     sp_buffer_free(call->env, &call->scratch);
 }
 
-static bool overflow(sp_outbox *box, sp_store *store)
+/* Moves the buffer's rows from memory to its sequence. store is used only to start that sequence.
+ */
+static bool overflow(sp_emit_buffer *buffer, sp_store *store)
 {
-    sp_builder *rows = box->rows;
-    if ((box->overflow == NULL &&
-         (box->overflow = sp_row_writer_open(rows->env, store, rows->batch.type)) == NULL) ||
+    sp_builder *rows = buffer->rows;
+    if ((buffer->overflow == NULL &&
+         (buffer->overflow = sp_row_writer_open(rows->env, store, rows->batch.type)) == NULL) ||
         !sp_keep_going(rows->env) ||
-        !sp_row_writer_add(box->overflow, &rows->batch, 0, rows->batch.rows))
+        !sp_row_writer_add(buffer->overflow, &rows->batch, 0, rows->batch.rows))
         return false;
     sp_builder_clear(rows);
     return true;
 }
 
-static bool seal(sp_outbox *box, sp_sequence *sequence)
+/* Ends the sequence of a buffer that has overflowed. */
+static bool seal(sp_emit_buffer *buffer, sp_sequence *sequence)
 {
-    bool ok = overflow(box, NULL) && sp_row_writer_seal(box->overflow, sequence);
-    sp_row_writer_free(box->overflow);
-    box->overflow = NULL;
+    assert(buffer->overflow != NULL);
+    bool ok = overflow(buffer, NULL) && sp_row_writer_seal(buffer->overflow, sequence);
+    sp_row_writer_free(buffer->overflow);
+    buffer->overflow = NULL;
     return ok;
 }
 
@@ -107,7 +112,7 @@ static bool overflow_output(spill_call *call)
            overflow(&call->out, call->overflow_store);
 }
 
-/* Readies the output for more records of so many fields. */
+/* Checks that the callback may emit records of width fields, and reserves room for rows of them. */
 SP_INLINE bool make_room(spill_call *call, size_t width, size_t rows)
 {
     sp_builder *out = call->out.rows;
@@ -119,7 +124,7 @@ SP_INLINE bool make_room(spill_call *call, size_t width, size_t rows)
            sp_builder_reserve(out, rows);
 }
 
-static sp_outbox *appended_box(spill_call *call, size_t field)
+static sp_emit_buffer *appended_buffer(spill_call *call, size_t field)
 {
     const sp_type *type = call->out.rows != NULL ? call->out.rows->batch.type : &sp_type_unit;
     if (field >= type->width || type->fields[field]->kind != SP_LIST) {
@@ -128,48 +133,50 @@ static sp_outbox *appended_box(spill_call *call, size_t field)
         return NULL;
     }
     if (call->appended == NULL &&
-        (call->appended = sp_alloc(call->env, type->width * sizeof(sp_outbox))) == NULL)
+        (call->appended = sp_alloc(call->env, type->width * sizeof(sp_emit_buffer))) == NULL)
         return NULL;
-    sp_outbox *box = &call->appended[field];
-    if (box->rows == NULL)
-        box->rows = sp_builder_open(call->env, type->fields[field]->parts[0]);
-    return box->rows != NULL ? box : NULL;
+    sp_emit_buffer *buffer = &call->appended[field];
+    if (buffer->rows == NULL)
+        buffer->rows = sp_builder_open(call->env, type->fields[field]->parts[0]);
+    return buffer->rows != NULL ? buffer : NULL;
 }
 
-static bool overflow_list(spill_call *call, sp_outbox *box)
+static bool overflow_list(spill_call *call, sp_emit_buffer *buffer)
 {
     if (call->lists == NULL)
         call->lists = call->step != NULL ? sp_step_list_store(call->step, call->env)
                                          : sp_store_hold(call->ctx->lists);
-    return call->lists != NULL && overflow(box, call->lists);
+    return call->lists != NULL && overflow(buffer, call->lists);
 }
 
 bool spill_append(spill_call *call, size_t field, spill_values item)
 {
-    sp_outbox *box = sp_ok(call->env) ? appended_box(call, field) : NULL;
-    if (box == NULL)
+    sp_emit_buffer *buffer = sp_ok(call->env) ? appended_buffer(call, field) : NULL;
+    if (buffer == NULL)
         return false;
-    if (item.count != box->rows->batch.type->width)
-        return wrong_width(call->env, box->rows->batch.type, item.count);
-    return (sp_builder_bytes(box->rows) <= call->env->sizes.large_bytes / 4 ||
-            overflow_list(call, box)) &&
-           sp_put_records(box->rows, item.ptr, 1);
+    if (item.count != buffer->rows->batch.type->width)
+        return wrong_width(call->env, buffer->rows->batch.type, item.count);
+    return (sp_builder_bytes(buffer->rows) <= call->env->sizes.large_bytes / 4 ||
+            overflow_list(call, buffer)) &&
+           sp_put_records(buffer->rows, item.ptr, 1);
 }
 
+/* Makes the items appended so far the list in this field of the record being emitted. */
 static bool put_appended(spill_call *call, size_t field)
 {
     sp_builder *out = call->out.rows;
-    sp_outbox *box = appended_box(call, field);
-    if (box == NULL)
+    sp_emit_buffer *buffer = appended_buffer(call, field);
+    if (buffer == NULL)
         return false;
-    if (box->overflow != NULL) {
+    if (buffer->overflow != NULL) {
         sp_stored_list list = {.store = call->lists};
-        return seal(box, &list.items) && sp_builder_stored_list(out, field, out->batch.rows, &list);
+        return seal(buffer, &list.items) &&
+               sp_builder_stored_list(out, field, out->batch.rows, &list);
     }
-    const sp_batch *items = &box->rows->batch;
+    const sp_batch *items = &buffer->rows->batch;
     bool ok = sp_builder_list(out, field, out->batch.rows, items->rows) &&
               sp_builder_copy(out->items[field], items, 0, items->rows);
-    sp_builder_clear(box->rows);
+    sp_builder_clear(buffer->rows);
     return ok;
 }
 
@@ -221,7 +228,7 @@ bool spill_emit_columns(spill_call *call, size_t rows, const void *const *column
 
 void spill_fail(spill_call *call, const char *format, ...)
 {
-    /* Half of a message, so that there is room to say where. */
+    /* The text may fill half of a message, which leaves room for the file and line. */
     char text[sizeof call->env->error.message / 2];
     va_list args;
     va_start(args, format);

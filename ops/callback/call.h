@@ -1,7 +1,10 @@
-/* ops/callback/call.h: what a callback sees of the engine, and where its output goes.
+/* ops/callback/call.h: the state behind spill_call, which a callback receives, and the buffers that
+ * collect what it emits.
  *
- * A callback cannot be suspended, so what it emits or appends beyond the memory for a few batches
- * overflows into a block sequence.
+ * A callback cannot be suspended until its output has been consumed. So whatever it emits or
+ * appends beyond the memory for a few batches overflows into a block sequence in the scratch space.
+ *
+ * Each stream that runs a callback has its own spill_call.
  */
 #ifndef SPILL_OPS_CALLBACK_CALL_H
 #define SPILL_OPS_CALLBACK_CALL_H
@@ -9,34 +12,38 @@
 #include "ops/callback/function.h"
 #include "partition/row_view.h"
 
-typedef struct sp_outbox {
+/* The records that a callback has emitted, or the items that it has appended to one list. */
+typedef struct sp_emit_buffer {
     sp_builder *rows;
-    sp_row_writer *overflow; /* holds the rows before those, if any */
-} sp_outbox;
+    sp_row_writer *overflow; /* holds the earlier rows, once they have overflowed; else NULL */
+} sp_emit_buffer;
 
 struct spill_call {
     sp_env *env;
     spill_ctx *ctx;
     const sp_function *function;
-    sp_outbox out;
-    sp_store *overflow_store;
-    size_t overflow_bytes;
-    sp_outbox *appended;        /* one for each field, made on first use */
+    sp_emit_buffer out;
+    sp_store *overflow_store;   /* where out overflows to */
+    size_t overflow_bytes;      /* out overflows once it is larger than this */
+    sp_emit_buffer *appended;   /* one for each output field, made on first use */
     const struct sp_step *step; /* if set, appended lists last only as long as it needs them */
-    sp_store *lists;
+    sp_store *lists;            /* where appended lists overflow to */
     spill_row params;
-    sp_buffer scratch;
+    sp_buffer scratch; /* the memory behind spill_scratch */
 };
 
-/* output is NULL if the function emits nothing. Release is legal after a failure too. */
+/* output is the type of the records that the function emits, or NULL if it emits none. Release is
+ * legal after a failure too. */
 SP_MUST_USE bool sp_call_open(spill_call *call, sp_env *env, spill_ctx *ctx,
                               const sp_function *function, const sp_type *output);
 void sp_call_release(spill_call *call);
 
-/* Forgets the scratch memory and any output. */
+/* Discards any output, and the content of the memory behind spill_scratch. */
 void sp_call_reset(spill_call *call);
 
-/* Moves the rest of an output that has overflowed into the sequence, in call->overflow_store. */
+/* For an output that has overflowed: stores the rows that are still in memory too, and gives the
+ * sequence of all of them. That can be read from call->overflow_store until the overflow is
+ * dropped. */
 SP_MUST_USE bool sp_call_seal(spill_call *call, sp_sequence *sequence);
 void sp_call_drop_overflow(spill_call *call);
 
@@ -48,8 +55,8 @@ SP_MUST_USE static inline bool sp_call_emitted_one(spill_call *call, size_t rows
                                    "the callback must emit one record, not %zu", emitted);
 }
 
-/* Adds to the error the function's name and, if input is given, the place of a row. Returns false.
- */
+/* Adds the function's name to the error. If input is not NULL, it also adds where that row of
+ * input's last batch came from. A cancellation is left as it is. Always returns false. */
 bool sp_call_blame(spill_call *call, sp_stream *input, size_t row);
 
 #endif

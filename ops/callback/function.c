@@ -41,10 +41,10 @@ static bool copy_files(spill_ctx *ctx, sp_function *function, const char *const 
     return function->files != NULL;
 }
 
-typedef struct versioned {
+typedef struct versioned_code {
     void (*code)(void);
     sp_digest version;
-} versioned;
+} versioned_code;
 
 /* Callbacks that share a version are told apart by the order of their first use. */
 bool sp_function_add_code(spill_ctx *ctx, sp_fingerprint *fingerprint, void (*code)(void),
@@ -54,17 +54,17 @@ bool sp_function_add_code(spill_ctx *ctx, sp_fingerprint *fingerprint, void (*co
         sp_fingerprint_add_code(fingerprint, code);
         return true;
     }
-    versioned it = {.code = code};
-    sp_digest_text(&it.version, version);
-    const versioned *known = ctx->versions.data;
-    size_t count = ctx->versions.bytes / sizeof it;
+    versioned_code entry = {.code = code};
+    sp_digest_text(&entry.version, version);
+    const versioned_code *known = ctx->versions.data;
+    size_t count = ctx->versions.bytes / sizeof entry;
     size_t at = 0;
-    size_t namesakes = 0;
-    for (; at < count && memcmp(&known[at], &it, sizeof it) != 0; at++)
-        namesakes += memcmp(&known[at].version, &it.version, sizeof it.version) == 0;
+    size_t same_version = 0;
+    for (; at < count && memcmp(&known[at], &entry, sizeof entry) != 0; at++)
+        same_version += memcmp(&known[at].version, &entry.version, sizeof entry.version) == 0;
     sp_digest_text(&fingerprint->digest, version);
-    sp_digest_number(&fingerprint->digest, namesakes);
-    return at < count || sp_buffer_append(&ctx->env, &ctx->versions, &it, sizeof it);
+    sp_digest_number(&fingerprint->digest, same_version);
+    return at < count || sp_buffer_append(&ctx->env, &ctx->versions, &entry, sizeof entry);
 }
 
 const sp_function *sp_function_make(spill_ctx *ctx, sp_function function,
@@ -73,7 +73,7 @@ const sp_function *sp_function_make(spill_ctx *ctx, sp_function function,
     function.opaque = options->opaque;
     if (options->opaque != NULL)
         sp_fingerprint_set_unknown(&function.fingerprint, "a callback has an opaque pointer");
-    /* It could reach any of them through a global. */
+    /* The callback could reach any of the context's accumulators through a global variable. */
     function.fingerprint.accumulates = ctx->accumulators.bytes > 0;
     sp_digest_number(&function.fingerprint.digest, ctx->accumulators.bytes);
     return sp_function_add_code(ctx, &function.fingerprint, function.code, options->version) &&

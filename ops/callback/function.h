@@ -1,4 +1,5 @@
-/* ops/callback/function.h: a user's callback, with all that its output may depend on. */
+/* ops/callback/function.h: a user's callback, with everything that its output may depend on: its
+ * code, its parameters and the files that it reads. Together these make its fingerprint. */
 #ifndef SPILL_OPS_CALLBACK_FUNCTION_H
 #define SPILL_OPS_CALLBACK_FUNCTION_H
 
@@ -9,6 +10,7 @@
 typedef struct sp_function {
     spill_fn_kind kind;
     const char *name;
+    /* The same pointer, under the type that each kind of callback has. */
     union {
         void (*code)(void);
         spill_row_fn *on_row;
@@ -17,28 +19,32 @@ typedef struct sp_function {
         spill_batch_filter_fn *keeps_rows;
         spill_reduce_fn *reduce;
     };
-    const sp_udf *udf; /* reduces in place of code */
+    const sp_udf *udf; /* if set, a script's reducer that runs in place of code */
     sp_batch params;
     void *opaque;
     sp_inputs *files;
-    sp_fingerprint fingerprint; /* of all but the files */
+    sp_fingerprint fingerprint; /* covers all but the files, which may still change */
 } sp_function;
 
-/* Completes a function from its options, and copies it to the context's arena. */
+/* Takes a function with its kind, name and code, and adds what the options say. Returns a copy in
+ * the context's arena, or NULL on failure. */
 SP_MUST_USE const sp_function *sp_function_make(spill_ctx *ctx, sp_function function,
                                                 const spill_fn_options *options);
 
-/* Adds a callback's code to a fingerprint, or else the version that stands for it. */
+/* Adds the identity of a callback's code to a fingerprint. If version is not NULL, that string
+ * stands for the code, so that the fingerprint survives a rebuild. */
 SP_MUST_USE bool sp_function_add_code(spill_ctx *ctx, sp_fingerprint *fingerprint,
                                       void (*code)(void), const char *version);
 
-/* Adds the function to the dataset's fingerprint. */
+/* Adds the function, and the present state of its files, to the dataset's fingerprint. Unless the
+ * analysis is dry, that state is fixed from then on. */
 SP_MUST_USE bool sp_function_identify(spill_ds *ds, const sp_function *function, bool dry);
 
-/* The analysis of an operator whose arguments are a function. */
+/* The analyse method for an operator whose def.args is an sp_function. */
 SP_MUST_USE bool sp_analyse_function(spill_ds *ds, bool dry);
 
-/* Comes after the function has run: what it made counts only if its files are as they were. */
+/* Fails if a file that the function reads has changed since it was fingerprinted. Call it after the
+ * function has run, and before its output is used. */
 SP_MUST_USE bool sp_function_verify(sp_env *env, const sp_function *function);
 
 #endif

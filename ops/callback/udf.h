@@ -1,7 +1,8 @@
-/* ops/callback/udf.h: a callback that works on the engine's own batches, as compiled scripts do.
+/* ops/callback/udf.h: the operator that runs a UDF, which is a compiled script function.
  *
- * It is spill_map_batches without the copying: it is pulled, and its output may be a view of its
- * input. Its identity is a digest, since its code is data.
+ * It does the job of spill_map_batches without copying: the engine pulls the UDF's output batch by
+ * batch, and that output may be a view of the input. A UDF's code is data, so its maker supplies
+ * the fingerprint.
  */
 #ifndef SPILL_OPS_CALLBACK_UDF_H
 #define SPILL_OPS_CALLBACK_UDF_H
@@ -9,32 +10,36 @@
 #include "checkpoint/fingerprint.h"
 #include "partition/batch.h"
 
-/* A kernel may hold this many times sizes.batch_bytes, unless a single row needs more. */
+/* A UDF may hold this many times sizes.batch_bytes, unless a single row needs more. */
 enum { SP_UDF_BATCHES = 16 };
 
 typedef struct sp_udf sp_udf;
 
 typedef struct sp_udf_methods {
-    /* One thread's state. Close is not called after a failure to open. */
+    /* Open makes one thread's state, which the other methods receive. If it fails it returns NULL,
+     * and close is not called. */
     void *(*open)(const sp_udf *udf, sp_env *env);
     void (*close)(void *state);
-    /* Borrows the columns of a batch, which is not empty, until next has ended. Stored lists in
-     * the output need last no longer than that, unless they escape. */
+    /* Starts on an input batch, which is not empty, and borrows its columns until next returns
+     * NULL. Stored lists in the output need last only that long, unless lists_escape is set. */
     void (*start)(void *state, const sp_batch *in, bool lists_escape);
-    /* As sp_stream_next. The rows before the first that fails come out before its error. */
+    /* Returns the next batch of output, or NULL at the end and on error. If a row fails, the output
+     * of the rows before it is returned first. */
     const sp_batch *(*next)(void *state);
-    /* The input row that made a row of the last output or, after an error, that failed. */
+    /* Returns the index of the input row that made this row of the last output batch. After an
+     * error, it returns the input row that failed. */
     size_t (*source)(void *state, size_t row);
 } sp_udf_methods;
 
-/* Whoever makes one keeps it for as long as an action may run a dataset whose kernel it is. */
+/* Its maker must keep it alive for as long as an action may run a dataset that uses it. */
 struct sp_udf {
     const sp_udf_methods *methods;
     const char *name;
     sp_fingerprint fingerprint;
-    spill_str required; /* it does nothing with a String that lacks this */
+    spill_str required; /* the input may leave out Strings that lack this text */
 };
 
+/* Returns the dataset that the UDF makes of ds. type is the type of its records. */
 spill_ds *sp_transform(spill_ds *ds, const sp_udf *udf, const char *type);
 
 #endif

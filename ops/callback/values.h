@@ -1,12 +1,15 @@
-/* ops/callback/values.h: users' values into columns, checked against the type. */
+/* ops/callback/values.h: copies the spill_values that a program gives into the columns of a
+ * builder, and checks them against the builder's type. */
 #ifndef SPILL_OPS_CALLBACK_VALUES_H
 #define SPILL_OPS_CALLBACK_VALUES_H
 
 #include "partition/builder.h"
 
+/* The slow path of sp_put_value: options, lists, fields of other rows, and values of a wrong type.
+ */
 SP_MUST_USE bool sp_put_other_value(sp_builder *builder, size_t field, const spill_value *value);
 
-/* Sets one field of the row being added. */
+/* Sets one field of the row being added, for which the caller has reserved room. */
 SP_MUST_USE SP_INLINE bool sp_put_value(sp_builder *builder, size_t field, const spill_value *value)
 {
     const sp_column *column = &builder->batch.columns[field];
@@ -25,7 +28,7 @@ SP_MUST_USE SP_INLINE bool sp_put_value(sp_builder *builder, size_t field, const
     return true;
 }
 
-/* Fails unless count is a whole number of records of the type, and gives that number. */
+/* Sets *records to the number of records that count values make. Fails if some are left over. */
 SP_MUST_USE bool sp_count_records(sp_env *env, const sp_type *type, size_t count, size_t *records);
 
 /* Adds records from their fields, one record after another. */

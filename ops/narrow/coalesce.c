@@ -1,4 +1,5 @@
-/* ops/narrow/coalesce.c: the input's own pieces, counted among fewer partitions. */
+/* ops/narrow/coalesce.c: joins neighbouring partitions. No record moves: the pieces are the input's
+ * own, and only the partition that each belongs to changes. */
 #include "engine/graph/step.h"
 
 static bool analyse(spill_ds *ds, bool dry)
@@ -8,7 +9,8 @@ static bool analyse(spill_ds *ds, bool dry)
     return true;
 }
 
-/* Partition i of n starts with the input's partition i * count / n. */
+/* Of n output partitions, number i starts at input partition i * count / n, where count is the
+ * number of input partitions. This is the inverse of that. */
 static size_t partition_of(const sp_step *step, size_t piece)
 {
     const sp_step *input = step->inputs[0];

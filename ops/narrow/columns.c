@@ -1,44 +1,51 @@
-/* ops/narrow/columns.c: Rows as records of their fields. */
+/* ops/narrow/columns.c: spill_columns, which picks fields out of Rows and makes typed records of
+ * them.
+ *
+ * A batch is filled one output column at a time. If a row fails, the later columns stop short of
+ * it, so the error that is reported is that of the earliest row.
+ */
 #include "formats/rows/arrange.h"
 #include "formats/text/decimal.h"
 #include "formats/text/number.h"
-#include "ops/narrow/narrow.h"
+#include "ops/narrow/view_stream.h"
 #include "ops/source/table_file.h"
 
+/* A value of SPILL_PART_ORDER is the piece's number, followed by ORDER_ROW_BITS bits for the row's
+ * number in it. An error shows at most SHOWN_BYTES of a field. */
 enum { ORDER_ROW_BITS = 36, SHOWN_BYTES = 100 };
 
-typedef struct wanted {
+typedef struct output_column {
     spill_part part;
     const sp_selector *selector;
     const spill_header *under;
-} wanted;
+} output_column;
 
-typedef struct arguments {
+typedef struct columns_args {
     sp_digest digest;
     bool has_order;
     size_t growth_bytes; /* what a header may add to each row */
     sp_selector *selectors;
     size_t selector_count;
-    wanted columns[];
-} arguments;
+    output_column columns[];
+} columns_args;
 
 typedef struct column_stream {
-    sp_narrow narrow;
+    sp_view_stream view;
     sp_picker picker;
     sp_arena arena;
     sp_buffer cells;
     int64_t order;
-    size_t first; /* of the input's rows, those from this up to next made the last batch */
+    size_t first; /* the last output batch came from the input's rows [first, next) */
     size_t next;
     sp_arranger arrangers[];
 } column_stream;
 
-static const arguments *arguments_of(const sp_step *step)
+static const columns_args *arguments_of(const sp_step *step)
 {
     return step->ds->def.args;
 }
 
-static char *room(sp_picker *picker, size_t bytes)
+static char *allocate_text(sp_picker *picker, size_t bytes)
 {
     column_stream *self = (column_stream *)((char *)picker - offsetof(column_stream, picker));
     return sp_arena_bytes(picker->env, &self->arena, bytes);
@@ -55,12 +62,15 @@ static void not_a_number(sp_env *env, const sp_selector *selector, spill_str tex
                   "script, with replace(\",\", \".\").toDouble or replace(\",\", \"\").toDouble");
 }
 
-static size_t rank(column_stream *self, const sp_selector *selector, spill_str *cells, size_t end)
+/* Replaces each decimal number with a string that sorts in numeric order. Returns end, or the row
+ * that failed. */
+static size_t to_sort_keys(column_stream *self, const sp_selector *selector, spill_str *cells,
+                           size_t end)
 {
     size_t bytes = 0;
     for (size_t row = self->first; row < end; row++)
         bytes += cells[row].len + SP_RANK_EXTRA_BYTES;
-    char *at = room(&self->picker, bytes);
+    char *at = allocate_text(&self->picker, bytes);
     if (at == NULL)
         return self->first;
     for (size_t row = self->first; row < end; row++) {
@@ -75,9 +85,10 @@ static size_t rank(column_stream *self, const sp_selector *selector, spill_str *
     return end;
 }
 
-/* In place, as a number takes less room than a view. Gives end, or the row that failed. */
-static size_t convert(sp_env *env, const sp_selector *selector, const sp_type *type,
-                      sp_column cells, size_t first, size_t end)
+/* Parses each string into a Long or a Double. It works in place, since a number is smaller than the
+ * spill_str that it replaces. Returns end, or the row that failed. */
+static size_t parse_numbers(sp_env *env, const sp_selector *selector, const sp_type *type,
+                            sp_column cells, size_t first, size_t end)
 {
     for (size_t row = first; row < end; row++) {
         spill_str text = cells.strings[row];
@@ -92,12 +103,13 @@ static size_t convert(sp_env *env, const sp_selector *selector, const sp_type *t
     return end;
 }
 
-/* Gives end, or the row that failed. */
-static size_t fill(column_stream *self, size_t field, sp_column cells, size_t end)
+/* Fills one output column for the rows from self->first up to end. Returns end, or the row that
+ * failed. */
+static size_t fill_column(column_stream *self, size_t field, sp_column cells, size_t end)
 {
     sp_env *env = self->picker.env;
-    const wanted *column = &arguments_of(self->narrow.step)->columns[field];
-    const sp_type *type = self->narrow.out.type->fields[field];
+    const output_column *column = &arguments_of(self->view.step)->columns[field];
+    const sp_type *type = self->view.out.type->fields[field];
     size_t first = self->first;
     if (column->part == SPILL_PART_ORDER) {
         for (size_t row = first; row < end; row++)
@@ -112,10 +124,11 @@ static size_t fill(column_stream *self, size_t field, sp_column cells, size_t en
     size_t absent = first;
     while (absent < end && cells.strings[absent].ptr != NULL)
         absent++;
-    size_t wrong =
-        column->part == SPILL_PART_RANK ? rank(self, column->selector, cells.strings, absent)
-        : type->kind == SP_STRING       ? absent
-                                  : convert(env, column->selector, type, cells, first, absent);
+    size_t wrong = column->part == SPILL_PART_RANK
+                       ? to_sort_keys(self, column->selector, cells.strings, absent)
+                   : type->kind == SP_STRING
+                       ? absent
+                       : parse_numbers(env, column->selector, type, cells, first, absent);
     if (wrong < end && sp_ok(env)) {
         char why[sizeof env->error.message / 3 * 2];
         sp_pick_explain(&self->picker, column->selector, wrong, why, sizeof why);
@@ -124,33 +137,34 @@ static size_t fill(column_stream *self, size_t field, sp_column cells, size_t en
     return wrong;
 }
 
-static bool load(column_stream *self)
+static bool load_batch(column_stream *self)
 {
-    sp_narrow *narrow = &self->narrow;
-    const sp_batch *in = sp_stream_next(narrow->input);
+    sp_view_stream *view = &self->view;
+    const sp_batch *in = sp_stream_next(view->input);
     self->next = self->picker.rows = 0;
     return in != NULL && sp_picker_load(&self->picker, in->columns, in->rows, in->parsed) &&
-           sp_buffer_reserve(narrow->stream.env, &self->cells,
-                             narrow->out.type->width * in->rows * sizeof(spill_str));
+           sp_buffer_reserve(view->stream.env, &self->cells,
+                             view->out.type->width * in->rows * sizeof(spill_str));
 }
 
 static const sp_batch *next(sp_stream *stream)
 {
     column_stream *self = (column_stream *)stream;
     sp_env *env = stream->env;
-    sp_batch *out = &self->narrow.out;
+    sp_batch *out = &self->view.out;
     sp_arena_reset(env, &self->arena);
-    if (stream->deferred != NULL || (self->next == self->picker.rows && !load(self)))
+    if (stream->deferred != NULL || (self->next == self->picker.rows && !load_batch(self)))
         return NULL;
     size_t rows = self->picker.rows;
     size_t first = self->first = self->next;
+    /* Rewriting a row under another header makes it longer, so a wide header means fewer rows. */
     size_t end = sp_min(rows, first + sp_max(1, 4 * env->sizes.batch_bytes /
-                                                    arguments_of(self->narrow.step)->growth_bytes));
+                                                    arguments_of(self->view.step)->growth_bytes));
     spill_error error;
     error.status = SPILL_OK;
     for (size_t field = 0; field < out->type->width && first < end; field++) {
         sp_column cells = {.strings = (spill_str *)self->cells.data + field * rows};
-        end = fill(self, field, cells, end);
+        end = fill_column(self, field, cells, end);
         out->columns[field].data =
             (char *)cells.data + first * sp_cell_bytes(out->type->fields[field]);
         if (!sp_ok(env))
@@ -159,7 +173,7 @@ static const sp_batch *next(sp_stream *stream)
     if (error.status != SPILL_OK) {
         sp_fail_with(env, &error);
         if (error.status == SPILL_ERR_DATA)
-            sp_stream_locate(self->narrow.input, end);
+            sp_stream_locate(self->view.input, end);
         if (end == first || !sp_stream_defer_error(stream))
             return NULL;
     }
@@ -173,50 +187,50 @@ static bool seek(sp_stream *stream, size_t piece)
     column_stream *self = (column_stream *)stream;
     self->next = self->picker.rows = 0;
     self->order = (int64_t)piece << ORDER_ROW_BITS;
-    return sp_narrow_seek(stream, piece);
+    return sp_view_stream_seek(stream, piece);
 }
 
 static void locate(sp_stream *stream, size_t row)
 {
-    sp_narrow_locate(stream, ((column_stream *)stream)->first + row);
+    sp_view_stream_locate(stream, ((column_stream *)stream)->first + row);
 }
 
 static void release(sp_stream *stream)
 {
     column_stream *self = (column_stream *)stream;
-    for (size_t i = 0; i < self->narrow.step->ds->def.type->width; i++)
+    for (size_t i = 0; i < self->view.step->ds->def.type->width; i++)
         sp_arranger_release(stream->env, &self->arrangers[i]);
     sp_picker_release(&self->picker);
     sp_arena_free(stream->env, &self->arena);
     sp_buffer_free(stream->env, &self->cells);
-    sp_narrow_release(stream);
+    sp_view_stream_release(stream);
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods methods = {seek, next, locate, .release = release};
-    const arguments *args = arguments_of(step);
+    const columns_args *args = arguments_of(step);
     size_t width = step->ds->def.type->width;
-    column_stream *self = (column_stream *)sp_narrow_open(
+    column_stream *self = (column_stream *)sp_view_stream_open(
         step, env, &methods, sizeof *self + width * sizeof(sp_arranger));
     if (self == NULL)
         return NULL;
-    self->picker = (sp_picker){env, step->ds->ctx, sp_find_layout, .room = room};
+    self->picker = (sp_picker){env, step->ds->ctx, sp_find_layout, .room = allocate_text};
     for (size_t i = 0; i < width; i++)
         self->arrangers[i] = (sp_arranger){args->columns[i].part, args->columns[i].under,
                                            args->selectors, .picked_count = args->selector_count};
-    return &self->narrow.stream;
+    return &self->view.stream;
 }
 
 static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    const arguments *args = ds->def.args;
+    const columns_args *args = ds->def.args;
     sp_digest_add(&ds->facts.fingerprint.digest, &args->digest, sizeof args->digest);
     return true;
 }
 
-static sp_selector select_by(spill_ctx *ctx, const spill_column *column)
+static sp_selector make_selector(spill_ctx *ctx, const spill_column *column)
 {
     sp_selector selector = {.position = column->number - 1};
     const char *name =
@@ -234,17 +248,17 @@ static sp_selector select_by(spill_ctx *ctx, const spill_column *column)
     return selector;
 }
 
-static spill_str copy_text(spill_ctx *ctx, spill_str text, arguments *args)
+static spill_str copy_text(spill_ctx *ctx, spill_str text, columns_args *args)
 {
     text.ptr = text.len > 0 ? text.ptr : sp_empty;
     sp_digest_add(&args->digest, text.ptr, text.len);
     return (spill_str){sp_arena_copy(&ctx->env, &ctx->arena, text.ptr, text.len), text.len};
 }
 
-static const spill_header *copy_header(spill_ctx *ctx, spill_header header, arguments *args)
+static const spill_header *copy_header(spill_ctx *ctx, spill_header header, columns_args *args)
 {
-    const uint64_t shape[] = {header.format, (unsigned char)header.separator, header.width};
-    sp_digest_add(&args->digest, shape, sizeof shape);
+    const uint64_t settings[] = {header.format, (unsigned char)header.separator, header.width};
+    sp_digest_add(&args->digest, settings, sizeof settings);
     header.text = copy_text(ctx, header.text, args);
     spill_str *names = header.names != NULL
                            ? sp_arena_alloc(&ctx->env, &ctx->arena, header.width * sizeof *names)
@@ -259,7 +273,7 @@ static const spill_header *copy_header(spill_ctx *ctx, spill_header header, argu
     return sp_arena_copy(&ctx->env, &ctx->arena, &header, sizeof header);
 }
 
-static bool suits(const spill_column *column, sp_kind kind)
+static bool can_fill(const spill_column *column, sp_kind kind)
 {
     if (column->part <= SPILL_PART_RANK && column->name == NULL && column->number == 0)
         return false;
@@ -269,24 +283,25 @@ static bool suits(const spill_column *column, sp_kind kind)
            kind == (column->part == SPILL_PART_ORDER ? SP_LONG : SP_STRING);
 }
 
-static void add_column(spill_ctx *ctx, arguments *args, wanted *to, const spill_column *column)
+static void add_column(spill_ctx *ctx, columns_args *args, output_column *to,
+                       const spill_column *column)
 {
-    const uint64_t shape[] = {column->part, column->number, column->name != NULL,
-                              column->under != NULL};
-    sp_digest_add(&args->digest, shape, sizeof shape);
+    const uint64_t settings[] = {column->part, column->number, column->name != NULL,
+                                 column->under != NULL};
+    sp_digest_add(&args->digest, settings, sizeof settings);
     sp_digest_text(&args->digest, column->name != NULL ? column->name : "");
     args->has_order |= column->part == SPILL_PART_ORDER;
-    *to = (wanted){column->part, &args->selectors[args->selector_count],
-                   column->under != NULL ? copy_header(ctx, *column->under, args) : NULL};
+    *to = (output_column){column->part, &args->selectors[args->selector_count],
+                          column->under != NULL ? copy_header(ctx, *column->under, args) : NULL};
     if (column->part <= SPILL_PART_RANK)
-        args->selectors[args->selector_count++] = select_by(ctx, column);
+        args->selectors[args->selector_count++] = make_selector(ctx, column);
 }
 
 spill_ds *spill_columns(spill_ds *rows, const char *type_text, const spill_column *columns,
                         size_t count)
 {
-    static const sp_operator anywhere = {.analyse = analyse, .open = open_stream};
-    static const sp_operator placed = {
+    static const sp_operator plain_operator = {.analyse = analyse, .open = open_stream};
+    static const sp_operator ordering_operator = {
         .analyse = analyse, .plan = sp_plan_fixed_pieces, .open = open_stream};
     spill_ctx *ctx = rows->ctx;
     sp_env *env = &ctx->env;
@@ -300,22 +315,25 @@ spill_ds *spill_columns(spill_ds *rows, const char *type_text, const spill_colum
     if (count != type->width)
         return sp_dataset_refuse(ctx, "columns: %s has %zu fields, but was given %zu", type->text,
                                  type->width, count);
-    arguments *args = sp_arena_alloc(env, &ctx->arena, sizeof *args + count * sizeof(wanted));
+    columns_args *args =
+        sp_arena_alloc(env, &ctx->arena, sizeof *args + count * sizeof(output_column));
     sp_selector *selectors = sp_arena_alloc(env, &ctx->arena, count * sizeof *selectors);
     if (!sp_ok(env))
         return ctx->inert;
-    *args = (arguments){.growth_bytes = 1, .selectors = selectors};
+    *args = (columns_args){.growth_bytes = 1, .selectors = selectors};
     for (size_t i = 0; i < count; i++) {
-        if (!suits(&columns[i], type->fields[i]->kind))
+        if (!can_fill(&columns[i], type->fields[i]->kind))
             return sp_dataset_refuse(ctx, "columns: column %zu names no field, or cannot be a %s",
                                      i, type->fields[i]->text);
         add_column(ctx, args, &args->columns[i], &columns[i]);
     }
     if (args->has_order && !rows->ordered)
         return sp_dataset_refuse(ctx, "columns: the rows of a shuffle have no order");
-    return sp_dataset_make(
-        ctx,
-        (sp_definition){
-            args->has_order ? &placed : &anywhere, "columns", type, {rows}, .args = args},
-        0);
+    return sp_dataset_make(ctx,
+                           (sp_definition){args->has_order ? &ordering_operator : &plain_operator,
+                                           "columns",
+                                           type,
+                                           {rows},
+                                           .args = args},
+                           0);
 }

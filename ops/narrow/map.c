@@ -9,13 +9,14 @@ typedef struct map_stream {
     spill_call call;
     spill_batch in;
     size_t in_rows;
-    size_t in_first; /* the rows from this up to in_next made the present output */
+    size_t in_first; /* the current output came from input rows [in_first, in_next) */
     size_t in_next;
-    sp_buffer ends; /* for each of them, how many rows had been emitted after it */
+    sp_buffer ends; /* a uint32_t for each of those: the rows emitted up to its end */
 
+    /* The output may be larger than a batch, so it is returned in slices. */
     size_t slice_first;
-    size_t given;
-    sp_row_reader *replay; /* of an output that overflowed */
+    size_t rows_returned;
+    sp_row_reader *replay; /* reads back an output that overflowed; else NULL */
     sp_batch slice;
     sp_column columns[];
 } map_stream;
@@ -32,7 +33,7 @@ static bool seek(sp_stream *stream, size_t piece)
     map_stream *self = (map_stream *)stream;
     end_replay(self);
     sp_call_reset(&self->call);
-    self->in_next = self->in_rows = self->given = 0;
+    self->in_next = self->in_rows = self->rows_returned = 0;
     return sp_stream_seek(self->input, piece);
 }
 
@@ -73,7 +74,8 @@ static bool run_batch(map_stream *self)
     return sp_ok(call->env) || sp_call_blame(call, NULL, 0);
 }
 
-/* Makes more output, maybe none. False at the end and on error. */
+/* Runs the callback on more input, which may emit nothing. Returns false at the end of the piece
+ * and on error. */
 static bool advance(map_stream *self)
 {
     spill_call *call = &self->call;
@@ -86,18 +88,20 @@ static bool advance(map_stream *self)
         self->in_rows = self->in.row.batch->rows;
     }
     sp_builder_clear(call->out.rows);
-    self->given = 0;
+    self->rows_returned = 0;
     self->in_first = self->in_next;
     bool ok = self->in_rows == 0 ||
               (call->function->kind == SPILL_FN_MAP_BATCHES ? run_batch(self) : run_rows(self));
-    /* After the engine's own failure, the overflow may be in any state. */
+    /* If the callback is at fault, the rows before the failure still come out. If the engine
+     * failed, the overflow may be in any state, so nothing does. */
     spill_status status = call->env->error.status;
     if (!ok && ((status != SPILL_ERR_CALLBACK && status != SPILL_ERR_USAGE) ||
                 !sp_stream_defer_error(&self->stream)))
         return false;
     if (!sp_function_verify(call->env, call->function))
         return false;
-    /* Otherwise each step of a chain would hold its own copy of a long record. */
+    /* Free a large input early, or each step of a chain would hold its own copy of a long record.
+     */
     if (self->in_next == self->in_rows &&
         sp_builder_bytes(call->out.rows) > 2 * call->env->sizes.batch_bytes)
         sp_stream_drop_batch(self->input);
@@ -122,12 +126,12 @@ static const sp_batch *next(sp_stream *stream)
         end_replay(self);
     }
     const sp_batch *out = &self->call.out.rows->batch;
-    if (self->given == out->rows && !advance(self))
+    if (self->rows_returned == out->rows && !advance(self))
         return NULL;
-    size_t rows = sp_min(out->rows - self->given, stream->env->sizes.batch_rows);
-    self->slice = sp_batch_slice(out, self->given, rows, self->columns);
-    self->slice_first = self->given;
-    self->given += rows;
+    size_t rows = sp_min(out->rows - self->rows_returned, stream->env->sizes.batch_rows);
+    self->slice = sp_batch_slice(out, self->rows_returned, rows, self->columns);
+    self->slice_first = self->rows_returned;
+    self->rows_returned += rows;
     return &self->slice;
 }
 
@@ -145,9 +149,9 @@ static void locate(sp_stream *stream, size_t row)
 static void drop_batch(sp_stream *stream)
 {
     map_stream *self = (map_stream *)stream;
-    if (self->replay == NULL && self->given == self->call.out.rows->batch.rows) {
+    if (self->replay == NULL && self->rows_returned == self->call.out.rows->batch.rows) {
         sp_builder_trim(self->call.out.rows);
-        self->given = 0;
+        self->rows_returned = 0;
     }
 }
 

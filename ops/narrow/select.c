@@ -1,9 +1,10 @@
-/* ops/narrow/select.c: some of the input's columns, under another type. */
-#include "ops/narrow/narrow.h"
+/* ops/narrow/select.c: spill_select, which keeps some of the input's columns and gives them another
+ * type. It copies nothing. */
+#include "ops/narrow/view_stream.h"
 
 static const sp_batch *next(sp_stream *stream)
 {
-    sp_narrow *self = (sp_narrow *)stream;
+    sp_view_stream *self = (sp_view_stream *)stream;
     const size_t *fields = self->step->ds->def.args;
     const sp_batch *in = sp_stream_next(self->input);
     if (in == NULL)
@@ -17,10 +18,10 @@ static const sp_batch *next(sp_stream *stream)
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    static const sp_stream_methods methods = {sp_narrow_seek, next, sp_narrow_locate,
-                                              sp_narrow_release,
-                                              .drop_batch = sp_narrow_drop_batch};
-    return sp_narrow_open(step, env, &methods, sizeof(sp_narrow));
+    static const sp_stream_methods methods = {sp_view_stream_seek, next, sp_view_stream_locate,
+                                              sp_view_stream_release,
+                                              .drop_batch = sp_view_stream_drop_batch};
+    return sp_view_stream_open(step, env, &methods, sizeof(sp_view_stream));
 }
 
 static bool analyse(spill_ds *ds, bool dry)

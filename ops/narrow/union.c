@@ -11,16 +11,17 @@ typedef struct union_stream {
 static const sp_operator union_operator;
 
 /* Where a piece of a union comes from. */
-typedef struct origin {
+typedef struct piece_origin {
     sp_step *step;
     size_t piece;
     size_t partitions_before;
-} origin;
+} piece_origin;
 
-/* Goes through unions of unions, so that a long chain of them costs neither stack nor streams. */
-static origin trace(const sp_step *step, size_t piece)
+/* Finds the input that has a piece. It looks through nested unions, so that a long chain of them
+ * needs neither deep recursion nor a stream for each. */
+static piece_origin find_origin(const sp_step *step, size_t piece)
 {
-    origin found = {.piece = piece};
+    piece_origin found = {.piece = piece};
     do {
         found.step = step->inputs[0];
         if (found.piece >= found.step->pieces) {
@@ -36,7 +37,7 @@ static origin trace(const sp_step *step, size_t piece)
 static bool seek(sp_stream *stream, size_t piece)
 {
     union_stream *self = (union_stream *)stream;
-    origin found = trace(self->step, piece);
+    piece_origin found = find_origin(self->step, piece);
     if (found.step != self->current || self->input == NULL) {
         sp_stream_free(self->input);
         self->current = found.step;
@@ -93,13 +94,13 @@ static bool prepare(sp_step *step)
 
 static size_t partition_of(const sp_step *step, size_t piece)
 {
-    origin found = trace(step, piece);
+    piece_origin found = find_origin(step, piece);
     return found.partitions_before + sp_step_partition(found.step, found.piece);
 }
 
 static bool pass_barrier(sp_step *step, size_t first, size_t *end)
 {
-    origin found = trace(step, first);
+    piece_origin found = find_origin(step, first);
     size_t inner_end = found.step->pieces;
     if (!sp_step_pass_barrier(found.step, found.piece, &inner_end))
         return false;
@@ -109,7 +110,7 @@ static bool pass_barrier(sp_step *step, size_t first, size_t *end)
 
 static bool must_read(const sp_step *step, size_t piece)
 {
-    origin found = trace(step, piece);
+    piece_origin found = find_origin(step, piece);
     return sp_step_must_read(found.step, found.piece);
 }
 

@@ -1,39 +1,43 @@
-/* ops/position/cartesian.c: a partition for each pair of the inputs', in Spark's order.
+/* ops/position/cartesian.c: pairs every record of one input with every record of another, by a
+ * nested loop. There is a partition for each pair of input partitions, in Spark's order.
  *
- * A piece is a range of the first's rows, each with all of one partition of the second. That is
- * read again for each row, unless it comes in a single batch.
+ * A piece is a range of rows of the first (outer) input, each paired with one whole partition of
+ * the second (inner). That partition is read again for each outer row, unless it comes in a single
+ * batch.
  */
 #include "engine/run/gather.h"
 #include "formats/files/splits.h"
-#include "ops/narrow/narrow.h"
-#include "ops/position/positions.h"
+#include "ops/narrow/view_stream.h"
+#include "ops/position/pin.h"
+#include "ops/position/range_reader.h"
 
 enum { PAIR_BYTES_GUESS = 16, PIECES_WANTED = 512 };
 
-typedef struct side {
-    sp_span *span;
-    const sp_batch *batch; /* NULL when it is used up */
+typedef struct loop_input {
+    sp_range_reader *reader;
+    const sp_batch *batch; /* the current batch, or NULL when that is used up */
     size_t row;
     size_t widest_bytes;
     sp_builder *picked;
     uint16_t rows[SP_BATCH_ROWS];
-} side;
+} loop_input;
 
 typedef struct cartesian_stream {
     sp_stream stream;
     const sp_step *step;
-    side outer;
-    side inner;
+    loop_input outer;
+    loop_input inner;
     uint64_t inner_start;
     uint64_t inner_rows;
-    uint64_t inner_left; /* for the present outer row */
+    uint64_t inner_left; /* inner rows not yet paired with the current outer row */
     sp_batch out;
     sp_column columns[];
 } cartesian_stream;
 
 static void rewind_inner(cartesian_stream *self)
 {
-    sp_span_seek(self->inner.span, self->inner_start, self->inner_start + self->inner_rows);
+    sp_range_reader_seek(self->inner.reader, self->inner_start,
+                         self->inner_start + self->inner_rows);
     self->inner_left = self->inner_rows;
 }
 
@@ -42,39 +46,42 @@ static bool seek(sp_stream *stream, size_t piece)
     cartesian_stream *self = (cartesian_stream *)stream;
     const sp_step *step = self->step;
     const sp_positions *sides = (const sp_positions *)step->state;
-    size_t shares = step->pieces / step->ds->facts.partitions;
-    size_t outer = piece / shares / step->inputs[1]->ds->facts.partitions;
-    size_t inner = piece / shares % step->inputs[1]->ds->facts.partitions;
+    size_t pieces_per_partition = step->pieces / step->ds->facts.partitions;
+    size_t outer = piece / pieces_per_partition / step->inputs[1]->ds->facts.partitions;
+    size_t inner = piece / pieces_per_partition % step->inputs[1]->ds->facts.partitions;
     self->inner_start = sp_partition_start(&sides[1], inner);
     self->inner_rows = sp_partition_start(&sides[1], inner + 1) - self->inner_start;
     rewind_inner(self);
 
     uint64_t start = sp_partition_start(&sides[0], outer);
     uint64_t rows = self->inner_rows > 0 ? sp_partition_start(&sides[0], outer + 1) - start : 0;
-    sp_span_seek(self->outer.span, start + sp_share_start(rows, piece % shares, shares),
-                 start + sp_share_start(rows, piece % shares + 1, shares));
+    sp_range_reader_seek(
+        self->outer.reader,
+        start + sp_share_start(rows, piece % pieces_per_partition, pieces_per_partition),
+        start + sp_share_start(rows, piece % pieces_per_partition + 1, pieces_per_partition));
     self->outer.batch = self->inner.batch = NULL;
     return true;
 }
 
-static bool refill(side *it)
+static bool refill(loop_input *it)
 {
     if (it->batch != NULL)
         return true;
-    size_t rows = sp_span_ready(it->span);
+    size_t rows = sp_range_reader_ready(it->reader);
     if (rows == 0)
         return false;
-    it->batch = sp_span_take(it->span, rows);
+    it->batch = sp_range_reader_take(it->reader, rows);
     it->row = 0;
     it->widest_bytes = sp_widest_row_bytes(it->batch);
     return true;
 }
 
-/* Pairs the outer's row with up to so many of the inner's, and moves on. Gives how many. */
+/* Pairs the current outer row with at most `most` inner rows, lists the pairs from index `at`, and
+ * advances. Returns the number of pairs. */
 static size_t pair_up(cartesian_stream *self, size_t at, size_t most)
 {
-    side *outer = &self->outer;
-    side *inner = &self->inner;
+    loop_input *outer = &self->outer;
+    loop_input *inner = &self->inner;
     size_t count = sp_min(most, inner->batch->rows - inner->row);
     for (size_t i = 0; i < count; i++) {
         outer->rows[at + i] = (uint16_t)outer->row;
@@ -96,8 +103,8 @@ static size_t pair_up(cartesian_stream *self, size_t at, size_t most)
 static const sp_batch *next(sp_stream *stream)
 {
     cartesian_stream *self = (cartesian_stream *)stream;
-    side *outer = &self->outer;
-    side *inner = &self->inner;
+    loop_input *outer = &self->outer;
+    loop_input *inner = &self->inner;
     if (!refill(outer) || !refill(inner))
         return NULL;
     const sp_batch *firsts = outer->batch;
@@ -118,15 +125,15 @@ static const sp_batch *next(sp_stream *stream)
 static void release(sp_stream *stream)
 {
     cartesian_stream *self = (cartesian_stream *)stream;
-    sp_span_free(self->outer.span);
-    sp_span_free(self->inner.span);
+    sp_range_reader_free(self->outer.reader);
+    sp_range_reader_free(self->inner.reader);
     sp_builder_free(self->outer.picked);
     sp_builder_free(self->inner.picked);
 }
 
-static bool open_side(side *it, sp_env *env, const sp_positions *positions)
+static bool open_side(loop_input *it, sp_env *env, const sp_positions *positions)
 {
-    return (it->span = sp_span_open(env, positions)) != NULL &&
+    return (it->reader = sp_range_reader_open(env, positions)) != NULL &&
            (it->picked = sp_builder_open(env, positions->step->ds->def.type)) != NULL;
 }
 
@@ -157,7 +164,7 @@ static bool analyse(spill_ds *ds, bool dry)
     const sp_facts *second = &ds->def.inputs[1]->facts;
     ds->facts.partitions = first->partitions * second->partitions;
     ds->facts.bytes = capped_product(sp_div_up(first->bytes, PAIR_BYTES_GUESS), second->bytes);
-    return sp_analyse_positions(ds, dry);
+    return sp_analyse_and_pin(ds, dry);
 }
 
 static bool prepare(sp_step *step)

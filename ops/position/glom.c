@@ -1,9 +1,10 @@
-/* ops/position/glom.c: each partition as one list.
+/* ops/position/glom.c: makes each partition into one list.
  *
- * A list that outgrows a few batches is stored. If the input is in the scratch space already, the
- * list only links its pieces. Unless lists escape, its space is freed when the stream moves on.
+ * A list that outgrows a few batches becomes a stored list. If the input is in the scratch space
+ * already, the list links to its pieces and copies nothing. The list's space is freed when the
+ * stream moves on, unless a consumer may still read it then (see sp_step.lists_escape).
  */
-#include "ops/position/whole.h"
+#include "ops/position/partition_reader.h"
 #include "partition/rows.h"
 
 enum { INLINE_BATCHES = 4 };
@@ -11,8 +12,8 @@ enum { INLINE_BATCHES = 4 };
 typedef struct glom_stream {
     sp_stream stream;
     const sp_step *step;
-    sp_whole input;
-    bool given;
+    sp_partition_reader input;
+    bool has_returned;
     sp_builder *out;
     sp_store *store;
     sp_row_writer *writer; /* while a stored list is being made */
@@ -31,8 +32,8 @@ static bool seek(sp_stream *stream, size_t piece)
     glom_stream *self = (glom_stream *)stream;
     drop_list(self);
     sp_builder_clear(self->out);
-    sp_whole_seek(&self->input, piece);
-    self->given = false;
+    sp_partition_reader_seek(&self->input, piece);
+    self->has_returned = false;
     return true;
 }
 
@@ -57,7 +58,7 @@ static bool end_storing(glom_stream *self)
     /* Whoever reads the list can have the memory that making it took. */
     sp_row_writer_free(self->writer);
     self->writer = NULL;
-    sp_whole_release(&self->input);
+    sp_partition_reader_release(&self->input);
     sp_builder_clear(self->out);
     return ok && sp_builder_reserve(self->out, 1) && sp_builder_stored_list(self->out, 0, 0, &list);
 }
@@ -92,7 +93,7 @@ static bool copy_rows(glom_stream *self)
     sp_builder *items = out->items[0];
     const sp_batch *batch;
     while (sp_builder_bytes(items) + out->extra_bytes <= inline_bytes_max(out->env)) {
-        if ((batch = sp_whole_next(&self->input)) == NULL) {
+        if ((batch = sp_partition_reader_next(&self->input)) == NULL) {
             if (!sp_ok(out->env) || !sp_builder_reserve(out, 1))
                 return false;
             out->batch.columns[0].lists[0] = (sp_list){.count = (uint32_t)items->batch.rows};
@@ -105,7 +106,7 @@ static bool copy_rows(glom_stream *self)
         !sp_row_writer_add(self->writer, &items->batch, 0, items->batch.rows))
         return false;
     sp_builder_clear(out);
-    while ((batch = sp_whole_next(&self->input)) != NULL &&
+    while ((batch = sp_partition_reader_next(&self->input)) != NULL &&
            sp_row_writer_add(self->writer, batch, 0, batch->rows)) {
     }
     return end_storing(self);
@@ -114,9 +115,9 @@ static bool copy_rows(glom_stream *self)
 static const sp_batch *next(sp_stream *stream)
 {
     glom_stream *self = (glom_stream *)stream;
-    if (self->given || !(is_worth_linking(self) ? link_pieces(self) : copy_rows(self)))
+    if (self->has_returned || !(is_worth_linking(self) ? link_pieces(self) : copy_rows(self)))
         return NULL;
-    self->given = true;
+    self->has_returned = true;
     self->out->batch.rows = 1;
     return &self->out->batch;
 }
@@ -125,7 +126,7 @@ static void release(sp_stream *stream)
 {
     glom_stream *self = (glom_stream *)stream;
     drop_list(self);
-    sp_whole_release(&self->input);
+    sp_partition_reader_release(&self->input);
     sp_builder_free(self->out);
 }
 
@@ -136,12 +137,13 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     if (self == NULL)
         return NULL;
     self->step = step;
-    self->input = (sp_whole){env, .step = step->inputs[0]};
+    self->input = (sp_partition_reader){env, .step = step->inputs[0]};
     self->out = sp_builder_open(env, step->ds->def.type);
     return sp_stream_ready(&self->stream);
 }
 
-/* The order of unordered input becomes part of a record. */
+/* The order of an unordered input becomes part of the record, so another run may give a different
+ * list. */
 static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
@@ -155,7 +157,7 @@ spill_ds *spill_glom(spill_ds *ds)
 {
     static const sp_operator op = {.analyse = analyse,
                                    .plan = sp_plan_fixed_pieces,
-                                   .prepare = sp_whole_prepare,
+                                   .prepare = sp_prepare_whole_partitions,
                                    .partition_of = sp_partition_of_equal_runs,
                                    .open = open_stream};
     spill_ctx *ctx = ds->ctx;

@@ -1,37 +1,39 @@
-/* ops/position/pipe.c: each partition through a program.
+/* ops/position/pipe.c: runs a program once for each partition, sends it the records as lines, and
+ * returns the lines that it prints.
  *
- * One loop sends and receives, and waits for either, so the child never waits for us while we wait
- * for it. Printing cannot be suspended, so what one batch prints beyond a buffer is queued as
- * blocks.
+ * One loop both sends and receives, and waits until either is possible, so we and the child never
+ * wait for each other. Printing a batch cannot be suspended, so text that does not fit a buffer is
+ * queued in the scratch space until the child takes it.
  */
 #include "engine/run/gather.h"
 #include "formats/print/print.h"
 #include "formats/read/lines.h"
 #include "formats/text/scan.h"
-#include "ops/position/whole.h"
+#include "ops/position/partition_reader.h"
 #include "storage/child.h"
 
-/* A child takes two descriptors, so with this weight no stage chains two. */
+/* A child takes two file descriptors. This weight keeps a stage from chaining two pipes. */
 enum { WEIGHT = 2 };
 
-typedef struct feeder {
-    sp_printer printer; /* first, so that its drain can find the rest */
+/* Prints the input, and holds the text until the child has taken it. */
+typedef struct child_input {
+    sp_printer printer; /* first, so that drain can cast it back to this struct */
     sp_scratch *scratch;
-    sp_whole input;
+    sp_partition_reader input;
     spill_str unsent;
-    sp_buffer text; /* comes before the queue */
+    sp_buffer text; /* the start of a batch's text; the rest, if any, is in the queue */
     sp_store *queue;
     sp_writer *writer;
-    sp_sequence_builder draft;
+    sp_sequence_builder queue_builder;
     sp_sequence queued;
     sp_reader *reader;
-} feeder;
+} child_input;
 
 typedef struct pipe_stream {
     sp_stream stream;
     const char *const *argv;
     sp_child child;
-    feeder feeder;
+    child_input to_child;
 
     sp_buffer received;
     sp_line_cutter cutter;
@@ -40,12 +42,12 @@ typedef struct pipe_stream {
     spill_str lines[SP_BATCH_ROWS];
 } pipe_stream;
 
-static void drop_queue(feeder *it)
+static void drop_queue(child_input *it)
 {
     sp_env *env = it->printer.env;
     sp_reader_free(it->reader);
     sp_writer_free(it->writer);
-    sp_sequence_builder_free(env, &it->draft);
+    sp_sequence_builder_free(env, &it->queue_builder);
     sp_store_release(env, it->queue);
     it->reader = NULL;
     it->writer = NULL;
@@ -55,41 +57,42 @@ static void drop_queue(feeder *it)
 static bool drain(sp_printer *printer, spill_str text, bool ends_line)
 {
     (void)ends_line;
-    feeder *it = (feeder *)printer;
+    child_input *it = (child_input *)printer;
     sp_env *env = printer->env;
     if (it->queue == NULL && it->text.bytes + text.len <= 2 * printer->capacity_bytes)
         return sp_buffer_append(env, &it->text, text.ptr, text.len);
     if (it->queue == NULL && ((it->queue = sp_store_temporary(env, it->scratch)) == NULL ||
                               (it->writer = sp_writer_open(env, it->queue)) == NULL))
         return false;
-    return sp_writer_add(it->writer, &it->draft, text.ptr, text.len, 0);
+    return sp_writer_add(it->writer, &it->queue_builder, text.ptr, text.len, 0);
 }
 
-/* Sets unsent. False at the partition's end and on error. */
-static bool print_more(feeder *it)
+/* Points unsent at the next text to send, printing another batch if need be. Returns false at the
+ * end of the partition and on error. */
+static bool print_more(child_input *it)
 {
     sp_env *env = it->printer.env;
     if (it->reader != NULL && sp_reader_next(it->reader, &it->unsent))
         return true;
     drop_queue(it);
     it->text.bytes = 0;
-    const sp_batch *batch = sp_whole_next(&it->input);
+    const sp_batch *batch = sp_partition_reader_next(&it->input);
     if (batch == NULL || !sp_print(&it->printer, batch) || !sp_print_flush(&it->printer))
         return false;
     it->unsent = (spill_str){it->text.bytes > 0 ? it->text.data : sp_empty, it->text.bytes};
     if (it->queue == NULL)
         return true;
-    if (!sp_writer_finish(it->writer, &it->draft, &it->queued) || !sp_writer_flush(it->writer) ||
-        (it->reader = sp_reader_open(env)) == NULL)
+    if (!sp_writer_finish(it->writer, &it->queue_builder, &it->queued) ||
+        !sp_writer_flush(it->writer) || (it->reader = sp_reader_open(env)) == NULL)
         return false;
     sp_reader_start(it->reader, it->queue, &it->queued, 1);
     return true;
 }
 
 /* Sends a buffer's worth, or as much as the child takes now. */
-static bool feed(pipe_stream *self)
+static bool send_input(pipe_stream *self)
 {
-    feeder *it = &self->feeder;
+    child_input *it = &self->to_child;
     sp_env *env = self->stream.env;
     for (size_t sent = 0; self->child.input.name != NULL && sent < it->printer.capacity_bytes;) {
         if (it->unsent.len == 0 && !print_more(it)) {
@@ -104,8 +107,9 @@ static bool feed(pipe_stream *self)
     return sp_ok(env);
 }
 
-/* Keeps the incomplete line, and maybe gets more after it. */
-static bool exchange(pipe_stream *self)
+/* Discards the lines that were returned, keeping an incomplete last one. Then it waits for the
+ * child, receives what is there, and sends more input unless the child has more to say. */
+static bool send_and_receive(pipe_stream *self)
 {
     sp_env *env = self->stream.env;
     sp_buffer *text = &self->received;
@@ -118,16 +122,16 @@ static bool exchange(pipe_stream *self)
                        self->argv[0], sp_format_size(limit).text);
     sp_drop_cut_lines(&self->cutter, text);
 
-    size_t room = sp_min(self->feeder.printer.capacity_bytes, limit + 1 - kept);
+    size_t room = sp_min(self->to_child.printer.capacity_bytes, limit + 1 - kept);
     size_t got = 0;
     bool ok = sp_buffer_reserve(env, text, kept + room) && sp_child_wait(env, &self->child) &&
               sp_child_receive(env, &self->child, (char *)text->data + kept, room, &got) &&
-              (got == room || feed(self));
+              (got == room || send_input(self));
     text->bytes += got;
     return ok;
 }
 
-static bool is_talking(const sp_child *child)
+static bool has_open_pipe(const sp_child *child)
 {
     return child->input.name != NULL || child->output.name != NULL;
 }
@@ -136,8 +140,8 @@ static const sp_batch *next(sp_stream *stream)
 {
     pipe_stream *self = (pipe_stream *)stream;
     sp_buffer *text = &self->received;
-    while (self->cutter.scanned == text->bytes && is_talking(&self->child)) {
-        if (!exchange(self))
+    while (self->cutter.scanned == text->bytes && has_open_pipe(&self->child)) {
+        if (!send_and_receive(self))
             return NULL;
     }
     if (self->cutter.scanned < text->bytes) {
@@ -161,9 +165,9 @@ static bool seek(sp_stream *stream, size_t piece)
 {
     pipe_stream *self = (pipe_stream *)stream;
     sp_child_release(&self->child);
-    drop_queue(&self->feeder);
-    sp_whole_seek(&self->feeder.input, piece);
-    self->feeder.unsent.len = self->received.bytes = 0;
+    drop_queue(&self->to_child);
+    sp_partition_reader_seek(&self->to_child.input, piece);
+    self->to_child.unsent.len = self->received.bytes = 0;
     self->cutter = (sp_line_cutter){0};
     return sp_child_start(stream->env, &self->child, self->argv) ||
            sp_error_prefix(stream->env, "pipe");
@@ -173,10 +177,10 @@ static void release(sp_stream *stream)
 {
     pipe_stream *self = (pipe_stream *)stream;
     sp_child_release(&self->child);
-    drop_queue(&self->feeder);
-    sp_whole_release(&self->feeder.input);
-    sp_free(stream->env, self->feeder.printer.text);
-    sp_buffer_free(stream->env, &self->feeder.text);
+    drop_queue(&self->to_child);
+    sp_partition_reader_release(&self->to_child.input);
+    sp_free(stream->env, self->to_child.printer.text);
+    sp_buffer_free(stream->env, &self->to_child.text);
     sp_buffer_free(stream->env, &self->received);
 }
 
@@ -188,10 +192,10 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
         return NULL;
     size_t bytes = env->shared->block_bytes;
     self->argv = step->ds->def.args;
-    self->feeder.printer =
+    self->to_child.printer =
         (sp_printer){env, SP_STYLE_SCALA, drain, sp_alloc(env, bytes), .capacity_bytes = bytes};
-    self->feeder.scratch = step->ds->ctx->scratch;
-    self->feeder.input = (sp_whole){env, .step = step->inputs[0]};
+    self->to_child.scratch = step->ds->ctx->scratch;
+    self->to_child.input = (sp_partition_reader){env, .step = step->inputs[0]};
     self->column.strings = self->lines;
     self->out = (sp_batch){&sp_type_string, 0, .columns = &self->column};
     return sp_stream_ready(&self->stream);
@@ -206,7 +210,8 @@ static bool analyse(spill_ds *ds, bool dry)
     return true;
 }
 
-/* The input is not computed ahead for idle workers, since the child may want little of it. */
+/* Unlike sp_prepare_whole_partitions, this does not compute the input ahead to use idle workers,
+ * since the child may read little of it. */
 static bool prepare(sp_step *step)
 {
     if (step->inputs[0]->weight >= WEIGHT && !sp_step_store(step->inputs[0], step->ds->def.name))

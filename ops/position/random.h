@@ -1,6 +1,6 @@
-/* ops/position/random.h: SplitMix64, with a series for each seed and piece, so that what a record draws
- * depends on its place in its piece and on nothing else.
- */
+/* ops/position/random.h: the SplitMix64 random generator. Each seed and piece has its own series,
+ * so the number that a record draws depends only on its position in its piece, and not on the
+ * threads. */
 #ifndef SPILL_OPS_POSITION_RANDOM_H
 #define SPILL_OPS_POSITION_RANDOM_H
 
@@ -14,13 +14,14 @@ static inline uint64_t sp_random_next(uint64_t *state)
     return bits ^ bits >> 31;
 }
 
+/* Returns the state that starts a piece's series. */
 static inline uint64_t sp_random_start(uint64_t seed, uint64_t piece)
 {
     uint64_t state = sp_random_next(&seed) + piece;
     return sp_random_next(&state);
 }
 
-/* From 0 up to, not including, 1. */
+/* Returns a uniform number from 0 up to, but not including, 1. */
 static inline double sp_random_unit(uint64_t *state)
 {
     return (double)(int64_t)(sp_random_next(state) >> 11) * 0x1p-53;

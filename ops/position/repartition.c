@@ -1,44 +1,47 @@
-/* ops/position/repartition.c: once the input's rows are counted, each piece is an equal range of
- * them. So the partitions are even, the order stays, and their number costs no memory.
+/* ops/position/repartition.c: spreads the records evenly over a new number of partitions.
+ *
+ * It does not shuffle. It counts the input's rows, and makes each output piece an equal range of
+ * them. So the order is kept, and more partitions need no more memory.
  */
 #include "formats/files/splits.h"
-#include "ops/position/positions.h"
+#include "ops/position/pin.h"
+#include "ops/position/range_reader.h"
 
-typedef struct dealt_stream {
+typedef struct repartition_stream {
     sp_stream stream;
     const sp_step *step;
-    sp_span *span;
-} dealt_stream;
+    sp_range_reader *reader;
+} repartition_stream;
 
 static bool seek(sp_stream *stream, size_t piece)
 {
-    dealt_stream *self = (dealt_stream *)stream;
+    repartition_stream *self = (repartition_stream *)stream;
     uint64_t rows = sp_positions_rows((const sp_positions *)self->step->state);
-    sp_span_seek(self->span, sp_share_start(rows, piece, self->step->pieces),
-                 sp_share_start(rows, piece + 1, self->step->pieces));
+    sp_range_reader_seek(self->reader, sp_share_start(rows, piece, self->step->pieces),
+                         sp_share_start(rows, piece + 1, self->step->pieces));
     return true;
 }
 
 static const sp_batch *next(sp_stream *stream)
 {
-    sp_span *span = ((dealt_stream *)stream)->span;
-    size_t rows = sp_span_ready(span);
-    return rows > 0 ? sp_span_take(span, rows) : NULL;
+    sp_range_reader *reader = ((repartition_stream *)stream)->reader;
+    size_t rows = sp_range_reader_ready(reader);
+    return rows > 0 ? sp_range_reader_take(reader, rows) : NULL;
 }
 
 static void release(sp_stream *stream)
 {
-    sp_span_free(((dealt_stream *)stream)->span);
+    sp_range_reader_free(((repartition_stream *)stream)->reader);
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods methods = {seek, next, .release = release};
-    dealt_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
+    repartition_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;
     self->step = step;
-    self->span = sp_span_open(env, (const sp_positions *)step->state);
+    self->reader = sp_range_reader_open(env, (const sp_positions *)step->state);
     return sp_stream_ready(&self->stream);
 }
 
@@ -57,7 +60,7 @@ spill_ds *spill_repartition(spill_ds *ds, size_t partitions)
     static const sp_operator op = {.orders = true,
                                    .takes_partitions = true,
                                    .state_bytes = 2 * sizeof(sp_positions),
-                                   .analyse = sp_analyse_positions,
+                                   .analyse = sp_analyse_and_pin,
                                    .plan = sp_plan_fixed_pieces,
                                    .prepare = prepare,
                                    .partition_of = sp_partition_of_equal_runs,

@@ -1,15 +1,19 @@
 /* ops/position/sample.c: sample, random_split and take_sample.
  *
- * Without replacement each record draws one number, and stays if that is within a range; the parts
- * of a split are neighbouring ranges. With replacement it draws how often it comes, from a Poisson
- * distribution, in rounds if the mean is large.
+ * Without replacement, each record draws one number from 0 to 1, and is kept if that is from `low`
+ * up to `high`. The parts of a split have adjacent ranges, so each record is in exactly one.
+ *
+ * With replacement, each record draws its number of repeats from a Poisson distribution whose mean
+ * is `high`. A large mean is divided among several rounds of drawing, since exp(-mean) would
+ * underflow.
  */
 #include <math.h>
 
-#include "ops/narrow/narrow.h"
-#include "ops/position/numbering.h"
+#include "ops/narrow/view_stream.h"
+#include "ops/position/pin.h"
 #include "ops/position/positions.h"
 #include "ops/position/random.h"
+#include "ops/position/zip_with_number.h"
 #include "partition/builder.h"
 
 enum { ROUND_MEAN_MAX = 16 };
@@ -23,7 +27,7 @@ typedef struct sampling {
 } sampling;
 
 typedef struct sample_stream {
-    sp_narrow narrow;
+    sp_view_stream view;
     uint64_t random;
     sp_buffer selection;
     sp_builder *out;
@@ -42,11 +46,10 @@ typedef struct sample_stream {
 static bool seek(sp_stream *stream, size_t piece)
 {
     sample_stream *self = (sample_stream *)stream;
-    self->random =
-        sp_random_start(((const sampling *)self->narrow.step->ds->def.args)->seed, piece);
+    self->random = sp_random_start(((const sampling *)self->view.step->ds->def.args)->seed, piece);
     self->in = NULL;
     self->next_row = self->rounds_left = self->repeats_left = 0;
-    return sp_narrow_seek(stream, piece);
+    return sp_view_stream_seek(stream, piece);
 }
 
 static const sp_batch *pick(sample_stream *self, const sp_batch *in, size_t count)
@@ -57,8 +60,8 @@ static const sp_batch *pick(sample_stream *self, const sp_batch *in, size_t coun
 static const sp_batch *next_in_range(sp_stream *stream)
 {
     sample_stream *self = (sample_stream *)stream;
-    sampling args = *(const sampling *)self->narrow.step->ds->def.args;
-    const sp_batch *in = sp_stream_next(self->narrow.input);
+    sampling args = *(const sampling *)self->view.step->ds->def.args;
+    const sp_batch *in = sp_stream_next(self->view.input);
     if (in == NULL ||
         !sp_buffer_reserve(stream->env, &self->selection, in->rows * sizeof(uint16_t)))
         return NULL;
@@ -72,6 +75,7 @@ static const sp_batch *next_in_range(sp_stream *stream)
     return pick(self, in, count);
 }
 
+/* Draws from the Poisson distribution, by inverting its cumulative probabilities. */
 static size_t draw_repeats(sample_stream *self)
 {
     double rest = sp_random_unit(&self->random);
@@ -83,7 +87,8 @@ static size_t draw_repeats(sample_stream *self)
     return repeats;
 }
 
-/* False once the input's batch is used up. */
+/* Advances until the current row has a repeat left. Returns false once the input batch is used up.
+ */
 static bool find_repeat(sample_stream *self)
 {
     while (self->repeats_left == 0) {
@@ -103,7 +108,7 @@ static const sp_batch *next_repeated(sp_stream *stream)
 {
     sample_stream *self = (sample_stream *)stream;
     if (self->in == NULL || !find_repeat(self)) {
-        if ((self->in = sp_stream_next(self->narrow.input)) == NULL)
+        if ((self->in = sp_stream_next(self->view.input)) == NULL)
             return NULL;
         self->next_row = 0;
         self->rows_max = sp_repeated_rows_max(stream->env, sp_widest_row_bytes(self->in));
@@ -119,7 +124,7 @@ static const sp_batch *next_repeated(sp_stream *stream)
 
 static void locate(sp_stream *stream, size_t row)
 {
-    sp_narrow_locate(stream, ((uint16_t *)((sample_stream *)stream)->selection.data)[row]);
+    sp_view_stream_locate(stream, ((uint16_t *)((sample_stream *)stream)->selection.data)[row]);
 }
 
 static void release(sp_stream *stream)
@@ -127,16 +132,16 @@ static void release(sp_stream *stream)
     sample_stream *self = (sample_stream *)stream;
     sp_buffer_free(stream->env, &self->selection);
     sp_builder_free(self->out);
-    sp_narrow_release(stream);
+    sp_view_stream_release(stream);
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods in_range = {seek, next_in_range, locate, release,
-                                               .drop_batch = sp_narrow_drop_batch};
+                                               .drop_batch = sp_view_stream_drop_batch};
     static const sp_stream_methods repeated = {seek, next_repeated, locate, .release = release};
     const sampling *args = step->ds->def.args;
-    sample_stream *self = (sample_stream *)sp_narrow_open(
+    sample_stream *self = (sample_stream *)sp_view_stream_open(
         step, env, args->with_replacement ? &repeated : &in_range, sizeof *self);
     if (self == NULL)
         return NULL;
@@ -147,7 +152,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     self->round_mean = mean / (double)self->rounds;
     self->chance_of_none = exp(-self->round_mean);
     self->out = sp_builder_open(env, step->ds->def.type);
-    return sp_stream_ready(&self->narrow.stream);
+    return sp_stream_ready(&self->view.stream);
 }
 
 static bool analyse(spill_ds *ds, bool dry)
@@ -160,7 +165,7 @@ static bool analyse(spill_ds *ds, bool dry)
     if (!args->of_total)
         ds->facts.bytes =
             (uint64_t)fmin((double)ds->facts.bytes * (args->high - args->low), 0x1p62);
-    return sp_analyse_positions(ds, dry);
+    return sp_analyse_and_pin(ds, dry);
 }
 
 static bool prepare(sp_step *step)
@@ -212,8 +217,9 @@ void spill_random_split(spill_ds *ds, const double *weights, size_t count, uint6
     }
 }
 
-/* The records with the largest random keys, of all of them or of a sample that is a little too
- * large. That falls short less than once in 10^20 times. */
+/* Gives each record a random key, and takes those with the largest keys. With replacement, it takes
+ * them from a sample that is a little larger than needed. That sample falls short less than once in
+ * 10^20 times. */
 spill_ds *spill_take_sample(spill_ds *ds, bool with_replacement, uint64_t count, uint64_t seed)
 {
     spill_ctx *ctx = ds->ctx;

@@ -1,11 +1,13 @@
-/* ops/position/zip.c: pairs by position. The pieces are those of the input that has more. */
-#include "ops/narrow/narrow.h"
-#include "ops/position/positions.h"
+/* ops/position/zip.c: pairs the records of two inputs by position. The output's pieces are those of
+ * the input that has more of them, which is called the leader. */
+#include "ops/narrow/view_stream.h"
+#include "ops/position/pin.h"
+#include "ops/position/range_reader.h"
 
 typedef struct zip_stream {
     sp_stream stream;
     const sp_step *step;
-    sp_span *spans[2];
+    sp_range_reader *readers[2];
     sp_batch out;
     sp_column columns[];
 } zip_stream;
@@ -20,19 +22,19 @@ static bool seek(sp_stream *stream, size_t piece)
     zip_stream *self = (zip_stream *)stream;
     const uint64_t *starts = leader_of(self->step)->starts;
     for (size_t i = 0; i < 2; i++)
-        sp_span_seek(self->spans[i], starts[piece], starts[piece + 1]);
+        sp_range_reader_seek(self->readers[i], starts[piece], starts[piece + 1]);
     return true;
 }
 
 static const sp_batch *next(sp_stream *stream)
 {
     zip_stream *self = (zip_stream *)stream;
-    size_t rows = sp_span_ready(self->spans[0]);
-    if (!sp_ok(stream->env) || (rows = sp_min(rows, sp_span_ready(self->spans[1]))) == 0)
+    size_t rows = sp_range_reader_ready(self->readers[0]);
+    if (!sp_ok(stream->env) || (rows = sp_min(rows, sp_range_reader_ready(self->readers[1]))) == 0)
         return NULL;
-    const sp_batch *first = sp_span_take(self->spans[0], rows);
+    const sp_batch *first = sp_range_reader_take(self->readers[0], rows);
     sp_put_columns(&self->out, 0, first);
-    sp_put_columns(&self->out, first->type->width, sp_span_take(self->spans[1], rows));
+    sp_put_columns(&self->out, first->type->width, sp_range_reader_take(self->readers[1], rows));
     self->out.rows = rows;
     return &self->out;
 }
@@ -40,7 +42,7 @@ static const sp_batch *next(sp_stream *stream)
 static void release(sp_stream *stream)
 {
     for (size_t i = 0; i < 2; i++)
-        sp_span_free(((zip_stream *)stream)->spans[i]);
+        sp_range_reader_free(((zip_stream *)stream)->readers[i]);
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
@@ -54,7 +56,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     self->step = step;
     self->out = (sp_batch){type, 0, .columns = self->columns};
     for (size_t i = 0; i < 2 && sp_ok(env); i++)
-        self->spans[i] = sp_span_open(env, (const sp_positions *)step->state + i);
+        self->readers[i] = sp_range_reader_open(env, (const sp_positions *)step->state + i);
     return sp_stream_ready(&self->stream);
 }
 
@@ -65,7 +67,7 @@ static bool analyse(spill_ds *ds, bool dry)
         return sp_fail(&ds->ctx->env, SPILL_ERR_USAGE,
                        "zip: the datasets have unequal numbers of partitions: %zu and %zu",
                        ds->facts.partitions, second);
-    return sp_analyse_positions(ds, dry);
+    return sp_analyse_and_pin(ds, dry);
 }
 
 static bool prepare(sp_step *step)

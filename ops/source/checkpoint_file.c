@@ -3,32 +3,36 @@
 #include "checkpoint/label.h"
 #include "ops/persist/checkpoint.h"
 
-typedef struct search {
+typedef struct checkpoint_search {
     const char *id;
     size_t found;
     sp_path path;
-} search;
+} checkpoint_search;
 
-static bool consider(sp_env *env, void *arg, const sp_listed *listed)
+static bool match_journal(sp_env *env, void *arg, const sp_listed *listed)
 {
-    search *it = arg;
+    checkpoint_search *self = arg;
+    /* A journal with a role holds a job's own progress, and is not a checkpoint that a user marked.
+     */
     bool matches = false;
-    if (*listed->role == '\0' && !sp_journal_matches(env, listed, it->id, &matches))
+    if (*listed->role == '\0' && !sp_journal_matches(env, listed, self->id, &matches))
         return false;
-    it->found += matches;
-    return !matches || sp_path_printf(env, &it->path, "%s", listed->path);
+    self->found += matches;
+    return !matches || sp_path_printf(env, &self->path, "%s", listed->path);
 }
 
-static bool find(spill_ctx *ctx, search *it)
+/* An id with a slash is the checkpoint's path. Any other must match exactly one checkpoint in the
+ * context's checkpoint folder. */
+static bool find(spill_ctx *ctx, checkpoint_search *self)
 {
     sp_env *env = &ctx->env;
-    if (strchr(it->id, '/') != NULL)
-        return sp_path_printf(env, &it->path, "%s", it->id);
-    return sp_journals_list(env, ctx->checkpoint_dir, consider, it) &&
-           (it->found == 1 ||
+    if (strchr(self->id, '/') != NULL)
+        return sp_path_printf(env, &self->path, "%s", self->id);
+    return sp_journals_list(env, ctx->checkpoint_dir, match_journal, self) &&
+           (self->found == 1 ||
             sp_fail(env, SPILL_ERR_USAGE,
                     "%s has %s checkpoint \"%s\"; spill checkpoint ls lists them",
-                    ctx->checkpoint_dir, it->found == 0 ? "no" : "more than one", it->id));
+                    ctx->checkpoint_dir, self->found == 0 ? "no" : "more than one", self->id));
 }
 
 static bool load(sp_env *env, sp_journal *journal)
@@ -45,16 +49,16 @@ static bool load(sp_env *env, sp_journal *journal)
            sp_journal_keep(env, journal);
 }
 
-typedef struct source {
+typedef struct checkpoint_source {
     sp_journal *journal;
     size_t partitions;
-} source;
+} checkpoint_source;
 
 static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    const source *it = ds->def.args;
-    ds->facts.partitions = it->partitions;
+    const checkpoint_source *self = ds->def.args;
+    ds->facts.partitions = self->partitions;
     const sp_stored *stored = ds->analysis;
     for (size_t i = 0; i < stored->count; i++)
         ds->facts.bytes += stored->pieces[i].sequence.bytes;
@@ -74,6 +78,8 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     return sp_stored_stream(env, step->ds->analysis, step->ds->def.type);
 }
 
+/* The pieces of an unfinished checkpoint can be read, but not by a consumer that needs to know the
+ * partitions. */
 static bool plan(sp_step *step)
 {
     sp_stored *stored = step->ds->analysis;
@@ -88,10 +94,10 @@ static bool plan(sp_step *step)
 static void release_dataset(spill_ds *ds)
 {
     sp_stored_release(&ds->ctx->env, ds->analysis);
-    sp_journal_free(&ds->ctx->env, ((const source *)ds->def.args)->journal);
+    sp_journal_free(&ds->ctx->env, ((const checkpoint_source *)ds->def.args)->journal);
 }
 
-static const sp_type *type_in(spill_ctx *ctx, const sp_buffer *label)
+static const sp_type *type_from_label(spill_ctx *ctx, const sp_buffer *label)
 {
     spill_str text = sp_label_value(label, "type", 0);
     char *copy = sp_arena_alloc(&ctx->env, &ctx->arena, text.len + 1);
@@ -110,20 +116,21 @@ spill_ds *spill_checkpoint_file(spill_ctx *ctx, const char *id)
     sp_env *env = &ctx->env;
     if (!sp_ok(env) || id == NULL)
         return sp_dataset_refuse(ctx, "checkpoint_file: no checkpoint was named");
-    search wanted = {.id = id};
-    source it = {find(ctx, &wanted) ? sp_journal_open(env, wanted.path.text) : NULL, 0};
+    checkpoint_search wanted = {.id = id};
+    checkpoint_source self = {find(ctx, &wanted) ? sp_journal_open(env, wanted.path.text) : NULL,
+                              0};
     sp_stored *stored = NULL;
     spill_ds *ds = ctx->inert;
-    if (it.journal != NULL && load(env, it.journal) &&
-        (stored = sp_checkpoint_rows(env, it.journal)) != NULL) {
-        it.partitions = sp_label_number(&it.journal->label, "partitions");
-        const sp_type *type = type_in(ctx, &it.journal->label);
-        ds = sp_dataset_make(ctx, (sp_definition){&op, "checkpoint_file", type, .args = &it},
-                             sizeof it);
+    if (self.journal != NULL && load(env, self.journal) &&
+        (stored = sp_checkpoint_rows(env, self.journal)) != NULL) {
+        self.partitions = sp_label_number(&self.journal->label, "partitions");
+        const sp_type *type = type_from_label(ctx, &self.journal->label);
+        ds = sp_dataset_make(ctx, (sp_definition){&op, "checkpoint_file", type, .args = &self},
+                             sizeof self);
     }
     if (ds == ctx->inert) {
         sp_stored_release(env, stored);
-        sp_journal_free(env, it.journal);
+        sp_journal_free(env, self.journal);
     } else {
         ds->analysis = stored;
     }

@@ -5,19 +5,19 @@
 
 enum { FILES_PER_TASK = 64 };
 
-typedef struct source {
+typedef struct file_source {
     sp_path_rules rules;
     const void *args;
     const char *encoding;
     sp_inputs *files;
-    bool has_streams; /* a new list would forget what was taken from a stream */
+    bool has_streams; /* if so, the paths are not resolved again, which would lose what was read */
     size_t path_count;
     const char *paths[];
-} source;
+} file_source;
 
-static source *source_of(const spill_ds *ds)
+static file_source *source_of(const spill_ds *ds)
 {
-    return (source *)ds->def.args;
+    return (file_source *)ds->def.args;
 }
 
 spill_ds *sp_files_source(spill_ctx *ctx, sp_definition definition, const char *const *paths,
@@ -32,10 +32,10 @@ spill_ds *sp_files_text_source(spill_ctx *ctx, sp_definition definition, const c
     sp_env *env = &ctx->env;
     if (!sp_ok(env) || count == 0)
         return sp_dataset_refuse(ctx, "%s: no file was named", definition.name);
-    source *it = sp_arena_alloc(env, &ctx->arena, sizeof *it + count * sizeof(char *));
+    file_source *it = sp_arena_alloc(env, &ctx->arena, sizeof *it + count * sizeof(char *));
     if (it == NULL)
         return ctx->inert;
-    *it = (source){rules, definition.args, .path_count = count};
+    *it = (file_source){rules, definition.args, .path_count = count};
     if (sp_encoding_check(env, &encoding) && encoding != NULL)
         it->encoding = sp_arena_text(env, &ctx->arena, encoding);
     for (size_t i = 0; i < count; i++) {
@@ -58,9 +58,10 @@ static bool names_descriptor(const sp_input *input)
     return strcmp(input->path, "-") == 0 || strncmp(input->path, "/dev/", 5) == 0;
 }
 
-/* Sources that name the same descriptor share what is read of it. And the writer of a named pipe
- * may not open it until it has finished with another. */
-static bool meet_stream(sp_env *env, sp_input *input, sp_input *other)
+/* Deals with another open stream before input is opened. If both name the same descriptor, they
+ * share one spool. If both are named pipes, the other is read to its end first, because their
+ * writer may not open this one until it has finished with that one. */
+static bool reconcile_streams(sp_env *env, sp_input *input, sp_input *other)
 {
     if (other->spool == NULL || names_descriptor(input) != names_descriptor(other))
         return true;
@@ -76,19 +77,19 @@ static bool open_stream(spill_ctx *ctx, sp_input *input)
 {
     for (const spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {
         bool reads_files = ds->def.op != NULL && ds->def.op->release_dataset == sp_files_release;
-        const source *it = reads_files ? source_of(ds) : NULL;
+        const file_source *it = reads_files ? source_of(ds) : NULL;
         for (size_t i = 0; it != NULL && it->has_streams && i < it->files->count; i++) {
-            if (!meet_stream(&ctx->env, input, &it->files->each[i]))
+            if (!reconcile_streams(&ctx->env, input, &it->files->each[i]))
                 return false;
         }
     }
     return input->spool != NULL || sp_input_open_stream(&ctx->env, input, ctx->scratch);
 }
 
-typedef struct examination {
-    const source *source;
+typedef struct examine_request {
+    const file_source *source;
     bool is_text;
-} examination;
+} examine_request;
 
 static bool is_local_file(const sp_input *input)
 {
@@ -97,7 +98,7 @@ static bool is_local_file(const sp_input *input)
 
 static bool examine_some(sp_env *env, void *arg, size_t task)
 {
-    const examination *it = arg;
+    const examine_request *it = arg;
     sp_inputs *files = it->source->files;
     for (size_t i = task * FILES_PER_TASK; i < sp_min((task + 1) * FILES_PER_TASK, files->count);
          i++) {
@@ -110,8 +111,9 @@ static bool examine_some(sp_env *env, void *arg, size_t task)
     return true;
 }
 
-/* With many small files this is much of the job, so the workers share it. */
-static bool examine(spill_ctx *ctx, examination it)
+/* Examines each file, and chooses the decoder of local text. With many small files this is much of
+ * the job, so the workers share it. */
+static bool examine(spill_ctx *ctx, examine_request it)
 {
     sp_inputs *files = it.source->files;
     sp_tasks tasks = {examine_some, &it, ctx->workers,
@@ -121,19 +123,20 @@ static bool examine(spill_ctx *ctx, examination it)
     return files->examined;
 }
 
-/* Unless the list is settled, visits each file that can be read: a stream only if it is not dry. */
+/* Resolves the paths and fingerprints the files. Then, unless an earlier analysis has fixed the
+ * list, it calls visit for each file. A dry analysis neither opens nor visits streams. */
 static bool find_files(spill_ds *ds, bool dry, bool is_text,
                        bool (*visit)(spill_ds *ds, sp_input *input))
 {
     spill_ctx *ctx = ds->ctx;
     sp_env *env = &ctx->env;
-    source *it = source_of(ds);
+    file_source *it = source_of(ds);
     if (it->files == NULL || !(it->files->settled || it->has_streams))
         it->files = sp_paths_resolve(env, &ctx->arena, it->paths, it->path_count, it->rules);
     sp_inputs *files = it->files;
     sp_fingerprint *fingerprint = &ds->facts.fingerprint;
     /* All are examined before any stream is opened, so that a wrong name is reported at once. */
-    if (files == NULL || !examine(ctx, (examination){it, is_text}) ||
+    if (files == NULL || !examine(ctx, (examine_request){it, is_text}) ||
         !sp_inputs_identify(env, files, ctx->has_checkpoints, &fingerprint->digest,
                             &fingerprint->unknown) ||
         (!files->settled && !sp_inputs_ready(env, files, ctx->scratch,
@@ -174,13 +177,13 @@ bool sp_files_analyse(spill_ds *ds, bool dry, bool (*check)(sp_env *env, const s
 static bool choose_decoder(spill_ds *ds, sp_input *input)
 {
     spill_ctx *ctx = ds->ctx;
-    source *it = source_of(ds);
+    file_source *it = source_of(ds);
     return (is_local_file(input) || sp_decoder_choose(&ctx->env, input, it->encoding)) &&
            (!input->is_decoded || input->passes != NULL ||
             sp_passes_make(&ctx->env, &ctx->arena, it->files, ctx->scratch));
 }
 
-bool sp_files_analyse_whole(spill_ds *ds, bool dry)
+bool sp_files_analyse_text(spill_ds *ds, bool dry)
 {
     const char *encoding = source_of(ds)->encoding;
     sp_digest_text(&ds->facts.fingerprint.digest, encoding != NULL ? encoding : "");
@@ -191,13 +194,13 @@ bool sp_files_analyse_whole(spill_ds *ds, bool dry)
     return true;
 }
 
-bool sp_files_analyse_text(spill_ds *ds, bool dry, size_t learnt_bytes)
+bool sp_files_analyse_splits(spill_ds *ds, bool dry, size_t analysis_bytes)
 {
     spill_ctx *ctx = ds->ctx;
-    if (!sp_files_analyse_whole(ds, dry))
+    if (!sp_files_analyse_text(ds, dry))
         return false;
     const sp_inputs *files = sp_files_of(ds);
-    sp_splits *splits = ds->analysis = sp_arena_alloc(&ctx->env, &ctx->arena, learnt_bytes);
+    sp_splits *splits = ds->analysis = sp_arena_alloc(&ctx->env, &ctx->arena, analysis_bytes);
     if (splits == NULL || !sp_splits_plan(&ctx->env, &ctx->arena, splits, files->each, files->count,
                                           ds->facts.partitions))
         return false;

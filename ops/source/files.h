@@ -1,6 +1,7 @@
-/* ops/source/files.h: what the sources that read users' files share.
+/* ops/source/files.h: what the sources that read users' files share: finding the files,
+ * fingerprinting them, and reading each stream (standard input or a pipe) only once.
  *
- * ops/source/text_file.c is the model for one that reads text in pieces.
+ * ops/source/text_file.c is the model for a source that reads text in pieces.
  */
 #ifndef SPILL_OPS_SOURCE_FILES_H
 #define SPILL_OPS_SOURCE_FILES_H
@@ -9,34 +10,42 @@
 #include "formats/files/paths.h"
 #include "formats/files/splits.h"
 
-/* Sets the definition's arguments, which the copies that spill_with_partitions makes share. Those
- * that it had are borrowed, for sp_files_args. */
+/* Makes a dataset that reads these paths. It replaces definition.args with its own state, which the
+ * copies that spill_with_partitions makes share. The original args are borrowed, and sp_files_args
+ * returns them. */
 spill_ds *sp_files_source(spill_ctx *ctx, sp_definition definition, const char *const *paths,
                           size_t count, sp_path_rules rules);
-/* Likewise, for text in an encoding that iconv knows. NULL is UTF-8. */
+/* Does the same for text in an encoding that iconv knows. NULL means UTF-8. */
 spill_ds *sp_files_text_source(spill_ctx *ctx, sp_definition definition, const char *const *paths,
                                size_t count, sp_path_rules rules, const char *encoding);
 const void *sp_files_args(const spill_ds *ds);
 
-/* The start of an analysis: finds the files, adds them to the fingerprint and sets facts.bytes.
- * Unless it is dry, it drains streams and settles the list. check, if given, may refuse a file. */
+/* A source's analyse method starts with one of the next three functions. Each finds the files, adds
+ * them to the fingerprint and sets facts.bytes. Unless the analysis is dry, the list of files is
+ * fixed from then on.
+ *
+ * This one is for binary files. Unless the analysis is dry, it reads each stream to its end. check
+ * may be NULL, or may fail to refuse a file.
+ */
 SP_MUST_USE bool sp_files_analyse(spill_ds *ds, bool dry,
                                   bool (*check)(sp_env *env, const sp_input *input));
 
-/* Likewise for text, which formats/files/source.h can then read. It takes only the first bytes of a
- * stream; if it is dry, a stream reads as empty. */
-SP_MUST_USE bool sp_files_analyse_whole(spill_ds *ds, bool dry);
+/* For text, which formats/files/source.h can then read. It takes only the first bytes of a stream.
+ * In a dry analysis, a stream reads as empty. */
+SP_MUST_USE bool sp_files_analyse_text(spill_ds *ds, bool dry);
 
-/* Likewise for text in pieces. Sets facts.partitions too, and ds->learnt to a zeroed struct of
- * learnt_bytes whose first member is the sp_splits. */
-SP_MUST_USE bool sp_files_analyse_text(spill_ds *ds, bool dry, size_t learnt_bytes);
+/* For text that is split into pieces. It also sets facts.partitions, and points ds->analysis to a
+ * zeroed struct of analysis_bytes, whose first member must be an sp_splits and is filled in. */
+SP_MUST_USE bool sp_files_analyse_splits(spill_ds *ds, bool dry, size_t analysis_bytes);
 
-/* After the analysis. */
+/* The files that the analysis found. */
 const sp_inputs *sp_files_of(const spill_ds *ds);
-/* What reading their text adds to a step's weight. */
+/* The weight of a step that reads the files: 1 if any must be decoded, since that needs a share of
+ * the memory, and otherwise 0. */
 size_t sp_files_weight(const spill_ds *ds);
 
-/* An operator's methods. */
+/* Methods for the source's sp_operator: release_dataset, describe, prepare, partition_of and
+ * release. prepare and partition_of need the splits that sp_files_analyse_splits makes. */
 void sp_files_release(spill_ds *ds);
 void sp_files_describe(const spill_ds *ds, sp_buffer *text);
 bool sp_files_prepare(sp_step *step);

@@ -2,15 +2,15 @@
 
 #include "engine/graph/step.h"
 
-typedef struct piece {
+typedef struct loaded_piece {
     size_t partition;
     sp_sequence sequence;
-} piece;
+} loaded_piece;
 
-typedef struct content {
+typedef struct loaded_data {
     sp_fingerprint fingerprint;
     uint64_t bytes;
-} content;
+} loaded_data;
 
 bool sp_loader_open(sp_loader *loader, spill_ctx *ctx, const sp_type *type)
 {
@@ -33,7 +33,7 @@ static bool store_rows(sp_loader *loader)
         sp_digest_add(&loader->fingerprint.digest, packed[i].ptr, packed[i].len);
         loader->bytes += packed[i].len;
     }
-    /* What was hashed is then the list's place, and not its items. */
+    /* A stored list is packed as its address, so the hash has not covered its items. */
     if (env->packed_pointer)
         sp_fingerprint_set_unknown(&loader->fingerprint,
                                    "the program gave it a list too large for memory");
@@ -43,7 +43,7 @@ static bool store_rows(sp_loader *loader)
     return ok;
 }
 
-bool sp_loader_added(sp_loader *loader)
+bool sp_loader_end_record(sp_loader *loader)
 {
     const sp_builder *rows = loader->rows;
     return (rows->batch.rows < SP_BATCH_ROWS &&
@@ -53,7 +53,7 @@ bool sp_loader_added(sp_loader *loader)
 
 bool sp_loader_end_piece(sp_loader *loader, size_t partition)
 {
-    piece ended = {.partition = partition};
+    loaded_piece ended = {.partition = partition};
     if (!store_rows(loader))
         return false;
     sp_digest_number(&loader->fingerprint.digest, partition);
@@ -64,7 +64,7 @@ bool sp_loader_end_piece(sp_loader *loader, size_t partition)
 static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    const content *it = ds->def.args;
+    const loaded_data *it = ds->def.args;
     sp_fingerprint_add(&ds->facts.fingerprint, &it->fingerprint);
     ds->facts.bytes = it->bytes;
     return true;
@@ -80,13 +80,13 @@ static spill_ds *make_dataset(sp_loader *loader, const char *name, size_t partit
 {
     static const sp_operator op = {.analyse = analyse, .plan = plan};
     spill_ctx *ctx = loader->ctx;
-    const piece *pieces = loader->pieces.data;
+    const loaded_piece *pieces = loader->pieces.data;
     sp_stored *stored =
         sp_stored_open(&ctx->env, loader->store, loader->pieces.bytes / sizeof *pieces);
     for (size_t i = 0; stored != NULL && i < stored->count; i++)
         sp_stored_put(stored, i, pieces[i].partition, pieces[i].sequence);
 
-    content args = {loader->fingerprint, loader->bytes};
+    loaded_data args = {loader->fingerprint, loader->bytes};
     spill_ds *ds = sp_dataset_make(
         ctx,
         (sp_definition){

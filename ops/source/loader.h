@@ -1,7 +1,8 @@
-/* ops/source/loader.h: a dataset of the caller's records. They are stored as they come, so that
- * they need not fit the budget, and their content is the dataset's fingerprint.
+/* ops/source/loader.h: builds a dataset from records that the program supplies. They are stored as
+ * they come, so they need not fit the budget. A hash of their content is the dataset's fingerprint.
  *
- * Call order: open; for each piece, add records to rows and end it; finish, even after an error.
+ * Call order: open; for each piece, add its records to `rows`, ending each, and then end the piece;
+ * finish, even after an error.
  */
 #ifndef SPILL_OPS_SOURCE_LOADER_H
 #define SPILL_OPS_SOURCE_LOADER_H
@@ -14,6 +15,7 @@ typedef struct sp_loader {
     sp_builder *rows;
     sp_fingerprint fingerprint;
 
+    /* The rest is private. */
     uint64_t bytes;
     sp_packer packer;
     sp_store *store;
@@ -23,11 +25,12 @@ typedef struct sp_loader {
 
 SP_MUST_USE bool sp_loader_open(sp_loader *loader, spill_ctx *ctx, const sp_type *type);
 
-/* Follows each record that is added to rows. */
-SP_MUST_USE bool sp_loader_added(sp_loader *loader);
+/* Call this after adding each record to `rows`. It stores them whenever they fill a batch. */
+SP_MUST_USE bool sp_loader_end_record(sp_loader *loader);
 SP_MUST_USE bool sp_loader_end_piece(sp_loader *loader, size_t partition);
 
-/* Frees what the loader holds. Gives the inert dataset if the context has failed. */
+/* Returns the dataset, or the inert dataset if the context has failed. Either way, it frees what
+ * the loader holds. */
 spill_ds *sp_loader_finish(sp_loader *loader, const char *name, size_t partitions);
 
 #endif

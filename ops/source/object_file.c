@@ -3,26 +3,26 @@
 #include "ops/source/files.h"
 
 typedef struct object_piece {
-    sp_store *store; /* held by the context's lists, since a stored list may refer to it */
+    sp_store *store; /* kept alive by ctx->lists, since a stored list may refer to it */
     size_t partition;
     sp_sequence sequence;
 } object_piece;
 
-typedef struct catalogue {
+typedef struct piece_list {
     size_t count;
     object_piece pieces[];
-} catalogue;
+} piece_list;
 
 typedef struct object_stream {
     sp_stream stream;
-    const catalogue *catalogue;
+    const piece_list *piece_list;
     sp_row_reader *rows;
 } object_stream;
 
 static bool seek(sp_stream *stream, size_t piece)
 {
     object_stream *self = (object_stream *)stream;
-    const object_piece *it = &self->catalogue->pieces[piece];
+    const object_piece *it = &self->piece_list->pieces[piece];
     sp_row_reader_start(self->rows, it->store, it->sequence);
     sp_count(stream->env, SP_ROWS_IN, it->sequence.rows);
     return true;
@@ -44,7 +44,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     object_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;
-    self->catalogue = step->ds->analysis;
+    self->piece_list = step->ds->analysis;
     self->rows = sp_row_reader_open(env, step->ds->def.type);
     return sp_stream_ready(&self->stream);
 }
@@ -72,10 +72,10 @@ static bool analyse(spill_ds *ds, bool dry)
         return false;
     ds->facts.partitions = sp_files_of(ds)->count;
     sp_buffer found = {0};
-    bool ok = sp_buffer_append(env, &found, &(catalogue){0}, sizeof(catalogue));
+    bool ok = sp_buffer_append(env, &found, &(piece_list){0}, sizeof(piece_list));
     for (size_t i = 0; ok && i < ds->facts.partitions; i++)
         ok = add_file(ds, i, &found);
-    catalogue *it = ds->analysis =
+    piece_list *it = ds->analysis =
         ok ? sp_arena_copy(env, &ds->ctx->arena, found.data, found.bytes) : NULL;
     if (it != NULL)
         it->count = (found.bytes - sizeof *it) / sizeof(object_piece);
@@ -85,13 +85,13 @@ static bool analyse(spill_ds *ds, bool dry)
 
 static bool prepare(sp_step *step)
 {
-    step->pieces = ((const catalogue *)step->ds->analysis)->count;
+    step->pieces = ((const piece_list *)step->ds->analysis)->count;
     return true;
 }
 
 static size_t partition_of(const sp_step *step, size_t piece)
 {
-    return ((const catalogue *)step->ds->analysis)->pieces[piece].partition;
+    return ((const piece_list *)step->ds->analysis)->pieces[piece].partition;
 }
 
 spill_ds *spill_object_file(spill_ctx *ctx, const char *path, const char *type_text)

@@ -1,21 +1,21 @@
 /* ops/source/parallelize.c: a dataset from an array of values. */
-#include "ops/source/loader.h"
-#include "ops/source/slices.h"
 #include "ops/callback/values.h"
+#include "ops/source/even_split.h"
+#include "ops/source/loader.h"
 
-static void load(sp_loader *loader, const spill_value *fields, sp_slices slices)
+static void load(sp_loader *loader, const spill_value *fields, sp_even_split split)
 {
     sp_builder *rows = loader->rows;
-    for (size_t piece = 0; piece < slices.pieces; piece++) {
-        uint64_t end = sp_slice_start(slices, piece + 1);
-        for (uint64_t row = sp_slice_start(slices, piece); row < end; row++) {
+    for (size_t piece = 0; piece < split.pieces; piece++) {
+        uint64_t end = sp_even_split_start(split, piece + 1);
+        for (uint64_t row = sp_even_split_start(split, piece); row < end; row++) {
             if (!sp_put_records(rows, fields + row * rows->batch.type->width, 1) ||
-                !sp_loader_added(loader)) {
+                !sp_loader_end_record(loader)) {
                 sp_error_prefix(rows->env, "parallelize: record %llu", (unsigned long long)row);
                 return;
             }
         }
-        if (!sp_loader_end_piece(loader, piece / slices.per_partition))
+        if (!sp_loader_end_piece(loader, piece / split.per_partition))
             return;
     }
 }
@@ -34,6 +34,6 @@ spill_ds *spill_parallelize(spill_ctx *ctx, const char *type_text, spill_values 
     partitions = partitions != 0 ? partitions : SP_PARTITIONS_DEFAULT;
     sp_loader loader;
     if (sp_loader_open(&loader, ctx, type))
-        load(&loader, fields.ptr, sp_slices_plan(env, count, partitions));
+        load(&loader, fields.ptr, sp_even_split_plan(env, count, partitions));
     return sp_loader_finish(&loader, "parallelize", partitions);
 }

@@ -2,18 +2,18 @@
 #include <inttypes.h>
 
 #include "engine/graph/step.h"
-#include "ops/source/slices.h"
+#include "ops/source/even_split.h"
 
-typedef struct range {
+typedef struct range_args {
     int64_t start;
     int64_t step;
     uint64_t count;
-} range;
+} range_args;
 
 typedef struct range_stream {
     sp_stream stream;
-    range numbers;
-    sp_slices slices;
+    range_args numbers;
+    sp_even_split split;
     uint64_t next;
     uint64_t end;
     sp_column column;
@@ -21,18 +21,18 @@ typedef struct range_stream {
     int64_t longs[SP_BATCH_ROWS];
 } range_stream;
 
-static sp_slices slices_of(const sp_step *step)
+static sp_even_split split_of(const sp_step *step)
 {
     const spill_ds *ds = step->ds;
-    return sp_slices_plan(sp_step_env(step), ((const range *)ds->def.args)->count,
-                          ds->facts.partitions);
+    return sp_even_split_plan(sp_step_env(step), ((const range_args *)ds->def.args)->count,
+                              ds->facts.partitions);
 }
 
 static bool seek(sp_stream *stream, size_t piece)
 {
     range_stream *self = (range_stream *)stream;
-    self->next = sp_slice_start(self->slices, piece);
-    self->end = sp_slice_start(self->slices, piece + 1);
+    self->next = sp_even_split_start(self->split, piece);
+    self->end = sp_even_split_start(self->split, piece + 1);
     return true;
 }
 
@@ -56,8 +56,8 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     range_stream *self = sp_stream_alloc(env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;
-    self->numbers = *(const range *)step->ds->def.args;
-    self->slices = slices_of(step);
+    self->numbers = *(const range_args *)step->ds->def.args;
+    self->split = split_of(step);
     self->column.longs = self->longs;
     self->batch = (sp_batch){.type = &sp_type_long, .columns = &self->column};
     return &self->stream;
@@ -66,7 +66,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    const range *numbers = ds->def.args;
+    const range_args *numbers = ds->def.args;
     sp_digest_add(&ds->facts.fingerprint.digest, numbers, sizeof *numbers);
     ds->facts.bytes = sp_min(numbers->count, INT64_MAX / 16) * 16;
     return true;
@@ -74,13 +74,13 @@ static bool analyse(spill_ds *ds, bool dry)
 
 static bool prepare(sp_step *step)
 {
-    step->pieces = slices_of(step).pieces;
+    step->pieces = split_of(step).pieces;
     return true;
 }
 
 static void describe(const spill_ds *ds, sp_buffer *text)
 {
-    const range *numbers = ds->def.args;
+    const range_args *numbers = ds->def.args;
     sp_buffer_printf(&ds->ctx->env, text, " of %" PRIu64 " from %" PRId64 " by %" PRId64,
                      numbers->count, numbers->start, numbers->step);
 }
@@ -95,7 +95,7 @@ spill_ds *spill_range(spill_ctx *ctx, int64_t start, int64_t end, int64_t step)
                                    .describe = describe};
     if (step == 0)
         return sp_dataset_refuse(ctx, "range: the step cannot be 0");
-    range numbers = {start, step, 0};
+    range_args numbers = {start, step, 0};
     if (step > 0 && start < end)
         numbers.count = sp_div_up((uint64_t)end - (uint64_t)start, (uint64_t)step);
     if (step < 0 && start > end)

@@ -12,7 +12,7 @@ static bool analyse(spill_ds *ds, bool dry)
 {
     spill_ctx *ctx = ds->ctx;
     const spill_table_options *options = sp_files_args(ds);
-    if (!sp_files_analyse_text(ds, dry, sizeof(sp_table_files)))
+    if (!sp_files_analyse_splits(ds, dry, sizeof(sp_table_files)))
         return false;
     sp_table_files *table = ds->analysis;
     table->has_several_readers = ctx->workers > 1;
@@ -26,7 +26,7 @@ static bool analyse(spill_ds *ds, bool dry)
     return sp_table_files_analyse(&ctx->env, &ctx->arena, table, options);
 }
 
-/* As in the prelude for Spark, each file of CSV is one partition. */
+/* Each CSV file is one partition, as it is when the script runs on Spark (see spark/). */
 static size_t partition_of(const sp_step *step, size_t piece)
 {
     const sp_splits *splits = step->ds->analysis;
@@ -41,8 +41,8 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     return sp_table_files_stream(env, step->ds->analysis);
 }
 
-/* Once for each dataset. */
-static void mention(spill_ctx *ctx, sp_oddity *oddity, const char *what)
+/* Gives the user a notice about an odd row, if one was seen. Clearing it avoids a repeat. */
+static void report_once(spill_ctx *ctx, sp_oddity *oddity, const char *what)
 {
     const sp_input *input = oddity->input;
     oddity->input = NULL;
@@ -55,11 +55,11 @@ static void release(sp_step *step)
 {
     sp_table_files *table = step->ds->analysis;
     sp_files_release_step(step);
-    mention(step->ds->ctx, &table->long_row,
-            "this row, and maybe others, has more fields than the header; a value with the "
-            "separator in it needs quotes");
-    mention(step->ds->ctx, &table->separators_only,
-            "this row, and any other with nothing but separators, is passed over as blank");
+    report_once(step->ds->ctx, &table->long_row,
+                "this row, and maybe others, has more fields than the header; a value with the "
+                "separator in it needs quotes");
+    report_once(step->ds->ctx, &table->separators_only,
+                "this row, and any other with nothing but separators, is passed over as blank");
 }
 
 static const sp_operator table_operator = {.analyse = analyse,
@@ -124,7 +124,8 @@ size_t spill_header_find(const spill_header *header, const char *name)
     return sp_header_find(header, spill_cstr(name).as.bytes) + 1;
 }
 
-/* The source's, if the Rows plainly come from one; that also serves when there are none. */
+/* If the Rows come from a single table source, this is that source's header, which is known even if
+ * there are no rows. Otherwise it is the header of the first row. */
 static spill_header header_of_rows(spill_ds *rows)
 {
     spill_ds *source = rows;

@@ -4,7 +4,7 @@
 
 static bool analyse(spill_ds *ds, bool dry)
 {
-    return sp_files_analyse_text(ds, dry, sizeof(sp_splits));
+    return sp_files_analyse_splits(ds, dry, sizeof(sp_splits));
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)

@@ -32,7 +32,7 @@ static bool read_content(sp_env *env, const sp_input *input, sp_buffer *content)
     bool known = sp_has_known_length(input);
     bool too_large = known && input->bytes > limit;
     sp_source source = {0};
-    /* One byte more than there should be shows where the end is. */
+    /* Asking for one byte more than expected makes a short read show the end of the file. */
     for (size_t wanted = known ? input->bytes : env->shared->block_bytes, got; !too_large;
          wanted = content->bytes) {
         wanted = sp_min(wanted, limit - content->bytes) + 1;
@@ -103,7 +103,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     return &self->stream;
 }
 
-/* What is learnt is the current folder, which is part of each URI. */
+/* ds->analysis is the current folder, which is part of each file's URI. */
 static bool analyse(spill_ds *ds, bool dry)
 {
     sp_env *env = &ds->ctx->env;
@@ -112,7 +112,7 @@ static bool analyse(spill_ds *ds, bool dry)
         return sp_fail_errno(env, errno, "cannot find the current folder");
     sp_digest_text(&ds->facts.fingerprint.digest, folder.text);
     ds->analysis = sp_arena_text(env, &ds->ctx->arena, folder.text);
-    if (ds->analysis == NULL || !sp_files_analyse_whole(ds, dry))
+    if (ds->analysis == NULL || !sp_files_analyse_text(ds, dry))
         return false;
     ds->facts.partitions = sp_min(ds->facts.partitions, sp_files_of(ds)->count);
     return true;

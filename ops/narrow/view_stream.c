@@ -1,10 +1,11 @@
-#include "ops/narrow/narrow.h"
+#include "ops/narrow/view_stream.h"
 
-sp_stream *sp_narrow_open(sp_step *step, sp_env *env, const sp_stream_methods *methods,
-                          size_t stream_bytes)
+sp_stream *sp_view_stream_open(sp_step *step, sp_env *env, const sp_stream_methods *methods,
+                               size_t stream_bytes)
 {
     const sp_type *type = step->ds->def.type;
-    sp_narrow *self = sp_stream_alloc(env, methods, stream_bytes + type->width * sizeof(sp_column));
+    sp_view_stream *self =
+        sp_stream_alloc(env, methods, stream_bytes + type->width * sizeof(sp_column));
     if (self == NULL)
         return NULL;
     self->step = step;
@@ -13,24 +14,24 @@ sp_stream *sp_narrow_open(sp_step *step, sp_env *env, const sp_stream_methods *m
     return sp_stream_ready(&self->stream);
 }
 
-bool sp_narrow_seek(sp_stream *stream, size_t piece)
+bool sp_view_stream_seek(sp_stream *stream, size_t piece)
 {
-    return sp_stream_seek(((sp_narrow *)stream)->input, piece);
+    return sp_stream_seek(((sp_view_stream *)stream)->input, piece);
 }
 
-void sp_narrow_locate(sp_stream *stream, size_t row)
+void sp_view_stream_locate(sp_stream *stream, size_t row)
 {
-    sp_stream_locate(((sp_narrow *)stream)->input, row);
+    sp_stream_locate(((sp_view_stream *)stream)->input, row);
 }
 
-void sp_narrow_drop_batch(sp_stream *stream)
+void sp_view_stream_drop_batch(sp_stream *stream)
 {
-    sp_stream_drop_batch(((sp_narrow *)stream)->input);
+    sp_stream_drop_batch(((sp_view_stream *)stream)->input);
 }
 
-void sp_narrow_release(sp_stream *stream)
+void sp_view_stream_release(sp_stream *stream)
 {
-    sp_stream_free(((sp_narrow *)stream)->input);
+    sp_stream_free(((sp_view_stream *)stream)->input);
 }
 
 static size_t content_bytes(const sp_batch *batch, size_t field, size_t row)

@@ -1,19 +1,20 @@
-#include "ops/position/numbering.h"
+#include "ops/position/zip_with_number.h"
 
-#include "ops/narrow/narrow.h"
+#include "ops/narrow/view_stream.h"
+#include "ops/position/pin.h"
 #include "ops/position/positions.h"
 #include "ops/position/random.h"
 
-typedef enum scheme { PARTITION, INDEX, UNIQUE_ID, RANDOM } scheme;
+typedef enum numbering_scheme { PARTITION, INDEX, UNIQUE_ID, RANDOM } numbering_scheme;
 
 typedef struct numbering {
-    scheme scheme;
+    numbering_scheme scheme;
     uint64_t seed;
 } numbering;
 
 typedef struct numbering_stream {
-    sp_narrow narrow;
-    uint64_t next;
+    sp_view_stream view;
+    uint64_t next; /* the next record's number, or the state of the random generator */
     uint64_t stride;
     sp_buffer numbers;
 } numbering_stream;
@@ -26,7 +27,7 @@ static const numbering *numbering_of(const spill_ds *ds)
 static bool seek(sp_stream *stream, size_t piece)
 {
     numbering_stream *self = (numbering_stream *)stream;
-    const sp_step *step = self->narrow.step;
+    const sp_step *step = self->view.step;
     const sp_positions *positions = (const sp_positions *)step->state;
     size_t partition = sp_step_partition(step, piece);
     switch (numbering_of(step->ds)->scheme) {
@@ -47,18 +48,18 @@ static bool seek(sp_stream *stream, size_t piece)
     case RANDOM:
         self->next = sp_random_start(numbering_of(step->ds)->seed, piece);
     }
-    return sp_narrow_seek(stream, piece);
+    return sp_view_stream_seek(stream, piece);
 }
 
 static const sp_batch *next(sp_stream *stream)
 {
     numbering_stream *self = (numbering_stream *)stream;
-    const sp_batch *in = sp_stream_next(self->narrow.input);
+    const sp_batch *in = sp_stream_next(self->view.input);
     if (in == NULL || !sp_buffer_reserve(stream->env, &self->numbers, in->rows * sizeof(int64_t)))
         return NULL;
     int64_t *numbers = self->numbers.data;
     uint64_t number = self->next;
-    if (numbering_of(self->narrow.step->ds)->scheme == RANDOM) {
+    if (numbering_of(self->view.step->ds)->scheme == RANDOM) {
         for (size_t i = 0, rows = in->rows; i < rows; i++)
             numbers[i] = (int64_t)sp_random_next(&number);
     } else {
@@ -67,7 +68,7 @@ static const sp_batch *next(sp_stream *stream)
     }
     self->next = number;
 
-    sp_batch *out = &self->narrow.out;
+    sp_batch *out = &self->view.out;
     sp_put_columns(out, 0, in);
     out->columns[in->type->width].longs = numbers;
     out->rows = in->rows;
@@ -78,28 +79,29 @@ static const sp_batch *next(sp_stream *stream)
 static void release(sp_stream *stream)
 {
     sp_buffer_free(stream->env, &((numbering_stream *)stream)->numbers);
-    sp_narrow_release(stream);
+    sp_view_stream_release(stream);
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    static const sp_stream_methods methods = {seek, next, sp_narrow_locate, release,
-                                              .drop_batch = sp_narrow_drop_batch};
-    return sp_narrow_open(step, env, &methods, sizeof(numbering_stream));
+    static const sp_stream_methods methods = {seek, next, sp_view_stream_locate, release,
+                                              .drop_batch = sp_view_stream_drop_batch};
+    return sp_view_stream_open(step, env, &methods, sizeof(numbering_stream));
 }
 
 static bool analyse(spill_ds *ds, bool dry)
 {
     sp_digest_number(&ds->facts.fingerprint.digest, numbering_of(ds)->seed);
-    return sp_analyse_positions(ds, dry);
+    return sp_analyse_and_pin(ds, dry);
 }
 
-/* Rows are counted only if the numbers of some piece go on from another's. */
+/* Counting the rows takes an extra pass. It is needed only if some piece continues the numbers of
+ * another. */
 static bool prepare(sp_step *step)
 {
-    scheme it = numbering_of(step->ds)->scheme;
-    size_t series = it == INDEX ? 1 : step->ds->facts.partitions;
-    if (it != RANDOM && step->inputs[0]->pieces > series &&
+    numbering_scheme scheme = numbering_of(step->ds)->scheme;
+    size_t series = scheme == INDEX ? 1 : step->ds->facts.partitions;
+    if (scheme != RANDOM && step->inputs[0]->pieces > series &&
         !sp_positions_find((sp_positions *)step->state, step, 0))
         return false;
     sp_step_follow(step);

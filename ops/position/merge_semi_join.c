@@ -1,34 +1,37 @@
-/* ops/position/sift.c: the records whose number is, or is not, among some others, in their own
- * order.
+/* ops/position/merge_semi_join.c: spill_sift, which keeps the records whose first field is (or is
+ * not) in a dataset of numbers. The records stay in their own order.
  *
- * The numbers are sorted and stored, and each stream walks along them beside its records. So only
- * numbers are ever shuffled. A record whose number falls makes it start again from a piece's start.
+ * Only the numbers are shuffled: they are sorted and stored. Each stream then advances through them
+ * alongside its records, as a merge join does, and skips whole pieces of numbers by an index of
+ * each piece's first. If a record's number is lower than the one before, the search starts again
+ * from that index, so this is fast only when the records mostly rise.
  */
 #include "engine/run/gather.h"
-#include "ops/narrow/narrow.h"
+#include "ops/narrow/view_stream.h"
 
-typedef struct landmark {
+/* A stored piece of the sorted numbers, and the first number in it. */
+typedef struct piece_start {
     int64_t first;
     size_t piece;
-} landmark;
+} piece_start;
 
-/* A step's state: the stored pieces that are not empty. */
-typedef struct landmarks {
+/* The step's state, with an entry for each piece of numbers that is not empty. */
+typedef struct piece_index {
     size_t count;
-    landmark *each;
-} landmarks;
+    piece_start *each;
+} piece_index;
 
-typedef struct sift_stream {
-    sp_narrow narrow;
+typedef struct merge_join_stream {
+    sp_view_stream view;
     sp_builder *kept;
     sp_row_reader *reader;
-    size_t next_landmark;
+    size_t next_entry;
     const int64_t *at; /* the least number that is not below the last record's */
     const int64_t *end;
     bool begun;
     int64_t last;
     uint16_t rows[SP_BATCH_ROWS];
-} sift_stream;
+} merge_join_stream;
 
 static void start_reading(sp_row_reader *reader, const sp_step *step, size_t piece)
 {
@@ -36,30 +39,31 @@ static void start_reading(sp_row_reader *reader, const sp_step *step, size_t pie
     sp_row_reader_start(reader, numbers->store, numbers->pieces[piece].sequence);
 }
 
-/* Moves `at` to the least number from this one. False if there is none, or on error. */
-static bool move_to(sift_stream *self, int64_t number)
+/* Moves `at` to the least stored number that is not below this one. Returns false if there is none,
+ * and on error. */
+static bool move_to(merge_join_stream *self, int64_t number)
 {
-    const sp_step *step = self->narrow.step;
-    const landmarks *marks = (const landmarks *)step->state;
+    const sp_step *step = self->view.step;
+    const piece_index *index = (const piece_index *)step->state;
     if (!self->begun || number < self->last) {
-        self->next_landmark = 0;
+        self->next_entry = 0;
         self->at = self->end = NULL;
         self->begun = true;
     }
     while (self->at == self->end || self->end[-1] < number) {
-        size_t next = self->next_landmark;
-        bool jumps = next < marks->count && marks->each[next].first <= number;
+        size_t next = self->next_entry;
+        bool jumps = next < index->count && index->each[next].first <= number;
         const sp_batch *batch = next > 0 && !jumps ? sp_row_reader_next(self->reader) : NULL;
         self->at = batch != NULL ? batch->columns->longs : NULL;
         self->end = batch != NULL ? self->at + batch->rows : NULL;
         if (batch != NULL)
             continue;
-        if (next == marks->count || !sp_ok(self->narrow.stream.env))
+        if (next == index->count || !sp_ok(self->view.stream.env))
             return false;
-        while (next + 1 < marks->count && marks->each[next + 1].first <= number)
+        while (next + 1 < index->count && index->each[next + 1].first <= number)
             next++;
-        start_reading(self->reader, step, marks->each[next].piece);
-        self->next_landmark = next + 1;
+        start_reading(self->reader, step, index->each[next].piece);
+        self->next_entry = next + 1;
     }
     while (*self->at < number)
         self->at++;
@@ -68,11 +72,11 @@ static bool move_to(sift_stream *self, int64_t number)
 
 static const sp_batch *next(sp_stream *stream)
 {
-    sift_stream *self = (sift_stream *)stream;
-    const sp_batch *in = sp_stream_next(self->narrow.input);
+    merge_join_stream *self = (merge_join_stream *)stream;
+    const sp_batch *in = sp_stream_next(self->view.input);
     if (in == NULL)
         return NULL;
-    bool keeps_matches = *(const bool *)self->narrow.step->ds->def.args;
+    bool keeps_matches = *(const bool *)self->view.step->ds->def.args;
     size_t count = 0;
     for (size_t row = 0; row < in->rows; row++) {
         int64_t number = in->columns->longs[row];
@@ -88,27 +92,28 @@ static const sp_batch *next(sp_stream *stream)
 
 static void locate(sp_stream *stream, size_t row)
 {
-    sp_narrow_locate(stream, ((sift_stream *)stream)->rows[row]);
+    sp_view_stream_locate(stream, ((merge_join_stream *)stream)->rows[row]);
 }
 
 static void release_stream(sp_stream *stream)
 {
-    sift_stream *self = (sift_stream *)stream;
+    merge_join_stream *self = (merge_join_stream *)stream;
     sp_builder_free(self->kept);
     sp_row_reader_free(self->reader);
-    sp_narrow_release(stream);
+    sp_view_stream_release(stream);
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
 {
-    static const sp_stream_methods methods = {sp_narrow_seek, next, locate, release_stream,
-                                              .drop_batch = sp_narrow_drop_batch};
-    sift_stream *self = (sift_stream *)sp_narrow_open(step, env, &methods, sizeof *self);
+    static const sp_stream_methods methods = {sp_view_stream_seek, next, locate, release_stream,
+                                              .drop_batch = sp_view_stream_drop_batch};
+    merge_join_stream *self =
+        (merge_join_stream *)sp_view_stream_open(step, env, &methods, sizeof *self);
     if (self == NULL)
         return NULL;
     self->kept = sp_builder_open(env, step->ds->def.type);
     self->reader = sp_row_reader_open(env, &sp_type_long);
-    return sp_stream_ready(&self->narrow.stream);
+    return sp_stream_ready(&self->view.stream);
 }
 
 static bool analyse(spill_ds *ds, bool dry)
@@ -130,17 +135,17 @@ static bool plan(sp_step *step)
 static bool prepare(sp_step *step)
 {
     sp_env *env = sp_step_env(step);
-    landmarks *marks = (landmarks *)step->state;
+    piece_index *index = (piece_index *)step->state;
     sp_step *numbers = step->inputs[1];
     if (!sp_step_store(numbers, step->ds->def.name) ||
-        (marks->each = sp_alloc(env, numbers->pieces * sizeof(landmark))) == NULL)
+        (index->each = sp_alloc(env, numbers->pieces * sizeof(piece_start))) == NULL)
         return false;
     sp_row_reader *reader = sp_row_reader_open(env, &sp_type_long);
     for (size_t piece = 0; sp_ok(env) && piece < numbers->pieces; piece++) {
         start_reading(reader, step, piece);
         const sp_batch *batch = sp_row_reader_next(reader);
         if (batch != NULL)
-            marks->each[marks->count++] = (landmark){*batch->columns->longs, piece};
+            index->each[index->count++] = (piece_start){*batch->columns->longs, piece};
     }
     sp_row_reader_free(reader);
     sp_step_follow(step);
@@ -150,12 +155,12 @@ static bool prepare(sp_step *step)
 
 static void release(sp_step *step)
 {
-    sp_free(sp_step_env(step), ((landmarks *)step->state)->each);
+    sp_free(sp_step_env(step), ((piece_index *)step->state)->each);
 }
 
 spill_ds *spill_sift(spill_ds *numbered, spill_ds *numbers, bool keeps_matches)
 {
-    static const sp_operator op = {.state_bytes = sizeof(landmarks),
+    static const sp_operator op = {.state_bytes = sizeof(piece_index),
                                    .analyse = analyse,
                                    .plan = plan,
                                    .prepare = prepare,

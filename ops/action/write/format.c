@@ -1,0 +1,28 @@
+#include "ops/action/write/format.h"
+
+#include "formats/files/extension.h"
+#include "formats/print/csv_json.h"
+
+bool sp_line_format_choose(sp_env *env, sp_line_format *out, const sp_type *type, const char *path,
+                           const spill_write_options *options)
+{
+    static const spill_write_format by_name[] = {[SPILL_FORMAT_CSV] = SPILL_WRITE_CSV,
+                                                 [SPILL_FORMAT_TSV] = SPILL_WRITE_TSV,
+                                                 [SPILL_FORMAT_JSON_LINES] = SPILL_WRITE_JSON_LINES,
+                                                 [SPILL_FORMAT_LINES] = SPILL_WRITE_TEXT};
+    spill_write_format format =
+        options->format != SPILL_WRITE_BY_NAME ? options->format : by_name[sp_format_by_name(path)];
+    out->style = format == SPILL_WRITE_TEXT         ? SP_STYLE_TABS
+                 : format == SPILL_WRITE_JSON_LINES ? SP_STYLE_JSON
+                                                    : SP_STYLE_CSV;
+    out->separator = format == SPILL_WRITE_TSV ? '\t' : ',';
+    if (options->separator != 0)
+        out->separator = options->separator;
+
+    if (options->header.ptr != NULL)
+        return sp_buffer_append(env, &out->header, options->header.ptr, options->header.len) &&
+               sp_buffer_append(env, &out->header, "\n", 1);
+    return out->style != SP_STYLE_CSV ||
+           (sp_csv_header(env, type, out->separator, &out->header) &&
+            (out->header.bytes == 0 || sp_buffer_append(env, &out->header, "\n", 1)));
+}

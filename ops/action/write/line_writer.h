@@ -1,0 +1,36 @@
+/* ops/action/write/line_writer.h: the sink that prints each worker's batches as lines, and
+ * gives the text to the shared output in the right order.
+ *
+ * Each worker prints into a buffer of its own. If order matters, the worker writes only while it is
+ * the oldest task, and its buffer is large so that it seldom waits before the end of its piece.
+ * Otherwise the buffer is small enough to stay in the CPU's cache, and is written whenever it is
+ * full. Either way, the lines of two workers never mix, even if a line is longer than the buffer.
+ *
+ * For a compressed file, the worker prints one member's worth of text at a time, and it is the
+ * compressed members that collect in that buffer.
+ */
+#ifndef SPILL_OPS_ACTION_WRITE_LINE_WRITER_H
+#define SPILL_OPS_ACTION_WRITE_LINE_WRITER_H
+
+#include "engine/run/draft.h"
+#include "engine/run/stage.h"
+#include "ops/action/write/compressor.h"
+#include "ops/action/write/format.h"
+#include "ops/action/write/output.h"
+
+/* What the workers of one write share. */
+typedef struct sp_write_state {
+    sp_line_format format;
+    sp_compressor compressor;
+    sp_output_draft draft;
+    bool ordered; /* pieces must be written in order */
+
+    /* Guards the output, except in an ordered write, where the oldest task has it to itself. */
+    pthread_mutex_t lock;
+    sp_text_output output;
+} sp_write_state;
+
+/* The stage's arg must be an sp_write_state. Pieces that the draft has already are skipped. */
+extern const sp_sink sp_line_writer_sink;
+
+#endif

@@ -1,0 +1,25 @@
+#include "ops/action/write/resume.h"
+
+bool sp_write_resume(sp_env *env, sp_text_output *out, const sp_output_draft *draft)
+{
+    if (draft->end.pieces > 0)
+        return sp_text_output_reopen(env, out, draft->end.partition, draft->end.bytes);
+    sp_text_output_start(out, 0);
+    return true;
+}
+
+bool sp_write_record_piece(sp_env *env, sp_text_output *out, sp_output_draft *draft, size_t piece)
+{
+    if (draft->journal == NULL)
+        return true;
+    bool due;
+    if (!env->wait_until_oldest(env) || !sp_output_draft_add(env, draft, piece, &due))
+        return false;
+    if (!due)
+        return true;
+    sp_draft_end end = {piece + 1, out->partition, sp_bulk_bytes(out->bulk)};
+    if (!sp_bulk_finish(env, out->bulk) || !sp_output_draft_seal(env, draft, end))
+        return false;
+    sp_text_output_start(out, end.bytes);
+    return true;
+}
