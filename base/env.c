@@ -24,14 +24,17 @@ bool sp_fail(sp_env *env, spill_status status, const char *format, ...)
     va_list args;
     va_start(args, format);
     start(env, status, format, args);
+    env->error_is_write = false;
     va_end(args);
     return false;
 }
 
 bool sp_fail_with(sp_env *env, const spill_error *error)
 {
-    if (sp_ok(env))
-        env->error = *error;
+    if (!sp_ok(env))
+        return false;
+    env->error = *error;
+    env->error_is_write = false;
     return false;
 }
 
@@ -45,6 +48,7 @@ bool sp_fail_errno(sp_env *env, int cause, const char *format, ...)
     va_list args;
     va_start(args, format);
     start(env, status, format, args);
+    env->error_is_write = false;
     va_end(args);
     char text[128];
     return sp_error_suffix(env, ": %s", strerror_r(cause, text, sizeof text));

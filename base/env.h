@@ -130,6 +130,7 @@ typedef struct sp_env {
     atomic_bool abandoned;   /* an earlier task has failed */
     _Atomic uint64_t counters[SP_COUNTERS];
     spill_error error;
+    bool error_is_write; /* the error is that of a write to a file */
 } sp_env;
 
 /* These record an error unless one is there already, and return false. */

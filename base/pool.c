@@ -1,5 +1,6 @@
 #include "base/pool.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -19,7 +20,7 @@ typedef struct worker {
     pthread_t thread;
     char *stack;
     size_t task;
-    bool called; /* to the current run, and not yet done with it */
+    bool has_work; /* to the current run, and not yet done with it */
 } worker;
 
 struct sp_pool {
@@ -29,7 +30,7 @@ struct sp_pool {
 
     pthread_mutex_t lock;
     pthread_cond_t work;
-    pthread_cond_t turn;
+    pthread_cond_t task_ended;
     pthread_cond_t done;
     sp_tasks *tasks;
     size_t next_task;
@@ -41,7 +42,7 @@ struct sp_pool {
     worker workers[];
 };
 
-static bool has_turn(const worker *self)
+static bool is_oldest(const worker *self)
 {
     const sp_pool *pool = self->pool;
     for (unsigned i = 0; i < pool->started; i++) {
@@ -56,8 +57,8 @@ static bool wait_until_oldest(sp_env *env)
     worker *self = (worker *)env;
     sp_pool *pool = self->pool;
     pthread_mutex_lock(&pool->lock);
-    while (!has_turn(self))
-        pthread_cond_wait(&pool->turn, &pool->lock);
+    while (!is_oldest(self))
+        pthread_cond_wait(&pool->task_ended, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
     return sp_keep_going(env);
 }
@@ -94,7 +95,7 @@ static void run_tasks(worker *self)
         self->task = IDLE;
         self->env.holds_large_record = false;
         atomic_store(&self->env.abandoned, false);
-        pthread_cond_broadcast(&pool->turn);
+        pthread_cond_broadcast(&pool->task_ended);
     }
 }
 
@@ -104,12 +105,12 @@ static void *serve(void *arg)
     sp_pool *pool = self->pool;
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
-        if (!self->called) {
+        if (!self->has_work) {
             pthread_cond_wait(&pool->work, &pool->lock);
             continue;
         }
         run_tasks(self);
-        self->called = false;
+        self->has_work = false;
         if (--pool->busy == 0)
             pthread_cond_signal(&pool->done);
     }
@@ -169,7 +170,7 @@ sp_pool *sp_pool_open(sp_env *env, unsigned workers, void (*tick)(void *), void 
     pool->tick_arg = arg;
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->work, NULL);
-    pthread_cond_init(&pool->turn, NULL);
+    pthread_cond_init(&pool->task_ended, NULL);
     pthread_cond_init(&pool->done, NULL);
     for (unsigned i = 0; i < workers; i++) {
         worker *self = &pool->workers[i];
@@ -196,6 +197,7 @@ static void wait_until_idle(sp_pool *pool)
 
 bool sp_pool_run(sp_pool *pool, sp_tasks *tasks)
 {
+    assert(tasks->first <= tasks->end);
     unsigned workers = (unsigned)sp_min(tasks->workers, tasks->end - tasks->first);
     pthread_mutex_lock(&pool->lock);
     bool started = true;
@@ -209,7 +211,7 @@ bool sp_pool_run(sp_pool *pool, sp_tasks *tasks)
     pool->next_task = tasks->first;
     pool->busy = workers;
     for (unsigned i = 0; i < workers; i++) {
-        pool->workers[i].called = true;
+        pool->workers[i].has_work = true;
         pool->workers[i].task = tasks->pinned ? i : IDLE;
     }
     pthread_cond_broadcast(&pool->work);
@@ -239,7 +241,7 @@ void sp_pool_free(sp_pool *pool)
         sp_release(pool->env, STACK_CHARGE_BYTES);
     }
     pthread_cond_destroy(&pool->work);
-    pthread_cond_destroy(&pool->turn);
+    pthread_cond_destroy(&pool->task_ended);
     pthread_cond_destroy(&pool->done);
     pthread_mutex_destroy(&pool->lock);
     sp_free(pool->env, pool);

@@ -9,7 +9,8 @@
 #include "checkpoint/folder.h"
 #include "checkpoint/journal.h"
 #include "checkpoint/label.h"
-#include "cli/options.h"
+#include "cli/messages/usage.h"
+#include "engine/graph/context.h"
 #include "engine/resume/provenance.h"
 
 enum { ID_DIGITS = 12, INPUTS_SHOWN = 3, PIECES_SHOWN = 8 };
@@ -25,22 +26,22 @@ static const char help[] =
     "\nOptions:\n"
     "  -d, --dir DIR  the folder (default: .spill)\n";
 
-typedef struct errand {
+typedef struct subcommand {
     bool (*run)(sp_env *env, const sp_listed *listed, sp_journal *journal);
     const char *id; /* or NULL for all */
     size_t matches;
     bool counts_only;
     bool failed;
-} errand;
+} subcommand;
 
-typedef struct measure {
+typedef struct folder_size {
     const char *folder;
     uint64_t bytes;
-} measure;
+} folder_size;
 
 static bool add_size(sp_env *env, void *arg, const char *name)
 {
-    measure *total = arg;
+    folder_size *total = arg;
     sp_path path;
     struct stat status;
     if (!sp_path_printf(env, &path, "%s/%s", total->folder, name))
@@ -83,7 +84,7 @@ static bool load_all(sp_env *env, sp_journal *journal)
 
 static bool list(sp_env *env, const sp_listed *listed, sp_journal *journal)
 {
-    measure total = {listed->path, 0};
+    folder_size total = {listed->path, 0};
     if (!sp_folder_list(env, listed->path, add_size, &total) ||
         (*listed->role == '\0' && !load_all(env, journal)))
         return false;
@@ -157,9 +158,9 @@ static bool remove_named(sp_env *env, const sp_listed *listed, sp_journal *journ
 }
 
 /* A checkpoint that was finished stays even if it is damaged, as it may be the only copy. */
-static bool collect(sp_env *env, const sp_listed *listed, sp_journal *journal)
+static bool remove_garbage(sp_env *env, const sp_listed *listed, sp_journal *journal)
 {
-    bool lasts = *listed->role == '\0' || strcmp(listed->role, SP_ROLE_ORDER) == 0;
+    bool is_permanent = *listed->role == '\0' || strcmp(listed->role, SP_ROLE_ORDER) == 0;
     sp_removal outcome;
     sp_path mark;
     struct stat status;
@@ -168,13 +169,14 @@ static bool collect(sp_env *env, const sp_listed *listed, sp_journal *journal)
         !sp_path_stat(env, mark.text, &status, &finished))
         return false;
     return !journal->locked ||
-           (lasts && (finished || !load_all(env, journal) || sp_journal_complete(journal))) ||
+           (is_permanent &&
+            (finished || !load_all(env, journal) || sp_journal_complete(journal))) ||
            discard(env, listed, journal, &outcome);
 }
 
 static bool visit(sp_env *env, void *arg, const sp_listed *listed)
 {
-    errand *it = arg;
+    subcommand *it = arg;
     bool matches = true;
     /* One whose label cannot be read is reported if it is named by its id, or all are. */
     if (it->id != NULL && !sp_journal_matches(env, listed, it->id, &matches))
@@ -193,9 +195,9 @@ static bool visit(sp_env *env, void *arg, const sp_listed *listed)
     return true;
 }
 
-static bool run_errand(sp_env *env, const char *folder, errand it)
+static bool run_subcommand(sp_env *env, const char *folder, subcommand it)
 {
-    errand count = {.id = it.id, .counts_only = true};
+    subcommand count = {.id = it.id, .counts_only = true};
     if (it.id != NULL && sp_journals_list(env, folder, visit, &count) && count.matches == 0)
         return sp_fail(env, SPILL_ERR_USAGE, "%s has no checkpoint \"%s\"", folder, it.id);
     if (it.run == remove_named && count.matches > 1 && strlen(it.id) < ID_DIGITS &&
@@ -210,7 +212,7 @@ int run_checkpoint(int argc, char **argv)
     static const struct option options[] = {
         {"dir", required_argument, NULL, 'd'}, {"help", no_argument, NULL, 'h'}, {0}};
     static bool (*const actions[])(sp_env *, const sp_listed *,
-                                   sp_journal *) = {list, verify, remove_named, collect};
+                                   sp_journal *) = {list, verify, remove_named, remove_garbage};
     const char *folder = ".spill";
     for (int option; (option = getopt_long(argc, argv, ":d:h", options, NULL)) != -1;) {
         if (option == 'h')
@@ -221,18 +223,19 @@ int run_checkpoint(int argc, char **argv)
     }
     if (optind == argc)
         refuse("the command is: spill checkpoint ls, verify, rm or gc");
-    errand it = {.run = actions[parse_choice("checkpoint", argv[optind++], "ls, verify, rm, gc")]};
-    if (it.run == (optind == argc ? remove_named : collect))
+    subcommand it = {.run =
+                         actions[parse_choice("checkpoint", argv[optind++], "ls, verify, rm, gc")]};
+    if (it.run == (optind == argc ? remove_named : remove_garbage))
         refuse("checkpoint rm needs an ID, and gc takes none");
 
     spill_ctx *ctx = spill_open(NULL);
     if (it.run == list)
         printf("%-*s %-24s %12s %10s %5s %-16s %s\n", ID_DIGITS, "id", "label", "rows", "size",
                "age", "state", "inputs");
-    bool ok = optind < argc || run_errand(&ctx->env, folder, it);
+    bool ok = optind < argc || run_subcommand(&ctx->env, folder, it);
     for (; optind < argc && sp_ok(&ctx->env); optind++) {
         it.id = argv[optind];
-        ok &= run_errand(&ctx->env, folder, it);
+        ok &= run_subcommand(&ctx->env, folder, it);
     }
     spill_error error;
     if (spill_close(ctx, &error) != SPILL_OK)

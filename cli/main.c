@@ -9,7 +9,9 @@
 
 #include "cli/checkpoints.h"
 #include "cli/disk/command.h"
-#include "cli/report.h"
+#include "cli/messages/report.h"
+#include "cli/messages/usage.h"
+#include "cli/options/options.h"
 #include "cli/scripts.h"
 
 /* The code and libraries that have not been touched yet, the main stack, and malloc's own. */
@@ -114,7 +116,7 @@ int main(int argc, char **argv)
         return run_checkpoint(argc - 1, argv + 1);
 
     command it = parse_command(argc, argv);
-    report progress = report_start(&it);
+    report progress = report_start(it.stats, it.output);
     it.engine.on_stage = report_stage;
     it.engine.on_stage_arg = &progress;
     it.engine.on_notice = report_notice;

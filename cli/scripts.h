@@ -2,15 +2,9 @@
 #ifndef SPILL_CLI_SCRIPTS_H
 #define SPILL_CLI_SCRIPTS_H
 
-#include "cli/options.h"
+#include "cli/options/command.h"
 
 /* Gives the exit status, and leaves its cause in the context. */
 int run_script(spill_ctx *ctx, const command *it);
-
-/* As sp_script_check. "-" is standard input. */
-bool check_file(spill_ctx *ctx, sp_script *script, const char *path);
-
-/* Reports each error itself, and gives the exit status. */
-int run_prompt(spill_ctx *ctx, sp_script *script);
 
 #endif

@@ -13,36 +13,36 @@ sp_records sp_records_select(const sp_records *from, const uint16_t *rows, size_
                         arrays->hashes};
 }
 
-bool sp_chunk_buffer_flush(sp_chunk_buffer *tray, size_t tray_bytes, sp_writer *writer,
-                           sp_sequence_builder *draft)
+bool sp_chunk_buffer_flush(sp_chunk_buffer *buffer, size_t buffer_bytes, sp_writer *writer,
+                           sp_sequence_builder *sequence)
 {
-    char *start = tray->end - tray_bytes;
-    size_t bytes = (size_t)(tray->next - start);
-    tray->next = start;
-    return sp_writer_add(writer, draft, start, bytes, 0);
+    char *start = buffer->end - buffer_bytes;
+    size_t bytes = (size_t)(buffer->next - start);
+    buffer->next = start;
+    return sp_writer_add(writer, sequence, start, bytes, 0);
 }
 
-bool sp_chunk_buffer_overflow(sp_env *env, sp_chunk_buffer *tray, size_t tray_bytes,
-                              sp_writer *writer, sp_sequence_builder *draft, spill_str key,
+bool sp_chunk_buffer_overflow(sp_env *env, sp_chunk_buffer *buffer, size_t buffer_bytes,
+                              sp_writer *writer, sp_sequence_builder *sequence, spill_str key,
                               const spill_str *value)
 {
-    if (!sp_chunk_buffer_flush(tray, tray_bytes, writer, draft))
+    if (!sp_chunk_buffer_flush(buffer, buffer_bytes, writer, sequence))
         return false;
-    if (sp_chunk_buffer_put(tray, key, value, false))
+    if (sp_chunk_buffer_put(buffer, key, value, false))
         return true;
 
     spill_str rest = value != NULL ? *value : (spill_str){sp_empty, 0};
     if (key.len + rest.len > INT32_MAX)
         return sp_fail(env, SPILL_ERR_DATA, "a record is over the limit of 2 GiB");
     /* Too long to copy. The tray carries its head, and as much of the key as fits. */
-    char *start = tray->next;
+    char *start = buffer->next;
     char *at = sp_record_put_head(start, key.len, rest.len);
-    size_t lead = sp_min(key.len, (size_t)(tray->end - at));
+    size_t lead = sp_min(key.len, (size_t)(buffer->end - at));
     memcpy(at, key.ptr, lead);
-    return sp_writer_add(writer, draft, start, (size_t)(at - start) + lead,
+    return sp_writer_add(writer, sequence, start, (size_t)(at - start) + lead,
                          key.len - lead + rest.len) &&
-           sp_writer_add(writer, draft, key.ptr + lead, key.len - lead, rest.len) &&
-           sp_writer_add(writer, draft, rest.ptr, rest.len, 0);
+           sp_writer_add(writer, sequence, key.ptr + lead, key.len - lead, rest.len) &&
+           sp_writer_add(writer, sequence, rest.ptr, rest.len, 0);
 }
 
 sp_record_reader *sp_record_reader_open(sp_env *env)

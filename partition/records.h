@@ -65,12 +65,12 @@ SP_INLINE void sp_copy_likely_short(char *to, spill_str from)
 }
 
 /* False, having done nothing, if the record may not fit. short_key is a hint. */
-SP_INLINE bool sp_chunk_buffer_put(sp_chunk_buffer *tray, spill_str key, const spill_str *value,
+SP_INLINE bool sp_chunk_buffer_put(sp_chunk_buffer *buffer, spill_str key, const spill_str *value,
                                    bool short_key)
 {
-    char *at = tray->next;
+    char *at = buffer->next;
     size_t value_bytes = value != NULL ? value->len : 0;
-    if (SP_RARELY(SP_RECORD_HEAD_BYTES_MAX + key.len + value_bytes > (size_t)(tray->end - at)))
+    if (SP_RARELY(SP_RECORD_HEAD_BYTES_MAX + key.len + value_bytes > (size_t)(buffer->end - at)))
         return false;
     at = sp_record_put_head(at, key.len, value_bytes);
     if (short_key)
@@ -80,17 +80,17 @@ SP_INLINE bool sp_chunk_buffer_put(sp_chunk_buffer *tray, spill_str key, const s
     at += key.len;
     if (value != NULL)
         sp_copy_likely_short(at, *value);
-    tray->next = at + value_bytes;
+    buffer->next = at + value_bytes;
     return true;
 }
 
-/* Adds the content of a tray of tray_bytes to draft, and empties it. */
-SP_MUST_USE bool sp_chunk_buffer_flush(sp_chunk_buffer *tray, size_t tray_bytes, sp_writer *writer,
-                                       sp_sequence_builder *draft);
+/* Adds the content of a tray of buffer_bytes to draft, and empties it. */
+SP_MUST_USE bool sp_chunk_buffer_flush(sp_chunk_buffer *buffer, size_t buffer_bytes,
+                                       sp_writer *writer, sp_sequence_builder *sequence);
 
 /* For a record that sp_chunk_buffer_put refused: flushes first, and copes with any size. */
-SP_MUST_USE bool sp_chunk_buffer_overflow(sp_env *env, sp_chunk_buffer *tray, size_t tray_bytes,
-                                          sp_writer *writer, sp_sequence_builder *draft,
+SP_MUST_USE bool sp_chunk_buffer_overflow(sp_env *env, sp_chunk_buffer *buffer, size_t buffer_bytes,
+                                          sp_writer *writer, sp_sequence_builder *sequence,
                                           spill_str key, const spill_str *value);
 
 typedef struct sp_record_reader {

@@ -1,9 +1,9 @@
 #include "partition/row_view.h"
 
-typedef struct list_cursor {
+typedef struct nested_cursor {
     spill_cursor cursor;
     sp_row_reader *reader;
-} list_cursor;
+} nested_cursor;
 
 static const sp_batch no_batch = {.type = &sp_type_unit};
 const spill_row sp_no_row = {.batch = &no_batch};
@@ -102,7 +102,7 @@ const spill_row *spill_batch_row(const spill_batch *batch, size_t index)
 
 static const sp_batch *read_items(spill_cursor *cursor)
 {
-    return sp_row_reader_next(((list_cursor *)cursor)->reader);
+    return sp_row_reader_next(((nested_cursor *)cursor)->reader);
 }
 
 static spill_cursor *open_items(spill_row *row, size_t field)
@@ -112,11 +112,12 @@ static spill_cursor *open_items(spill_row *row, size_t field)
         row->nested = sp_alloc(env, row->batch->type->width * sizeof(spill_cursor *));
         row->width = row->nested != NULL ? row->batch->type->width : 0;
     }
-    if (row->nested == NULL || (row->nested[field] == NULL &&
-                                (row->nested[field] = sp_alloc(env, sizeof(list_cursor))) == NULL))
+    if (row->nested == NULL ||
+        (row->nested[field] == NULL &&
+         (row->nested[field] = sp_alloc(env, sizeof(nested_cursor))) == NULL))
         return (spill_cursor *)&sp_no_cursor;
 
-    list_cursor *it = (list_cursor *)row->nested[field];
+    nested_cursor *it = (nested_cursor *)row->nested[field];
     const sp_column *column = &row->batch->columns[field];
     sp_list list = column->lists[row->index];
     it->cursor.row.env = env;
@@ -148,7 +149,7 @@ const spill_row *spill_get_option(const spill_row *row, size_t field)
 void sp_row_release(spill_row *row)
 {
     for (size_t i = 0; i < row->width; i++) {
-        list_cursor *it = (list_cursor *)row->nested[i];
+        nested_cursor *it = (nested_cursor *)row->nested[i];
         if (it == NULL)
             continue;
         sp_row_release(&it->cursor.row);

@@ -1,7 +1,7 @@
 #include "partition/rows.h"
 
 /* Small enough to stay in the cache beside the batch that it is filled from. */
-enum { TRAY_BYTES_MAX = 64 << 10 };
+enum { BUFFER_BYTES_MAX = 64 << 10 };
 
 struct sp_row_reader {
     sp_record_reader *records;
@@ -14,18 +14,18 @@ static bool copy_list(sp_packer *packer, const sp_type *item, sp_stored_list *li
 
 static sp_row_writer *open_over(sp_env *env, sp_writer *blocks, const sp_type *type, bool durable)
 {
-    size_t tray_bytes = sp_min(env->shared->block_bytes, TRAY_BYTES_MAX);
+    size_t buffer_bytes = sp_min(env->shared->block_bytes, BUFFER_BYTES_MAX);
     sp_row_writer *writer =
-        sp_alloc(env, sizeof *writer + type->width * sizeof(sp_column) + tray_bytes);
+        sp_alloc(env, sizeof *writer + type->width * sizeof(sp_column) + buffer_bytes);
     if (writer == NULL)
         return NULL;
     sp_column *slice = (sp_column *)(writer + 1);
-    char *tray = (char *)(slice + type->width);
+    char *buffer = (char *)(slice + type->width);
     *writer = (sp_row_writer){.packer = {.env = env, .on_stored_list = durable ? copy_list : NULL},
                               .blocks = blocks,
                               .borrows_blocks = true,
-                              .tray = {tray, tray + tray_bytes},
-                              .tray_bytes = tray_bytes,
+                              .buffer = {buffer, buffer + buffer_bytes},
+                              .buffer_bytes = buffer_bytes,
                               .slice = slice};
     return writer;
 }
@@ -82,9 +82,9 @@ bool sp_row_writer_add(sp_row_writer *writer, const sp_batch *batch, size_t firs
         if (packed == NULL)
             return false;
         for (size_t i = 0; i < rows; i++) {
-            if (!sp_chunk_buffer_put(&writer->tray, packed[i], NULL, false) &&
-                !sp_chunk_buffer_overflow(env, &writer->tray, writer->tray_bytes, writer->blocks,
-                                          &writer->sequence, packed[i], NULL))
+            if (!sp_chunk_buffer_put(&writer->buffer, packed[i], NULL, false) &&
+                !sp_chunk_buffer_overflow(env, &writer->buffer, writer->buffer_bytes,
+                                          writer->blocks, &writer->sequence, packed[i], NULL))
                 return false;
         }
         writer->sequence.rows += rows;
@@ -96,7 +96,7 @@ bool sp_row_writer_add(sp_row_writer *writer, const sp_batch *batch, size_t firs
 
 bool sp_row_writer_finish(sp_row_writer *writer, sp_sequence *sequence)
 {
-    return sp_chunk_buffer_flush(&writer->tray, writer->tray_bytes, writer->blocks,
+    return sp_chunk_buffer_flush(&writer->buffer, writer->buffer_bytes, writer->blocks,
                                  &writer->sequence) &&
            sp_writer_finish(writer->blocks, &writer->sequence, sequence);
 }

@@ -12,8 +12,8 @@ typedef struct sp_row_writer {
     sp_writer *blocks;
     bool borrows_blocks;
     sp_sequence_builder sequence;
-    sp_chunk_buffer tray;
-    size_t tray_bytes;
+    sp_chunk_buffer buffer;
+    size_t buffer_bytes;
     sp_column *slice;
 } sp_row_writer;
 

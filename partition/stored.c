@@ -1,5 +1,7 @@
 #include "partition/stored.h"
 
+#include <assert.h>
+
 #include "partition/rows.h"
 
 sp_stored *sp_stored_open(sp_env *env, sp_store *store, size_t count)
@@ -40,6 +42,7 @@ void sp_stored_release(sp_env *env, sp_stored *stored)
 
 void sp_stored_put(sp_stored *stored, size_t piece, size_t partition, sp_sequence sequence)
 {
+    assert(piece < stored->count);
     sp_stored_piece *it = &stored->pieces[piece];
     if (it->present)
         return;

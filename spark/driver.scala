@@ -1,8 +1,8 @@
-// The program that cli/spark.c submits: it compiles a script, runs it, and hands back the result.
+// The program that cli/spark/submit.c submits: it compiles a script, runs it, and hands back the result.
 //
 // Its first argument is a file of texts, each ended by a NUL: the script's name, the number of its
 // arguments, those, and then the script, with no NUL after it. A second argument names the pipe for
-// the result's records, whose format is in cli/spark_result.c.
+// the result's records, whose format is in cli/spark/result.c.
 
 import java.io._
 import java.nio.file.{Files, Paths}
@@ -93,7 +93,7 @@ object SpillOutput {
 }
 
 object SpillDriver {
-  // The exit statuses that cli/spark.c knows.
+  // The exit statuses that cli/spark/submit.c knows.
   private val Failed = 71
   private val Refused = 72
 

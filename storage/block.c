@@ -1,5 +1,6 @@
 #include "storage/block.h"
 
+#include <assert.h>
 #include <lz4.h>
 
 #include "base/hash.h"
@@ -12,6 +13,7 @@ static uint64_t checksum(const char *block, size_t stored_bytes)
 
 size_t sp_block_encode(char *out, sp_block_header header, const char *raw, bool lz4)
 {
+    assert(header.raw_bytes <= SP_BLOCK_BYTES_MAX);
     char *payload = out + sizeof header;
     int raw_bytes = (int)header.raw_bytes;
     int packed =

@@ -35,8 +35,8 @@ sp_bulk *sp_bulk_open(sp_env *env, size_t memory_bytes)
     size_t room_bytes = write_bytes / 8;
     bulk->appender =
         (sp_appender){&bulk->env, write_bytes, room_bytes,
-                      .stage_count = sp_clamp(memory_bytes / (write_bytes + room_bytes), 2,
-                                              SP_APPENDER_STAGES_MAX)};
+                      .buffer_count = sp_clamp(memory_bytes / (write_bytes + room_bytes), 2,
+                                               SP_APPENDER_BUFFERS_MAX)};
     return bulk;
 }
 
@@ -66,12 +66,12 @@ uint64_t sp_bulk_bytes(const sp_bulk *bulk)
 }
 
 /* Keeps the file's space ahead of the writes, and its flushing close behind them. */
-static bool tend(sp_bulk *bulk)
+static bool prepare_file(sp_bulk *bulk)
 {
     if (bulk->allocated_bytes == 0) {
         sp_file_start_sync(bulk->file, 0, bulk->bytes);
         sp_file_go_direct(bulk->file);
-        sp_appender_aim(&bulk->appender, bulk->file, bulk->bytes);
+        sp_appender_seek(&bulk->appender, bulk->file, bulk->bytes);
         bulk->allocated_bytes = bulk->bytes;
     }
     if (bulk->bytes + bulk->appender.room_bytes > bulk->allocated_bytes) {
@@ -81,7 +81,7 @@ static bool tend(sp_bulk *bulk)
         bulk->allocated_bytes += bytes;
     }
     if (bulk->bytes < bulk->flushed_bytes + FLUSH_BYTES ||
-        sp_queue_is_flying(&bulk->env, &bulk->flush))
+        sp_queue_is_in_flight(&bulk->env, &bulk->flush))
         return true;
     bulk->flushed_bytes = bulk->bytes;
     if (!sp_queue_wait(&bulk->env, &bulk->flush))
@@ -92,7 +92,7 @@ static bool tend(sp_bulk *bulk)
 
 static bool append(sp_bulk *bulk, const char *data, size_t bytes)
 {
-    char *room = tend(bulk) ? sp_appender_room(&bulk->appender) : NULL;
+    char *room = prepare_file(bulk) ? sp_appender_room(&bulk->appender) : NULL;
     if (room == NULL)
         return false;
     memcpy(room, data, bytes);

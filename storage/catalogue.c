@@ -217,7 +217,7 @@ bool sp_catalogue_commit(sp_env *env, const sp_store *store, const sp_entry *ent
     return ok && seal(env, &files);
 }
 
-static bool note_segment(sp_env *env, void *arg, const char *name)
+static bool track_segment(sp_env *env, void *arg, const char *name)
 {
     (void)env;
     sp_store *store = arg;
@@ -233,7 +233,7 @@ static bool collect_entry(sp_env *env, void *entries, spill_str entry)
 bool sp_catalogue_scan(sp_env *env, sp_store *store, sp_entry_fn *visit, void *arg)
 {
     sp_buffer entries = {0};
-    bool ok = sp_folder_list(env, store->folder, note_segment, store);
+    bool ok = sp_folder_list(env, store->folder, track_segment, store);
     for (unsigned segment = 1; ok && segment <= store->last_segment; segment++)
         ok = sp_segment_scan(env, store, segment, 0, collect_entry, &entries);
     for (size_t i = 0; ok && i < entries.bytes / sizeof(sp_entry); i++)
@@ -243,7 +243,7 @@ bool sp_catalogue_scan(sp_env *env, sp_store *store, sp_entry_fn *visit, void *a
 }
 
 /* A root is a sequence's last block, so an entry comes right after one of its two. */
-static bool note_end(sp_env *env, void *ends, const sp_entry *entry)
+static bool track_end(sp_env *env, void *ends, const sp_entry *entry)
 {
     sp_buffer *it = ends;
     sp_ref root = entry->note.root.bytes > 0 ? entry->note.root : entry->sequence.root;
@@ -256,7 +256,7 @@ static bool note_end(sp_env *env, void *ends, const sp_entry *entry)
     return true;
 }
 
-static bool adopt(sp_env *env, const sp_store *store, const sp_buffer *known_ends)
+static bool recover_entries(sp_env *env, const sp_store *store, const sp_buffer *known_ends)
 {
     sp_buffer entries = {0};
     bool ok = true;
@@ -282,16 +282,16 @@ bool sp_catalogue_repair(sp_env *env, sp_store *store)
     paths files;
     condition found;
     sp_buffer ends = {0};
-    bool ok = sp_folder_list(env, store->folder, note_segment, store) &&
+    bool ok = sp_folder_list(env, store->folder, track_segment, store) &&
               name_files(env, store, &files) &&
-              read_if_sealed(env, &files, note_end, &ends, &found) &&
+              read_if_sealed(env, &files, track_end, &ends, &found) &&
               (found == SEALED ||
                (sp_path_remove(env, files.seal.text) && sp_path_remove(env, files.data.text)));
     /* A new segment must not take the number of a lost one that entries still refer to. */
     if (ends.bytes > 0)
         store->last_segment =
             (unsigned)sp_max(store->last_segment, ends.bytes / sizeof(uint64_t) - 1);
-    ok = ok && adopt(env, store, &ends);
+    ok = ok && recover_entries(env, store, &ends);
     sp_buffer_free(env, &ends);
     return ok;
 }

@@ -124,6 +124,15 @@ bool sp_file_read(sp_env *env, const sp_file *file, void *data, size_t bytes, ui
     return true;
 }
 
+bool sp_file_fail_write(sp_env *env, const sp_file *file, int cause)
+{
+    if (!sp_ok(env))
+        return false;
+    sp_fail_errno(env, cause, "cannot write to %s", file->name);
+    env->error_is_write = true;
+    return false;
+}
+
 bool sp_file_write(sp_env *env, const sp_file *file, const void *data, size_t bytes,
                    uint64_t offset)
 {
@@ -137,7 +146,7 @@ bool sp_file_write(sp_env *env, const sp_file *file, const void *data, size_t by
         if (done >= 0)
             put += (size_t)done;
         else if (!retry(file, POLLOUT))
-            return sp_fail_errno(env, errno, "cannot write to %s", file->name);
+            return sp_file_fail_write(env, file, errno);
     }
     return true;
 }
@@ -152,7 +161,7 @@ bool sp_file_sync(sp_env *env, const sp_file *file)
 bool sp_file_truncate(sp_env *env, const sp_file *file, uint64_t bytes)
 {
     return (!fault(env, SP_CALL_OTHER, file->fd) && ftruncate(file->fd, (off_t)bytes) == 0) ||
-           sp_fail_errno(env, errno, "cannot write to %s", file->name);
+           sp_file_fail_write(env, file, errno);
 }
 
 void sp_file_go_direct(sp_file *file)

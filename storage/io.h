@@ -54,6 +54,10 @@ SP_MUST_USE bool sp_file_read(sp_env *env, const sp_file *file, void *data, size
 SP_MUST_USE bool sp_file_write(sp_env *env, const sp_file *file, const void *data, size_t bytes,
                                uint64_t offset);
 
+/* Records that a write failed with the errno value cause, and sets env->error_is_write. An earlier
+ * error is kept instead. Returns false. */
+bool sp_file_fail_write(sp_env *env, const sp_file *file, int cause);
+
 /* A failure is final: the kernel may have dropped the data. */
 SP_MUST_USE bool sp_file_sync(sp_env *env, const sp_file *file);
 

@@ -11,7 +11,7 @@ enum { RING_ENTRIES = SP_QUEUE_DEPTH_MAX, RING_CHARGE_BYTES = 16 << 10 };
 typedef struct sp_queue {
     struct io_uring ring;
     bool has_ring;
-    unsigned flying; /* at most RING_ENTRIES, so that neither side of the ring overflows */
+    unsigned in_flight; /* at most RING_ENTRIES, so that neither side of the ring overflows */
 } sp_queue;
 
 static bool is_usable(struct io_uring *ring, const struct io_uring_params *params)
@@ -52,7 +52,7 @@ static bool open_queue(sp_env *env)
 }
 
 /* Does whatever part of the request comes after done_bytes, without the ring. */
-static bool finish_plainly(sp_env *env, const sp_request *request, size_t done_bytes)
+static bool finish_blocking(sp_env *env, const sp_request *request, size_t done_bytes)
 {
     /* A direct transfer can only go on from a sector boundary. */
     size_t from = done_bytes - done_bytes % SP_SECTOR_BYTES;
@@ -71,7 +71,7 @@ static bool finish_plainly(sp_env *env, const sp_request *request, size_t done_b
 
 /* Submits what is queued and lands one request. Memory must not be freed under the kernel, so
  * this cannot give up; a lasting error means that the program has closed the ring. */
-static sp_request *land_one(sp_queue *queue)
+static sp_request *reap_one(sp_queue *queue)
 {
     struct io_uring_cqe *completion;
     while (io_uring_peek_cqe(&queue->ring, &completion) != 0) {
@@ -81,9 +81,9 @@ static sp_request *land_one(sp_queue *queue)
     }
     sp_request *request = io_uring_cqe_get_data(completion);
     request->result = completion->res;
-    request->state = SP_REQUEST_LANDED;
+    request->state = SP_REQUEST_COMPLETED;
     io_uring_cqe_seen(&queue->ring, completion);
-    queue->flying--;
+    queue->in_flight--;
     return request;
 }
 
@@ -94,11 +94,11 @@ static void enqueue(sp_env *env, sp_request *request)
     sp_call call = {request->kind, fd, request->bytes};
     if (sp_fault(env, &call)) {
         request->result = -errno;
-        request->state = SP_REQUEST_LANDED;
+        request->state = SP_REQUEST_COMPLETED;
         return;
     }
-    if (queue->flying == RING_ENTRIES)
-        land_one(queue);
+    if (queue->in_flight == RING_ENTRIES)
+        reap_one(queue);
 
     struct io_uring_sqe *entry = io_uring_get_sqe(&queue->ring);
     if (request->kind == SP_CALL_SYNC)
@@ -108,8 +108,8 @@ static void enqueue(sp_env *env, sp_request *request)
     else
         io_uring_prep_read(entry, fd, request->data, (unsigned)call.bytes, request->offset);
     io_uring_sqe_set_data(entry, request);
-    request->state = SP_REQUEST_FLYING;
-    queue->flying++;
+    request->state = SP_REQUEST_IN_FLIGHT;
+    queue->in_flight++;
 }
 
 bool sp_queue_start(sp_env *env, sp_request *requests, size_t count)
@@ -122,7 +122,7 @@ bool sp_queue_start(sp_env *env, sp_request *requests, size_t count)
         /* A write to the page cache is only a copy, which the ring would hand to another core. */
         if (queue->has_ring && (request->file->direct || request->kind != SP_CALL_WRITE))
             enqueue(env, request);
-        else if (!finish_plainly(env, request, 0))
+        else if (!finish_blocking(env, request, 0))
             return false;
     }
     /* What the kernel does not take now is submitted again by the wait. */
@@ -136,24 +136,24 @@ bool sp_queue_has_ring(sp_env *env)
     return (queue_of(env) != NULL || open_queue(env)) && queue_of(env)->has_ring;
 }
 
-sp_request *sp_queue_next_landed(sp_env *env)
+sp_request *sp_queue_next_completed(sp_env *env)
 {
-    return queue_of(env) != NULL && queue_of(env)->flying > 0 ? land_one(queue_of(env)) : NULL;
+    return queue_of(env) != NULL && queue_of(env)->in_flight > 0 ? reap_one(queue_of(env)) : NULL;
 }
 
-bool sp_queue_is_flying(sp_env *env, const sp_request *request)
+bool sp_queue_is_in_flight(sp_env *env, const sp_request *request)
 {
-    while (request->state == SP_REQUEST_FLYING && io_uring_cq_ready(&queue_of(env)->ring) > 0)
-        land_one(queue_of(env));
-    return request->state == SP_REQUEST_FLYING;
+    while (request->state == SP_REQUEST_IN_FLIGHT && io_uring_cq_ready(&queue_of(env)->ring) > 0)
+        reap_one(queue_of(env));
+    return request->state == SP_REQUEST_IN_FLIGHT;
 }
 
 bool sp_queue_wait(sp_env *env, sp_request *request)
 {
     if (request->state == SP_REQUEST_IDLE)
         return true;
-    while (request->state == SP_REQUEST_FLYING)
-        land_one(queue_of(env));
+    while (request->state == SP_REQUEST_IN_FLIGHT)
+        reap_one(queue_of(env));
     request->state = SP_REQUEST_IDLE;
 
     int result = request->result;
@@ -161,13 +161,13 @@ bool sp_queue_wait(sp_env *env, sp_request *request)
         (result == -EINVAL && request->kind == SP_CALL_SYNC))
         result = 0;
     if (result < 0)
-        return sp_fail_errno(env, -result, "cannot %s %s",
-                             request->kind == SP_CALL_READ ? "read" : "write to",
-                             request->file->name);
-    return (size_t)result == request->bytes || finish_plainly(env, request, (size_t)result);
+        return request->kind == SP_CALL_READ
+                   ? sp_fail_errno(env, -result, "cannot read %s", request->file->name)
+                   : sp_file_fail_write(env, request->file, -result);
+    return (size_t)result == request->bytes || finish_blocking(env, request, (size_t)result);
 }
 
-void sp_queue_adopt(sp_env *env, const int *fds, size_t count)
+void sp_queue_defer_close(sp_env *env, const int *fds, size_t count)
 {
     if (count > 0 && queue_of(env) != NULL && queue_of(env)->has_ring)
         io_uring_register_files(&queue_of(env)->ring, fds, (unsigned)count);

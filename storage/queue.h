@@ -21,7 +21,7 @@ typedef struct sp_request {
     size_t bytes;
     uint64_t offset;
 
-    enum { SP_REQUEST_IDLE, SP_REQUEST_FLYING, SP_REQUEST_LANDED } state;
+    enum { SP_REQUEST_IDLE, SP_REQUEST_IN_FLIGHT, SP_REQUEST_COMPLETED } state;
     int result;
 } sp_request;
 
@@ -31,10 +31,10 @@ SP_MUST_USE bool sp_queue_start(sp_env *env, sp_request *requests, size_t count)
 bool sp_queue_has_ring(sp_env *env);
 
 /* Waits for whichever request lands next, and gives it for sp_queue_wait. NULL if none flies. */
-sp_request *sp_queue_next_landed(sp_env *env);
+sp_request *sp_queue_next_completed(sp_env *env);
 
 /* Does not wait. */
-bool sp_queue_is_flying(sp_env *env, const sp_request *request);
+bool sp_queue_is_in_flight(sp_env *env, const sp_request *request);
 
 /* Returns when the kernel is done with the request, even on failure. An idle one is no error;
  * a read that meets the end of the file is one. */
@@ -42,7 +42,7 @@ bool sp_queue_wait(sp_env *env, sp_request *request);
 
 /* Has env's ring hold these files too, once, so that the kernel frees them in the background after
  * the ring is closed. Freeing gigabytes takes seconds, which nobody should wait for. */
-void sp_queue_adopt(sp_env *env, const int *fds, size_t count);
+void sp_queue_defer_close(sp_env *env, const int *fds, size_t count);
 
 /* As sp_path_remove, but likewise leaves freeing a large file to the kernel. */
 SP_MUST_USE bool sp_queue_remove(sp_env *env, const char *path);

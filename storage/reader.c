@@ -10,20 +10,20 @@
 #include "storage/queue.h"
 #include "storage/segment.h"
 
-enum { GROUP_BLOCKS = 16, PREFETCHES = 256 };
+enum { READ_AHEAD_BLOCKS = 16, PREFETCHES = 256 };
 
 /* A read that takes longer went to the disk. */
 static const double cached_seconds_max = 100e-6;
 
-typedef struct group {
+typedef struct read_ahead {
     char *memory;
     size_t count;
     size_t next;
-    sp_ref refs[GROUP_BLOCKS];
-    sp_request requests[GROUP_BLOCKS]; /* for those that are in scratch files */
+    sp_ref refs[READ_AHEAD_BLOCKS];
+    sp_request requests[READ_AHEAD_BLOCKS]; /* for those that are in scratch files */
     size_t request_count;
     size_t next_request;
-} group;
+} read_ahead;
 
 struct sp_reader {
     sp_env *env;
@@ -32,7 +32,7 @@ struct sp_reader {
     size_t sequences_left;
     sp_buffer pending; /* a stack of the references still to visit, the next one last */
 
-    group groups[2];
+    read_ahead read_aheads[2];
     size_t current;
     bool primed;
     sp_window window;
@@ -50,9 +50,9 @@ sp_reader *sp_reader_open(sp_env *env)
     return reader;
 }
 
-static void drop_groups(sp_reader *reader)
+static void drop_read_aheads(sp_reader *reader)
 {
-    for (group *it = reader->groups; it < reader->groups + 2; it++) {
+    for (read_ahead *it = reader->read_aheads; it < reader->read_aheads + 2; it++) {
         for (size_t i = 0; i < it->request_count; i++)
             sp_queue_wait(reader->env, &it->requests[i]);
         it->count = it->next = it->request_count = it->next_request = 0;
@@ -64,9 +64,9 @@ void sp_reader_free(sp_reader *reader)
     if (reader == NULL)
         return;
     sp_env *env = reader->env;
-    drop_groups(reader);
-    sp_free(env, reader->groups[0].memory);
-    sp_free(env, reader->groups[1].memory);
+    drop_read_aheads(reader);
+    sp_free(env, reader->read_aheads[0].memory);
+    sp_free(env, reader->read_aheads[1].memory);
     sp_window_close(env, &reader->window);
     sp_free(env, reader->block);
     sp_buffer_free(env, &reader->pending);
@@ -76,7 +76,7 @@ void sp_reader_free(sp_reader *reader)
 
 void sp_reader_start(sp_reader *reader, sp_store *store, const sp_sequence *sequences, size_t count)
 {
-    drop_groups(reader);
+    drop_read_aheads(reader);
     if (store != reader->store)
         sp_window_close(reader->env, &reader->window);
     reader->store = store;
@@ -139,8 +139,8 @@ static bool view_segment(sp_reader *reader, sp_ref ref, spill_str *block)
 }
 
 /* Finds and checks a block. request is the one that was started for it, if it needs one. */
-static const char *obtain(sp_reader *reader, sp_ref ref, sp_request *request,
-                          sp_block_header *header)
+static const char *load_block(sp_reader *reader, sp_ref ref, sp_request *request,
+                              sp_block_header *header)
 {
     spill_str block = {ref.memory, ref.bytes};
     if (is_in_scratch_file(reader, ref)) {
@@ -172,7 +172,7 @@ static bool expand(sp_reader *reader, sp_ref index)
             return false;
     }
     sp_block_header header;
-    const char *block = obtain(reader, index, &request, &header);
+    const char *block = load_block(reader, index, &request, &header);
     if (block == NULL)
         return false;
 
@@ -209,7 +209,7 @@ static bool peek(sp_reader *reader, sp_ref *ref)
     }
 }
 
-static bool fetch(sp_reader *reader, group *it)
+static bool fetch(sp_reader *reader, read_ahead *it)
 {
     sp_env *env = reader->env;
     size_t capacity = env->shared->block_bytes + 3 * (size_t)SP_SECTOR_BYTES;
@@ -217,7 +217,7 @@ static bool fetch(sp_reader *reader, group *it)
     it->count = it->next = it->request_count = it->next_request = 0;
 
     sp_ref ref;
-    while (it->count < GROUP_BLOCKS && peek(reader, &ref)) {
+    while (it->count < READ_AHEAD_BLOCKS && peek(reader, &ref)) {
         if (is_in_scratch_file(reader, ref)) {
             sp_request request = request_for(reader, ref);
             if (used + request.bytes > capacity)
@@ -242,9 +242,9 @@ static bool fetch(sp_reader *reader, group *it)
 /* NULL at the end and on error. */
 static const char *next_block(sp_reader *reader, sp_ref *ref, sp_block_header *header)
 {
-    group *it = &reader->groups[reader->current];
+    read_ahead *it = &reader->read_aheads[reader->current];
     if (it->next == it->count) {
-        group *other = &reader->groups[1 - reader->current];
+        read_ahead *other = &reader->read_aheads[1 - reader->current];
         if ((!reader->primed && !fetch(reader, other)) || !fetch(reader, it))
             return NULL;
         reader->primed = true;
@@ -256,7 +256,7 @@ static const char *next_block(sp_reader *reader, sp_ref *ref, sp_block_header *h
     *ref = it->refs[it->next++];
     sp_request *request = &it->requests[it->next_request];
     it->next_request += is_in_scratch_file(reader, *ref);
-    return obtain(reader, *ref, request, header);
+    return load_block(reader, *ref, request, header);
 }
 
 bool sp_reader_next(sp_reader *reader, spill_str *chunk)

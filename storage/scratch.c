@@ -1,5 +1,6 @@
 #include "storage/scratch.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <linux/magic.h>
 #include <pthread.h>
@@ -13,12 +14,12 @@
 typedef struct scratch_file {
     sp_file file;
     uint32_t extents;
-    sp_buffer returned; /* indexes, to use again so that offsets stay small */
+    sp_buffer free_list; /* indexes, to use again so that offsets stay small */
 } scratch_file;
 
 struct sp_scratch {
     sp_scratch_options options;
-    atomic_size_t held_bytes;
+    atomic_size_t memory_bytes;
 
     pthread_mutex_t lock;
     bool measured;
@@ -47,6 +48,7 @@ static bool check_folder(sp_env *env, const char *folder)
 
 sp_scratch *sp_scratch_open(sp_env *env, const sp_scratch_options *options)
 {
+    assert(options->lanes > 0 && options->lanes <= SP_SCRATCH_LANES_MAX);
     const char *folder = options->folder;
     if (folder == NULL) {
         folder = secure_getenv("TMPDIR");
@@ -85,7 +87,7 @@ void sp_scratch_free(sp_env *env, sp_scratch *scratch)
         return;
     for (size_t i = 0; i < SP_LENGTH(scratch->files); i++) {
         sp_file_close(&scratch->files[i].file);
-        sp_buffer_free(env, &scratch->files[i].returned);
+        sp_buffer_free(env, &scratch->files[i].free_list);
     }
     pthread_mutex_destroy(&scratch->lock);
     sp_free(env, scratch);
@@ -99,31 +101,31 @@ void sp_scratch_retire(sp_env *env, sp_scratch *scratch)
         if (scratch->files[i].file.name != NULL)
             fds[count++] = scratch->files[i].file.fd;
     }
-    sp_queue_adopt(env, fds, count);
+    sp_queue_defer_close(env, fds, count);
     scratch->retired = true;
 }
 
-bool sp_scratch_hold(sp_scratch *scratch, size_t bytes, bool for_index)
+bool sp_scratch_reserve_memory(sp_scratch *scratch, size_t bytes, bool for_index)
 {
     size_t most = scratch->options.held_bytes_max;
     if (!for_index)
         most -= sp_min(most / 2, 4 * SPILL_MIB);
-    size_t held = atomic_load(&scratch->held_bytes);
+    size_t used = atomic_load(&scratch->memory_bytes);
     do {
-        if (held + bytes > most)
+        if (used + bytes > most)
             return false;
-    } while (!atomic_compare_exchange_weak(&scratch->held_bytes, &held, held + bytes));
+    } while (!atomic_compare_exchange_weak(&scratch->memory_bytes, &used, used + bytes));
     return true;
 }
 
-void sp_scratch_let_go(sp_scratch *scratch, size_t bytes)
+void sp_scratch_release_memory(sp_scratch *scratch, size_t bytes)
 {
-    atomic_fetch_sub(&scratch->held_bytes, bytes);
+    atomic_fetch_sub(&scratch->memory_bytes, bytes);
 }
 
 size_t sp_scratch_room_bytes(const sp_scratch *scratch)
 {
-    return scratch->options.held_bytes_max - atomic_load(&scratch->held_bytes);
+    return scratch->options.held_bytes_max - atomic_load(&scratch->memory_bytes);
 }
 
 const char *sp_scratch_folder(sp_env *env, sp_scratch *scratch)
@@ -135,7 +137,7 @@ const char *sp_scratch_folder(sp_env *env, sp_scratch *scratch)
     return NULL;
 }
 
-static bool take_locked(sp_env *env, sp_scratch *scratch, sp_extent *extent)
+static bool alloc_extent_locked(sp_env *env, sp_scratch *scratch, sp_extent *extent)
 {
     if (!scratch->measured && !scratch->options.always_direct)
         scratch->cached_extents_left = sp_machine_free_bytes() / 2 / SP_EXTENT_BYTES;
@@ -155,18 +157,18 @@ static bool take_locked(sp_env *env, sp_scratch *scratch, sp_extent *extent)
     }
 
     extent->file = (uint16_t)(number + 1);
-    if (file->returned.bytes > 0) {
-        file->returned.bytes -= sizeof(uint32_t);
-        extent->index = sp_load32((char *)file->returned.data + file->returned.bytes);
+    if (file->free_list.bytes > 0) {
+        file->free_list.bytes -= sizeof(uint32_t);
+        extent->index = sp_load32((char *)file->free_list.data + file->free_list.bytes);
     } else {
         /* Reserved now, so that returning an extent cannot fail. Not with sp_buffer_reserve,
          * which may wait for the turn, and this holds a lock. */
         size_t needed = (file->extents + 1) * sizeof(uint32_t);
-        if (needed > file->returned.capacity_bytes) {
-            void *grown = sp_grow(env, file->returned.data, 2 * needed);
+        if (needed > file->free_list.capacity_bytes) {
+            void *grown = sp_grow(env, file->free_list.data, 2 * needed);
             if (grown == NULL)
                 return false;
-            file->returned = (sp_buffer){.data = grown, .capacity_bytes = 2 * needed};
+            file->free_list = (sp_buffer){.data = grown, .capacity_bytes = 2 * needed};
         }
         extent->index = file->extents++;
     }
@@ -174,15 +176,15 @@ static bool take_locked(sp_env *env, sp_scratch *scratch, sp_extent *extent)
     return true;
 }
 
-bool sp_scratch_take(sp_env *env, sp_scratch *scratch, sp_extent *extent)
+bool sp_scratch_alloc_extent(sp_env *env, sp_scratch *scratch, sp_extent *extent)
 {
     pthread_mutex_lock(&scratch->lock);
-    bool ok = take_locked(env, scratch, extent);
+    bool ok = alloc_extent_locked(env, scratch, extent);
     pthread_mutex_unlock(&scratch->lock);
     return ok;
 }
 
-void sp_scratch_return(sp_scratch *scratch, sp_extent extent)
+void sp_scratch_free_extent(sp_scratch *scratch, sp_extent extent)
 {
     if (scratch->retired)
         return;
@@ -191,8 +193,8 @@ void sp_scratch_return(sp_scratch *scratch, sp_extent extent)
     sp_file_discard(&file->file, (uint64_t)extent.index * SP_EXTENT_BYTES, SP_EXTENT_BYTES);
 
     pthread_mutex_lock(&scratch->lock);
-    memcpy((char *)file->returned.data + file->returned.bytes, &extent.index, sizeof(uint32_t));
-    file->returned.bytes += sizeof(uint32_t);
+    memcpy((char *)file->free_list.data + file->free_list.bytes, &extent.index, sizeof(uint32_t));
+    file->free_list.bytes += sizeof(uint32_t);
     scratch->cached_extents_left += number % 2 == 0;
     pthread_mutex_unlock(&scratch->lock);
 }
@@ -204,9 +206,8 @@ const sp_file *sp_scratch_file(const sp_scratch *scratch, uint16_t file)
 
 bool sp_scratch_advise(sp_env *env)
 {
-    bool is_full = strstr(env->error.message, "cannot write") != NULL;
     if (env->error.status == SPILL_ERR_IO)
         sp_error_suffix(env, "; %schoose another scratch folder (--tmp)",
-                        is_full ? "free some space or " : "");
+                        env->error_is_write ? "free some space or " : "");
     return false;
 }

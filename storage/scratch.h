@@ -38,15 +38,15 @@ void sp_scratch_retire(sp_env *env, sp_scratch *scratch);
 
 /* Asks to keep bytes more in memory. Indexes are small and read first, so they get the last of it.
  */
-bool sp_scratch_hold(sp_scratch *scratch, size_t bytes, bool for_index);
-void sp_scratch_let_go(sp_scratch *scratch, size_t bytes);
+bool sp_scratch_reserve_memory(sp_scratch *scratch, size_t bytes, bool for_index);
+void sp_scratch_release_memory(sp_scratch *scratch, size_t bytes);
 
 /* What may still be held. */
 size_t sp_scratch_room_bytes(const sp_scratch *scratch);
 
-SP_MUST_USE bool sp_scratch_take(sp_env *env, sp_scratch *scratch, sp_extent *extent);
+SP_MUST_USE bool sp_scratch_alloc_extent(sp_env *env, sp_scratch *scratch, sp_extent *extent);
 /* Gives the extent's space back to the file system. */
-void sp_scratch_return(sp_scratch *scratch, sp_extent extent);
+void sp_scratch_free_extent(sp_scratch *scratch, sp_extent extent);
 
 bool sp_folder_is_in_ram(const char *folder);
 

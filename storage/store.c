@@ -5,13 +5,13 @@
 #include "base/memory.h"
 
 /* An extent, another store, or memory_bytes of memory that follow. */
-typedef struct sp_holding {
-    struct sp_holding *next;
+typedef struct sp_store_resource {
+    struct sp_store_resource *next;
     sp_extent extent;
-    sp_store *adopted;
+    sp_store *kept_store;
     size_t memory_bytes;
     char memory[];
-} sp_holding;
+} sp_store_resource;
 
 static sp_store *open_store(sp_env *env, sp_scratch *scratch, const char *folder)
 {
@@ -57,63 +57,64 @@ void sp_store_release(sp_env *env, sp_store *store)
     if (store == NULL || --store->holders > 0)
         return;
     env->shared->stores_lost += store->damaged && store->scratch != NULL;
-    for (sp_holding *holding = store->holdings, *next; holding != NULL; holding = next) {
-        next = holding->next;
-        size_t memory_bytes = holding->memory_bytes;
-        if (holding->adopted != NULL)
-            sp_store_release(env, holding->adopted);
+    for (sp_store_resource *resource = store->resources, *next; resource != NULL; resource = next) {
+        next = resource->next;
+        size_t memory_bytes = resource->memory_bytes;
+        if (resource->kept_store != NULL)
+            sp_store_release(env, resource->kept_store);
         else if (memory_bytes == 0)
-            sp_scratch_return(store->scratch, holding->extent);
-        sp_free(env, holding);
-        sp_scratch_let_go(store->scratch, memory_bytes);
+            sp_scratch_free_extent(store->scratch, resource->extent);
+        sp_free(env, resource);
+        sp_scratch_release_memory(store->scratch, memory_bytes);
     }
     pthread_mutex_destroy(&store->lock);
     sp_free(env, store);
 }
 
-static void keep(sp_store *store, sp_holding *holding)
+static void add_resource(sp_store *store, sp_store_resource *resource)
 {
     pthread_mutex_lock(&store->lock);
-    holding->next = store->holdings;
-    store->holdings = holding;
+    resource->next = store->resources;
+    store->resources = resource;
     pthread_mutex_unlock(&store->lock);
 }
 
 bool sp_store_adopt(sp_env *env, sp_store *store, sp_store *other)
 {
-    sp_holding *holding = sp_alloc(env, sizeof *holding);
-    if (holding == NULL)
+    sp_store_resource *resource = sp_alloc(env, sizeof *resource);
+    if (resource == NULL)
         return false;
-    holding->adopted = sp_store_hold(other);
-    keep(store, holding);
+    resource->kept_store = sp_store_hold(other);
+    add_resource(store, resource);
     return true;
 }
 
-bool sp_store_take_memory(sp_env *env, sp_store *store, size_t bytes, bool for_index, char **memory)
+bool sp_store_alloc_memory(sp_env *env, sp_store *store, size_t bytes, bool for_index,
+                           char **memory)
 {
     *memory = NULL;
-    if (store->scratch == NULL || !sp_scratch_hold(store->scratch, bytes, for_index))
+    if (store->scratch == NULL || !sp_scratch_reserve_memory(store->scratch, bytes, for_index))
         return true;
-    sp_holding *holding = sp_alloc(env, sizeof *holding + bytes);
-    if (holding == NULL) {
-        sp_scratch_let_go(store->scratch, bytes);
+    sp_store_resource *resource = sp_alloc(env, sizeof *resource + bytes);
+    if (resource == NULL) {
+        sp_scratch_release_memory(store->scratch, bytes);
         return false;
     }
-    holding->memory_bytes = bytes;
-    keep(store, holding);
-    *memory = holding->memory;
+    resource->memory_bytes = bytes;
+    add_resource(store, resource);
+    *memory = resource->memory;
     return true;
 }
 
-bool sp_store_take_extent(sp_env *env, sp_store *store, sp_extent *extent)
+bool sp_store_alloc_extent(sp_env *env, sp_store *store, sp_extent *extent)
 {
-    sp_holding *holding = sp_alloc(env, sizeof *holding);
-    if (holding == NULL || !sp_scratch_take(env, store->scratch, extent)) {
-        sp_free(env, holding);
+    sp_store_resource *resource = sp_alloc(env, sizeof *resource);
+    if (resource == NULL || !sp_scratch_alloc_extent(env, store->scratch, extent)) {
+        sp_free(env, resource);
         return false;
     }
-    holding->extent = *extent;
-    keep(store, holding);
+    resource->extent = *extent;
+    add_resource(store, resource);
     return true;
 }
 

@@ -25,7 +25,7 @@ typedef struct sp_store {
 
     sp_scratch *scratch; /* NULL if durable */
     pthread_mutex_t lock;
-    struct sp_holding *holdings;
+    struct sp_store_resource *resources;
 
     /* Its one segment is the file that folder names. A reader sets which version it expects. */
     bool is_file;
@@ -54,9 +54,9 @@ void sp_store_release(sp_env *env, sp_store *store);
 SP_MUST_USE bool sp_store_adopt(sp_env *env, sp_store *store, sp_store *other);
 
 /* For writers. Sets *memory to NULL, which is no error, if the blocks must go to disk. */
-SP_MUST_USE bool sp_store_take_memory(sp_env *env, sp_store *store, size_t bytes, bool for_index,
-                                      char **memory);
-SP_MUST_USE bool sp_store_take_extent(sp_env *env, sp_store *store, sp_extent *extent);
+SP_MUST_USE bool sp_store_alloc_memory(sp_env *env, sp_store *store, size_t bytes, bool for_index,
+                                       char **memory);
+SP_MUST_USE bool sp_store_alloc_extent(sp_env *env, sp_store *store, sp_extent *extent);
 
 SP_MUST_USE bool sp_segment_path(sp_env *env, const sp_store *store, unsigned number,
                                  sp_path *path);

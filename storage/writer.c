@@ -12,7 +12,7 @@
 #include "storage/appender.h"
 
 enum {
-    STAGES = 3,
+    WRITE_BUFFERS = 3,
     BLOCKS_PER_TRIAL = 100,
     MEMORY_STEP_BYTES_MAX = 16 << 20,
     WRITE_BACK_BYTES = 4 << 20
@@ -26,18 +26,18 @@ static const double credit_seconds_max = 0.5;
 static const double break_even_ratio = 4;
 
 /* Memory of the store's that this writer is filling. */
-typedef struct shelf {
+typedef struct memory_region {
     char *next;
     size_t room_bytes;
-    size_t taken_bytes;
-} shelf;
+    size_t allocated_bytes;
+} memory_region;
 
 struct sp_writer {
     sp_env *env;
     sp_store *store;
-    size_t holders;
-    shelf data_shelf;
-    shelf index_shelf;
+    size_t references;
+    memory_region data_region;
+    memory_region index_region;
 
     sp_appender appender;
     uint16_t file_number;
@@ -50,33 +50,33 @@ struct sp_writer {
 
     sp_file segment;
     sp_path *segment_path;
-    uint64_t leaving_bytes; /* so much of it is on its way to the disk */
-    bool segment_listed;    /* its name has been synced */
+    uint64_t write_back_bytes; /* so much of it is on its way to the disk */
+    bool folder_synced;        /* its name has been synced */
 };
 
 sp_writer *sp_writer_open(sp_env *env, sp_store *store)
 {
     sp_writer *writer = store->lanes != NULL ? store->lanes[env->index] : NULL;
     if (writer != NULL) {
-        writer->holders++;
+        writer->references++;
         return writer;
     }
     if ((writer = sp_alloc(env, sizeof *writer)) == NULL)
         return NULL;
     if (store->lanes != NULL)
         store->lanes[env->index] = writer;
-    writer->holders = 1;
+    writer->references = 1;
     size_t block_bytes = env->shared->block_bytes;
     writer->env = env;
     writer->store = store;
     writer->appender = (sp_appender){env, 2 * block_bytes, sizeof(sp_block_header) + block_bytes,
-                                     .stage_count = STAGES};
+                                     .buffer_count = WRITE_BUFFERS};
     return writer;
 }
 
 void sp_writer_free(sp_writer *writer)
 {
-    if (writer == NULL || --writer->holders > 0)
+    if (writer == NULL || --writer->references > 0)
         return;
     sp_env *env = writer->env;
     if (writer->store->lanes != NULL)
@@ -110,7 +110,7 @@ static bool open_segment(sp_writer *writer)
         !sp_file_open(env, &writer->segment, writer->segment_path->text,
                       O_WRONLY | O_CREAT | O_EXCL, writer->store->is_file ? 0666 : 0600))
         return false;
-    sp_appender_aim(&writer->appender, &writer->segment, 0);
+    sp_appender_seek(&writer->appender, &writer->segment, 0);
     writer->file_number = (uint16_t)number;
     writer->end = UINT64_MAX;
     return true;
@@ -121,12 +121,12 @@ static bool open_extent(sp_writer *writer)
     sp_appender *appender = &writer->appender;
     bool filled_one = appender->file != NULL;
     sp_extent extent;
-    if (!sp_appender_push(appender))
+    if (!sp_appender_submit(appender))
         return write_failed(writer);
-    if (!sp_store_take_extent(writer->env, writer->store, &extent))
+    if (!sp_store_alloc_extent(writer->env, writer->store, &extent))
         return false;
-    sp_appender_aim(appender, sp_scratch_file(writer->store->scratch, extent.file),
-                    (uint64_t)extent.index * SP_EXTENT_BYTES);
+    sp_appender_seek(appender, sp_scratch_file(writer->store->scratch, extent.file),
+                     (uint64_t)extent.index * SP_EXTENT_BYTES);
     writer->file_number = extent.file;
     writer->end = appender->offset + SP_EXTENT_BYTES;
     /* Writes are cheaper into allocated space, but a small store should not take so much. */
@@ -182,10 +182,10 @@ static bool put_on_disk(sp_writer *writer, sp_block_header header, const char *r
 
     if (!sp_appender_advance(appender, bytes))
         return write_failed(writer);
-    if (is_durable(writer) && appender->offset >= writer->leaving_bytes + WRITE_BACK_BYTES) {
-        sp_file_start_sync(appender->file, writer->leaving_bytes,
-                           appender->offset - writer->leaving_bytes);
-        writer->leaving_bytes = appender->offset;
+    if (is_durable(writer) && appender->offset >= writer->write_back_bytes + WRITE_BACK_BYTES) {
+        sp_file_start_sync(appender->file, writer->write_back_bytes,
+                           appender->offset - writer->write_back_bytes);
+        writer->write_back_bytes = appender->offset;
     }
     return true;
 }
@@ -193,71 +193,71 @@ static bool put_on_disk(sp_writer *writer, sp_block_header header, const char *r
 static bool put(sp_writer *writer, sp_block_header header, const char *raw, sp_ref *ref)
 {
     bool is_index = header.kind == SP_BLOCK_INDEX;
-    shelf *place = is_index ? &writer->index_shelf : &writer->data_shelf;
+    memory_region *region = is_index ? &writer->index_region : &writer->data_region;
     /* With padding of its own, a block can be read while the next is written. */
     size_t needed = sizeof header + header.raw_bytes + SP_PAD;
-    if (place->room_bytes < needed) {
+    if (region->room_bytes < needed) {
         size_t step = sp_min(MEMORY_STEP_BYTES_MAX, writer->env->shared->limit_bytes / 32);
-        size_t bytes = sp_max(needed, sp_min(place->taken_bytes, step));
+        size_t bytes = sp_max(needed, sp_min(region->allocated_bytes, step));
         char *memory;
-        if (!sp_store_take_memory(writer->env, writer->store, bytes, is_index, &memory))
+        if (!sp_store_alloc_memory(writer->env, writer->store, bytes, is_index, &memory))
             return false;
         if (memory == NULL)
             return put_on_disk(writer, header, raw, ref);
-        *place = (shelf){memory, bytes, place->taken_bytes + bytes};
+        *region = (memory_region){memory, bytes, region->allocated_bytes + bytes};
     }
     size_t bytes =
-        sp_block_encode(place->next, header, raw, writer->env->shared->lz4 == SPILL_LZ4_ALWAYS);
-    *ref = (sp_ref){.memory = place->next, .bytes = (uint32_t)bytes, .kind = header.kind};
-    place->next += bytes + SP_PAD;
-    place->room_bytes -= bytes + SP_PAD;
+        sp_block_encode(region->next, header, raw, writer->env->shared->lz4 == SPILL_LZ4_ALWAYS);
+    *ref = (sp_ref){.memory = region->next, .bytes = (uint32_t)bytes, .kind = header.kind};
+    region->next += bytes + SP_PAD;
+    region->room_bytes -= bytes + SP_PAD;
     return true;
 }
 
 /* Replaces the draft's last count references by one to an index block of them. */
-static bool fold(sp_writer *writer, sp_sequence_builder *draft, size_t count)
+static bool add_index_block(sp_writer *writer, sp_sequence_builder *builder, size_t count)
 {
     size_t bytes = count * sizeof(sp_ref);
-    char *first = (char *)draft->refs.data + draft->refs.bytes - bytes;
+    char *first = (char *)builder->refs.data + builder->refs.bytes - bytes;
     sp_ref index;
     if (!put(writer, (sp_block_header){.raw_bytes = (uint32_t)bytes, .kind = SP_BLOCK_INDEX}, first,
              &index))
         return false;
     memcpy(first, &index, sizeof index);
-    draft->refs.bytes -= bytes - sizeof index;
+    builder->refs.bytes -= bytes - sizeof index;
     return true;
 }
 
-static bool add_ref(sp_writer *writer, sp_sequence_builder *draft, sp_ref ref)
+static bool add_ref(sp_writer *writer, sp_sequence_builder *builder, sp_ref ref)
 {
-    if (!sp_buffer_append(writer->env, &draft->refs, &ref, sizeof ref))
+    if (!sp_buffer_append(writer->env, &builder->refs, &ref, sizeof ref))
         return false;
-    for (size_t level = 0; ++draft->counts[level] == SP_INDEX_REFS; level++) {
-        draft->counts[level] = 0;
-        if (!fold(writer, draft, SP_INDEX_REFS))
+    for (size_t level = 0; ++builder->counts[level] == SP_INDEX_REFS; level++) {
+        builder->counts[level] = 0;
+        if (!add_index_block(writer, builder, SP_INDEX_REFS))
             return false;
     }
     return true;
 }
 
-bool sp_writer_link(sp_writer *writer, sp_sequence_builder *draft, sp_sequence sequence)
+bool sp_writer_link(sp_writer *writer, sp_sequence_builder *builder, sp_sequence sequence)
 {
-    draft->rows += sequence.rows;
-    draft->bytes += sequence.bytes;
-    return sequence.root.bytes == 0 || add_ref(writer, draft, sequence.root);
+    builder->rows += sequence.rows;
+    builder->bytes += sequence.bytes;
+    return sequence.root.bytes == 0 || add_ref(writer, builder, sequence.root);
 }
 
-bool sp_writer_add(sp_writer *writer, sp_sequence_builder *draft, const char *data, size_t bytes,
+bool sp_writer_add(sp_writer *writer, sp_sequence_builder *builder, const char *data, size_t bytes,
                    size_t rest_bytes)
 {
-    draft->bytes += bytes;
+    builder->bytes += bytes;
     while (bytes > 0) {
         size_t part = sp_min(bytes, writer->env->shared->block_bytes);
         sp_block_header header = {.raw_bytes = (uint32_t)part,
                                   .rest_bytes = (uint32_t)(bytes - part + rest_bytes),
                                   .kind = SP_BLOCK_DATA};
         sp_ref ref;
-        if (!put(writer, header, data, &ref) || !add_ref(writer, draft, ref))
+        if (!put(writer, header, data, &ref) || !add_ref(writer, builder, ref))
             return false;
         data += part;
         bytes -= part;
@@ -265,23 +265,24 @@ bool sp_writer_add(sp_writer *writer, sp_sequence_builder *draft, const char *da
     return true;
 }
 
-bool sp_writer_finish(sp_writer *writer, sp_sequence_builder *draft, sp_sequence *sequence)
+bool sp_writer_finish(sp_writer *writer, sp_sequence_builder *builder, sp_sequence *sequence)
 {
-    while (draft->refs.bytes > sizeof(sp_ref)) {
-        if (!fold(writer, draft, sp_min(draft->refs.bytes / sizeof(sp_ref), SP_INDEX_REFS)))
+    while (builder->refs.bytes > sizeof(sp_ref)) {
+        if (!add_index_block(writer, builder,
+                             sp_min(builder->refs.bytes / sizeof(sp_ref), SP_INDEX_REFS)))
             return false;
     }
-    *sequence = (sp_sequence){.rows = draft->rows, .bytes = draft->bytes};
-    if (draft->refs.bytes > 0)
-        memcpy(&sequence->root, draft->refs.data, sizeof(sp_ref));
-    sp_sequence_builder_free(writer->env, draft);
+    *sequence = (sp_sequence){.rows = builder->rows, .bytes = builder->bytes};
+    if (builder->refs.bytes > 0)
+        memcpy(&sequence->root, builder->refs.data, sizeof(sp_ref));
+    sp_sequence_builder_free(writer->env, builder);
     return true;
 }
 
-void sp_sequence_builder_free(sp_env *env, sp_sequence_builder *draft)
+void sp_sequence_builder_free(sp_env *env, sp_sequence_builder *builder)
 {
-    sp_buffer_free(env, &draft->refs);
-    *draft = (sp_sequence_builder){0};
+    sp_buffer_free(env, &builder->refs);
+    *builder = (sp_sequence_builder){0};
 }
 
 bool sp_writer_add_entry(sp_writer *writer, const void *entry, size_t bytes)
@@ -302,8 +303,8 @@ bool sp_writer_sync(sp_writer *writer)
         return true;
     if (!sp_writer_flush(writer) || !sp_file_sync(writer->env, &writer->segment))
         return false;
-    writer->segment_listed |= writer->store->is_file;
-    if (!writer->segment_listed)
-        writer->segment_listed = sp_path_sync(writer->env, writer->store->folder);
-    return writer->segment_listed;
+    writer->folder_synced |= writer->store->is_file;
+    if (!writer->folder_synced)
+        writer->folder_synced = sp_path_sync(writer->env, writer->store->folder);
+    return writer->folder_synced;
 }

@@ -26,15 +26,15 @@ SP_MUST_USE sp_writer *sp_writer_open(sp_env *env, sp_store *store);
 void sp_writer_free(sp_writer *writer);
 
 /* Adds a chunk or, if rest_bytes of it are still to come, its next part. */
-SP_MUST_USE bool sp_writer_add(sp_writer *writer, sp_sequence_builder *draft, const char *data,
+SP_MUST_USE bool sp_writer_add(sp_writer *writer, sp_sequence_builder *builder, const char *data,
                                size_t bytes, size_t rest_bytes);
 /* Adds a sequence's chunks and rows without copying them. It must be in the same store, or both
  * must be temporary and the sequence's last as long as the result is read. */
-SP_MUST_USE bool sp_writer_link(sp_writer *writer, sp_sequence_builder *draft,
+SP_MUST_USE bool sp_writer_link(sp_writer *writer, sp_sequence_builder *builder,
                                 sp_sequence sequence);
-SP_MUST_USE bool sp_writer_finish(sp_writer *writer, sp_sequence_builder *draft,
+SP_MUST_USE bool sp_writer_finish(sp_writer *writer, sp_sequence_builder *builder,
                                   sp_sequence *sequence);
-void sp_sequence_builder_free(sp_env *env, sp_sequence_builder *draft);
+void sp_sequence_builder_free(sp_env *env, sp_sequence_builder *builder);
 
 /* Adds a raw block that is part of no sequence, for sp_segment_scan to find. */
 SP_MUST_USE bool sp_writer_add_entry(sp_writer *writer, const void *entry, size_t bytes);

@@ -4,8 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/disk/rig.h"
-#include "cli/report.h"
+#include "cli/disk/measure.h"
+#include "cli/messages/report.h"
+#include "cli/messages/usage.h"
 #include "engine/graph/context.h"
 #include "storage/publish.h"
 #include "storage/queue.h"
@@ -78,11 +79,11 @@ static void parse_blocks(disk_plan *plan, char *list)
 
 static void parse_depths(disk_plan *plan, char *list)
 {
-    for (plan->way_count = 0; list != NULL;) {
-        if (plan->way_count == DEPTHS_MAX)
+    for (plan->mode_count = 0; list != NULL;) {
+        if (plan->mode_count == DEPTHS_MAX)
             refuse("--depths takes at most %d depths", DEPTHS_MAX);
-        plan->ways[plan->way_count++] =
-            (way){true, true, parse_count("--depths", strsep(&list, ","), 1, SP_QUEUE_DEPTH_MAX)};
+        plan->modes[plan->mode_count++] = (io_mode){
+            true, true, parse_count("--depths", strsep(&list, ","), 1, SP_QUEUE_DEPTH_MAX)};
     }
 }
 
@@ -141,8 +142,8 @@ static bench_command parse_bench(int argc, char **argv)
     if (argc - optind != 2 || strcmp(argv[optind], "disk") != 0)
         refuse("the command is: spill bench disk DIR");
     plan->folder = argv[optind + 1];
-    plan->ways[plan->way_count++] = (way){.direct = true, .depth = 1};
-    plan->ways[plan->way_count++] = (way){.direct = false, .depth = 1};
+    plan->modes[plan->mode_count++] = (io_mode){.direct = true, .depth = 1};
+    plan->modes[plan->mode_count++] = (io_mode){.direct = false, .depth = 1};
 
     if (same_path(it.paths[JSON], it.paths[SVG]))
         refuse("--json and --svg cannot both write to %s", it.paths[JSON]);
@@ -173,7 +174,7 @@ static void measure_and_report(spill_ctx *ctx, const bench_command *it)
     bool ok = sp_ok(env);
     for (size_t i = 0; ok && i < REPORTS; i++)
         ok = it->paths[i] == NULL || sp_publish_file(env, &reports[i], it->paths[i]);
-    ok = ok && measure_disk(env, ctx->scratch, &found, report_start(&(command){.output = "-"}).bar);
+    ok = ok && measure_disk(env, ctx->scratch, &found, can_draw_bar());
     for (size_t i = REPORTS; i-- > 0;) {
         ok = ok && (it->paths[i] == NULL || write_report(env, &reports[i], renderers[i], &found));
         sp_publish_close(&reports[i]);

@@ -69,12 +69,13 @@ static bool any_maybe_cached(const disk_findings *found)
     bool any = found->mapped.maybe_cached || found->look_up.maybe_cached;
     for (size_t pattern = 0; pattern < PATTERNS; pattern++) {
         for (size_t block = 0; block < BLOCKS_MAX; block++) {
-            for (size_t i = 0; i < WAYS_MAX; i++)
+            for (size_t i = 0; i < MODES_MAX; i++)
                 any |= found->transfers[pattern][block][i].maybe_cached;
         }
     }
     for (size_t i = 0; i < 2; i++)
-        any |= found->trips[i][false].read.maybe_cached || found->trips[i][true].read.maybe_cached;
+        any |= found->round_trips[i][false].read.maybe_cached ||
+               found->round_trips[i][true].read.maybe_cached;
     return any;
 }
 

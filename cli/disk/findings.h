@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 
-enum { BLOCKS_MAX = 6, DEPTHS_MAX = 4, WAYS_MAX = DEPTHS_MAX + 2 };
+enum { BLOCKS_MAX = 6, DEPTHS_MAX = 4, MODES_MAX = DEPTHS_MAX + 2 };
 
 /* In the order in which they run: each read checks what the write before it left. */
 typedef enum disk_test {
@@ -29,11 +29,11 @@ typedef struct test_name {
 extern const test_name test_names[TESTS];
 
 /* How requests reach the kernel. Without the ring it is pread and pwrite, one at a time. */
-typedef struct way {
+typedef struct io_mode {
     bool direct;
     bool ring;
     size_t depth;
-} way;
+} io_mode;
 
 typedef struct disk_plan {
     const char *folder;
@@ -42,8 +42,8 @@ typedef struct disk_plan {
     uint64_t file_bytes; /* 0 for as much as suits the disk */
     size_t blocks[BLOCKS_MAX];
     size_t block_count;
-    way ways[WAYS_MAX];
-    size_t way_count;
+    io_mode modes[MODES_MAX];
+    size_t mode_count;
 } disk_plan;
 
 /* All zeroes is "not measured", here and in the next two. */
@@ -78,11 +78,11 @@ typedef struct disk_findings {
     bool has_ring;
     bool lacked_memory; /* for some block size at some depth */
 
-    rate transfers[PATTERNS][BLOCKS_MAX][WAYS_MAX];
+    rate transfers[PATTERNS][BLOCKS_MAX][MODES_MAX];
     rate mapped;
     latency sync;
     latency look_up;
-    round_trip trips[2][2]; /* a spill's and a checkpoint's; without lz4 and with */
+    round_trip round_trips[2][2]; /* a spill's and a checkpoint's; without lz4 and with */
 } disk_findings;
 
 static inline bool is_write(disk_test pattern)

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/disk/rig.h"
+#include "storage/scratch.h"
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -59,6 +59,14 @@ bool describe_folder(sp_env *env, disk_findings *found)
     return true;
 }
 
+bool evict(sp_env *env, const sp_file *file)
+{
+    if (!sp_file_sync(env, file))
+        return false;
+    sp_file_uncache(file, 0, 0);
+    return true;
+}
+
 static bool evict_file(sp_env *env, void *folder, const char *name)
 {
     sp_path path;
@@ -86,12 +94,12 @@ bool remove_files(sp_env *env, const char *folder)
     return sp_folder_list(env, folder, remove_file, (void *)folder);
 }
 
-typedef struct keeper_answer {
+typedef struct cleaner_answer {
     int cause; /* an errno, or 0 */
     sp_path path;
-} keeper_answer;
+} cleaner_answer;
 
-static _Noreturn void keep(sp_env *env, sp_path pattern, int socket)
+static _Noreturn void run_cleaner(sp_env *env, sp_path pattern, int socket)
 {
     /* What is meant for the command, by its terminal, its group or its name, must miss this. */
     sigset_t all;
@@ -100,7 +108,7 @@ static _Noreturn void keep(sp_env *env, sp_path pattern, int socket)
     setsid();
     prctl(PR_SET_NAME, "bench-cleanup");
 
-    keeper_answer answer = {.path = pattern};
+    cleaner_answer answer = {.path = pattern};
     answer.cause = mkdtemp(answer.path.text) == NULL ? errno : 0;
     send(socket, &answer, sizeof answer, 0);
     char nothing;
@@ -110,21 +118,21 @@ static _Noreturn void keep(sp_env *env, sp_path pattern, int socket)
           !(remove_files(env, answer.path.text) && sp_path_remove(env, answer.path.text)));
 }
 
-bool doomed_folder_make(sp_env *env, doomed_folder *folder, const char *parent)
+bool temporary_folder_make(sp_env *env, temporary_folder *folder, const char *parent)
 {
-    keeper_answer answer = {.cause = ECHILD};
+    cleaner_answer answer = {.cause = ECHILD};
     int ends[2];
     if (!sp_path_printf(env, &answer.path, "%s/.spill-bench-XXXXXX", parent))
         return false;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return sp_fail_errno(env, errno, "cannot make a folder in %s", parent);
 
-    folder->keeper = fork();
-    if (folder->keeper == 0) {
+    folder->cleaner = fork();
+    if (folder->cleaner == 0) {
         close(ends[0]);
-        keep(env, answer.path, ends[1]);
+        run_cleaner(env, answer.path, ends[1]);
     }
-    if (folder->keeper < 0)
+    if (folder->cleaner < 0)
         answer.cause = errno;
     close(ends[1]);
     folder->socket = ends[0];
@@ -135,10 +143,10 @@ bool doomed_folder_make(sp_env *env, doomed_folder *folder, const char *parent)
            sp_fail_errno(env, answer.cause, "cannot make a folder in %s", parent);
 }
 
-void doomed_folder_remove(doomed_folder *folder)
+void temporary_folder_remove(temporary_folder *folder)
 {
-    if (folder->keeper != 0)
+    if (folder->cleaner != 0)
         close(folder->socket);
-    if (folder->keeper > 0)
-        waitpid(folder->keeper, NULL, 0);
+    if (folder->cleaner > 0)
+        waitpid(folder->cleaner, NULL, 0);
 }

@@ -11,15 +11,18 @@ SP_MUST_USE bool describe_folder(sp_env *env, disk_findings *found);
 /* LMDB and segments are opened by name. Their folder is made by a second process, which waits for
  * this one to let go of a socket and then removes it: so it goes even after `kill -9`.
  * Starts as all zeroes. */
-typedef struct doomed_folder {
+typedef struct temporary_folder {
     sp_path path;
-    pid_t keeper;
+    pid_t cleaner;
     int socket;
-} doomed_folder;
+} temporary_folder;
 
-SP_MUST_USE bool doomed_folder_make(sp_env *env, doomed_folder *folder, const char *parent);
+SP_MUST_USE bool temporary_folder_make(sp_env *env, temporary_folder *folder, const char *parent);
 /* Returns when it is gone. Accepts one that could not be made. */
-void doomed_folder_remove(doomed_folder *folder);
+void temporary_folder_remove(temporary_folder *folder);
+
+/* Writes a file's pages out and drops them from the page cache. */
+SP_MUST_USE bool evict(sp_env *env, const sp_file *file);
 
 /* These do so to each file in a folder. */
 SP_MUST_USE bool evict_files(sp_env *env, const char *folder);

@@ -39,7 +39,7 @@ static void put_pattern(sp_env *env, sp_buffer *out, const disk_findings *found,
 {
     const disk_plan *plan = &found->plan;
     for (size_t block = 0; block < plan->block_count; block++) {
-        for (size_t i = 0; i < plan->way_count; i++) {
+        for (size_t i = 0; i < plan->mode_count; i++) {
             rate it = found->transfers[pattern][block][i];
             if (it.bytes == 0)
                 continue;
@@ -47,8 +47,8 @@ static void put_pattern(sp_env *env, sp_buffer *out, const disk_findings *found,
             sp_buffer_printf(env, out,
                              ", \"block_bytes\": %zu, \"direct\": %s, \"io_uring\": %s, "
                              "\"depth\": %zu, \"iops\": %.1f",
-                             plan->blocks[block], truth(plan->ways[i].direct),
-                             truth(plan->ways[i].ring), plan->ways[i].depth,
+                             plan->blocks[block], truth(plan->modes[i].direct),
+                             truth(plan->modes[i].ring), plan->modes[i].depth,
                              bytes_per_second(it) / (double)plan->blocks[block]);
             close_with_rate(env, out, it);
         }
@@ -66,10 +66,10 @@ static void put_latency(sp_env *env, sp_buffer *out, disk_test test, latency it)
         truth(it.maybe_cached));
 }
 
-static void put_trips(sp_env *env, sp_buffer *out, const disk_findings *found, disk_test test)
+static void put_round_trips(sp_env *env, sp_buffer *out, const disk_findings *found, disk_test test)
 {
     for (size_t lz4 = 0; lz4 < 2; lz4++) {
-        const round_trip *it = &found->trips[test - TEST_SPILL][lz4];
+        const round_trip *it = &found->round_trips[test - TEST_SPILL][lz4];
         for (size_t reads = 0; reads < 2; reads++) {
             open_figure(env, out, test);
             sp_buffer_printf(env, out,
@@ -92,7 +92,7 @@ static void put_test(sp_env *env, sp_buffer *out, const disk_findings *found, di
     } else if (test < TEST_SPILL) {
         put_latency(env, out, test, test == TEST_SYNC ? found->sync : found->look_up);
     } else {
-        put_trips(env, out, found, test);
+        put_round_trips(env, out, found, test);
     }
 }
 

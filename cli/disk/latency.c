@@ -1,8 +1,9 @@
 /* cli/disk/latency.c: how long a sync takes, and finding a checkpoint's pieces. */
+#include "cli/disk/latency.h"
+
 #include <stdlib.h>
 
 #include "cli/disk/folder.h"
-#include "cli/disk/rig.h"
 #include "storage/catalogue.h"
 
 enum { SAMPLES_MIN = 3, SAMPLES_MAX = 4096, CATALOGUE_PIECES = 1000 };
@@ -15,7 +16,7 @@ static int compare_seconds(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static bool sample(rig *it, disk_test test, trial_fn *trial, void *arg, latency *out)
+static bool sample(benchmark *it, disk_test test, trial_fn *trial, void *arg, latency *out)
 {
     double seconds[SAMPLES_MAX];
     double end = sp_seconds() + start_figure(it, test);
@@ -48,7 +49,7 @@ static bool append_and_sync(sp_env *env, void *file, size_t number, rate *took)
     return ok;
 }
 
-bool measure_sync(rig *it)
+bool measure_sync(benchmark *it)
 {
     sp_file file = {0};
     bool ok = sp_file_open_unnamed(it->env, &file, it->found->plan.folder) &&
@@ -87,7 +88,7 @@ static bool look_up(sp_env *env, void *arg, size_t number, rate *took)
                    store->folder);
 }
 
-bool measure_look_ups(rig *it)
+bool measure_look_ups(benchmark *it)
 {
     sp_env *env = it->env;
     sp_store *store = sp_store_durable(env, it->named_folder);

@@ -102,10 +102,10 @@ static void put_patterns(chart *it)
 {
     static const char *const blues[DEPTHS_MAX] = {"#a6cbea", "#5b9bd5", "#1f5fa8", "#10345e"};
     const disk_plan *plan = &it->found->plan;
-    const char *colours[WAYS_MAX];
+    const char *colours[MODES_MAX];
     move_down(it, 32);
-    for (size_t i = 0; i < plan->way_count; i++) {
-        way how = plan->ways[i];
+    for (size_t i = 0; i < plan->mode_count; i++) {
+        io_mode how = plan->modes[i];
         colours[i] = how.ring ? blues[i] : how.direct ? "#e8a33d" : "#9aa5b1";
         put_key(it, MARGIN + (int)i * 150, it->y, colours[i],
                 how.ring     ? phrase_of("io_uring, depth %zu", how.depth).text
@@ -118,20 +118,20 @@ static void put_patterns(chart *it)
         start_panel(it, test_names[pattern].title);
         for (size_t block = 0; block < plan->block_count; block++)
             put_bars(it, sp_format_size(plan->blocks[block]).text,
-                     it->found->transfers[pattern][block], colours, plan->way_count);
+                     it->found->transfers[pattern][block], colours, plan->mode_count);
     }
     start_row(it);
 }
 
-static void put_trips(chart *it, disk_test test)
+static void put_round_trips(chart *it, disk_test test)
 {
     static const char *const colours[] = {"#3d9970", "#8e6bbf"};
-    const round_trip *trips = it->found->trips[test - TEST_SPILL];
+    const round_trip *round_trips = it->found->round_trips[test - TEST_SPILL];
     start_panel(it, phrase_of("%s, round trip", test_names[test].title).text);
     put_key(it, it->x + 230, it->y - 12, colours[false], "plain");
     put_key(it, it->x + 295, it->y - 12, colours[true], "lz4");
-    put_bars(it, "write", (rate[]){trips[false].write, trips[true].write}, colours, 2);
-    put_bars(it, "read", (rate[]){trips[false].read, trips[true].read}, colours, 2);
+    put_bars(it, "write", (rate[]){round_trips[false].write, round_trips[true].write}, colours, 2);
+    put_bars(it, "read", (rate[]){round_trips[false].read, round_trips[true].read}, colours, 2);
 }
 
 static void put_latency(chart *it, disk_test test, latency wait)
@@ -169,7 +169,7 @@ static void draw(chart *it)
         put_patterns(it);
     for (disk_test test = TEST_SPILL; test <= TEST_CHECKPOINT; test++) {
         if (wanted[test])
-            put_trips(it, test);
+            put_round_trips(it, test);
     }
     if (wanted[TEST_MMAP]) {
         start_panel(it, test_names[TEST_MMAP].title);
@@ -190,16 +190,16 @@ void render_svg(sp_env *env, sp_buffer *out, const disk_findings *found)
 {
     /* A first drawing finds the scale and the height. */
     sp_buffer discarded = {0};
-    chart draft = {env, &discarded, found, .fastest = 1};
-    draw(&draft);
+    chart trial = {env, &discarded, found, .fastest = 1};
+    draw(&trial);
     sp_buffer_free(env, &discarded);
 
-    int height = draft.bottom + MARGIN / 2;
+    int height = trial.bottom + MARGIN / 2;
     sp_buffer_printf(env, out,
                      "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
                      "viewBox=\"0 0 %d %d\">\n<style>%s</style>\n"
                      "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
                      WIDTH, height, WIDTH, height, style);
-    draw(&(chart){env, out, found, .scale = BAR_WIDTH_MAX / draft.fastest});
+    draw(&(chart){env, out, found, .scale = BAR_WIDTH_MAX / trial.fastest});
     sp_buffer_printf(env, out, "</svg>\n");
 }

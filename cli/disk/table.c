@@ -30,12 +30,12 @@ SP_PRINTF(3) static void put_item(sp_env *env, sp_buffer *out, const char *forma
 
 static void put_transfer_heads(sp_env *env, sp_buffer *out, const disk_plan *plan)
 {
-    int depths = (int)plan->way_count - 2;
+    int depths = (int)plan->mode_count - 2;
     sp_buffer_printf(env, out, "\n%-24s%*s%9s%9s%10s\n%-16s%8s", "", depths * CELL_COLUMNS,
                      depths > 1 ? "direct, io_uring" : "io_uring", "direct", "buffered", "most",
                      "MB/s", "block");
     for (int i = 0; i < depths; i++)
-        sp_buffer_printf(env, out, "%9s", phrase_of("depth %zu", plan->ways[i].depth).text);
+        sp_buffer_printf(env, out, "%9s", phrase_of("depth %zu", plan->modes[i].depth).text);
     sp_buffer_printf(env, out, "%9s%9s%10s\n", "pread", "pread", "IOPS");
 }
 
@@ -43,9 +43,9 @@ static void put_transfer_heads(sp_env *env, sp_buffer *out, const disk_plan *pla
 static double best_rate(const disk_findings *found, disk_test pattern, size_t block)
 {
     double best = 0;
-    for (size_t i = 0; i < found->plan.way_count; i++) {
+    for (size_t i = 0; i < found->plan.mode_count; i++) {
         rate it = found->transfers[pattern][block][i];
-        if (found->plan.ways[i].direct && !it.maybe_cached)
+        if (found->plan.modes[i].direct && !it.maybe_cached)
             best = fmax(best, bytes_per_second(it));
     }
     return best;
@@ -60,7 +60,7 @@ static void put_transfers(sp_env *env, sp_buffer *out, const disk_findings *foun
         for (size_t block = 0; plan->wanted[pattern] && block < plan->block_count; block++) {
             sp_buffer_printf(env, out, "%-16s%8s", block == 0 ? test_names[pattern].title : "",
                              sp_format_size(plan->blocks[block]).text);
-            for (size_t i = 0; i < plan->way_count; i++)
+            for (size_t i = 0; i < plan->mode_count; i++)
                 sp_buffer_printf(env, out, "%9s",
                                  rate_phrase(found->transfers[pattern][block][i]).text);
             double best = best_rate(found, pattern, block) / (double)plan->blocks[block];
@@ -69,7 +69,7 @@ static void put_transfers(sp_env *env, sp_buffer *out, const disk_findings *foun
     }
 }
 
-static void put_trips(sp_env *env, sp_buffer *out, const disk_findings *found)
+static void put_round_trips(sp_env *env, sp_buffer *out, const disk_findings *found)
 {
     const bool *wanted = found->plan.wanted;
     if (wanted[TEST_SPILL] || wanted[TEST_CHECKPOINT] || wanted[TEST_MMAP])
@@ -77,7 +77,7 @@ static void put_trips(sp_env *env, sp_buffer *out, const disk_findings *found)
                          "on disk");
     for (disk_test test = TEST_SPILL; test <= TEST_CHECKPOINT; test++) {
         for (size_t lz4 = 0; wanted[test] && lz4 < 2; lz4++) {
-            const round_trip *it = &found->trips[test - TEST_SPILL][lz4];
+            const round_trip *it = &found->round_trips[test - TEST_SPILL][lz4];
             sp_buffer_printf(env, out, "%-24s%9s%9s%8.0f%%\n",
                              phrase_of("%s%s", test_names[test].title, lz4 ? ", lz4" : "").text,
                              rate_phrase(it->write).text, rate_phrase(it->read).text,
@@ -105,19 +105,20 @@ static double job_seconds(const round_trip *it)
                : job_bytes / bytes_per_second(it->write) + job_bytes / bytes_per_second(it->read);
 }
 
-static void advise_on_spills(sp_env *env, sp_buffer *out, const round_trip trips[2])
+static void advise_on_spills(sp_env *env, sp_buffer *out, const round_trip round_trips[2])
 {
-    double plain = job_seconds(&trips[false]);
-    double packed = job_seconds(&trips[true]);
-    if (plain == 0 || packed == 0)
+    double plain = job_seconds(&round_trips[false]);
+    double compressed = job_seconds(&round_trips[true]);
+    if (plain == 0 || compressed == 0)
         return;
     put_item(env, out,
              "Spilling 10 GB and reading it back takes one worker about %s, or %s with lz4. %s",
-             time_phrase(plain).text, time_phrase(packed).text,
-             packed < 0.9 * plain   ? "The disk is the bottleneck, so compression pays."
-             : plain < 0.9 * packed ? "The disk outruns one core's lz4, so compression pays only "
-                                      "when several workers share it."
-                                    : "The disk and one core's lz4 are about even.");
+             time_phrase(plain).text, time_phrase(compressed).text,
+             compressed < 0.9 * plain ? "The disk is the bottleneck, so compression pays."
+             : plain < 0.9 * compressed
+                 ? "The disk outruns one core's lz4, so compression pays only "
+                   "when several workers share it."
+                 : "The disk and one core's lz4 are about even.");
 }
 
 /* Runs are read back in blocks of 16 to 256 KiB from all over the scratch file. */
@@ -146,9 +147,9 @@ static void advise_on_seeks(sp_env *env, sp_buffer *out, const disk_findings *fo
 
 static void advise(sp_env *env, sp_buffer *out, const disk_findings *found)
 {
-    advise_on_spills(env, out, found->trips[0]);
+    advise_on_spills(env, out, found->round_trips[0]);
     advise_on_seeks(env, out, found);
-    const round_trip *checkpoint = &found->trips[1][false];
+    const round_trip *checkpoint = &found->round_trips[1][false];
     if (job_seconds(checkpoint) > 0)
         put_item(env, out, "A checkpoint of 10 GB takes about %s to write and %s to read.",
                  time_phrase(job_bytes / bytes_per_second(checkpoint->write)).text,
@@ -175,7 +176,7 @@ void render_table(sp_env *env, sp_buffer *out, const disk_findings *found)
                      sp_format_size(found->free_bytes).text,
                      sp_format_size(found->file_bytes).text);
     put_transfers(env, out, found);
-    put_trips(env, out, found);
+    put_round_trips(env, out, found);
     if (found->sync.samples + found->look_up.samples > 0)
         sp_buffer_printf(env, out, "\n%-24s%9s%9s%9s\n", "Latency", "median", "99th", "samples");
     put_latency(env, out, TEST_SYNC, found->sync);

@@ -7,10 +7,12 @@
  * The page cache is kept out of the figures: it is emptied before each, a buffered read visits no
  * block twice, and a write's time includes its sync.
  */
+#include "cli/disk/transfers.h"
+
 #include <errno.h>
 #include <math.h>
 
-#include "cli/disk/rig.h"
+#include "cli/disk/folder.h"
 #include "storage/queue.h"
 
 enum {
@@ -33,7 +35,7 @@ typedef struct transfer {
     test_file *target;
     disk_test pattern;
     size_t block_bytes;
-    way way;
+    io_mode mode;
 
     uint64_t position; /* in the order of the blocks, which goes round and round */
     uint64_t started_bytes;
@@ -109,7 +111,7 @@ static bool start(transfer *it, sp_request *request)
     }
     it->started_bytes += bytes;
 
-    if (it->way.ring)
+    if (it->mode.ring)
         return sp_queue_start(env, request, 1);
     if (request->kind == SP_CALL_WRITE)
         return sp_file_write(env, &target->file, request->data, bytes, request->offset);
@@ -131,24 +133,24 @@ static bool finish(transfer *it, sp_request *request)
 }
 
 /* Keeps the queue full until either limit is reached, and lets it empty. */
-static bool pump(transfer *it, uint64_t until_bytes, double until_seconds)
+static bool run_requests(transfer *it, uint64_t until_bytes, double until_seconds)
 {
     sp_env *env = it->target->env;
     size_t busy = 0;
     bool ok = true;
     do
         ok = start(it, &it->requests[busy++]);
-    while (ok && busy < it->way.depth && it->started_bytes < until_bytes);
+    while (ok && busy < it->mode.depth && it->started_bytes < until_bytes);
 
     while (ok && busy > 0) {
-        sp_request *request = it->way.ring ? sp_queue_next_landed(env) : it->requests;
+        sp_request *request = it->mode.ring ? sp_queue_next_completed(env) : it->requests;
         ok = finish(it, request);
         if (ok && it->started_bytes < until_bytes && sp_seconds() < until_seconds)
             ok = start(it, request);
         else
             busy--;
     }
-    for (size_t i = 0; i < it->way.depth; i++)
+    for (size_t i = 0; i < it->mode.depth; i++)
         sp_queue_wait(env, &it->requests[i]);
     return ok;
 }
@@ -172,11 +174,11 @@ static bool time_pass(transfer *it, uint64_t bytes_max, double seconds, rate *ou
     it->position = it->started_bytes = 0;
 
     stopwatch watch = start_watch();
-    bool ok = pump(it, bytes_max, watch.start_seconds + seconds) &&
+    bool ok = run_requests(it, bytes_max, watch.start_seconds + seconds) &&
               (!writes || sp_file_sync(target->env, &target->file));
     *out = stop_watch(watch, it->started_bytes, writes ? 0 : it->started_bytes);
     /* In the other ways the disk works on meanwhile. */
-    if (it->way.direct && it->way.depth == 1)
+    if (it->mode.direct && it->mode.depth == 1)
         out->seconds -= it->idle_seconds;
     return ok;
 }
@@ -198,37 +200,38 @@ static bool time_buffered_write(transfer *it, uint64_t bytes_max, double seconds
 /* In huge pages, as the engine's are for large writes. */
 static size_t buffer_bytes(const transfer *it)
 {
-    return sp_round_up(it->way.depth * it->block_bytes, SP_HUGE_PAGE_BYTES);
+    return sp_round_up(it->mode.depth * it->block_bytes, SP_HUGE_PAGE_BYTES);
 }
 
 static bool time_transfer(transfer *it, double seconds, rate *out)
 {
     test_file *target = it->target;
-    size_t memory_bytes = it->way.depth * it->block_bytes;
-    if (!set_direct(target, it->way.direct) ||
+    size_t memory_bytes = it->mode.depth * it->block_bytes;
+    if (!set_direct(target, it->mode.direct) ||
         (it->memory = sp_alloc_pages(target->env, buffer_bytes(it))) == NULL)
         return false;
     memset(it->memory, 1, memory_bytes); /* so that no page fault is timed */
 
     uint64_t whole = target->bytes - target->bytes % it->block_bytes;
-    bool ok = !it->way.direct || time_pass(it, UINT64_MAX, seconds, out);
+    bool ok = !it->mode.direct || time_pass(it, UINT64_MAX, seconds, out);
     /* The second try counts: a virtual machine can take longer to provide the cache's memory than
      * the disk to fill it. */
-    for (size_t tries = 0; ok && !it->way.direct && tries < 2; tries++)
+    for (size_t tries = 0; ok && !it->mode.direct && tries < 2; tries++)
         ok = (is_write(it->pattern) ? time_buffered_write : time_pass)(it, whole, seconds / 2, out);
     sp_free(target->env, it->memory);
     return ok;
 }
 
-static bool measure_pattern(rig *it, test_file *target, disk_test pattern)
+static bool measure_pattern(benchmark *it, test_file *target, disk_test pattern)
 {
     disk_findings *found = it->found;
     const sp_shared *shared = it->env->shared;
     for (size_t block = 0; block < found->plan.block_count; block++) {
-        for (size_t i = 0; i < found->plan.way_count; i++) {
-            transfer one = {target, pattern, found->plan.blocks[block], .way = found->plan.ways[i]};
+        for (size_t i = 0; i < found->plan.mode_count; i++) {
+            transfer one = {target, pattern, found->plan.blocks[block],
+                            .mode = found->plan.modes[i]};
             double seconds = start_figure(it, pattern);
-            if ((one.way.direct && !found->has_direct) || (one.way.ring && !found->has_ring))
+            if ((one.mode.direct && !found->has_direct) || (one.mode.ring && !found->has_ring))
                 continue;
             if (shared->used_bytes + buffer_bytes(&one) + SPILL_MIB > shared->limit_bytes)
                 found->lacked_memory = true;
@@ -239,7 +242,7 @@ static bool measure_pattern(rig *it, test_file *target, disk_test pattern)
     return true;
 }
 
-static bool measure_mapped_scan(rig *it, test_file *target)
+static bool measure_mapped_scan(benchmark *it, test_file *target)
 {
     double seconds = start_figure(it, TEST_MMAP);
     bool ok = set_direct(target, false) && evict(it->env, &target->file);
@@ -260,12 +263,12 @@ static bool measure_mapped_scan(rig *it, test_file *target)
 
 /* Writes the whole file, since a hole is read without the disk. A file of the default size is cut
  * short on a disk that is too slow for it. */
-static bool lay_out(rig *it, test_file *target)
+static bool lay_out(benchmark *it, test_file *target)
 {
     disk_findings *found = it->found;
     bool overlaps = found->has_direct && found->has_ring;
     transfer all = {target, TEST_WRITE, SPILL_MIB,
-                    .way = {found->has_direct, overlaps, overlaps ? LAY_OUT_DEPTH : 1}};
+                    .mode = {found->has_direct, overlaps, overlaps ? LAY_OUT_DEPTH : 1}};
     double end = sp_seconds() + found->plan.seconds / 6;
     bool ok = set_direct(target, found->has_direct) &&
               (all.memory = sp_alloc_pages(it->env, LAY_OUT_DEPTH * SPILL_MIB)) != NULL;
@@ -273,7 +276,8 @@ static bool lay_out(rig *it, test_file *target)
         show_progress(it, "Writing the test file");
         uint64_t until = sp_min(all.started_bytes + LAY_OUT_STEP_BYTES, target->bytes);
         sp_file_allocate(&target->file, all.started_bytes, until - all.started_bytes);
-        ok = pump(&all, until, INFINITY) && (found->has_direct || evict(it->env, &target->file));
+        ok = run_requests(&all, until, INFINITY) &&
+             (found->has_direct || evict(it->env, &target->file));
         if (found->plan.file_bytes == 0 && sp_seconds() > end)
             target->bytes = found->file_bytes = until;
     }
@@ -281,7 +285,7 @@ static bool lay_out(rig *it, test_file *target)
     return ok;
 }
 
-bool measure_transfers(rig *it)
+bool measure_transfers(benchmark *it)
 {
     const disk_plan *plan = &it->found->plan;
     if (memchr(plan->wanted, true, TEST_MMAP + 1) == NULL)

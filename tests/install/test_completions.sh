@@ -12,7 +12,7 @@ options_in_code() {
 }
 
 verbs_in_code() {
-    sed -n '/^const verb verbs/,/^};/p' "$source_folder"/cli/*.c | grep -oP '^ *\{"\K\w+'
+    sed -n '/^const verb verbs/,/^};/p' "$source_folder/cli/verbs/verbs.c" | grep -oP '^ *\{"\K\w+'
 }
 
 # offers WORD...: what bash offers for the last of them.

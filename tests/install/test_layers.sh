@@ -9,7 +9,7 @@ test_only_an_include_against_the_order_fails() {
     printf '#include "base/env.h"\n#include <sys/stat.h>\n' >formats/remote/a.c
     "$layers" .
     local line status
-    for line in '#include "shuffle/hash/table.h"' '# include <cli/options.h>' '#include "../b.h"' \
+    for line in '#include "shuffle/hash/table.h"' '# include <cli/options/options.h>' '#include "../b.h"' \
         '#include "formats/read/csv.h"' '#include "tests/support/support.h"'; do
         echo "$line" >formats/remote/a.h
         "$layers" . >said && status=0 || status=$?

@@ -1,12 +1,10 @@
-/* cli/options.h: the command line. */
-#ifndef SPILL_CLI_OPTIONS_H
-#define SPILL_CLI_OPTIONS_H
+/* cli/options/command.h: the command line, once it is parsed. */
+#ifndef SPILL_CLI_OPTIONS_COMMAND_H
+#define SPILL_CLI_OPTIONS_COMMAND_H
 
-#include "cli/usage.h"
-#include "cli/verbs.h"
+#include "cli/messages/report.h"
+#include "cli/verbs/verbs.h"
 #include "script/script.h"
-
-typedef enum stats_format { STATS_NONE, STATS_TABLE, STATS_JSON } stats_format;
 
 typedef struct command {
     /* With none of these three, the prompt. */
@@ -26,8 +24,5 @@ typedef struct command {
     const char *spark_options[256];
     size_t spark_option_count;
 } command;
-
-/* Exits after --help or --version, and on a wrong command. */
-command parse_command(int argc, char **argv);
 
 #endif

@@ -1,6 +1,7 @@
-/* cli/usage.h: what every form of the command shares: options' values, and saying what is wrong. */
-#ifndef SPILL_CLI_USAGE_H
-#define SPILL_CLI_USAGE_H
+/* cli/messages/usage.h: what every form of the command shares: options' values, and saying what is
+ * wrong. */
+#ifndef SPILL_CLI_MESSAGES_USAGE_H
+#define SPILL_CLI_MESSAGES_USAGE_H
 
 #include "spill.h"
 

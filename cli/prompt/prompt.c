@@ -1,15 +1,18 @@
-/* cli/prompt.c: the REPL, which gathers lines into entries and runs them.
+/* cli/prompt/prompt.c: the REPL, which gathers lines into entries and runs them.
  *
  * A line that starts with a dot or `else` belongs to the entry before it. So piped text runs only
  * once the next entry has begun, and pasted text once the terminal has no more of it. */
+#include "cli/prompt/prompt.h"
+
 #include <ctype.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "cli/editor.h"
-#include "cli/scripts.h"
+#include "cli/messages/usage.h"
+#include "cli/prompt/editor.h"
+#include "cli/prompt/script_file.h"
 #include "engine/graph/context.h"
 
 typedef struct prompt {
@@ -92,7 +95,7 @@ static void submit(prompt *it, bool final)
 }
 
 /* Gives whether to go on. */
-static bool obey(prompt *it, const char *line)
+static bool run_colon_command(prompt *it, const char *line)
 {
     size_t len = strcspn(line, " \r\n");
     if (len > 1 && strncmp(line, ":quit", len) == 0)
@@ -138,7 +141,7 @@ static bool take_line(prompt *it, const char *line)
             return false;
     }
     if (it->entry.bytes == 0 && !it->pasting && *first == ':')
-        return obey(it, first);
+        return run_colon_command(it, first);
     if (it->entry.bytes == 0 && *first == '\0')
         return true;
     if (it->entry.bytes == 0 && *first == '.' && !isdigit((unsigned char)first[1])) {

@@ -1,20 +1,22 @@
-/* cli/join.c: the verb join. A joined row is A's text, and then the rest of B's fields. */
-#include "cli/side.h"
-#include "cli/usage.h"
+/* cli/verbs/join.c: the verb join. A joined row is A's text, and then the rest of B's fields. */
+#include "cli/verbs/join.h"
+
+#include "cli/messages/usage.h"
+#include "cli/verbs/side.h"
 #include "formats/rows/csv.h"
 
 /* The callback's parameters. The last is followed by one for each key: its column in A, from 0. */
 enum { KIND, FORMAT, SEPARATOR, KEY_COUNT, LEFT_WIDTH, REST_WIDTH, POSITIONS };
 
-typedef struct joining {
+typedef struct join_batch {
     const spill_row *params;
     const spill_batch *in;
     spill_format format;
     char separator;
     size_t key_count;
-} joining;
+} join_batch;
 
-static size_t number(const joining *it, size_t param)
+static size_t number(const join_batch *it, size_t param)
 {
     return (size_t)spill_get_i64(it->params, param);
 }
@@ -33,7 +35,7 @@ static const spill_str *side_texts(const spill_batch *in, size_t rows, size_t fi
 }
 
 /* Stands for a row of A: the key in its columns, and the others empty. */
-static char *put_key(const joining *it, char *at, size_t row)
+static char *put_key(const join_batch *it, char *at, size_t row)
 {
     if (it->key_count == 0) {
         spill_str whole = spill_column_bytes(it->in, 0)[row];
@@ -59,7 +61,7 @@ static char *put_json(char *at, const char *before, spill_str object)
     return object.ptr != NULL ? mempcpy(at, object.ptr, object.len) : stpcpy(at, "null");
 }
 
-static size_t bytes_at_most(const joining *it, spill_str left, spill_str rest, size_t row)
+static size_t bytes_at_most(const join_batch *it, spill_str left, spill_str rest, size_t row)
 {
     size_t bytes = left.len + rest.len + sizeof "{\"left\":null,\"right\":null}";
     for (size_t key = 0; left.ptr == NULL && key < sp_max(it->key_count, 1); key++)
@@ -67,9 +69,9 @@ static size_t bytes_at_most(const joining *it, spill_str left, spill_str rest, s
     return bytes + (left.ptr == NULL ? number(it, LEFT_WIDTH) : 0);
 }
 
-static void put_together(spill_call *call, const spill_batch *in)
+static void format_joined_rows(spill_call *call, const spill_batch *in)
 {
-    joining it = {spill_params(call), .in = in};
+    join_batch it = {spill_params(call), .in = in};
     it.format = (spill_format)number(&it, FORMAT);
     it.separator = (char)number(&it, SEPARATOR);
     it.key_count = number(&it, KEY_COUNT);
@@ -77,9 +79,9 @@ static void put_together(spill_call *call, const spill_batch *in)
     size_t rest_width = number(&it, REST_WIDTH);
     size_t field = sp_max(it.key_count, 1);
     size_t rows = spill_batch_rows(in);
-    spill_str rooms[2][SP_BATCH_ROWS];
-    const spill_str *lefts = side_texts(in, rows, field, kind & SPILL_JOIN_RIGHT, rooms[0]);
-    const spill_str *rests = side_texts(in, rows, field + 1, kind & SPILL_JOIN_LEFT, rooms[1]);
+    spill_str texts[2][SP_BATCH_ROWS];
+    const spill_str *lefts = side_texts(in, rows, field, kind & SPILL_JOIN_RIGHT, texts[0]);
+    const spill_str *rests = side_texts(in, rows, field + 1, kind & SPILL_JOIN_LEFT, texts[1]);
 
     /* A row at a time if need be, since the rows of one key may be many and long. */
     for (size_t first = 0, end = 0; first < rows; first = end) {
@@ -100,10 +102,10 @@ static void put_together(spill_call *call, const spill_batch *in)
                 else
                     at = (char *)memset(at, it.separator, rest_width) + rest_width;
             }
-            rooms[0][row] = (spill_str){start, (size_t)(at - start)};
+            texts[0][row] = (spill_str){start, (size_t)(at - start)};
         }
         if (at == NULL ||
-            !spill_emit_columns(call, end - first, (const void *[]){rooms[0] + first}, 1))
+            !spill_emit_columns(call, end - first, (const void *[]){texts[0] + first}, 1))
             return;
     }
 }
@@ -128,7 +130,7 @@ static size_t add_rest(verb_result *result, const side *left, const side *right)
             continue;
         spill_str name = right->header.names[column];
         add_to_header(result, name, sp_header_find(&left->header, name) != SIZE_MAX ? "_right" : "",
-                      left->under.separator);
+                      left->output_header.separator);
     }
     return count;
 }
@@ -145,38 +147,41 @@ void plan_join(spill_ctx *ctx, const verb_arguments *arguments, verb_result *res
     side left;
     side right;
     open_sides(&left, &right, ctx, arguments);
-    spill_format format = family(&left) == SPILL_FORMAT_CSV ? left.under.format : family(&left);
+    spill_format format =
+        family(&left) == SPILL_FORMAT_CSV ? left.output_header.format : family(&left);
     if (family(&left) != family(&right))
         refuse("%s and %s are not of one format, so their rows cannot be put together",
                shown_name(ctx, arguments->files[0]), shown_name(ctx, arguments->files[1]));
-    bool is_shaped = left.under.width > 0;
-    if (family(&left) == SPILL_FORMAT_CSV && !is_shaped)
-        left.under.separator = right.under.separator;
-    right.under.separator = left.under.separator;
+    bool has_columns = left.output_header.width > 0;
+    if (family(&left) == SPILL_FORMAT_CSV && !has_columns)
+        left.output_header.separator = right.output_header.separator;
+    right.output_header.separator = left.output_header.separator;
     spill_column whole = row_part(&left, SPILL_PART_PADDED);
     spill_column rest =
         row_part(&right, format == SPILL_FORMAT_JSON_LINES ? SPILL_PART_TEXT : SPILL_PART_REST);
     spill_ds *pairs = spill_join(keyed(&left, &left, "String", &whole, 1),
                                  keyed(&right, &left, "String", &rest, 1), arguments->join);
 
-    give_rows(result, &left, NULL);
+    set_result_rows(result, &left, NULL);
     /* An empty A has no header, so B's key stands for it. */
-    for (size_t key = 0; !is_shaped && format == SPILL_FORMAT_CSV && right.header.names != NULL &&
+    for (size_t key = 0; !has_columns && format == SPILL_FORMAT_CSV && right.header.names != NULL &&
                          key < right.key_count;
          key++)
         add_to_header(result, right.header.names[position_of(&right, key)], "",
-                      left.under.separator);
+                      left.output_header.separator);
     spill_value params[POSITIONS + KEYS_MAX] = {
         [KIND] = spill_i64(arguments->join),
         [FORMAT] = spill_i64(format),
-        [SEPARATOR] = spill_i64(left.under.separator != 0 ? left.under.separator : ' '),
+        [SEPARATOR] =
+            spill_i64(left.output_header.separator != 0 ? left.output_header.separator : ' '),
         [KEY_COUNT] = spill_i64((int64_t)left.key_count),
-        [LEFT_WIDTH] = spill_i64((int64_t)(is_shaped ? left.under.width : left.key_count)),
+        [LEFT_WIDTH] =
+            spill_i64((int64_t)(has_columns ? left.output_header.width : left.key_count)),
         [REST_WIDTH] = spill_i64((int64_t)add_rest(result, &left, &right)),
     };
     for (size_t key = 0; key < left.key_count; key++)
-        params[POSITIONS + key] = spill_i64((int64_t)(is_shaped ? position_of(&left, key) : key));
+        params[POSITIONS + key] = spill_i64((int64_t)(has_columns ? position_of(&left, key) : key));
     result->records =
-        spill_map_batches(pairs, put_together, "String",
+        spill_map_batches(pairs, format_joined_rows, "String",
                           &(spill_fn_options){.params = {params, POSITIONS + left.key_count}});
 }

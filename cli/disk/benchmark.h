@@ -1,15 +1,15 @@
-/* cli/disk/rig.h: what the measurements share.
+/* cli/disk/benchmark.h: what the measurements share.
  *
  * All run on one thread. Each figure gets a share of the time that is left, so that one that
  * overruns or ends early is made up for by the rest.
  */
-#ifndef SPILL_CLI_DISK_RIG_H
-#define SPILL_CLI_DISK_RIG_H
+#ifndef SPILL_CLI_DISK_BENCHMARK_H
+#define SPILL_CLI_DISK_BENCHMARK_H
 
 #include "cli/disk/findings.h"
 #include "storage/scratch.h"
 
-typedef struct rig {
+typedef struct benchmark {
     sp_env *env;
     sp_scratch *scratch; /* direct, and holds nothing in memory */
     disk_findings *found;
@@ -18,15 +18,15 @@ typedef struct rig {
     double end_seconds;
     double shares_left;
     bool shows_progress;
-} rig;
+} benchmark;
 
-/* Makes all the measurements of found->plan. */
-SP_MUST_USE bool measure_disk(sp_env *env, sp_scratch *scratch, disk_findings *found,
-                              bool shows_progress);
+/* Starts the clock for the tests of found->plan. */
+benchmark start_benchmark(sp_env *env, sp_scratch *scratch, disk_findings *found,
+                          bool shows_progress);
 
 /* Shows that one of test's figures is next, and gives the seconds that it may take. */
-double start_figure(rig *it, disk_test test);
-void show_progress(const rig *it, const char *doing);
+double start_figure(benchmark *it, disk_test test);
+void show_progress(const benchmark *it, const char *doing);
 
 /* Times reads, and asks the kernel whether they came from a device. */
 typedef struct stopwatch {
@@ -37,9 +37,6 @@ typedef struct stopwatch {
 stopwatch start_watch(void);
 rate stop_watch(stopwatch watch, uint64_t bytes, uint64_t bytes_to_fetch);
 
-/* Writes a file's pages out and drops them from the page cache. */
-SP_MUST_USE bool evict(sp_env *env, const sp_file *file);
-
 /* SplitMix64's finaliser. */
 static inline uint64_t scramble(uint64_t number)
 {
@@ -48,13 +45,5 @@ static inline uint64_t scramble(uint64_t number)
     bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
     return bits ^ bits >> 31;
 }
-
-/* In transfers.c: the four patterns and the mapped scan, on one file. */
-SP_MUST_USE bool measure_transfers(rig *it);
-/* In latency.c. */
-SP_MUST_USE bool measure_sync(rig *it);
-SP_MUST_USE bool measure_look_ups(rig *it);
-/* In trips.c: a spill's or a checkpoint's. */
-SP_MUST_USE bool measure_trips(rig *it, disk_test test);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/report.h"
+#include "cli/messages/report.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,13 +17,17 @@ static bool is_file(int fd)
     return fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-report report_start(const command *it)
+bool can_draw_bar(void)
 {
     const char *terminal = getenv("TERM");
-    return (report){.stats = it->stats,
-                    .bar = isatty(STDERR_FILENO) &&
-                           (terminal == NULL || strcmp(terminal, "dumb") != 0),
-                    .output_on_screen = strcmp(it->output, "-") == 0 && !is_file(STDOUT_FILENO)};
+    return isatty(STDERR_FILENO) && (terminal == NULL || strcmp(terminal, "dumb") != 0);
+}
+
+report report_start(stats_format stats, const char *output)
+{
+    return (report){.stats = stats,
+                    .bar = can_draw_bar(),
+                    .output_on_screen = strcmp(output, "-") == 0 && !is_file(STDOUT_FILENO)};
 }
 
 static void draw_bar(report *it, const spill_stage *stage)

@@ -1,6 +1,7 @@
-/* cli/editor.h: lines from a terminal, with libedit's editing, a history file and completion. */
-#ifndef SPILL_CLI_EDITOR_H
-#define SPILL_CLI_EDITOR_H
+/* cli/prompt/editor.h: lines from a terminal, with libedit's editing, a history file and
+ * completion. */
+#ifndef SPILL_CLI_PROMPT_EDITOR_H
+#define SPILL_CLI_PROMPT_EDITOR_H
 
 #include "base/env.h"
 

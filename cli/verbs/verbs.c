@@ -1,9 +1,11 @@
-#include "cli/verbs.h"
+#include "cli/verbs/verbs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/side.h"
+#include "cli/verbs/count.h"
+#include "cli/verbs/join.h"
+#include "cli/verbs/side.h"
 
 static spill_ds *text_field(spill_ds *records, size_t field)
 {
@@ -29,23 +31,24 @@ static void distinct(spill_ctx *ctx, const verb_arguments *arguments, verb_resul
 {
     side it;
     open_side(&it, ctx, arguments);
-    give_rows(result, &it,
-              !it.is_plain ? first_rows(&it, arguments->keeps_order)
-              : arguments->keeps_order
-                  ? in_order(spill_reduce_by_key(spill_zip_with_index(it.rows), SPILL_MIN), 1, 0)
-                  : spill_distinct(it.rows));
+    set_result_rows(
+        result, &it,
+        !it.is_plain ? first_rows(&it, arguments->keeps_order)
+        : arguments->keeps_order
+            ? in_order(spill_reduce_by_key(spill_zip_with_index(it.rows), SPILL_MIN), 1, 0)
+            : spill_distinct(it.rows));
 }
 
 /* Reading the rows twice costs less than shuffling them and sorting them back. */
 static spill_ds *sift_in_order(const side *it, spill_ds *keys, bool keeps_matches)
 {
     spill_column parts[] = {{.part = SPILL_PART_ORDER}, row_part(it, SPILL_PART_TEXT)};
-    spill_ds *placed =
+    spill_ds *positions =
         it->is_plain ? spill_zip_with_index(it->rows) : keyed(it, it, "Long", parts, 1);
-    spill_ds *rows = it->is_plain ? spill_select(placed, "(Long, String)", (size_t[]){1, 0}, 2)
+    spill_ds *rows = it->is_plain ? spill_select(positions, "(Long, String)", (size_t[]){1, 0}, 2)
                                   : spill_columns(it->rows, "(Long, String)", parts, 2);
     spill_ds *matches =
-        spill_select(spill_restrict_by_key(placed, keys), "Long", &(size_t){key_width(it)}, 1);
+        spill_select(spill_restrict_by_key(positions, keys), "Long", &(size_t){key_width(it)}, 1);
     return text_field(spill_sift(rows, matches, keeps_matches), 1);
 }
 
@@ -68,7 +71,7 @@ static void sift(spill_ctx *ctx, const verb_arguments *arguments, verb_result *r
         texts = text_field((keeps_matches ? spill_restrict_by_key : spill_subtract_by_key)(
                                keyed(&left, &left, "String", &text, 1), keys),
                            key_width(&left));
-    give_rows(result, &left, texts);
+    set_result_rows(result, &left, texts);
 }
 
 static void subtract(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result)
@@ -93,7 +96,7 @@ static void sort(spill_ctx *ctx, const verb_arguments *arguments, verb_result *r
     for (size_t i = 0; i < key_width(&it); i++)
         order[i] = (spill_order){i, it.descending[i]};
     records = spill_sort(records, order, key_width(&it));
-    give_rows(result, &it, it.key_count > 0 ? text_field(records, it.key_count) : records);
+    set_result_rows(result, &it, it.key_count > 0 ? text_field(records, it.key_count) : records);
 }
 
 const verb verbs[] = {

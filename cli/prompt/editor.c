@@ -1,4 +1,4 @@
-#include "cli/editor.h"
+#include "cli/prompt/editor.h"
 
 #include <histedit.h>
 #include <locale.h>
@@ -52,7 +52,7 @@ static int by_text(const void *a, const void *b)
 }
 
 /* Keeps the words that start as typed, once each and in order, and gives their number. */
-static size_t narrow(spill_str *names, size_t count, spill_str typed)
+static size_t filter_names(spill_str *names, size_t count, spill_str typed)
 {
     size_t kept = 0;
     if (count > 0)
@@ -92,8 +92,8 @@ static unsigned char on_tab(EditLine *line, int key)
     it->names.bytes = 0;
     size_t typed = it->complete(it->arg, (spill_str){text->buffer, len}, offer, it);
     spill_str *names = it->names.data;
-    size_t count =
-        narrow(names, it->names.bytes / sizeof *names, (spill_str){text->cursor - typed, typed});
+    size_t count = filter_names(names, it->names.bytes / sizeof *names,
+                                (spill_str){text->cursor - typed, typed});
     if (count == 0)
         return CC_ERROR;
     size_t shared = typed;

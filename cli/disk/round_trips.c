@@ -1,26 +1,27 @@
-/* cli/disk/trips.c: text out to the disk in the engine's blocks, and back from a cold cache.
+/* cli/disk/round_trips.c: text out to the disk in the engine's blocks, and back from a cold cache.
  *
  * It goes in pieces that double in size until the time is up, so that however slow the disk is,
  * the wait for the last piece is in proportion. A checkpoint syncs and commits each piece.
  */
+#include "cli/disk/round_trips.h"
+
 #include <stdio.h>
 
 #include "cli/disk/folder.h"
-#include "cli/disk/rig.h"
 #include "storage/catalogue.h"
 #include "storage/reader.h"
 #include "storage/writer.h"
 
 enum { TEXT_BYTES = 1 << 20, PIECES_MAX = 32 };
 
-typedef struct trip {
+typedef struct round_trip_run {
     sp_env *env;
     const char *text; /* written over and over */
     sp_store *store;
     sp_sequence pieces[PIECES_MAX];
     size_t count;
     round_trip *out;
-} trip;
+} round_trip_run;
 
 /* Lines that lz4 shrinks about as much as it does URLs and logs. */
 static char *make_text(sp_env *env)
@@ -38,22 +39,22 @@ static char *make_text(sp_env *env)
 }
 
 /* Block sizes are powers of two, so none straddles the text's end. */
-static spill_str block_at(const trip *it, uint64_t position)
+static spill_str block_at(const round_trip_run *it, uint64_t position)
 {
     return (spill_str){it->text + position % TEXT_BYTES, it->env->shared->block_bytes};
 }
 
-static bool write_piece(trip *it, sp_writer *writer, uint64_t bytes)
+static bool write_piece(round_trip_run *it, sp_writer *writer, uint64_t bytes)
 {
-    sp_sequence_builder draft = {0};
+    sp_sequence_builder trial = {0};
     bool ok = true;
-    while (ok && draft.bytes < bytes) {
-        spill_str block = block_at(it, draft.bytes);
-        ok = sp_writer_add(writer, &draft, block.ptr, block.len, 0);
+    while (ok && trial.bytes < bytes) {
+        spill_str block = block_at(it, trial.bytes);
+        ok = sp_writer_add(writer, &trial, block.ptr, block.len, 0);
     }
     sp_entry entry = {.piece = it->count, .pieces = PIECES_MAX};
-    ok = ok && sp_writer_finish(writer, &draft, &entry.sequence);
-    sp_sequence_builder_free(it->env, &draft);
+    ok = ok && sp_writer_finish(writer, &trial, &entry.sequence);
+    sp_sequence_builder_free(it->env, &trial);
     it->pieces[it->count++] = entry.sequence;
     if (!ok || it->store->scratch != NULL)
         return ok;
@@ -62,7 +63,7 @@ static bool write_piece(trip *it, sp_writer *writer, uint64_t bytes)
 }
 
 /* Scratch files are direct, unless the file system cannot do that. */
-static bool leave_cache(trip *it)
+static bool evict_store(round_trip_run *it)
 {
     if (it->store->scratch == NULL)
         return evict_files(it->env, it->store->folder);
@@ -70,7 +71,7 @@ static bool leave_cache(trip *it)
     return file->direct || evict(it->env, file);
 }
 
-static bool write_out(trip *it, uint64_t bytes_max, double seconds)
+static bool write_out(round_trip_run *it, uint64_t bytes_max, double seconds)
 {
     sp_env *env = it->env;
     uint64_t spilled_before = env->counters[SP_BYTES_SPILLED];
@@ -89,7 +90,7 @@ static bool write_out(trip *it, uint64_t bytes_max, double seconds)
     /* What a spill left in the cache has yet to reach the disk. A checkpoint's has, by its syncs.
      */
     it->out->write = stop_watch(watch, done, 0);
-    ok = ok && leave_cache(it);
+    ok = ok && evict_store(it);
     if (it->store->scratch != NULL)
         it->out->write = stop_watch(watch, done, 0);
     it->out->stored_bytes = env->counters[SP_BYTES_SPILLED] - spilled_before;
@@ -99,13 +100,13 @@ static bool write_out(trip *it, uint64_t bytes_max, double seconds)
 static bool note_piece(sp_env *env, void *arg, const sp_entry *entry)
 {
     (void)env;
-    trip *it = arg;
+    round_trip_run *it = arg;
     if (it->count < PIECES_MAX)
         it->pieces[it->count++] = entry->sequence;
     return true;
 }
 
-static bool read_back(trip *it, const char *folder)
+static bool read_back(round_trip_run *it, const char *folder)
 {
     sp_env *env = it->env;
     stopwatch watch = start_watch();
@@ -132,7 +133,7 @@ static bool read_back(trip *it, const char *folder)
                    folder);
 }
 
-bool measure_trips(rig *it, disk_test test)
+bool measure_round_trips(benchmark *it, disk_test test)
 {
     sp_env *env = it->env;
     char *text = make_text(env);
@@ -140,10 +141,10 @@ bool measure_trips(rig *it, disk_test test)
     for (size_t lz4 = 0; ok && lz4 < 2; lz4++) {
         env->shared->lz4 = lz4 ? SPILL_LZ4_ALWAYS : SPILL_LZ4_NEVER;
         double seconds = start_figure(it, test);
-        trip one = {env, text,
-                    test == TEST_SPILL ? sp_store_temporary(env, it->scratch)
-                                       : sp_store_durable(env, it->named_folder),
-                    .out = &it->found->trips[test - TEST_SPILL][lz4]};
+        round_trip_run one = {env, text,
+                              test == TEST_SPILL ? sp_store_temporary(env, it->scratch)
+                                                 : sp_store_durable(env, it->named_folder),
+                              .out = &it->found->round_trips[test - TEST_SPILL][lz4]};
         ok = one.store != NULL && write_out(&one, it->found->file_bytes, seconds / 2) &&
              read_back(&one, it->found->plan.folder) &&
              (test == TEST_SPILL || remove_files(env, it->named_folder));

@@ -1,17 +1,17 @@
-/* cli/spark_library.c: finding Spark, and compiling spark/ for it.
+/* cli/spark/prelude.c: finding Spark, and compiling spark/ for it.
  *
  * The sources are embedded, and Spark has a Scala compiler, so building spill needs no JVM. What is
  * compiled stays in the user's cache, in a folder named for those sources and that Spark.
  */
+#include "cli/spark/prelude.h"
+
 #include <errno.h>
-#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "cli/spark.h"
+#include "cli/spark/process.h"
 #include "formats/remote/wire.h"
 #include "storage/publish.h"
 
@@ -22,29 +22,6 @@ static const struct {
 } sources[] = {
 #include "spark_sources.h"
 };
-
-pid_t start_program(sp_env *env, const char *const *argv)
-{
-    pid_t id = fork();
-    if (id == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-        execv(*argv, (char *const *)argv);
-        _exit(127);
-    }
-    if (id < 0)
-        sp_fail_errno(env, errno, "cannot run %s", *argv);
-    return id;
-}
-
-int await_program(pid_t id)
-{
-    int status = 0;
-    while (waitpid(id, &status, 0) < 0) {
-        if (errno != EINTR)
-            return 127;
-    }
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
 
 static bool find_submit(sp_env *env, sp_path *submit)
 {

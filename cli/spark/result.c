@@ -1,4 +1,4 @@
-/* cli/spark_result.c: the records that spark/driver.scala sends. Numbers are 64-bit, big-endian.
+/* cli/spark/result.c: the records that spark/driver.scala sends. Numbers are 64-bit, big-endian.
  *
  *     record: count of values | count of bytes | a list of its fields
  *     value:  tag | number | what the tag adds
@@ -6,10 +6,11 @@
  * L, D and B are a Long, a Double and a Boolean. S adds that many bytes. A list, *, and an option,
  * ?, add that many values: their items' fields. The engine checks them against the type.
  */
+#include "cli/spark/result.h"
+
 #include <endian.h>
 
 #include "base/memory.h"
-#include "cli/spark.h"
 
 typedef struct decoder {
     const char *at;

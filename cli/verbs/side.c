@@ -1,15 +1,15 @@
-#include "cli/side.h"
+#include "cli/verbs/side.h"
 
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cli/usage.h"
+#include "cli/messages/usage.h"
+#include "engine/graph/context.h"
 #include "formats/files/extension.h"
 #include "formats/files/paths.h"
 #include "formats/rows/csv.h"
-#include "engine/graph/context.h"
 
 enum { SHOWN_BYTES = 300 };
 
@@ -157,7 +157,7 @@ static spill_header header_for_output(const side *it, const verb_arguments *argu
                : it->header;
 }
 
-static void keep_filled(spill_call *call, const spill_batch *in, bool *keep)
+static void keep_non_empty(spill_call *call, const spill_batch *in, bool *keep)
 {
     (void)call;
     const spill_str *texts = spill_column_bytes(in, 0);
@@ -181,10 +181,10 @@ static void open_files(side *it, spill_ctx *ctx, const verb_arguments *arguments
                    : spill_table_files(ctx, files, count, &options);
     /* An empty line has no fields, and is passed over as it is in CSV and JSON Lines. */
     if (it->format == SPILL_FORMAT_LINES && arguments->needs_fields)
-        it->rows = spill_filter_batches(it->rows, keep_filled, NULL);
+        it->rows = spill_filter_batches(it->rows, keep_non_empty, NULL);
     if (is_delimited(it->format))
         it->header = spill_header_of(it->rows);
-    it->under = header_for_output(it, arguments);
+    it->output_header = header_for_output(it, arguments);
 }
 
 void open_side(side *it, spill_ctx *ctx, const verb_arguments *arguments)
@@ -214,7 +214,8 @@ void open_sides(side *left, side *right, spill_ctx *ctx, const verb_arguments *a
 
 spill_column row_part(const side *it, spill_part part)
 {
-    return (spill_column){.part = part, .under = it->under.width > 0 ? &it->under : NULL};
+    return (spill_column){.part = part,
+                          .under = it->output_header.width > 0 ? &it->output_header : NULL};
 }
 
 size_t key_width(const side *it)
@@ -238,7 +239,7 @@ spill_ds *keyed(const side *it, const side *like, const char *value, const spill
     if (it->is_plain)
         return spill_select(it->rows, pair_type(it, value).text, (const size_t[]){0, 0}, 1 + count);
     spill_column all[COLUMNS_MAX] = {
-        row_part(like->under.width > 0 ? like : it, SPILL_PART_VALUES)};
+        row_part(like->output_header.width > 0 ? like : it, SPILL_PART_VALUES)};
     memcpy(all, it->keys, it->key_count * sizeof *all);
     for (size_t i = 0; i < count; i++)
         all[key_width(it) + i] = columns[i];
@@ -268,9 +269,9 @@ void add_to_header(verb_result *result, spill_str name, const char *suffix, char
     result->write.header.len = (size_t)(at - result->header);
 }
 
-void give_rows(verb_result *result, const side *it, spill_ds *texts)
+void set_result_rows(verb_result *result, const side *it, spill_ds *texts)
 {
-    const spill_header *under = &it->under;
+    const spill_header *under = &it->output_header;
     result->records = texts;
     result->write.format = SPILL_WRITE_TEXT;
     if (under->names == NULL || under->format != SPILL_FORMAT_CSV)

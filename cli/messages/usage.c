@@ -1,4 +1,4 @@
-#include "cli/usage.h"
+#include "cli/messages/usage.h"
 
 #include <ctype.h>
 #include <errno.h>

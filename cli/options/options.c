@@ -1,4 +1,4 @@
-#include "cli/options.h"
+#include "cli/options/options.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -6,7 +6,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "cli/spark.h"
+#include "cli/messages/usage.h"
+#include "cli/options/spark_options.h"
 
 enum { THREADS_MAX = 1024 };
 
@@ -122,7 +123,7 @@ static void print_help(FILE *to)
 }
 
 /* For the options that are answered at once, and those that are wrong. */
-static _Noreturn void leave(int option, char **argv)
+static _Noreturn void answer_and_exit(int option, char **argv)
 {
     if (option == 'h')
         print_help(stdout);
@@ -239,7 +240,7 @@ static void apply_option(command *it, int option, char **argv)
         break;
     default:
         if (option != '?' || optopt != 0 || it->master == NULL)
-            leave(option, argv);
+            answer_and_exit(option, argv);
         take_spark_option(it, argv);
     }
 }

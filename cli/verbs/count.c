@@ -1,13 +1,15 @@
-/* cli/count.c: the verb count, and its aggregates.
+/* cli/verbs/count.c: the verb count, and its aggregates.
  *
  * After its key, a record has a count and then the totals of each aggregate. A sum has the three
  * parts of an amount, and a mean those and a count of the values. A minimum has that of the whole
  * numbers, which so keep all their digits, and that of the others. A maximum is the minimum of the
  * negated values, since NaN comes after every number and so can stand for none.
  */
+#include "cli/verbs/count.h"
+
 #include <math.h>
 
-#include "cli/side.h"
+#include "cli/verbs/side.h"
 #include "formats/files/extension.h"
 #include "formats/rows/json_value.h"
 #include "formats/text/decimal.h"
@@ -27,15 +29,15 @@ static const struct {
 };
 
 /* A callback's first two parameters: the key's width, and a byte for each aggregate's kind. */
-typedef struct shape {
+typedef struct count_params {
     size_t width;
     spill_str kinds;
-} shape;
+} count_params;
 
-static shape shape_of(spill_call *call)
+static count_params count_params_of(spill_call *call)
 {
     const spill_row *params = spill_params(call);
-    return (shape){(size_t)spill_get_i64(params, 0), spill_get_bytes(params, 1)};
+    return (count_params){(size_t)spill_get_i64(params, 0), spill_get_bytes(params, 1)};
 }
 
 static int sign_of(aggregate_kind kind)
@@ -67,7 +69,7 @@ static void start_totals(aggregate_kind kind, const spill_str *ranks, size_t row
 
 static void start(spill_call *call, const spill_batch *in)
 {
-    shape it = shape_of(call);
+    count_params it = count_params_of(call);
     size_t rows = spill_batch_rows(in);
     int64_t *cells = spill_scratch(call, (1 + TOTALS_MAX * it.kinds.len) * rows * sizeof *cells);
     if (cells == NULL)
@@ -108,7 +110,7 @@ static char *print_total(char *at, aggregate_kind kind, const spill_row *in, siz
 
 static void finish(spill_call *call, const spill_row *in)
 {
-    shape it = shape_of(call);
+    count_params it = count_params_of(call);
     char texts[AGGREGATES_MAX * SP_AMOUNT_BYTES_MAX];
     char *at = texts;
     spill_value values[COLUMNS_MAX];
@@ -129,7 +131,7 @@ static void finish(spill_call *call, const spill_row *in)
 static void as_json(spill_call *call, const spill_row *in)
 {
     enum { MEMBER_BYTES = 64, ESCAPE_BYTES = 6 };
-    shape it = shape_of(call);
+    count_params it = count_params_of(call);
     const spill_row *params = spill_params(call);
     size_t count = it.width + 1 + it.kinds.len;
     size_t bytes = count * MEMBER_BYTES;

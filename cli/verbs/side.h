@@ -1,8 +1,9 @@
-/* cli/side.h: the files on one side of a verb, their key, and the records to make of their rows. */
-#ifndef SPILL_CLI_SIDE_H
-#define SPILL_CLI_SIDE_H
+/* cli/verbs/side.h: the files on one side of a verb, their key, and the records to make of their
+ * rows. */
+#ifndef SPILL_CLI_VERBS_SIDE_H
+#define SPILL_CLI_VERBS_SIDE_H
 
-#include "cli/verbs.h"
+#include "cli/verbs/plan.h"
 #include "formats/rows/layout.h"
 
 /* The longest type is that of a count's totals. */
@@ -15,9 +16,9 @@ typedef struct type_text {
 typedef struct side {
     spill_ds *rows; /* Rows or, if is_plain, Strings */
     bool is_plain;
-    spill_format format; /* as its name or --format says */
-    spill_header header; /* its own */
-    spill_header under;  /* under which its rows come out */
+    spill_format format;        /* as its name or --format says */
+    spill_header header;        /* its own */
+    spill_header output_header; /* under which its rows come out */
 
     size_t key_count; /* 0 if the key is the whole row */
     spill_column keys[KEYS_MAX];
@@ -53,7 +54,7 @@ spill_ds *keyed(const side *it, const side *like, const char *value, const spill
 const char *shown_name(spill_ctx *ctx, const char *path);
 
 /* Sets the result to rows that are Strings of the side's format, under its header. */
-void give_rows(verb_result *result, const side *it, spill_ds *texts);
+void set_result_rows(verb_result *result, const side *it, spill_ds *texts);
 
 /* Adds a name to the result's header, after a separator unless it is the first. */
 void add_to_header(verb_result *result, spill_str name, const char *suffix, char separator);

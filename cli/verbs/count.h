@@ -1,0 +1,9 @@
+/* cli/verbs/count.h: the verb count, with its --sum, --min, --max and --mean. */
+#ifndef SPILL_CLI_VERBS_COUNT_H
+#define SPILL_CLI_VERBS_COUNT_H
+
+#include "cli/verbs/plan.h"
+
+void plan_count(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result);
+
+#endif
