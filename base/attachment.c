@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <stddef.h>
 
-/* The key's place, or else the first that is free. */
+/* Returns the index of the key's slot or, if it has none, of the first free slot. */
 static size_t find(const sp_attachments *all, const void *key)
 {
     size_t at = 0;

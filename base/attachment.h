@@ -1,8 +1,8 @@
 /* base/attachment.h: state that a higher layer keeps for each thread or context, such as an
  * io_uring.
  *
- * The layer knows its state by the address of a static key of its own, so base/ need not know what
- * there is. The layer also frees it.
+ * The layer stores a pointer under a key, which is the address of one of its own static variables.
+ * That way base/ need not know the layer's types. The layer must free its state itself.
  */
 #ifndef SPILL_BASE_ATTACHMENT_H
 #define SPILL_BASE_ATTACHMENT_H
@@ -15,7 +15,7 @@ typedef struct sp_attachments {
     void *states[SP_ATTACHMENTS_MAX];
 } sp_attachments;
 
-/* NULL if nothing is attached under key. */
+/* Returns the state that is stored under key, or NULL if there is none. */
 void *sp_attached(const sp_attachments *all, const void *key);
 
 /* Replaces the state under key. NULL detaches it. */

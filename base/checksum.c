@@ -1,4 +1,4 @@
-/* Apart from hash.c, since one file cannot use xxHash both inlined and as a library. */
+/* This is separate from hash.c, since one file cannot use xxHash both inlined and as a library. */
 #include "base/hash.h"
 
 #include <xxhash.h>

@@ -1,8 +1,8 @@
-/* base/env.h: what a thread needs to do anything: the budget, the settings and its error.
+/* base/env.h: the environment that nearly every function takes: budget, settings and error.
  *
- * Each thread has an sp_env of its own, and those of one context have one sp_shared.
- * A function that can fail returns false or NULL and leaves the cause in its env, where the
- * first error sticks.
+ * Each thread has its own sp_env, and all the threads of a context point to one sp_shared. A
+ * function that can fail returns false or NULL and records the cause in its env. Only the first
+ * error is kept, so a caller may make several calls and check sp_ok once at the end.
  */
 #ifndef SPILL_BASE_ENV_H
 #define SPILL_BASE_ENV_H
@@ -44,7 +44,7 @@ static inline size_t sp_round_up(size_t value, size_t unit)
     return sp_div_up(value, unit) * unit;
 }
 
-/* Rounds down; value must not be zero. */
+/* The base-2 logarithm, rounded down. value must not be zero. */
 static inline unsigned sp_log2(size_t value)
 {
     return 63U - (unsigned)__builtin_clzl(value);
@@ -59,7 +59,7 @@ typedef enum sp_call_kind {
     SP_CALL_OTHER,
 } sp_call_kind;
 
-/* An allocation or I/O call that is about to be made. */
+/* Describes an allocation or I/O call that is about to be made, so that a test can fail it. */
 typedef struct sp_call {
     sp_call_kind kind;
     int fd; /* or -1 */
@@ -68,9 +68,11 @@ typedef struct sp_call {
 
 /* For tests: ways to fail calls, and to make small data take the paths of large data. */
 typedef struct sp_tuning {
-    /* Gives an errno to fail the call with, or 0. May lower bytes, to cut a transfer short. */
+    /* Called before each allocation and I/O call. Returns an errno value to fail the call with, or
+     * 0 to allow it. It may also lower call->bytes, to cause a short read or write. */
     int (*fault)(void *arg, sp_call *call);
     void *fault_arg;
+    /* Each of these three has its normal value when it is 0. Few hash bits force collisions. */
     unsigned hash_bits;
     size_t piece_bytes;
     size_t table_bytes;
@@ -79,33 +81,35 @@ typedef struct sp_tuning {
     bool abort_on_leak;
 } sp_tuning;
 
+/* The settings and counters that all the threads of one context share. */
 typedef struct sp_shared {
     size_t limit_bytes;
     size_t record_bytes_max;
-    size_t block_bytes; /* the most that one block holds, and the unit of I/O buffers */
+    size_t block_bytes; /* the largest payload of a block, and the unit of I/O buffers */
     spill_lz4 lz4;
     bool no_io_uring;
     sp_tuning tuning;
     unsigned workers;
     sp_attachments attachments;
-    size_t open_segments_max; /* for each worker */
+    size_t open_segments_max; /* how many segment files each worker may keep open */
     double start_seconds;
-    uint64_t nonce; /* no other context has it */
+    uint64_t nonce; /* a number that no other context has */
 
     atomic_size_t stores_made;
-    atomic_size_t stores_lost; /* damaged ones that nothing refers to any more */
+    atomic_size_t stores_lost; /* damaged temporary stores that have since been freed */
     atomic_bool cancelled;
     atomic_size_t used_bytes;
     atomic_size_t peak_bytes;
+    /* How much has been freed to malloc since it last returned memory to Linux. */
     atomic_size_t untrimmed_bytes;
 } sp_shared;
 
-/* How much a thread may use in the running stage. */
+/* How much memory a thread may use in the running stage. engine/graph/budget.h sets these. */
 typedef struct sp_sizes {
     size_t share_bytes; /* for each operator that holds tables or run buffers */
     size_t batch_bytes;
     size_t batch_rows;
-    size_t large_bytes; /* a record that needs more has to wait for its turn */
+    size_t large_bytes; /* only the oldest task may take more than this for a record */
 } sp_sizes;
 
 typedef enum sp_counter {
@@ -119,15 +123,18 @@ typedef enum sp_counter {
 
 typedef struct sp_env {
     sp_shared *shared;
-    unsigned index; /* the worker's number; the context's own thread comes after the last */
+    unsigned index; /* the worker's number; the driver's comes after the last worker's */
     sp_sizes sizes;
     sp_attachments attachments;
-    struct sp_buffer *accumulator_deltas; /* if set, gets what is added to accumulators too */
-    bool packed_pointer; /* a packed row refers to a stored list that only this run can read */
+    /* If set, whatever is added to an accumulator is also logged here. */
+    struct sp_buffer *accumulator_deltas;
+    /* Set when a row is packed with a pointer to a stored list. Such bytes mean nothing to another
+     * process, so they must not be kept for a resume. */
+    bool packed_pointer;
 
     bool (*wait_until_oldest)(struct sp_env *env); /* set on workers; see base/pool.h */
     bool holds_large_record; /* the running task took memory for a large record */
-    atomic_bool abandoned;   /* an earlier task has failed */
+    atomic_bool abandoned;   /* an earlier task has failed, so this one should stop */
     _Atomic uint64_t counters[SP_COUNTERS];
     spill_error error;
     bool error_is_write; /* the error is that of a write to a file */
@@ -136,14 +143,14 @@ typedef struct sp_env {
 /* These record an error unless one is there already, and return false. */
 SP_PRINTF(3) bool sp_fail(sp_env *env, spill_status status, const char *format, ...);
 bool sp_fail_with(sp_env *env, const spill_error *error);
-/* Adds the cause that errno value stands for. */
+/* Like sp_fail, but takes the status from the errno value cause, and appends its description. */
 SP_PRINTF(3) bool sp_fail_errno(sp_env *env, int cause, const char *format, ...);
 
-/* These extend the recorded error, and return false. */
+/* These add text before or after the message of the recorded error, and return false. */
 SP_PRINTF(2) bool sp_error_prefix(sp_env *env, const char *format, ...);
 SP_PRINTF(2) bool sp_error_suffix(sp_env *env, const char *format, ...);
 
-/* Moves the error out of env, which can then be used again. */
+/* Moves the error to out, or discards it if out is NULL. env can then be used again. */
 void sp_error_take(sp_env *env, spill_error *out);
 
 static inline bool sp_ok(const sp_env *env)
@@ -151,10 +158,11 @@ static inline bool sp_ok(const sp_env *env)
     return env->error.status == SPILL_OK;
 }
 
-/* False, with an error, once this thread's work has failed or is no longer wanted. */
+/* Long loops call this. It returns false, with an error in env, once this thread has failed, the
+ * job is cancelled, or an earlier task has failed. */
 SP_MUST_USE bool sp_keep_going(sp_env *env);
 
-/* Asks the tests' hook about a call. True means that it fails, with errno set. */
+/* Asks sp_tuning.fault about a call. Returns true, with errno set, if the call must fail. */
 bool sp_fault(sp_env *env, sp_call *call);
 
 static inline void sp_count(sp_env *env, sp_counter counter, uint64_t amount)
@@ -162,13 +170,14 @@ static inline void sp_count(sp_env *env, sp_counter counter, uint64_t amount)
     atomic_fetch_add_explicit(&env->counters[counter], amount, memory_order_relaxed);
 }
 
+/* Reads the monotonic clock. */
 double sp_seconds(void);
 
 typedef struct sp_size_text {
     char text[24];
 } sp_size_text;
 
-/* "12.4 GiB", for messages. */
+/* Formats a size for a message, as in "12.4 GiB". */
 sp_size_text sp_format_size(uint64_t bytes);
 
 #endif

@@ -1,12 +1,12 @@
 #include "base/hash.h"
 
-/* Keys are short, so their hash is inlined. Blocks are long, and go to the library's widest code.
- */
+/* Keys are short, so their hash is inlined. Blocks are long, so sp_checksum calls the library,
+ * which picks the widest SIMD code for the CPU. */
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* XXH3 branches on the length, which among words is anyone's guess. These are two of its folded
- * multiplications, in the manner of wyhash. */
+/* XXH3 branches on the length, which the CPU cannot predict for keys such as words. So short keys
+ * get two of its 128-bit multiplications and no branch, in the manner of wyhash. */
 SP_INLINE uint64_t hash_short(spill_str key)
 {
     XXH128_hash_t product = XXH_mult64to128(sp_short_key_word(key.ptr, key.len, 0) ^ XXH_PRIME64_1,

@@ -1,20 +1,21 @@
-/* base/hash.h: hashes for keys, checksums and fingerprints: XXH3, but for short keys. */
+/* base/hash.h: hashes for keys, checksums and fingerprints. All but short keys use XXH3. */
 #ifndef SPILL_BASE_HASH_H
 #define SPILL_BASE_HASH_H
 
 #include "base/memory.h"
 
-/* Keys of up to so many bytes are hashed and compared as two words, whatever their length. */
+/* Keys of up to this length are hashed and compared as two 64-bit words, without branches. */
 enum { SP_SHORT_KEY_BYTES = 16 };
 
-/* One of those words of a padded key, with zeroes past its end. */
+/* Returns word 0 or 1 of a short, padded key, with the bytes past the key's end set to zero. */
 SP_INLINE uint64_t sp_short_key_word(const char *key, size_t len, size_t word)
 {
     static const uint64_t masks[] = {UINT64_MAX, UINT64_MAX, 0, 0};
     return sp_load64(key + 8 * word) & sp_load64((const char *)&masks[2 + word] - len);
 }
 
-/* One folded multiplication: quick, and good enough to pick a place in a cache. */
+/* Hashes two words by multiplying them and XORing the halves of the product. This is weak but
+ * quick, and good enough to pick a slot in a cache. */
 SP_INLINE uint64_t sp_mix_words(uint64_t low, uint64_t high)
 {
     __extension__ unsigned __int128 product =
@@ -22,14 +23,15 @@ SP_INLINE uint64_t sp_mix_words(uint64_t low, uint64_t high)
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-/* The high half of a hash picks a key's run and the low half its slot. Another seed gives
- * hashes that have nothing to do with these. The keys are padded. */
+/* Hashes count padded keys. Callers use the high half of a hash to pick the key's run, and the low
+ * half to pick its slot in a table. Each seed gives an independent hash function. */
 void sp_hash_keys(const sp_env *env, const spill_str *keys, size_t count, uint64_t seed,
                   uint64_t *hashes);
 
 uint64_t sp_checksum(const void *data, size_t bytes, uint64_t seed);
 
-/* A 128-bit hash of a series of items, whose boundaries count. Starts as all zeroes. */
+/* A running 128-bit hash of a series of items. The boundaries between items matter, so "ab", "c"
+ * differs from "a", "bc". Starts as all zeroes. */
 typedef struct sp_digest {
     uint64_t low;
     uint64_t high;

@@ -10,7 +10,8 @@
 
 #define UNLIMITED SIZE_MAX
 
-/* The nth number after label, on the first line that starts with it. */
+/* Reads the nth number (from 0) after label, on the first line of the file that starts with label.
+ * Returns UNLIMITED if there is no such number. */
 static size_t read_number(const char *folder, const char *name, const char *label, unsigned nth)
 {
     char line[PATH_MAX + 64];
@@ -37,7 +38,8 @@ static size_t read_number(const char *folder, const char *name, const char *labe
 
 typedef size_t cgroup_limit(const char *folder, bool unified);
 
-/* The tightest limit of this process's cgroups and their ancestors, of either version. */
+/* The tightest limit of this process's cgroups and their ancestors, in cgroup v1 or v2
+ * ("unified"). */
 static size_t tightest(const char *controller, cgroup_limit *limit_of)
 {
     FILE *file = fopen("/proc/self/cgroup", "re");

@@ -4,9 +4,11 @@
 
 #include <stddef.h>
 
+/* The cores that this process may use, given its CPU affinity and quota. At least 1. */
 unsigned sp_machine_cores(void);
 
-/* Counts the page cache as free, since the kernel gives it up on demand. */
+/* The memory that is available now. The page cache counts as free, since Linux gives it up on
+ * demand. */
 size_t sp_machine_free_bytes(void);
 
 #endif

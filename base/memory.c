@@ -1,8 +1,12 @@
-/* base/memory.c: an allocator whose charges bound what is resident.
+/* base/memory.c: an allocator whose charges are an upper bound on resident memory.
  *
- * Large allocations are mappings of their own, so freeing one gives it back to the kernel.
- * Their header ends a page of its own, which keeps them aligned. Only sp_alloc_pages aligns for
- * huge pages: elsewhere a small job touches only the small pages at the start. */
+ * Small allocations come from malloc. Each large one is a mapping of its own, so freeing it returns
+ * it to Linux at once. A header precedes every allocation; in a mapping it sits at the end of an
+ * extra first page, so that the data is page-aligned.
+ *
+ * Only sp_alloc_pages aligns to huge pages. Other mappings then start with small pages, which are
+ * all that a small job touches.
+ */
 #include "base/memory.h"
 
 #include <errno.h>
@@ -64,7 +68,7 @@ static void *kernel_refused(sp_env *env, size_t charge_bytes)
     return NULL;
 }
 
-/* The second page of the mapping is at a multiple of the alignment. */
+/* Maps memory so that its second page, where the data will start, has the given alignment. */
 static char *map_aligned(size_t bytes, size_t alignment)
 {
     size_t page = page_bytes();
@@ -81,7 +85,7 @@ static char *map_aligned(size_t bytes, size_t alignment)
     return start + before;
 }
 
-/* Maps anew, or grows the mapping that holds memory. */
+/* Makes a new mapping if memory is NULL, and otherwise grows the one that holds it. */
 static void *map(sp_env *env, void *memory, size_t bytes, bool huge)
 {
     size_t page = page_bytes();
@@ -156,7 +160,8 @@ void sp_free(sp_env *env, void *memory)
         munmap((char *)memory - page_bytes(), charge);
     } else {
         free(head);
-        /* malloc keeps freed memory resident, and that is no longer charged. */
+        /* malloc keeps freed memory resident although it is no longer charged, so make it return
+         * that memory now and then. */
         if (atomic_fetch_add(&shared->untrimmed_bytes, charge) > shared->limit_bytes / 32) {
             atomic_store(&shared->untrimmed_bytes, 0);
             malloc_trim(0);

@@ -1,7 +1,8 @@
 /* base/memory.h: every allocation, charged to the context's budget.
  *
- * Each allocation is followed by SP_PAD readable and writable bytes, so that short strings
- * can be copied and scanned in fixed-width steps. Any thread may free it.
+ * Each allocation is followed by SP_PAD readable and writable bytes, so that short strings can be
+ * copied and scanned in fixed-width steps. Any thread may free it. An allocation that would exceed
+ * the budget fails with SPILL_ERR_MEMORY.
  */
 #ifndef SPILL_BASE_MEMORY_H
 #define SPILL_BASE_MEMORY_H
@@ -10,38 +11,42 @@
 
 enum { SP_PAD = 64, SP_HUGE_PAGE_BYTES = 2 << 20 };
 
-/* Padded, like every string that the engine holds. */
+/* An empty string that is padded, as every string in the engine must be. */
 extern const char sp_empty[SP_PAD];
 
-/* For memory that comes from elsewhere: mappings, stacks, other libraries. */
+/* These charge and refund the budget for memory that is not allocated here, such as file mappings,
+ * stacks and the heaps of other libraries. */
 SP_MUST_USE bool sp_reserve(sp_env *env, size_t bytes);
 void sp_release(sp_env *env, size_t bytes);
 
-/* Zeroed. */
+/* Returns zeroed memory. */
 SP_MUST_USE void *sp_alloc(sp_env *env, size_t bytes);
 
-/* Zeroed and page-aligned, as direct I/O needs. If it is large, it is in huge pages from the start.
- */
+/* Returns zeroed, page-aligned memory, as direct I/O needs. From SP_HUGE_PAGE_BYTES up, it starts
+ * on a huge page. */
 SP_MUST_USE void *sp_alloc_pages(sp_env *env, size_t bytes);
 
-/* Keeps the content; what is added is not zeroed. Accepts NULL. On failure memory is intact. */
+/* Like realloc: keeps the content, does not zero what is added, and accepts NULL. On failure the
+ * old memory is still valid. */
 SP_MUST_USE void *sp_grow(sp_env *env, void *memory, size_t bytes);
 
 /* Accepts NULL. */
 void sp_free(sp_env *env, void *memory);
 
-/* Comes before an allocation whose size the data decides. The budget has room for one worker's
- * large records only, so past sizes.large_bytes this waits for the task's turn.
+/* Call this before an allocation whose size depends on the data. The budget has room for the large
+ * records of only one worker, so above env->sizes.large_bytes this blocks until the calling task is
+ * the oldest (see base/pool.h), and sets env->holds_large_record.
  *
- * Such memory must go by the end of the piece. A stage then frees the worker's streams; whatever
- * lasts longer frees it when env->holds_large_record is set, or with sp_buffer_clear or
- * sp_arena_reset. */
+ * Such memory must be freed by the end of the piece. The stage sees to that for the worker's
+ * streams. Anything that outlives them must free the memory itself when env->holds_large_record is
+ * set; sp_buffer_clear and sp_arena_reset also free it.
+ */
 SP_MUST_USE bool sp_admit_large(sp_env *env, size_t bytes);
 
-/* Copies at least len bytes, in steps of SP_PAD: both sides must be padded. */
+/* Copies len bytes, but never fewer than SP_PAD, so both source and target must be padded. */
 SP_INLINE void sp_copy_padded(char *to, const char *from, size_t len)
 {
-    /* Read before any is written, since the padding of one may be the other. */
+    /* Load everything before storing anything, since the target may lie in the source's padding. */
     typedef char step __attribute__((vector_size(SP_PAD / 4), aligned(1), may_alias));
     step a = ((const step *)from)[0], b = ((const step *)from)[1];
     step c = ((const step *)from)[2], d = ((const step *)from)[3];
@@ -74,6 +79,7 @@ SP_INLINE uint64_t sp_load_short(const char *from, size_t len)
     return sp_load64(from) & ((UINT64_C(1) << 4 * len << 4 * len) - 1);
 }
 
+/* Whether the first len bytes of two padded strings are equal. */
 SP_INLINE bool sp_equal_padded(const char *a, const char *b, size_t len)
 {
     if (len > 16)

@@ -1,4 +1,4 @@
-/* base/monitor.h: a lock, and a way to wait for what it guards to change. */
+/* base/monitor.h: a mutex together with a condition variable for the state that it guards. */
 #ifndef SPILL_BASE_MONITOR_H
 #define SPILL_BASE_MONITOR_H
 
@@ -30,7 +30,7 @@ static inline void sp_monitor_notify(sp_monitor *monitor)
     pthread_cond_broadcast(&monitor->changed);
 }
 
-/* Waits for a tenth of a second at most, and gives whether it was woken sooner. */
+/* Waits for at most a tenth of a second. Returns whether it was woken before then. */
 static inline bool sp_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock)
 {
     struct timespec until;
@@ -41,7 +41,8 @@ static inline bool sp_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *l
     return pthread_cond_timedwait(condition, lock, &until) == 0;
 }
 
-/* Returns soon in any case, so that the caller can notice a cancellation. */
+/* Waits for a notification, but only briefly, so that the caller's loop can notice a
+ * cancellation. */
 static inline void sp_monitor_wait(sp_monitor *monitor)
 {
     sp_wait_briefly(&monitor->changed, &monitor->lock);

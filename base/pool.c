@@ -10,17 +10,18 @@
 #include "base/memory.h"
 #include "base/monitor.h"
 
-/* The stack has room for the longest chain of operators; few jobs touch more than the charge. */
+/* The stack has room for the longest chain of operators. Only STACK_CHARGE_BYTES of it is charged
+ * to the budget, since few jobs touch more. */
 enum { STACK_BYTES = 16 << 20, GUARD_BYTES = 64 << 10, STACK_CHARGE_BYTES = 64 << 10 };
 #define IDLE SIZE_MAX
 
 typedef struct worker {
-    sp_env env; /* first, so that an env leads to its worker */
+    sp_env env; /* first, so that a pointer to it can be cast to the worker */
     sp_pool *pool;
     pthread_t thread;
     char *stack;
     size_t task;
-    bool has_work; /* to the current run, and not yet done with it */
+    bool has_work; /* it takes part in the current sp_pool_run, and has not finished */
 } worker;
 
 struct sp_pool {
@@ -77,7 +78,7 @@ static void record_failure(worker *self)
     }
 }
 
-/* Called and returns with the lock held. */
+/* Runs tasks until none is left. The lock is held on entry and on return. */
 static void run_tasks(worker *self)
 {
     sp_pool *pool = self->pool;
@@ -118,7 +119,8 @@ static void *serve(void *arg)
     return NULL;
 }
 
-/* Signals are the application's business, and a closed pipe must be an error, not a death. */
+/* Workers block signals: handling them is the application's business, and writing to a closed pipe
+ * must give an error instead of killing the process. */
 static int create_thread(worker *self)
 {
     sigset_t blocked;

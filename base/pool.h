@@ -1,11 +1,12 @@
 /* base/pool.h: the worker threads.
  *
- * Tasks are numbered and dealt out in order. When one fails, later ones are abandoned but
- * earlier ones go on, so the error reported is the first in the data's order, whatever the timing.
+ * Tasks are numbered, and workers start them in that order. When one fails, later tasks are
+ * abandoned but earlier ones go on. So the error that is reported is the first in the data's order,
+ * whatever the timing.
  *
- * The oldest running task has the turn, and keeps it until it ends. A task waits for the turn
- * (env->wait_until_oldest) to write in order, or to take memory for a large record. The oldest
- * waits for nobody, so there is no deadlock.
+ * The running task with the lowest number is the oldest task, and stays so until it ends. A task
+ * calls env->wait_until_oldest before it writes ordered output or takes memory for a large record.
+ * The oldest task waits for no other, so this cannot deadlock.
  */
 #ifndef SPILL_BASE_POOL_H
 #define SPILL_BASE_POOL_H
@@ -14,25 +15,28 @@
 
 typedef struct sp_pool sp_pool;
 
+/* The tasks numbered from first up to, but not including, end. */
 typedef struct sp_tasks {
     bool (*run)(sp_env *env, void *arg, size_t task);
     void *arg;
-    unsigned workers; /* the first so many take part */
+    unsigned workers; /* how many of the pool's workers take part */
     size_t first;
     size_t end;
-    bool pinned; /* worker i runs task i, even after another has failed: for cleaning up */
+    /* If set, worker i runs task i, even after another has failed. This is for cleaning up. */
+    bool pinned;
 
     size_t failed; /* out: the first task that failed, or end */
 } sp_tasks;
 
-/* Borrows env, the owner's. Threads start when first needed, with signals blocked.
- * tick is called on the owner's thread every tenth of a second that it waits. */
+/* Borrows env, which belongs to the thread that will call sp_pool_run. Threads start when they are
+ * first needed, with signals blocked. While sp_pool_run waits, it calls tick(arg) every tenth of a
+ * second. */
 SP_MUST_USE sp_pool *sp_pool_open(sp_env *env, unsigned workers, void (*tick)(void *), void *arg);
 
-/* Returns when every task has ended. A task's error is moved to the owner's env. */
+/* Runs the tasks and waits for all of them. The earliest error is moved to the pool's env. */
 SP_MUST_USE bool sp_pool_run(sp_pool *pool, sp_tasks *tasks);
 
-/* A worker's env. Between runs the owner may use it. */
+/* Returns a worker's env. The pool's owner may use it while no tasks are running. */
 sp_env *sp_pool_env(sp_pool *pool, unsigned index);
 
 /* Accepts NULL. */

@@ -76,7 +76,8 @@ static void print_inputs(const sp_buffer *label)
     puts(count == 0 ? " -" : "");
 }
 
-/* A killed job may have left lots that are in no catalogue, which only checking finds. */
+/* A killed job may have left commit groups that are in no catalogue. Only a check of all the blocks
+ * finds them. */
 static bool load_all(sp_env *env, sp_journal *journal)
 {
     return !journal->locked || sp_journal_complete(journal) || sp_journal_check(env, journal);
@@ -178,7 +179,8 @@ static bool visit(sp_env *env, void *arg, const sp_listed *listed)
 {
     subcommand *it = arg;
     bool matches = true;
-    /* One whose label cannot be read is reported if it is named by its id, or all are. */
+    /* Ignore an unreadable label here. It is reported below if the checkpoint was selected by its
+     * id, or if all were. */
     if (it->id != NULL && !sp_journal_matches(env, listed, it->id, &matches))
         sp_error_take(env, NULL);
     it->matches += matches;

@@ -2,7 +2,7 @@
 #ifndef SPILL_CLI_CHECKPOINTS_H
 #define SPILL_CLI_CHECKPOINTS_H
 
-/* argv starts with "checkpoint". Gives the exit status. */
+/* argv starts at the word "checkpoint". Returns the exit status. */
 int run_checkpoint(int argc, char **argv);
 
 #endif

@@ -14,7 +14,8 @@
 #include "cli/options/options.h"
 #include "cli/scripts.h"
 
-/* The code and libraries that have not been touched yet, the main stack, and malloc's own. */
+/* An allowance for memory that is not resident yet: code and libraries, the main stack, and
+ * malloc's overhead. */
 enum { UNTOUCHED_BYTES = 2 << 20 };
 
 enum { GRACE_MICROSECONDS = 500000 };
@@ -23,7 +24,7 @@ enum { GRACE_MICROSECONDS = 500000 };
 static size_t baseline_bytes(void)
 {
 #ifdef SP_SANITIZED
-    /* A sanitizer's own would leave too little of the smallest budget. */
+    /* Counting a sanitizer's memory would leave too little of the smallest budget. */
     return 2 * UNTOUCHED_BYTES;
 #else
     char line[128] = "";
@@ -38,7 +39,8 @@ static size_t baseline_bytes(void)
 #endif
 }
 
-/* Otherwise a result could take descriptor 2, and get the messages. Using them still fails. */
+/* Opens /dev/null on each closed standard descriptor. Otherwise an output file could become
+ * descriptor 2 and receive the messages. The mode is the wrong one, so using them still fails. */
 static void occupy_closed_descriptors(void)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -56,7 +58,7 @@ static void ignore(int signal)
 static _Atomic(spill_ctx *) running;
 static volatile sig_atomic_t interruption;
 
-/* Of the signal that came, so that a shell sees why. */
+/* Dies of the signal that interrupted the job, so that a shell sees the cause. */
 static void die(int alarm)
 {
     (void)alarm;
@@ -64,8 +66,8 @@ static void die(int alarm)
     raise(interruption);
 }
 
-/* A job that is cancelled removes its unfinished output, and leaves freeing its scratch files to
- * the kernel. One that is stuck, as in a write to a full pipe, is not waited for. */
+/* Cancels the job, so that it removes its unfinished output and leaves its scratch files for Linux
+ * to free. If it is stuck, as in a write to a full pipe, a timer or a second signal kills it. */
 static void interrupt(int number)
 {
     spill_ctx *ctx = running;

@@ -4,7 +4,8 @@
 
 #include "cli/options/command.h"
 
-/* Gives the exit status, and leaves its cause in the context. */
+/* Returns the exit status. The error behind a failure stays in the context, for the caller to
+ * print. */
 int run_script(spill_ctx *ctx, const command *it);
 
 #endif

@@ -1,6 +1,7 @@
-/* partition/batch.h: some rows, as one plain array for each field.
+/* partition/batch.h: a batch of rows, stored by column: one plain array for each field.
  *
- * A batch owns nothing. Its strings are views, always followed by SP_PAD readable bytes.
+ * A batch owns no memory; partition/builder.h has one that does. Its strings point to bytes that
+ * are stored elsewhere, and are always padded.
  */
 #ifndef SPILL_PARTITION_BATCH_H
 #define SPILL_PARTITION_BATCH_H
@@ -9,16 +10,18 @@
 #include "storage/block.h"
 #include "storage/store.h"
 
-/* The most that passes between operators at once. */
+/* The most rows that one operator passes to the next at once. */
 enum { SP_BATCH_ROWS = 1024 };
 
-/* The items of a list that outgrew memory. Its store lasts for as long as any step may read it. */
+/* A list that outgrew memory, and whose items are therefore a block sequence. The store is kept
+ * alive for as long as any step may read the list. */
 typedef struct sp_stored_list {
     sp_store *store;
     sp_sequence items;
 } sp_stored_list;
 
-/* Either a range of its column's items, or stored. */
+/* A cell of a list or option column. If stored is NULL, its items are count rows of the column's
+ * items batch, starting at first. */
 typedef struct sp_list {
     uint32_t first;
     uint32_t count;
@@ -41,29 +44,32 @@ typedef struct sp_batch {
     const sp_type *type;
     size_t rows;
     sp_column *columns;
-    /* What the source learnt in parsing these rows, or NULL. Only the source's format can read it.
-     * An operator whose strings are still views of its input's passes it on, to save a second
-     * parse. */
+    /* What the source learnt while parsing these rows, such as field offsets, or NULL. Only the
+     * source's format can interpret it. An operator whose output strings still point into its input
+     * passes this on, which saves parsing the rows again. */
     void *parsed;
 } sp_batch;
 
+/* The size of one element of a column's array. */
 static inline size_t sp_cell_bytes(const sp_type *field)
 {
     return field->kind == SP_BOOL ? 1 : field->kind <= SP_DOUBLE ? 8 : 16;
 }
 
-/* A view of some rows. columns has room for the batch's width. */
+/* Returns a view of some of the batch's rows. The caller provides columns, one for each field. */
 sp_batch sp_batch_slice(const sp_batch *batch, size_t first, size_t rows, sp_column *columns);
 
-/* A number that orders as Scala's total order does: -0.0 before 0.0, and NaN last. */
+/* Maps a double to an integer that sorts as Scala's total order does: -0.0 before 0.0, and NaN
+ * last. */
 static inline int64_t sp_double_rank(double number)
 {
     int64_t bits = (int64_t)sp_load64(&number);
     return __builtin_isnan(number) ? INT64_MAX : bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
-/* A total order: strings bytewise, lists by length and then by item. Stored lists of one length
- * count as equal. Both batches are of one type. */
+/* These compare one field, or whole rows, of two batches of the same type, and return -1, 0 or 1.
+ * Strings compare bytewise, and lists by length and then by item. Stored lists of the same length
+ * count as equal. */
 int sp_compare_field(const sp_batch *a, size_t a_row, const sp_batch *b, size_t b_row,
                      size_t field);
 int sp_compare_rows(const sp_batch *a, size_t a_row, const sp_batch *b, size_t b_row);

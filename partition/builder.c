@@ -25,7 +25,7 @@ static sp_builder *open_under(sp_env *env, const sp_type *type, sp_builder *root
         }
         columns[i].items = &builder->items[i]->batch;
     }
-    /* Even rows without fields must fill a batch in the end. */
+    /* Rows without fields count as one byte, so that a batch of them still becomes full. */
     builder->row_bytes = sp_max(builder->row_bytes, 1);
     return builder;
 }
@@ -55,7 +55,7 @@ void sp_builder_free(sp_builder *builder)
     sp_free(builder->env, builder);
 }
 
-/* Keeps each part of the memory that is no larger than kept_bytes. */
+/* Removes all rows. The columns and the arena are each freed if they exceed kept_bytes. */
 static void clear(sp_builder *builder, size_t kept_bytes)
 {
     builder->batch.rows = 0;

@@ -1,6 +1,7 @@
-/* partition/pack.c: works a column at a time, with a cursor for each row.
+/* partition/pack.c: packs and unpacks a column at a time, keeping a cursor for each row.
  *
- * The items of one list are rows too, which share their owner's cursor: a stride of 0.
+ * The items of a list are handled as rows too. They all use the cursor of the row that holds the
+ * list, which the functions here express as a stride of 0 through the array of cursors.
  */
 #include "partition/pack.h"
 
@@ -137,7 +138,7 @@ static bool all_numbers(const sp_type *type)
     return field == type->width;
 }
 
-/* Rows of one size need neither measuring nor cursors. */
+/* Rows of only numbers all have the same size, so they need neither measuring nor cursors. */
 static bool pack_numbers(sp_packer *packer, const sp_batch *batch, spill_str *views)
 {
     size_t rows = batch->rows;

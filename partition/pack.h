@@ -1,8 +1,8 @@
 /* partition/pack.h: rows as byte strings, and back.
  *
- * Shuffles and stores see only bytes, so each is written once for all types. Equal rows pack to
- * equal bytes. A row that is one String or one Long is its own packed form, and costs no copy.
- * Otherwise the fields follow one another:
+ * Shuffles and stores handle only packed rows, so their code need not know about types. Equal rows
+ * pack to equal bytes. A row that is one String or one Long is its own packed form, and costs no
+ * copy. Otherwise the fields follow one another:
  *
  *     Long, Double   8 bytes
  *     Boolean        1 byte
@@ -17,26 +17,29 @@
 
 #include "partition/builder.h"
 
-/* Starts as all zeroes but for env and, if wanted, the hook. */
+/* Holds the buffers for packing. Starts as all zeroes, except for env and the optional hook. */
 typedef struct sp_packer {
     sp_env *env;
-    /* May replace a stored list before it is packed, or refuse it. */
+    /* Called before a stored list is packed. It may change list, or fail by returning false. */
     bool (*on_stored_list)(struct sp_packer *packer, const sp_type *item, sp_stored_list *list);
     sp_buffer views;
     sp_buffer bytes;
 } sp_packer;
 
-/* One padded string for each row, valid while both the batch and the packer stay as they are. */
+/* Packs the batch, and returns one padded string for each row, or NULL on error. The strings are
+ * valid until the batch changes or the packer is used again. */
 SP_MUST_USE const spill_str *sp_pack(sp_packer *packer, const sp_batch *batch);
 void sp_packer_free(sp_packer *packer);
 
-/* Replaces the builder's content by count rows, at most SP_BATCH_ROWS, whose first key_width
- * fields were packed as keys and the rest as values. Strings are views of the packed bytes.
- * home is the store that those came from. */
+/* Replaces the builder's content by count rows, at most SP_BATCH_ROWS, whose first key_width fields
+ * were packed as keys and the rest as values. Strings point into the packed bytes. home is the
+ * store that the bytes were read from, which holds any stored list that was packed with a NULL
+ * store. */
 SP_MUST_USE bool sp_unpack(sp_builder *builder, size_t key_width, const spill_str *keys,
                            const spill_str *values, size_t count, sp_store *home);
 
-/* Sets the fields from first up to end of count rows, for which the builder has room. */
+/* Unpacks only the fields from first_field up to end_field, for count rows. The builder must be
+ * empty and have room for them; the caller sets batch.rows. */
 SP_MUST_USE bool sp_unpack_fields(sp_builder *builder, size_t first_field, size_t end_field,
                                   const spill_str *packed, size_t count, sp_store *home);
 

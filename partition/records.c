@@ -34,7 +34,8 @@ bool sp_chunk_buffer_overflow(sp_env *env, sp_chunk_buffer *buffer, size_t buffe
     spill_str rest = value != NULL ? *value : (spill_str){sp_empty, 0};
     if (key.len + rest.len > INT32_MAX)
         return sp_fail(env, SPILL_ERR_DATA, "a record is over the limit of 2 GiB");
-    /* Too long to copy. The tray carries its head, and as much of the key as fits. */
+    /* The record is larger than the buffer. Only its lengths and the start of its key go through
+     * the buffer, and the rest is written from where it is. */
     char *start = buffer->next;
     char *at = sp_record_put_head(start, key.len, rest.len);
     size_t lead = sp_min(key.len, (size_t)(buffer->end - at));
@@ -77,7 +78,7 @@ void sp_record_reader_start(sp_record_reader *reader, sp_store *store, const sp_
 void sp_record_reader_stop(sp_record_reader *reader)
 {
     sp_record_reader_start(reader, NULL, NULL, 0, false);
-    /* Coming to the end is what frees a large chunk. */
+    /* The block reader frees a large chunk when it is asked for the next. */
     spill_str none;
     while (sp_reader_next(reader->blocks, &none)) {
     }

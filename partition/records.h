@@ -1,9 +1,12 @@
-/* partition/records.h: what the chunks of every sequence hold: keys and values, as bytes.
+/* partition/records.h: records, which are what the chunks of a sequence hold.
+ *
+ * A record is a key and a value, both as bytes. It is stored in one of two forms:
  *
  *     u8 key_bytes | u8 value_bytes | key | value
  *     u8 255 | u32 key_bytes | u32 value_bytes | key | value      if either is longer
  *
- * A row that is not being shuffled is all key. No record spans chunks.
+ * Outside a shuffle, the whole packed row is the key and the value is empty. No record spans
+ * chunks.
  */
 #ifndef SPILL_PARTITION_RECORDS_H
 #define SPILL_PARTITION_RECORDS_H
@@ -19,7 +22,7 @@ typedef struct sp_records {
     size_t count;
     const spill_str *keys;
     const spill_str *values; /* NULL if all are empty */
-    const uint64_t *hashes;  /* of the keys, in a shuffle */
+    const uint64_t *hashes;  /* the keys' hashes in a shuffle, and otherwise NULL */
 } sp_records;
 
 SP_INLINE spill_str sp_value_at(const spill_str *values, size_t index)
@@ -27,14 +30,15 @@ SP_INLINE spill_str sp_value_at(const spill_str *values, size_t index)
     return values != NULL ? values[index] : (spill_str){sp_empty, 0};
 }
 
-/* Something for such a view to show. */
+/* Arrays for an sp_records to point to. */
 typedef struct sp_record_arrays {
     spill_str keys[SP_BATCH_ROWS];
     spill_str values[SP_BATCH_ROWS];
     uint64_t hashes[SP_BATCH_ROWS];
 } sp_record_arrays;
 
-/* The selected records. from may be a view of arrays itself. */
+/* Copies the records that have these indexes to arrays, and returns a view of them. from must have
+ * hashes, and may itself point to arrays. */
 sp_records sp_records_select(const sp_records *from, const uint16_t *rows, size_t count,
                              sp_record_arrays *arrays);
 
@@ -64,7 +68,9 @@ SP_INLINE void sp_copy_likely_short(char *to, spill_str from)
         sp_copy_padded(to + 16, from.ptr + 16, from.len - 16);
 }
 
-/* False, having done nothing, if the record may not fit. short_key is a hint. */
+/* Appends a record, whose key and value must be padded; value may be NULL. Returns false, having
+ * done nothing, if the record may not fit. short_key picks a copy that is quicker for keys of up to
+ * 16 bytes, but either is correct for any key. */
 SP_INLINE bool sp_chunk_buffer_put(sp_chunk_buffer *buffer, spill_str key, const spill_str *value,
                                    bool short_key)
 {
@@ -84,11 +90,13 @@ SP_INLINE bool sp_chunk_buffer_put(sp_chunk_buffer *buffer, spill_str key, const
     return true;
 }
 
-/* Adds the content of a tray of buffer_bytes to draft, and empties it. */
+/* Adds the buffer's content to the sequence as one chunk, and empties the buffer. buffer_bytes is
+ * the buffer's capacity. */
 SP_MUST_USE bool sp_chunk_buffer_flush(sp_chunk_buffer *buffer, size_t buffer_bytes,
                                        sp_writer *writer, sp_sequence_builder *sequence);
 
-/* For a record that sp_chunk_buffer_put refused: flushes first, and copes with any size. */
+/* Adds a record that sp_chunk_buffer_put refused. It flushes the buffer first, and writes a record
+ * that is larger than the buffer as a chunk of its own. */
 SP_MUST_USE bool sp_chunk_buffer_overflow(sp_env *env, sp_chunk_buffer *buffer, size_t buffer_bytes,
                                           sp_writer *writer, sp_sequence_builder *sequence,
                                           spill_str key, const spill_str *value);
@@ -106,14 +114,16 @@ SP_MUST_USE sp_record_reader *sp_record_reader_open(sp_env *env);
 /* Accepts NULL. */
 void sp_record_reader_free(sp_record_reader *reader);
 
-/* As sp_reader_start. */
+/* Starts reading these sequences, one after another. Borrows them and the store until the next
+ * start. Unless with_values is set, only keys are returned. */
 void sp_record_reader_start(sp_record_reader *reader, sp_store *store, const sp_sequence *sequences,
                             size_t count, bool with_values);
 
-/* Lets go of the sequences, and of the memory for a large record. */
+/* Stops borrowing the sequences, and frees the memory of any large record. */
 void sp_record_reader_stop(sp_record_reader *reader);
 
-/* Gives records without hashes, valid until the next call. False at the end and on error. */
+/* Sets records to the next ones, without hashes. They are valid until the next call. Returns false
+ * at the end and on error. */
 SP_MUST_USE bool sp_record_reader_next(sp_record_reader *reader, sp_records *records);
 
 #endif

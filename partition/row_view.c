@@ -9,7 +9,7 @@ static const sp_batch no_batch = {.type = &sp_type_unit};
 const spill_row sp_no_row = {.batch = &no_batch};
 const spill_cursor sp_no_cursor = {.row = {.batch = &no_batch}};
 
-/* What a column getter gives after a mistake. */
+/* A column getter returns these when it is asked for a wrong field or type. */
 static const int64_t zeroes[SP_BATCH_ROWS];
 __extension__ static const spill_str empties[SP_BATCH_ROWS] = {
     [0 ... SP_BATCH_ROWS - 1] = {sp_empty, 0}};

@@ -1,6 +1,6 @@
 #include "partition/rows.h"
 
-/* Small enough to stay in the cache beside the batch that it is filled from. */
+/* Small enough to stay in the CPU's cache beside the batch that it is filled from. */
 enum { BUFFER_BYTES_MAX = 64 << 10 };
 
 struct sp_row_reader {

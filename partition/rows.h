@@ -1,4 +1,4 @@
-/* partition/rows.h: batches into block sequences, and back. */
+/* partition/rows.h: writes batches to block sequences, and reads them back. */
 #ifndef SPILL_PARTITION_ROWS_H
 #define SPILL_PARTITION_ROWS_H
 
@@ -8,7 +8,7 @@
 /* Writes one sequence after another. In a durable store, the stored lists that rows refer to are
  * copied along with them. */
 typedef struct sp_row_writer {
-    sp_packer packer; /* first, so that its hook can find the rest */
+    sp_packer packer; /* first, so that its hook can cast it to the writer */
     sp_writer *blocks;
     bool borrows_blocks;
     sp_sequence_builder sequence;
@@ -26,7 +26,8 @@ void sp_row_writer_free(sp_row_writer *writer);
 SP_MUST_USE bool sp_row_writer_add(sp_row_writer *writer, const sp_batch *batch, size_t first,
                                    size_t count);
 
-/* Ends the sequence. To be read it needs a flush or sync of writer->blocks; seal does the flush. */
+/* Both end the sequence, so that the next rows start a new one. It can be read only after
+ * writer->blocks is flushed or synced, and the second function does that flush. */
 SP_MUST_USE bool sp_row_writer_finish(sp_row_writer *writer, sp_sequence *sequence);
 SP_MUST_USE bool sp_row_writer_seal(sp_row_writer *writer, sp_sequence *sequence);
 
@@ -39,7 +40,8 @@ void sp_row_reader_free(sp_row_reader *reader);
 /* Borrows store until the next start. */
 void sp_row_reader_start(sp_row_reader *reader, sp_store *store, sp_sequence sequence);
 
-/* Never empty, and valid until the next call. NULL at the end and on error. */
+/* Returns the next batch, which is never empty and is valid until the next call. Returns NULL at
+ * the end and on error. */
 SP_MUST_USE const sp_batch *sp_row_reader_next(sp_row_reader *reader);
 
 #endif

@@ -1,6 +1,7 @@
-/* partition/stream.h: a dataset's pieces, each pulled as a series of batches.
+/* partition/stream.h: the iterator through which operators pull a dataset's rows.
  *
- * A partition is a run of pieces, the unit of scheduling and of commit. Each worker has its own
+ * A partition consists of consecutive pieces, and a piece is the unit of scheduling and of commit.
+ * A reader seeks to a piece and then calls next until that returns NULL. Each worker has its own
  * stream, and moves it from piece to piece so that its buffers are reused.
  */
 #ifndef SPILL_PARTITION_STREAM_H
@@ -13,14 +14,15 @@ typedef struct sp_stream sp_stream;
 typedef struct sp_stream_methods {
     bool (*seek)(sp_stream *stream, size_t piece);
     const sp_batch *(*next)(sp_stream *stream);
-    /* Optional. Adds to the error where a row of the last batch came from. */
+    /* Optional. Adds to env's error where a row of the last batch came from, such as a file and
+     * line. */
     void (*locate)(sp_stream *stream, size_t row);
     /* Optional. Releases what the stream holds, which may be half built. */
     void (*release)(sp_stream *stream);
-    /* Optional. The last batch will not be read again, so its memory may go. */
+    /* Optional. The last batch will not be read again, so its memory may be freed. */
     void (*drop_batch)(sp_stream *stream);
-    /* Optional, for Strings. Those that lack this padded text, which it borrows, may be left out.
-     */
+    /* Optional, for streams of Strings. Tells the stream that the reader wants only strings that
+     * contain part, so it may skip others. part is padded, and the stream borrows it. */
     void (*require)(sp_stream *stream, spill_str part);
 } sp_stream_methods;
 
@@ -31,24 +33,27 @@ struct sp_stream {
     spill_error *deferred;
 };
 
-/* A zeroed stream of stream_bytes. */
+/* Allocates a zeroed struct of stream_bytes, and sets up the sp_stream at its start. */
 SP_MUST_USE void *sp_stream_alloc(sp_env *env, const sp_stream_methods *methods,
                                   size_t stream_bytes);
-/* Gives the stream if its parts were made without error, and otherwise frees it. */
+/* Ends a stream's construction. Returns the stream if its env has no error, and otherwise frees it
+ * and returns NULL. */
 SP_MUST_USE sp_stream *sp_stream_ready(sp_stream *stream);
 /* Accepts NULL. */
 void sp_stream_free(sp_stream *stream);
 
 SP_MUST_USE bool sp_stream_seek(sp_stream *stream, size_t piece);
 
-/* Up to SP_BATCH_ROWS rows, maybe none, valid until the next call. NULL at the end and on error. */
+/* Returns up to SP_BATCH_ROWS rows, possibly none, which are valid until the next call. Returns
+ * NULL at the end of the piece and on error. */
 SP_MUST_USE const sp_batch *sp_stream_next(sp_stream *stream);
 
 void sp_stream_locate(sp_stream *stream, size_t row);
 void sp_stream_drop_batch(sp_stream *stream);
 
-/* Holds the env's error back until the stream ends, so that the rows before it come out first.
- * Whoever stops reading before then never sees it. False if it could not be held. */
+/* Takes the error out of env, and raises it again when the stream next returns NULL, so that the
+ * rows before the failure come out first. A reader that stops before then never sees the error.
+ * Returns false, leaving the error in env, if there is no memory to save it. */
 SP_MUST_USE bool sp_stream_defer_error(sp_stream *stream);
 
 #endif

@@ -160,7 +160,7 @@ static const sp_type *make_class(parser *p, const char *label, sp_buffer parts, 
     return sp_ok(p->env) ? type : NULL;
 }
 
-/* The types up to a closing bracket, as one tuple. */
+/* Parses the types up to the closing bracket, as one tuple. */
 static const sp_type *parse_parts(parser *p, char closer, const char *label, unsigned depth)
 {
     sp_buffer parts = {0};
@@ -211,7 +211,8 @@ static const sp_type *parse(parser *p, unsigned depth)
     const char *name = parse_word(p);
     if (!sp_ok(p->env))
         return NULL;
-    /* As a script spells it, or a C program. A script's own class of that name has field names. */
+    /* A script spells this type "Row((String, Long))" and a C program "Row". A script's own case
+     * class named Row differs from both in having field names. */
     if (strcmp(name, "Row") == 0 && (*p->at != '(' || p->at[1] == '('))
         return !accept(p, '(') || parse_parts(p, ')', NULL, depth) != NULL ? &sp_type_row : NULL;
     if (strcmp(name, "List") == 0 || strcmp(name, "Option") == 0)

@@ -1,11 +1,11 @@
-/* partition/type.h: the types of records, shared by C programs and scripts.
+/* partition/type.h: the types of rows, shared by C programs and scripts.
  *
- * Tuples exist only here. A record is stored as its fields: the leaves of its tuples, left to
- * right, one column each. So a pair's key is its first columns, and taking a tuple apart or
- * putting one together moves no data.
+ * Tuples exist only in types. A row is stored as its fields, which are the leaves of its nested
+ * tuples from left to right, one column each: ((String, Long), Double) has three. So a pair's key
+ * is its first columns, and taking a tuple apart or putting one together moves no data.
  *
- * A label changes only how a value prints. Char is a Long, Point(x: Long, y: Double) a tuple,
- * Set[T] or any Name[T] a list, and Map[K, V] a list of pairs.
+ * A label changes only how a value prints. Char is a labelled Long, Point(x: Long, y: Double) a
+ * tuple, Set[T] or any Name[T] a list, and Map[K, V] a list of pairs.
  */
 #ifndef SPILL_PARTITION_TYPE_H
 #define SPILL_PARTITION_TYPE_H
@@ -30,10 +30,10 @@ typedef struct sp_type {
     size_t part_count;
     const struct sp_type *const *parts; /* a tuple's elements, or a list's or option's item */
     size_t width;
-    const struct sp_type *const *fields; /* none of them a tuple */
+    const struct sp_type *const *fields; /* width of them, none of which is a tuple */
     bool has_double;
     const char *label; /* NULL, or what it prints as: Char, a case class, Map, Array and so on */
-    const char *const *names; /* NULL, or those of a tuple's parts */
+    const char *const *names; /* NULL, or the names of a case class's parts */
 } sp_type;
 
 extern const sp_type sp_type_long;
@@ -42,19 +42,23 @@ extern const sp_type sp_type_double;
 extern const sp_type sp_type_bool;
 extern const sp_type sp_type_string;
 extern const sp_type sp_type_unit;
-/* A row of CSV or JSON: its text, and then a Long of the second type, which is never printed. */
+/* The type Row has two fields: the text of a CSV or JSON row, and a Long that identifies its layout
+ * (see formats/rows/layout.h). That field has the type sp_type_layout, and is never printed. */
 extern const sp_type sp_type_row;
 extern const sp_type sp_type_layout;
 
-/* These allocate in arena. */
+/* These make a type in arena, from its spelling or from its parts. A tuple of no parts is Unit, and
+ * a tuple of one part is that part. */
 SP_MUST_USE const sp_type *sp_type_parse(sp_env *env, sp_arena *arena, const char *text);
 SP_MUST_USE const sp_type *sp_type_make(sp_env *env, sp_arena *arena, sp_kind kind,
                                         const sp_type *const *parts, size_t count);
 
-/* The like of a type, labels and all, among those that `known` lists. Adds a copy if it is new. */
+/* Returns the type in known, an array of pointers, that equals type in structure, labels and names.
+ * If there is none, it copies type to arena and adds the copy to known. */
 SP_MUST_USE const sp_type *sp_type_intern(sp_env *env, sp_arena *arena, sp_buffer *known,
                                           const sp_type *type);
 
+/* Whether two types are stored alike. Labels and names are ignored. */
 static inline bool sp_type_equal(const sp_type *a, const sp_type *b)
 {
     return a == b || strcmp(a->text, b->text) == 0;

@@ -8,7 +8,7 @@
 /* Writes that end on such an offset let the page cache use large folios. */
 enum { FOLIO_BYTES = 64 << 10 };
 
-/* How often this thread has had to wait, as opposed to being preempted. */
+/* Counts this thread's voluntary context switches, which tell blocking from being preempted. */
 static long waits(void)
 {
     struct rusage usage;
@@ -16,8 +16,9 @@ static long waits(void)
     return usage.ru_nvcsw;
 }
 
-/* A cached file needs one stage. A direct one gets all at once, and so in huge pages: a disk takes
- * few pieces of memory at a time, and was twice as fast with large ones. */
+/* A file that goes through the page cache needs only one buffer. A direct file gets all its buffers
+ * in one allocation, so that they lie in huge pages: a disk request can cover only a few separate
+ * ranges of memory, and writes are about twice as fast with large ranges. */
 static bool allocate_buffers(sp_appender *appender)
 {
     size_t count = appender->file->direct ? appender->buffer_count : 1;
@@ -45,7 +46,7 @@ char *sp_appender_room(sp_appender *appender)
     return data != NULL ? data + appender->buffered_bytes : NULL;
 }
 
-/* Writes the first bytes of the stage, and moves what is left to the start of the next. */
+/* Writes the first bytes of the current buffer, and moves the rest to the start of the next. */
 static bool write_buffer(sp_appender *appender, size_t bytes)
 {
     sp_request *buffer = &appender->buffers[appender->current];

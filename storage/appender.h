@@ -1,8 +1,9 @@
-/* storage/appender.h: small appends to a file, gathered into large, aligned writes.
+/* storage/appender.h: gathers small appends to a file into large, aligned writes.
  *
- * With direct I/O the next buffer fills while the last ones are on their way to the disk.
- * Call order: set the first four members; aim; get room and advance, repeatedly; drain; release.
- * It may be aimed anew after a push. Release is legal at any point.
+ * With direct I/O, one buffer fills while the earlier ones are being written.
+ *
+ * Call order: set the first four members; seek; room and advance, repeatedly; drain; release. After
+ * a submit it may seek again. Release is legal at any point.
  */
 #ifndef SPILL_STORAGE_APPENDER_H
 #define SPILL_STORAGE_APPENDER_H
@@ -19,14 +20,14 @@ typedef struct sp_appender {
     size_t buffer_count;
 
     const sp_file *file;
-    uint64_t offset; /* of the current buffer's start; all before it is written or on its way */
+    uint64_t offset; /* where the current buffer goes in the file; all before it is submitted */
     size_t buffered_bytes;
-    double waited_seconds; /* for the disk; the owner may reset it */
+    double waited_seconds; /* time spent blocked on the disk; the owner may reset it */
     size_t current;
     sp_request buffers[SP_APPENDER_BUFFERS_MAX];
 } sp_appender;
 
-/* Borrows file. */
+/* Sets where the next appends go. Nothing may be buffered. Borrows file. */
 static inline void sp_appender_seek(sp_appender *appender, const sp_file *file, uint64_t offset)
 {
     appender->file = file;
@@ -39,15 +40,16 @@ static inline uint64_t sp_appender_end(const sp_appender *appender)
     return appender->offset + appender->buffered_bytes;
 }
 
-/* Gives room_bytes to fill. */
+/* Returns space for up to room_bytes. Fill it, and pass the number of bytes used to advance. */
 SP_MUST_USE char *sp_appender_room(sp_appender *appender);
 SP_MUST_USE bool sp_appender_advance(sp_appender *appender, size_t bytes);
 
-/* Starts to write all that is staged; for a direct file, with zeroes up to a whole sector. */
+/* Starts writing all that is buffered. In a direct file, zeroes fill up the last sector. */
 SP_MUST_USE bool sp_appender_submit(sp_appender *appender);
 
-/* Pushes, and waits until all is written. */
+/* Submits what is buffered, and waits until every write has completed. */
 SP_MUST_USE bool sp_appender_drain(sp_appender *appender);
+/* Waits for the writes in flight and frees the buffers. Data that was not submitted is lost. */
 void sp_appender_release(sp_appender *appender);
 
 #endif

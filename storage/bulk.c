@@ -7,7 +7,8 @@ enum {
     CACHED_BYTES = 4 << 20,
     WRITE_BYTES_MIN = 32 << 10,
     WRITE_BYTES_MAX = 2 << 20,
-    /* A direct write that extends its file cannot overlap with others, and nor can allocating. */
+    /* Space is allocated in large steps ahead of the writes, since a direct write that extends its
+     * file cannot run alongside other writes, and neither can the allocation itself. */
     ALLOCATE_BYTES_MIN = 32 << 20,
     ALLOCATE_BYTES_MAX = 512 << 20,
     FLUSH_BYTES = 16 << 20, /* no more than the buffers take in while the disk is flushing */
@@ -17,7 +18,7 @@ struct sp_bulk {
     sp_env env;
     sp_file *file;
     uint64_t bytes;
-    uint64_t cached_bytes; /* it is direct from there */
+    uint64_t cached_bytes; /* the offset from which the file is written with direct I/O */
     uint64_t allocated_bytes;
     sp_appender appender;
     sp_request flush;
@@ -65,7 +66,8 @@ uint64_t sp_bulk_bytes(const sp_bulk *bulk)
     return bulk->bytes;
 }
 
-/* Keeps the file's space ahead of the writes, and its flushing close behind them. */
+/* Switches to direct I/O on the first call. Then it allocates space ahead of the writes, and starts
+ * a background flush after every FLUSH_BYTES. */
 static bool prepare_file(sp_bulk *bulk)
 {
     if (bulk->allocated_bytes == 0) {

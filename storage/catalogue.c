@@ -18,7 +18,8 @@
 
 enum {
     VALUE_BYTES = sizeof(sp_block_header) + sizeof(sp_entry),
-    /* With its key and node, in pages that are half full, and a copy of each page. */
+    /* This allows for an entry's key and node, for pages that are half full, and for LMDB's
+     * copy-on-write of each page. */
     MAP_BYTES_PER_ENTRY = 768,
     MAP_SPARE_BYTES = 1 << 20,
     LMDB_HEAP_BYTES = 128 << 10,
@@ -106,7 +107,7 @@ static bool check(database *db, int code)
                                                  db->path, mdb_strerror(code)));
 }
 
-/* Begins a transaction: one that writes, if there are entries to add. */
+/* Opens the file and begins a transaction, which is read-only if new_entries is 0. */
 static bool open_database(sp_env *env, database *db, const char *path, size_t new_entries)
 {
     *db = (database){.env = env, .path = path, .writes = new_entries > 0};
@@ -242,7 +243,9 @@ bool sp_catalogue_scan(sp_env *env, sp_store *store, sp_entry_fn *visit, void *a
     return ok;
 }
 
-/* A root is a sequence's last block, so an entry comes right after one of its two. */
+/* Keeps in ends, for each segment, the offset of the last entry block that the catalogue knows. A
+ * root is the last block of its sequence, so an entry block directly follows the root of its note
+ * or, without a note, of its rows. */
 static bool track_end(sp_env *env, void *ends, const sp_entry *entry)
 {
     sp_buffer *it = ends;
@@ -256,6 +259,7 @@ static bool track_end(sp_env *env, void *ends, const sp_entry *entry)
     return true;
 }
 
+/* Scans each segment from its last known entry on, and commits the entries that it finds. */
 static bool recover_entries(sp_env *env, const sp_store *store, const sp_buffer *known_ends)
 {
     sp_buffer entries = {0};
@@ -266,7 +270,7 @@ static bool recover_entries(sp_env *env, const sp_store *store, const sp_buffer 
                              ? ((const uint64_t *)known_ends->data)[segment]
                              : 0;
         ok = sp_segment_scan(env, store, segment, known, collect_entry, &entries);
-        /* They may so far be only in the page cache. */
+        /* The killed writer may not have synced these blocks. */
         sp_path path;
         if (ok && entries.bytes > before)
             ok = sp_segment_path(env, store, segment, &path) && sp_path_sync(env, path.text);

@@ -9,7 +9,7 @@
 
 enum { PIPE_BYTES = 256 << 10, PATIENCE_MILLISECONDS = 50 };
 
-/* ours is the index of the end that stays here, and does not block. */
+/* ours is the index of the end that this process keeps, which is made non-blocking. */
 static bool open_pipe(sp_env *env, const char *program, int ours, sp_file *here, sp_file *there)
 {
     int ends[2];
@@ -22,7 +22,7 @@ static bool open_pipe(sp_env *env, const char *program, int ours, sp_file *here,
     return true;
 }
 
-/* Gives an errno value. The child gets back the signals that a worker blocks. */
+/* Returns 0 or an errno value. The signals that a worker blocks are unblocked in the child. */
 static int spawn(pid_t *id, const char *const *argv, int input, int output)
 {
     sigset_t signals;
@@ -129,7 +129,7 @@ bool sp_child_finish(sp_env *env, sp_child *child)
 
 void sp_child_release(sp_child *child)
 {
-    /* It is killed first, lest it take the end of a part of its input for the end of the whole. */
+    /* Kill the child before closing its input, or it would take partial input for complete. */
     if (child->id != 0 && waitpid(child->id, NULL, WNOHANG) == 0) {
         kill(child->id, SIGKILL);
         while (waitpid(child->id, NULL, 0) < 0 && errno == EINTR) {

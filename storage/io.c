@@ -93,7 +93,7 @@ static bool retry(const sp_file *file, short events)
     return errno == EINTR;
 }
 
-/* A pipe may stay silent for ever, and the job be cancelled meanwhile. */
+/* Waits for input, checking for cancellation meanwhile, since a pipe may stay silent for ever. */
 static bool await_input(sp_env *env, const sp_file *file)
 {
     while (sp_keep_going(env) &&
@@ -225,7 +225,7 @@ bool sp_file_map(sp_env *env, const sp_file *file, uint64_t offset, size_t bytes
     }
     *mapping = (sp_mapping){start, whole};
 
-    /* Populating turns a bad sector into an error. Kernels before 5.14 answer EINVAL. */
+    /* Populating turns a bad sector into an error. Linux before 5.14 answers EINVAL. */
     if (mmap(start, file_bytes, PROT_READ, MAP_SHARED | MAP_FIXED, file->fd,
              (off_t)(offset - offset % page)) != MAP_FAILED &&
         (bytes == 0 || madvise(start, file_bytes, MADV_POPULATE_READ) == 0 || errno == EINVAL))

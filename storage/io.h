@@ -1,6 +1,6 @@
 /* storage/io.h: the I/O layer's blocking calls. storage/queue.h has those that overlap.
  *
- * Each call asks the tests' hook (sp_tuning.fault) whether to fail, but for the hints.
+ * Every call that can report an error first asks sp_tuning.fault whether a test wants it to fail.
  * Short transfers and interruptions are handled, and errors name the file.
  */
 #ifndef SPILL_STORAGE_IO_H
@@ -15,7 +15,7 @@
 /* Direct I/O works in these units on every common device. */
 enum { SP_SECTOR_BYTES = 4096 };
 
-/* As an offset: wherever the file stands, for pipes and terminals. */
+/* Pass this as the offset to use the file's current position, as pipes and terminals need. */
 #define SP_STREAM UINT64_MAX
 
 /* All zeroes is a closed file. */
@@ -34,21 +34,22 @@ SP_MUST_USE SP_PRINTF(3) bool sp_path_printf(sp_env *env, sp_path *path, const c
 /* Borrows path. mode counts only with O_CREAT. */
 SP_MUST_USE bool sp_file_open(sp_env *env, sp_file *file, const char *path, int flags, mode_t mode);
 
-/* Likewise, but leaves file closed if it or its folder is missing. */
+/* Like sp_file_open, but if the file or its folder is missing it succeeds and leaves file closed,
+ * with a NULL name. */
 SP_MUST_USE bool sp_file_open_if_there(sp_env *env, sp_file *file, const char *path, int flags,
                                        mode_t mode);
 
-/* A file in folder that has no name, and so vanishes with the process. Borrows folder. */
+/* Creates a file in folder that has no name, and so vanishes with the process. Borrows folder. */
 SP_MUST_USE bool sp_file_open_unnamed(sp_env *env, sp_file *file, const char *folder);
 
-/* A second descriptor for one that the process holds. */
+/* Opens file as a duplicate of the descriptor fd. Borrows name. */
 SP_MUST_USE bool sp_file_dup(sp_env *env, sp_file *file, int fd, const char *name);
 
 void sp_file_close(sp_file *file);
 
 SP_MUST_USE bool sp_file_stat(sp_env *env, const sp_file *file, struct stat *status);
 
-/* Gives fewer bytes than asked for only at the end of the file. */
+/* Sets *got, which is less than bytes only at the end of the file. */
 SP_MUST_USE bool sp_file_read(sp_env *env, const sp_file *file, void *data, size_t bytes,
                               uint64_t offset, size_t *got);
 SP_MUST_USE bool sp_file_write(sp_env *env, const sp_file *file, const void *data, size_t bytes,
@@ -58,23 +59,25 @@ SP_MUST_USE bool sp_file_write(sp_env *env, const sp_file *file, const void *dat
  * error is kept instead. Returns false. */
 bool sp_file_fail_write(sp_env *env, const sp_file *file, int cause);
 
-/* A failure is final: the kernel may have dropped the data. */
+/* Do not retry after a failure: Linux may have dropped the unwritten data. */
 SP_MUST_USE bool sp_file_sync(sp_env *env, const sp_file *file);
 
 SP_MUST_USE bool sp_file_truncate(sp_env *env, const sp_file *file, uint64_t bytes);
 
-/* Makes the file direct, if its file system can do that. */
+/* These turn direct I/O on and off. file->direct has the outcome, since not every file system
+ * supports it. */
 void sp_file_go_direct(sp_file *file);
 void sp_file_go_cached(sp_file *file);
 
-/* These are hints. What fails here is reported by a later write or sync. */
+/* These are hints to Linux and report no errors; a real fault shows in a later write or sync. In
+ * order, they start write-back, allocate space, read ahead, drop cached pages and punch a hole. */
 void sp_file_start_sync(const sp_file *file, uint64_t offset, uint64_t bytes);
 void sp_file_allocate(const sp_file *file, uint64_t offset, uint64_t bytes);
 void sp_file_prefetch(const sp_file *file, uint64_t offset, uint64_t bytes);
 void sp_file_uncache(const sp_file *file, uint64_t offset, uint64_t bytes);
 void sp_file_discard(const sp_file *file, uint64_t offset, uint64_t bytes);
 
-/* Tries once. how is LOCK_SH or LOCK_EX. */
+/* Tries to lock the file without waiting, and sets *locked. how is LOCK_SH or LOCK_EX. */
 SP_MUST_USE bool sp_file_try_lock(sp_env *env, const sp_file *file, int how, bool *locked);
 
 typedef struct sp_mapping {
@@ -82,15 +85,16 @@ typedef struct sp_mapping {
     size_t bytes;
 } sp_mapping;
 
-/* Maps a range that must exist, charged to the budget. The mapping outlives the descriptor.
- * It is padded, and starts on the page that holds offset. */
+/* Maps a range, which must lie within the file, and charges it to the budget. The mapping starts at
+ * the page that holds offset, is padded, and stays valid after the file is closed. */
 SP_MUST_USE bool sp_file_map(sp_env *env, const sp_file *file, uint64_t offset, size_t bytes,
                              sp_mapping *mapping);
 void sp_unmap(sp_env *env, sp_mapping *mapping);
 
 /* Follows links. A missing path is an error unless exists is given. */
 SP_MUST_USE bool sp_path_stat(sp_env *env, const char *path, struct stat *status, bool *exists);
-/* Likewise, for text that may be no name at all: too long, or with a file for a folder. */
+/* Like sp_path_stat, for text that may not be a path at all. A name that is too long, or that goes
+ * through a file as if it were a folder, counts as missing. */
 SP_MUST_USE bool sp_path_probe(sp_env *env, const char *path, struct stat *status, bool *exists);
 SP_MUST_USE bool sp_path_sync(sp_env *env, const char *path);
 /* A missing file is no error. */
@@ -98,10 +102,12 @@ SP_MUST_USE bool sp_path_remove(sp_env *env, const char *path);
 /* flags are those of renameat2. */
 SP_MUST_USE bool sp_path_rename(sp_env *env, const char *from, const char *to, unsigned flags);
 
-/* Makes a folder and its missing parents, durably. One that exists is no error. */
+/* Makes a folder and its missing parents, and syncs their names. It is no error if it exists. */
 SP_MUST_USE bool sp_folder_make(sp_env *env, const char *path, mode_t mode);
-/* Likewise, but the last name is left for the caller to sync, if it ever matters. */
+/* Like sp_folder_make, but the name of the last folder is not synced. The caller can sync its
+ * parent later, if the folder has to survive a power cut. */
 SP_MUST_USE bool sp_folder_make_unsynced(sp_env *env, const char *path, mode_t mode);
+/* Calls visit for each name in the folder except . and .., and stops if that returns false. */
 SP_MUST_USE bool sp_folder_list(sp_env *env, const char *path,
                                 bool (*visit)(sp_env *env, void *arg, const char *name), void *arg);
 

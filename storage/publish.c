@@ -1,7 +1,7 @@
-/* storage/publish.c: a file is written without a name, so that even kill -9 leaves nothing.
+/* storage/publish.c: a file's draft has no name, so that even kill -9 leaves nothing behind.
  *
- * A folder needs a name, ".NAME.partial". It is locked while in use, so the next attempt can tell
- * what a killed job left, and empties it.
+ * A folder's draft must have a name, which is ".NAME.partial". It is locked while in use, so the
+ * next job can tell that an unlocked one was left by a killed job, and empties it.
  */
 #include "storage/publish.h"
 
@@ -15,7 +15,7 @@
 
 enum { LINKS_MAX = 40 };
 
-/* Names that stand for a descriptor, such as /dev/stdout, lead here. */
+/* Whether the path names an open descriptor. Links such as /dev/stdout resolve to such paths. */
 static bool names_descriptor(const char *path)
 {
     return fnmatch("/proc/*/fd/*", path, FNM_PATHNAME) == 0 ||
@@ -84,7 +84,8 @@ bool sp_publish_file(sp_env *env, sp_publication *out, const char *path)
         return sp_fail_errno(env, errno, "cannot write to %s", path);
     if (!open_draft(env, out, path, 0600))
         return false;
-    /* Only root may give a file away. If its group cannot be kept, another must not gain by it. */
+    /* Only root can keep another user as the owner. If the group cannot be kept either, the new
+     * group gets no more rights than everyone else had. */
     mode_t mode = old.st_mode & 0777;
     if (fchown(out->file.fd, old.st_uid, old.st_gid) != 0 &&
         fchown(out->file.fd, (uid_t)-1, old.st_gid) != 0)

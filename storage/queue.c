@@ -69,8 +69,9 @@ static bool finish_blocking(sp_env *env, const sp_request *request, size_t done_
                                     request->file->name));
 }
 
-/* Submits what is queued and lands one request. Memory must not be freed under the kernel, so
- * this cannot give up; a lasting error means that the program has closed the ring. */
+/* Submits what is queued and waits for one completion. This must not give up, or the caller would
+ * free memory that Linux still uses. A lasting error means that the host program has closed the
+ * ring's descriptor. */
 static sp_request *reap_one(sp_queue *queue)
 {
     struct io_uring_cqe *completion;
@@ -125,7 +126,7 @@ bool sp_queue_start(sp_env *env, sp_request *requests, size_t count)
         else if (!finish_blocking(env, request, 0))
             return false;
     }
-    /* What the kernel does not take now is submitted again by the wait. */
+    /* What Linux does not accept now is submitted again by the wait. */
     if (queue->has_ring)
         io_uring_submit(&queue->ring);
     return true;

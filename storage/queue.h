@@ -1,7 +1,7 @@
 /* storage/queue.h: reads and writes that overlap with computation.
  *
- * Each thread has its own io_uring. Where the kernel refuses one, as in Docker's default
- * profile, a request is done at once with pread or pwrite.
+ * Each thread has its own io_uring. Where Linux refuses one, as in Docker's default profile, a
+ * request is done at once with pread or pwrite.
  */
 #ifndef SPILL_STORAGE_QUEUE_H
 #define SPILL_STORAGE_QUEUE_H
@@ -11,10 +11,11 @@
 /* The most requests that one thread can have in flight. */
 enum { SP_QUEUE_DEPTH_MAX = 32 };
 
-/* It and its data must stay in place from start to wait, both with one env. */
+/* One asynchronous operation. The request and its data must not move or be freed between
+ * sp_queue_start and sp_queue_wait, and both calls must use the same env. */
 typedef struct sp_request {
-    /* A read, a write, or a sync. The last is only a head start on sp_file_sync: it covers no write
-     * that is still in flight, and without a ring it does nothing. */
+    /* A read, a write or a sync. A sync only makes a later sp_file_sync quicker: it does not cover
+     * writes that are still in flight, and without io_uring it does nothing. */
     sp_call_kind kind;
     const sp_file *file;
     char *data;
@@ -25,26 +26,30 @@ typedef struct sp_request {
     int result;
 } sp_request;
 
+/* Starts the requests. Wait for each of them later, even if this fails. */
 SP_MUST_USE bool sp_queue_start(sp_env *env, sp_request *requests, size_t count);
 
-/* Whether env's requests overlap. False on error too. */
+/* Whether this thread has an io_uring, so that its requests are asynchronous. False on error
+ * too. */
 bool sp_queue_has_ring(sp_env *env);
 
-/* Waits for whichever request lands next, and gives it for sp_queue_wait. NULL if none flies. */
+/* Waits for any request to complete, and returns it; pass it to sp_queue_wait for its outcome.
+ * Returns NULL if none is in flight. */
 sp_request *sp_queue_next_completed(sp_env *env);
 
-/* Does not wait. */
+/* Whether the request is still in progress. This never blocks. */
 bool sp_queue_is_in_flight(sp_env *env, const sp_request *request);
 
-/* Returns when the kernel is done with the request, even on failure. An idle one is no error;
- * a read that meets the end of the file is one. */
+/* Waits for the request and returns whether it succeeded. Either way, Linux has finished with its
+ * memory. Waiting for an idle request succeeds; a read that meets the end of the file fails. */
 bool sp_queue_wait(sp_env *env, sp_request *request);
 
-/* Has env's ring hold these files too, once, so that the kernel frees them in the background after
- * the ring is closed. Freeing gigabytes takes seconds, which nobody should wait for. */
+/* Registers the files with env's io_uring, which then holds the last reference to them. Once that
+ * is closed, Linux frees their space in the background, so nobody waits the seconds that it takes
+ * for gigabytes. This works only once for each io_uring. */
 void sp_queue_defer_close(sp_env *env, const int *fds, size_t count);
 
-/* As sp_path_remove, but likewise leaves freeing a large file to the kernel. */
+/* Like sp_path_remove, but Linux frees a large file's space in the background. */
 SP_MUST_USE bool sp_queue_remove(sp_env *env, const char *path);
 
 /* Closes env's ring, if it has one. */

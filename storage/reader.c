@@ -1,8 +1,9 @@
 /* storage/reader.c: walks a sequence's index tree ahead of its consumer.
  *
- * Scratch blocks are fetched in groups, two at a time: one is on its way from the disk while the
- * other is consumed. Blocks in memory or in a mapped segment are used where they are, and those of
- * a scattered store are read one at a time, and announced to the kernel while it lacks them.
+ * Blocks in scratch files are double-buffered: one read_ahead is being read from the disk while the
+ * other is consumed. Blocks in memory or in a mapped segment are used in place. Those of a
+ * scattered store (see storage/store.h) are read one at a time; when a read is slow enough to have
+ * missed the page cache, Linux is asked to prefetch the next ones.
  */
 #include "storage/reader.h"
 
@@ -20,7 +21,7 @@ typedef struct read_ahead {
     size_t count;
     size_t next;
     sp_ref refs[READ_AHEAD_BLOCKS];
-    sp_request requests[READ_AHEAD_BLOCKS]; /* for those that are in scratch files */
+    sp_request requests[READ_AHEAD_BLOCKS]; /* for the blocks that are in scratch files */
     size_t request_count;
     size_t next_request;
 } read_ahead;
@@ -39,7 +40,7 @@ struct sp_reader {
     char *block; /* for a scattered store */
     size_t block_bytes;
     size_t prefetches_left;
-    sp_buffer chunk; /* for one that was compressed, or in several blocks */
+    sp_buffer chunk; /* holds a chunk that was compressed or spans several blocks */
 };
 
 sp_reader *sp_reader_open(sp_env *env)
@@ -105,7 +106,7 @@ static bool is_in_scratch_file(const sp_reader *reader, sp_ref ref)
     return ref.file != 0 && reader->store->scratch != NULL;
 }
 
-/* The read that covers a block. It lacks only a place for the data. */
+/* Returns the read request that covers a block. The caller sets its data. */
 static sp_request request_for(const sp_reader *reader, sp_ref ref)
 {
     const sp_file *file = sp_scratch_file(reader->store->scratch, ref.file);
@@ -209,6 +210,7 @@ static bool peek(sp_reader *reader, sp_ref *ref)
     }
 }
 
+/* Refills a read_ahead with the next blocks, and starts the reads that they need. */
 static bool fetch(sp_reader *reader, read_ahead *it)
 {
     sp_env *env = reader->env;

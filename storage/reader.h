@@ -14,11 +14,13 @@ SP_MUST_USE sp_reader *sp_reader_open(sp_env *env);
 /* Accepts NULL. */
 void sp_reader_free(sp_reader *reader);
 
-/* Turns to these sequences, one after another. Borrows them and the store until the next start. */
+/* Starts reading these sequences, one after another. Borrows them and the store until the next
+ * start. */
 void sp_reader_start(sp_reader *reader, sp_store *store, const sp_sequence *sequences,
                      size_t count);
 
-/* Gives a padded chunk, valid until the next call. False at the end and on error. */
+/* Sets chunk to the next one, which is padded and stays valid until the next call. Returns false at
+ * the end and on error; sp_ok tells which. */
 SP_MUST_USE bool sp_reader_next(sp_reader *reader, spill_str *chunk);
 
 #endif

@@ -14,7 +14,7 @@
 typedef struct scratch_file {
     sp_file file;
     uint32_t extents;
-    sp_buffer free_list; /* indexes, to use again so that offsets stay small */
+    sp_buffer free_list; /* the indexes of freed extents, reused so that offsets stay small */
 } scratch_file;
 
 struct sp_scratch {
@@ -24,7 +24,7 @@ struct sp_scratch {
     pthread_mutex_t lock;
     bool measured;
     size_t cached_extents_left;
-    scratch_file files[2 * SP_SCRATCH_LANES_MAX]; /* for each lane: cached, direct */
+    scratch_file files[2 * SP_SCRATCH_LANES_MAX]; /* for each stripe: cached, direct */
     bool retired;
     bool in_ram;
     char folder[];
@@ -161,8 +161,8 @@ static bool alloc_extent_locked(sp_env *env, sp_scratch *scratch, sp_extent *ext
         file->free_list.bytes -= sizeof(uint32_t);
         extent->index = sp_load32((char *)file->free_list.data + file->free_list.bytes);
     } else {
-        /* Reserved now, so that returning an extent cannot fail. Not with sp_buffer_reserve,
-         * which may wait for the turn, and this holds a lock. */
+        /* Grow the free list now, so that freeing an extent cannot fail. sp_buffer_reserve will not
+         * do: it may wait to be the oldest task, and the lock is held here. */
         size_t needed = (file->extents + 1) * sizeof(uint32_t);
         if (needed > file->free_list.capacity_bytes) {
             void *grown = sp_grow(env, file->free_list.data, 2 * needed);

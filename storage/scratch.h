@@ -1,8 +1,9 @@
-/* storage/scratch.h: a context's room for temporary blocks: some memory, then unnamed files.
+/* storage/scratch.h: the scratch space, where a context keeps temporary blocks.
  *
- * The files are handed out in extents. While the machine has memory to spare, extents go through
- * the page cache: a short-lived run then never reaches the disk, and the kernel takes the pages
- * back whenever it needs them. Past that they are direct, and cost no copying.
+ * It has an allowance of memory and, for what does not fit there, unnamed files that are handed out
+ * in extents of SP_EXTENT_BYTES. While the machine has memory to spare, extents go through the page
+ * cache: a short-lived run then never reaches the disk, and Linux can reclaim the pages whenever it
+ * needs them. Later extents use direct I/O, which saves a copy. Any thread may allocate and free.
  */
 #ifndef SPILL_STORAGE_SCRATCH_H
 #define SPILL_STORAGE_SCRATCH_H
@@ -20,28 +21,31 @@ typedef struct sp_extent {
 
 typedef struct sp_scratch_options {
     const char *folder; /* or NULL for the default */
-    unsigned lanes;     /* writes to one file take its lock, so threads spread over several */
+    /* Linux locks a file for each write, so threads are spread over this many stripes, each of
+     * which has its own files. */
+    unsigned lanes;
     size_t held_bytes_max;
     bool always_direct;
 } sp_scratch_options;
 
-/* Makes no file until one is needed; then up to two for each lane. */
+/* Files are created only when needed: for each stripe, one cached and one direct. */
 SP_MUST_USE sp_scratch *sp_scratch_open(sp_env *env, const sp_scratch_options *options);
 void sp_scratch_free(sp_env *env, sp_scratch *scratch);
 
-/* Makes it the context's own, which any of its threads then finds with sp_scratch_of. */
+/* Attach makes this the context's scratch space, which sp_scratch_of then returns on any thread. */
 void sp_scratch_attach(sp_env *env, sp_scratch *scratch);
 sp_scratch *sp_scratch_of(const sp_env *env);
 
-/* For when all is about to be freed: leaves that to the kernel, once env's ring is closed too. */
+/* Call this just before freeing everything. Extents are then no longer freed one by one; Linux
+ * frees the whole files in the background once env's io_uring is closed too. */
 void sp_scratch_retire(sp_env *env, sp_scratch *scratch);
 
-/* Asks to keep bytes more in memory. Indexes are small and read first, so they get the last of it.
- */
+/* Reserves bytes of the memory allowance, or returns false if they do not fit. The last part of it
+ * is kept for index blocks, which are small and have to be read before any data. */
 bool sp_scratch_reserve_memory(sp_scratch *scratch, size_t bytes, bool for_index);
 void sp_scratch_release_memory(sp_scratch *scratch, size_t bytes);
 
-/* What may still be held. */
+/* How much of the memory allowance is left. */
 size_t sp_scratch_room_bytes(const sp_scratch *scratch);
 
 SP_MUST_USE bool sp_scratch_alloc_extent(sp_env *env, sp_scratch *scratch, sp_extent *extent);
@@ -50,12 +54,13 @@ void sp_scratch_free_extent(sp_scratch *scratch, sp_extent extent);
 
 bool sp_folder_is_in_ram(const char *folder);
 
-/* Gives the default folder, or an error if that would be in RAM. */
+/* Returns the scratch folder. Fails if the user chose none and the default one is in RAM. */
 SP_MUST_USE const char *sp_scratch_folder(sp_env *env, sp_scratch *scratch);
 
 const sp_file *sp_scratch_file(const sp_scratch *scratch, uint16_t file);
 
-/* Adds the remedy to an error in writing to the scratch folder. Returns false. */
+/* Call this when creating or writing a file in the scratch folder has failed. It appends the remedy
+ * to env's error, and returns false. */
 bool sp_scratch_advise(sp_env *env);
 
 #endif

@@ -6,7 +6,8 @@
 
 enum { WINDOW_BLOCKS = 8, ENTRY_BYTES_MAX = 256 };
 
-/* Leaves the file closed, and whole without bytes, if the segment is missing. */
+/* Opens a segment, and sets whole to all of it. If the segment is missing, file stays closed and
+ * whole is empty. */
 static bool find_segment(sp_env *env, const sp_store *store, unsigned segment, sp_path *path,
                          sp_file *file, sp_file_part *whole)
 {
@@ -134,7 +135,8 @@ void sp_segments_forget(sp_env *env)
     sp_attach(&env->attachments, &open_segments_key, NULL);
 }
 
-/* Gives the sound block at offset, or an empty one. False at the segment's end and on error. */
+/* Sets block to the one at offset, or empties it if no undamaged block starts there. Returns false
+ * at the segment's end and on error. */
 static bool view_block(sp_env *env, sp_window *window, const sp_store *store, unsigned segment,
                        uint64_t offset, sp_block_header *header, spill_str *block)
 {

@@ -1,6 +1,7 @@
-/* storage/segment.h: reading a durable store's files through a moving, mapped window.
+/* storage/segment.h: reads segments, which are the files of a durable store.
  *
- * Mapped pages count as resident, so only the window is mapped, never the file.
+ * Mapped pages count as resident memory, so a reader maps only a window that moves along the file,
+ * and never the whole file.
  */
 #ifndef SPILL_STORAGE_SEGMENT_H
 #define SPILL_STORAGE_SEGMENT_H
@@ -8,7 +9,7 @@
 #include "storage/block.h"
 #include "storage/store.h"
 
-/* Starts as all zeroes. It holds no descriptor. */
+/* The mapped part of a segment. Starts as all zeroes, and keeps no descriptor open. */
 typedef struct sp_window {
     sp_mapping mapping;
     unsigned segment;
@@ -16,21 +17,22 @@ typedef struct sp_window {
     uint64_t end;
 } sp_window;
 
-/* Gives bytes of a segment from offset, valid until the next call: fewer if it ends sooner, and
- * none if it is missing. */
+/* Sets view to bytes of a segment from offset, moving the window if need be. The view is valid
+ * until the next call. It is shorter if the segment ends sooner, and empty if it is missing. */
 SP_MUST_USE bool sp_window_view(sp_env *env, sp_window *window, const sp_store *store,
                                 unsigned segment, uint64_t offset, size_t bytes, spill_str *view);
 void sp_window_close(sp_env *env, sp_window *window);
 
-/* Reads without a window, and gives fewer bytes if the segment is short or missing. A few segments
- * stay open until env forgets them, which it must before their store is freed. */
+/* Reads one block without mapping it. *got is less than ref.bytes if the segment is short or
+ * missing. This and prefetch keep a few segments open for each thread; the thread must close them
+ * with sp_segments_forget before their store is freed. */
 SP_MUST_USE bool sp_segment_read(sp_env *env, const sp_store *store, sp_ref ref, char *to,
                                  size_t *got);
 SP_MUST_USE bool sp_segment_prefetch(sp_env *env, const sp_store *store, sp_ref ref);
 void sp_segments_forget(sp_env *env);
 
-/* Visits, in order, the entries of a segment that have only sound blocks since the last entry.
- * offset is 0, or an entry's. */
+/* Scans a segment from offset, which is 0 or that of an entry block, and calls visit for each
+ * entry. An entry is skipped if any block between it and the previous entry is damaged. */
 SP_MUST_USE bool sp_segment_scan(sp_env *env, const sp_store *store, unsigned segment,
                                  uint64_t offset,
                                  bool (*visit)(sp_env *env, void *arg, spill_str entry), void *arg);

@@ -4,7 +4,8 @@
 
 #include "base/memory.h"
 
-/* An extent, another store, or memory_bytes of memory that follow. */
+/* Something to release with the store: an extent, a reference to another store, or the memory_bytes
+ * of memory at the end of this struct. */
 typedef struct sp_store_resource {
     struct sp_store_resource *next;
     sp_extent extent;

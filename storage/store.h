@@ -1,8 +1,8 @@
-/* storage/store.h: block sequences that live and die together.
+/* storage/store.h: a store owns a set of block sequences, which are all freed together.
  *
- * A temporary store keeps its blocks in the scratch space, until its last holder lets go.
- * A durable one is a folder of append-only segment files, each with one writer, ever.
- * storage/writer.h and storage/reader.h work on either, from any number of threads.
+ * A temporary store keeps its blocks in the scratch space until its last reference is released. A
+ * durable store is a folder of append-only files, called segments, each of which only ever has one
+ * writer. storage/writer.h and storage/reader.h work on either kind, from any number of threads.
  */
 #ifndef SPILL_STORAGE_STORE_H
 #define SPILL_STORAGE_STORE_H
@@ -11,7 +11,7 @@
 
 #include "storage/scratch.h"
 
-/* Its offset is at the start of a page. */
+/* A range of a file. Its offset must be at the start of a page. */
 typedef struct sp_file_part {
     const sp_file *file;
     uint64_t offset;
@@ -20,40 +20,45 @@ typedef struct sp_file_part {
 
 typedef struct sp_store {
     atomic_size_t holders;
-    uint64_t id;        /* stores with one id hold the same rows in the same places */
-    size_t block_bytes; /* that of the context that began it */
+    uint64_t id;        /* stores with the same id hold the same rows in the same places */
+    size_t block_bytes; /* the block size of the context that created it */
 
     sp_scratch *scratch; /* NULL if durable */
     pthread_mutex_t lock;
     struct sp_store_resource *resources;
 
-    /* Its one segment is the file that folder names. A reader sets which version it expects. */
+    /* If is_file is set, the store is a single segment, and folder is that file's path. Whoever
+     * opens it for reading sets inode and modified, and reads fail if the file has changed. */
     bool is_file;
     ino_t inode;
     struct timespec modified;
-    sp_file_part copy; /* if it has a file, this is read instead */
+    sp_file_part copy; /* if copy.file is set, this local copy is read instead */
 
     bool scattered; /* its blocks are read in no order, so mapping a window would not pay */
-    struct sp_writer **lanes; /* if set, for each thread the writer that all its users share */
+    /* If set, this has one writer for each thread, which sp_writer_open shares among its
+     * callers. */
+    struct sp_writer **lanes;
     atomic_uint last_segment;
     atomic_bool damaged;   /* a reader met a block that is not as it was written */
-    atomic_bool lent_list; /* a reader has handed on a stored list that is in it */
+    atomic_bool lent_list; /* rows that were read from it point to stored lists inside it */
     char folder[];
 } sp_store;
 
-/* Each starts with one holder. */
+/* Each of these returns a store with one reference. */
 SP_MUST_USE sp_store *sp_store_temporary(sp_env *env, sp_scratch *scratch);
 SP_MUST_USE sp_store *sp_store_durable(sp_env *env, const char *folder);
 SP_MUST_USE sp_store *sp_store_in_file(sp_env *env, const char *path);
 
+/* Adds a reference, and returns store. */
 sp_store *sp_store_hold(sp_store *store);
-/* Accepts NULL. */
+/* Drops a reference, and frees the store with the last. Durable files stay. Accepts NULL. */
 void sp_store_release(sp_env *env, sp_store *store);
 
-/* Has store hold other for as long as it lasts itself. Any thread may call it. */
+/* Makes store keep a reference to other until store is freed. Any thread may call this. */
 SP_MUST_USE bool sp_store_adopt(sp_env *env, sp_store *store, sp_store *other);
 
-/* For writers. Sets *memory to NULL, which is no error, if the blocks must go to disk. */
+/* These give a writer space that lasts as long as the store. If the store is durable or the memory
+ * allowance is used up, the first succeeds with *memory NULL: the blocks must go to disk. */
 SP_MUST_USE bool sp_store_alloc_memory(sp_env *env, sp_store *store, size_t bytes, bool for_index,
                                        char **memory);
 SP_MUST_USE bool sp_store_alloc_extent(sp_env *env, sp_store *store, sp_extent *extent);

@@ -1,9 +1,10 @@
-/* storage/writer.c: blocks go to memory while the store may hold more, and then to disk.
+/* storage/writer.c: blocks go to memory while the scratch space allows it, and then to disk.
  *
- * lz4 is slower than a fast disk, so by default it gets only the time that would otherwise be
- * spent waiting: each wait for the disk earns credit, and compressing spends it. The better blocks
+ * lz4 is slower than a fast disk, so by default it gets only the time that would otherwise be spent
+ * waiting: each wait for the disk earns credit, and compressing spends it. The better blocks
  * shrink, the less they are charged. Very repetitive ones are free, as lz4 then takes less time
- * than writing would, even to the page cache. While it is off, a block is tried now and then.
+ * than writing would, even to the page cache. While compression is off, one block in
+ * BLOCKS_PER_TRIAL is still compressed, to keep the price up to date.
  */
 #include "storage/writer.h"
 
@@ -25,7 +26,7 @@ static const double credit_seconds_max = 0.5;
 /* A block that shrinks by this factor has paid for its compression. */
 static const double break_even_ratio = 4;
 
-/* Memory of the store's that this writer is filling. */
+/* Memory that the store owns and this writer is filling with blocks. */
 typedef struct memory_region {
     char *next;
     size_t room_bytes;
@@ -41,7 +42,7 @@ struct sp_writer {
 
     sp_appender appender;
     uint16_t file_number;
-    uint64_t end; /* of the extent */
+    uint64_t end; /* the offset at which the current extent ends */
 
     double credit_seconds;
     double price_per_byte; /* in credit, going by the last block that was tried */
@@ -50,8 +51,8 @@ struct sp_writer {
 
     sp_file segment;
     sp_path *segment_path;
-    uint64_t write_back_bytes; /* so much of it is on its way to the disk */
-    bool folder_synced;        /* its name has been synced */
+    uint64_t write_back_bytes; /* write-back has been started up to this offset */
+    bool folder_synced;        /* the segment's name will survive a power cut */
 };
 
 sp_writer *sp_writer_open(sp_env *env, sp_store *store)
@@ -137,7 +138,8 @@ static bool open_extent(sp_writer *writer)
 
 static bool affords_lz4(sp_writer *writer, size_t bytes)
 {
-    /* While it is off, half is charged all the same: so it starts only where it can mostly stay. */
+    /* While compression is off, half its price is still charged, so that it starts only when the
+     * credit would keep it on most of the time. */
     double price = writer->price_per_byte * (double)bytes * (writer->compressing ? 1 : 0.5);
     double credit =
         writer->credit_seconds + writer->appender.waited_seconds * credit_per_wait - price;
@@ -214,7 +216,7 @@ static bool put(sp_writer *writer, sp_block_header header, const char *raw, sp_r
     return true;
 }
 
-/* Replaces the draft's last count references by one to an index block of them. */
+/* Replaces the builder's last count references by one to an index block of them. */
 static bool add_index_block(sp_writer *writer, sp_sequence_builder *builder, size_t count)
 {
     size_t bytes = count * sizeof(sp_ref);

@@ -6,7 +6,7 @@
 
 enum { BAR_CELLS = 20 };
 
-/* Of the time, for each of a test's figures. */
+/* How many shares of the time each of a test's figures gets. */
 static double shares_of(disk_test test)
 {
     return test < PATTERNS ? 1 : test < TEST_SPILL ? 2 : 4;

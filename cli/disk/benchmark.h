@@ -1,7 +1,8 @@
-/* cli/disk/benchmark.h: what the measurements share.
+/* cli/disk/benchmark.h: the state, the clock and the progress bar that the disk tests share.
  *
- * All run on one thread. Each figure gets a share of the time that is left, so that one that
- * overruns or ends early is made up for by the rest.
+ * All the tests run on one thread. A figure is one measurement, such as random reads at one block
+ * size and depth. Each gets a share of the time that is left, so if one overruns or ends early, the
+ * rest make up for it.
  */
 #ifndef SPILL_CLI_DISK_BENCHMARK_H
 #define SPILL_CLI_DISK_BENCHMARK_H
@@ -11,7 +12,7 @@
 
 typedef struct benchmark {
     sp_env *env;
-    sp_scratch *scratch; /* direct, and holds nothing in memory */
+    sp_scratch *scratch; /* uses direct I/O, and keeps no block in memory */
     disk_findings *found;
     const char *named_folder; /* for files that need names: see cli/disk/folder.h */
 
@@ -28,16 +29,18 @@ benchmark start_benchmark(sp_env *env, sp_scratch *scratch, disk_findings *found
 double start_figure(benchmark *it, disk_test test);
 void show_progress(const benchmark *it, const char *doing);
 
-/* Times reads, and asks the kernel whether they came from a device. */
+/* Measures time, and how many bytes Linux fetched from a device meanwhile. */
 typedef struct stopwatch {
     double start_seconds;
     uint64_t fetched_bytes;
 } stopwatch;
 
 stopwatch start_watch(void);
+/* Returns the rate for bytes. It is marked maybe_cached if under 95% of bytes_to_fetch came from a
+ * device. */
 rate stop_watch(stopwatch watch, uint64_t bytes, uint64_t bytes_to_fetch);
 
-/* SplitMix64's finaliser. */
+/* Maps a number to pseudo-random bits, with SplitMix64's finaliser. */
 static inline uint64_t scramble(uint64_t number)
 {
     uint64_t bits = (number + 1) * 0x9e3779b97f4a7c15;

@@ -28,7 +28,7 @@ typedef struct test_name {
 
 extern const test_name test_names[TESTS];
 
-/* How requests reach the kernel. Without the ring it is pread and pwrite, one at a time. */
+/* How requests are issued. Without ring (io_uring), it is pread and pwrite, one at a time. */
 typedef struct io_mode {
     bool direct;
     bool ring;
@@ -46,11 +46,11 @@ typedef struct disk_plan {
     size_t mode_count;
 } disk_plan;
 
-/* All zeroes is "not measured", here and in the next two. */
+/* In a rate, a latency or a round_trip, all zeroes means "not measured". */
 typedef struct rate {
     uint64_t bytes;
     double seconds;
-    bool maybe_cached; /* the kernel did not count these as reads from a device */
+    bool maybe_cached; /* Linux did not count these as reads from a device */
 } rate;
 
 typedef struct latency {
@@ -76,13 +76,13 @@ typedef struct disk_findings {
     size_t engine_block_bytes;
     bool has_direct;
     bool has_ring;
-    bool lacked_memory; /* for some block size at some depth */
+    bool lacked_memory; /* some block size at some depth did not fit in the budget */
 
     rate transfers[PATTERNS][BLOCKS_MAX][MODES_MAX];
     rate mapped;
     latency sync;
     latency look_up;
-    round_trip round_trips[2][2]; /* a spill's and a checkpoint's; without lz4 and with */
+    round_trip round_trips[2][2]; /* indexed by [is a checkpoint][uses lz4] */
 } disk_findings;
 
 static inline bool is_write(disk_test pattern)
@@ -95,7 +95,7 @@ static inline double bytes_per_second(rate it)
     return it.bytes == 0 ? 0 : (double)it.bytes / it.seconds;
 }
 
-/* Small enough to return, so that it can be an argument of printf. */
+/* A short string that is returned by value, so that a call can be an argument of printf. */
 typedef struct phrase {
     char text[48];
 } phrase;
@@ -109,12 +109,12 @@ phrase count_phrase(double count);
 phrase time_phrase(double seconds);
 phrase latency_phrase(latency it);
 
-/* Why figures are missing or marked, then NULL. */
+/* Fills notes with sentences that say why figures are missing or marked, followed by NULL. */
 enum { NOTES_MAX = 4 };
 void list_notes(const disk_findings *found, const char *notes[NOTES_MAX + 1]);
 
-/* Appends a name that may hold any bytes, as valid UTF-8 without control characters.
- * escape, if given, has the replacement for a character, or NULL. */
+/* Appends a name that may hold any bytes, as valid UTF-8 without control characters. escape, if
+ * given, returns the replacement for a character, or NULL to keep it. */
 void put_name(sp_env *env, sp_buffer *out, const char *name, const char *(*escape)(int32_t));
 
 /* These append to out, and leave any failure in env. */

@@ -101,7 +101,8 @@ typedef struct cleaner_answer {
 
 static _Noreturn void run_cleaner(sp_env *env, sp_path pattern, int socket)
 {
-    /* What is meant for the command, by its terminal, its group or its name, must miss this. */
+    /* The cleaner must survive signals that are sent to the command, whether by its terminal, to
+     * its process group or by its name. */
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);

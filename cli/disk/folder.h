@@ -1,4 +1,5 @@
-/* cli/disk/folder.h: what a folder is on, and a place in it for files that need names. */
+/* cli/disk/folder.h: the benchmark's folder: its device, a temporary folder in it, and cache
+ * eviction. */
 #ifndef SPILL_CLI_DISK_FOLDER_H
 #define SPILL_CLI_DISK_FOLDER_H
 
@@ -8,9 +9,9 @@
 /* Sets the device, the file system and the free space. A folder in RAM is an error. */
 SP_MUST_USE bool describe_folder(sp_env *env, disk_findings *found);
 
-/* LMDB and segments are opened by name. Their folder is made by a second process, which waits for
- * this one to let go of a socket and then removes it: so it goes even after `kill -9`.
- * Starts as all zeroes. */
+/* A folder for files that need names, as LMDB's and segments do. A second process, the cleaner,
+ * makes it, waits for this process to close a socket, and then removes it. So the folder is removed
+ * even after `kill -9`. Starts as all zeroes. */
 typedef struct temporary_folder {
     sp_path path;
     pid_t cleaner;
@@ -18,13 +19,13 @@ typedef struct temporary_folder {
 } temporary_folder;
 
 SP_MUST_USE bool temporary_folder_make(sp_env *env, temporary_folder *folder, const char *parent);
-/* Returns when it is gone. Accepts one that could not be made. */
+/* Waits until the folder is removed. Accepts one that could not be made. */
 void temporary_folder_remove(temporary_folder *folder);
 
 /* Writes a file's pages out and drops them from the page cache. */
 SP_MUST_USE bool evict(sp_env *env, const sp_file *file);
 
-/* These do so to each file in a folder. */
+/* These evict, or remove, every file in a folder. */
 SP_MUST_USE bool evict_files(sp_env *env, const char *folder);
 bool remove_files(sp_env *env, const char *folder);
 

@@ -1,7 +1,7 @@
-/* cli/disk/round_trips.c: text out to the disk in the engine's blocks, and back from a cold cache.
+/* cli/disk/round_trips.c: writes text in the engine's blocks, and reads it back from a cold cache.
  *
- * It goes in pieces that double in size until the time is up, so that however slow the disk is,
- * the wait for the last piece is in proportion. A checkpoint syncs and commits each piece.
+ * The text is written in pieces that double in size until the time is up, so that however slow the
+ * disk is, the wait for the last piece is in proportion. A checkpoint syncs and commits each piece.
  */
 #include "cli/disk/round_trips.h"
 
@@ -87,8 +87,8 @@ static bool write_out(round_trip_run *it, uint64_t bytes_max, double seconds)
     }
     ok = ok && sp_writer_flush(writer);
     sp_writer_free(writer);
-    /* What a spill left in the cache has yet to reach the disk. A checkpoint's has, by its syncs.
-     */
+    /* A spill's time includes writing back what it left in the page cache. A checkpoint has synced
+     * its data already. */
     it->out->write = stop_watch(watch, done, 0);
     ok = ok && evict_store(it);
     if (it->store->scratch != NULL)

@@ -1,4 +1,4 @@
-/* cli/disk/transfers.c: reads and writes of one file, by pattern, block size and way.
+/* cli/disk/transfers.c: reads and writes of one file, by pattern, block size and I/O mode.
  *
  * Each sector starts with a stamp: its number in the file and the number of the write. The rest is
  * noise that follows from the stamp. So every byte that is read can be checked, and a disk that
@@ -177,14 +177,14 @@ static bool time_pass(transfer *it, uint64_t bytes_max, double seconds, rate *ou
     bool ok = run_requests(it, bytes_max, watch.start_seconds + seconds) &&
               (!writes || sp_file_sync(target->env, &target->file));
     *out = stop_watch(watch, it->started_bytes, writes ? 0 : it->started_bytes);
-    /* In the other ways the disk works on meanwhile. */
+    /* Only in this mode is the disk idle while data is made and checked. */
     if (it->mode.direct && it->mode.depth == 1)
         out->seconds -= it->idle_seconds;
     return ok;
 }
 
-/* The cache takes in a second what a slow disk needs minutes to sync. So small passes find out how
- * much there is time for, and the last one counts. */
+/* The page cache can absorb in a second what a slow disk needs minutes to sync. So the passes start
+ * small and grow to fit the time, and the last one counts. */
 static bool time_buffered_write(transfer *it, uint64_t bytes_max, double seconds, rate *out)
 {
     for (uint64_t bytes = sp_min(16 * it->block_bytes, bytes_max);;) {

@@ -8,8 +8,9 @@ typedef enum stats_format { STATS_NONE, STATS_TABLE, STATS_JSON } stats_format;
 
 typedef struct report {
     stats_format stats;
-    bool bar;              /* standard error is a terminal */
-    bool output_on_screen; /* the result may reach it too, so no bar while that is written */
+    bool bar; /* standard error is a terminal */
+    /* the result may reach the terminal, so draw no bar while writing it */
+    bool output_on_screen;
     bool bar_showing;
     unsigned stages;
 } report;
@@ -20,10 +21,10 @@ bool can_draw_bar(void);
 /* output is where the result goes: a path, or "-" for standard output. */
 report report_start(stats_format stats, const char *output);
 
-/* For spill_options.on_stage, with a report as its argument. */
+/* The callback for spill_options.on_stage. arg is a report. */
 void report_stage(const spill_stage *stage, void *arg);
 
-/* Likewise for on_notice. */
+/* The callback for spill_options.on_notice. arg is a report. */
 void report_notice(const char *message, void *arg);
 
 #endif

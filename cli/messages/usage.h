@@ -1,5 +1,4 @@
-/* cli/messages/usage.h: what every form of the command shares: options' values, and saying what is
- * wrong. */
+/* cli/messages/usage.h: exit statuses, error messages, and the parsing of options' values. */
 #ifndef SPILL_CLI_MESSAGES_USAGE_H
 #define SPILL_CLI_MESSAGES_USAGE_H
 
@@ -7,13 +6,14 @@
 
 enum { EXIT_JOB_FAILED = 1, EXIT_USAGE = 2 };
 
-/* A message about a wrong script or command quotes it, so its secrets are hidden. */
+/* Prints an error on standard error. A usage error may quote the script or command, so secrets in
+ * it are hidden. */
 void report_failure(const char *prefix, spill_error error);
 
-/* Says why the command is wrong, and exits. */
+/* Prints why the command is wrong, and exits with EXIT_USAGE. */
 __attribute__((format(printf, 1, 2))) _Noreturn void refuse(const char *format, ...);
 
-/* Each of these refuses a wrong value. */
+/* The functions below parse an option's value, and call refuse if it is wrong. */
 uint64_t parse_count(const char *option, const char *text, uint64_t least, uint64_t most);
 /* 256M, 256m, 256MB and 256MiB are all 256 * 2^20. */
 size_t parse_size(const char *option, const char *text);

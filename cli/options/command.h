@@ -7,20 +7,20 @@
 #include "script/script.h"
 
 typedef struct command {
-    /* With none of these three, the prompt. */
+    /* At most one of these three is set. If none is, the command starts the prompt. */
     const verb *verb;
     const char *code;
     const char *script_path;
 
     verb_arguments arguments;
-    const char *const *args; /* a script's */
+    const char *const *args; /* the script's arguments */
     size_t arg_count;
     spill_options engine;
     const char *output;
     sp_explanation explain;
     stats_format stats;
 
-    const char *master; /* of Spark, or NULL */
+    const char *master; /* the Spark master given with --on, or NULL */
     const char *spark_options[256];
     size_t spark_option_count;
 } command;

@@ -11,7 +11,7 @@
 
 enum { THREADS_MAX = 1024 };
 
-/* Above the letters. */
+/* The values that getopt returns for long options. They start above those of the short ones. */
 enum {
     MEMORY = 256,
     THREADS,
@@ -24,7 +24,7 @@ enum {
     ON,
     METHODS,
     VERSION,
-    /* For every verb. */
+    /* Every verb takes these. */
     BY,
     FORMAT,
     SEP,
@@ -32,7 +32,7 @@ enum {
     SKIP,
     NO_HEADER,
     ENCODING,
-    /* For some. */
+    /* Only some verbs take these. */
     TOP,
     KEEP_ORDER,
     AGGREGATE,
@@ -122,7 +122,7 @@ static void print_help(FILE *to)
     fputs(options_help, to);
 }
 
-/* For the options that are answered at once, and those that are wrong. */
+/* Handles --help, --methods and --version, or reports a wrong option, and exits. */
 static _Noreturn void answer_and_exit(int option, char **argv)
 {
     if (option == 'h')
@@ -245,7 +245,8 @@ static void apply_option(command *it, int option, char **argv)
     }
 }
 
-/* given has a bit for each of the verbs' options, from BY. */
+/* Refuses options and numbers of files that the verb does not take. Bit i of given is set if the
+ * option BY + i was used. */
 static void check_verb(const command *it, uint64_t given)
 {
     const verb *form = it->verb;
@@ -259,7 +260,8 @@ static void check_verb(const command *it, uint64_t given)
         refuse("the command is: spill %s %s (- is standard input)", form->name, form->files_help);
 }
 
-/* words are all that is not an option, and the last `after_dashes` of them followed a --. */
+/* Finds the verb or script among the words that are not options. The last after_dashes of them came
+ * after "--". */
 static void read_words(command *it, const char *const *words, size_t count, size_t after_dashes)
 {
     for (const verb *form = verbs; it->code == NULL && count > 0 && form->name != NULL; form++) {

@@ -16,13 +16,13 @@ struct editor {
     sp_env *env;
     EditLine *line;
     History *history;
-    History *saved; /* the same without secrets */
+    History *saved; /* the history with secrets hidden, which is what the file gets */
     sp_path history_path;
 
     const char *prompt;
     editor_complete_fn *complete;
     void *arg;
-    sp_buffer names; /* that could complete the word at the cursor */
+    sp_buffer names; /* the candidates for completing the word at the cursor */
 };
 
 static editor *editor_of(EditLine *line)
@@ -51,7 +51,8 @@ static int by_text(const void *a, const void *b)
     return order != 0 ? order : (x.len > y.len) - (x.len < y.len);
 }
 
-/* Keeps the words that start as typed, once each and in order, and gives their number. */
+/* Sorts the names and keeps one of each that starts with typed, except operators. Returns how many
+ * are left. */
 static size_t filter_names(spill_str *names, size_t count, spill_str typed)
 {
     size_t kept = 0;
@@ -150,7 +151,7 @@ editor *editor_open(sp_env *env)
     el_set(it->line, EL_SIGNAL, 1);
     el_set(it->line, EL_PROMPT, prompt_text);
     el_set(it->line, EL_HIST, history, it->history);
-    /* The narrow form copies these names, and never frees them. */
+    /* el_set would copy these names and never free them, so use its wide-character form. */
     el_wset(it->line, EL_ADDFN, L"complete", L"Complete a name", on_tab);
     el_set(it->line, EL_BIND, "^I", "complete", NULL);
     el_set(it->line, EL_BIND, "^R", "em-inc-search-prev", NULL);

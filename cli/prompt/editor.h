@@ -8,14 +8,16 @@
 typedef struct editor editor;
 
 typedef void editor_offer_fn(void *arg, spill_str name);
-/* Offers the names that could stand at the line's end, and gives how much of one has been typed. */
+/* Calls offer for each name that could stand at the end of line. Returns how many bytes of that
+ * name have been typed already. */
 typedef size_t editor_complete_fn(void *arg, spill_str line, editor_offer_fn *offer,
                                   void *offer_arg);
 
 SP_MUST_USE editor *editor_open(sp_env *env);
 void editor_close(editor *it);
 
-/* NULL at the end, or after a signal. Without complete, Tab indents. */
+/* Reads a line, which is valid until the next call. Returns NULL at the end of input or after a
+ * signal. If complete is NULL, Tab indents. */
 const char *editor_read(editor *it, const char *prompt, editor_complete_fn *complete, void *arg);
 
 /* Forgets the line that was being typed. */

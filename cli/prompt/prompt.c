@@ -67,7 +67,7 @@ static const char *read_line(prompt *it)
     return editor_read(it->editor, it->entry.bytes > 0 ? "     | " : "spill> ", complete, it);
 }
 
-/* Gives whether to go on. */
+/* Prints and clears the context's error, if any. Returns false if the prompt should end. */
 static bool report_error(prompt *it)
 {
     spill_error error;
@@ -94,7 +94,7 @@ static void submit(prompt *it, bool final)
         sp_script_run(it->script);
 }
 
-/* Gives whether to go on. */
+/* Runs a command such as :load. Returns false if the prompt should end. */
 static bool run_colon_command(prompt *it, const char *line)
 {
     size_t len = strcspn(line, " \r\n");
@@ -129,7 +129,7 @@ static bool more_may_follow(const prompt *it)
     return it->editor == NULL || (ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0);
 }
 
-/* Gives whether to go on. */
+/* Handles one line of input. Returns false if the prompt should end. */
 static bool take_line(prompt *it, const char *line)
 {
     const char *first = line + strspn(line, " \t\r\n");

@@ -4,7 +4,8 @@
 
 #include "engine/graph/context.h"
 
-/* Stops a little past the longest script, which is then refused. */
+/* Reading stops just past SP_SCRIPT_BYTES_MAX, which is enough for the checker to refuse the
+ * script. */
 static bool read_text(sp_env *env, const char *path, sp_buffer *text)
 {
     FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");

@@ -77,7 +77,8 @@ static bool compile(sp_env *env, const char *bin, const char *folder)
                                                        launcher.text));
 }
 
-/* Runs that start together each compile, and all use what the first has published. */
+/* Compiles the jar into folder. If that fails but another process has published the jar meanwhile,
+ * that one is used. */
 static bool build(sp_env *env, const char *bin, const char *folder, const char *jar)
 {
     sp_publication publication = {0};

@@ -6,11 +6,12 @@
 
 typedef struct spark_paths {
     sp_path submit;
-    sp_path jar; /* of spark/ */
+    sp_path jar; /* compiled from spark/ */
     sp_path logging;
 } spark_paths;
 
-/* Finds Spark, and compiles spark/ with it unless the user's cache has that already. */
+/* Finds Spark and sets paths. It first compiles spark/, unless the user's cache has the jar
+ * already. */
 SP_MUST_USE bool prepare_spark(sp_env *env, spark_paths *paths);
 
 #endif

@@ -6,9 +6,10 @@
 
 #include "base/env.h"
 
-/* Starts a program that ends when this process does. Gives its id, or -1. */
+/* Starts the program at the path argv[0], which gets SIGTERM when this process ends. Returns its
+ * id, or -1. */
 pid_t start_program(sp_env *env, const char *const *argv);
-/* Its exit status, as a shell gives it. */
+/* Waits for the program, and returns its exit status as a shell would report it. */
 int await_program(pid_t id);
 
 #endif

@@ -6,13 +6,14 @@
 
 #include "spill.h"
 
-/* The records that come through a pipe. At its end, `succeeded` says whether they were all. */
+/* The pipe through which the records arrive. When it ends, succeeded is called to learn whether
+ * Spark finished, and so whether the records are complete. */
 typedef struct spark_result {
     FILE *pipe;
     bool (*succeeded)(struct spark_result *result);
 } spark_result;
 
-/* Borrows result. */
+/* Returns a dataset of the records, which must have the given type. Borrows result. */
 spill_ds *spark_records(spill_ctx *ctx, spark_result *result, const char *type);
 
 #endif

@@ -15,10 +15,12 @@
 #include "formats/rows/layout.h"
 #include "script/syntax/lexer.h"
 
-/* The driver's own, after it has said why. Spark's launcher fails with 1. */
+/* The exit statuses of spark/driver.scala, which has then printed the cause. Spark's launcher fails
+ * with 1. */
 enum { DRIVER_FAILED = 71, DRIVER_REFUSED = 72 };
 
-/* A path that the script computes is refused only when it is opened. */
+/* Rejects literal paths that Spark cannot read. A path that the script computes can only be refused
+ * when it is opened. */
 static void refuse_local_sources(sp_compiler *c, const sp_token *token)
 {
     for (; token[0].kind != SP_TOKEN_END && token[1].kind != SP_TOKEN_END; token++) {
@@ -60,7 +62,8 @@ static bool can_write(sp_env *env, const char **type, const char *output)
     return true;
 }
 
-/* A file in memory, for the driver to inherit. Nothing in it passes through a command line. */
+/* Writes the script's name, arguments and text to an in-memory file that Spark's driver inherits,
+ * so that none of them appears on a command line. */
 static FILE *describe_job(const command *it, sp_sound_script script)
 {
     FILE *file = fdopen(memfd_create("job", 0), "w");
@@ -77,7 +80,7 @@ static FILE *describe_job(const command *it, sp_sound_script script)
 }
 
 typedef struct driver {
-    spark_result result; /* first, so that its callback can find the rest */
+    spark_result result; /* first, so that its callback can cast it to the driver */
     pid_t id;            /* 0 once it has ended */
     int status;
 } driver;

@@ -1,9 +1,15 @@
 /* cli/verbs/count.c: the verb count, and its aggregates.
  *
- * After its key, a record has a count and then the totals of each aggregate. A sum has the three
- * parts of an amount, and a mean those and a count of the values. A minimum has that of the whole
- * numbers, which so keep all their digits, and that of the others. A maximum is the minimum of the
- * negated values, since NaN comes after every number and so can stand for none.
+ * Each row becomes its key, a count of 1, and some fields for each aggregate, all of which the
+ * engine can reduce by adding or by taking the minimum:
+ *
+ *     sum    the three parts of an sp_amount
+ *     mean   the same, and the number of values
+ *     min    a Long for whole numbers, which so keep all their digits, and a Double for others
+ *     max    as min, of the negated values
+ *
+ * A maximum is negated because NaN sorts after every number, and so can stand for "no value" only
+ * in a minimum.
  */
 #include "cli/verbs/count.h"
 
@@ -127,7 +133,7 @@ static void finish(spill_call *call, const spill_row *in)
     spill_emit(call, (spill_values){values, count});
 }
 
-/* The parameters go on with the name of each field. */
+/* Formats a row of the result as JSON. The parameters after the first two are the fields' names. */
 static void as_json(spill_call *call, const spill_row *in)
 {
     enum { MEMBER_BYTES = 64, ESCAPE_BYTES = 6 };
@@ -187,7 +193,8 @@ static spill_ds *totals(const side *it, const verb_arguments *arguments, spill_v
     return spill_map(records, finish, pair_type(it, texts.text).text, &options);
 }
 
-/* As the header has it, since the command may have a number or another letter case. */
+/* Returns a column's name as the header spells it, since the command may have given a number or
+ * another letter case. */
 static spill_value name_of(const side *it, spill_column column)
 {
     size_t number = spill_header_find(&it->header, column.name);

@@ -5,7 +5,8 @@
 #include "cli/verbs/side.h"
 #include "formats/rows/csv.h"
 
-/* The callback's parameters. The last is followed by one for each key: its column in A, from 0. */
+/* The indexes of the callback's parameters. From POSITIONS on there is one for each key: its column
+ * in A, from 0. */
 enum { KIND, FORMAT, SEPARATOR, KEY_COUNT, LEFT_WIDTH, REST_WIDTH, POSITIONS };
 
 typedef struct join_batch {
@@ -34,7 +35,7 @@ static const spill_str *side_texts(const spill_batch *in, size_t rows, size_t fi
     return room;
 }
 
-/* Stands for a row of A: the key in its columns, and the others empty. */
+/* Writes a stand-in for a missing row of A: the key in its columns, and the others empty. */
 static char *put_key(const join_batch *it, char *at, size_t row)
 {
     if (it->key_count == 0) {
@@ -83,7 +84,7 @@ static void format_joined_rows(spill_call *call, const spill_batch *in)
     const spill_str *lefts = side_texts(in, rows, field, kind & SPILL_JOIN_RIGHT, texts[0]);
     const spill_str *rests = side_texts(in, rows, field + 1, kind & SPILL_JOIN_LEFT, texts[1]);
 
-    /* A row at a time if need be, since the rows of one key may be many and long. */
+    /* Emit about 64 KiB at a time, since the rows of one key may be many and long. */
     for (size_t first = 0, end = 0; first < rows; first = end) {
         size_t bytes = 0;
         for (; end < rows && bytes < 64 * SPILL_KIB; end++)
@@ -110,7 +111,7 @@ static void format_joined_rows(spill_call *call, const spill_batch *in)
     }
 }
 
-/* From 0. */
+/* Returns the index of a key's column, from 0. */
 static size_t position_of(const side *it, size_t key)
 {
     size_t number = spill_header_find(&it->header, it->keys[key].name);

@@ -13,6 +13,7 @@ typedef struct aggregate {
     const char *column;
 } aggregate;
 
+/* The files and options from the command line. */
 typedef struct verb_arguments {
     const char *const *files;
     size_t file_count;
@@ -28,18 +29,19 @@ typedef struct verb_arguments {
     spill_join_kind join;
     const char *output;
 
-    /* These follow from the verb and the above. */
+    /* run_plan derives these from the verb and the options above. */
     bool needs_fields;
     bool has_order; /* --by may end in :n and :r */
+    /* The output consists of input rows, as it does for every verb but count. */
     bool gives_rows;
     bool joins;
 } verb_arguments;
 
-/* Starts as all zeroes. */
+/* The dataset that a verb produces, and how to write it. Starts as all zeroes. */
 typedef struct verb_result {
     spill_ds *records;
     spill_write_options write;
-    char *header; /* from malloc */
+    char *header; /* the malloc'd buffer behind write.header, with a capacity of header_bytes */
     size_t header_bytes;
 } verb_result;
 

@@ -21,7 +21,7 @@ const char *shown_name(spill_ctx *ctx, const char *path)
     return object != NULL ? object->name : "a URL";
 }
 
-/* A folder, or a glob without an extension, goes by its first file. */
+/* The format of a folder, or of a glob without an extension, is that of its first file. */
 static spill_format format_of_input(spill_ctx *ctx, const char *path)
 {
     spill_format format = sp_format_by_name(shown_name(ctx, path));
@@ -45,7 +45,8 @@ static bool is_delimited(spill_format format)
     return format == SPILL_FORMAT_CSV || format == SPILL_FORMAT_TSV;
 }
 
-/* Standard input, and a pipe from a process substitution, go by the other files. */
+/* Standard input and process substitutions have no extension, so they take the other files'
+ * format. */
 static bool has_no_name(const char *path)
 {
     return strcmp(path, "-") == 0 || strncmp(path, "/dev/", 5) == 0;
@@ -86,7 +87,8 @@ spill_column column_of(const side *it, const char *name, spill_part part)
     return column;
 }
 
-/* Copies text as far as one of the marks that no backslash comes before. */
+/* Copies text to *to up to the first of marks that is not escaped by a backslash. Returns where it
+ * stopped. */
 static const char *read_name(const char *text, const char *marks, char **to)
 {
     for (; *text != '\0' && strchr(marks, *text) == NULL; text++) {
@@ -198,7 +200,7 @@ void open_sides(side *left, side *right, spill_ctx *ctx, const verb_arguments *a
     const char *const *files = arguments->files;
     open_files(left, ctx, arguments, files, 1,
                format_of_files(ctx, files + 1, 1, SPILL_FORMAT_LINES));
-    /* No row of B comes out, unless it is joined. */
+    /* B's rows reach the output only in a join. */
     verb_arguments for_right = *arguments;
     for_right.gives_rows = arguments->joins;
     /* A stream that is named twice can still be read only once. */
@@ -246,7 +248,7 @@ spill_ds *keyed(const side *it, const side *like, const char *value, const spill
     return spill_columns(it->rows, pair_type(it, value).text, all, key_width(it) + count);
 }
 
-/* Gives where so many more bytes of the header go. */
+/* Makes room for more bytes in the header, and returns where they go. */
 static char *extend_header(verb_result *result, size_t bytes)
 {
     if (result->header_bytes < result->write.header.len + bytes) {

@@ -1,12 +1,15 @@
-/* cli/verbs/side.h: the files on one side of a verb, their key, and the records to make of their
- * rows. */
+/* cli/verbs/side.h: one input of a verb: its files, its key columns, and its rows as keyed pairs.
+ *
+ * join, subtract and intersect have two sides, A and B. Other verbs have one, made of all their
+ * files.
+ */
 #ifndef SPILL_CLI_VERBS_SIDE_H
 #define SPILL_CLI_VERBS_SIDE_H
 
 #include "cli/verbs/plan.h"
 #include "formats/rows/layout.h"
 
-/* The longest type is that of a count's totals. */
+/* TYPE_BYTES is enough to spell the longest type, which is that of count's totals. */
 enum { COLUMNS_MAX = KEYS_MAX + AGGREGATES_MAX + 2, TYPE_BYTES = 64 * COLUMNS_MAX };
 
 typedef struct type_text {
@@ -16,9 +19,9 @@ typedef struct type_text {
 typedef struct side {
     spill_ds *rows; /* Rows or, if is_plain, Strings */
     bool is_plain;
-    spill_format format;        /* as its name or --format says */
-    spill_header header;        /* its own */
-    spill_header output_header; /* under which its rows come out */
+    spill_format format;        /* from the files' extension, or from --format */
+    spill_header header;        /* the header of the input */
+    spill_header output_header; /* the header and separator that its rows have in the output */
 
     size_t key_count; /* 0 if the key is the whole row */
     spill_column keys[KEYS_MAX];
@@ -30,30 +33,32 @@ static inline bool is_json(spill_format format)
     return format == SPILL_FORMAT_JSON_LINES || format == SPILL_FORMAT_JSON;
 }
 
-/* These exit if the command is wrong. */
+/* These open a verb's one or two sides, and resolve --by. They exit if the command is wrong. */
 void open_side(side *it, spill_ctx *ctx, const verb_arguments *arguments);
 void open_sides(side *left, side *right, spill_ctx *ctx, const verb_arguments *arguments);
 
-/* Exits if the header has no such column. */
+/* Resolves a column's name or number. Exits if the header has no such column. */
 spill_column column_of(const side *it, const char *name, spill_part part);
 
-/* The whole row, as it will come out. */
+/* Returns a column that stands for the whole row, laid out as it will be in the output. */
 spill_column row_part(const side *it, spill_part part);
 
 /* How many fields a key has. */
 size_t key_width(const side *it);
 
-/* The type of pairs of a key and a value. */
+/* Spells the type of a pair of this side's key and a value of the given type. */
 type_text pair_type(const side *it, const char *value);
 
-/* Pairs of each row's key and these columns. A key that is a whole row is laid out as like's. */
+/* Returns pairs of each row's key and the given columns, whose type is value. If the key is the
+ * whole row, it is laid out under the output header of like, so that the keys of two sides can be
+ * compared. */
 spill_ds *keyed(const side *it, const side *like, const char *value, const spill_column *columns,
                 size_t count);
 
-/* A URL loses what may be secret. */
+/* Returns the path as a message may show it: a URL loses the parts that may be secret. */
 const char *shown_name(spill_ctx *ctx, const char *path);
 
-/* Sets the result to rows that are Strings of the side's format, under its header. */
+/* Makes texts the result. They are Strings in the side's format, and get its output header. */
 void set_result_rows(verb_result *result, const side *it, spill_ds *texts);
 
 /* Adds a name to the result's header, after a separator unless it is the first. */

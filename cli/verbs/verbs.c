@@ -12,7 +12,7 @@ static spill_ds *text_field(spill_ds *records, size_t field)
     return spill_select(records, "String", &field, 1);
 }
 
-/* The texts of some records, in the order of their positions. */
+/* Sorts the records by their field position, and returns their field text. */
 static spill_ds *in_order(spill_ds *records, size_t position, size_t text)
 {
     spill_ds *numbered = spill_select(records, "(Long, String)", (size_t[]){position, text}, 2);
@@ -39,7 +39,9 @@ static void distinct(spill_ctx *ctx, const verb_arguments *arguments, verb_resul
             : spill_distinct(it.rows));
 }
 
-/* Reading the rows twice costs less than shuffling them and sorting them back. */
+/* Keeps the rows whose key is among keys, or those whose key is not, in input order. It finds the
+ * positions of the matches and then reads the rows again, which costs less than shuffling whole
+ * rows and sorting them back. */
 static spill_ds *sift_in_order(const side *it, spill_ds *keys, bool keeps_matches)
 {
     spill_column parts[] = {{.part = SPILL_PART_ORDER}, row_part(it, SPILL_PART_TEXT)};

@@ -1,4 +1,5 @@
-/* cli/verbs/verbs.h: the one-line jobs, each a plan made through the public API. */
+/* cli/verbs/verbs.h: the verbs, such as count and sort. Each builds its plan through the public
+ * API. */
 #ifndef SPILL_CLI_VERBS_VERBS_H
 #define SPILL_CLI_VERBS_VERBS_H
 
@@ -9,14 +10,15 @@ typedef struct verb {
     const char *files_help;
     const char *help;
     size_t file_count;   /* 0 for any number */
-    const char *options; /* those that not every verb takes */
+    const char *options; /* which of the verb-specific options it takes */
     void (*plan)(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result);
 } verb;
 
-/* Ended by one without a name. */
+/* All the verbs. The array ends with one whose name is NULL. */
 extern const verb verbs[];
 
-/* Writes the result or, with explain, gives the plan to that. */
+/* Plans the verb and writes its result. If explain is not NULL, it prints what that returns for the
+ * plan instead, and runs nothing. */
 void run_plan(spill_ctx *ctx, const verb *it, verb_arguments arguments,
               const char *(*explain)(spill_ds *ds));
 
