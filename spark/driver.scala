@@ -1,4 +1,4 @@
-// The program that cli/spark/submit.c submits: it compiles a script, runs it, and hands back the result.
+// cli/spark/submit.c submits this program. It compiles a script, runs it, and returns the result.
 //
 // Its first argument is a file of texts, each ended by a NUL: the script's name, the number of its
 // arguments, those, and then the script, with no NUL after it. A second argument names the pipe for
