@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "cli/messages/usage.h"
-#include "script/compiler.h"
+#include "script/core/compiler.h"
 
 void take_spark_option(command *it, char **argv)
 {
