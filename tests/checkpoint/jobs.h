@@ -146,13 +146,6 @@ static inline void accumulating(spill_ctx *ctx)
 static void (*const all_jobs[])(spill_ctx *) = {sorting,       subtracting, joining, grouping,
                                                 checkpointing, numbering,   saving,  accumulating};
 
-/* As a file system that has no need of them, since they take most of a test's time. */
-static inline int skip_syncs(void *arg, sp_call *call)
-{
-    (void)arg;
-    return call->kind == SP_CALL_SYNC ? EINVAL : 0;
-}
-
 static inline void note(const char *message, void *arg)
 {
     char *notices = ((attempt *)arg)->notices;

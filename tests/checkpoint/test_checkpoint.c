@@ -1,3 +1,4 @@
+/* When a checkpoint is reused, and how it survives interruptions and damage to its files. */
 #include <errno.h>
 #include <glob.h>
 #include <pthread.h>

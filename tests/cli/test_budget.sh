@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
+# The verbs stay within their memory budget, measured as the peak resident size of the process.
 # shellcheck source=tests/support/support.sh
-. "$(dirname "$0")/../support/support.sh"
+source "$(dirname "$0")/../support/support.sh"
 
 # within_32M ARGUMENTS...: spill succeeds within the budget, and with 64 descriptors.
 within_32M() {

@@ -1,23 +1,10 @@
 #!/usr/bin/env bash
+# The reports of `spill bench disk`, and what it refuses.
 export TMPDIR=/var/tmp # A folder in RAM would be refused.
 # shellcheck source=tests/support/support.sh
-. "$(dirname "$0")/../support/support.sh"
-
-tiny=(--size 2M --duration 1)
-
-# holds EXPRESSION: it is true in Python of the report r in out.json and its figures f.
-holds() {
-    python3 -c "import json; r = json.load(open('out.json')); f = r['figures']; assert ($1), r"
-}
-
-# injecting FAULT COMMAND...: has strace fake a system call's answer.
-injecting() {
-    ASAN_OPTIONS=detect_leaks=0 strace -o /dev/null -e trace="${1%%:*}" -e inject="$1" "${@:2}"
-}
-
-can_inject() {
-    strace -o /dev/null true 2>/dev/null || { echo "    skipped: no strace" && false; }
-}
+source "$(dirname "$0")/../support/support.sh"
+# shellcheck source=tests/cli/disk.sh
+source "$(dirname "$0")/disk.sh"
 
 # eventually COMMAND...: it succeeds within ten seconds.
 eventually() {
@@ -63,31 +50,6 @@ test_a_kill_leaves_nothing() {
     eventually rmdir tmp
 }
 
-test_what_the_system_lacks_gets_a_note_and_no_figure() {
-    can_inject || return 0
-    injecting io_uring_setup:error=ENOSYS spill bench disk tmp "${tiny[@]}" --json out.json >table
-    has "$(cat table)" "refuses io_uring"
-    holds "not r['has_io_uring'] and not any(it.get('io_uring') for it in f)"
-    # The first four calls are for the standard descriptors.
-    injecting fcntl:error=EINVAL:when=5+ spill bench disk tmp "${tiny[@]}" --json - >out.json
-    holds "'no direct I/O' in str(r['notes']) and not any(it.get('direct') for it in f)"
-}
-
-test_reads_from_the_cache_are_marked() {
-    can_inject || return 0
-    injecting /fadvise:retval=0 spill bench disk tmp "${tiny[@]}" --tests mmap,checkpoint,read \
-        --json out.json >table
-    has "$(cat table)" "may have"
-    holds "all(it['maybe_cached'] for it in f if it['test'] == 'mmap' or it.get('direction') == 'read')"
-}
-
-test_wrong_data_is_an_error() {
-    can_inject || return 0
-    refused 1 "did not come back as it was written" injecting pread64:retval=4096:when=10 \
-        spill bench disk tmp "${tiny[@]}" --tests read --blocks 4K --json out.json
-    same "$(ls)" tmp
-}
-
 test_wrong_commands_are_refused() {
     refused 2 "spill bench disk DIR" spill bench disk
     refused 2 "only: write, read" spill bench disk tmp --tests read,sink
@@ -98,9 +60,11 @@ test_wrong_commands_are_refused() {
     refused 1 "cannot open missing" spill bench disk missing
     refused 1 "missing" spill bench disk tmp --svg missing/out.svg
     refused 1 "lower --size" spill bench disk tmp --size 100000T
-    if [ "$(stat -f -c %T /dev/shm)" = tmpfs ]; then
-        refused 1 "it is in RAM" spill bench disk /dev/shm
-    fi
+}
+
+test_a_folder_in_ram_is_refused() {
+    [ "$(stat -f -c %T /dev/shm)" = tmpfs ] || skip "/dev/shm is not in RAM"
+    refused 1 "it is in RAM" spill bench disk /dev/shm
 }
 
 run_tests

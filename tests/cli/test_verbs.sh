@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
+# The verbs on plain lines: their results, where they read and write, and how they fail.
 # shellcheck source=tests/support/support.sh
-. "$(dirname "$0")/../support/support.sh"
+source "$(dirname "$0")/../support/support.sh"
 
 test_the_verbs_agree_with_the_gnu_tools() {
     for shape in urls short few hot; do
@@ -28,7 +29,7 @@ test_standard_input_and_pipes_are_read() {
     printf 'a\nb\na\n' >lines
     same "$(printf 'a\nb\na\n' | spill count - --top 1)" $'a\t2'
     same "$(spill subtract - <(echo a) <lines)" b
-    same "$({ read -r _ && spill count - --top 1; } <lines)" $'a\t1'
+    same "$({ read -r _; spill count - --top 1; } <lines)" $'a\t1'
     same "$(echo a | spill subtract - -)" ""
 }
 

@@ -17,17 +17,14 @@ agrees() {
 }
 
 test_the_cases_agree_with_spark() {
-    set -o pipefail
     agrees
 }
 
 test_and_so_they_do_with_many_threads() {
-    set -o pipefail
     agrees --threads 7 --memory 256M
 }
 
 test_and_with_resume_which_leaves_nothing() {
-    set -o pipefail
     agrees --resume progress
     same "$(ls progress)" ""
 }

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
+# The C programs in examples/.
 # shellcheck source=tests/support/support.sh
-. "$(dirname "$0")/../support/support.sh"
+source "$(dirname "$0")/../support/support.sh"
 
 test_wordcount_prints_the_most_frequent_words() {
     printf 'the cat  sat\n\ton the mat the cat' >text
-    same "$(wordcount text | head -n 3)" $'3\tthe\n2\tcat\n1\tmat'
+    same "$(wordcount text | sed -n 1,3p)" $'3\tthe\n2\tcat\n1\tmat'
     refused 1 "wordcount: cannot open absent" wordcount absent
 }
 

@@ -1,17 +1,16 @@
-/* A libFuzzer target: CSV and JSON, cut at once and in two steps, and CSV against a plain reader.
+/* A libFuzzer target for CSV and JSON; fuzz_script.c says how to build it.
  *
- *     cmake -B build-fuzz -DCMAKE_C_COMPILER=clang -DSPILL_FUZZ=ON
- * -DSPILL_SANITIZE=address,undefined cmake --build build-fuzz --target fuzz_csv &&
- * build-fuzz/tests/fuzz_csv -max_total_time=120
+ * CSV must give the same rows whether it arrives at once or in two parts, and the same as a plain
+ * reader gives. Every JSON value that is found must lie within its row.
  */
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "engine/graph/context.h"
 #include "formats/rows/csv.h"
 #include "formats/rows/header.h"
 #include "formats/rows/json.h"
 #include "formats/rows/picker.h"
-#include "engine/graph/context.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
 

@@ -233,7 +233,7 @@ typedef struct fault {
     atomic_long calls_left;
 } fault;
 
-static int fail_nth_call(void *arg, sp_call *call)
+static int fail_nth_with_its_cause(void *arg, sp_call *call)
 {
     return atomic_fetch_sub(&((fault *)arg)->calls_left, 1) != 1 ? 0
            : call->kind == SP_CALL_ALLOC                         ? ENOMEM
@@ -251,11 +251,11 @@ static void every_fault_is_reported_and_leaks_nothing(void **state)
         snprintf(target, sizeof target, "out%s", names[i]);
         fault it = {-1};
         for (long nth = 1; nth == 1 || it.calls_left <= 0; nth++) {
-            spill_ctx *ctx =
-                open_with((spill_options){.threads = 2}, (sp_tuning){.fault = fail_nth_call,
-                                                                     .fault_arg = &it,
-                                                                     .piece_bytes = 200,
-                                                                     .hold_nothing = true});
+            spill_ctx *ctx = open_with((spill_options){.threads = 2},
+                                       (sp_tuning){.fault = fail_nth_with_its_cause,
+                                                   .fault_arg = &it,
+                                                   .piece_bytes = 200,
+                                                   .hold_nothing = true});
             it.calls_left = nth;
             spill_status status = spill_write(encoded(ctx, names[i], "latin1"), target);
             long left = atomic_exchange(&it.calls_left, -1);

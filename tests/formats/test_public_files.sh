@@ -2,11 +2,9 @@
 # Other projects' files, which are kept beside the checkout and not in it.
 # shellcheck source=tests/support/support.sh
 source "$(dirname "$0")/../support/support.sh"
-public=$(realpath -m "$(dirname "$0")/../../../shared/public")
-if [ ! -d "$public" ] || ! command -v python3 >/dev/null; then
-    echo "skipped: this needs python3, and the files in $public"
-    exit 0
-fi
+public=$(realpath -m "$project/../shared/public")
+[ -d "$public" ] || skip "there is no $public"
+needs python3
 
 test_csv_spectrum_agrees() {
     local file

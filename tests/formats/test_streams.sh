@@ -11,7 +11,7 @@ test_the_tools_and_spill_read_each_other() {
     for pair in $tools; do
         tool=${pair%:*} file=numbers.${pair#*:}
         # Members may be empty, and end within a line.
-        { head -c 1001 plain | $tool -c && $tool -c </dev/null && tail -c +1002 plain | $tool -c; } >made
+        { head -c 1001 plain | $tool -c; $tool -c </dev/null; tail -c +1002 plain | $tool -c; } >made
         spill -e "$copy" --memory 32M -- made | cmp - plain
         $tool -c plain | spill -e "$copy" -- - | cmp - plain
         spill -e "$copy" -o "$file" -- plain
@@ -61,10 +61,15 @@ test_large_windows_take_turns() {
     same "$(spill -e 'sc.textFile("many").distinct.count' --memory 32M --threads 8)" 50000
 }
 
+# endless [FILTER...]: writes lines until its reader goes away, which is no failure.
+endless() {
+    { yes | "${@:-cat}"; } 2>/dev/null || true
+}
+
 test_an_endless_pipe_is_read_only_as_far_as_needed() {
-    same "$(yes | timeout 20 spill -e 'sc.textFile("-").take(2).mkString')" yy
-    same "$(yes | gzip -1 | timeout 20 spill -e 'sc.textFile("-").first')" y
-    same "$(yes | timeout 20 spill -e "$copy" -- - 2>errors | head -n 1)" y
+    same "$(endless | timeout 20 spill -e 'sc.textFile("-").take(2).mkString')" yy
+    same "$(endless gzip -1 | timeout 20 spill -e 'sc.textFile("-").first')" y
+    same "$(endless | timeout 20 spill -e "$copy" -- - 2>errors | head -n 1)" y
     same "$(cat errors)" ""
 }
 

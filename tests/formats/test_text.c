@@ -1,3 +1,4 @@
+/* Reading text as lines, from files and pipes, and printing numbers as Scala does. */
 #include <float.h>
 #include <math.h>
 #include <unistd.h>

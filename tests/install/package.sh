@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Makes the Debian package, unpacks it outside the checkout, and uses nothing but its content.
-source_folder=$(realpath "$(dirname "$0")/../..")
 # shellcheck source=tests/support/support.sh
-. "$source_folder/tests/support/support.sh"
+source "$(dirname "$0")/../support/support.sh"
 
 cpack --config "$1/CPackConfig.cmake" -B "$root" >/dev/null || exit
 dpkg-deb --extract "$root"/spill_*.deb "$root" || exit
@@ -28,7 +27,7 @@ with_library() {
 
 # consume CMAKE_OPTION...
 consume() {
-    cp "$source_folder/tests/install/consumer/CMakeLists.txt" "$examples/wordcount.c" .
+    cp "$project/tests/install/consumer/CMakeLists.txt" "$examples/wordcount.c" .
     cmake -B build "$@" >/dev/null
     cmake --build build --parallel "$(nproc)" >/dev/null
     counts_words build/shared
@@ -52,7 +51,7 @@ test_it_depends_on_what_is_linked_and_on_what_is_loaded() {
 }
 
 test_it_has_the_prelude_the_man_page_and_the_completions() {
-    cmp "$source_folder/spark/prelude.scala" "$prefix/share/spill/prelude.scala"
+    cmp "$project/spark/prelude.scala" "$prefix/share/spill/prelude.scala"
     cd "$prefix/share"
     ls man/man1/spill.1 bash-completion/completions/spill zsh/vendor-completions/_spill >/dev/null
 }
@@ -72,7 +71,7 @@ test_pkg_config_serves_c_and_cpp() {
     counts_words ./static
 
     echo '{"id": 7}' >rows
-    compile g++ spill-static -o ids "$source_folder/tests/install/consumer/json_ids.cpp"
+    compile g++ spill-static -o ids "$project/tests/install/consumer/json_ids.cpp"
     same "$(./ids rows)" $'7\n7'
 }
 
@@ -100,7 +99,7 @@ test_find_package() {
 
 test_fetch_content() {
     git init -q --bare origin
-    git -C "$source_folder" push -q "$PWD/origin" HEAD:refs/heads/main
+    git -C "$project" push -q "$PWD/origin" HEAD:refs/heads/main
     consume -DSPILL_URL="file://$PWD/origin" -DCMAKE_BUILD_TYPE=Debug -DSPILL_WERROR=ON
 }
 

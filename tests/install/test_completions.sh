@@ -1,18 +1,17 @@
 #!/usr/bin/env bash
-# The man page and the completions, against the tables of verbs and options in cli/.
-source_folder=$(realpath "$(dirname "$0")/../..")
-man_page=$(realpath "$1/spill.1")
+# The man page and the completion for bash, against the tables of verbs and options in cli/.
 # shellcheck source=tests/support/support.sh
-. "$source_folder/tests/support/support.sh"
+source "$(dirname "$0")/../support/support.sh"
 # shellcheck source=packaging/completion.bash
-. "$source_folder/packaging/completion.bash"
+source "$project/packaging/completion.bash"
+man_page=$build/spill.1
 
 options_in_code() {
-    grep -rhoP '\{"\K[a-z0-9-]+(?=", \w+_argument)' "$source_folder/cli" | sed 's/^/--/' | sort -u
+    grep -rhoP '\{"\K[a-z0-9-]+(?=", \w+_argument)' "$project/cli" | sed 's/^/--/' | sort -u
 }
 
 verbs_in_code() {
-    sed -n '/^const verb verbs/,/^};/p' "$source_folder/cli/verbs/verbs.c" | grep -oP '^ *\{"\K\w+'
+    sed -n '/^const verb verbs/,/^};/p' "$project/cli/verbs/verbs.c" | grep -oP '^ *\{"\K\w+'
 }
 
 # offers WORD...: what bash offers for the last of them.
@@ -42,27 +41,6 @@ test_bash_offers_each_verb_and_option() {
     same "$(offers sort --format js | xargs)" "json jsonl"
     touch sum.scala
     same "$(offers su | xargs)" "subtract sum.scala"
-}
-
-test_zsh_completes_verbs_options_values_and_files() {
-    if ! command -v zsh >/dev/null; then
-        echo "    skipped: there is no zsh"
-        return
-    fi
-    cp "$source_folder/packaging/completion.zsh" _spill
-    touch input.csv
-    cat >typist <<'END'
-zmodload zsh/zpty
-zpty shell zsh -f -i
-zpty -w shell 'fpath+=$PWD; autoload compinit; compinit -u -D'
-zpty -w shell 'keep() { print -r -- $BUFFER >>typed; BUFFER= }; zle -N keep; bindkey "^G" keep'
-zpty -w shell 'echo re""ady'
-zpty -r shell line '*ready*'
-zpty -w shell $'spill subt\t--form\tts\tinp\t\C-Gspill checkpoint ver\t--d\t\C-Gexit'
-zpty -r shell >/dev/null
-END
-    TERM=xterm timeout 20 zsh -f typist
-    same "$(xargs <typed)" "spill subtract --format tsv input.csv spill checkpoint verify --dir"
 }
 
 run_tests

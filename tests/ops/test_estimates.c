@@ -1,5 +1,4 @@
 /* Approximate counts and statistics. */
-#include <errno.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -220,12 +219,6 @@ static void a_bucket_holds_its_lower_edge_and_the_last_both(void **state)
     close_ok(ctx);
 }
 
-static int fail_nth(void *countdown, sp_call *call)
-{
-    (void)call;
-    return --*(atomic_int *)countdown == 0 ? EIO : 0;
-}
-
 static void every_fault_is_reported_and_leaks_nothing(void **state)
 {
     (void)state;
@@ -233,7 +226,7 @@ static void every_fault_is_reported_and_leaks_nothing(void **state)
     for (int nth = 1; countdown <= 0; nth++) {
         countdown = nth;
         spill_ctx *ctx = open_with((spill_options){.threads = 2},
-                                   (sp_tuning){.fault = fail_nth, .fault_arg = &countdown});
+                                   (sp_tuning){.fault = fail_nth_call, .fault_arg = &countdown});
         spill_ds *ds = spill_range(ctx, 0, 50, 1);
         uint64_t distinct, values, bucket;
         spill_statistics stats;

@@ -1,3 +1,4 @@
+/* spill_pipe, which passes each partition through another program. */
 #include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>

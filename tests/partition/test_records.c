@@ -1,3 +1,4 @@
+/* The spelling of types, and nested rows and long lists on their way through a job. */
 #include "tests/support/support.h"
 
 static void types_have_one_spelling(void **state)

@@ -1,7 +1,5 @@
 /* Scripts when memory is short, and when allocations and I/O fail. Closing a context asserts that
  * no memory is left. */
-#include <errno.h>
-
 #include "script/script.h"
 #include "tests/support/support.h"
 
@@ -64,18 +62,12 @@ static void values_may_be_larger_than_memory(void **state)
     }
 }
 
-static int fail_one(void *countdown, sp_call *call)
-{
-    (void)call;
-    return --*(atomic_int *)countdown == 0 ? EIO : 0;
-}
-
 static void sweep(const char *code, const char *expected, int stride)
 {
     for (int nth = 1;; nth += stride) {
         atomic_int countdown = nth;
         write_text("output", "old\n");
-        if (run(code, (sp_tuning){.fault = fail_one, .fault_arg = &countdown}) == SPILL_OK)
+        if (run(code, (sp_tuning){.fault = fail_nth_call, .fault_arg = &countdown}) == SPILL_OK)
             assert_file_holds("output", expected);
         else
             assert_true(countdown <= 0);

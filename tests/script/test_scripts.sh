@@ -1,159 +1,18 @@
 #!/usr/bin/env bash
-# Scripts through the command: what is refused, what fails, what is written and what is reused.
+# Scripts through the command: what they print, what they write and what they reuse.
 # shellcheck source=tests/support/support.sh disable=SC2016
 source "$(dirname "$0")/../support/support.sh"
-docs=$(realpath "$(dirname "$0")/../../docs")
-
-# each STATUS: every line of the input is `CODE ==> TEXT`. With status 0 the text is the output,
-# with a | after each line; otherwise it is part of the message, and there is no output.
-each() {
-    local line code text status out
-    while IFS= read -r line; do
-        code=${line%% ==>*} text=${line#* ==>} status=0
-        out=$(spill --tmp tmp -e "$code" 2>stderr </dev/null) || status=$?
-        [ "$status" = "$1" ] || fail "$code: status $status, $out $(cat stderr)"
-        if [ "$1" = 0 ]; then
-            same "$(tr '\n\t' '| ' <<<"$out")" "${text# }|"
-        else
-            same "$out" ""
-            has "$(cat stderr)" "${text# }"
-        fi
-    done
-}
-
-repeated() {
-    awk -v text="$1" -v n="$2" 'BEGIN { while (n-- > 0) printf "%s", text }'
-}
-
-test_what_fails_on_spark_fails() {
-    mkdir -p there nested/inner
-    echo a | tee text _hidden nested/file >/dev/null
-    each 1 <<'END'
-sc.emptyRDD[Int].reduce(_ + _) ==> reduce of an empty collection
-sc.emptyRDD[Int].treeReduce(_ + _) ==> reduce of an empty collection
-sc.emptyRDD[Int].first() ==> first of an empty collection
-sc.emptyRDD[Int].max() ==> max of an empty collection
-sc.emptyRDD[Int].min() ==> min of an empty collection
-sc.emptyRDD[Double].histogram(2) ==> all finite
-sc.parallelize(List(1.0, Double.NaN)).histogram(2) ==> all finite
-sc.parallelize(List(1.0, 1.0 / 0)).histogram(2) ==> all finite
-sc.parallelize(List(1.0)).histogram(0) ==> at least one bucket
-sc.parallelize(List(1.0)).histogram(Array(1.0)) ==> at least two edges
-sc.parallelize(1 to 6, 2).zip(sc.parallelize(1 to 6, 3)).count ==> partitions
-sc.parallelize(1 to 6, 2).zip(sc.parallelize(1 to 7, 2)).count ==> zip
-sc.parallelize(1 to 3).saveAsTextFile("there") ==> exists
-sc.parallelize(1 to 3).saveAsObjectFile("there") ==> exists
-sc.parallelize(0 to 3).map(1 / _).saveAsTextFile("failed") ==> division by zero
-sc.textFile("absent").count ==> absent
-sc.wholeTextFiles("absent").count ==> absent
-sc.textFile("text,absent").count ==> absent
-sc.textFile("*.absent").count ==> *.absent
-sc.textFile("_hidden").count ==> is hidden
-sc.textFile("nested").count ==> inner
-sc.objectFile[Int]("text").count ==> text
-sc.parallelize(1 to 3).cache.persist(StorageLevel.DISK_ONLY) ==> storage level
-sc.parallelize(1 to 3, 0).count ==> at least 1, not 0
-sc.parallelize(1 to 3).coalesce(0) ==> at least 1, not 0
-sc.parallelize(1 to 3).repartition(0) ==> at least 1, not 0
-sc.parallelize(List((1, 1))).reduceByKey(_ + _, 0) ==> at least 1, not 0
-sc.range(1, 5, 0) ==> step
-1 to 5 by 0 ==> step cannot be 0
-sc.parallelize(1 to 3).treeReduce(_ + _, 0) ==> depth
-sc.parallelize(1 to 3).countApproxDistinct(0.0) ==> -e:1:
-sc.parallelize(1 to 3).sample(false, -0.1) ==> fraction
-sc.parallelize(1 to 3).sample(false, 1.5) ==> fraction
-sc.parallelize(1 to 3).takeSample(false, -1) ==> at least 0, not -1
-sc.parallelize(1 to 3).randomSplit(Array(0.0, 0.0)).size ==> weight
-sc.parallelize(1 to 3).top(-1) ==> at least 0, not -1
-sc.parallelize(1 to 3).pipe("false").count ==> status 1
-sc.parallelize(1 to 3).pipe("no-such-program").count ==> no-such-program
-"x".toInt ==> "x" is not a whole number
-" 1".toInt ==> use trim first
-"".toDouble ==> "" is not a number
-2 match { case 1 => 1 } ==> no case matches 2
-1 / 0 ==> division by zero
-1 % 0 ==> division by zero
-Long.MaxValue + 1 ==> overflow
-Long.MinValue + -1 ==> overflow
-Long.MinValue - 1 ==> overflow
-0 - Long.MinValue ==> overflow
-List(1)(3) ==> index 3 is out of bounds for length 1
-Array(1)(3) ==> index 3 is out of bounds for length 1
-"abc".substring(2, 9) ==> index 9 is out of bounds
-List[Int]().head ==> head of an empty collection
-None.get ==> get of None
-Map(1 -> 2)(3) ==> no key 3
-List[Int]().max ==> max of an empty collection
-"a".split(args.mkString + "(") ==> regular expression
-"a".replaceAll("a", "$2") ==> names a group
-END
-    [ ! -e failed/_SUCCESS ] || fail "a save that failed looks complete"
-    each 2 <<'END'
-sc.parallelize(List((Array(1), 1))).reduceByKey(_ + _) ==> an Array cannot be a key
-sc.parallelize(List(Array(1))).distinct ==> an Array cannot be a key
-val r = sc.parallelize(1 to 3); r.map(x => r.count) ==> cannot use an RDD
-"a".split("(") ==> not a regular expression
-END
-}
-
-test_what_only_looks_like_a_failure_is_none() {
-    mkdir empty
-    each 0 <<'END'
-sc.parallelize(1 to 3).take(-1).size ==> 0
-val e = sc.emptyRDD[Double]; (e.sum, e.mean, e.variance, e.stdev) ==> 0.0 0.0 NaN NaN
-sc.textFile("empty").count ==> 0
-sc.parallelize(List("1", "x"), 1).map(_.toInt).first() ==> 1
-"3000000000".toInt ==> 3000000000
-val r = sc.parallelize(1 to 3); r.checkpoint(); (r.count, r.isCheckpointed) ==> 3 true
-END
-}
-
-test_a_wrong_script_is_shown_before_anything_runs() {
-    printf '%s\n' 'println(sc.textFile("absent").count)' '// é' 'val é = "a".lenght' >job.scala
-    local status=0
-    spill job.scala >out 2>err || status=$?
-    same "$status $(cat out)" "2 "
-    same "$(cat err)" 'spill: job.scala:3:13: no method `lenght` on String; did you mean `length`?
-    val é = "a".lenght
-                ^'
-    refused 2 "cannot read absent.scala" spill absent.scala
-    each 2 <<'END'
-val total = 1; totl ==> -e:1:16: `totl` is not defined; did you mean `total`?
-val x: Strng = "" ==> did you mean `String`?
-math.sqr(2) ==> did you mean `sqrt`?
-val x: Int = "1" ==> convert it with .toInt
-List(1, 2 ==> expected `,` or `)`, but found the end
-"abc ==> -e:1:1: this string is not closed
-val x = 1; x = 2 ==> declare it with var
-var k = 1; sc.range(0, 3).map(_ + k) ==> copy it to a val
-sc.range(0, 3).reduceByKey(_ + _) ==> it is for pairs
-List((1, 2)).map((a, b) => a) ==> { case (a, b) => ... }
-END
-}
+# shellcheck source=tests/script/scripts.sh
+source "$(dirname "$0")/scripts.sh"
 
 test_an_application_runs() {
-    local application
-    application=$(dirname "$docs")/tests/spark/application.scala
+    local application=$project/tests/spark/application.scala
     same "$(spill "$application" -- short 'a longer one' 2>errors | xargs)" 'List(false, true) 4'
     same "$(cat errors)" 'not on standard output'
     each 0 <<'END'
 val n = 2; object A extends App { println(n + args.size); n } ==> 2
 var i = 9; do { i += 1 } while (i < 3); i ==> 10
 List("1", "x").map(s => (s, util.Try(s.toInt))) ==> 1 Success(1)|x Failure
-END
-}
-
-test_a_try_catches_no_limit() {
-    refused 1 "sortWith needs" spill --memory 32M --tmp tmp \
-        -e 'Try((1 to 500000).toList.sortWith(_ > _).head).getOrElse(-1)'
-    each 1 <<'END'
-Try(Try(("a" * 40 + "b").matches("(a|aa)+\\1"))) ==> backtracks too much
-sc.range(0, 9).map(n => Try("ab" * (n << 30)).isSuccess) ==> limited to 2 GiB
-Try("a".matches(args.mkString + "[a[b]]")) ==> not supported
-END
-    each 0 <<'END'
-Try(List(1, 1 << 30).exists(n => ("ab" * n).nonEmpty)) ==> Success(true)
-sc.parallelize(List(0, 1 << 30), 1).map(n => Try("ab" * n + 1 / n)).first ==> Failure
 END
 }
 
@@ -186,89 +45,6 @@ END
     each 2 <<<'"a(?U)b".r ==> start the pattern with (?U)'
 }
 
-test_a_line_that_is_cut_shows_no_secret() {
-    local width url='"https://me:sesamesesame@host/a?key=sesamesesame"' said
-    for width in $(seq 0 4 64); do
-        said=$(spill -e "nothing;$(repeated ' ' "$width")$url" 2>&1 || true
-            spill -e "$url;$(repeated ' ' "$width")nothing" 2>&1 || true)
-        has "$said" "is not defined"
-        [[ $said != *ses* && $said != *ame* ]] || fail "$said"
-    done
-}
-
-test_other_scala_is_not_supported() {
-    sed 's/$/ ==> not supported/' <<'END' | each 2
-class A
-object A { val a = 1 }
-trait A
-case class A(a: Int) { def f = 1 }
-case class A(var a: Int)
-case class List(a: Int)
-def f(n: Int): Int = f(n - 1)
-def f(n: Int): Int = return n
-lazy val a = 1
-implicit val a = 1
-val a, b = 1
-object A extends App { println(1) }; 2
-try { 1 } catch { case e: NumberFormatException => 2 }
-try { 1 } catch { case e: Exception => 2 } finally println(3)
-try { 1 } catch { case e: Exception => e.getMessage.length }
-scala.util.Try(println(1))
-scala.util.Try(sc.textFile("a").count)
-val n = sc.longAccumulator; sc.range(0, 3).map(x => scala.util.Try(n.add(x)).isSuccess)
-"a" != null
-List(1, "a")
-if (args.isEmpty) 1 else "a"
-println(if (args.isEmpty) 1)
-sc.range(0, 3).map(x => if (x > 1) x)
-1.5f
-BigInt(1)
-val a = Array(1); a(0) = 2
-Array(1) == Array(1)
-List(1) toSet
-"a=1" match { case s"$k=$v" => k }
-import scala.collection.mutable
-new java.io.File("a")
-Stream.from(1)
-Set(1, 2).sorted
-List((x: Int) => x)
-sc.range(0, 3).toDF
-"%g".format(1.0)
-END
-}
-
-test_no_script_is_too_much_for_the_checker() {
-    local form open middle close
-    for form in '(@1@)' '{val a = 1; @1@}' 'if (false) 0 else @1@' 'List(1).map(x => @1@).sum' \
-        '1 match { case _ => @1@}' 's"${@1@}"' '@1@.abs' '0 + @1@' 'def f = {@1@}; f'; do
-        IFS=@ read -r open middle close <<<"$form"
-        { repeated "$open" 256 && echo -n "$middle" && repeated "$close" 256; } >deep.scala
-        same "$(spill deep.scala)" 1
-        { repeated "$open" 5000 && echo -n "$middle" && repeated "$close" 5000; } >deep.scala
-        has "$(spill deep.scala 2>&1)" "limited to 1000 levels of nesting"
-    done
-    { echo 'for (' && repeated 'a -> ' 5000 && echo 'b <- Nil) ()'; } >deep.scala
-    has "$(spill deep.scala 2>&1)" "levels of nesting"
-    { echo 'val a = 1' && repeated 'val a = (a, a); ' 60; } >wide.scala
-    has "$(spill wide.scala 2>&1)" "a type is limited"
-    seq 60 | awk 'BEGIN { print "def f0[A](x: A) = x" } END { print "f60(1)" }
-        { printf "def f%d[A](x: A) = f%d(f%d(x))\n", $1, $1 - 1, $1 - 1 }' >doubling.scala
-    has "$(spill --memory 64M doubling.scala 2>&1)" "cannot check doubling.scala"
-    { echo 'val r = sc.range(0, 2)' && repeated 'val r = r.map(_ + 1); ' 10000 && echo r; } >long.scala
-    same "$(spill long.scala | xargs)" "10000 10001"
-    repeated 'a' 5000000 >huge.scala
-    refused 2 "limited to 4 MiB" spill huge.scala
-}
-
-test_a_failure_on_data_names_the_script_the_value_and_the_input() {
-    { seq 70000 && echo "7x" && echo "8y"; } >numbers
-    printf '%s\n' 'def parse(s: String) =' '  s.toInt' \
-        'sc.textFile("numbers").filter(_ != "5").map(parse).sum' >job.scala
-    refused 1 'job.scala:2:5: toInt: "7x" is not a whole number' spill job.scala
-    has "$(cat "$root/stderr")" "numbers"
-    has "$(cat "$root/stderr")" "70001"
-}
-
 test_results_are_lines_of_fields() {
     each 0 <<'END'
 sc.parallelize(List(("a", 1), ("b", 2))) ==> a 1|b 2
@@ -286,7 +62,7 @@ END
     same "$(xargs <out)" "1 2"
     refused 1 "division by zero" spill -e 'sc.range(0, 3).map(1 / _)' -o out
     same "$(xargs <out)" "1 2"
-    has "$(spill -e 'val a = 1' -o out 2>&1)" "no value to write"
+    has "$(exits 2 spill -e 'val a = 1' -o out 2>&1)" "no value to write"
 }
 
 test_explaining_runs_nothing() {
@@ -316,7 +92,7 @@ val r = sc.range(0, 3, 1, 1).map(x => shifted(x * step) + args(0).toInt + 500)
 r.checkpoint()
 r
 END
-    run() { sed "$1" job.scala >changed.scala && spill changed.scala -- "$2" | xargs; }
+    run() { sed "$1" job.scala >changed.scala; spill changed.scala -- "$2" | xargs; }
     stamp() { find .spill -mindepth 1 -type d | sort | xargs; }
     same "$(run '' 0)" "530 532 534"
     local first
@@ -356,7 +132,7 @@ test_lines_split_together_as_they_do_one_by_one() {
 }
 
 test_the_list_of_methods_is_current() {
-    spill --methods | diff - <(sed -n '/^<!-- spill --methods -->$/,$p' "$docs/methods.md" | tail -n +2) ||
+    spill --methods | diff - <(sed -n '/^<!-- spill --methods -->$/,$p' "$project/docs/methods.md" | tail -n +2) ||
         fail "put the output of spill --methods at the end of docs/methods.md"
 }
 

@@ -14,7 +14,7 @@ test_contains_finds_nothing_across_lines() {
     local part
     for part in '' a ab éa éé ababab bbbbbbbbé; do
         same "$(answer "sc.textFile(\"lines\").filter(_.contains(\"$part\")).count")" \
-            "$(grep -cF -- "$part" lines)"
+            "$(count_matches -F -- "$part" lines)"
     done
     same "$(answer 'sc.textFile("lines").filter(_.contains("a\nb")).count')" 0
     same "$(answer 'sc.parallelize(List("aaaa"), 1).flatMap(_.split("(?<=^a)")).map(_.contains("aa"))')" \
@@ -119,8 +119,7 @@ test_a_plain_fold_gathers_no_group() {
 test_a_partition_is_whole_for_a_function_that_needs_it() {
     local data='val r = sc.range(0, 4, 1, 2)'
     same "$(answer "$data; r.mapPartitions(_.filter(_ > 0).flatMap(n => List(n, n)))")" "1 1 2 2 3 3"
-    [[ $(spill --explain -e "$data; r.mapPartitions(_.filter(_ > 0).map(-_))") != *glom* ]] ||
-        fail "a partition is gathered for nothing"
+    lacks "$(spill --explain -e "$data; r.mapPartitions(_.filter(_ > 0).map(-_))")" glom
     same "$(answer "$data; r.mapPartitions(all => all.map(_ + all.size))")" "2 3 4 5"
     same "$(answer "$data; r.mapPartitions(_.zipWithIndex.map(_._2))")" "0 1 0 1"
 }

@@ -1,6 +1,4 @@
 /* Joins and their kin against a plain model, along each of the ways that memory may choose. */
-#include <errno.h>
-
 #include "tests/support/support.h"
 
 enum { ROWS_MAX = 1500, MISSING = -1 };
@@ -328,12 +326,6 @@ static void values_may_hold_lists_larger_than_memory(void **state)
     assert_int_equal(rows, 9);
 }
 
-static int fail_nth(void *countdown, sp_call *call)
-{
-    (void)call;
-    return --*(atomic_int *)countdown == 0 ? EIO : 0;
-}
-
 static void every_fault_is_reported_and_leaks_nothing(void **state)
 {
     (void)state;
@@ -344,7 +336,7 @@ static void every_fault_is_reported_and_leaks_nothing(void **state)
             countdown = nth;
             spill_ctx *ctx =
                 open_with((spill_options){.threads = 2, .no_io_uring = true},
-                          (sp_tuning){fail_nth, &countdown, .table_bytes = table_bytes[way],
+                          (sp_tuning){fail_nth_call, &countdown, .table_bytes = table_bytes[way],
                                       .hold_nothing = true});
             uint64_t count;
             spill_count(

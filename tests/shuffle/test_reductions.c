@@ -1,3 +1,4 @@
+/* Reducing by key with the built-in combiners and with callbacks, and top. */
 #include <math.h>
 
 #include "tests/support/support.h"

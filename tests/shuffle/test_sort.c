@@ -1,5 +1,4 @@
 /* Sorting and grouping, against a plain model, at tiny budgets and with tiny runs. */
-#include <errno.h>
 #include <math.h>
 
 #include "partition/rows.h"
@@ -466,12 +465,6 @@ static void wrong_calls_are_refused_and_no_partitions_give_no_rows(void **state)
     close_ok(ctx);
 }
 
-static int fail_nth(void *countdown, sp_call *call)
-{
-    (void)call;
-    return --*(atomic_int *)countdown == 0 ? EIO : 0;
-}
-
 static void every_fault_is_reported_and_leaks_nothing(void **state)
 {
     (void)state;
@@ -479,7 +472,7 @@ static void every_fault_is_reported_and_leaks_nothing(void **state)
         atomic_int countdown = nth;
         spill_ctx *ctx = open_with(
             (spill_options){.memory_bytes = 4 * SPILL_MIB, .threads = 2, .no_io_uring = true},
-            (sp_tuning){fail_nth, &countdown, .table_bytes = 256, .hold_nothing = true});
+            (sp_tuning){fail_nth_call, &countdown, .table_bytes = 256, .hold_nothing = true});
         spill_ds *pairs = spill_map(spill_range(ctx, 980, 1010, 1), to_pair, "(Long, Long)", NULL);
         spill_order by = {0, true};
         spill_ds *groups = spill_cogroup(spill_sort(pairs, &by, 1), spill_take(pairs, 1));

@@ -1,5 +1,11 @@
-# shellcheck shell=bash disable=SC2154
-# The rest of test_spark.sh. Each run of Spark takes a while, so each does as much as it can.
+#!/usr/bin/env bash
+# usage: SPARK_HOME=... tests/spark/all.sh BUILD_FOLDER
+# Compares everything with a Spark cluster. It takes minutes, so it is run by hand and not by CTest.
+# Each start of Spark is slow, so each test does as much as it can.
+# shellcheck source=tests/support/support.sh
+source "$(dirname "$0")/../support/support.sh"
+# shellcheck source=tests/spark/cluster.sh
+source "$(dirname "$0")/cluster.sh"
 
 test_every_conformance_case_agrees() {
     local script name
@@ -38,7 +44,7 @@ test_an_hbase_table_agrees_in_spite_of_faults() {
     awk 'BEGIN { for (i = 10000; i < 12500; i++)
         printf "{\"key\":\"é%d\",\"f:\\\"\":\"a\\u000ab\",\"f:e\":\"\",\"g:1\":\"x\",\"g:2\":\"y\",\"g:3\":\"z\"}\n", i }' >hbase/space:t
     mkfifo announced
-    PYTHONPATH=$here/../remote python3 -B -c 'import faults, hbase, pathlib
+    PYTHONPATH=$project/tests/formats/remote python3 -B -c 'import faults, hbase, pathlib
 server = faults.Server(hbase.HBase, pathlib.Path(), 0, None)
 print(server.server_port, flush=True)
 server.serve_forever()' >announced &
@@ -85,7 +91,7 @@ test_an_iterator_that_is_read_twice_is_refused() {
 
 test_a_closed_pipe_ends_the_job_quietly() {
     on_cluster -e 'for (n <- 1 to 100000000) println(n)' 2>errors | head -1 >first
-    same "$(cat first) $(grep -c '^spill: -e' errors)" "1 0"
+    same "$(cat first) $(count_matches '^spill: -e' errors)" "1 0"
 }
 
 # Scripts cannot catch these, so this one goes unchecked to the driver that the tests above have built.
@@ -97,5 +103,7 @@ test_what_cannot_agree_fails() {
     printf 'Big report\na,b\n1,2\n' >titled.csv
     printf 'a\tb\n"x\t1\n' >tabs.tsv
     same "$("$SPARK_HOME/bin/spark-submit" --master local --conf spark.ui.enabled=false --class SpillDriver \
-        "$(find "$XDG_CACHE_HOME" -name spill.jar -print0 | xargs -0 ls -t | head -1)" job 2>log)" end
+        "$(find "$XDG_CACHE_HOME" -name spill.jar -print0 | xargs -0 ls -t | sed -n 1p)" job 2>log)" end
 }
+
+run_tests

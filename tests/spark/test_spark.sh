@@ -1,11 +1,8 @@
 #!/usr/bin/env bash
-# Scripts give on Spark what they give here. With SPARK_HOME set, one conformance case runs on a
-# standalone cluster that is started on loopback; with SPARK_TESTS=all, so does everything else.
+# How the command starts Spark and takes its result. A small script stands in for Spark here;
+# test_spark_cluster.sh uses the real one.
 # shellcheck source=tests/support/support.sh
 source "$(dirname "$0")/../support/support.sh"
-here=$(realpath "$(dirname "$0")")
-cases=$here/../conformance/cases
-set -o pipefail
 
 # Stands in for Spark: it notes its arguments and the job, and sends the file `records`.
 fake_spark() {
@@ -41,8 +38,8 @@ test_what_cannot_work_is_refused_before_spark_starts() {
     refused 2 "has an option --confs" spill --on local --confs a=b -e 1
     refused 2 "--conf needs a value" spill --on local -e 1 --conf
     refused 2 "no option --conf" spill --conf a=b -e 1
-    has "$(spill --on local -e '"a".lenght' 2>&1)" "did you mean"
-    has "$(spill --on local -e 'sc.textFile("-").count()' 2>&1)" "-e:1:4: Spark cannot read standard"
+    has "$(exits 2 spill --on local -e '"a".lenght' 2>&1)" "did you mean"
+    has "$(exits 2 spill --on local -e 'sc.textFile("-").count()' 2>&1)" "-e:1:4: Spark cannot read standard"
     refused 2 "Rows from Spark" spill --on local -e 'sc.csv("a.csv")' -o b.csv
     [ ! -e arguments ] || fail "Spark was started"
     SPARK_HOME=nowhere refused 1 "SPARK_HOME is wrong" spill --on local -e 1
@@ -68,61 +65,5 @@ test_a_result_is_written_whole_or_not_at_all() {
     refused 1 "incomplete" spill --on local -e 1 -o failed
     [ ! -e failed ] || fail "a failed job left its output"
 }
-
-# await TEXT FILE: prints the first match, once there is one.
-await() {
-    for _ in $(seq 1200); do
-        grep -m 1 -o "$1" "$2" && return
-        sleep 0.2
-    done
-    fail "$(cat "$2")"
-}
-
-start_cluster() {
-    export SPARK_LOCAL_IP=127.0.0.1 SPARK_LOCAL_DIRS=$root/local
-    export XDG_CACHE_HOME=${XDG_CACHE_HOME:-$root/cache}
-    export JDK_JAVA_OPTIONS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dspark.master.rest.enabled=false"
-    local worker loopback=(--host 127.0.0.1 --port 0 --webui-port 0)
-    daemons=()
-    trap 'kill "${daemons[@]}"; wait; rm -rf "$root"' EXIT
-    "$SPARK_HOME/bin/spark-class" org.apache.spark.deploy.master.Master "${loopback[@]}" &>"$root/master" &
-    daemons+=($!)
-    master=$(await 'spark://127.0.0.1:[0-9]*' "$root/master") || exit
-    for worker in 1 2; do
-        "$SPARK_HOME/bin/spark-class" org.apache.spark.deploy.worker.Worker "${loopback[@]}" \
-            --cores 1 --memory 1g --work-dir "$root/work$worker" "$master" &>"$root/worker$worker" &
-        daemons+=($!)
-    done
-    for worker in 1 2; do
-        await 'Successfully registered' "$root/worker$worker" >/dev/null
-    done
-}
-
-on_cluster() {
-    spill --on "$master" --conf spark.ui.enabled=false --conf spark.task.maxFailures=1 \
-        --conf spark.cores.max=2 --conf spark.scheduler.minRegisteredResourcesRatio=1 "$@"
-}
-
-# agree SCRIPT [SPARK_OPTION...]
-agree() {
-    rm -rf tmp
-    spill "$1" -- "${arguments[@]}" >local.out
-    rm -rf tmp
-    on_cluster "$@" -- "${arguments[@]}" >spark.out
-    [ -s local.out ] && diff -a local.out spark.out
-}
-arguments=('"); sys.exit(3) //' '' $'two\nlines' $'caf\xc3\xa9 \xff')
-
-if [ -z "${SPARK_HOME:-}" ]; then
-    echo "skipping the tests on a cluster: SPARK_HOME is not set"
-else
-    start_cluster
-    test_a_conformance_case_agrees_on_a_cluster() {
-        cp -r "$cases/data" .
-        agree "$cases/program_page_rank.scala"
-    }
-    # shellcheck source=tests/spark/all.sh
-    [ "${SPARK_TESTS:-}" != all ] || source "$here/all.sh"
-fi
 
 run_tests

@@ -1,3 +1,4 @@
+/* Writing chunks to each kind of store and reading them back, whole or damaged. */
 #include <unistd.h>
 
 #include "storage/queue.h"

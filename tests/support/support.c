@@ -1,6 +1,7 @@
 #include "tests/support/support.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <ftw.h>
 #include <unistd.h>
 
@@ -44,6 +45,18 @@ spill_ctx *open_with(spill_options options, sp_tuning tuning)
 spill_ctx *open_plain(void)
 {
     return open_with((spill_options){0}, (sp_tuning){0});
+}
+
+int fail_nth_call(void *countdown, sp_call *call)
+{
+    (void)call;
+    return --*(atomic_int *)countdown == 0 ? EIO : 0;
+}
+
+int skip_syncs(void *unused, sp_call *call)
+{
+    (void)unused;
+    return call->kind == SP_CALL_SYNC ? EINVAL : 0;
 }
 
 void close_ok(spill_ctx *ctx)

@@ -1,0 +1,383 @@
+#!/usr/bin/env bash
+# URLs as input and output, through the command.
+# shellcheck source=tests/support/support.sh
+source "$(dirname "$0")/../../support/support.sh"
+# shellcheck source=tests/formats/remote/servers.sh
+source "$(dirname "$0")/servers.sh"
+
+# Several pieces, and in order.
+numbers=$root/web/numbers
+seq 1000000 1400000 >"$numbers"
+gzip -1 -k "$numbers"
+seq 10000000 12000000 >"$root/large"
+touch -d yesterday "$root"/web/*
+cp "$numbers" "$root/hdfs"
+s3 /numbers -T "$numbers"
+odd='a b+c%20d é&?#=.txt'
+odd_encoded='a%20b%2Bc%2520d%20%C3%A9%26%3F%23%3D.txt'
+
+run() {
+    spill --tmp tmp --memory 256M --threads 3 "$@"
+}
+
+reads() {
+    run -e "sc.textFile(\"$1\")" -o read.txt
+    cmp read.txt "${2:-$numbers}"
+}
+
+lines_of() {
+    run -e "sc.textFile(\"$1\")" | xargs
+}
+
+fails_to_read() {
+    refused 1 "$2" run count "$1"
+}
+
+# replaced_while_read REGEX URL COMMAND...: the command runs while a later such request is held.
+replaced_while_read() {
+    fault "$1" hold after=1
+    fails_to_read "$2" "$2 was changed while it was in use" &
+    until [ -e "$root/held" ]; do
+        kill -0 $!
+        sleep 0.01
+    done
+    "${@:3}"
+    rm "$root/held"
+    wait $!
+    fired 1
+}
+
+# Says whether a checkpoint of the URL's lines was computed or reused, and gives the first.
+checkpointed() {
+    local first
+    first=$(run -e "val r = sc.textFile(\"$1\").map(_ + \"!\"); r.checkpoint(); r.count(); r.first()" 2>notices)
+    echo "$(grep -q reusing notices && echo reused || echo computed) $first"
+}
+
+test_libcurl_is_loaded_only_for_a_url() {
+    same "$(LD_DEBUG=files run count "$numbers" --top 1 2>&1 | count_matches 'calling init.*libcurl')" 0
+    same "$(LD_DEBUG=files run count "$http/numbers" --top 1 2>&1 | count_matches 'calling init.*libcurl')" 1
+}
+
+test_s3_gives_every_reader_its_data() {
+    reads s3://bucket/numbers
+    s3 /numbers.gz -T "$numbers.gz"
+    reads s3a://bucket/numbers.gz
+    printf 'a,b\n1,"x\ny"\n' >t.csv
+    echo '{"a": 2}' >t.jsonl
+    echo '[{"a": 3}]' >t.json
+    touch empty
+    s3 /readers/ -T '{t.csv,t.jsonl,t.json,empty}'
+    local at=s3://bucket/readers
+    same "$(run -e "(sc.csv(\"$at/t.csv\") ++ sc.jsonLines(\"$at/t.jsonl\") ++ sc.json(\"$at/t.json\"))
+        .map(_(\"a\"))" | xargs)" '1 2 3'
+    same "$(run -e "sc.wholeTextFiles(\"$at/{empty,t.jsonl}\").mapValues(_.length)" | xargs)" \
+        "$at/empty 0 $at/t.jsonl 9"
+    same "$(lines_of $at/empty)" ''
+}
+
+test_a_verb_knows_a_format_by_a_url() {
+    printf 'a,b\n1,2\n1,3\n' >"$root/web/t.csv"
+    s3 /formats/t.csv -T "$root/web/t.csv"
+    for url in s3://bucket/formats "$http/t.csv?signature=x"; do
+        same "$(run count "$url" --by a | xargs)" '1 2'
+    done
+    refused 2 "$http/numbers and $http/t.csv are" run count "$http"/{numbers,t.csv}?signature=x
+}
+
+test_s3_prefixes_globs_and_lists_follow_the_rules_for_files() {
+    for key in x/1 x/2 x/_hidden x1 y/1 y/z/3; do
+        echo "$key" >text
+        s3 "/tree/$key" -T text
+    done
+    s3 /tree/x/ -X PUT -d ''
+    local at=s3://bucket/tree
+    same "$(lines_of $at/x)" 'x/1 x/2'
+    same "$(lines_of $at/x/)" 'x/1 x/2'
+    same "$(lines_of "$at/*/1")" 'x/1 y/1'
+    same "$(lines_of "$at/x*")" 'x/1 x/2 x1'
+    same "$(lines_of "$at/{y/z,x}/[23]")" 'x/2 y/z/3'
+    same "$(lines_of "$at/x1,text,$at/x/2")" 'x1 y/z/3 x/2'
+    fails_to_read $at/y "cannot read $at/y/z: Is a directory"
+    fails_to_read $at/nothing "cannot open $at/nothing: No such file"
+    fails_to_read "$at/n*" 'it matches no file'
+    fails_to_read s3://no-bucket/x NoSuchBucket
+}
+
+test_word_count_and_a_checkpointed_subtract_run_over_pages_of_objects() {
+    mkdir many
+    awk 'BEGIN { for (i = 1; i <= 2500; i++) { f = "many/" i; print "w" i % 3, i >f; close(f) } }'
+    s3 /many/ -Z --parallel-max 4 --no-progress-meter -T 'many/[1-2500]'
+    sed 7d < <(cat many/{1..2500}) >seen
+    s3 /seen -T seen
+    ulimit -n 64
+    run -e 'sc.setCheckpointDir("points"); val all = sc.textFile("s3://bucket/many").cache()
+        val fresh = all.subtract(sc.textFile("s3://bucket/seen")); fresh.checkpoint()
+        fresh.coalesce(1).saveAsTextFile("s3://bucket/fresh")
+        all.flatMap(_.split(" ")).map((_, 1)).reduceByKey(_ + _)' -o s3://bucket/counts
+    same "$(s3 /fresh/part-00000)" 'w1 7'
+    same "$(s3 /counts | sort)" "$(cat many/* | tr ' ' '\n' | sort | uniq -c | awk '{print $2 "\t" $1}')"
+}
+
+test_results_go_to_s3_and_hdfs() {
+    for at in s3://bucket/results "$hdfs/results"; do
+        run sort "$root/large" -o "$at/sorted"
+        reads "$at/sorted" "$root/large"
+        run -e 'sc.range(0, 3)' -o "$at/sorted"
+        same "$(lines_of "$at/sorted")" '0 1 2'
+        run -e "val r = sc.range(0, 20, 1, 20); r.saveAsTextFile(\"$at/text/\")
+            r.map(n => (n, n.toString)).saveAsObjectFile(\"$at/objects\")"
+        same "$(lines_of "$at/text")" "$(seq 0 19 | xargs)"
+        same "$(run -e "sc.objectFile[(Long, String)](\"$at/objects\").values" | xargs)" \
+            "$(seq 0 19 | xargs)"
+        refused 1 'File exists' run -e "sc.range(0, 1).saveAsTextFile(\"$at/text\")"
+        refused 1 'Is a directory' run sort "$numbers" -o "$at/text"
+        exits 1 run -e 'sc.range(0, 9).map(n => 1 / (n - 5))' -o "$at/sorted" 2>/dev/null
+        same "$(lines_of "$at/sorted")" '0 1 2'
+    done
+    s3 /results/text/_SUCCESS
+    same "$(cd "$root/hdfs/results" && echo .[!.]* * text/_*)" '.[!.]* objects sorted text text/_SUCCESS'
+    same "$(ls -A tmp)" ''
+    refused 2 'starts with s3:// or webhdfs://' run sort "$numbers" -o "$http/x"
+}
+
+test_names_may_have_any_characters() {
+    echo odd >"$root/web/$odd"
+    same "$(lines_of "$http/$odd_encoded")" odd
+    echo typed >"$root/web/a b+é,%.txt"
+    same "$(lines_of "$http/a b+é,%.txt")" typed
+    for at in s3://bucket "$hdfs"; do
+        run sort "$root/web/$odd" -o "$at/o +%é/$odd"
+        same "$(lines_of "$at/o +%é/$odd") $(lines_of "$at/o +%é") $(lines_of "$at/o*é/a b+*")" \
+            'odd odd odd'
+    done
+    same "$(s3 "/o%20%2B%25%C3%A9/$odd_encoded") $(cat "$root/hdfs/o +%é/$odd")" 'odd odd'
+}
+
+test_s3_failures_that_pass_are_retried() {
+    export AWS_ENDPOINT_URL=$proxy SPILL_REMOTE_TIMEOUT=1
+    s3 /retried/numbers -T "$numbers"
+    for kind in 500 503 cut drop; do
+        fault 'GET .*list-type' $kind
+        fault 'GET .*bytes=0-63' $kind
+        fault 'GET .*bytes=[1-9]' $kind
+    done
+    fault 'GET .*bytes=0-[0-9]{4}' stall
+    reads 's3://bucket/retried/n*'
+    fired 13
+    for kind in 503 drop; do
+        fault 'PUT .*partNumber=2' $kind
+    done
+    fault 'POST .*uploads' 500
+    fault 'POST .*uploadId' late
+    run sort "$root/large" -o s3://bucket/retried/large
+    fired 4
+    s3 /retried/large | cmp - "$root/large"
+}
+
+test_s3_failures_that_last_leave_nothing() {
+    export AWS_ENDPOINT_URL=$proxy SPILL_REMOTE_ATTEMPTS=2
+    fault 'GET .*bytes=[1-9]' 503 times=99
+    fails_to_read s3://bucket/numbers 'answered 503 (busy or unavailable) (gave up after 2 attempts)'
+    fired 2
+    for stage in 'PUT .*partNumber=2' 'POST .*uploadId'; do
+        fault "$stage" "$([[ $stage == PUT* ]] && echo 500 || echo late)" times=99
+        refused 1 'cannot write to s3://bucket/lost' run sort "$root/large" -o s3://bucket/lost
+        fired 2
+        same "$(s3 '?uploads=' | count_matches '<Upload>')" 0
+    done
+    fault 'PUT .*part-' 500 after=2 times=99
+    refused 1 'answered 500' run -e 'sc.range(0, 9, 1, 4).saveAsTextFile("s3://bucket/lost")'
+    fired 2
+    fails_to_read s3://bucket/lost 'No such file'
+}
+
+test_a_replaced_object_is_an_error() {
+    tr 1 2 <"$numbers" >other
+    s3 /replaced -T "$numbers"
+    AWS_ENDPOINT_URL=$proxy replaced_while_read 'bytes=[1-9]' s3://bucket/replaced s3 /replaced -T other
+    cp "$numbers" "$root/web/replaced"
+    cp other new
+    replaced_while_read 'bytes=[1-9]' "$web/ranges/replaced" mv new "$root/web/replaced"
+    cp "$numbers" "$root/hdfs/replaced"
+    replaced_while_read 'offset=[1-9]' "$hdfs/replaced" mv other "$root/hdfs/replaced"
+}
+
+test_a_checkpoint_lasts_as_long_as_its_input() {
+    for word in one two; do
+        echo $word >text
+        s3 /versioned -T text
+        cp text "$root/hdfs/versioned"
+        cp text "$root/web/versioned"
+        same "$(checkpointed "$http/versioned") $(checkpointed "$web/weak/versioned")" \
+            "computed $word! computed $word!"
+        touch -d "$([ $word = one ] && echo 2 || echo 1) days ago" "$root/web/versioned"
+        for url in s3://bucket/versioned "$hdfs/versioned" "$http/versioned"; do
+            same "$(checkpointed "$url") $(checkpointed "$url")" "computed $word! reused $word!"
+        done
+    done
+    same "$(checkpointed "$web/weak/versioned")" 'computed two!'
+    refused 1 'name a local folder' run -e 'sc.setCheckpointDir("s3://bucket/points")'
+}
+
+test_a_resumed_job_keeps_the_results_that_are_still_there() {
+    local job='sc.range(0, 4).saveAsTextFile("s3://bucket/kept/folder"); sc.range(0, 4)'
+    export AWS_ENDPOINT_URL=$proxy
+    fault 'PUT .*kept/file' 403
+    exits 1 run --resume progress -e "$job" -o s3://bucket/kept/file 2>/dev/null
+    fired 1
+    has "$(run --resume progress -e "$job" -o s3://bucket/kept/file 2>&1)" \
+        'reusing s3://bucket/kept/folder'
+    same "$(lines_of s3://bucket/kept/file)" '0 1 2 3'
+}
+
+test_aws_settings_come_from_files_too() {
+    mkdir .aws
+    printf '[other]\naws_access_key_id = %s\r\naws_secret_access_key=%s\n' "$AWS_ACCESS_KEY_ID" \
+        "$AWS_SECRET_ACCESS_KEY" >.aws/credentials
+    printf '[profile other]\nendpoint_url = %s\nca_bundle = %s\n' "$https" "$certificate" >.aws/config
+    unset AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY
+    fails_to_read s3://bucket/numbers 'no credentials were found'
+    HOME=$PWD AWS_PROFILE=missing refused 2 '"missing" is in neither' run count s3://bucket/numbers
+    HOME=$PWD AWS_PROFILE=other AWS_ENDPOINT_URL=$https reads s3://bucket/numbers
+}
+
+test_a_session_token_is_signed() {
+    curl -sSf --aws-sigv4 aws:amz:us-east-1:sts -u "$AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY" \
+        -d 'Action=AssumeRole&Version=2011-06-15' "$minio/" >session
+    value() { grep -oP "<$1>\K[^<]*" session; }
+    AWS_ACCESS_KEY_ID=$(value AccessKeyId) AWS_SECRET_ACCESS_KEY=$(value SecretAccessKey) \
+        AWS_SESSION_TOKEN=$(value SessionToken) reads s3://bucket/numbers
+}
+
+test_the_library_survives_every_fault() {
+    echo '{"key":"k","f:v":"1"}' >"$root/hbase/small"
+    echo small >"$root/web/small"
+    [ -x "$build/tests/remote_faults" ] || skip "cmocka was not found"
+    TEST_HDFS=$hdfs TEST_HBASE=$hbase TEST_WEB=$http "$build/tests/remote_faults" >log 2>&1 ||
+        fail "$(cat log)"
+    same "$(count_matches SKIPPED log)" 0
+}
+
+test_credentials_are_never_shown_or_passed_on() {
+    local private=http://someone:open-sesame@${http#*//}/private
+    {
+        checkpointed "$private/numbers?signature=open-sesame"
+        checkpointed s3://bucket/numbers
+        run count "$private/numbers?signature=open-sesame" --explain
+        exits 1 run count "$private/missing?signature=open-sesame"
+        exits 2 run -e "sc.textFile(\"$private/a?open-sesame\").nosuch"
+        exits 2 run -e args "$private/numbers"
+        exits 2 run count 's3://key:open-sesame/x@bucket/numbers'
+        AWS_SECRET_ACCESS_KEY=open-sesame exits 1 run count s3://bucket/numbers
+        AWS_SESSION_TOKEN=open-sesame exits 1 run count s3://bucket/numbers
+        SPILL_WEBHDFS_TOKEN=open-sesame exits 1 run count "$hdfs/numbers"
+    } >shown 2>&1
+    for part in 'computed 1000000!' "$http/private/missing: the server answered 404" \
+        'takes no user or password' SignatureDoesNotMatch InvalidToken; do
+        has "$(cat shown)" "$part"
+    done
+    same "$(exits 1 grep -rlF -e open-sesame -e "$AWS_SECRET_ACCESS_KEY" -e "$AWS_ACCESS_KEY_ID" .)" ''
+
+    fails_to_read "http://someone:open-sesame@${web#*//}/redirect/x?to=$http/private/numbers" 401
+    fault GET 307
+    AWS_ENDPOINT_URL=$proxy fails_to_read s3://bucket/numbers 'answered 307'
+    fired 1
+}
+
+test_http_uses_ranges_where_there_are_any() {
+    : >"$root/nginx/requests"
+    reads "$http/numbers"
+    [ "$(grep -c '^206 bytes=[1-9]' "$root/nginx/requests")" -ge 2 ] || fail 'no ranges were used'
+    for url in "$http"/{numbers.gz,whole/numbers,whole/numbers.gz,moved/numbers} \
+        "$web"/{fickle,weak,chunks}/numbers; do
+        reads "$url"
+    done
+    has "$(run count "$http/whole/numbers" --explain)" "$http/whole/numbers (3.1 MiB)"
+    fails_to_read "$http/missing" 'answered 404 (not found)'
+}
+
+test_a_table_without_quotes_is_fetched_once() {
+    : >"$root/nginx/requests"
+    same "$(run -e "sc.csv(\"$http/numbers\", header = false).map(_(0).toLong).reduce(_ + _)" --threads 3)" \
+        "$(awk '{ sum += $1 } END { printf "%.0f", sum }' "$root/web/numbers")"
+    [ "$(awk '{ sum += $3 } END { print sum }' "$root/nginx/requests")" -lt \
+        $(($(wc -c <"$root/web/numbers") * 3 / 2)) ] || fail "$(cat "$root/nginx/requests")"
+}
+
+test_a_body_cut_short_is_never_data() {
+    for manner in ranges chunks; do
+        fault GET cut after=1 times=2
+        reads "$web/$manner/numbers"
+        fired 2
+    done
+    fault GET cut times=99
+    SPILL_REMOTE_ATTEMPTS=2 fails_to_read "$web/chunks/numbers" 'gave up after 2 attempts'
+    fired 2
+    fails_to_read "$web/none/numbers" 'does not mark the end'
+}
+
+test_certificates_are_verified() {
+    for url in "$https/numbers" "$secure_hdfs/numbers"; do
+        fails_to_read "$url" 'to trust a private authority, set SSL_CERT_FILE'
+        SSL_CERT_FILE=$certificate reads "$url"
+    done
+    AWS_ENDPOINT_URL=$https fails_to_read s3://bucket/numbers 'set AWS_CA_BUNDLE'
+    export SSL_CERT_FILE=$certificate
+    fails_to_read "${https/127.0.0.1/localhost}/numbers" certificate
+    fails_to_read "$https/moved/numbers" 'redirects to a less secure protocol'
+    run sort "$numbers" -o "$secure_hdfs/secure"
+    cmp "$numbers" "$root/hdfs/secure"
+}
+
+test_hdfs_retries_and_explains() {
+    for kind in 503 cut drop; do
+        fault 'OPEN.*offset=[1-9].*namenode' $kind
+        fault 'CREATE.*namenode' "${kind/cut/500}"
+    done
+    fault GETFILESTATUS cut
+    SPILL_WEBHDFS_TOKEN=good-token run sort "$hdfs/numbers" -o "$hdfs/retried"
+    fired 7
+    cmp "$numbers" "$root/hdfs/retried"
+    fault 'CREATE.*namenode' 500 after=1 times=99
+    SPILL_REMOTE_ATTEMPTS=2 refused 1 'gave up after 2' \
+        run -e "sc.range(0, 9).saveAsTextFile(\"$hdfs/lost/x\")"
+    fired 2
+    same "$(ls -A "$root/hdfs/lost")" ''
+    HADOOP_USER_NAME=other fails_to_read "$hdfs/numbers" 'AccessControlException: Permission denied'
+    fails_to_read "$hdfs/missing" 'No such file'
+    refused 2 'use webhdfs://127.0.0.1:9870/a/b' run count hdfs://127.0.0.1:8020/a/b
+}
+
+test_hbase_gives_each_row_once() {
+    local table=$root/hbase/space:t scan="sc.hbaseTable(\"$hbase\", \"space:t\")"
+    awk 'BEGIN { for (i = 10000; i < 12500; i++) {
+        printf "{\"key\":\"é%d\",\"f:n\":\"%d\",\"f:empty\":\"\",\"f:\\\"\":\"a\\u000ab\"", i, i
+        for (j = 0; j < 4; j++) printf ",\"g:%d\":\"x\"", j
+        print "}" } }' >"$table"
+    same "$(run -e "val t = $scan; (t.getNumPartitions, t.map(_(\"f:n\").toLong).sum())" | xargs)" \
+        '3 2.812375E7'
+    fault 'GET .*scanner' cut after=1
+    fault 'GET .*scanner' drop after=1
+    fault 'GET .*scanner' 410 after=2
+    fault 'GET .*scanner' 204 after=1
+    fault 'PUT .*scanner' 503
+    run --threads 1 -e "$scan.map(_.toString)" | cmp - "$table"
+    fired 5
+    same "$(run -e "$scan.first()(\"key\")")" é10000
+    same "$(ls "$root/scanners")" ''
+    fault 'GET .*scanner' 500 times=99
+    SPILL_REMOTE_ATTEMPTS=2 refused 1 'gave up after 2' run -e "$scan.count()"
+    fired 2
+    refused 1 "cannot scan $hbase/none: the server answered 404" \
+        run -e "sc.hbaseTable(\"$hbase/\", \"none\").count()"
+}
+
+test_hbase_pages_shrink_to_fit() {
+    awk 'BEGIN { for (big = "x"; length(big) < 200000;) big = big big
+        for (i = 100; i < 400; i++) print "{\"key\":\"" i "\",\"f:v\":\"" (i < 130 ? big : i) "\"}" }' \
+        >"$root/hbase/wide"
+    run -e "sc.hbaseTable(\"$hbase\", \"wide\").map(_.toString)" | cmp - "$root/hbase/wide"
+}
+
+run_tests
