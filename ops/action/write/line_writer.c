@@ -33,10 +33,8 @@ static bool submit(line_writer *writer, spill_str text, bool ends_line)
         pthread_mutex_lock(&shared->lock);
     writer->locked = true;
     bool ok = sp_text_output_write(env, &shared->output, writer->task->piece, text);
-
     if (ends_line || !ok)
         unlock(writer);
-
     return ok;
 }
 
@@ -88,9 +86,14 @@ static bool open_writer(sp_task *task)
         bytes = shared->compressor.member_bytes;
     }
     writer->task = task;
-    writer->printer = (sp_printer){env,   shared->format.style,
-                                   drain, sp_alloc(env, bytes),
-                                   bytes, .separator = shared->format.separator};
+    writer->printer = (sp_printer){
+        .env = env,
+        .style = shared->format.style,
+        .drain = drain,
+        .text = sp_alloc(env, bytes),
+        .capacity_bytes = bytes,
+        .separator = shared->format.separator,
+    };
     return writer->printer.text != NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "ops/action/write/output.h"
 
+#include <assert.h>
+
 #include "engine/run/draft.h"
 #include "engine/run/stage.h"
 
@@ -41,6 +43,7 @@ static bool switch_to_part(sp_env *env, sp_text_output *out, size_t partition)
 {
     if (out->part.name != NULL && out->partition == partition)
         return true;
+    assert(out->part.name == NULL || partition > out->partition);
     if (!sp_bulk_finish(env, out->bulk))
         return false;
     sp_file_close(&out->part);
