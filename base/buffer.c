@@ -68,7 +68,7 @@ bool sp_arena_extend(sp_env *env, sp_arena *arena, size_t bytes)
     size_t step =
         arena->chunks == NULL ? arena->total_bytes : sp_min(held / 2, env->sizes.large_bytes / 2);
     size_t capacity = sp_max(bytes + 1, sp_max(step, CHUNK_BYTES_MIN));
-    if (!sp_admit_large(env, arena->planned ? bytes : held + capacity))
+    if (!sp_admit_large(env, arena->budgeted ? bytes : held + capacity))
         return false;
     sp_chunk *chunk = sp_alloc(env, sizeof *chunk + capacity);
     if (chunk == NULL)
@@ -119,5 +119,5 @@ void sp_arena_free(sp_env *env, sp_arena *arena)
         older = chunk->older;
         sp_free(env, chunk);
     }
-    *arena = (sp_arena){.planned = arena->planned};
+    *arena = (sp_arena){.budgeted = arena->budgeted};
 }

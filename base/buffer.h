@@ -32,7 +32,7 @@ typedef struct sp_arena {
     struct sp_chunk *chunks;
     /* Set if the owner keeps the total within its own share of the budget. Then only a single large
      * object, and not a large total, has to wait in sp_admit_large. */
-    bool planned;
+    bool budgeted;
 } sp_arena;
 
 /* The slow path of sp_arena_bytes: allocates room for more than the given bytes. */

@@ -76,7 +76,7 @@ typedef struct sp_tuning {
     unsigned hash_bits;
     size_t piece_bytes;
     size_t table_bytes;
-    bool hold_nothing; /* every block goes to disk */
+    bool always_spill; /* every block goes to disk */
     bool commit_each_piece;
     bool abort_on_leak;
 } sp_tuning;

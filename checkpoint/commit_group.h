@@ -5,16 +5,13 @@
  * seals them as a group. Sealing appends an entry to the thread's segment, after the group's
  * blocks.
  *
- * The entry holds the first piece's number, and refers to a note with the rest. The note is an
- * array of u64: how many more pieces there are, their numbers, and then a kind and an amount for
- * each accumulator. It is empty if there is one piece and no accumulator was added to.
- *
  * Call order: open; add pieces and seal, repeatedly; close. Close is legal at any point.
  */
 #ifndef SPILL_CHECKPOINT_COMMIT_GROUP_H
 #define SPILL_CHECKPOINT_COMMIT_GROUP_H
 
 #include "checkpoint/journal.h"
+#include "checkpoint/note.h"
 #include "storage/writer.h"
 
 /* Starts as all zeroes. */
@@ -22,8 +19,7 @@ typedef struct sp_commit_group {
     sp_env *env;
     sp_journal *journal;
     sp_writer *writer; /* shared with this thread's other writers to the journal's store */
-    sp_buffer pieces;  /* the numbers of those added since the last seal, as u64 */
-    sp_buffer accumulator_deltas; /* a spill_value for each accumulator, or zeroes */
+    sp_note note;      /* of what has been added since the last seal */
     double start_seconds;
 } sp_commit_group;
 
@@ -42,19 +38,5 @@ bool sp_commit_group_is_due(const sp_commit_group *group, double times);
 SP_MUST_USE bool sp_commit_group_seal(sp_commit_group *group, size_t partition,
                                       sp_sequence sequence);
 SP_MUST_USE bool sp_commit_group_seal_bytes(sp_commit_group *group, const void *data, size_t bytes);
-
-/* Reads a sequence of at most one chunk, as sp_commit_group_seal_bytes writes, and replaces the
- * buffer's content with it. */
-SP_MUST_USE bool sp_commit_group_read(sp_env *env, sp_store *store, sp_sequence sequence,
-                                      sp_buffer *bytes);
-
-/* Sets the group's pieces and accumulator deltas to those of an entry. The group need not be open:
- * only its env and journal are used. */
-SP_MUST_USE bool sp_commit_group_load(sp_commit_group *group, const sp_entry *entry);
-
-/* Adds to the delta of the accumulator with this number. Longs wrap, since only the final total has
- * to fit. */
-SP_MUST_USE bool sp_accumulator_deltas_add(sp_env *env, sp_buffer *accumulator_deltas,
-                                           size_t number, spill_value amount);
 
 #endif

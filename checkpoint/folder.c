@@ -13,7 +13,7 @@ enum { NAME_DIGITS = 32, START_DIGITS_MIN = 6 };
 
 typedef struct journal_visitor {
     const char *folder;
-    bool (*visit)(sp_env *env, void *arg, const sp_listed *it);
+    bool (*visit)(sp_env *env, void *arg, const sp_listed_journal *it);
     void *arg;
 } journal_visitor;
 
@@ -45,11 +45,11 @@ static bool visit_name(sp_env *env, void *arg, const char *name)
         return true;
     sp_digest digest = {half_of(name + NAME_DIGITS / 2), half_of(name)};
     return list->visit(env, list->arg,
-                       &(sp_listed){path.text, name, digest, rest + (*rest == '.')});
+                       &(sp_listed_journal){path.text, name, digest, rest + (*rest == '.')});
 }
 
 bool sp_journals_list(sp_env *env, const char *folder,
-                      bool (*visit)(sp_env *env, void *arg, const sp_listed *it), void *arg)
+                      bool (*visit)(sp_env *env, void *arg, const sp_listed_journal *it), void *arg)
 {
     struct stat status;
     bool exists;
@@ -58,7 +58,7 @@ bool sp_journals_list(sp_env *env, const char *folder,
             sp_folder_list(env, folder, visit_name, &(journal_visitor){folder, visit, arg}));
 }
 
-bool sp_journal_matches(sp_env *env, const sp_listed *it, const char *id, bool *matches)
+bool sp_journal_matches(sp_env *env, const sp_listed_journal *it, const char *id, bool *matches)
 {
     size_t len = strlen(id);
     *matches = len >= START_DIGITS_MIN && strncmp(it->name, id, len) == 0;

@@ -19,24 +19,24 @@
 #define SP_DRAFT_PREFIX ".spill-draft-"
 
 /* A journal that sp_journals_list has found. It is valid only during the visit. */
-typedef struct sp_listed {
+typedef struct sp_listed_journal {
     const char *path;
     const char *name;
     sp_digest digest;
     const char *role; /* empty for a checkpoint */
-} sp_listed;
+} sp_listed_journal;
 
 SP_MUST_USE bool sp_journal_path(sp_env *env, sp_path *path, const char *folder, sp_digest digest,
                                  const char *role);
 
 /* Calls visit for each journal in the folder. A missing folder has none, and symbolic links are
  * ignored. */
-SP_MUST_USE bool sp_journals_list(sp_env *env, const char *folder,
-                                  bool (*visit)(sp_env *env, void *arg, const sp_listed *it),
-                                  void *arg);
+SP_MUST_USE bool
+sp_journals_list(sp_env *env, const char *folder,
+                 bool (*visit)(sp_env *env, void *arg, const sp_listed_journal *it), void *arg);
 
 /* Whether id is a journal's label, or the first 6 or more digits of its name. */
-SP_MUST_USE bool sp_journal_matches(sp_env *env, const sp_listed *it, const char *id,
+SP_MUST_USE bool sp_journal_matches(sp_env *env, const sp_listed_journal *it, const char *id,
                                     bool *matches);
 
 /* A journal is left alone if a job has it locked, or if it is foreign: it has no label that spill

@@ -6,8 +6,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "checkpoint/commit_group.h"
 #include "checkpoint/label.h"
+#include "checkpoint/note.h"
 
 enum { STAMP_RUN_SHIFT = 48 };
 
@@ -32,9 +32,9 @@ void sp_journal_free(sp_env *env, sp_journal *journal)
 {
     if (journal == NULL)
         return;
-    sp_journal_leave(env, journal);
-    sp_free(env, journal->store->lanes);
-    journal->store->lanes = NULL;
+    sp_journal_unlock(env, journal);
+    sp_free(env, journal->store->shared_writers);
+    journal->store->shared_writers = NULL;
     sp_store_release(env, journal->store);
     pthread_mutex_destroy(&journal->entries_lock);
     pthread_mutex_destroy(&journal->commit_lock);
@@ -51,7 +51,7 @@ static void forget(sp_env *env, sp_journal *journal)
     journal->checked = false;
 }
 
-void sp_journal_leave(sp_env *env, sp_journal *journal)
+void sp_journal_unlock(sp_env *env, sp_journal *journal)
 {
     if (journal->store->damaged && journal->locked)
         sp_catalogue_distrust(env, journal->store);
@@ -102,25 +102,25 @@ static bool set_shape(sp_env *env, sp_journal *journal, const sp_entry *like)
 /* Adds a stored entry, unless it is of another shape, is damaged or repeats a piece. A repeat
  * arises when a group that was dropped as damaged turns up again beside the one that replaced it.
  */
-static bool accept(sp_env *env, sp_journal *journal, const sp_entry *entry, sp_commit_group *group)
+static bool accept(sp_env *env, sp_journal *journal, const sp_entry *entry, sp_note *note)
 {
     if (entry->pieces != journal->pieces || entry->layout != journal->layout ||
         entry->choice != journal->choice)
         return true;
-    if (!sp_commit_group_load(group, entry)) {
+    if (!sp_note_load(env, note, journal->store, entry)) {
         if (env->error.status == SPILL_ERR_DAMAGED)
             sp_error_take(env, NULL);
         journal->store->damaged = false;
         return sp_ok(env);
     }
-    const uint64_t *pieces = group->pieces.data;
-    size_t count = group->pieces.bytes / sizeof *pieces;
+    const uint64_t *pieces = note->pieces.data;
+    size_t count = note->pieces.bytes / sizeof *pieces;
     for (size_t i = 0; i < count; i++) {
         if (pieces[i] >= journal->pieces || journal->done[pieces[i]])
             return true;
     }
-    const spill_value *accumulator_deltas = group->accumulator_deltas.data;
-    for (size_t i = 0; i < group->accumulator_deltas.bytes / sizeof *accumulator_deltas; i++) {
+    const spill_value *accumulator_deltas = note->accumulator_deltas.data;
+    for (size_t i = 0; i < note->accumulator_deltas.bytes / sizeof *accumulator_deltas; i++) {
         if (!sp_accumulator_deltas_add(env, &journal->accumulator_deltas, i, accumulator_deltas[i]))
             return false;
     }
@@ -147,7 +147,7 @@ static bool load(sp_env *env, sp_journal *journal,
 {
     forget(env, journal);
     sp_buffer found = {0};
-    sp_commit_group group = {env, .journal = journal};
+    sp_note note = {0};
     bool ok = find(env, journal->store, collect, &found);
     sp_entry *entries = found.data;
     size_t count = found.bytes / sizeof *entries;
@@ -159,10 +159,10 @@ static bool load(sp_env *env, sp_journal *journal,
         ok = set_shape(env, journal, entries);
     }
     for (size_t i = 0; ok && i < count; i++)
-        ok = accept(env, journal, &entries[i], &group);
+        ok = accept(env, journal, &entries[i], &note);
     journal->committed_count = journal->entries.bytes / sizeof *entries;
     journal->checked = count == 0 && journal->writable;
-    sp_commit_group_close(&group);
+    sp_note_free(env, &note);
     sp_buffer_free(env, &found);
     return ok;
 }
@@ -171,7 +171,7 @@ static bool load(sp_env *env, sp_journal *journal,
  * that has been unlinked does not count. */
 static bool lock(sp_env *env, sp_journal *journal, int flags, int how)
 {
-    sp_journal_leave(env, journal);
+    sp_journal_unlock(env, journal);
     struct stat status;
     bool locked = false;
     bool ok = sp_file_open_if_there(env, &journal->lock, journal->label_path, flags, 0600) &&
@@ -197,7 +197,7 @@ bool sp_journal_acquire(sp_env *env, sp_journal *journal, const sp_buffer *label
         !lock(env, journal, O_RDWR | (label != NULL ? O_CREAT : 0), LOCK_EX))
         return false;
     if (journal->label.bytes == 0 && label == NULL)
-        sp_journal_leave(env, journal);
+        sp_journal_unlock(env, journal);
     journal->writable = journal->locked;
     journal->named = false;
     return !journal->locked ||
@@ -233,7 +233,8 @@ bool sp_journal_begin(sp_env *env, sp_journal *journal, size_t pieces, uint64_t 
                       uint64_t choice, size_t threads)
 {
     sp_store *store = journal->store;
-    if (store->lanes == NULL && (store->lanes = sp_alloc(env, threads * sizeof(void *))) == NULL)
+    if (store->shared_writers == NULL &&
+        (store->shared_writers = sp_alloc(env, threads * sizeof(void *))) == NULL)
         return false;
     if (journal->done_count > 0 && journal->pieces == pieces && journal->layout == layout &&
         journal->choice == choice)
@@ -290,7 +291,7 @@ bool sp_journal_commit(sp_env *env, sp_journal *journal)
 }
 
 /* An flock lasts while anything refers to its open file, and a mapping does. */
-bool sp_journal_keep(sp_env *env, sp_journal *journal)
+bool sp_journal_keep_lock(sp_env *env, sp_journal *journal)
 {
     if (journal->lock.name == NULL)
         return true;
@@ -320,5 +321,5 @@ bool sp_journal_share(sp_env *env, sp_journal *journal)
         if (!locked)
             usleep(SP_LOCK_RETRY_MICROSECONDS);
     }
-    return sp_journal_keep(env, journal);
+    return sp_journal_keep_lock(env, journal);
 }

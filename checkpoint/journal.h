@@ -6,8 +6,8 @@
  * catalogue, so that they survive a power cut too and need not be checked again.
  *
  * Call order, to read: open, probe. To write: open, acquire, begin, seal groups, and then
- * sp_journal_keep or sp_journal_share. Unlocking and freeing are legal at any point. Jobs exclude
- * one another by flock on the label: shared to read, exclusive to write.
+ * sp_journal_keep_lock or sp_journal_share. Unlocking and freeing are legal at any point. Jobs
+ * exclude one another by flock on the label: shared to read, exclusive to write.
  */
 #ifndef SPILL_CHECKPOINT_JOURNAL_H
 #define SPILL_CHECKPOINT_JOURNAL_H
@@ -95,15 +95,15 @@ SP_MUST_USE bool sp_journal_commit(sp_env *env, sp_journal *journal);
 
 /* Closes the lock's descriptor but keeps the lock. A job with hundreds of journals would otherwise
  * run out of descriptors. */
-SP_MUST_USE bool sp_journal_keep(sp_env *env, sp_journal *journal);
+SP_MUST_USE bool sp_journal_keep_lock(sp_env *env, sp_journal *journal);
 /* For a complete journal: commits it, marks it as finished, and changes to the shared lock so that
- * other jobs can read it. Then calls sp_journal_keep. */
+ * other jobs can read it. Then calls sp_journal_keep_lock. */
 SP_MUST_USE bool sp_journal_share(sp_env *env, sp_journal *journal);
 
 /* The pause between two tries at a lock, and how many such pauses make a second. */
 enum { SP_LOCK_RETRY_MICROSECONDS = 20000, SP_LOCK_RETRIES_PER_SECOND = 50 };
 
 /* Unlocks it and forgets what it holds. If damage was met, the next writer checks every block. */
-void sp_journal_leave(sp_env *env, sp_journal *journal);
+void sp_journal_unlock(sp_env *env, sp_journal *journal);
 
 #endif

@@ -27,7 +27,7 @@ static const char help[] =
     "  -d, --dir DIR  the folder (default: .spill)\n";
 
 typedef struct subcommand {
-    bool (*run)(sp_env *env, const sp_listed *listed, sp_journal *journal);
+    bool (*run)(sp_env *env, const sp_listed_journal *listed, sp_journal *journal);
     const char *id; /* or NULL for all */
     size_t matches;
     bool counts_only;
@@ -83,7 +83,7 @@ static bool load_all(sp_env *env, sp_journal *journal)
     return !journal->locked || sp_journal_complete(journal) || sp_journal_check(env, journal);
 }
 
-static bool list(sp_env *env, const sp_listed *listed, sp_journal *journal)
+static bool list(sp_env *env, const sp_listed_journal *listed, sp_journal *journal)
 {
     folder_size total = {listed->path, 0};
     if (!sp_folder_list(env, listed->path, add_size, &total) ||
@@ -115,7 +115,7 @@ static bool list(sp_env *env, const sp_listed *listed, sp_journal *journal)
     return true;
 }
 
-static bool verify(sp_env *env, const sp_listed *listed, sp_journal *journal)
+static bool verify(sp_env *env, const sp_listed_journal *listed, sp_journal *journal)
 {
     if (!journal->locked && journal->label.bytes > 0)
         return printf("%s: in use, so not checked\n", listed->path) > 0;
@@ -141,14 +141,15 @@ static bool verify(sp_env *env, const sp_listed *listed, sp_journal *journal)
     return false;
 }
 
-static bool discard(sp_env *env, const sp_listed *listed, sp_journal *journal, sp_removal *outcome)
+static bool discard(sp_env *env, const sp_listed_journal *listed, sp_journal *journal,
+                    sp_removal *outcome)
 {
-    sp_journal_leave(env, journal);
+    sp_journal_unlock(env, journal);
     return sp_journal_remove(env, listed->path, outcome) &&
            (*outcome != SP_REMOVED || printf("removed %s\n", listed->path) > 0);
 }
 
-static bool remove_named(sp_env *env, const sp_listed *listed, sp_journal *journal)
+static bool remove_named(sp_env *env, const sp_listed_journal *listed, sp_journal *journal)
 {
     sp_removal outcome;
     return discard(env, listed, journal, &outcome) &&
@@ -159,7 +160,7 @@ static bool remove_named(sp_env *env, const sp_listed *listed, sp_journal *journ
 }
 
 /* A checkpoint that was finished stays even if it is damaged, as it may be the only copy. */
-static bool remove_garbage(sp_env *env, const sp_listed *listed, sp_journal *journal)
+static bool remove_garbage(sp_env *env, const sp_listed_journal *listed, sp_journal *journal)
 {
     bool is_permanent = *listed->role == '\0' || strcmp(listed->role, SP_ROLE_ORDER) == 0;
     sp_removal outcome;
@@ -175,7 +176,7 @@ static bool remove_garbage(sp_env *env, const sp_listed *listed, sp_journal *jou
            discard(env, listed, journal, &outcome);
 }
 
-static bool visit(sp_env *env, void *arg, const sp_listed *listed)
+static bool visit(sp_env *env, void *arg, const sp_listed_journal *listed)
 {
     subcommand *it = arg;
     bool matches = true;
@@ -213,7 +214,7 @@ int run_checkpoint(int argc, char **argv)
 {
     static const struct option options[] = {
         {"dir", required_argument, NULL, 'd'}, {"help", no_argument, NULL, 'h'}, {0}};
-    static bool (*const actions[])(sp_env *, const sp_listed *,
+    static bool (*const actions[])(sp_env *, const sp_listed_journal *,
                                    sp_journal *) = {list, verify, remove_named, remove_garbage};
     const char *folder = ".spill";
     for (int option; (option = getopt_long(argc, argv, ":d:h", options, NULL)) != -1;) {

@@ -216,7 +216,7 @@ static bool read_list(sp_builder *builder, size_t field, size_t row, const char 
         *cursor += sizeof list;
         if (list.store == NULL) {
             list.store = home;
-            home->lent_list = true;
+            home->has_referenced_lists = true;
         }
         return sp_builder_stored_list(builder, field, row, &list);
     }

@@ -101,7 +101,7 @@ bool sp_row_writer_finish(sp_row_writer *writer, sp_sequence *sequence)
            sp_writer_finish(writer->blocks, &writer->sequence, sequence);
 }
 
-bool sp_row_writer_seal(sp_row_writer *writer, sp_sequence *sequence)
+bool sp_row_writer_finish_and_flush(sp_row_writer *writer, sp_sequence *sequence)
 {
     return sp_row_writer_finish(writer, sequence) && sp_writer_flush(writer->blocks);
 }

@@ -29,7 +29,7 @@ SP_MUST_USE bool sp_row_writer_add(sp_row_writer *writer, const sp_batch *batch,
 /* Both end the sequence, so that the next rows start a new one. It can be read only after
  * writer->blocks is flushed or synced, and the second function does that flush. */
 SP_MUST_USE bool sp_row_writer_finish(sp_row_writer *writer, sp_sequence *sequence);
-SP_MUST_USE bool sp_row_writer_seal(sp_row_writer *writer, sp_sequence *sequence);
+SP_MUST_USE bool sp_row_writer_finish_and_flush(sp_row_writer *writer, sp_sequence *sequence);
 
 typedef struct sp_row_reader sp_row_reader;
 

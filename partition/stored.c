@@ -11,8 +11,8 @@ sp_stored *sp_stored_open(sp_env *env, sp_store *store, size_t count)
         sp_alloc(env, sizeof *stored + sp_min(count, most) * sizeof(sp_stored_piece));
     if (stored == NULL)
         return NULL;
-    stored->holders = 1;
-    stored->store = sp_store_hold(store);
+    stored->references = 1;
+    stored->store = sp_store_retain(store);
     stored->count = count;
     return stored;
 }
@@ -25,16 +25,16 @@ sp_stored *sp_stored_temporary(sp_env *env, sp_scratch *scratch, size_t count)
     return stored;
 }
 
-sp_stored *sp_stored_hold(sp_stored *stored)
+sp_stored *sp_stored_retain(sp_stored *stored)
 {
     if (stored != NULL)
-        stored->holders++;
+        stored->references++;
     return stored;
 }
 
 void sp_stored_release(sp_env *env, sp_stored *stored)
 {
-    if (stored != NULL && --stored->holders == 0) {
+    if (stored != NULL && --stored->references == 0) {
         sp_store_release(env, stored->store);
         sp_free(env, stored);
     }

@@ -16,7 +16,7 @@ typedef struct sp_stored_piece {
 } sp_stored_piece;
 
 typedef struct sp_stored {
-    size_t holders;
+    size_t references;
     sp_store *store;
     atomic_size_t present_count;
     size_t count;
@@ -29,7 +29,7 @@ SP_MUST_USE sp_stored *sp_stored_open(sp_env *env, sp_store *store, size_t count
 SP_MUST_USE sp_stored *sp_stored_temporary(sp_env *env, sp_scratch *scratch, size_t count);
 
 /* These add and drop a reference. Both accept NULL, and only the driver may call them. */
-sp_stored *sp_stored_hold(sp_stored *stored);
+sp_stored *sp_stored_retain(sp_stored *stored);
 void sp_stored_release(sp_env *env, sp_stored *stored);
 
 /* Makes a piece present, unless it is already. Any thread may call this, but two must not put the

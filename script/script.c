@@ -51,7 +51,7 @@ sp_script *sp_script_open(spill_ctx *ctx, const sp_script_options *options)
     script->driver.sweep_closures = sp_closures_sweep;
     script->machine = sp_machine_start(&ctx->env, ctx);
     script->machine.driver = &script->driver;
-    script->machine.lists = sp_store_hold(ctx->lists);
+    script->machine.lists = sp_store_retain(ctx->lists);
     script->machine.printed = options->explain == SP_EXPLAIN_NOTHING ? options->printed : NULL;
     if (declare_args(script) && sp_script_run(script))
         return script;

@@ -24,7 +24,7 @@ struct sp_scratch {
     pthread_mutex_t lock;
     bool measured;
     size_t cached_extents_left;
-    scratch_file files[2 * SP_SCRATCH_LANES_MAX]; /* for each stripe: cached, direct */
+    scratch_file files[2 * SP_SCRATCH_STRIPES_MAX]; /* for each stripe: cached, direct */
     bool retired;
     bool in_ram;
     char folder[];
@@ -48,7 +48,7 @@ static bool check_folder(sp_env *env, const char *folder)
 
 sp_scratch *sp_scratch_open(sp_env *env, const sp_scratch_options *options)
 {
-    assert(options->lanes > 0 && options->lanes <= SP_SCRATCH_LANES_MAX);
+    assert(options->stripes > 0 && options->stripes <= SP_SCRATCH_STRIPES_MAX);
     const char *folder = options->folder;
     if (folder == NULL) {
         folder = secure_getenv("TMPDIR");
@@ -107,7 +107,7 @@ void sp_scratch_retire(sp_env *env, sp_scratch *scratch)
 
 bool sp_scratch_reserve_memory(sp_scratch *scratch, size_t bytes, bool for_index)
 {
-    size_t most = scratch->options.held_bytes_max;
+    size_t most = scratch->options.memory_bytes_max;
     if (!for_index)
         most -= sp_min(most / 2, 4 * SPILL_MIB);
     size_t used = atomic_load(&scratch->memory_bytes);
@@ -125,7 +125,7 @@ void sp_scratch_release_memory(sp_scratch *scratch, size_t bytes)
 
 size_t sp_scratch_room_bytes(const sp_scratch *scratch)
 {
-    return scratch->options.held_bytes_max - atomic_load(&scratch->memory_bytes);
+    return scratch->options.memory_bytes_max - atomic_load(&scratch->memory_bytes);
 }
 
 const char *sp_scratch_folder(sp_env *env, sp_scratch *scratch)
@@ -144,7 +144,7 @@ static bool alloc_extent_locked(sp_env *env, sp_scratch *scratch, sp_extent *ext
     scratch->measured = true;
 
     bool direct = scratch->cached_extents_left == 0;
-    size_t number = 2 * (env->index % scratch->options.lanes) + direct;
+    size_t number = 2 * (env->index % scratch->options.stripes) + direct;
     scratch_file *file = &scratch->files[number];
     if (file->file.name == NULL) {
         const char *folder = sp_scratch_folder(env, scratch);

@@ -10,7 +10,7 @@
 
 #include "storage/io.h"
 
-enum { SP_EXTENT_BYTES = 8 << 20, SP_SCRATCH_LANES_MAX = 16 };
+enum { SP_EXTENT_BYTES = 8 << 20, SP_SCRATCH_STRIPES_MAX = 16 };
 
 typedef struct sp_scratch sp_scratch;
 
@@ -23,8 +23,8 @@ typedef struct sp_scratch_options {
     const char *folder; /* or NULL for the default */
     /* Linux locks a file for each write, so threads are spread over this many stripes, each of
      * which has its own files. */
-    unsigned lanes;
-    size_t held_bytes_max;
+    unsigned stripes;
+    size_t memory_bytes_max;
     bool always_direct;
 } sp_scratch_options;
 

@@ -126,7 +126,7 @@ bool sp_segment_prefetch(sp_env *env, const sp_store *store, sp_ref ref)
     return file != NULL;
 }
 
-void sp_segments_forget(sp_env *env)
+void sp_segments_close(sp_env *env)
 {
     sp_open_segment *all = sp_attached(&env->attachments, &open_segments_key);
     for (size_t i = 0; all != NULL && i < env->shared->open_segments_max; i++)

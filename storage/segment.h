@@ -25,11 +25,11 @@ void sp_window_close(sp_env *env, sp_window *window);
 
 /* Reads one block without mapping it. *got is less than ref.bytes if the segment is short or
  * missing. This and prefetch keep a few segments open for each thread; the thread must close them
- * with sp_segments_forget before their store is freed. */
+ * with sp_segments_close before their store is freed. */
 SP_MUST_USE bool sp_segment_read(sp_env *env, const sp_store *store, sp_ref ref, char *to,
                                  size_t *got);
 SP_MUST_USE bool sp_segment_prefetch(sp_env *env, const sp_store *store, sp_ref ref);
-void sp_segments_forget(sp_env *env);
+void sp_segments_close(sp_env *env);
 
 /* Scans a segment from offset, which is 0 or that of an entry block, and calls visit for each
  * entry. An entry is skipped if any block between it and the previous entry is damaged. */

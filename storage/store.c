@@ -20,7 +20,7 @@ static sp_store *open_store(sp_env *env, sp_scratch *scratch, const char *folder
     sp_store *store = sp_alloc(env, sizeof *store + folder_bytes);
     if (store == NULL)
         return NULL;
-    store->holders = 1;
+    store->references = 1;
     store->id = env->shared->nonce + ++env->shared->stores_made;
     store->block_bytes = env->shared->block_bytes;
     store->scratch = scratch;
@@ -47,15 +47,15 @@ sp_store *sp_store_in_file(sp_env *env, const char *path)
     return store;
 }
 
-sp_store *sp_store_hold(sp_store *store)
+sp_store *sp_store_retain(sp_store *store)
 {
-    store->holders++;
+    store->references++;
     return store;
 }
 
 void sp_store_release(sp_env *env, sp_store *store)
 {
-    if (store == NULL || --store->holders > 0)
+    if (store == NULL || --store->references > 0)
         return;
     env->shared->stores_lost += store->damaged && store->scratch != NULL;
     for (sp_store_resource *resource = store->resources, *next; resource != NULL; resource = next) {
@@ -80,12 +80,12 @@ static void add_resource(sp_store *store, sp_store_resource *resource)
     pthread_mutex_unlock(&store->lock);
 }
 
-bool sp_store_adopt(sp_env *env, sp_store *store, sp_store *other)
+bool sp_store_keep_alive(sp_env *env, sp_store *store, sp_store *other)
 {
     sp_store_resource *resource = sp_alloc(env, sizeof *resource);
     if (resource == NULL)
         return false;
-    resource->kept_store = sp_store_hold(other);
+    resource->kept_store = sp_store_retain(other);
     add_resource(store, resource);
     return true;
 }

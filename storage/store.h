@@ -19,7 +19,7 @@ typedef struct sp_file_part {
 } sp_file_part;
 
 typedef struct sp_store {
-    atomic_size_t holders;
+    atomic_size_t references;
     uint64_t id;        /* stores with the same id hold the same rows in the same places */
     size_t block_bytes; /* the block size of the context that created it */
 
@@ -37,10 +37,11 @@ typedef struct sp_store {
     bool scattered; /* its blocks are read in no order, so mapping a window would not pay */
     /* If set, this has one writer for each thread, which sp_writer_open shares among its
      * callers. */
-    struct sp_writer **lanes;
+    struct sp_writer **shared_writers;
     atomic_uint last_segment;
-    atomic_bool damaged;   /* a reader met a block that is not as it was written */
-    atomic_bool lent_list; /* rows that were read from it point to stored lists inside it */
+    atomic_bool damaged; /* a reader met a block that is not as it was written */
+    atomic_bool
+        has_referenced_lists; /* rows that were read from it point to stored lists inside it */
     char folder[];
 } sp_store;
 
@@ -50,12 +51,12 @@ SP_MUST_USE sp_store *sp_store_durable(sp_env *env, const char *folder);
 SP_MUST_USE sp_store *sp_store_in_file(sp_env *env, const char *path);
 
 /* Adds a reference, and returns store. */
-sp_store *sp_store_hold(sp_store *store);
+sp_store *sp_store_retain(sp_store *store);
 /* Drops a reference, and frees the store with the last. Durable files stay. Accepts NULL. */
 void sp_store_release(sp_env *env, sp_store *store);
 
 /* Makes store keep a reference to other until store is freed. Any thread may call this. */
-SP_MUST_USE bool sp_store_adopt(sp_env *env, sp_store *store, sp_store *other);
+SP_MUST_USE bool sp_store_keep_alive(sp_env *env, sp_store *store, sp_store *other);
 
 /* These give a writer space that lasts as long as the store. If the store is durable or the memory
  * allowance is used up, the first succeeds with *memory NULL: the blocks must go to disk. */

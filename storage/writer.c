@@ -57,15 +57,15 @@ struct sp_writer {
 
 sp_writer *sp_writer_open(sp_env *env, sp_store *store)
 {
-    sp_writer *writer = store->lanes != NULL ? store->lanes[env->index] : NULL;
+    sp_writer *writer = store->shared_writers != NULL ? store->shared_writers[env->index] : NULL;
     if (writer != NULL) {
         writer->references++;
         return writer;
     }
     if ((writer = sp_alloc(env, sizeof *writer)) == NULL)
         return NULL;
-    if (store->lanes != NULL)
-        store->lanes[env->index] = writer;
+    if (store->shared_writers != NULL)
+        store->shared_writers[env->index] = writer;
     writer->references = 1;
     size_t block_bytes = env->shared->block_bytes;
     writer->env = env;
@@ -80,8 +80,8 @@ void sp_writer_free(sp_writer *writer)
     if (writer == NULL || --writer->references > 0)
         return;
     sp_env *env = writer->env;
-    if (writer->store->lanes != NULL)
-        writer->store->lanes[env->index] = NULL;
+    if (writer->store->shared_writers != NULL)
+        writer->store->shared_writers[env->index] = NULL;
     sp_appender_release(&writer->appender);
     sp_file_close(&writer->segment);
     sp_free(env, writer->segment_path);

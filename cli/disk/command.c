@@ -189,7 +189,7 @@ int run_bench(int argc, char **argv, size_t reserved_bytes)
                                                     .threads = 1,
                                                     .tmp_dir = it.plan.folder,
                                                     .direct_io = true},
-                                   &(sp_tuning){.hold_nothing = true});
+                                   &(sp_tuning){.always_spill = true});
     measure_and_report(ctx, &it);
     spill_error err;
     spill_status status = spill_close(ctx, &err);

@@ -12,7 +12,7 @@
 
 #include "base/hash.h"
 #include "cli/spark/process.h"
-#include "formats/remote/wire.h"
+#include "formats/remote/strings.h"
 #include "storage/publish.h"
 
 static const struct {

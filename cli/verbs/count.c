@@ -19,6 +19,7 @@
 #include "formats/files/extension.h"
 #include "formats/rows/json_value.h"
 #include "formats/text/decimal.h"
+#include "formats/text/escape.h"
 
 enum { TOTALS_MAX = 4, FIELDS_MAX = KEYS_MAX + 1 + TOTALS_MAX * AGGREGATES_MAX };
 

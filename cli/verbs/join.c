@@ -4,6 +4,7 @@
 #include "cli/messages/usage.h"
 #include "cli/verbs/side.h"
 #include "formats/rows/csv.h"
+#include "formats/text/escape.h"
 
 /* The indexes of the callback's parameters. From POSITIONS on there is one for each key: its column
  * in A, from 0. */

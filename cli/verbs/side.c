@@ -10,6 +10,7 @@
 #include "formats/files/extension.h"
 #include "formats/files/paths.h"
 #include "formats/rows/csv.h"
+#include "formats/text/escape.h"
 
 enum { SHOWN_BYTES = 300 };
 

@@ -67,7 +67,7 @@ size_t sp_divide_budget(spill_ctx *ctx, size_t memory_bytes, const spill_options
     ctx->key_filter_bytes_left = work / 3;
     shared->block_bytes =
         (size_t)1 << sp_log2(sp_clamp(work / ctx->workers / 64, 16 << 10, SP_BLOCK_BYTES_MAX));
-    return shared->tuning.hold_nothing ? 0 : rest - work;
+    return shared->tuning.always_spill ? 0 : rest - work;
 }
 
 size_t sp_work_bytes(const spill_ctx *ctx)

@@ -166,7 +166,7 @@ spill_ds *spill_with_partitions(spill_ds *ds, size_t partitions)
     definition.partitions = partitions;
     spill_ds *copy = sp_dataset_make(ds->ctx, definition, 0);
     if (copy != ds->ctx->inert)
-        copy->generation = sp_generation_hold(ds->generation);
+        copy->generation = sp_generation_retain(ds->generation);
     return copy;
 }
 

@@ -72,9 +72,10 @@ typedef struct sp_kept {
 typedef struct sp_planning {
     size_t visit; /* the number of the last walk that reached it */
     sp_use use;
-    unsigned needs;           /* what all its consumers need */
-    bool lists_escape;        /* as in sp_step */
-    const char *fed_dir;      /* the folder of an unfinished checkpoint of it or of a descendant */
+    unsigned needs;                     /* what all its consumers need */
+    bool lists_escape;                  /* as in sp_step */
+    const char *pending_checkpoint_dir; /* the folder of an unfinished checkpoint of it or of a
+                                           descendant */
     const char *progress_dir; /* where its journals go: the resume folder, or else the above */
     struct sp_step *step;     /* the step that its consumers read */
 } sp_planning;

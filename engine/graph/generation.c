@@ -1,15 +1,15 @@
 #include "engine/graph/generation.h"
 
-sp_generation *sp_generation_hold(sp_generation *generation)
+sp_generation *sp_generation_retain(sp_generation *generation)
 {
     if (generation != NULL)
-        generation->holders++;
+        generation->references++;
     return generation;
 }
 
 void sp_generation_release(sp_env *env, sp_generation *generation)
 {
-    if (generation != NULL && --generation->holders == 0) {
+    if (generation != NULL && --generation->references == 0) {
         sp_arena_free(env, &generation->arena);
         sp_free(env, generation);
     }

@@ -11,12 +11,12 @@
 #include "base/buffer.h"
 
 typedef struct sp_generation {
-    size_t holders;
+    size_t references;
     sp_arena arena;
 } sp_generation;
 
 /* These count references, and the last release frees the arena. Both accept NULL. */
-sp_generation *sp_generation_hold(sp_generation *generation);
+sp_generation *sp_generation_retain(sp_generation *generation);
 void sp_generation_release(sp_env *env, sp_generation *generation);
 
 #endif

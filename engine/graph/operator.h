@@ -30,8 +30,8 @@
  * if it has arguments:
  *
  *     static const sp_operator op = {.analyse = analyse, .open = open_stream};
- *     return sp_dataset_make(input->ctx, (sp_definition){&op, "name", type, {input}, .args =
- * &args}, sizeof args);
+ *     sp_definition definition = {&op, "name", type, {input}, .args = &args};
+ *     return sp_dataset_make(input->ctx, definition, sizeof args);
  *
  * ops/narrow/filter.c is one to copy from, and ops/wide/aggregate.c is one that shuffles.
  *
@@ -93,7 +93,7 @@ typedef struct sp_operator {
      */
     bool (*plan)(sp_step *step);
     /* Sets step->pieces, depth and weight, or stores all the rows in step->stored. The default is
-     * sp_step_follow. */
+     * sp_step_inherit. */
     bool (*prepare)(sp_step *step);
     /* The partition that a piece belongs to. The default asks the first input. */
     size_t (*partition_of)(const sp_step *step, size_t piece);

@@ -138,16 +138,18 @@ static bool plan_dataset(sp_job *job, spill_ds *ds)
 static void find_progress_dirs(spill_ds **lineage, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        lineage[i]->planning.fed_dir = NULL;
+        lineage[i]->planning.pending_checkpoint_dir = NULL;
     for (size_t i = count; i-- > 0;) {
         spill_ds *it = lineage[i];
         if (it->marks.checkpoint_dir != NULL && it->kept.checkpointed == NULL)
-            it->planning.fed_dir = it->marks.checkpoint_dir;
+            it->planning.pending_checkpoint_dir = it->marks.checkpoint_dir;
         it->planning.progress_dir =
-            it->ctx->resume_dir != NULL ? it->ctx->resume_dir : it->planning.fed_dir;
-        for (size_t side = 0;
-             it->planning.fed_dir != NULL && side < 2 && it->def.inputs[side] != NULL; side++)
-            it->def.inputs[side]->planning.fed_dir = it->planning.fed_dir;
+            it->ctx->resume_dir != NULL ? it->ctx->resume_dir : it->planning.pending_checkpoint_dir;
+        for (size_t side = 0; it->planning.pending_checkpoint_dir != NULL && side < 2 &&
+                              it->def.inputs[side] != NULL;
+             side++)
+            it->def.inputs[side]->planning.pending_checkpoint_dir =
+                it->planning.pending_checkpoint_dir;
     }
 }
 

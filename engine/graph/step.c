@@ -45,7 +45,7 @@ sp_stream *sp_step_open(sp_step *step, sp_env *env)
 sp_store *sp_step_list_store(const sp_step *step, sp_env *env)
 {
     spill_ctx *ctx = step->ds->ctx;
-    return step->lists_escape ? sp_store_hold(ctx->lists) : sp_store_temporary(env, ctx->scratch);
+    return step->lists_escape ? sp_store_retain(ctx->lists) : sp_store_temporary(env, ctx->scratch);
 }
 
 bool sp_plan_fixed_pieces(sp_step *step)
@@ -55,12 +55,12 @@ bool sp_plan_fixed_pieces(sp_step *step)
     return true;
 }
 
-size_t sp_partition_of_equal_runs(const sp_step *step, size_t piece)
+size_t sp_partition_of_evenly(const sp_step *step, size_t piece)
 {
     return piece / (step->pieces / step->ds->facts.partitions);
 }
 
-void sp_step_follow(sp_step *step)
+void sp_step_inherit(sp_step *step)
 {
     const sp_step *input = step->inputs[0];
     step->pieces = input->pieces;

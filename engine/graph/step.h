@@ -59,11 +59,11 @@ SP_MUST_USE sp_store *sp_step_list_store(const sp_step *step, sp_env *env);
 bool sp_plan_fixed_pieces(sp_step *step);
 
 /* A partition_of method, for a step whose partitions all have the same number of pieces. */
-size_t sp_partition_of_equal_runs(const sp_step *step, size_t piece);
+size_t sp_partition_of_evenly(const sp_step *step, size_t piece);
 
 /* The default prepare. The step gets its first input's pieces, weight and barrier, and one more
  * than its depth. */
-void sp_step_follow(sp_step *step);
+void sp_step_inherit(sp_step *step);
 
 /* The driver's env. Workers must use their own. */
 static inline sp_env *sp_step_env(const sp_step *step)

@@ -21,7 +21,7 @@ static bool note_digest(sp_buffer *digests, const spill_ds *ds)
                                              &ds->facts.fingerprint.digest.high, sizeof(uint64_t));
 }
 
-static bool remove_if_listed(sp_env *env, void *arg, const sp_listed *listed)
+static bool remove_if_listed(sp_env *env, void *arg, const sp_listed_journal *listed)
 {
     const removal *it = arg;
     if (!(it->only_runs ? strncmp(listed->role, "runs", strlen("runs")) == 0

@@ -40,8 +40,8 @@ static bool acquire(sp_step *step, sp_purpose purpose, const sp_buffer *label, s
 {
     spill_ctx *ctx = step->ds->ctx;
     sp_env *env = &ctx->env;
-    sp_journal *journal = sp_progress_journal(step, step->ds->planning.progress_dir, purpose.role);
-    if (journal == NULL || journal->store->holders > 1)
+    sp_journal *journal = sp_registry_journal(step, step->ds->planning.progress_dir, purpose.role);
+    if (journal == NULL || journal->store->references > 1)
         return journal != NULL;
     assert(sp_keeps_progress(step->ds));
     journal->store->scattered = true;
@@ -55,7 +55,7 @@ static bool acquire(sp_step *step, sp_purpose purpose, const sp_buffer *label, s
     }
     journal->obsolete = false;
     *out = journal;
-    return sp_journal_keep(env, journal) && sp_progress_check(step, journal);
+    return sp_journal_keep_lock(env, journal) && sp_progress_check(step, journal);
 }
 
 bool sp_progress_find(sp_step *step, sp_purpose purpose, sp_journal **journal)
@@ -90,7 +90,7 @@ bool sp_progress_open(sp_step *step, sp_purpose purpose, sp_journal **journal)
     return ok;
 }
 
-bool sp_progress_take_up(const sp_step *step, sp_purpose purpose, sp_journal *journal)
+bool sp_progress_reuse(const sp_step *step, sp_purpose purpose, sp_journal *journal)
 {
     spill_ctx *ctx = step->ds->ctx;
     const char *name = step->ds->def.name;
@@ -116,5 +116,5 @@ bool sp_progress_begin(const sp_step *step, sp_purpose purpose, sp_journal *jour
     if (journal->done_count < had)
         sp_notice(ctx, "starting %s of %s over, as its pieces are no longer the same", purpose.noun,
                   step->ds->def.name);
-    return sp_progress_take_up(step, purpose, journal);
+    return sp_progress_reuse(step, purpose, journal);
 }

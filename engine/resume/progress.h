@@ -34,7 +34,7 @@
  * equal dataset in the same run, since both have to print.
  *
  * An operator calls sp_progress_find in its plan. If that finds a journal, its prepare calls
- * sp_progress_take_up. Otherwise it calls sp_progress_open and sp_progress_begin, and runs a stage
+ * sp_progress_reuse. Otherwise it calls sp_progress_open and sp_progress_begin, and runs a stage
  * with the journal. It holds the journal's store for as long as it uses it.
  */
 #ifndef SPILL_ENGINE_RESUME_PROGRESS_H
@@ -63,14 +63,14 @@ SP_MUST_USE bool sp_progress_find(sp_step *step, sp_purpose purpose, sp_journal 
  * which is no error, if the step keeps no progress or the journal is in use. */
 SP_MUST_USE bool sp_progress_open(sp_step *step, sp_purpose purpose, sp_journal **journal);
 
-/* Prepares an opened journal for a stage of so many pieces, and calls sp_progress_take_up. `choice`
+/* Prepares an opened journal for a stage of so many pieces, and calls sp_progress_reuse. `choice`
  * is any setting that decides the form of the output, and what was stored with another is
  * discarded. So is an unfinished journal with other pieces or another layout. */
 SP_MUST_USE bool sp_progress_begin(const sp_step *step, sp_purpose purpose, sp_journal *journal,
                                    size_t pieces, uint64_t layout, uint64_t choice);
 
 /* Reports what is reused from an earlier run, and adds its deltas to the accumulators. */
-SP_MUST_USE bool sp_progress_take_up(const sp_step *step, sp_purpose purpose, sp_journal *journal);
+SP_MUST_USE bool sp_progress_reuse(const sp_step *step, sp_purpose purpose, sp_journal *journal);
 
 /* Verifies every block of the journal now, if the job could not recover from meeting damage later.
  * Damaged groups are left out, so that their pieces are computed again. */

@@ -83,7 +83,7 @@ typedef struct predecessor_search {
     sp_buffer latest; /* the label of the newest journal with the same operations */
 } predecessor_search;
 
-static bool consider(sp_env *env, void *arg, const sp_listed *listed)
+static bool consider(sp_env *env, void *arg, const sp_listed_journal *listed)
 {
     predecessor_search *it = arg;
     struct stat status;

@@ -45,7 +45,7 @@ static bool drop_from(spill_ds *ds)
     bool checkpoint = is_damaged(ds->kept.checkpointed) && ds->kept.checkpoint != NULL &&
                       !ds->inputs_dropped &&
                       /* Stored lists may still refer to it. */
-                      sp_store_adopt(env, ds->ctx->lists, ds->kept.checkpointed->store);
+                      sp_store_keep_alive(env, ds->ctx->lists, ds->kept.checkpointed->store);
     if (result) {
         sp_stored_release(env, ds->kept.result);
         ds->kept.result = NULL;
@@ -76,7 +76,7 @@ bool sp_drop_damaged(spill_ctx *ctx)
     for (sp_journal *it = ctx->journals; it != NULL; it = it->next) {
         dropped |= it->store->damaged && it->store->scattered;
         if (it->store->damaged)
-            sp_journal_leave(env, it);
+            sp_journal_unlock(env, it);
     }
     env->error = damage;
     return atomic_exchange(&ctx->shared.stores_lost, 0) > 0 || dropped;

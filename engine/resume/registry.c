@@ -48,7 +48,7 @@ sp_journal *sp_registry_find(const spill_ctx *ctx, const char *path)
     return journal;
 }
 
-sp_journal *sp_progress_journal(const sp_step *step, const char *folder, const char *role)
+sp_journal *sp_registry_journal(const sp_step *step, const char *folder, const char *role)
 {
     spill_ctx *ctx = step->ds->ctx;
     sp_path path;
@@ -87,12 +87,12 @@ void sp_registry_sweep(spill_ctx *ctx)
 {
     sp_env *env = &ctx->env;
     for (sp_journal **link = &ctx->journals, *it; (it = *link) != NULL;) {
-        if (it->store->holders > 1) {
+        if (it->store->references > 1) {
             link = &it->next;
             continue;
         }
         *link = it->next;
-        sp_journal_leave(env, it);
+        sp_journal_unlock(env, it);
         sp_removal outcome;
         if (it->obsolete && sp_ok(env) && !sp_journal_remove(env, it->store->folder, &outcome))
             sp_error_prefix(env, "after a checkpoint");

@@ -21,7 +21,7 @@ static inline bool sp_role_is_progress(const char *role)
 
 /* Returns the step's journal for this role in this folder, and registers it if it is new. No file
  * is touched: the journal is locked and loaded only if an earlier caller left it so. */
-SP_MUST_USE sp_journal *sp_progress_journal(const sp_step *step, const char *folder,
+SP_MUST_USE sp_journal *sp_registry_journal(const sp_step *step, const char *folder,
                                             const char *role);
 
 /* Returns the registered journal with this path, or NULL. */

@@ -26,7 +26,7 @@ static sp_journal *open_memo(spill_ds *ds, sp_digest key)
     sp_journal *memo = NULL;
     if (sp_job_plan(&job, ds, 0, false) &&
         sp_progress_open(&step, (sp_purpose){role, "the result"}, &memo) && memo != NULL)
-        sp_store_hold(memo->store);
+        sp_store_retain(memo->store);
     else
         memo = NULL;
     sp_job_end(&job, ctx);
@@ -39,7 +39,7 @@ static bool read_memo(sp_env *env, sp_journal *memo, void *result, size_t result
     size_t count;
     bool found =
         memo != NULL && sp_journal_complete(memo) &&
-        sp_commit_group_read(env, memo->store, sp_journal_entries(memo, &count)->sequence, &kept) &&
+        sp_read_chunk(env, memo->store, sp_journal_entries(memo, &count)->sequence, &kept) &&
         kept.bytes == result_bytes;
     if (found)
         memcpy(result, kept.data, result_bytes);

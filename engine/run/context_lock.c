@@ -6,20 +6,20 @@
 
 struct sp_context_lock {
     pthread_mutex_t mutex;
-    atomic_size_t holders;
+    atomic_size_t references;
     bool closed;
     sp_context_lock_cursor *abandoned;
 };
 
-sp_context_lock *sp_context_lock_hold(spill_ctx *ctx)
+sp_context_lock *sp_context_lock_retain(spill_ctx *ctx)
 {
     /* The lock may outlive the context, so it is not charged to the budget. */
     if (ctx->lock == NULL && ctx->usable && (ctx->lock = malloc(sizeof *ctx->lock)) != NULL)
-        *ctx->lock = (sp_context_lock){.mutex = PTHREAD_MUTEX_INITIALIZER, .holders = 1};
+        *ctx->lock = (sp_context_lock){.mutex = PTHREAD_MUTEX_INITIALIZER, .references = 1};
     if (ctx->lock == NULL)
         sp_fail_errno(&ctx->env, ENOMEM, "cannot start an Arrow stream");
     else
-        ctx->lock->holders++;
+        ctx->lock->references++;
     return ctx->lock;
 }
 
@@ -33,7 +33,7 @@ void sp_context_lock_release(sp_context_lock *lock, sp_context_lock_cursor *curs
         free(cursor);
     }
     pthread_mutex_unlock(&lock->mutex);
-    if (--lock->holders == 0)
+    if (--lock->references == 0)
         free(lock);
 }
 

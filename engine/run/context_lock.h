@@ -19,7 +19,7 @@ typedef struct sp_context_lock_cursor {
 
 /* Returns a reference to the context's lock, which the caller must release. Returns NULL if the
  * context failed to open or memory has run out. */
-SP_MUST_USE sp_context_lock *sp_context_lock_hold(spill_ctx *ctx);
+SP_MUST_USE sp_context_lock *sp_context_lock_retain(spill_ctx *ctx);
 
 /* Drops a reference. It does not touch the context, so it is safe at any time. Takes ownership of
  * `cursor`, which may be NULL: the next thread to enter stops and frees it. */

@@ -29,7 +29,7 @@ static bool find_end(sp_env *env, const sp_journal *journal, sp_draft_end *end)
     for (size_t i = 0; i < count; i++)
         last = entries[i].piece > last->piece ? &entries[i] : last;
     sp_buffer bytes = {0};
-    bool ok = count == 0 || sp_commit_group_read(env, journal->store, last->sequence, &bytes);
+    bool ok = count == 0 || sp_read_chunk(env, journal->store, last->sequence, &bytes);
     if (ok && bytes.bytes == sizeof *end && sp_load64(bytes.data) == journal->done_count)
         memcpy(end, bytes.data, sizeof *end);
     sp_buffer_free(env, &bytes);
@@ -136,12 +136,12 @@ bool sp_output_draft_open(sp_output_draft *draft, sp_step *step, sp_digest key, 
     sp_journal *journal;
     if (!sp_progress_open(step, purpose, &journal) || journal == NULL)
         return sp_ok(&ctx->env);
-    sp_store_hold(journal->store);
+    sp_store_retain(journal->store);
     *draft = (sp_output_draft){journal, .out = out};
     draft->env = (sp_env){.shared = &ctx->shared, .index = ctx->workers, .sizes = ctx->env.sizes};
     if (!sp_journal_check(&ctx->env, journal) ||
         !sp_journal_begin(&ctx->env, journal, step->pieces, step->layout, 0, ctx->workers + 1) ||
-        !resume_or_create(draft, step, out) || !sp_progress_take_up(step, purpose, journal))
+        !resume_or_create(draft, step, out) || !sp_progress_reuse(step, purpose, journal))
         return false;
     draft->first = draft->end.pieces;
     return sp_commit_group_open(&draft->group, &draft->env, journal) ||

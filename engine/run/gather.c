@@ -41,7 +41,7 @@ static bool end_piece(sp_task *task)
     spill_error error;
     sp_error_take(task->env, &error);
     sp_sequence sequence;
-    if (!sp_row_writer_seal(it->writer, &sequence))
+    if (!sp_row_writer_finish_and_flush(it->writer, &sequence))
         return false;
     size_t partition =
         stage->step->needs & SP_FIXED_PIECES ? sp_step_partition(stage->step, task->piece) : 0;
@@ -98,7 +98,7 @@ static bool next_wave(sp_scan *scan)
     sp_stored_release(env, scan->wave);
     scan->wave_next = 0;
     if (first == 0 && sp_stored_complete(step->stored)) {
-        scan->wave = sp_stored_hold(step->stored);
+        scan->wave = sp_stored_retain(step->stored);
         scan->next_piece = step->pieces;
         return true;
     }

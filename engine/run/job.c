@@ -37,7 +37,7 @@ static bool prepare(sp_job *job)
     for (sp_step *step = job->first; step != NULL; step = step->next) {
         if (!sp_stored_complete(step->stored)) {
             if (step->op->prepare == NULL)
-                sp_step_follow(step);
+                sp_step_inherit(step);
             else if (!step->op->prepare(step))
                 return false;
         }

@@ -8,8 +8,8 @@
  * list may be anywhere by now: in a cache, a shuffle or a variable. */
 static bool keep_lists(spill_ctx *ctx, const sp_stored *stored)
 {
-    return stored == NULL || !stored->store->lent_list ||
-           sp_store_adopt(&ctx->env, ctx->lists, stored->store);
+    return stored == NULL || !stored->store->has_referenced_lists ||
+           sp_store_keep_alive(&ctx->env, ctx->lists, stored->store);
 }
 
 /* Sources of files are never swept. Rows refer to their source's header, and several sources may
@@ -92,7 +92,7 @@ bool sp_datasets_sweep(spill_ctx *ctx, size_t first, size_t end)
             free_dataset(ds);
             continue;
         }
-        ds->generation = ds->generation != NULL ? ds->generation : sp_generation_hold(generation);
+        ds->generation = ds->generation != NULL ? ds->generation : sp_generation_retain(generation);
         ds->planning.use = SP_UNUSED;
         link = &ds->older;
     }

@@ -72,8 +72,8 @@ static bool start(spill_ctx *ctx, const spill_options *options)
     ctx->scratch =
         sp_scratch_open(env, &(sp_scratch_options){
                                  .folder = options->tmp_dir,
-                                 .lanes = (unsigned)sp_min(ctx->workers, SP_SCRATCH_LANES_MAX),
-                                 .held_bytes_max = held_bytes,
+                                 .stripes = (unsigned)sp_min(ctx->workers, SP_SCRATCH_STRIPES_MAX),
+                                 .memory_bytes_max = held_bytes,
                                  .always_direct = options->direct_io,
                              });
     sp_scratch_attach(env, ctx->scratch);

@@ -65,7 +65,7 @@ static bool open_task(const sp_stage *stage, sp_task *task, sp_env *env)
     if (stage->journal != NULL) {
         if (!sp_commit_group_open(&task->group, env, stage->journal))
             return false;
-        env->accumulator_deltas = &task->group.accumulator_deltas;
+        env->accumulator_deltas = &task->group.note.accumulator_deltas;
     }
     return stage->sink->open == NULL || stage->sink->open(task);
 }
@@ -78,8 +78,8 @@ static bool end_piece(const sp_stage *stage, sp_task *task)
     if (stage->journal == NULL)
         return true;
     return sp_commit_group_add(&task->group, stage->journal_first + task->piece) &&
-           (!(sink->is_ripe != NULL ? sink->is_ripe(task)
-                                    : sp_commit_group_is_due(&task->group, 1)) ||
+           (!(sink->should_seal != NULL ? sink->should_seal(task)
+                                        : sp_commit_group_is_due(&task->group, 1)) ||
             sink->seal(task));
 }
 
@@ -121,13 +121,13 @@ static bool close_task(sp_env *env, void *arg, size_t worker)
         return true;
     sp_stream_free(task->stream);
     bool ok = !it->succeeded ||
-              (it->stage->journal != NULL ? task->group.pieces.bytes == 0 || sink->seal(task)
+              (it->stage->journal != NULL ? task->group.note.pieces.bytes == 0 || sink->seal(task)
                                           : sink->finish == NULL || sink->finish(task));
     if (sink->close != NULL)
         sink->close(task);
     env->accumulator_deltas = NULL;
     sp_commit_group_close(&task->group);
-    sp_segments_forget(env);
+    sp_segments_close(env);
     sp_free(env, task->state);
     return ok;
 }

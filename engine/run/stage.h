@@ -42,7 +42,7 @@ typedef struct sp_sink {
 
     /* With a journal: says after each piece whether to seal the task's commit group now. The
      * default is sp_commit_group_is_due. */
-    bool (*is_ripe)(sp_task *task);
+    bool (*should_seal)(sp_task *task);
     /* With a journal: writes out all that the sink holds, seals the commit group, and starts
      * afresh. It is also called for the last group, in place of finish. */
     bool (*seal)(sp_task *task);

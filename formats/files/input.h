@@ -4,7 +4,7 @@
  * the file had at that moment: what is appended later is ignored, and any other change is an error.
  * It is read and never mapped, since a mapped file that shrinks would crash the process.
  *
- * These functions give the bytes as they are stored. formats/files/source.h gives the text.
+ * These functions give the bytes as they are stored. formats/files/text_reader.h gives the text.
  */
 #ifndef SPILL_FORMATS_FILES_INPUT_H
 #define SPILL_FORMATS_FILES_INPUT_H

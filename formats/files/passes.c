@@ -225,7 +225,7 @@ static size_t window_bytes_max(const sp_env *env, const pass *it)
     size_t bytes = 0;
     for (const sp_pass_cursor *cursor = it->cursors; cursor != NULL; cursor = cursor->next)
         bytes += env->sizes.share_bytes / 2;
-    return env->shared->tuning.hold_nothing ? 0 : sp_min(bytes, WINDOW_BYTES_MAX);
+    return env->shared->tuning.always_spill ? 0 : sp_min(bytes, WINDOW_BYTES_MAX);
 }
 
 /* Decodes one more chunk, outside the monitor. A failure is recorded in the pass for all its

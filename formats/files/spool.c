@@ -44,7 +44,7 @@ sp_spool *sp_spool_open(sp_env *env, sp_file *stream, sp_scratch *scratch)
     return NULL;
 }
 
-sp_spool *sp_spool_hold(sp_spool *spool)
+sp_spool *sp_spool_retain(sp_spool *spool)
 {
     spool->references++;
     return spool;

@@ -15,7 +15,7 @@ typedef struct sp_spool sp_spool;
  * reference.
  */
 SP_MUST_USE sp_spool *sp_spool_open(sp_env *env, sp_file *stream, sp_scratch *scratch);
-sp_spool *sp_spool_hold(sp_spool *spool);
+sp_spool *sp_spool_retain(sp_spool *spool);
 /* Accepts NULL. */
 void sp_spool_release(sp_env *env, sp_spool *spool);
 

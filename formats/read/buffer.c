@@ -26,7 +26,7 @@ bool sp_read_buffer_fill(sp_env *env, sp_read_buffer *buffer, sp_text_reader *re
     sp_buffer *text = &buffer->text;
     size_t got;
     if (!sp_buffer_reserve(env, text, text->bytes + bytes) ||
-        !(waits_for_all ? sp_source_read : sp_text_reader_read_some)(
+        !(waits_for_all ? sp_text_reader_read : sp_text_reader_read_some)(
             env, reader, input, (char *)text->data + text->bytes, bytes,
             buffer->offset + text->bytes, &got))
         return false;

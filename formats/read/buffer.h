@@ -6,7 +6,7 @@
 #ifndef SPILL_FORMATS_READ_BUFFER_H
 #define SPILL_FORMATS_READ_BUFFER_H
 
-#include "formats/files/source.h"
+#include "formats/files/text_reader.h"
 
 /* Starts as all zeroes. The owner frees text. */
 typedef struct sp_read_buffer {

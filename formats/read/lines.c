@@ -23,7 +23,7 @@ typedef struct line_stream {
     sp_text_reader reader;
 
     sp_read_buffer buffer;
-    sp_line_cutter splitter;
+    sp_line_splitter splitter;
     /* Text that a later filter requires, so that lines without it can be skipped. It is dropped if
      * it proves too common to save time. */
     spill_str required;
@@ -82,8 +82,8 @@ static bool seek(sp_stream *stream, size_t piece)
     return true;
 }
 
-size_t sp_cut_lines(sp_line_cutter *splitter, const sp_buffer *buffer, spill_str *lines,
-                    size_t room)
+size_t sp_split_lines(sp_line_splitter *splitter, const sp_buffer *buffer, spill_str *lines,
+                      size_t room)
 {
     const char *text = buffer->data;
     size_t found = sp_scan_line_ends(text, &splitter->scanned, buffer->bytes, splitter->ends, room);
@@ -108,7 +108,7 @@ size_t sp_cut_lines(sp_line_cutter *splitter, const sp_buffer *buffer, spill_str
     return count;
 }
 
-void sp_drop_cut_lines(sp_line_cutter *splitter, sp_buffer *text)
+void sp_drop_split_lines(sp_line_splitter *splitter, sp_buffer *text)
 {
     assert(splitter->line_start <= text->bytes);
     text->bytes -= splitter->line_start;
@@ -135,7 +135,7 @@ static spill_str line_around(const char *text, size_t from, size_t within)
  * line ends only around each hit. */
 static size_t pick_lines(line_stream *self)
 {
-    sp_line_cutter *splitter = &self->splitter;
+    sp_line_splitter *splitter = &self->splitter;
     spill_str whole = {self->buffer.text.data, self->buffer.text.bytes};
     while (whole.len > splitter->scanned && whole.ptr[whole.len - 1] != '\n' &&
            whole.ptr[whole.len - 1] != '\r')
@@ -176,7 +176,7 @@ static bool advance(line_stream *self)
         self->count = pick_lines(self);
     } else {
         size_t room = self->required.len > 0 ? SP_SCAN_STEP : SP_BATCH_ROWS;
-        self->count = sp_cut_lines(&self->splitter, &self->buffer.text, self->lines, room);
+        self->count = sp_split_lines(&self->splitter, &self->buffer.text, self->lines, room);
     }
 
     if (self->skipping && self->count == 0)
@@ -189,7 +189,7 @@ static bool advance(line_stream *self)
            self->buffer.offset + (size_t)(self->lines[self->count - 1].ptr - text) >
                self->split.end)
         self->count--;
-    return !self->done || sp_source_finish(self->stream.env, &self->reader);
+    return !self->done || sp_text_reader_finish(self->stream.env, &self->reader);
 }
 
 static const sp_batch *next(sp_stream *stream)
@@ -221,7 +221,7 @@ static void require(sp_stream *stream, spill_str part)
 static void release(sp_stream *stream)
 {
     line_stream *self = (line_stream *)stream;
-    sp_source_close(stream->env, &self->reader);
+    sp_text_reader_close(stream->env, &self->reader);
     sp_buffer_free(stream->env, &self->buffer.text);
 }
 

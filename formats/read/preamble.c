@@ -25,8 +25,9 @@ static bool read_more(sp_env *env, sp_preamble *it, const sp_input *input)
 
 static void split_lines(sp_preamble *it)
 {
-    sp_cut_aim(&it->parser, it->buffer.text.data, it->buffer.text.bytes, it->buffer.at_end);
-    sp_cut_at_line_ends(&it->parser);
+    sp_row_parser_reset(&it->parser, it->buffer.text.data, it->buffer.text.bytes,
+                        it->buffer.at_end);
+    sp_split_at_line_ends(&it->parser);
 }
 
 static bool skip_lines(sp_env *env, sp_preamble *it, const sp_input *input, size_t lines)
@@ -108,9 +109,9 @@ static bool read_header(sp_env *env, sp_preamble *it, const sp_input *input,
         if (options.separator == 0 && declared != '"')
             options.separator = declared;
     }
-    sp_cutting *parser = &it->parser;
+    sp_row_parser *parser = &it->parser;
     for (;;) {
-        sp_cut_aim(parser, it->buffer.text.data, it->buffer.text.bytes, it->buffer.at_end);
+        sp_row_parser_reset(parser, it->buffer.text.data, it->buffer.text.bytes, it->buffer.at_end);
         size_t row;
         if (!sp_header_choose(env, parser, &options, &it->dialect, &row))
             return false;
@@ -157,7 +158,7 @@ bool sp_preamble_read(sp_env *env, sp_preamble *preamble, const sp_input *input,
     sp_read_buffer_seek(&preamble->buffer, 0);
     bool ok = read_any(env, preamble, input, options);
     preamble->rows_start = sp_max(preamble->rows_start, preamble->buffer.offset);
-    sp_source_close(env, &preamble->reader);
+    sp_text_reader_close(env, &preamble->reader);
     return ok;
 }
 

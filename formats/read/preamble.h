@@ -7,7 +7,7 @@
 #define SPILL_FORMATS_READ_PREAMBLE_H
 
 #include "formats/read/buffer.h"
-#include "formats/rows/cut.h"
+#include "formats/rows/parser.h"
 
 /* An offset beyond every piece, which says that the file has no further row. */
 #define SP_NO_MORE_ROWS UINT64_MAX
@@ -21,7 +21,7 @@ typedef struct sp_preamble {
 
     sp_read_buffer buffer;
     sp_text_reader reader;
-    sp_cutting parser;
+    sp_row_parser parser;
 } sp_preamble;
 
 SP_MUST_USE bool sp_preamble_read(sp_env *env, sp_preamble *preamble, const sp_input *input,

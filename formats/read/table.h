@@ -11,18 +11,18 @@
 #include "partition/stream.h"
 
 /* The first row found of a kind that deserves a warning, but does not fail the job. */
-typedef struct sp_oddity {
+typedef struct sp_row_warning {
     atomic_bool found;
     const sp_input *input;
     uint64_t offset;
-} sp_oddity;
+} sp_row_warning;
 
 typedef struct sp_table_files {
     sp_splits splits;
     bool allows_long_rows;
     bool has_several_readers;
-    sp_oddity long_row;
-    sp_oddity separators_only;
+    sp_row_warning long_row;
+    sp_row_warning separators_only;
 
     struct sp_table_file *files;
     const sp_layout **layouts; /* a hash table by id, with linear probing */

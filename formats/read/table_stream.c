@@ -32,7 +32,7 @@ typedef struct row_stream {
     sp_read_buffer buffer;
     size_t used;     /* how much of the buffer has been parsed */
     uint64_t offset; /* of the next boundary in the input's text, or SP_NO_MORE_ROWS */
-    sp_cutting parser;
+    sp_row_parser parser;
 
     bool done;
     size_t given;
@@ -60,9 +60,9 @@ static bool too_long(row_stream *self, uint64_t offset, const char *what)
 
 static bool refuse_long_row(row_stream *self)
 {
-    sp_cutting *parser = &self->parser;
-    sp_cut_aim(parser, parser->text, parser->bytes, true);
-    if (is_csv(self) && sp_csv_cut(self->stream.env, parser, &self->layout->dialect) &&
+    sp_row_parser *parser = &self->parser;
+    sp_row_parser_reset(parser, parser->text, parser->bytes, true);
+    if (is_csv(self) && sp_csv_parse(self->stream.env, parser, &self->layout->dialect) &&
         parser->fault != NULL)
         return too_long(self, self->offset + parser->fault_at,
                         "a quote opens here, and is not closed within");
@@ -93,14 +93,14 @@ static bool refill(row_stream *self, sp_text_reader *reader, uint64_t end)
 static bool parse_rows(row_stream *self, bool skims)
 {
     sp_env *env = self->stream.env;
-    sp_cutting *parser = &self->parser;
+    sp_row_parser *parser = &self->parser;
     spill_format format = self->layout->dialect.format;
     if (format == SPILL_FORMAT_JSON) {
         sp_json_split_elements(parser);
         return skims || sp_json_parse_elements(env, parser);
     }
     if (format != SPILL_FORMAT_CSV) {
-        sp_cut_at_line_ends(parser);
+        sp_split_at_line_ends(parser);
         return skims || format == SPILL_FORMAT_LINES || sp_json_parse(env, parser);
     }
     size_t bytes = sp_min(parser->bytes, parser->last_start);
@@ -109,18 +109,19 @@ static bool parse_rows(row_stream *self, bool skims)
                            : NULL;
     if (last != NULL)
         parser->used = (size_t)(last + 1 - parser->text);
-    return last != NULL || sp_csv_cut(env, parser, &self->layout->dialect);
+    return last != NULL || sp_csv_parse(env, parser, &self->layout->dialect);
 }
 
 /* Takes one step: parses some rows that start no later than end, or else reads more text. */
 static bool advance(row_stream *self, sp_text_reader *reader, uint64_t end, bool skims)
 {
-    sp_cutting *parser = &self->parser;
+    sp_row_parser *parser = &self->parser;
     parser->count = self->given = 0;
     size_t bytes = self->buffer.text.bytes - self->used;
     if (bytes == 0 && !self->buffer.at_end)
         return refill(self, reader, end);
-    sp_cut_aim(parser, (char *)self->buffer.text.data + self->used, bytes, self->buffer.at_end);
+    sp_row_parser_reset(parser, (char *)self->buffer.text.data + self->used, bytes,
+                        self->buffer.at_end);
     parser->last_start = end - self->offset;
     if (!parse_rows(self, skims))
         return false;
@@ -155,8 +156,8 @@ static uint64_t prove_boundary(row_stream *self, uint64_t offset)
     const sp_dialect *dialect = &self->layout->dialect;
     char text[PROOF_BYTES];
     size_t bytes;
-    if (!sp_source_read(self->stream.env, &self->reader, self->split.input, text, sizeof text,
-                        offset, &bytes))
+    if (!sp_text_reader_read(self->stream.env, &self->reader, self->split.input, text, sizeof text,
+                             offset, &bytes))
         return 0;
     if (bytes == 0)
         return SP_NO_MORE_ROWS;
@@ -181,7 +182,7 @@ static uint64_t catch_up(row_stream *self, uint64_t rows_start)
         from = table->starts[--piece];
     sp_text_reader reader = {0};
     uint64_t start = skim(self, &reader, sp_max(from, rows_start), self->split.start);
-    sp_source_close(self->stream.env, &reader);
+    sp_text_reader_close(self->stream.env, &reader);
     return start;
 }
 
@@ -270,7 +271,7 @@ static uint64_t offset_of(const row_stream *self, spill_str row)
     return self->buffer.offset + (uint64_t)(row.ptr - (char *)self->buffer.text.data);
 }
 
-static void note_warning(const row_stream *self, sp_oddity *warning, spill_str row)
+static void note_warning(const row_stream *self, sp_row_warning *warning, spill_str row)
 {
     if (!warning->found && !atomic_exchange(&warning->found, true)) {
         warning->input = self->split.input;
@@ -306,7 +307,7 @@ static bool refuse_row(row_stream *self, spill_str row, sp_parts parts)
  * defers the error until the rows before have been used. */
 static bool check_rows(row_stream *self)
 {
-    sp_cutting *parser = &self->parser;
+    sp_row_parser *parser = &self->parser;
     const spill_header *header = &self->layout->header;
     const size_t limit = self->stream.env->shared->record_bytes_max;
     const size_t width = header->names != NULL ? header->width : SIZE_MAX;
@@ -345,13 +346,13 @@ static bool finish(row_stream *self)
     if (known != NULL)
         *known = self->offset;
     self->done = true;
-    return sp_source_finish(self->stream.env, &self->reader);
+    return sp_text_reader_finish(self->stream.env, &self->reader);
 }
 
 static const sp_batch *next(sp_stream *stream)
 {
     row_stream *self = (row_stream *)stream;
-    sp_cutting *parser = &self->parser;
+    sp_row_parser *parser = &self->parser;
     while (self->given == parser->count) {
         if (self->done || !sp_keep_going(stream->env) ||
             !(self->offset > self->split.end
@@ -375,7 +376,7 @@ static void locate(sp_stream *stream, size_t row)
 static void release(sp_stream *stream)
 {
     row_stream *self = (row_stream *)stream;
-    sp_source_close(stream->env, &self->reader);
+    sp_text_reader_close(stream->env, &self->reader);
     sp_row_parser_release(stream->env, &self->parser);
     sp_buffer_free(stream->env, &self->buffer.text);
 }

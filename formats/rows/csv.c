@@ -69,7 +69,7 @@ typedef enum quote_role { OPENS, LITERAL, UNKNOWN_YET, AMBIGUOUS } quote_role;
 /* Looks at the lines from the one that holds offset `first` to the one that holds `last`. Returns
  * their number if each has the header's width when quotes are ignored, and otherwise 0. Returns
  * SIZE_MAX if the text ends too soon to tell. */
-static size_t whole_rows(const sp_cutting *parser, size_t first, size_t last,
+static size_t whole_rows(const sp_row_parser *parser, size_t first, size_t last,
                          const sp_dialect *dialect)
 {
     while (first > 0 && !is_line_end(parser->text[first - 1]))
@@ -94,7 +94,7 @@ static size_t whole_rows(const sp_cutting *parser, size_t first, size_t last,
 
 /* Most tab-separated files have no quoting, and some do. So a quote opens a field only if one
  * closes it properly, and not if all the lines between the two are rows as they stand. */
-static quote_role judge_by_content(const sp_cutting *parser, size_t quote,
+static quote_role judge_by_content(const sp_row_parser *parser, size_t quote,
                                    const sp_dialect *dialect)
 {
     spill_str text = {parser->text, parser->bytes};
@@ -114,7 +114,7 @@ static quote_role judge_by_content(const sp_cutting *parser, size_t quote,
     return lines == 0 ? OPENS : lines > 2 && dialect->width > 1 ? LITERAL : AMBIGUOUS;
 }
 
-static quote_role judge(const sp_cutting *parser, size_t quote, const sp_dialect *dialect)
+static quote_role judge(const sp_row_parser *parser, size_t quote, const sp_dialect *dialect)
 {
     const char *text = parser->text;
     size_t start = quote - (dialect->spaced && quote > 1 && text[quote - 1] == ' ');
@@ -134,7 +134,7 @@ typedef struct csv_carry {
 /* The slow path of a step, which judges each opening quote that may be an ordinary character.
  * Returns the mask of the quotes that really open or close. If one cannot be judged, clears its bit
  * and all later ones in *valid. */
-static __attribute__((noinline)) uint64_t settle_quotes(sp_cutting *parser, size_t at,
+static __attribute__((noinline)) uint64_t settle_quotes(sp_row_parser *parser, size_t at,
                                                         uint64_t quotes, csv_carry before,
                                                         uint64_t *valid, const sp_dialect *dialect)
 {
@@ -175,7 +175,7 @@ static const char text_after_quote[] =
     "within one must be doubled. If quotes mean nothing in this file, use --quotes (in a script, "
     "quotes=) never";
 
-SP_INLINE csv_scan scan_blocks(csv_masks masks_of(const char *, char), sp_cutting *parser,
+SP_INLINE csv_scan scan_blocks(csv_masks masks_of(const char *, char), sp_row_parser *parser,
                                csv_scan it, const sp_dialect *dialect)
 {
     const char *text = parser->text;
@@ -244,13 +244,13 @@ SP_WIDE SP_INLINE csv_masks masks_wide(const char *data, char separator)
                        sp_scan_mask_wide(data, '\n', '\r'), (uint64_t)_mm_cvtsi128_si64(quoted)};
 }
 
-SP_WIDE static csv_scan scan_wide(sp_cutting *parser, csv_scan it, const sp_dialect *dialect)
+SP_WIDE static csv_scan scan_wide(sp_row_parser *parser, csv_scan it, const sp_dialect *dialect)
 {
     return scan_blocks(masks_wide, parser, it, dialect);
 }
 #endif
 
-static csv_scan scan_some(sp_cutting *parser, csv_scan it, const sp_dialect *dialect)
+static csv_scan scan_some(sp_row_parser *parser, csv_scan it, const sp_dialect *dialect)
 {
 #ifdef SP_WIDE
     if (sp_scan_is_wide())
@@ -262,7 +262,7 @@ static csv_scan scan_some(sp_cutting *parser, csv_scan it, const sp_dialect *dia
 static const char too_wide[] = "the row has more than the limit of 100,000 fields";
 
 /* Makes the rows and their parts from the marks, and leaves out empty lines. */
-static void list_rows(sp_cutting *parser, size_t ends)
+static void list_rows(sp_row_parser *parser, size_t ends)
 {
     const uint32_t *marks = parser->marks.data;
     const size_t last_start = parser->last_start;
@@ -286,7 +286,7 @@ static void list_rows(sp_cutting *parser, size_t ends)
     parser->used = sp_min(start, parser->bytes);
 }
 
-bool sp_csv_cut(sp_env *env, sp_cutting *parser, const sp_dialect *dialect)
+bool sp_csv_parse(sp_env *env, sp_row_parser *parser, const sp_dialect *dialect)
 {
     csv_scan it = {.carry.ended = 1, .marks = 1};
     size_t wanted = sp_min(parser->bytes, sp_min(env->shared->block_bytes / 4, MARKS_USUAL));

@@ -7,14 +7,14 @@
 #ifndef SPILL_FORMATS_ROWS_CSV_H
 #define SPILL_FORMATS_ROWS_CSV_H
 
-#include "formats/rows/cut.h"
+#include "formats/rows/parser.h"
 #include "formats/text/escape.h"
 
 enum { SP_COLUMNS_MAX = 100000 };
 
 /* Finds the rows and fields of the parser's text. Malformed text sets the parser's fault; false
  * means that memory ran out. */
-SP_MUST_USE bool sp_csv_cut(sp_env *env, sp_cutting *parser, const sp_dialect *dialect);
+SP_MUST_USE bool sp_csv_parse(sp_env *env, sp_row_parser *parser, const sp_dialect *dialect);
 
 /* text starts just after a line end, somewhere in a valid file. Returns true if that line end
  * cannot be within a quoted field, and so ends a row. False means that the text does not show. */

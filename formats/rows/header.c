@@ -22,7 +22,7 @@ typedef struct candidate {
 } candidate;
 
 typedef struct row_sample {
-    const sp_cutting *parser;
+    const sp_row_parser *parser;
     const sp_dialect *dialect;
     size_t rows;
 } row_sample;
@@ -178,13 +178,13 @@ static bool is_spaced(const row_sample *it, size_t header)
     return spaces > 0;
 }
 
-static bool parse_with(sp_env *env, sp_cutting *parser, const sp_dialect *dialect)
+static bool parse_with(sp_env *env, sp_row_parser *parser, const sp_dialect *dialect)
 {
-    sp_cut_aim(parser, parser->text, parser->bytes, parser->at_end);
-    return sp_csv_cut(env, parser, dialect);
+    sp_row_parser_reset(parser, parser->text, parser->bytes, parser->at_end);
+    return sp_csv_parse(env, parser, dialect);
 }
 
-static bool read_with(sp_env *env, sp_cutting *parser, const spill_table_options *options,
+static bool read_with(sp_env *env, sp_row_parser *parser, const spill_table_options *options,
                       char separator, candidate *it)
 {
     spill_quotes quotes = options->quotes == SPILL_QUOTES_AUTO && separator != '\t'
@@ -204,7 +204,7 @@ static bool read_with(sp_env *env, sp_cutting *parser, const spill_table_options
     return true;
 }
 
-bool sp_header_choose(sp_env *env, sp_cutting *parser, const spill_table_options *options,
+bool sp_header_choose(sp_env *env, sp_row_parser *parser, const spill_table_options *options,
                       sp_dialect *dialect, size_t *row)
 {
     bool is_tsv = options->format == SPILL_FORMAT_TSV;

@@ -7,14 +7,14 @@
 #ifndef SPILL_FORMATS_ROWS_HEADER_H
 #define SPILL_FORMATS_ROWS_HEADER_H
 
-#include "formats/rows/cut.h"
+#include "formats/rows/parser.h"
 
 enum { SP_SAMPLE_ROWS = 32 };
 
 /* Chooses the dialect of a file, whose start is the parser's text, and parses that text with it.
  * Sets *row to the index of the header, or of the first row if there is no header. If *row is not
  * below the parser's count, either the parser has a fault or more text is needed. */
-SP_MUST_USE bool sp_header_choose(sp_env *env, sp_cutting *parser,
+SP_MUST_USE bool sp_header_choose(sp_env *env, sp_row_parser *parser,
                                   const spill_table_options *options, sp_dialect *dialect,
                                   size_t *row);
 

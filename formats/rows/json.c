@@ -11,7 +11,7 @@ static const char not_an_object[] =
     "a row must be a JSON object; for a file that is one array of them, use --format json (in a "
     "script, sc.json)";
 
-static size_t skip_space(const sp_cutting *parser, size_t at)
+static size_t skip_space(const sp_row_parser *parser, size_t at)
 {
     while (at < parser->bytes && sp_json_is_space(parser->text[at]))
         at++;
@@ -19,7 +19,7 @@ static size_t skip_space(const sp_cutting *parser, size_t at)
 }
 
 /* Returns the offset after the brace that closes the one at `at`, or SIZE_MAX if there is none. */
-static size_t skip_brackets(const sp_cutting *parser, size_t at)
+static size_t skip_brackets(const sp_row_parser *parser, size_t at)
 {
     size_t depth = 0;
     bool quoted = false;
@@ -41,7 +41,7 @@ static size_t skip_brackets(const sp_cutting *parser, size_t at)
     return SIZE_MAX;
 }
 
-void sp_json_split_elements(sp_cutting *parser)
+void sp_json_split_elements(sp_row_parser *parser)
 {
     while (parser->count < SP_BATCH_ROWS && parser->used <= parser->last_start) {
         size_t start = skip_space(parser, parser->used);
@@ -226,26 +226,26 @@ static const char *wrong_escape(const char *at, const char *end)
     return NULL;
 }
 
-static size_t offset_of(const sp_cutting *parser, const char *at)
+static size_t offset_of(const sp_row_parser *parser, const char *at)
 {
     return (size_t)(at - parser->text);
 }
 
 /* Leaves this row and those after it for the next parse. */
-static void reject_from(sp_cutting *parser, size_t row)
+static void reject_from(sp_row_parser *parser, size_t row)
 {
     parser->used = row > 0 ? parser->starts[row] : 0;
     parser->count = row;
 }
 
-static spill_str span_of(const sp_cutting *parser)
+static spill_str span_of(const sp_row_parser *parser)
 {
     spill_str last = parser->rows[parser->count - 1];
     return (spill_str){parser->rows->ptr, (size_t)(last.ptr + last.len - parser->rows->ptr)};
 }
 
 /* Sets the fault if the row, which is not blank, is wrong. */
-SP_INLINE void check_row(sp_cutting *parser, row_tokens *it, spill_str row)
+SP_INLINE void check_row(sp_row_parser *parser, row_tokens *it, spill_str row)
 {
     const char *fault = NULL;
     it->at = 0;
@@ -264,7 +264,7 @@ SP_INLINE void check_row(sp_cutting *parser, row_tokens *it, spill_str row)
     it->end = fault != NULL ? 0 : it->end;
 }
 
-bool sp_json_parse(sp_env *env, sp_cutting *parser)
+bool sp_json_parse(sp_env *env, sp_row_parser *parser)
 {
     uint32_t *tokens = NULL;
     /* simdjson does not say where a bad string is, so the rows are halved until it is left out. */
@@ -312,7 +312,7 @@ bool sp_json_parse(sp_env *env, sp_cutting *parser)
     return true;
 }
 
-bool sp_json_parse_elements(sp_env *env, sp_cutting *parser)
+bool sp_json_parse_elements(sp_env *env, sp_row_parser *parser)
 {
     if (!sp_json_parse(env, parser))
         return false;

@@ -7,20 +7,20 @@
 #ifndef SPILL_FORMATS_ROWS_JSON_H
 #define SPILL_FORMATS_ROWS_JSON_H
 
-#include "formats/rows/cut.h"
+#include "formats/rows/parser.h"
 
 enum { SP_JSON_DEPTH_MAX = 1024 };
 
 /* Splits the elements of an array into rows. The text starts just after the "[" or after one of the
  * array's commas. It does not set parts. */
-void sp_json_split_elements(sp_cutting *parser);
+void sp_json_split_elements(sp_row_parser *parser);
 
 /* Validates the rows that the text has been split into, and sets their parts. It drops blank rows.
  * At the first malformed row it sets the fault, and leaves that row and the rest unused. */
-SP_MUST_USE bool sp_json_parse(sp_env *env, sp_cutting *parser);
+SP_MUST_USE bool sp_json_parse(sp_env *env, sp_row_parser *parser);
 
 /* Does what sp_json_parse does, and also rewrites in place each row of several lines as one line.
  */
-SP_MUST_USE bool sp_json_parse_elements(sp_env *env, sp_cutting *parser);
+SP_MUST_USE bool sp_json_parse_elements(sp_env *env, sp_row_parser *parser);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef SPILL_FORMATS_ROWS_JSON_VALUE_H
 #define SPILL_FORMATS_ROWS_JSON_VALUE_H
 
-#include "formats/rows/cut.h"
+#include "formats/rows/parser.h"
 #include "formats/text/escape.h"
 
 /* A value, as the indexes of its tokens from first up to end. It is absent if the two are equal. */

@@ -8,7 +8,7 @@
 #ifndef SPILL_FORMATS_ROWS_LAYOUT_H
 #define SPILL_FORMATS_ROWS_LAYOUT_H
 
-#include "formats/rows/cut.h"
+#include "formats/rows/parser.h"
 
 typedef struct sp_layout {
     int64_t id;

@@ -16,7 +16,7 @@ static bool is_json(spill_format format)
 
 /* Returns the parts that the reader found for this text, or NULL if it is not one of the reader's
  * rows. A filter keeps the order, so the search starts at the row that was found last. */
-SP_INLINE const sp_parts *find_parsed(sp_cutting *parser, spill_str text)
+SP_INLINE const sp_parts *find_parsed(sp_row_parser *parser, spill_str text)
 {
     uintptr_t start = (uintptr_t)text.ptr;
     if (parser == NULL || parser->count == 0 || start < (uintptr_t)parser->rows[0].ptr ||
@@ -51,11 +51,12 @@ static bool parse_again(sp_picker *picker, size_t row, sp_parts *parts)
         return true;
     if (picker->parser == NULL && (picker->parser = sp_alloc(env, sizeof *picker->parser)) == NULL)
         return false;
-    sp_cutting *parser = picker->parser;
-    sp_cut_aim(parser, text.ptr, text.len, true);
+    sp_row_parser *parser = picker->parser;
+    sp_row_parser_reset(parser, text.ptr, text.len, true);
     parser->rows[0] = text;
     parser->count = 1;
-    if (!(is_json(dialect.format) ? sp_json_parse(env, parser) : sp_csv_cut(env, parser, &dialect)))
+    if (!(is_json(dialect.format) ? sp_json_parse(env, parser)
+                                  : sp_csv_parse(env, parser, &dialect)))
         return false;
     if (parser->count != 1 || parser->rows[0].len != text.len)
         return sp_fail(env, SPILL_ERR_USAGE, "a Row does not hold the text that it was read with");
@@ -67,7 +68,7 @@ static bool parse_again(sp_picker *picker, size_t row, sp_parts *parts)
 
 bool sp_picker_load(sp_picker *picker, const sp_column *columns, size_t rows, void *parsed)
 {
-    sp_cutting *parser = parsed;
+    sp_row_parser *parser = parsed;
     const spill_str *texts = picker->texts = columns[0].strings;
     picker->ids = columns[1].longs;
     picker->rows = rows;

@@ -36,7 +36,7 @@ typedef struct sp_picker {
 
     const sp_layout *layout; /* the last that was found */
     sp_layout nameless;
-    sp_cutting *parser;
+    sp_row_parser *parser;
     sp_buffer own_parts;
     sp_buffer own_marks;
 } sp_picker;

@@ -140,6 +140,6 @@ SP_INLINE size_t list_fields(sp_mask_fn *mask_of, const sp_division *it, size_t 
     return between(mask_of, it->texts->ptr, 0, ends, count, fields);
 }
 
-SP_SCANNER(size_t, sp_scan_pieces, list_fields,
+SP_SCANNER(size_t, sp_scan_fields, list_fields,
            (const sp_division *division, size_t count, uint32_t *ends, spill_str *fields), division,
            count, ends, fields)

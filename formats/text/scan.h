@@ -151,6 +151,6 @@ size_t sp_scan_divide(const sp_division *division, char separator, sp_list *list
 
 /* The second half: sets the count fields that sp_scan_divide found. ends is working memory for
  * count + SP_SCAN_STEP entries. */
-size_t sp_scan_pieces(const sp_division *division, size_t count, uint32_t *ends, spill_str *fields);
+size_t sp_scan_fields(const sp_division *division, size_t count, uint32_t *ends, spill_str *fields);
 
 #endif

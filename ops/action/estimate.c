@@ -134,7 +134,7 @@ static size_t common_divisor(size_t a, size_t b)
 static bool prepare(sp_step *step)
 {
     piece_sample *it = sample_of(step);
-    sp_step_follow(step);
+    sp_step_inherit(step);
     /* A job that finds damaged data is run again, so the sample must be reset. */
     it->drawn = 0;
     memset(it->workers, 0, it->worker_count * sizeof *it->workers);

@@ -171,7 +171,7 @@ static bool store_list(sp_arrow_decoder *self, arrow_cell it, size_t first, size
         sp_builder_clear(items);
     }
     sp_stored_list list = {.store = self->lists};
-    bool ok = writer != NULL && sp_ok(env) && sp_row_writer_seal(writer, &list.items) &&
+    bool ok = writer != NULL && sp_ok(env) && sp_row_writer_finish_and_flush(writer, &list.items) &&
               sp_builder_stored_list(out, field, out->batch.rows, &list);
     sp_row_writer_free(writer);
     sp_builder_free(items);

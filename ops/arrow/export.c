@@ -85,7 +85,7 @@ spill_status spill_export_arrow_sized(spill_ds *ds, struct ArrowArrayStream *out
     spill_ctx *ctx = ds->ctx;
     sp_env *env = &ctx->env;
     *out = (struct ArrowArrayStream){0};
-    sp_context_lock *lock = sp_context_lock_hold(ctx);
+    sp_context_lock *lock = sp_context_lock_retain(ctx);
     if (lock == NULL)
         return spill_check(ctx, NULL);
 

@@ -115,7 +115,7 @@ spill_ds *spill_import_arrow(spill_ctx *ctx, struct ArrowArrayStream *stream, co
 {
     if (stream == NULL || stream->release == NULL)
         return sp_dataset_refuse(ctx, "import_arrow: the stream is NULL, or has been released");
-    importer it = {ctx, sp_context_lock_hold(ctx), stream, .decoder = {&ctx->env, ctx->lists, 0}};
+    importer it = {ctx, sp_context_lock_retain(ctx), stream, .decoder = {&ctx->env, ctx->lists, 0}};
     spill_ds *ds = ctx->inert;
     if (it.lock != NULL) {
         if (sp_context_lock_enter(it.lock) && sp_ok(&ctx->env))

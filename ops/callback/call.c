@@ -76,7 +76,7 @@ static bool overflow(sp_emit_buffer *buffer, sp_store *store)
 static bool seal(sp_emit_buffer *buffer, sp_sequence *sequence)
 {
     assert(buffer->overflow != NULL);
-    bool ok = overflow(buffer, NULL) && sp_row_writer_seal(buffer->overflow, sequence);
+    bool ok = overflow(buffer, NULL) && sp_row_writer_finish_and_flush(buffer->overflow, sequence);
     sp_row_writer_free(buffer->overflow);
     buffer->overflow = NULL;
     return ok;
@@ -87,7 +87,7 @@ bool sp_call_seal(spill_call *call, sp_sequence *sequence)
     return seal(&call->out, sequence);
 }
 
-bool sp_call_blame(spill_call *call, sp_stream *input, size_t row)
+bool sp_call_annotate_error(spill_call *call, sp_stream *input, size_t row)
 {
     spill_status status = call->env->error.status;
     if (status == SPILL_ERR_CANCELLED)
@@ -145,7 +145,7 @@ static bool overflow_list(spill_call *call, sp_emit_buffer *buffer)
 {
     if (call->lists == NULL)
         call->lists = call->step != NULL ? sp_step_list_store(call->step, call->env)
-                                         : sp_store_hold(call->ctx->lists);
+                                         : sp_store_retain(call->ctx->lists);
     return call->lists != NULL && overflow(buffer, call->lists);
 }
 

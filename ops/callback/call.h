@@ -57,6 +57,6 @@ SP_MUST_USE static inline bool sp_call_emitted_one(spill_call *call, size_t rows
 
 /* Adds the function's name to the error. If input is not NULL, it also adds where that row of
  * input's last batch came from. A cancellation is left as it is. Always returns false. */
-bool sp_call_blame(spill_call *call, sp_stream *input, size_t row);
+bool sp_call_annotate_error(spill_call *call, sp_stream *input, size_t row);
 
 #endif

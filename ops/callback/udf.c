@@ -74,9 +74,9 @@ static bool analyse(spill_ds *ds, bool dry)
 
 static bool prepare(sp_step *step)
 {
-    sp_step_follow(step);
-    /* Each unit of depth is allowed the memory for four batches, and sp_step_follow has counted one
-     * unit already. */
+    sp_step_inherit(step);
+    /* Each unit of depth is allowed the memory for four batches, and sp_step_inherit has counted
+     * one unit already. */
     step->depth += SP_UDF_BATCHES / 4 - 1;
     return true;
 }

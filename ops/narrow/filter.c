@@ -50,14 +50,14 @@ static size_t run_predicate(filter_stream *self, bool *keep)
         call->function->keeps_rows(call, &self->in, keep);
         if (sp_ok(call->env))
             return count;
-        sp_call_blame(call, NULL, 0);
+        sp_call_annotate_error(call, NULL, 0);
         return 0;
     }
     for (size_t i = 0; i < count; i++) {
         row->index = i;
         keep[i] = call->function->keeps_row(call, row);
         if (!sp_ok(call->env)) {
-            sp_call_blame(call, self->input, i);
+            sp_call_annotate_error(call, self->input, i);
             return i;
         }
     }

@@ -61,7 +61,7 @@ static bool run_rows(map_stream *self)
             out->batch.rows = before;
         ends[row->index] = (uint32_t)out->batch.rows;
         if (!ok)
-            return sp_call_blame(call, self->input, row->index);
+            return sp_call_annotate_error(call, self->input, row->index);
     }
     return true;
 }
@@ -71,7 +71,7 @@ static bool run_batch(map_stream *self)
     spill_call *call = &self->call;
     self->in_next = self->in_rows;
     call->function->on_batch(call, &self->in);
-    return sp_ok(call->env) || sp_call_blame(call, NULL, 0);
+    return sp_ok(call->env) || sp_call_annotate_error(call, NULL, 0);
 }
 
 /* Runs the callback on more input, which may emit nothing. Returns false at the end of the piece

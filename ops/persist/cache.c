@@ -64,7 +64,7 @@ static const sp_batch *next(sp_stream *stream)
         return sp_row_writer_add(self->writer, batch, 0, batch->rows) ? batch : NULL;
 
     sp_sequence sequence;
-    if (sp_ok(stream->env) && sp_row_writer_seal(self->writer, &sequence)) {
+    if (sp_ok(stream->env) && sp_row_writer_finish_and_flush(self->writer, &sequence)) {
         sp_step *step = self->step;
         sp_stored_put(step->stored, self->piece, sp_step_partition(step->inputs[0], self->piece),
                       sequence);
@@ -99,7 +99,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 
 static bool plan(sp_step *step)
 {
-    step->stored = sp_stored_hold(step->ds->kept.cache);
+    step->stored = sp_stored_retain(step->ds->kept.cache);
     bool complete = sp_stored_complete(step->stored);
     step->input_needs[0] = complete ? 0 : step->needs | SP_FIXED_PIECES | SP_RANDOM_ACCESS;
     step->note = complete ? "cached" : "cached as it is read";
@@ -113,14 +113,14 @@ static bool fill_at_once(sp_step *step)
     if (!sp_gather(step->inputs[0], "persist", 0, step->pieces, UINT64_MAX, &step->stored))
         return false;
     sp_dataset_drop_cache(ds);
-    ds->kept.cache = sp_stored_hold(step->stored);
+    ds->kept.cache = sp_stored_retain(step->stored);
     return true;
 }
 
 static bool prepare(sp_step *step)
 {
     spill_ds *ds = step->ds;
-    sp_step_follow(step);
+    sp_step_inherit(step);
     step->weight++;
     /* Where pieces of two computations must not be mixed, the cache cannot be filled bit by bit
      * either. */
@@ -128,7 +128,7 @@ static bool prepare(sp_step *step)
         return fill_at_once(step);
     if (step->stored == NULL) {
         step->stored = sp_stored_temporary(&ds->ctx->env, ds->ctx->scratch, step->pieces);
-        ds->kept.cache = sp_stored_hold(step->stored);
+        ds->kept.cache = sp_stored_retain(step->stored);
     }
     if (step->stored == NULL || !ds->facts.fingerprint.accumulates || !sp_keeps_progress(ds) ||
         !(step->needs & SP_RESUMABLE))

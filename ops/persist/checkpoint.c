@@ -70,7 +70,7 @@ bool sp_checkpoint_probe(const sp_step *step, sp_journal *journal)
         return sp_journal_share(env, journal);
     size_t found = journal->done_count;
     journal->store->damaged = journal->lost_count > 0;
-    sp_journal_leave(env, journal);
+    sp_journal_unlock(env, journal);
     journal->found_count = found;
     return sp_ok(env);
 }
@@ -97,8 +97,9 @@ static bool await(const sp_step *step, sp_journal *journal, const sp_buffer *lab
 
 static bool write_pieces(sp_step *step, sp_purpose purpose, sp_journal *journal)
 {
-    static const sp_sink sink = {sizeof(sp_row_writer *), open_writer,       .consume = add_batch,
-                                 .close = close_writer,   .is_ripe = always, .seal = seal_piece};
+    static const sp_sink sink = {sizeof(sp_row_writer *), open_writer,
+                                 .consume = add_batch,    .close = close_writer,
+                                 .should_seal = always,   .seal = seal_piece};
     spill_ds *ds = step->ds;
     sp_env *env = sp_step_env(step);
     sp_step *input = step->inputs[0];
@@ -127,7 +128,7 @@ static bool write_pieces(sp_step *step, sp_purpose purpose, sp_journal *journal)
                sp_stage_run(ds->ctx, &(sp_stage){step->op->mark, input, &sink, step,
                                                  .end = input->pieces, .journal = journal});
     sp_report_reused(ds->ctx, step->op->mark, journal->pieces);
-    return sp_progress_take_up(step, purpose, journal);
+    return sp_progress_reuse(step, purpose, journal);
 }
 
 sp_stored *sp_checkpoint_rows(sp_env *env, const sp_journal *journal)
@@ -145,7 +146,7 @@ bool sp_checkpoint_fill(sp_step *step, sp_purpose purpose, sp_journal *journal)
     sp_env *env = sp_step_env(step);
     if (write_pieces(step, purpose, journal) && sp_journal_share(env, journal))
         return (step->stored = sp_checkpoint_rows(env, journal)) != NULL;
-    sp_journal_leave(env, journal);
+    sp_journal_unlock(env, journal);
     return false;
 }
 
@@ -159,7 +160,7 @@ static bool cut_lineage(sp_step *step)
     sp_buffer_free(env, &lineage);
     sp_stored_release(env, ds->kept.damaged_checkpoint);
     ds->kept.damaged_checkpoint = NULL;
-    ds->kept.checkpointed = sp_stored_hold(step->stored);
+    ds->kept.checkpointed = sp_stored_retain(step->stored);
     return ok;
 }
 
@@ -174,8 +175,8 @@ static sp_journal *journal_of(sp_step *step)
 {
     sp_journal **journal = (sp_journal **)step->state;
     if (*journal == NULL &&
-        (*journal = sp_progress_journal(step, step->ds->marks.checkpoint_dir, "")) != NULL)
-        sp_store_hold((*journal)->store);
+        (*journal = sp_registry_journal(step, step->ds->marks.checkpoint_dir, "")) != NULL)
+        sp_store_retain((*journal)->store);
     return *journal;
 }
 
@@ -195,7 +196,7 @@ static bool plan_complete(sp_step *step)
 {
     spill_ds *ds = step->ds;
     sp_journal *journal = ds->kept.checkpoint;
-    step->stored = sp_stored_hold(ds->kept.checkpointed);
+    step->stored = sp_stored_retain(ds->kept.checkpointed);
     step->note = "complete";
     if (journal == NULL || !journal->locked || step->job->dry)
         return true;

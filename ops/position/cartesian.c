@@ -189,7 +189,7 @@ spill_ds *spill_cartesian(spill_ds *first, spill_ds *second)
                                    .analyse = analyse,
                                    .plan = sp_plan_fixed_pieces,
                                    .prepare = prepare,
-                                   .partition_of = sp_partition_of_equal_runs,
+                                   .partition_of = sp_partition_of_evenly,
                                    .open = open_stream,
                                    .release = sp_positions_release};
     if (!sp_datasets_usable(first, second))

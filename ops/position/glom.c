@@ -54,7 +54,7 @@ static bool start_storing(glom_stream *self)
 static bool end_storing(glom_stream *self)
 {
     sp_stored_list list = {.store = self->store};
-    bool ok = sp_ok(self->stream.env) && sp_row_writer_seal(self->writer, &list.items);
+    bool ok = sp_ok(self->stream.env) && sp_row_writer_finish_and_flush(self->writer, &list.items);
     /* Whoever reads the list can have the memory that making it took. */
     sp_row_writer_free(self->writer);
     self->writer = NULL;
@@ -77,7 +77,7 @@ static bool is_worth_linking(const glom_stream *self)
 static bool link_pieces(glom_stream *self)
 {
     const sp_stored *stored = self->input.step->stored;
-    if (!start_storing(self) || !sp_store_adopt(self->stream.env, self->store, stored->store))
+    if (!start_storing(self) || !sp_store_keep_alive(self->stream.env, self->store, stored->store))
         return false;
     for (size_t i = self->input.next_piece; i < self->input.end_piece; i++) {
         if (!sp_writer_link(self->writer->blocks, &self->writer->sequence,
@@ -158,7 +158,7 @@ spill_ds *spill_glom(spill_ds *ds)
     static const sp_operator op = {.analyse = analyse,
                                    .plan = sp_plan_fixed_pieces,
                                    .prepare = sp_prepare_whole_partitions,
-                                   .partition_of = sp_partition_of_equal_runs,
+                                   .partition_of = sp_partition_of_evenly,
                                    .open = open_stream};
     spill_ctx *ctx = ds->ctx;
     if (!sp_dataset_usable(ds))

@@ -148,7 +148,7 @@ static bool prepare(sp_step *step)
             index->each[index->count++] = (piece_start){*batch->columns->longs, piece};
     }
     sp_row_reader_free(reader);
-    sp_step_follow(step);
+    sp_step_inherit(step);
     step->weight++;
     return sp_ok(env);
 }

@@ -16,7 +16,7 @@ bool sp_prepare_whole_partitions(sp_step *step)
                 (partitions == 1 || !(step->needs & SP_RANDOM_ACCESS));
     if ((idle || input->weight >= WEIGHT_MAX) && !sp_step_store(input, step->ds->def.name))
         return false;
-    sp_step_follow(step);
+    sp_step_inherit(step);
     step->pieces = partitions;
     step->weight++;
     return true;

@@ -6,7 +6,7 @@
 #include "engine/graph/step.h"
 
 /* The prepare method of such an operator. Its plan method is sp_plan_fixed_pieces, and its
- * partition_of is sp_partition_of_equal_runs. */
+ * partition_of is sp_partition_of_evenly. */
 bool sp_prepare_whole_partitions(sp_step *step);
 
 /* Reads all the pieces of a partition in order, on one thread. Starts as all zeroes but for env and

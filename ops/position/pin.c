@@ -12,12 +12,12 @@ static bool identify_order(spill_ds *ds, const spill_ds *consumer, bool dry)
 {
     sp_step step = {.ds = ds, .job = &(sp_job){.dry = dry}, .needs = SP_CHECKED};
     sp_journal *journal =
-        consumer->planning.fed_dir != NULL
-            ? sp_progress_journal(&step, consumer->planning.fed_dir, SP_ROLE_ORDER)
-            : sp_progress_journal(&step, consumer->planning.progress_dir, "pin");
+        consumer->planning.pending_checkpoint_dir != NULL
+            ? sp_registry_journal(&step, consumer->planning.pending_checkpoint_dir, SP_ROLE_ORDER)
+            : sp_registry_journal(&step, consumer->planning.progress_dir, "pin");
     if (journal == NULL || !sp_checkpoint_probe(&step, journal))
         return false;
-    sp_store_hold(journal->store);
+    sp_store_retain(journal->store);
     ds->kept.order = journal;
     ds->kept.order_id =
         (sp_journal_complete(journal) ? journal->store->id : journal->stamp) & SP_STAMP_NONCE;
@@ -26,7 +26,7 @@ static bool identify_order(spill_ds *ds, const spill_ds *consumer, bool dry)
 
 static bool plan_pin(sp_step *step)
 {
-    step->stored = sp_stored_hold(step->ds->kept.pinned);
+    step->stored = sp_stored_retain(step->ds->kept.pinned);
     if (step->stored != NULL) {
         step->note = "kept from an earlier action";
         return true;
@@ -48,12 +48,12 @@ static bool prepare_pin(sp_step *step)
     /* An input that is stored in the scratch space can serve as the copy. A durable one cannot: it
      * may turn out to be damaged, and be recomputed in another order. */
     if (order == NULL && sp_stored_complete(input->stored) && input->stored->store->scratch != NULL)
-        step->stored = sp_stored_hold(input->stored);
+        step->stored = sp_stored_retain(input->stored);
     else if (!(order != NULL
                    ? sp_checkpoint_fill(step, (sp_purpose){SP_ROLE_ORDER, "the order"}, order)
                    : sp_gather(input, "pin", 0, input->pieces, UINT64_MAX, &step->stored)))
         return false;
-    step->ds->kept.pinned = sp_stored_hold(step->stored);
+    step->ds->kept.pinned = sp_stored_retain(step->stored);
     return true;
 }
 

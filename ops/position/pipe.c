@@ -36,7 +36,7 @@ typedef struct pipe_stream {
     child_input to_child;
 
     sp_buffer received;
-    sp_line_cutter cutter;
+    sp_line_splitter cutter;
     sp_column column;
     sp_batch out;
     spill_str lines[SP_BATCH_ROWS];
@@ -120,7 +120,7 @@ static bool send_and_receive(pipe_stream *self)
                        "%s wrote a line longer than the limit of %s, which is 1/16 of the memory "
                        "budget and at most 1 GiB",
                        self->argv[0], sp_format_size(limit).text);
-    sp_drop_cut_lines(&self->cutter, text);
+    sp_drop_split_lines(&self->cutter, text);
 
     size_t room = sp_min(self->to_child.printer.capacity_bytes, limit + 1 - kept);
     size_t got = 0;
@@ -146,7 +146,7 @@ static const sp_batch *next(sp_stream *stream)
     }
     if (self->cutter.scanned < text->bytes) {
         size_t room = sp_max(stream->env->sizes.batch_rows, SP_SCAN_STEP);
-        self->out.rows = sp_cut_lines(&self->cutter, text, self->lines, room);
+        self->out.rows = sp_split_lines(&self->cutter, text, self->lines, room);
         return &self->out;
     }
     if (self->cutter.line_start < text->bytes) {
@@ -168,7 +168,7 @@ static bool seek(sp_stream *stream, size_t piece)
     drop_queue(&self->to_child);
     sp_partition_reader_seek(&self->to_child.input, piece);
     self->to_child.unsent.len = self->received.bytes = 0;
-    self->cutter = (sp_line_cutter){0};
+    self->cutter = (sp_line_splitter){0};
     return sp_child_start(stream->env, &self->child, self->argv) ||
            sp_error_prefix(stream->env, "pipe");
 }
@@ -216,7 +216,7 @@ static bool prepare(sp_step *step)
 {
     if (step->inputs[0]->weight >= WEIGHT && !sp_step_store(step->inputs[0], step->ds->def.name))
         return false;
-    sp_step_follow(step);
+    sp_step_inherit(step);
     step->pieces = step->ds->facts.partitions;
     step->weight += WEIGHT;
     return true;
@@ -233,7 +233,7 @@ spill_ds *spill_pipe(spill_ds *ds, const char *const *argv)
     static const sp_operator op = {.analyse = analyse,
                                    .plan = sp_plan_fixed_pieces,
                                    .prepare = prepare,
-                                   .partition_of = sp_partition_of_equal_runs,
+                                   .partition_of = sp_partition_of_evenly,
                                    .open = open_stream,
                                    .describe = describe};
     spill_ctx *ctx = ds->ctx;

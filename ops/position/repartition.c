@@ -49,7 +49,7 @@ static bool prepare(sp_step *step)
 {
     if (!sp_positions_find((sp_positions *)step->state, step, 0))
         return false;
-    sp_step_follow(step);
+    sp_step_inherit(step);
     size_t partitions = step->ds->facts.partitions;
     step->pieces = sp_round_up(sp_max(step->pieces, 1), partitions);
     return true;
@@ -63,7 +63,7 @@ spill_ds *spill_repartition(spill_ds *ds, size_t partitions)
                                    .analyse = sp_analyse_and_pin,
                                    .plan = sp_plan_fixed_pieces,
                                    .prepare = prepare,
-                                   .partition_of = sp_partition_of_equal_runs,
+                                   .partition_of = sp_partition_of_evenly,
                                    .open = open_stream,
                                    .release = sp_positions_release};
     if (!sp_dataset_usable(ds) || partitions == 0)

@@ -173,7 +173,7 @@ static bool prepare(sp_step *step)
     if (((const sampling *)step->ds->def.args)->of_total &&
         !sp_positions_find((sp_positions *)step->state, step, 0))
         return false;
-    sp_step_follow(step);
+    sp_step_inherit(step);
     return true;
 }
 

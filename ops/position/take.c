@@ -6,7 +6,7 @@
 
 enum { ROW_BYTES_GUESS = 64 };
 
-void sp_taken_analyse(spill_ds *ds, uint64_t rows)
+void sp_limit_analyse(spill_ds *ds, uint64_t rows)
 {
     sp_facts *facts = &ds->facts;
     facts->partitions = 1;
@@ -16,9 +16,9 @@ void sp_taken_analyse(spill_ds *ds, uint64_t rows)
         facts->fingerprint.agreement = SP_SAME_WHOLE;
 }
 
-void sp_taken_plan(sp_step *step, unsigned needs, const char *stage)
+void sp_limit_plan(sp_step *step, unsigned needs, const char *stage)
 {
-    step->stored = sp_stored_hold(step->ds->kept.result);
+    step->stored = sp_stored_retain(step->ds->kept.result);
     if (step->stored != NULL) {
         step->note = "kept from an earlier action";
         return;
@@ -27,13 +27,13 @@ void sp_taken_plan(sp_step *step, unsigned needs, const char *stage)
     step->stages[0] = stage;
 }
 
-bool sp_taken_keep(sp_step *step, sp_store *store, sp_sequence sequence)
+bool sp_limit_keep(sp_step *step, sp_store *store, sp_sequence sequence)
 {
     step->stored = sp_stored_open(sp_step_env(step), store, 1);
     if (step->stored == NULL)
         return false;
     sp_stored_put(step->stored, 0, 0, sequence);
-    step->ds->kept.result = sp_stored_hold(step->stored);
+    step->ds->kept.result = sp_stored_retain(step->stored);
     return true;
 }
 
@@ -45,7 +45,7 @@ static uint64_t count_of(const spill_ds *ds)
 static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
-    sp_taken_analyse(ds, count_of(ds));
+    sp_limit_analyse(ds, count_of(ds));
     if (!ds->def.inputs[0]->ordered)
         sp_fingerprint_set_unknown(&ds->facts.fingerprint,
                                    "take may find other rows of a shuffle in another run");
@@ -54,7 +54,7 @@ static bool analyse(spill_ds *ds, bool dry)
 
 static bool plan(sp_step *step)
 {
-    sp_taken_plan(step, SP_READ | SP_RANDOM_ACCESS, "read the first pieces of");
+    sp_limit_plan(step, SP_READ | SP_RANDOM_ACCESS, "read the first pieces of");
     return true;
 }
 
@@ -73,8 +73,8 @@ static bool prepare(sp_step *step)
     sp_scan_release(&scan);
 
     sp_sequence sequence;
-    bool ok = writer != NULL && sp_ok(env) && sp_row_writer_seal(writer, &sequence) &&
-              sp_taken_keep(step, store, sequence);
+    bool ok = writer != NULL && sp_ok(env) && sp_row_writer_finish_and_flush(writer, &sequence) &&
+              sp_limit_keep(step, store, sequence);
     sp_row_writer_free(writer);
     sp_store_release(env, store);
     return ok;

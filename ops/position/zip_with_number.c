@@ -104,7 +104,7 @@ static bool prepare(sp_step *step)
     if (scheme != RANDOM && step->inputs[0]->pieces > series &&
         !sp_positions_find((sp_positions *)step->state, step, 0))
         return false;
-    sp_step_follow(step);
+    sp_step_inherit(step);
     return true;
 }
 

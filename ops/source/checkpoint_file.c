@@ -9,7 +9,7 @@ typedef struct checkpoint_search {
     sp_path path;
 } checkpoint_search;
 
-static bool match_journal(sp_env *env, void *arg, const sp_listed *listed)
+static bool match_journal(sp_env *env, void *arg, const sp_listed_journal *listed)
 {
     checkpoint_search *self = arg;
     /* A journal with a role holds a job's own progress, and is not a checkpoint that a user marked.
@@ -46,7 +46,7 @@ static bool load(sp_env *env, sp_journal *journal)
         return sp_fail(env, SPILL_ERR_IO, "%s is still being written", folder);
     return (sp_journal_complete(journal) || sp_journal_check(env, journal)) &&
            (journal->pieces > 0 || sp_fail(env, SPILL_ERR_DAMAGED, "%s holds no piece", folder)) &&
-           sp_journal_keep(env, journal);
+           sp_journal_keep_lock(env, journal);
 }
 
 typedef struct checkpoint_source {
@@ -84,7 +84,7 @@ static bool plan(sp_step *step)
 {
     sp_stored *stored = step->ds->analysis;
     if (sp_stored_complete(stored))
-        step->stored = sp_stored_hold(stored);
+        step->stored = sp_stored_retain(stored);
     return !(step->needs & SP_FIXED_PIECES) || step->stored != NULL ||
            sp_fail(sp_step_env(step), SPILL_ERR_DAMAGED,
                    "%s lacks %zu of its %zu pieces, so its partitions are not known",

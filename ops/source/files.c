@@ -69,7 +69,7 @@ static bool reconcile_streams(sp_env *env, sp_input *input, sp_input *other)
     if (!names_descriptor(input))
         return sp_spool_drain(env, other->spool, &bytes);
     if (input->spool == NULL && other->device == input->device && other->inode == input->inode)
-        input->spool = sp_spool_hold(other->spool);
+        input->spool = sp_spool_retain(other->spool);
     return true;
 }
 

@@ -30,8 +30,8 @@ const void *sp_files_args(const spill_ds *ds);
 SP_MUST_USE bool sp_files_analyse(spill_ds *ds, bool dry,
                                   bool (*check)(sp_env *env, const sp_input *input));
 
-/* For text, which formats/files/source.h can then read. It takes only the first bytes of a stream.
- * In a dry analysis, a stream reads as empty. */
+/* For text, which formats/files/text_reader.h can then read. It takes only the first bytes of a
+ * stream. In a dry analysis, a stream reads as empty. */
 SP_MUST_USE bool sp_files_analyse_text(spill_ds *ds, bool dry);
 
 /* For text that is split into pieces. It also sets facts.partitions, and points ds->analysis to a

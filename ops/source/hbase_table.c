@@ -40,7 +40,7 @@ spill_ds *spill_hbase_table(spill_ctx *ctx, const char *url, const char *table)
 {
     static const sp_operator op = {.analyse = analyse,
                                    .prepare = prepare,
-                                   .partition_of = sp_partition_of_equal_runs,
+                                   .partition_of = sp_partition_of_evenly,
                                    .open = open_stream,
                                    .describe = describe};
     sp_hbase_table named;

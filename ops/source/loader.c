@@ -72,7 +72,7 @@ static bool analyse(spill_ds *ds, bool dry)
 
 static bool plan(sp_step *step)
 {
-    step->stored = sp_stored_hold(step->ds->kept.result);
+    step->stored = sp_stored_retain(step->ds->kept.result);
     return true;
 }
 

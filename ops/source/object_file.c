@@ -55,7 +55,7 @@ static bool add_file(spill_ds *ds, size_t partition, sp_buffer *found)
     sp_buffer sequences = {0};
     sp_store *store =
         sp_object_file_open(env, &sp_files_of(ds)->each[partition], ds->def.type, &sequences);
-    bool ok = store != NULL && sp_store_adopt(env, ds->ctx->lists, store);
+    bool ok = store != NULL && sp_store_keep_alive(env, ds->ctx->lists, store);
     for (size_t i = 0; ok && i < sequences.bytes / sizeof(sp_sequence); i++) {
         object_piece piece = {store, partition, ((sp_sequence *)sequences.data)[i]};
         ok = sp_buffer_append(env, found, &piece, sizeof piece);

@@ -90,7 +90,7 @@ spill_ds *spill_range(spill_ctx *ctx, int64_t start, int64_t end, int64_t step)
     static const sp_operator op = {.takes_partitions = true,
                                    .analyse = analyse,
                                    .prepare = prepare,
-                                   .partition_of = sp_partition_of_equal_runs,
+                                   .partition_of = sp_partition_of_evenly,
                                    .open = open_stream,
                                    .describe = describe};
     if (step == 0)

@@ -4,7 +4,7 @@
 
 #include "engine/run/job.h"
 #include "formats/files/extension.h"
-#include "formats/files/source.h"
+#include "formats/files/text_reader.h"
 #include "formats/read/table.h"
 #include "ops/source/files.h"
 
@@ -42,13 +42,13 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 }
 
 /* Gives the user a notice about an odd row, if one was seen. Clearing it avoids a repeat. */
-static void report_once(spill_ctx *ctx, sp_oddity *oddity, const char *what)
+static void report_once(spill_ctx *ctx, sp_row_warning *oddity, const char *what)
 {
     const sp_input *input = oddity->input;
     oddity->input = NULL;
     if (input != NULL && sp_ok(&ctx->env))
         sp_notice(ctx, "%s, line %llu: %s", sp_input_name(input),
-                  sp_source_line_number(&ctx->env, input, oddity->offset), what);
+                  sp_line_number_at(&ctx->env, input, oddity->offset), what);
 }
 
 static void release(sp_step *step)

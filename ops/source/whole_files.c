@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "formats/files/source.h"
+#include "formats/files/text_reader.h"
 #include "ops/source/files.h"
 
 typedef struct files_stream {
@@ -31,14 +31,14 @@ static bool read_content(sp_env *env, const sp_input *input, sp_buffer *content)
     size_t limit = env->shared->record_bytes_max;
     bool known = sp_has_known_length(input);
     bool too_large = known && input->bytes > limit;
-    sp_source source = {0};
+    sp_text_reader source = {0};
     /* Asking for one byte more than expected makes a short read show the end of the file. */
     for (size_t wanted = known ? input->bytes : env->shared->block_bytes, got; !too_large;
          wanted = content->bytes) {
         wanted = sp_min(wanted, limit - content->bytes) + 1;
         if (!sp_buffer_reserve(env, content, content->bytes + wanted) ||
-            !sp_source_read(env, &source, input, (char *)content->data + content->bytes, wanted,
-                            content->bytes, &got))
+            !sp_text_reader_read(env, &source, input, (char *)content->data + content->bytes,
+                                 wanted, content->bytes, &got))
             break;
         too_large = (content->bytes += got) > limit;
         if (got < wanted)
@@ -49,8 +49,8 @@ static bool read_content(sp_env *env, const sp_input *input, sp_buffer *content)
                 "%s is larger than a record's limit of %s, which is 1/16 of the memory "
                 "budget and at most 1 GiB; allow more memory, or read it by lines",
                 sp_input_name(input), sp_format_size(limit).text);
-    bool ok = sp_ok(env) && sp_source_finish(env, &source);
-    sp_source_close(env, &source);
+    bool ok = sp_ok(env) && sp_text_reader_finish(env, &source);
+    sp_text_reader_close(env, &source);
     return ok;
 }
 
@@ -136,7 +136,7 @@ spill_ds *spill_whole_text_files_sized(spill_ctx *ctx, const char *path,
                                    .release_dataset = sp_files_release,
                                    .input_files = sp_files_of,
                                    .prepare = prepare,
-                                   .partition_of = sp_partition_of_equal_runs,
+                                   .partition_of = sp_partition_of_evenly,
                                    .open = open_stream,
                                    .describe = sp_files_describe};
     spill_text_options copy;

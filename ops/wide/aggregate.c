@@ -30,7 +30,7 @@ static bool plan(sp_step *step)
     sp_exchange *exchange = (sp_exchange *)step->state;
     if (!sp_exchange_recall(step, 0, step->ds->def.args, true, (sp_partitioning){0}))
         return false;
-    exchange->runs = sp_runs_hold(step->ds->kept.runs[0]);
+    exchange->runs = sp_runs_retain(step->ds->kept.runs[0]);
     if (exchange->runs != NULL) {
         step->note = "its shuffle is kept from an earlier action";
         return true;
@@ -48,7 +48,7 @@ static bool prepare(sp_step *step)
         if (!sp_exchange_write(step, 0, ds->def.args, true, (sp_partitioning){0}, ds->facts.bytes,
                                &exchange->runs))
             return false;
-        ds->kept.runs[0] = sp_runs_hold(exchange->runs);
+        ds->kept.runs[0] = sp_runs_retain(exchange->runs);
     }
     step->weight = 1;
     return sp_exchange_lay_out(step, exchange, &step->pieces);

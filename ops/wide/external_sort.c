@@ -46,7 +46,7 @@ bool sp_external_sort_recall(sp_step *step)
 {
     sp_external_sort *it = sort_of(step);
     if (sp_shuffle_journal_find(step, SP_SHUFFLE_SORTED, &it->journal) && it->journal != NULL)
-        sp_store_hold(it->journal->store);
+        sp_store_retain(it->journal->store);
     return sp_ok(sp_step_env(step));
 }
 
@@ -57,7 +57,7 @@ bool sp_external_sort_needs_input(const sp_step *step)
 
 bool sp_external_sort_plan(sp_step *step)
 {
-    if ((sort_of(step)->kept = sp_runs_hold(step->ds->kept.runs[0])) != NULL) {
+    if ((sort_of(step)->kept = sp_runs_retain(step->ds->kept.runs[0])) != NULL) {
         step->note = "its shuffle is kept from an earlier action";
         return true;
     }
@@ -126,7 +126,7 @@ static bool finish_writer(sp_task *task)
 
 /* Whether to commit now. A commit ends the current run, and short runs make the merge wider. So it
  * comes early if the buffer is nearly full anyway, and otherwise late. */
-static bool is_ripe(sp_task *task)
+static bool should_seal(sp_task *task)
 {
     return sp_commit_group_is_due(
         &task->group,
@@ -152,7 +152,7 @@ static bool merge_commit_groups(sp_task *task)
     const sp_entry *entries = sp_journal_entries(sort_of(stage->step)->journal, &group_count);
     sp_buffer *kept = &stage->runs[task->piece];
     for (size_t i = task->piece; i < group_count; i += workers) {
-        if (!sp_commit_group_read(task->env, stage->store, entries[i].sequence, kept) ||
+        if (!sp_read_chunk(task->env, stage->store, entries[i].sequence, kept) ||
             !sp_sorter_add_runs(sorter, kept->data, kept->bytes / sizeof(sp_sorted_run)))
             return false;
     }
@@ -187,8 +187,8 @@ static bool unite_runs(sp_task *task)
     sp_runs *kept = sp_alloc(task->env, sizeof *kept + 2 * runs.count * sizeof(sp_sequence));
     if (kept == NULL)
         return false;
-    *kept = (sp_runs){.holders = 1,
-                      .store = sp_store_hold(stage->store),
+    *kept = (sp_runs){.references = 1,
+                      .store = sp_store_retain(stage->store),
                       .partitioning = {1, SP_PARTITION_SHIFT, 0},
                       .parts = 2 * runs.count};
     for (size_t i = 0; i < runs.count; i++) {
@@ -222,15 +222,16 @@ static bool open_journal(sp_step *step)
                               adopts_any};
     bool ok = sp_shuffle_journal_begin(step, SP_SHUFFLE_SORTED, &setup, &it->journal);
     if (it->journal != NULL)
-        sp_store_hold(it->journal->store);
+        sp_store_retain(it->journal->store);
     return ok;
 }
 
 static bool sort_sides(sp_step *step, sort_stage *it)
 {
-    static const sp_sink sink = {
-        sizeof(sort_worker),   open_writer,        .consume = add_batch, .finish = finish_writer,
-        .close = close_writer, .is_ripe = is_ripe, .seal = seal_writer};
+    static const sp_sink sink = {sizeof(sort_worker),   open_writer,
+                                 .consume = add_batch,  .finish = finish_writer,
+                                 .close = close_writer, .should_seal = should_seal,
+                                 .seal = seal_writer};
     size_t first = 0;
     for (; it->side < 2 && step->inputs[it->side] != NULL; it->side++) {
         sp_step *input = step->inputs[it->side];
@@ -269,7 +270,7 @@ static bool sort_inputs(sp_step *step)
     size_t sides = step->ds->def.inputs[1] != NULL ? 2 : 1;
     sort_stage it = {
         step,
-        journal != NULL ? sp_store_hold(journal->store) : sp_store_temporary(env, ctx->scratch),
+        journal != NULL ? sp_store_retain(journal->store) : sp_store_temporary(env, ctx->scratch),
         .sorters = sides * ctx->workers,
         .merge_bytes =
             sp_stage_share_bytes(ctx, &(sp_stage){.weight = MERGE_WEIGHT, .end = ctx->workers}),
@@ -337,7 +338,7 @@ bool sp_external_sort_forecast(sp_step *step, sp_merge_starts starts)
     spill_ds *ds = step->ds;
     forecast_stage it = {sort_of(step), starts};
     if (ds->kept.runs[0] == NULL)
-        ds->kept.runs[0] = sp_runs_hold(it.sort->kept);
+        ds->kept.runs[0] = sp_runs_retain(it.sort->kept);
     step->pieces = starts.count;
     step->weight = 1;
     return sp_stage_run(ds->ctx, &(sp_stage){"schedule", NULL, &sink, &it, .weight = 1, .end = 1});

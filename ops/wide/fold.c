@@ -80,7 +80,7 @@ static bool fold_list(fold_state *self, spill_cursor *values)
         else
             it->start(call, value);
         if (!sp_keep_going(call->env) || !sp_call_emitted_one(call, 0))
-            return sp_call_blame(call, NULL, 0);
+            return sp_call_annotate_error(call, NULL, 0);
         call->out.rows = self->total;
         self->total = next;
     }

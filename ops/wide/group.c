@@ -143,7 +143,7 @@ static bool end_storing(group_stream *self)
     for (size_t i = 0; i < self->side_count; i++) {
         group_input *it = &self->sides[i];
         sp_stored_list list = {.store = self->lists};
-        if (it->writer != NULL && !(sp_row_writer_seal(it->writer, &list.items) &&
+        if (it->writer != NULL && !(sp_row_writer_finish_and_flush(it->writer, &list.items) &&
                                     sp_builder_stored_list(self->out, self->key_width + i,
                                                            self->out->batch.rows - 1, &list)))
             return false;

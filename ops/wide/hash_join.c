@@ -110,7 +110,7 @@ static bool load_filter(sp_step *step, size_t bytes)
     if (it->filter == NULL || !sp_stage_run(ctx, &stage))
         return false;
 
-    sp_step_follow(step);
+    sp_step_inherit(step);
     step->key_filters++;
     step->choices = it->kind == SP_KEY_FILTER_BLOOM ? bytes : 1;
     it->probe_pieces = step->pieces;
@@ -193,8 +193,8 @@ static bool plan(sp_step *step)
          !sp_exchange_recall(step, SP_PROBE_INPUT, &sides[other], false,
                              runs[SP_BUILD_INPUT]->partitioning)))
         return false;
-    it->exchange.probe = sp_runs_hold(step->ds->kept.runs[SP_PROBE_INPUT]);
-    it->exchange.runs = sp_runs_hold(step->ds->kept.runs[SP_BUILD_INPUT]);
+    it->exchange.probe = sp_runs_retain(step->ds->kept.runs[SP_PROBE_INPUT]);
+    it->exchange.runs = sp_runs_retain(step->ds->kept.runs[SP_BUILD_INPUT]);
     if (it->exchange.runs == NULL) {
         step->input_needs[it->build] = SP_READ;
         step->stages[it->build] = joins ? "shuffle" : "shuffle the keys of";
@@ -229,11 +229,11 @@ static bool shuffle(sp_step *step, size_t role, sp_partitioning partitioning, sp
     joined_before(ds, side, &earlier);
     if (earlier != NULL &&
         (partitioning.partitions == 0 || partitioning.shift == earlier->partitioning.shift))
-        *runs = sp_runs_hold(earlier);
+        *runs = sp_runs_retain(earlier);
     else if (!sp_exchange_write(step, role, &spec->sides[side],
                                 role == SP_BUILD_INPUT && !spec->joins, partitioning, bytes, runs))
         return false;
-    ds->kept.runs[role] = sp_runs_hold(*runs);
+    ds->kept.runs[role] = sp_runs_retain(*runs);
     return true;
 }
 

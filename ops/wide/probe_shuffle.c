@@ -56,7 +56,7 @@ bool sp_probe_shuffle_start_piece(const sp_hash_join *it, sp_env *env, size_t pi
 static bool finish_writer(const sp_hash_join *it, sp_probe_writer *writer)
 {
     return it->journal == NULL ? sp_scatter_finish(writer->scatter)
-                               : writer->group.pieces.bytes == 0 ||
+                               : writer->group.note.pieces.bytes == 0 ||
                                      (sp_scatter_finish(writer->scatter) &&
                                       sp_shuffle_runs_seal(&writer->group, it->exchange.probe));
 }

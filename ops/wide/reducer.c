@@ -80,7 +80,7 @@ static bool call_function(sp_reducer_buffers *it, size_t count)
         it->rows[0].index = it->rows[1].index = i;
         call->function->reduce(call, &it->rows[0], &it->rows[1]);
         if (!sp_ok(call->env) || !sp_call_emitted_one(call, i))
-            return sp_call_blame(call, NULL, 0);
+            return sp_call_annotate_error(call, NULL, 0);
     }
     return sp_function_verify(call->env, call->function);
 }

@@ -30,7 +30,7 @@ bool sp_shuffle_journal_reuse(const sp_step *step, sp_shuffle_role role, sp_jour
                               const char *name)
 {
     sp_report_reused(step->ds->ctx, name, journal->pieces);
-    return sp_progress_take_up(step, purpose_of(step, role), journal);
+    return sp_progress_reuse(step, purpose_of(step, role), journal);
 }
 
 bool sp_shuffle_journal_begin(sp_step *step, sp_shuffle_role role, sp_shuffle_setup *setup,
@@ -60,7 +60,7 @@ sp_runs *sp_shuffle_runs_open(spill_ctx *ctx, sp_journal *journal, sp_partitioni
     sp_runs *runs = sp_runs_open(&ctx->env, ctx->scratch, partitioning, parts, with_values);
     if (runs != NULL && journal != NULL) {
         sp_store_release(&ctx->env, runs->store);
-        runs->store = sp_store_hold(journal->store);
+        runs->store = sp_store_retain(journal->store);
     }
     return runs;
 }
@@ -87,7 +87,7 @@ static bool link_groups(sp_env *env, sp_writer *writer, sp_journal *journal, sp_
     const sp_entry *entries = sp_journal_entries(journal, &group_count);
     bool ok = builders != NULL;
     for (size_t group = 0; ok && group < group_count; group++) {
-        ok = sp_commit_group_read(env, journal->store, entries[group].sequence, &part);
+        ok = sp_read_chunk(env, journal->store, entries[group].sequence, &part);
         for (size_t i = first; ok && i < end; i++)
             ok = sp_writer_link(writer, &builders[i - first], ((sp_sequence *)part.data)[i]);
     }

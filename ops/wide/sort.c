@@ -117,7 +117,7 @@ spill_ds *spill_sort(spill_ds *ds, const spill_order *by, size_t by_count)
                                    .analyse = analyse,
                                    .plan = sp_external_sort_plan,
                                    .prepare = prepare,
-                                   .partition_of = sp_partition_of_equal_runs,
+                                   .partition_of = sp_partition_of_evenly,
                                    .open = open_stream,
                                    .release = sp_external_sort_release,
                                    .describe = sp_ordering_describe};

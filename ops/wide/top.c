@@ -30,7 +30,7 @@ static bool prepare(sp_step *step)
     bool ok =
         it.store != NULL &&
         (spec->limit == 0 || (sp_external_sort_make_runs(step) && sp_stage_run(ctx, &stage))) &&
-        sp_taken_keep(step, it.store, it.rows);
+        sp_limit_keep(step, it.store, it.rows);
     sp_store_release(&ctx->env, it.store);
     sp_external_sort_release(step);
     return ok;
@@ -40,7 +40,7 @@ static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
     const sp_sort_spec *spec = ds->def.args;
-    sp_taken_analyse(ds, spec->limit);
+    sp_limit_analyse(ds, spec->limit);
     sp_ordering_identify(ds);
     /* Only top takes stored lists, and it breaks ties by every field. */
     if (!ds->def.inputs[0]->ordered && !spec->ordering.takes_stored_lists &&
@@ -55,7 +55,7 @@ static bool plan(sp_step *step)
 {
     if (step->ds->kept.result == NULL && !sp_external_sort_recall(step))
         return false;
-    sp_taken_plan(step, sp_external_sort_needs_input(step) ? SP_READ : 0, "find the best rows of");
+    sp_limit_plan(step, sp_external_sort_needs_input(step) ? SP_READ : 0, "find the best rows of");
     return true;
 }
 

@@ -69,7 +69,7 @@ static void start(void *state, const sp_batch *in, bool lists_escape)
     sp_release_to(m, (sp_mark){0});
     sp_store_release(m->env, m->lists);
     bool lasts = lists_escape && self->closure->kind != SP_CLOSURE_FILTER && has_list(output);
-    m->lists = lasts ? sp_store_hold(m->ctx->lists) : NULL;
+    m->lists = lasts ? sp_store_retain(m->ctx->lists) : NULL;
     self->in = *in;
     m->parsed = in->parsed;
     self->first = self->next = self->made.count = self->given = 0;

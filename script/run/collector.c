@@ -94,7 +94,7 @@ sp_column *sp_collector_finish(sp_collector *self)
         overflow(self);
         sp_stored_list *stored = SP_ARRAY(m, sp_stored_list, 1);
         stored->store = sp_list_store(m);
-        sp_must(m, sp_row_writer_seal(self->overflow, &stored->items));
+        sp_must(m, sp_row_writer_finish_and_flush(self->overflow, &stored->items));
         sp_row_writer_free(self->overflow);
         self->overflow = NULL;
         sp_builder_trim(self->builder);

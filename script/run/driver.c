@@ -4,7 +4,7 @@
 
 void sp_box_release(sp_env *env, sp_box *box)
 {
-    if (box != NULL && --box->holders == 0) {
+    if (box != NULL && --box->references == 0) {
         sp_builder_free(box->row);
         sp_free(env, box);
     }
@@ -14,7 +14,7 @@ sp_box *sp_box_new(sp_machine *m, const sp_ty *type, sp_column *value)
 {
     sp_box *box = sp_alloc(m->env, sizeof *box);
     sp_must(m, box != NULL);
-    box->holders = 1;
+    box->references = 1;
     if ((box->row = sp_builder_open(m->env, type->storage)) != NULL &&
         sp_builder_copy(box->row, &(sp_batch){type->storage, 1, .columns = value}, 0, 1))
         return box;
@@ -45,7 +45,7 @@ sp_column *sp_read_boxed(sp_machine *m, const sp_variable *variable)
     if (is_flat(row->type))
         return sp_gather_rows(m, row->type, row->columns, NULL, 1);
     *(sp_box **)sp_with_cleanup(m, sizeof(sp_box *), let_go) = variable->box;
-    variable->box->holders++;
+    variable->box->references++;
     return row->columns;
 }
 
@@ -53,7 +53,7 @@ void sp_write_boxed(sp_machine *m, sp_variable *variable, sp_column *value)
 {
     const sp_type *type = variable->type->storage;
     sp_box *old = variable->box;
-    if (old != NULL && old->holders == 1 && is_flat(type)) {
+    if (old != NULL && old->references == 1 && is_flat(type)) {
         old->row->batch.rows = 0;
         sp_must(m, sp_builder_copy(old->row, &(sp_batch){type, 1, .columns = value}, 0, 1));
         return;

@@ -11,7 +11,7 @@
 /* A reference-counted copy of one value, outside temporary memory. It never changes while it has
  * more than one holder. */
 typedef struct sp_box {
-    size_t holders;
+    size_t references;
     sp_builder *row;
     bool digested;
     sp_digest digest;

@@ -45,7 +45,7 @@ void sp_note_skipped(sp_machine *m, const sp_stored_list *list, uint64_t rows)
         }
     }
     paged_list *it = &kept->each[kept->next++ % KEPT_LISTS];
-    sp_store_hold(list->store);
+    sp_store_retain(list->store);
     forget(m->env, it);
     *it = (paged_list){*list, .passed_rows = rows};
 }

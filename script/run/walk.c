@@ -131,7 +131,8 @@ static sp_list_cursor *cursor_for(sp_machine *m, const sp_type *item, const sp_s
     best->batch = NULL;
     sp_must(m, best->reader != NULL || (best->reader = sp_row_reader_open(m->env, item)) != NULL);
     sp_store *old = best->list.store;
-    *best = (sp_list_cursor){best->reader, item, .list = {sp_store_hold(list->store), list->items}};
+    *best =
+        (sp_list_cursor){best->reader, item, .list = {sp_store_retain(list->store), list->items}};
     sp_row_reader_start(best->reader, list->store, list->items);
     sp_store_release(m->env, old);
     return best;

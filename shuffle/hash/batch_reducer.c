@@ -32,7 +32,7 @@ sp_batch_reducer *sp_batch_reducer_open(sp_env *env, sp_combine_fn *combine, voi
     reducer->env = env;
     reducer->combine = combine;
     reducer->arg = arg;
-    reducer->values.planned = true;
+    reducer->values.budgeted = true;
     return reducer;
 }
 

@@ -24,7 +24,7 @@ sp_runs *sp_runs_open(sp_env *env, sp_scratch *scratch, sp_partitioning partitio
         sp_store_release(env, store);
         return NULL;
     }
-    *runs = (sp_runs){.holders = 1,
+    *runs = (sp_runs){.references = 1,
                       .store = store,
                       .partitioning = partitioning,
                       .with_values = with_values,
@@ -32,16 +32,16 @@ sp_runs *sp_runs_open(sp_env *env, sp_scratch *scratch, sp_partitioning partitio
     return runs;
 }
 
-sp_runs *sp_runs_hold(sp_runs *runs)
+sp_runs *sp_runs_retain(sp_runs *runs)
 {
     if (runs != NULL)
-        runs->holders++;
+        runs->references++;
     return runs;
 }
 
 void sp_runs_release(sp_env *env, sp_runs *runs)
 {
-    if (runs != NULL && --runs->holders == 0) {
+    if (runs != NULL && --runs->references == 0) {
         sp_store_release(env, runs->store);
         sp_free(env, runs);
     }

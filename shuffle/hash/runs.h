@@ -35,7 +35,7 @@ sp_partitioning sp_partitioning_within(size_t partitions, size_t runs_max);
 
 /* All the runs of one shuffle. It is reference-counted. */
 typedef struct sp_runs {
-    size_t holders;
+    size_t references;
     sp_store *store;
     sp_partitioning partitioning;
     bool with_values;
@@ -49,7 +49,7 @@ SP_MUST_USE sp_runs *sp_runs_open(sp_env *env, sp_scratch *scratch, sp_partition
 
 /* These add and drop a holder. Both accept NULL, and only the thread that opened the runs may call
  * them. */
-sp_runs *sp_runs_hold(sp_runs *runs);
+sp_runs *sp_runs_retain(sp_runs *runs);
 void sp_runs_release(sp_env *env, sp_runs *runs);
 
 /* The rows and bytes of the runs from first up to end. */

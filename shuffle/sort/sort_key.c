@@ -82,7 +82,7 @@ sp_sort_key_encoder *sp_sort_key_encoder_open(sp_env *env, const sp_ordering *or
     if (encoder == NULL)
         return NULL;
     encoder->env = encoder->packer.env = env;
-    encoder->arena.planned = true;
+    encoder->arena.budgeted = true;
     if (divide_fields(encoder, ordering))
         return encoder;
     sp_sort_key_encoder_free(encoder);

@@ -93,7 +93,7 @@ static spill_status attempt(void (*job)(spill_ctx *), bool uring, faults *it)
         (sp_tuning){.fault = it != NULL ? inject : skip_syncs,
                     .fault_arg = it,
                     .table_bytes = 512,
-                    .hold_nothing = true});
+                    .always_spill = true});
     job(ctx);
     spill_error err;
     spill_status status = spill_close(ctx, &err);

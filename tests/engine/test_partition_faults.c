@@ -35,7 +35,7 @@ static void sweep(spill_ds *(*job)(spill_ctx *), uint64_t expected)
         atomic_int countdown = nth;
         spill_ctx *ctx = open_with(
             (spill_options){.memory_bytes = 4 * SPILL_MIB, .threads = 2, .no_io_uring = true},
-            (sp_tuning){.fault = fail_nth_call, .fault_arg = &countdown, .hold_nothing = true});
+            (sp_tuning){.fault = fail_nth_call, .fault_arg = &countdown, .always_spill = true});
         uint64_t count;
         spill_count(job(ctx), &count);
         spill_error err;

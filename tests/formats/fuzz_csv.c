@@ -14,7 +14,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
 
-static sp_cutting cut;
+static sp_row_parser cut;
 static sp_arena arena;
 
 static void require(bool holds)
@@ -34,8 +34,8 @@ static sp_digest cut_csv(sp_env *env, spill_str text, size_t known, const sp_dia
 {
     sp_digest digest = {0};
     for (size_t at = 0; at < text.len; at += cut.used) {
-        sp_cut_aim(&cut, text.ptr + at, known - at, known == text.len);
-        require(sp_csv_cut(env, &cut, dialect));
+        sp_row_parser_reset(&cut, text.ptr + at, known - at, known == text.len);
+        require(sp_csv_parse(env, &cut, dialect));
         for (size_t row = 0; row < cut.count; row++) {
             sp_parts parts = cut.parts[row];
             for (size_t i = 0; i < parts.count; i++)
@@ -116,13 +116,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     require(agree(cut_csv(env, text, known, &tsv), cut_csv(env, text, text.len, &tsv)));
 
     size_t header;
-    sp_cut_aim(&cut, copy, text.len, true);
+    sp_row_parser_reset(&cut, copy, text.len, true);
     require(sp_header_choose(env, &cut, &(spill_table_options){0}, &csv, &header));
-    sp_cut_aim(&cut, copy, text.len, true);
-    sp_cut_at_line_ends(&cut);
+    sp_row_parser_reset(&cut, copy, text.len, true);
+    sp_split_at_line_ends(&cut);
     require(sp_json_parse(env, &cut));
     walk_json(env);
-    sp_cut_aim(&cut, copy, text.len, true);
+    sp_row_parser_reset(&cut, copy, text.len, true);
     sp_json_cut_elements(&cut);
     require(sp_json_parse_elements(env, &cut));
     walk_json(env);

@@ -50,7 +50,7 @@ static void what_is_written_reads_back_with_every_codec(void **state)
         spill_ctx *ctx =
             open_with((spill_options){.memory_bytes = 4 * SPILL_MIB << random_below(&seed, 3),
                                       .threads = 1 + (unsigned)random_below(&seed, 8)},
-                      (sp_tuning){.piece_bytes = piece_bytes, .hold_nothing = number % 2 == 0});
+                      (sp_tuning){.piece_bytes = piece_bytes, .always_spill = number % 2 == 0});
         const char *path = names[number % SP_LENGTH(names)];
         assert_int_equal(spill_write(spill_text_file(ctx, "plain"), path), SPILL_OK);
         /* The name plays no part in reading. */
@@ -255,7 +255,7 @@ static void every_fault_is_reported_and_leaks_nothing(void **state)
                                        (sp_tuning){.fault = fail_nth_with_its_cause,
                                                    .fault_arg = &it,
                                                    .piece_bytes = 200,
-                                                   .hold_nothing = true});
+                                                   .always_spill = true});
             it.calls_left = nth;
             spill_status status = spill_write(encoded(ctx, names[i], "latin1"), target);
             long left = atomic_exchange(&it.calls_left, -1);

@@ -157,7 +157,7 @@ static void pipelines_agree_with_the_model(void **state)
             open_with((spill_options){.memory_bytes = 12 * SPILL_MIB, .threads = 1 + i % 8},
                       (sp_tuning){.piece_bytes = (size_t)400 << random_below(&seed, 6),
                                   .table_bytes = random_below(&seed, 2) * 4096,
-                                  .hold_nothing = i % 3 == 0});
+                                  .always_spill = i % 3 == 0});
         sp_script *script =
             sp_script_open(ctx, &(sp_script_options){.printed = stdout, .output = "-"});
         run(ctx, script, prelude, i);

@@ -180,7 +180,7 @@ static void random_pipelines_agree_with_the_model(void **state)
             (spill_options){.memory_bytes = (round % 2 == 0 ? 4 : 16) * SPILL_MIB,
                             .threads = 1 + (unsigned)(round % 8)},
             (sp_tuning){.piece_bytes = round % 5 == 0 ? 0 : 200 + random_below(&seed, 20000),
-                        .hold_nothing = round % 3 == 0});
+                        .always_spill = round % 3 == 0});
         spill_ds *ds = source(ctx, &seed, round % 4 < 2 ? 60 : ROWS_MAX, &models[0]);
         size_t steps = 1 + random_below(&seed, 7);
         for (size_t i = 0; i < steps; i++)

@@ -66,7 +66,7 @@ static void chains_need_few_descriptors(void **state)
     getrlimit(RLIMIT_NOFILE, &before);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, before.rlim_max});
     spill_ctx *ctx = open_with((spill_options){.memory_bytes = 64 * SPILL_MIB, .threads = 8},
-                               (sp_tuning){.hold_nothing = true});
+                               (sp_tuning){.always_spill = true});
     spill_write(spill_range(ctx, 0, 400000, 1), "numbers");
     spill_ds *ds = spill_with_partitions(spill_text_file(ctx, "numbers"), 16);
     for (int i = 0; i < 4; i++)

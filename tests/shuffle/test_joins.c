@@ -107,7 +107,7 @@ static spill_ctx *open_at_random(uint64_t *seed)
     sp_tuning tuning = {.piece_bytes = 1024};
     tuning.table_bytes = table_bytes[random_below(seed, SP_LENGTH(table_bytes))];
     tuning.hash_bits = random_below(seed, 4) == 0 ? 5 : 0;
-    tuning.hold_nothing = random_below(seed, 4) == 0;
+    tuning.always_spill = random_below(seed, 4) == 0;
     return open_with(options, tuning);
 }
 
@@ -337,7 +337,7 @@ static void every_fault_is_reported_and_leaks_nothing(void **state)
             spill_ctx *ctx =
                 open_with((spill_options){.threads = 2, .no_io_uring = true},
                           (sp_tuning){fail_nth_call, &countdown, .table_bytes = table_bytes[way],
-                                      .hold_nothing = true});
+                                      .always_spill = true});
             uint64_t count;
             spill_count(
                 spill_join(text_pairs(ctx, 90, 3, 8), text_pairs(ctx, 60, 60, 8), SPILL_JOIN_FULL),

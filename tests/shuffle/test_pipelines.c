@@ -424,7 +424,7 @@ static void start_trial(trial *it, uint64_t number)
         (sp_tuning){.hash_bits = weak_hash ? 4 : 0,
                     .piece_bytes = forced ? 2000 + random_below(&it->seed, 40000) : 0,
                     .table_bytes = forced ? (size_t)1024 << random_below(&it->seed, 9) : 0,
-                    .hold_nothing = random_below(&it->seed, 2) == 0});
+                    .always_spill = random_below(&it->seed, 2) == 0});
 }
 
 static void run_pipeline(uint64_t number)

@@ -153,7 +153,7 @@ static spill_ctx *open_random(uint64_t *seed)
                      (sp_tuning){.table_bytes = buffer_bytes[random_below(seed, 4)],
                                  .piece_bytes = random_below(seed, 3) * 3000,
                                  .hash_bits = (unsigned)random_below(seed, 2) * 3,
-                                 .hold_nothing = random_below(seed, 2)});
+                                 .always_spill = random_below(seed, 2)});
 }
 
 static void for_random_tables(uint64_t rounds, void (*check)(spill_ctx *, table *, uint64_t *))
@@ -397,7 +397,7 @@ static void few_wide_rows_are_taken_without_storing_the_rest(void **state)
     uint64_t spilled_bytes = 0;
     spill_ctx *ctx =
         open_with((spill_options){.on_stage = add_spilled, .on_stage_arg = &spilled_bytes},
-                  (sp_tuning){.hold_nothing = true});
+                  (sp_tuning){.always_spill = true});
     spill_ds *pairs = spill_map(spill_range(ctx, 0, 50000, 1), to_long_pair, "(String, Long)",
                                 &(spill_fn_options){.params = SPILL_VALUES(spill_i64(4000))});
     spill_ds *least = spill_take_ordered(pairs, &(spill_order){1, false}, 1, 3);
@@ -420,7 +420,7 @@ static void a_stored_list_is_sorted_stably_on_one_thread(void **state)
         assert_true(sp_row_writer_add(writer, &(sp_batch){type, 1, .columns = columns}, 0, 1));
     }
     sp_stored_list list = {.store = ctx->lists};
-    assert_true(sp_row_writer_seal(writer, &list.items));
+    assert_true(sp_row_writer_finish_and_flush(writer, &list.items));
     sp_row_writer_free(writer);
 
     sp_sequence sorted;
@@ -472,7 +472,7 @@ static void every_fault_is_reported_and_leaks_nothing(void **state)
         atomic_int countdown = nth;
         spill_ctx *ctx = open_with(
             (spill_options){.memory_bytes = 4 * SPILL_MIB, .threads = 2, .no_io_uring = true},
-            (sp_tuning){fail_nth_call, &countdown, .table_bytes = 256, .hold_nothing = true});
+            (sp_tuning){fail_nth_call, &countdown, .table_bytes = 256, .always_spill = true});
         spill_ds *pairs = spill_map(spill_range(ctx, 980, 1010, 1), to_pair, "(Long, Long)", NULL);
         spill_order by = {0, true};
         spill_ds *groups = spill_cogroup(spill_sort(pairs, &by, 1), spill_take(pairs, 1));

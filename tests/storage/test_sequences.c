@@ -58,7 +58,7 @@ static void chunks_come_back_from_every_kind_of_store(void **state)
             open_with((spill_options){.lz4 = variant & 1 ? SPILL_LZ4_ALWAYS : SPILL_LZ4_NEVER,
                                       .no_io_uring = (variant & 2) != 0,
                                       .direct_io = place == DIRECT},
-                      (sp_tuning){.hold_nothing = place != MEMORY});
+                      (sp_tuning){.always_spill = place != MEMORY});
         sp_env *env = &ctx->env;
         assert_true(sp_folder_make(env, "store", 0700));
         sp_store *store = place == DURABLE ? sp_store_durable(env, "store")
@@ -78,7 +78,7 @@ static void chunks_come_back_from_every_kind_of_store(void **state)
 
 static uint64_t bytes_on_disk(spill_lz4 lz4)
 {
-    spill_ctx *ctx = open_with((spill_options){.lz4 = lz4}, (sp_tuning){.hold_nothing = true});
+    spill_ctx *ctx = open_with((spill_options){.lz4 = lz4}, (sp_tuning){.always_spill = true});
     sp_store *store = sp_store_temporary(&ctx->env, ctx->scratch);
     write_chunks(&ctx->env, store, 50, 10000);
     sp_store_release(&ctx->env, store);
@@ -127,7 +127,7 @@ static void freed_scratch_space_goes_back_to_the_disk(void **state)
 {
     (void)state;
     spill_ctx *ctx = open_with((spill_options){.threads = 1, .lz4 = SPILL_LZ4_NEVER},
-                               (sp_tuning){.hold_nothing = true});
+                               (sp_tuning){.always_spill = true});
     struct stat status;
     for (int round = 0; round < 3; round++) {
         sp_store *store = sp_store_temporary(&ctx->env, ctx->scratch);

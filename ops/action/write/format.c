@@ -1,7 +1,7 @@
 #include "ops/action/write/format.h"
 
 #include "formats/files/extension.h"
-#include "formats/print/csv_json.h"
+#include "formats/print/csv_header.h"
 
 bool sp_line_format_choose(sp_env *env, sp_line_format *out, const sp_type *type, const char *path,
                            const spill_write_options *options)

@@ -1,5 +1,6 @@
 #include "ops/action/write/line_writer.h"
 
+#include "formats/print/print.h"
 #include "ops/action/write/resume.h"
 
 enum { ORDERED_BUFFER_BYTES_MAX = 64 << 20 };

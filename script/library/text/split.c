@@ -176,7 +176,7 @@ static bool split_together(sp_site *site, char separator, bool keeps_empty)
 
     sp_column *parts = sp_columns_new(m, &sp_type_string, count);
     const spill_str *strings = parts->strings;
-    sp_scan_pieces(&it, count, SP_ARRAY(m, uint32_t, count + SP_SCAN_STEP), parts->strings);
+    sp_scan_fields(&it, count, SP_ARRAY(m, uint32_t, count + SP_SCAN_STEP), parts->strings);
     site->result->items = sp_batch_of(m, &sp_type_string, count, parts);
     for (size_t row = 0; !keeps_empty && row < it.count; row++) {
         sp_list *list = &lists[row];

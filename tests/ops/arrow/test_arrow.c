@@ -224,7 +224,7 @@ static void *add_an_array(void *arg)
 static void passing_threads_read_two_streams_during_an_import(void **state)
 {
     (void)state;
-    spill_ctx *ctx = open_small((sp_tuning){.hold_nothing = true});
+    spill_ctx *ctx = open_small((sp_tuning){.always_spill = true});
     spill_ds *numbers = spill_range(ctx, 0, 500000, 1);
     spill_ds *few = spill_range(ctx, 0, 3000, 1);
     consumer both[] = {{.stream = exported(numbers)},

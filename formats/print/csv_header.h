@@ -1,6 +1,6 @@
-/* formats/print/csv_json.h: the header line that goes above records printed as CSV. */
-#ifndef SPILL_FORMATS_PRINT_CSV_JSON_H
-#define SPILL_FORMATS_PRINT_CSV_JSON_H
+/* formats/print/csv_header.h: the header line that goes above records printed as CSV. */
+#ifndef SPILL_FORMATS_PRINT_CSV_HEADER_H
+#define SPILL_FORMATS_PRINT_CSV_HEADER_H
 
 #include "formats/print/print.h"
 

@@ -1,9 +1,9 @@
-#include "formats/rows/cut.h"
+#include "formats/rows/parser.h"
 
 #include "formats/rows/tokenizer.h"
 #include "formats/text/scan.h"
 
-void sp_cut_at_line_ends(sp_cutting *parser)
+void sp_split_at_line_ends(sp_row_parser *parser)
 {
     const char *text = parser->text;
     /* An LF may follow a CR that comes last. */
@@ -29,7 +29,7 @@ void sp_cut_at_line_ends(sp_cutting *parser)
     parser->used = sp_min(start, bytes);
 }
 
-void sp_row_parser_release(sp_env *env, sp_cutting *parser)
+void sp_row_parser_release(sp_env *env, sp_row_parser *parser)
 {
     sp_buffer_free(env, &parser->marks);
     sp_tokenizer_free(env, parser->tokenizer);

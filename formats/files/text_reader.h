@@ -1,4 +1,5 @@
-/* formats/files/source.h: reads an input's text by offset, decompressed and converted to UTF-8.
+/* formats/files/text_reader.h: reads an input's text by offset, decompressed and converted to
+ * UTF-8.
  *
  * Every format reads through this, whether the input is a file, a pipe or a URL. The text's length
  * may be unknown until its end is read, so rely on what a read returns, and never on
@@ -10,8 +11,8 @@
  * else decodes all the text before it, which is acceptable for a header or for an error's line
  * number.
  */
-#ifndef SPILL_FORMATS_FILES_SOURCE_H
-#define SPILL_FORMATS_FILES_SOURCE_H
+#ifndef SPILL_FORMATS_FILES_TEXT_READER_H
+#define SPILL_FORMATS_FILES_TEXT_READER_H
 
 #include "formats/files/passes.h"
 #include "formats/files/window.h"
@@ -27,8 +28,6 @@ typedef struct sp_text_reader {
     sp_pass_cursor aside; /* for reads outside the piece */
 } sp_text_reader;
 
-typedef sp_text_reader sp_source;
-
 SP_MUST_USE bool sp_text_reader_begin(sp_env *env, sp_text_reader *reader, const sp_split *split);
 
 /* Says that the piece's text from offset on will be read twice. If it comes from a URL it is then
@@ -42,8 +41,8 @@ static inline void sp_text_reader_keep_no_more(sp_text_reader *reader)
 }
 
 /* Reads `bytes` from offset. It gives fewer only at the end of the text. */
-SP_MUST_USE bool sp_source_read(sp_env *env, sp_text_reader *reader, const sp_input *input,
-                                void *data, size_t bytes, uint64_t offset, size_t *got);
+SP_MUST_USE bool sp_text_reader_read(sp_env *env, sp_text_reader *reader, const sp_input *input,
+                                     void *data, size_t bytes, uint64_t offset, size_t *got);
 
 /* Reads up to `bytes`, as many as are available; *got is 0 only at the end. So it does not wait for
  * a slow pipe, and the text before a damaged spot is returned before the error is. */
@@ -52,12 +51,12 @@ SP_MUST_USE bool sp_text_reader_read_some(sp_env *env, sp_text_reader *reader,
                                           uint64_t offset, size_t *got);
 
 /* Ends the piece. Fails if the file has changed since it was examined. */
-SP_MUST_USE bool sp_source_finish(sp_env *env, sp_text_reader *reader);
-void sp_source_close(sp_env *env, sp_text_reader *reader);
+SP_MUST_USE bool sp_text_reader_finish(sp_env *env, sp_text_reader *reader);
+void sp_text_reader_close(sp_env *env, sp_text_reader *reader);
 
 /* Returns the number of the line that holds offset, or 0 on failure. It reads all the text before
  * offset, so it is only for messages. Any error in env is left as it is. */
-unsigned long long sp_source_line_number(sp_env *env, const sp_input *input, uint64_t offset);
+unsigned long long sp_line_number_at(sp_env *env, const sp_input *input, uint64_t offset);
 
 /* Fails with an error about the data, which names the file and the line that holds offset. */
 SP_PRINTF(4)

@@ -1,4 +1,4 @@
-#include "formats/print/csv_json.h"
+#include "formats/print/csv_header.h"
 
 static bool has_names(const sp_type *type)
 {

@@ -1,4 +1,4 @@
-#include "formats/files/source.h"
+#include "formats/files/text_reader.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -75,11 +75,11 @@ static bool read_counted(sp_env *env, sp_text_reader *reader, const sp_input *in
         return true;
     }
     unsigned long long line =
-        env->error.status == SPILL_ERR_DATA ? sp_source_line_number(env, input, offset) : 0;
+        env->error.status == SPILL_ERR_DATA ? sp_line_number_at(env, input, offset) : 0;
     return line > 0 && sp_error_suffix(env, " (at line %llu)", line);
 }
 
-unsigned long long sp_source_line_number(sp_env *env, const sp_input *input, uint64_t offset)
+unsigned long long sp_line_number_at(sp_env *env, const sp_input *input, uint64_t offset)
 {
     sp_env aside = {.shared = env->shared, .sizes = env->sizes};
     sp_text_reader reader = {0};
@@ -101,7 +101,7 @@ unsigned long long sp_source_line_number(sp_env *env, const sp_input *input, uin
         number += ends;
         previous = part[bytes - 1];
     }
-    sp_source_close(&aside, &reader);
+    sp_text_reader_close(&aside, &reader);
     return number;
 }
 
@@ -116,8 +116,8 @@ bool sp_text_reader_read_some(sp_env *env, sp_text_reader *reader, const sp_inpu
                         offset, got);
 }
 
-bool sp_source_read(sp_env *env, sp_text_reader *reader, const sp_input *input, void *data,
-                    size_t bytes, uint64_t offset, size_t *got)
+bool sp_text_reader_read(sp_env *env, sp_text_reader *reader, const sp_input *input, void *data,
+                         size_t bytes, uint64_t offset, size_t *got)
 {
     *got = 0;
     for (size_t part = 1; part > 0 && *got < bytes; *got += part) {
@@ -128,7 +128,7 @@ bool sp_source_read(sp_env *env, sp_text_reader *reader, const sp_input *input, 
     return true;
 }
 
-bool sp_source_finish(sp_env *env, sp_text_reader *reader)
+bool sp_text_reader_finish(sp_env *env, sp_text_reader *reader)
 {
     const sp_split *split = &reader->split;
     if (split->crowds_cache && reader->plain.input == split->input)
@@ -137,7 +137,7 @@ bool sp_source_finish(sp_env *env, sp_text_reader *reader)
     return sp_input_verify(env, &reader->plain);
 }
 
-void sp_source_close(sp_env *env, sp_text_reader *reader)
+void sp_text_reader_close(sp_env *env, sp_text_reader *reader)
 {
     leave(env, reader);
     sp_input_reader_close(&reader->plain);
@@ -151,12 +151,12 @@ bool sp_fail_at(sp_env *env, const sp_input *input, uint64_t offset, const char 
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     return sp_fail(env, SPILL_ERR_DATA, "%s, line %llu: %s", sp_input_name(input),
-                   sp_source_line_number(env, input, offset), text);
+                   sp_line_number_at(env, input, offset), text);
 }
 
 void sp_locate_error(sp_env *env, const sp_input *input, uint64_t offset)
 {
-    unsigned long long number = sp_source_line_number(env, input, offset);
+    unsigned long long number = sp_line_number_at(env, input, offset);
     if (number > 0)
         sp_error_suffix(env, " (%s, line %llu)", sp_input_name(input), number);
 }

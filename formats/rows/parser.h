@@ -1,4 +1,4 @@
-/* formats/rows/cut.h: the state of parsing a buffer of text into rows, for CSV, JSON and lines.
+/* formats/rows/parser.h: the state of parsing a buffer of text into rows, for CSV, JSON and lines.
  *
  * The caller points the parser at some text with sp_row_parser_reset, and then calls the function
  * for its format, such as sp_csv_parse. That finds up to a batch of rows, and where their fields
@@ -7,8 +7,8 @@
  * The text must start at a boundary: a place where a row may start. Nothing is remembered from one
  * call to the next, so the caller passes an incomplete last row again, with more text after it.
  */
-#ifndef SPILL_FORMATS_ROWS_CUT_H
-#define SPILL_FORMATS_ROWS_CUT_H
+#ifndef SPILL_FORMATS_ROWS_PARSER_H
+#define SPILL_FORMATS_ROWS_PARSER_H
 
 #include "partition/batch.h"
 
@@ -33,7 +33,7 @@ typedef struct sp_parts {
 } sp_parts;
 
 /* Starts as all zeroes. */
-typedef struct sp_cutting {
+typedef struct sp_row_parser {
     /* Set by the caller. */
     char *text; /* padded */
     size_t bytes;
@@ -57,10 +57,11 @@ typedef struct sp_cutting {
     };
     sp_buffer marks;
     struct sp_tokenizer *tokenizer;
-} sp_cutting;
+} sp_row_parser;
 
 /* Sets the text to parse, and clears the results. */
-static inline void sp_cut_aim(sp_cutting *parser, const char *text, size_t bytes, bool at_end)
+static inline void sp_row_parser_reset(sp_row_parser *parser, const char *text, size_t bytes,
+                                       bool at_end)
 {
     parser->text = (char *)text;
     parser->bytes = bytes;
@@ -71,16 +72,16 @@ static inline void sp_cut_aim(sp_cutting *parser, const char *text, size_t bytes
 }
 
 /* Records that the text is malformed at this offset. fault is a message that is never freed. */
-static inline void sp_row_parser_fault(sp_cutting *parser, size_t at, const char *fault)
+static inline void sp_row_parser_fault(sp_row_parser *parser, size_t at, const char *fault)
 {
     parser->fault = fault;
     parser->fault_at = at;
 }
 
 /* Splits the text into rows at each LF, CRLF or CR. It does not set parts. */
-void sp_cut_at_line_ends(sp_cutting *parser);
+void sp_split_at_line_ends(sp_row_parser *parser);
 
 /* Frees the parser's memory. It can be used again afterwards. */
-void sp_row_parser_release(sp_env *env, sp_cutting *parser);
+void sp_row_parser_release(sp_env *env, sp_row_parser *parser);
 
 #endif

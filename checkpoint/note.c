@@ -1,0 +1,76 @@
+#include "checkpoint/note.h"
+
+#include "storage/reader.h"
+#include "storage/segment.h"
+
+static bool append(sp_env *env, sp_buffer *buffer, uint64_t number)
+{
+    return sp_buffer_append(env, buffer, &number, sizeof number);
+}
+
+void sp_note_free(sp_env *env, sp_note *note)
+{
+    sp_buffer_free(env, &note->pieces);
+    sp_buffer_free(env, &note->accumulator_deltas);
+}
+
+bool sp_note_encode(sp_env *env, const sp_note *note, sp_buffer *words)
+{
+    size_t more_bytes = note->pieces.bytes - sizeof(uint64_t);
+    if (more_bytes == 0 && note->accumulator_deltas.bytes == 0)
+        return true;
+    bool ok = append(env, words, more_bytes / sizeof(uint64_t)) &&
+              sp_buffer_append(env, words, (uint64_t *)note->pieces.data + 1, more_bytes);
+    const spill_value *deltas = note->accumulator_deltas.data;
+    for (size_t i = 0; ok && i < note->accumulator_deltas.bytes / sizeof *deltas; i++)
+        ok = append(env, words, deltas[i].kind) && append(env, words, (uint64_t)deltas[i].as.i64);
+    return ok;
+}
+
+bool sp_read_chunk(sp_env *env, sp_store *store, sp_sequence sequence, sp_buffer *bytes)
+{
+    bytes->bytes = 0;
+    sp_reader *reader = sequence.bytes > 0 ? sp_reader_open(env) : NULL;
+    if (reader == NULL)
+        return sp_ok(env);
+    spill_str chunk;
+    sp_reader_start(reader, store, &sequence, 1);
+    bool ok = sp_reader_next(reader, &chunk) && sp_buffer_append(env, bytes, chunk.ptr, chunk.len);
+    sp_reader_free(reader);
+    sp_segments_close(env);
+    return ok;
+}
+
+bool sp_note_load(sp_env *env, sp_note *note, sp_store *store, const sp_entry *entry)
+{
+    sp_buffer stored = {0};
+    note->pieces.bytes = note->accumulator_deltas.bytes = 0;
+    bool ok =
+        append(env, &note->pieces, entry->piece) && sp_read_chunk(env, store, entry->note, &stored);
+    const uint64_t *words = stored.data;
+    size_t count = stored.bytes / sizeof *words;
+    size_t at = 1;
+    for (; ok && at < count && at <= words[0]; at++)
+        ok = append(env, &note->pieces, words[at]);
+    for (size_t number = 0; ok && at + 1 < count; at += 2) {
+        spill_value amount = {(spill_value_kind)words[at], {(int64_t)words[at + 1]}};
+        ok = sp_accumulator_deltas_add(env, &note->accumulator_deltas, number++, amount);
+    }
+    sp_buffer_free(env, &stored);
+    return ok;
+}
+
+bool sp_accumulator_deltas_add(sp_env *env, sp_buffer *accumulator_deltas, size_t number,
+                               spill_value amount)
+{
+    while (accumulator_deltas->bytes <= number * sizeof amount) {
+        if (!sp_buffer_append(env, accumulator_deltas, &(spill_value){0}, sizeof amount))
+            return false;
+    }
+    spill_value *total = (spill_value *)accumulator_deltas->data + number;
+    if (amount.kind == SPILL_VALUE_F64)
+        *total = spill_f64(total->as.f64 + amount.as.f64);
+    else if (amount.kind == SPILL_VALUE_I64)
+        *total = spill_i64((int64_t)((uint64_t)total->as.i64 + (uint64_t)amount.as.i64));
+    return true;
+}
