@@ -4,8 +4,8 @@
 
 #include "cli/options/command.h"
 
-/* Returns the exit status. The error behind a failure stays in the context, for the caller to
- * print. */
+/* Runs a script here or, with --on, on Spark. Returns the exit status. The error behind a failure
+ * stays in the context, for the caller to print. */
 int run_script(spill_ctx *ctx, const command *it);
 
 #endif

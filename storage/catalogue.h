@@ -20,7 +20,7 @@ typedef struct sp_entry {
     uint64_t pieces; /* the number of pieces in the whole dataset */
     uint64_t partition;
     sp_sequence sequence;
-    /* Lists the group's other pieces and its accumulator deltas: see checkpoint/commit_group.h. */
+    /* Lists the group's other pieces and what it added to accumulators: see checkpoint/note.h. */
     sp_sequence note;
     /* layout and choice identify how the writer divided the work and which plan it chose. Entries
      * can be used together only if they agree in both. */

@@ -4,6 +4,7 @@
 
 #include "cli/verbs/plan.h"
 
+/* Builds the dataset and its write options in result, for the caller to write. */
 void plan_count(spill_ctx *ctx, const verb_arguments *arguments, verb_result *result);
 
 #endif

@@ -12,7 +12,8 @@
  *      needed once, however many workers there are.
  *   2. Memory for the scratch space, which holds blocks there before it writes any to disk. It
  *      gets a sixth of the rest, and more when the workers have ample.
- *   3. Work memory. Up to a third of it may go to key filters, which last for a whole job.
+ *   3. Work memory. Up to a third of it may go to key filters, the hash tables and Bloom filters of
+ *      joins, which last for a whole job.
  *
  * Each stage then divides the work memory that is free when it starts: plans, key filters and open
  * cursors have taken some. It runs as many workers as that can support, with equal parts. From a

@@ -33,7 +33,8 @@
  *     sp_definition definition = {&op, "name", type, {input}, .args = &args};
  *     return sp_dataset_make(input->ctx, definition, sizeof args);
  *
- * ops/narrow/filter.c is one to copy from, and ops/wide/aggregate.c is one that shuffles.
+ * ops/narrow/filter.c is one to copy from, and ops/wide/aggregate.c is one that shuffles. No state
+ * may pass from one piece to the next; ops/position/glom.c shows how to read whole partitions.
  *
  * Two rules keep the engine's promises. Put everything that the result depends on into the
  * fingerprint, or a later run may reuse a stale answer. And if the stream fills a table or a

@@ -11,7 +11,7 @@
  *   1. It computes the same dataset. The journal is named by the dataset's fingerprint, so after
  *      any change the old one is simply not found.
  *   2. A piece number means the same rows. After a shuffle that may depend on the memory and the
- *      threads, so each group records the layout of the stage's source (see sp_step). If that
+ *      threads, so each group records a hash of how the source is divided (sp_step.layout). If that
  *      differs, the stage starts over.
  *
  * A complete journal needs only the first, since how its work was divided no longer matters. It is
@@ -30,7 +30,7 @@
  * A stage keeps a journal if its dataset's fingerprint is known, and either the context has a
  * resume folder or the dataset feeds an unfinished checkpoint. Side effects need more care. If a
  * dataset may add to accumulators, no stage before it is left out of the plan: each is visited, and
- * adds the deltas stored with its groups. If a dataset prints, it never shares progress with an
+ * repeats what its groups added to them. If a dataset prints, it never shares progress with an
  * equal dataset in the same run, since both have to print.
  *
  * An operator calls sp_progress_find in its plan. If that finds a journal, its prepare calls

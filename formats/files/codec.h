@@ -34,8 +34,8 @@ typedef enum sp_progress { SP_MID_MEMBER, SP_MEMBER_ENDED, SP_CODER_FAILED } sp_
 typedef struct sp_codec {
     const char *name;
     const char *extension;
-    spill_str magic;
-    bool is_slow; /* decoding takes longer than most work on the text */
+    spill_str magic; /* input is recognised by this, and output by the extension */
+    bool is_slow;    /* decoding takes longer than most work on the text */
     /* The memory that decoding the first member takes. */
     size_t (*decoder_bytes)(sp_env *env, const sp_head *head);
     /* Prepares to decode a member. */
@@ -47,6 +47,7 @@ typedef struct sp_codec {
     /* Encoding a member of n bytes takes encoder_bytes + n * encoder_factor of memory. */
     size_t encoder_bytes;
     size_t encoder_factor;
+    /* Compresses all of the input as one member. Returns its size, or 0 on failure. */
     size_t (*encode)(sp_coder *coder);
 } sp_codec;
 

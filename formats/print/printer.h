@@ -1,6 +1,6 @@
 /* formats/print/printer.h: a buffer of bounded size that records are printed into.
  *
- * When the buffer fills, its complete lines are drained: handed to the owner's callback. The units
+ * When the buffer fills, its complete lines are drained: handed to the owner's callback. The files
  * that print each style append through the functions here. All of them return false on failure,
  * with the error in env.
  */

@@ -80,7 +80,7 @@ bool sp_http_read(sp_env *env, sp_http *http, void *data, size_t bytes, size_t *
 bool sp_http_is_complete(const sp_http *http)
 {
     const sp_transfer *it = (const sp_transfer *)http;
-    return it->has_ended && it->result == CURLE_OK && it->held_start == it->held_end;
+    return it->has_ended && it->result == CURLE_OK && it->buffered_start == it->buffered_end;
 }
 
 void sp_http_quote(sp_env *env, spill_str words, const char *secret)

@@ -20,14 +20,14 @@ static size_t take_body(char *data, size_t size, size_t bytes, void *arg)
     sp_transfer *it = arg;
     it->events++;
     size_t direct = sp_min(bytes, it->room_bytes);
-    it->is_paused = bytes - direct > it->buffer_bytes - it->held_end;
+    it->is_paused = bytes - direct > it->buffer_bytes - it->buffered_end;
     if (it->is_paused)
         return CURL_WRITEFUNC_PAUSE;
     if (direct > 0)
         it->room = mempcpy(it->room, data, direct);
     it->room_bytes -= direct;
-    memcpy(it->held + it->held_end, data + direct, bytes - direct);
-    it->held_end += bytes - direct;
+    memcpy(it->buffer + it->buffered_end, data + direct, bytes - direct);
+    it->buffered_end += bytes - direct;
     return size * bytes;
 }
 
@@ -158,7 +158,7 @@ void sp_transfer_stop(sp_transfer *it)
     it->easy = NULL;
     it->header_list = NULL;
     it->has_head = it->has_ended = it->is_paused = false;
-    it->sent_bytes = it->held_start = it->held_end = 0;
+    it->sent_bytes = it->buffered_start = it->buffered_end = 0;
     it->result = CURLE_OK;
     it->cause[0] = '\0';
     it->http.response = (sp_http_response){0};
@@ -192,7 +192,8 @@ static bool wait_for_progress(sp_env *env, sp_transfer *it, size_t room_bytes)
     sp_client *client = it->client;
     uint64_t patience = it->http.is_cleanup ? CLEANUP_SECONDS : client->timeout_seconds;
     double last_seconds = sp_seconds();
-    for (bool is_first = true; !it->has_ended && it->room_bytes == room_bytes && it->held_end == 0;
+    for (bool is_first = true;
+         !it->has_ended && it->room_bytes == room_bytes && it->buffered_end == 0;
          is_first = false) {
         if (!(it->http.is_cleanup ? sp_ok(env) : sp_keep_going(env)))
             return false;
@@ -257,8 +258,8 @@ static bool learn_head(sp_env *env, sp_transfer *it)
 bool sp_transfer_read(sp_env *env, sp_transfer *it, char *data, size_t bytes, size_t *got)
 {
     *got = 0;
-    if (it->held_start == it->held_end) {
-        it->held_start = it->held_end = 0;
+    if (it->buffered_start == it->buffered_end) {
+        it->buffered_start = it->buffered_end = 0;
         it->room = data;
         it->room_bytes = bytes;
         if (it->is_paused) {
@@ -273,9 +274,9 @@ bool sp_transfer_read(sp_env *env, sp_transfer *it, char *data, size_t bytes, si
         if (!ok)
             return false;
     } else if (bytes > 0) {
-        *got = sp_min(bytes, it->held_end - it->held_start);
-        memcpy(data, it->held + it->held_start, *got);
-        it->held_start += *got;
+        *got = sp_min(bytes, it->buffered_end - it->buffered_start);
+        memcpy(data, it->buffer + it->buffered_start, *got);
+        it->buffered_start += *got;
     }
     return it->http.response.status != 0 || !it->has_head || learn_head(env, it);
 }

@@ -28,10 +28,10 @@ typedef struct sp_transfer {
      * held, and when that is full too the transfer is paused. */
     char *room;
     size_t room_bytes;
-    size_t held_start;
-    size_t held_end;
+    size_t buffered_start;
+    size_t buffered_end;
     size_t buffer_bytes;
-    char held[];
+    char buffer[];
 } sp_transfer;
 
 /* Stops any earlier attempt, and starts a new one. */
@@ -39,7 +39,8 @@ SP_MUST_USE bool sp_transfer_start(sp_env *env, sp_transfer *it);
 void sp_transfer_stop(sp_transfer *it);
 
 /* Waits for some of the body, or for the end of the attempt, whose outcome is then in result. Reads
- * up to `bytes`, which may be 0 to wait for the headers alone. */
+ * up to `bytes`, which may be 0 to wait for the headers alone. A failed attempt still returns true;
+ * false means an error in env. */
 SP_MUST_USE bool sp_transfer_read(sp_env *env, sp_transfer *it, char *data, size_t bytes,
                                   size_t *got);
 

@@ -1,8 +1,8 @@
 /* formats/rows/csv.h: parses CSV: RFC 4180, with the variations that real files have.
  *
  * LF, CR and CRLF each end a row, and empty lines are skipped. A quote is special only at the start
- * of a field. A row of n fields has n + 1 marks, and field i is what lies between marks i and i +
- * 1.
+ * of a field. A row's marks (parser.h) are the offsets of the byte before it, of each separator
+ * and of its end. Field i lies strictly between marks i and i + 1.
  */
 #ifndef SPILL_FORMATS_ROWS_CSV_H
 #define SPILL_FORMATS_ROWS_CSV_H
@@ -17,7 +17,7 @@ enum { SP_COLUMNS_MAX = 100000 };
 SP_MUST_USE bool sp_csv_parse(sp_env *env, sp_row_parser *parser, const sp_dialect *dialect);
 
 /* text starts just after a line end, somewhere in a valid file. Returns true if that line end
- * cannot be within a quoted field, and so ends a row. False means that the text does not show. */
+ * cannot be within a quoted field, and so ends a row. False means that it cannot tell. */
 bool sp_csv_is_outside_quotes(spill_str text, const sp_dialect *dialect);
 
 /* Returns a field as it is in the file, with any quotes. */

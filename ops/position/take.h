@@ -5,7 +5,7 @@
 
 #include "engine/graph/step.h"
 
-/* Sets the facts of a dataset that has at most this many rows, in one partition. */
+/* Sets ds->facts for a dataset that has at most this many rows, in one partition. */
 void sp_limit_analyse(spill_ds *ds, uint64_t rows);
 
 /* Uses the kept result if there is one. Otherwise it asks for the input with these needs, and

@@ -10,9 +10,8 @@
 #include "formats/files/paths.h"
 #include "formats/files/splits.h"
 
-/* Makes a dataset that reads these paths. It replaces definition.args with its own state, which the
- * copies that spill_with_partitions makes share. The original args are borrowed, and sp_files_args
- * returns them. */
+/* Makes a dataset that reads these paths. definition.args is borrowed. Get it back with
+ * sp_files_args, since ds->def.args is replaced. */
 spill_ds *sp_files_source(spill_ctx *ctx, sp_definition definition, const char *const *paths,
                           size_t count, sp_path_rules rules);
 /* Does the same for text in an encoding that iconv knows. NULL means UTF-8. */
@@ -21,11 +20,11 @@ spill_ds *sp_files_text_source(spill_ctx *ctx, sp_definition definition, const c
 const void *sp_files_args(const spill_ds *ds);
 
 /* A source's analyse method starts with one of the next three functions. Each finds the files, adds
- * them to the fingerprint and sets facts.bytes. Unless the analysis is dry, the list of files is
- * fixed from then on.
+ * them to the fingerprint and sets ds->facts.bytes. `dry` means that the plan is only being
+ * explained; otherwise the list of files is fixed from then on.
  *
- * This one is for binary files. Unless the analysis is dry, it reads each stream to its end. check
- * may be NULL, or may fail to refuse a file.
+ * This one is for binary files. Unless the analysis is dry, it reads each stream to its end. check,
+ * unless NULL, is called for each file, and refuses it by recording an error and returning false.
  */
 SP_MUST_USE bool sp_files_analyse(spill_ds *ds, bool dry,
                                   bool (*check)(sp_env *env, const sp_input *input));
@@ -40,8 +39,8 @@ SP_MUST_USE bool sp_files_analyse_splits(spill_ds *ds, bool dry, size_t analysis
 
 /* The files that the analysis found. */
 const sp_inputs *sp_files_of(const spill_ds *ds);
-/* The weight of a step that reads the files: 1 if any must be decoded, since that needs a share of
- * the memory, and otherwise 0. */
+/* step->weight for a step that reads the files: 1 if any must be decoded, since that needs a share
+ * of the memory, and otherwise 0. */
 size_t sp_files_weight(const spill_ds *ds);
 
 /* Methods for the source's sp_operator: release_dataset, describe, prepare, partition_of and

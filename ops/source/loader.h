@@ -27,9 +27,11 @@ SP_MUST_USE bool sp_loader_open(sp_loader *loader, spill_ctx *ctx, const sp_type
 
 /* Call this after adding each record to `rows`. It stores them whenever they fill a batch. */
 SP_MUST_USE bool sp_loader_end_record(sp_loader *loader);
+
+/* Ends a piece of this partition, and stores its remaining rows. Every piece must be ended. */
 SP_MUST_USE bool sp_loader_end_piece(sp_loader *loader, size_t partition);
 
-/* Returns the dataset, or the inert dataset if the context has failed. Either way, it frees what
+/* Returns the dataset, or ctx->inert if the context has failed. Either way, it frees what
  * the loader holds. */
 spill_ds *sp_loader_finish(sp_loader *loader, const char *name, size_t partitions);
 

@@ -2,8 +2,9 @@
  * stage that writes an input to runs, and the pieces in which the step then reads those runs.
  *
  * Normally a piece is one run. But the number of runs follows the memory, so a step that needs
- * fixed pieces chooses its pieces from the dataset's facts alone. Each is then one or more whole
- * runs, and runs that are too coarse for that are first partitioned more finely.
+ * fixed pieces chooses its pieces from the dataset's partitions and estimated size alone. Each is
+ * then one or more whole runs, and runs that are too coarse for that are first partitioned more
+ * finely.
  */
 #ifndef SPILL_OPS_WIDE_EXCHANGE_H
 #define SPILL_OPS_WIDE_EXCHANGE_H

@@ -31,7 +31,7 @@
  * THE FILES.
  *
  *     ops/wide/external_sort.c      the stages that make the runs and the forecast
- *     ops/wide/sort.c              the sort operator; top.c and group.c are the others
+ *     ops/wide/sort.c               the sort operator; top.c and group.c are the others
  *     shuffle/sort/row_sorter.h     one worker's rows into a sorter, encoded by sort_key.h
  *     shuffle/sort/sorter.h         makes runs with radix.h, and merges them early
  *     shuffle/sort/sorted_run.h     the stored form of items, slices and fence keys

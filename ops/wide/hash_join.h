@@ -16,8 +16,8 @@
  *   - Only a Bloom filter of its keys fits. A probe row that the filter rules out is unmatched, and
  *     is output or dropped at once. The others are shuffled. The step's pieces are the probe
  *     side's and then, after a barrier, the runs.
- *   - Not even that fits, or the step cannot use a filter. The whole probe side is shuffled, and
- * the pieces are the runs. Only this way gives fixed pieces.
+ *   - Not even that fits, or the step cannot use a filter. The whole probe side is shuffled,
+ *     and the pieces are the runs. Only this way gives fixed pieces.
  *
  * Where both sides are in runs, each pair of runs is joined by itself, as in a Grace hash join.
  *

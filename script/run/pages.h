@@ -1,6 +1,6 @@
 /* script/run/pages.h: random access to stored lists.
  *
- * A stored list can be read only from its start. Once a machine has skipped through one several
+ * A stored list can be read only from its start. Once a thread has skipped through one several
  * times to reach single items, it copies the list into short pages. Each page is a stored list, and
  * can be read by itself.
  */

@@ -2,8 +2,8 @@
  * each run.
  *
  * Call order: open, add repeatedly, finish, free. Free is legal at any point. More can be added
- * after a finish, and the next finish then replaces the part. Within a run, the records of one
- * scatter keep their order.
+ * after a finish, and the next finish then replaces what the last one gave. Within a run, the
+ * records of one scatter keep their order.
  */
 #ifndef SPILL_SHUFFLE_HASH_SCATTER_H
 #define SPILL_SHUFFLE_HASH_SCATTER_H

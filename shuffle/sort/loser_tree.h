@@ -23,6 +23,7 @@ typedef bool sp_slice_fn(void *arg, size_t source, size_t last_bytes, sp_buffer 
 
 typedef struct sp_loser_tree sp_loser_tree;
 
+/* sorted_run.h defines items, tags and slices. Equal keys come by tag, and then by source. */
 SP_MUST_USE sp_loser_tree *sp_loser_tree_open(sp_env *env, size_t sources, size_t tag_bytes,
                                               sp_slice_fn *load, void *arg);
 /* Accepts NULL. */

@@ -2,9 +2,9 @@
  * item.
  *
  * Such an item is a partial group. It has an even tag, and its value is a series of values, each
- * after its length as a u16. An item with an odd tag has a single value. The caller's tags are
- * even, and under each of them the partial groups come before the single values, as they did in the
- * input.
+ * after its length as a u16. The caller gives an even tag t, which partial groups keep. When
+ * grouping does not pay, single values go straight to the sorter under t + 1, and so sort after the
+ * groups, as in the input.
  */
 #ifndef SPILL_SHUFFLE_SORT_PREGROUPER_H
 #define SPILL_SHUFFLE_SORT_PREGROUPER_H

@@ -1,6 +1,6 @@
 /* script/library/method/method.h: how to write a built-in method, and helpers for its C code.
  *
- * A method is one row in a table, in the file for its receiver. A new table must also be listed in
+ * A method is one row in a table, beside a similar method. A new table must also be listed in
  * script/library/library.c. This row defines `exists` for every collection:
  *
  *     {"Iterable[A]", "exists", "(p: A => Boolean): Boolean", .body = "this.indexWhere(p) >= 0"},
@@ -18,13 +18,14 @@
  * A row has one of:
  *
  * - `body`: Scala, checked and inlined at each call. It sees `this`, and its value may be of
- *   any type that is stored like the result. If it starts with its only `this`, the receiver's
- *   items stream through it.
+ *   any type that is stored like the result. If `this` is its first word and occurs nowhere else,
+ *   the receiver's items are streamed and no list is made.
  * - `kernel`: C, which works on all the rows of a batch at once: see script/run/site.h.
  * - `producer`: C, which hands a list's items on in chunks: see script/run/items.h.
  * - `refusal`: what to say after "is not supported".
  *
  * `rewrite` may check the call of a kernel or producer, or give another node in place of a call.
+ * sp_method in script/core/node.h lists a row's other members.
  */
 #ifndef SPILL_SCRIPT_LIBRARY_METHOD_METHOD_H
 #define SPILL_SCRIPT_LIBRARY_METHOD_METHOD_H
@@ -48,11 +49,11 @@
 /* Defines a table of methods. `title` is its heading in docs/methods.md. */
 #define SP_TABLE(name, title, rows) const sp_method_table name = {title, rows, SP_LENGTH(rows)}
 
-/* Whether a node does nothing but give the whole of the variable that the node `variable` reads. */
+/* Whether `node` just evaluates to the same variable as the node `variable` does. */
 bool sp_is_alias_of(const sp_node *node, const sp_node *variable);
 
-/* Whether a node may read this variable from outside it or, given NULL, any that is not global.
- */
+/* Whether `node` may read `variable`, which is bound outside it. NULL means any such variable but a
+ * global. True if in doubt. */
 bool sp_may_capture(const sp_node *node, const sp_variable *variable);
 
 /* Gives a copy of a block, in which `value` replaces the node that sp_value_of finds. If node is

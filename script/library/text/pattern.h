@@ -1,4 +1,4 @@
-/* script/library/text/pattern.h: Java's regular expressions, prepared once for each machine.
+/* script/library/text/pattern.h: Java's regular expressions, prepared once for each thread.
  *
  * A pattern that is only text, or one class of characters, is searched for without PCRE2.
  */
