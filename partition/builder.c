@@ -8,7 +8,7 @@ static sp_builder *open_under(sp_env *env, const sp_type *type, sp_builder *root
     if (builder == NULL)
         return NULL;
     sp_column *columns = (sp_column *)(builder + 1);
-    *builder = (sp_builder){.batch = {type, 0, columns},
+    *builder = (sp_builder){.batch = {type, .columns = columns},
                             .env = env,
                             .items = (sp_builder **)(columns + width),
                             .root = root != NULL ? root : builder};

@@ -24,8 +24,8 @@ typedef struct sp_partition_reader {
 void sp_partition_reader_seek(sp_partition_reader *whole, size_t partition);
 
 /* Returns a batch that is not empty, or NULL at the end of the partition and on error. */
-SP_MUST_USE const sp_batch *sp_partition_reader_next(sp_partition_reader *whole);
+SP_MUST_USE const sp_batch *sp_partition_reader_next(sp_partition_reader *reader);
 
-void sp_partition_reader_release(sp_partition_reader *whole);
+void sp_partition_reader_release(sp_partition_reader *reader);
 
 #endif

@@ -123,7 +123,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     require(sp_json_parse(env, &cut));
     walk_json(env);
     sp_row_parser_reset(&cut, copy, text.len, true);
-    sp_json_cut_elements(&cut);
+    sp_json_split_elements(&cut);
     require(sp_json_parse_elements(env, &cut));
     walk_json(env);
     sp_free(env, copy);
