@@ -12,6 +12,21 @@ static bool check(spill_ctx *ctx, const command *it, sp_script *script)
                : sp_script_check(script, "-e", spill_cstr(it->code).as.bytes) == SP_SCRIPT_SOUND;
 }
 
+static void print_error(const char *message)
+{
+    spill_error error = {.status = SPILL_ERR_USAGE};
+    snprintf(error.message, sizeof error.message, "%s", message);
+    report_failure("spill: ", error);
+}
+
+static int list_errors(spill_ctx *ctx, const command *it, sp_script *script)
+{
+    sp_script_go_on_after_errors(script);
+    bool sound = check(ctx, it, script);
+    sp_script_visit_errors(script, print_error);
+    return sound ? 0 : EXIT_USAGE;
+}
+
 int run_script(spill_ctx *ctx, const command *it)
 {
     bool prompts = it->code == NULL && it->script_path == NULL;
@@ -20,10 +35,14 @@ int run_script(spill_ctx *ctx, const command *it)
     int status = EXIT_USAGE;
     if (script != NULL && prompts)
         status = run_prompt(ctx, script);
+    else if (script != NULL && it->only_checks)
+        status = list_errors(ctx, it, script);
     else if (script != NULL && check(ctx, it, script))
         status = it->master != NULL      ? run_on_spark(ctx, it, sp_script_sound(script))
                  : sp_script_run(script) ? 0
                                          : EXIT_JOB_FAILED;
+    if (script != NULL && sp_script_exit_status(script) >= 0)
+        status = sp_script_exit_status(script);
     sp_script_close(script);
     return status;
 }

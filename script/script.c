@@ -185,7 +185,23 @@ sp_verdict sp_script_check(sp_script *script, const char *name, spill_str text)
         check_all(script, parse(c, name, text));
     else if (c->env->error.status == SPILL_ERR_MEMORY)
         sp_error_prefix(c->env, "cannot check %.200s", name);
-    return sp_ok(c->env) ? SP_SCRIPT_SOUND : SP_SCRIPT_WRONG;
+    return sp_ok(c->env) && c->refusals == NULL ? SP_SCRIPT_SOUND : SP_SCRIPT_WRONG;
+}
+
+void sp_script_go_on_after_errors(sp_script *script)
+{
+    script->compiler.goes_on = true;
+}
+
+void sp_script_visit_errors(const sp_script *script, void (*visit)(const char *message))
+{
+    for (const sp_refusal *it = script->compiler.refusals; it != NULL; it = it->next)
+        visit(it->message);
+}
+
+int sp_script_exit_status(const sp_script *script)
+{
+    return script->driver.has_exited ? script->driver.exit_status : -1;
 }
 
 static void try_parsing(sp_compiler *c, spill_str text)

@@ -34,6 +34,11 @@ typedef enum sp_verdict { SP_SCRIPT_SOUND, SP_SCRIPT_WRONG } sp_verdict;
  * use what earlier runs have defined. Messages give `name` as its file name. */
 sp_verdict sp_script_check(sp_script *script, const char *name, spill_str text);
 
+/* For a script that is only checked: makes sp_script_check go on after an error where it can, and
+ * keep the messages for sp_script_visit_errors. An error that ends it is left in the context. */
+void sp_script_go_on_after_errors(sp_script *script);
+void sp_script_visit_errors(const sp_script *script, void (*visit)(const char *message));
+
 /* The text that last passed sp_script_check, for running it on Spark. The strings last as long
  * as the script. */
 typedef struct sp_sound_script {
@@ -47,6 +52,9 @@ sp_sound_script sp_script_sound(const sp_script *script);
 /* Runs the text that last passed sp_script_check. If a statement fails, what the statements
  * before it defined stays defined. */
 bool sp_script_run(sp_script *script);
+
+/* The status that the script has given to sys.exit, from 0 to 255, or else -1. */
+int sp_script_exit_status(const sp_script *script);
 
 /* For completion: calls visit with the names that could stand at the end of the text, some of
  * them more than once. Gives the length of the partial name that the text ends with, by which

@@ -17,6 +17,7 @@ typedef struct command {
     size_t arg_count;
     spill_options engine;
     const char *output;
+    bool only_checks;
     sp_explanation explain;
     stats_format stats;
 

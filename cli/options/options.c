@@ -19,6 +19,7 @@ enum {
     RESUME,
     LZ4,
     DIRECT_IO,
+    CHECK,
     EXPLAIN,
     STATS,
     ON,
@@ -63,6 +64,7 @@ static const struct option long_options[] = {
     {"full", no_argument, NULL, JOIN + SPILL_JOIN_FULL},
     {"lz4", required_argument, NULL, LZ4},
     {"direct-io", no_argument, NULL, DIRECT_IO},
+    {"check", no_argument, NULL, CHECK},
     {"explain", optional_argument, NULL, EXPLAIN},
     {"stats", optional_argument, NULL, STATS},
     {"on", required_argument, NULL, ON},
@@ -100,6 +102,7 @@ static const char options_help[] =
     "      --resume DIR    keep progress in DIR, where the same command finds it after a kill\n"
     "      --lz4 WHEN      compress what is spilled: auto, always or never (default: auto)\n"
     "      --direct-io     spill past the page cache even while it has room\n"
+    "      --check         list what is wrong in a script, and run nothing\n"
     "      --explain[=dot] print the plan, or the lineage for Graphviz, and run nothing\n"
     "      --stats[=json]  report each stage on standard error\n"
     "      --on MASTER     run a script on Spark; spark-submit's options may follow\n"
@@ -226,6 +229,9 @@ static void apply_option(command *it, int option, char **argv)
     case DIRECT_IO:
         it->engine.direct_io = true;
         break;
+    case CHECK:
+        it->only_checks = true;
+        break;
     case EXPLAIN:
         it->explain = optarg != NULL && parse_choice("--explain", optarg, "dot") == 0
                           ? SP_EXPLAIN_DOT
@@ -305,6 +311,8 @@ command parse_command(int argc, char **argv)
     if (it.master != NULL)
         check_spark_command(&it);
     check_verb(&it, given);
+    if (it.only_checks && it.code == NULL && it.script_path == NULL)
+        refuse("--check needs a script");
     if (it.verb == NULL && it.code == NULL && it.script_path == NULL && strcmp(it.output, "-") != 0)
         refuse("-o needs a command or a script, whose result it takes");
     return it;

@@ -137,7 +137,7 @@ static bool take_line(prompt *it, const char *line)
                      (strncmp(first, "else", 4) == 0 && strchr(" \t({\r\n", first[4]) != NULL);
     if (!it->pasting && !continues) {
         submit(it, false);
-        if (!report_error(it))
+        if (!report_error(it) || sp_script_exit_status(it->script) >= 0)
             return false;
     }
     if (it->entry.bytes == 0 && !it->pasting && *first == ':')
@@ -181,7 +181,7 @@ int run_prompt(spill_ctx *ctx, sp_script *script)
             fputs(it.editor != NULL ? "\n" : "", stdout);
             submit(&it, true);
         }
-        going_on &= report_error(&it);
+        going_on &= report_error(&it) && sp_script_exit_status(script) < 0;
     }
     if (it.editor != NULL) {
         signal(SIGINT, SIG_DFL);

@@ -185,6 +185,7 @@ static const sp_ty *result_of(sp_compiler *c, const sp_invocation *call, const s
         const sp_ty *from = call->receiver->type;
         result = name_self(c, result,
                            from->kind == SP_TY_STRING || from->hides_parts ? "Vector"
+                           : sp_is(from->name, "Iterable")                 ? "Seq"
                            : from->kind == SP_TY_SEQ                       ? from->name
                                                                            : "List");
     }

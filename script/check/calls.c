@@ -239,6 +239,8 @@ static sp_node *call_name(sp_compiler *c, sp_invocation call, const sp_tree *tre
     const sp_scope *found = sp_find(call.scope, constructs ? name + 4 : name);
     if (found == NULL || (constructs && found->type == NULL))
         not_found(c, call.scope, "", name);
+    if (found->is_refused)
+        sp_abandon(c);
     return found->value != NULL ? check_apply(c, found->value, call)
                                 : call_definition(c, &call, tree, found->definition);
 }

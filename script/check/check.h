@@ -23,6 +23,8 @@ typedef struct sp_scope {
     sp_node *value;
     struct sp_symbol *definition;
     const sp_ty *type;
+    bool is_foreign; /* an import of what is not built in */
+    bool is_refused; /* its definition was wrong: see sp_recover */
 
     /* Two indexes, so that a long script is not searched name by name. */
     const struct sp_name_tree *terms;            /* the values and definitions so far */
@@ -69,6 +71,9 @@ const sp_scope *sp_find(const sp_scope *scope, const char *name);
 /* Iterates over the library's rows of this name. Start with a NULL *cursor. Gives NULL after the
  * last row. */
 sp_symbol *sp_next_row(sp_compiler *c, const char *name, const void **cursor);
+
+/* Rejects a name that an import has given a meaning which is not built in. */
+void sp_refuse_foreign(sp_compiler *c, const sp_scope *scope, const char *name);
 
 /* The library's name for what a tree such as scala.math.sqrt refers to, or NULL. */
 const char *sp_global_name(sp_compiler *c, const sp_scope *scope, const sp_tree *tree);

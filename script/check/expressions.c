@@ -300,6 +300,8 @@ static sp_node *check_kind(sp_compiler *c, const sp_scope *scope, const sp_tree 
         return check_literal(c, tree->token);
     case SP_TREE_CHECKED:
         return tree->node;
+    case SP_TREE_REFUSED:
+        sp_abandon(c);
     case SP_TREE_TUPLE:
         return check_tuple(c, scope, tree, hint);
     case SP_TREE_LAMBDA:

@@ -130,9 +130,20 @@ static const char *path_of(sp_compiler *c, const sp_scope *scope, const sp_tree 
  * no such function. */
 static const char *known_as(sp_compiler *c, const char *path)
 {
-    static const char *const packages[] = {
-        "scala.",      "java.lang.", "java.util.",        "util.",    "regex.",       "matching.",
-        "collection.", "immutable.", "org.apache.spark.", "storage.", "math.Ordering"};
+    static const char *const packages[] = {"scala.",
+                                           "java.lang.",
+                                           "java.util.",
+                                           "util.",
+                                           "regex.",
+                                           "matching.",
+                                           "collection.",
+                                           "immutable.",
+                                           "org.apache.spark.",
+                                           "storage.",
+                                           "math.Ordering",
+                                           "org.apache.log4j.",
+                                           "org.apache.logging.log4j.",
+                                           "org.slf4j."};
     for (size_t i = 0; i < SP_LENGTH(packages); i++) {
         if (strncmp(path, packages[i], strlen(packages[i])) == 0)
             path += strrchr(packages[i], '.') + 1 - packages[i];
@@ -146,9 +157,34 @@ static const char *known_as(sp_compiler *c, const char *path)
     return NULL;
 }
 
+void sp_refuse_foreign(sp_compiler *c, const sp_scope *scope, const char *name)
+{
+    for (; scope != NULL; scope = scope->outer_import_or_type) {
+        bool is_named = sp_is(scope->name, name);
+        if (is_named && !scope->is_foreign && (scope->package != NULL || scope->type != NULL))
+            return;
+        if (!scope->is_foreign)
+            continue;
+        /* These packages have their own classes with the names of built-in ones. */
+        bool is_hidden =
+            sp_is(scope->name, "_") &&
+            (strstr(scope->package, "mutable") != NULL
+                 ? sp_among(name, "Map Set Seq IndexedSeq")
+                 : sp_is(scope->package, "java.util") && sp_among(name, "Map Set List Vector"));
+        if (is_named || is_hidden)
+            sp_reject(c, "%s%s%s is not supported", scope->package,
+                      strchr(scope->package, ' ') != NULL ? "" : ".", name);
+    }
+}
+
 const char *sp_global_name(sp_compiler *c, const sp_scope *scope, const sp_tree *tree)
 {
     const char *path = path_of(c, scope, tree, 1);
+    if (path != NULL && scope != NULL) {
+        const char *first = path + (strncmp(path, "new.", 4) == 0 ? 4 : 0);
+        if (sp_find(scope, first) == NULL)
+            sp_refuse_foreign(c, scope, sp_text(c, "%.*s", (int)strcspn(first, "."), first));
+    }
     const char *name = path != NULL ? known_as(c, path) : NULL;
     for (; path != NULL && name == NULL && scope != NULL; scope = scope->outer_import_or_type) {
         if (scope->package != NULL && (sp_is(scope->name, "_") || sp_is(scope->name, path)))

@@ -33,7 +33,10 @@ static const struct named_type {
     {"PartialResult", SP_TY_WRAPPER, 2, NULL}, /* an estimate, and the RDD that it is of */
     {"Broadcast", SP_TY_WRAPPER, 1, NULL},
     {"Try", SP_TY_WRAPPER, 1, "Boolean"},
-    {"SparkConf", SP_TY_WRAPPER, 0, "Boolean"},
+    {"SparkConf", SP_TY_WRAPPER, 0, "Int"},
+    {"Class", SP_TY_WRAPPER, 0, "String"},
+    {"Logger", SP_TY_WRAPPER, 0, "String"},
+    {"Level", SP_TY_WRAPPER, 0, "String"},
     {"SparkSession", SP_TY_WRAPPER, 0, "Boolean"},
     {"RDD", SP_TY_HANDLE, 1, NULL},
     {"SparkContext", SP_TY_HANDLE, 0, NULL},
@@ -44,7 +47,7 @@ static const struct named_type {
     {"Partial", SP_TY_FUNCTION, 2, NULL},
     {"Reversed", SP_TY_WRAPPER, 1, NULL},
     {"Caught", SP_TY_WRAPPER, 0, "Boolean"},
-    {"Builder", SP_TY_WRAPPER, 0, "Boolean"},
+    {"Builder", SP_TY_WRAPPER, 0, "Int"},
 };
 
 enum { LIBRARY_TYPES = 5 };
@@ -101,9 +104,13 @@ static _Noreturn void unknown_type(sp_compiler *c, const sp_scope *scope, const 
 static const sp_ty *resolve_name(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
                                  sp_symbol *owner)
 {
+    sp_refuse_foreign(c, scope, tree->name);
     for (; scope != NULL; scope = scope->outer_import_or_type) {
-        if (scope->type != NULL && sp_is(scope->name, tree->name))
-            return scope->type;
+        if (scope->type == NULL || !sp_is(scope->name, tree->name))
+            continue;
+        if (scope->is_refused)
+            sp_abandon(c);
+        return scope->type;
     }
     for (size_t i = 0; i < SP_LENGTH(simple_types); i++) {
         if (sp_is(simple_types[i]->name, tree->name))

@@ -114,26 +114,36 @@ static void check_import(sp_compiler *c, sp_block *block, const sp_tree *tree)
         "org.apache.spark.rdd.RDD org.apache.spark.SparkContext org.apache.spark.storage "
         "org.apache.spark.storage.StorageLevel org.apache.spark.broadcast org.apache.spark.util "
         "org.apache.spark.partial scala.reflect scala.util.Random java.util.regex "
-        "org.apache.spark.sql scala.util.control";
+        "org.apache.spark.sql scala.util.control org.apache.log4j org.apache.log4j.Level "
+        "org.apache.logging.log4j org.slf4j scala.util util scala.sys sys java.lang.System";
     for (size_t i = 0; i < tree->count; i++) {
-        const char *name = tree->kids[i]->name;
-        bool known =
-            sp_among(tree->name, built_in) || (sp_among(tree->name, "scala.util util") &&
-                                               sp_among(name, "_ Random Try Success Failure"));
-        if (!known || sp_is(name, "mutable"))
-            sp_reject(c, "%s.%s is not supported: a script can import only what is built in",
-                      tree->name, name);
-        sp_declare(c, &block->scope, (sp_scope){.name = name, .package = tree->name});
+        const char *package = tree->kids[i]->name;
+        sp_declare(c, &block->scope,
+                   (sp_scope){.name = tree->kids[i]->kids[0]->name,
+                              .package = package,
+                              .is_foreign = !sp_among(package, built_in)});
     }
 }
 
-sp_node *sp_check_statement(sp_compiler *c, sp_block *block, const sp_tree *tree, const sp_ty *hint)
+typedef struct checked_statement {
+    sp_compiler *c;
+    sp_block *block;
+    const sp_tree *tree;
+    const sp_ty *hint;
+    sp_node *value;
+} checked_statement;
+
+static void check_statement(void *arg)
 {
-    if (tree->kind < SP_TREE_VAL)
-        return sp_check(c, block->scope, tree, hint);
+    checked_statement *it = arg;
+    sp_compiler *c = it->c;
+    sp_block *block = it->block;
+    const sp_tree *tree = it->tree;
     sp_place outer = c->here;
     sp_point_at(c, tree->place);
-    if (tree->kind == SP_TREE_VAL)
+    if (tree->kind < SP_TREE_VAL)
+        it->value = sp_check(c, block->scope, tree, it->hint);
+    else if (tree->kind == SP_TREE_VAL)
         check_val(c, block, tree);
     else if (tree->kind == SP_TREE_VAR)
         check_var(c, block, tree);
@@ -146,5 +156,43 @@ sp_node *sp_check_statement(sp_compiler *c, sp_block *block, const sp_tree *tree
     else
         check_definition(c, block, tree);
     c->here = outer;
+}
+
+/* Declares the names of a definition or a pattern that was wrong. */
+static void declare_refused(sp_compiler *c, sp_block *block, const sp_tree *tree)
+{
+    bool defines = tree->kind > SP_TREE_VAL && tree->kind <= SP_TREE_ALIAS;
+    if (defines || (tree->kind == SP_TREE_BIND && tree->name != NULL)) {
+        bool is_type = tree->kind != SP_TREE_VAR && tree->kind != SP_TREE_DEF;
+        sp_declare(c, &block->scope,
+                   (sp_scope){.name = tree->name,
+                              .value = sp_unit(c),
+                              .type = is_type ? &sp_ty_unit : NULL,
+                              .is_refused = true});
+    }
+    for (size_t i = 0; !defines && i < tree->count; i++) {
+        if (tree->kids[i] != NULL)
+            declare_refused(c, block, tree->kids[i]);
+    }
+}
+
+sp_node *sp_check_statement(sp_compiler *c, sp_block *block, const sp_tree *tree, const sp_ty *hint)
+{
+    checked_statement it = {c, block, tree, hint, NULL};
+    if (tree->place.source->name == NULL) {
+        check_statement(&it);
+        return it.value;
+    }
+    if (sp_recover(c, check_statement, &it))
+        return it.value;
+    /* The error may have left the body of a def that is checked at each call. */
+    for (const sp_scope *name = block->scope; name != NULL; name = name->outer) {
+        if (name->definition != NULL && !is_plain(name->definition))
+            name->definition->open_in = NULL;
+    }
+    if (tree->kind >= SP_TREE_VAL)
+        declare_refused(c, block, tree->kind == SP_TREE_VAL ? tree->kids[0] : tree);
+    else if (hint == NULL || !sp_ty_is_unit(hint))
+        sp_abandon(c);
     return NULL;
 }

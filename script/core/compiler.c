@@ -5,7 +5,7 @@
 
 #include "formats/text/utf8.h"
 
-enum { NAME_BYTES_MAX = 63, SHOWN_BEFORE = 70, SHOWN_AFTER = 50 };
+enum { NAME_BYTES_MAX = 63, SHOWN_BEFORE = 70, SHOWN_AFTER = 50, REFUSALS_MAX = 100 };
 
 void *sp_new(sp_compiler *c, size_t bytes)
 {
@@ -124,6 +124,47 @@ void sp_reject(sp_compiler *c, const char *format, ...)
     if (line != NULL)
         show_line(c->env, line, line_before(c->here).len);
     sp_free(c->env, line);
+    longjmp(c->escape, 1);
+}
+
+static void note_refusal(sp_compiler *c)
+{
+    spill_error error;
+    sp_error_take(c->env, &error);
+    sp_refusal **link = &c->refusals;
+    while (*link != NULL && (*link)->offset < c->here.offset)
+        link = &(*link)->next;
+    if (*link == NULL || (*link)->offset != c->here.offset)
+        *link = SP_NEW(c, (sp_refusal){*link, c->here.offset, sp_text(c, "%s", error.message)});
+    if (++c->refusal_count == REFUSALS_MAX)
+        c->goes_on = false;
+}
+
+bool sp_recover(sp_compiler *c, void (*work)(void *arg), void *arg)
+{
+    sp_compiler before;
+    if (!c->goes_on) {
+        work(arg);
+        return true;
+    }
+    before = *c;
+    if (setjmp(c->escape) == 0) {
+        work(arg);
+        memcpy(c->escape, before.escape, sizeof c->escape);
+        return true;
+    }
+    memcpy(c->escape, before.escape, sizeof c->escape);
+    if (c->env->error.status == SPILL_ERR_USAGE)
+        note_refusal(c);
+    if (!sp_ok(c->env) || !c->goes_on)
+        sp_abandon(c);
+    c->depth = before.depth;
+    c->here = before.here;
+    return false;
+}
+
+void sp_abandon(sp_compiler *c)
+{
     longjmp(c->escape, 1);
 }
 

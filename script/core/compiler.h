@@ -29,6 +29,13 @@ typedef struct sp_place {
     size_t offset;
 } sp_place;
 
+/* One of the errors that a check has gone on after. */
+typedef struct sp_refusal {
+    struct sp_refusal *next; /* in the text's order */
+    size_t offset;
+    const char *message;
+} sp_refusal;
+
 typedef struct sp_compiler {
     sp_env *env;
     sp_arena arena;
@@ -38,6 +45,9 @@ typedef struct sp_compiler {
     const sp_source *text; /* the user's text that is being checked */
     sp_place here;         /* the innermost place in the user's code that is being worked on */
     bool incomplete;       /* the error was that the text ended too soon */
+    bool goes_on;          /* after an error: see sp_recover */
+    sp_refusal *refusals;
+    size_t refusal_count;
 
     /* The checker's state: the index of the library's methods, a cache of types, the next
      * variable's id, and a count of steps that bounds the inlining of calls. */
@@ -84,6 +94,13 @@ void sp_hide_secrets(char *text);
 
 /* Fails with a message that shows the source line of c->here, with a caret under the place. */
 SP_PRINTF(2) _Noreturn void sp_reject(sp_compiler *c, const char *format, ...);
+
+/* Calls work, and gives true. If that fails and c->goes_on is set, moves the error to c->refusals,
+ * and gives false. */
+bool sp_recover(sp_compiler *c, void (*work)(void *arg), void *arg);
+
+/* Fails with no error of its own, since it needs something that was refused. */
+_Noreturn void sp_abandon(sp_compiler *c);
 
 /* Enters a level of recursion, and rejects a script that nests deeper than SP_NESTING_MAX. The
  * caller leaves the level with `c->depth--`. */

@@ -71,7 +71,12 @@ static const char *spelling_of(sp_compiler *c, const sp_ty *type)
         return parts;
     if (!sp_ty_has_items(type))
         return sp_text(c, "%s(%s)", type->kind == SP_TY_CLASS ? type->name : "", parts);
-    return sp_text(c, "%s[%s]", sp_among(type->name, "Seq Iterable") ? "List" : type->name, parts);
+    /* The name is what a value prints as. A Seq is a List at run time, and an Iterable is most
+     * often a group, which Spark prints as a Seq. */
+    const char *name = sp_is(type->name, "Seq")        ? "List"
+                       : sp_is(type->name, "Iterable") ? "Seq"
+                                                       : type->name;
+    return sp_text(c, "%s[%s]", name, parts);
 }
 
 static const sp_ty *complete(sp_compiler *c, sp_ty type)

@@ -20,6 +20,11 @@ typedef struct sp_box {
 typedef struct sp_driver {
     sp_script_options options;
 
+    bool has_exited;
+    int exit_status;
+    struct sp_setting *settings; /* see script/library/rdd/setup.c */
+    int64_t configurations;      /* how many have been made */
+
     sp_variable *newest_boxed;
     struct sp_closure *newest_closure;
     /* Loops call this between rounds. Closures run the evaluator, which runs loops, so it is set

@@ -53,9 +53,39 @@ static sp_tree *parse_placeholder(sp_parser *p)
     return sp_tree_new(p->c, SP_TREE_NAME, param->place, param->name);
 }
 
+/* Parses an application's `getClass`, `this.getClass` or `Name.getClass`, or a `classOf[Name]`.
+ * Gives NULL if none comes next. */
+static sp_tree *parse_class_of(sp_parser *p)
+{
+    sp_tree *call = sp_begin(p, SP_TREE_APPLY, NULL);
+    const char *name;
+    if (sp_sees_name(p, "classOf") && sp_token_is(p->at + 1, "[")) {
+        p->at += 2;
+        name = sp_parse_simple_type(p)->name;
+        if (name == NULL || sp_among(name, "Int Long Double Boolean Char String"))
+            sp_refuse(p, "the class of a built-in type is not supported");
+        sp_expect(p, "]");
+    } else {
+        bool qualified = (sp_sees(p, "this") || sp_is(p->application, p->at->text)) &&
+                         sp_token_is(p->at + 1, ".");
+        const sp_token *method = p->at + (qualified ? 2 : 0);
+        if (p->application == NULL || !sp_is(method->text, "getClass"))
+            return NULL;
+        p->at = method + 1;
+        p->at += sp_sees(p, "(") && sp_token_is(p->at + 1, ")") ? 2 : 0;
+        name = sp_text(p->c, "%s$", p->application);
+    }
+    sp_tree *literal = sp_tree_new(p->c, SP_TREE_LITERAL, call->place, NULL);
+    spill_value full_name = spill_cstr(sp_text(p->c, "%s%s", p->package, name));
+    literal->token = SP_NEW(p->c, (sp_token){SP_TOKEN_STRING, .value = full_name});
+    return SP_WITH(p->c, call, sp_tree_new(p->c, SP_TREE_NAME, call->place, "Class.$named"),
+                   literal);
+}
+
 static sp_tree *parse_atom(sp_parser *p)
 {
     sp_tree *tree = sp_parse_literal(p);
+    tree = tree != NULL ? tree : parse_class_of(p);
     if (tree != NULL)
         return tree;
     if (p->at->kind == SP_TOKEN_INTERPOLATOR)
@@ -167,21 +197,31 @@ static sp_tree *operate(sp_parser *p, sp_place place, sp_tree *left, const char 
     return sp_tree_add(p->c, call, right->count, right->kids);
 }
 
+/* Whether the next token is a method's name with no operand after it, as in `xs toList`. */
+static bool is_postfix(const sp_parser *p)
+{
+    const sp_token *next = p->at + 1;
+    return !sp_is_operator(p->at->text) &&
+           (next->kind == SP_TOKEN_END || (next->newlines > 1 && !p->in_parentheses) ||
+            (next->kind == SP_TOKEN_MARK &&
+             !sp_among(next->text, "( { _ new this null true false")));
+}
+
 static sp_tree *parse_operators(sp_parser *p, unsigned least)
 {
     sp_point_at(p->c, sp_place_of(p));
     sp_descend(p->c);
     sp_tree *left = parse_prefix(p);
     while (p->at->kind == SP_TOKEN_NAME && !sp_on_new_line(p) && precedence(p->at->text) >= least) {
+        bool postfix = is_postfix(p);
+        /* A postfix call binds least of all, so only the outermost level takes it. */
+        if (postfix && least > 0)
+            break;
         sp_place place = sp_place_of(p);
         const char *name = p->at++->text;
-        if (sp_sees(p, ")") || sp_sees(p, "}") || sp_sees(p, ";") ||
-            (p->at->kind == SP_TOKEN_END && !sp_is_operator(name))) {
-            p->at--;
-            sp_refuse(p, sp_text(p->c,
-                                 "`%s` needs an operand after it, as postfix calls are not "
-                                 "supported; use a dot",
-                                 name));
+        if (postfix) {
+            left = sp_tree_call(p->c, place, left, name, NULL);
+            break;
         }
         bool to_right = name[strlen(name) - 1] == ':';
         left = operate(p, place, left, name, parse_operators(p, precedence(name) + !to_right));
@@ -259,6 +299,10 @@ static sp_tree *parse_ascription(sp_parser *p, sp_tree *tree)
     if (sp_sees(p, "_") && sp_is(p->at[1].text, "*")) {
         p->at += 2;
         return SP_WITH(p->c, tree_at(p, SP_TREE_SPREAD, tree), tree);
+    }
+    if (sp_sees(p, "@")) {
+        sp_skip_annotations(p);
+        return tree;
     }
     sp_tree *type = sp_parse_type(p);
     const sp_tree *params = p->placeholders;

@@ -33,9 +33,9 @@ void sp_refuse(sp_parser *p, const char *why)
 void sp_expected(sp_parser *p, const char *what)
 {
     static const char *const outside[][2] = {
-        {"abstract class trait sealed extends with super this final override private protected",
+        {"abstract class trait sealed extends with super this override",
          "; a simple `case class` is"},
-        {"object package", " but as a script's last statement, with a `main` or `extends App`"},
+        {"object", " but as a script's last statement, with a `main` or `extends App`"},
         {"finally", "; put its statements after the `try`"},
         {"null", "; use an Option"},
         {"return", "; a function gives the value of its last expression"},
@@ -144,8 +144,32 @@ sp_tree *sp_parse_type(sp_parser *p)
     return type;
 }
 
+void sp_skip_annotations(sp_parser *p)
+{
+    while (sp_accept(p, "@")) {
+        sp_parse_simple_type(p);
+        while (sp_sees(p, "(") && p->at->newlines == 0)
+            sp_parse_list(p, sp_begin(p, SP_TREE_TUPLE, NULL), sp_parse_expression);
+    }
+}
+
+/* A script is one unit with no subclasses, so these restrict nothing. */
+static void skip_modifiers(sp_parser *p)
+{
+    sp_skip_annotations(p);
+    while (p->at->kind == SP_TOKEN_MARK && sp_among(p->at->text, "private protected final")) {
+        p->at++;
+        if (sp_accept(p, "[")) {
+            if (!sp_accept(p, "this"))
+                sp_expect_name(p);
+            sp_expect(p, "]");
+        }
+    }
+}
+
 sp_tree *sp_parse_param(sp_parser *p)
 {
+    skip_modifiers(p);
     if (sp_sees(p, "var"))
         sp_refuse(p, "a field that is a var is not supported; make a new value with `copy`");
     sp_accept(p, "val");
@@ -249,29 +273,57 @@ static sp_tree *parse_val(sp_parser *p)
     return SP_WITH(p->c, val, pattern, parse_value(p));
 }
 
+/* Adds one of an import's members. `A => B` gives a member B of the package "A =>", which is never
+ * built in, so B is refused where it is used. */
+static void parse_imported(sp_parser *p, sp_tree *import, const char *package, bool braced)
+{
+    sp_tree *name =
+        sp_accept(p, "_") ? sp_begin(p, SP_TREE_NAME, "_") : parse_named(p, SP_TREE_NAME);
+    if (braced && sp_accept(p, "=>")) {
+        if (sp_accept(p, "_"))
+            return;
+        package = sp_text(p->c, "%s.%s => ", package, name->name);
+        name = parse_named(p, SP_TREE_NAME);
+    }
+    SP_WITH(p->c, import, SP_WITH(p->c, sp_begin(p, SP_TREE_TYPE, package), name));
+}
+
 static sp_tree *parse_import(sp_parser *p)
 {
-    sp_tree *import = parse_named(p, SP_TREE_IMPORT);
-    sp_expect(p, ".");
-    for (; p->at->kind == SP_TOKEN_NAME && sp_token_is(p->at + 1, "."); p->at += 2)
-        import->name = sp_text(p->c, "%.200s.%s", import->name, p->at->text);
-    bool braced = sp_accept(p, "{");
+    sp_tree *import = sp_begin(p, SP_TREE_IMPORT, NULL);
     do {
-        SP_WITH(p->c, import,
-                sp_accept(p, "_") ? sp_begin(p, SP_TREE_NAME, "_") : parse_named(p, SP_TREE_NAME));
-    } while (braced && sp_accept(p, ","));
-    if (sp_sees(p, "=>"))
-        sp_refuse(p, "renaming an import is not supported");
-    if (braced)
-        sp_expect(p, "}");
-    if (sp_sees(p, ","))
-        sp_refuse(p, "a list of imports is not supported; give each a line");
+        const char *package = sp_expect_name(p);
+        sp_expect(p, ".");
+        for (; p->at->kind == SP_TOKEN_NAME && sp_token_is(p->at + 1, "."); p->at += 2)
+            package = sp_text(p->c, "%.200s.%s", package, p->at->text);
+        bool braced = sp_accept(p, "{");
+        do {
+            parse_imported(p, import, package, braced);
+        } while (braced && sp_accept(p, ",") && !sp_sees(p, "}"));
+        if (braced)
+            sp_expect(p, "}");
+    } while (sp_accept(p, ","));
     return import;
+}
+
+/* A package only names what is in it, so its statements are the script's own. */
+static void parse_package(sp_parser *p)
+{
+    do {
+        p->package = sp_text(p->c, "%.200s%s.", p->package, sp_expect_name(p));
+    } while (sp_accept(p, "."));
+    p->open_packages += sp_accept(p, "{");
+}
+
+static bool skip_package_end(sp_parser *p)
+{
+    bool ends = p->c->depth == 1 && p->open_packages > 0 && sp_accept(p, "}");
+    p->open_packages -= ends;
+    return ends;
 }
 
 static sp_tree *parse_statement(sp_parser *p)
 {
-    p->at += sp_sees(p, "final") && sp_token_is(p->at + 1, "case");
     if (sp_accept(p, "val"))
         return parse_val(p);
     if (sp_accept(p, "def"))
@@ -300,12 +352,17 @@ static sp_tree *parse_statement(sp_parser *p)
 static void parse_application(sp_parser *p, sp_tree *script)
 {
     const sp_token *keyword = p->at++;
-    sp_expect_name(p);
+    p->application = sp_expect_name(p);
+    if (sp_sees(p, "extends") && sp_is(p->at[1].text, "Serializable"))
+        p->at += 2;
     bool is_app = sp_sees(p, "extends") && sp_is(p->at[1].text, "App");
     p->at += is_app ? 2 : 0;
     sp_expect(p, "{");
     const sp_tree *body = sp_parse_statements(p);
     sp_expect(p, "}");
+    p->application = NULL;
+    while (sp_accept(p, ";") || skip_package_end(p)) {
+    }
     sp_tree *entry = NULL;
     for (size_t i = 0; i < body->count; i++) {
         if (body->kids[i]->kind == SP_TREE_DEF && sp_is(body->kids[i]->name, "main") &&
@@ -314,12 +371,13 @@ static void parse_application(sp_parser *p, sp_tree *script)
         else
             SP_WITH(p->c, script, body->kids[i]);
     }
-    if ((entry != NULL) == is_app || p->at->kind != SP_TOKEN_END) {
+    bool lacks_entry = (entry != NULL) == is_app && p->c->refusals == NULL;
+    if (lacks_entry || p->at->kind != SP_TOKEN_END) {
         p->at = keyword;
         sp_expected(p, "a statement");
     }
-    sp_tree *call = sp_begin(p, is_app ? SP_TREE_TUPLE : SP_TREE_APPLY, NULL);
-    if (is_app)
+    sp_tree *call = sp_begin(p, entry == NULL ? SP_TREE_TUPLE : SP_TREE_APPLY, NULL);
+    if (entry == NULL)
         SP_WITH(p->c, script, call);
     else
         SP_WITH(p->c, script, entry,
@@ -334,6 +392,62 @@ static bool at_block_end(const sp_parser *p)
             !sp_token_is(p->at + 1, "object"));
 }
 
+typedef struct parsed_statement {
+    sp_parser *p;
+    sp_tree *block;
+} parsed_statement;
+
+static void add_statement(void *arg)
+{
+    const parsed_statement *it = arg;
+    sp_parser *p = it->p;
+    skip_modifiers(p);
+    if (sp_sees(p, "object") && p->c->depth == 1)
+        parse_application(p, it->block);
+    else
+        SP_WITH(p->c, it->block, parse_statement(p));
+    if (!at_block_end(p) && !sp_sees(p, ";") && !sp_on_new_line(p))
+        sp_expected(p, "a new line or `;`");
+}
+
+/* Whether a new statement can start at this token, judging by it and the one before. */
+static bool starts_statement(const sp_token *token)
+{
+    const sp_token *last = token - 1;
+    bool goes_on = last->kind == SP_TOKEN_MARK
+                       ? !sp_among(last->text, ") ] } \" _ null this true false return")
+                       : last->kind == SP_TOKEN_NAME && sp_is_operator(last->text);
+    return token->newlines > 0 && !goes_on &&
+           (token->kind != SP_TOKEN_MARK ||
+            !sp_among(token->text, ". { else catch finally yield extends with match"));
+}
+
+/* Skips a statement whose error was at `wrong`. Gives a val that stands for it, and that has the
+ * names which it seems to define, so that their uses are not reported too. */
+static sp_tree *skip_statement(sp_parser *p, const sp_token *wrong)
+{
+    sp_tree *names = sp_begin(p, SP_TREE_TUPLE, NULL);
+    sp_tree *val =
+        SP_WITH(p->c, sp_begin(p, SP_TREE_VAL, NULL), names, sp_begin(p, SP_TREE_REFUSED, NULL));
+    const sp_token *first = p->at;
+    bool defines = false;
+    for (size_t open = 0; p->at->kind != SP_TOKEN_END; p->at++) {
+        const char *mark = p->at->kind == SP_TOKEN_MARK ? p->at->text : "name";
+        bool ends = sp_among(mark, "} ;") || (p->at > wrong && starts_statement(p->at));
+        if (open == 0 && p->at > first && ends)
+            break;
+        open += sp_among(mark, "( [ {");
+        open -= open > 0 && sp_among(mark, ") ] }");
+        if (defines && p->at->kind == SP_TOKEN_NAME) {
+            SP_WITH(p->c, names, sp_begin(p, SP_TREE_BIND, p->at->text));
+            defines = open > 0;
+        }
+        defines = (defines && !sp_is(mark, "=")) ||
+                  (open == 0 && sp_among(mark, "val var def class object trait type"));
+    }
+    return names->count > 0 ? val : val->kids[1];
+}
+
 sp_tree *sp_parse_statements(sp_parser *p)
 {
     sp_tree *block = sp_begin(p, SP_TREE_BLOCK, NULL);
@@ -342,16 +456,24 @@ sp_tree *sp_parse_statements(sp_parser *p)
     sp_parser outer = *p;
     p->in_parentheses = false;
     p->placeholders = NULL;
-    while (!at_block_end(p)) {
-        if (sp_accept(p, ";"))
+    for (;;) {
+        if (sp_accept(p, ";") || skip_package_end(p))
             continue;
-        if (sp_sees(p, "object") && p->c->depth == 1)
-            parse_application(p, block);
-        else
-            SP_WITH(p->c, block, parse_statement(p));
-        if (!at_block_end(p) && !sp_sees(p, ";") && !sp_on_new_line(p))
-            sp_expected(p, "a new line or `;`");
+        if (p->c->depth == 1 && sp_accept(p, "package")) {
+            parse_package(p);
+            continue;
+        }
+        if (at_block_end(p))
+            break;
+        sp_parser before = *p;
+        if (!sp_recover(p->c, add_statement, &(parsed_statement){p, block})) {
+            const sp_token *wrong = p->at;
+            *p = before;
+            SP_WITH(p->c, block, skip_statement(p, wrong));
+        }
     }
+    if (p->c->depth == 1 && p->open_packages > 0)
+        sp_expect(p, "}");
     outer.at = p->at;
     *p = outer;
     p->c->depth--;
@@ -360,7 +482,7 @@ sp_tree *sp_parse_statements(sp_parser *p)
 
 static sp_parser start(sp_compiler *c, const sp_source *source)
 {
-    return (sp_parser){c, source, .at = sp_lex(c, source)};
+    return (sp_parser){c, source, .at = sp_lex(c, source), .package = ""};
 }
 
 static sp_tree *finish(sp_parser *p, sp_tree *tree)

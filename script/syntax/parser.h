@@ -13,6 +13,9 @@ typedef struct sp_parser {
     bool in_parentheses; /* a new line does not end a statement there */
     /* a PARAMS tree that gets a PARAM for each _ in the present expression */
     sp_tree *placeholders;
+    const char *package;     /* with a dot at its end, or empty */
+    size_t open_packages;    /* the blocks of `package a { ... }` around this place */
+    const char *application; /* the name of the object around this place, or NULL */
 } sp_parser;
 
 static inline bool sp_token_is(const sp_token *token, const char *mark)
@@ -63,6 +66,9 @@ const char *sp_expect_name(sp_parser *p);
 
 /* A name that no script can write. */
 const char *sp_fresh_name(sp_parser *p);
+
+/* Skips any annotations, such as `@transient`. They do not change what a script means. */
+void sp_skip_annotations(sp_parser *p);
 
 typedef sp_tree *sp_parse_fn(sp_parser *p);
 

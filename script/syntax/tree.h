@@ -30,13 +30,14 @@ typedef enum sp_tree_kind {
     SP_TREE_SPREAD,        /* the xs of `xs: _*`, or the BIND of `rest @ _*` */
     SP_TREE_INTERPOLATION, /* s, f or raw: strings, with an expression between each two */
     SP_TREE_CHECKED,       /* node: stands for what the checker has made already */
+    SP_TREE_REFUSED,       /* stands for what could not be parsed: see sp_recover */
 
     SP_TREE_VAL,    /* pattern, value */
     SP_TREE_VAR,    /* name: value */
     SP_TREE_DEF,    /* name: see below */
     SP_TREE_CLASS,  /* name: as a DEF, with no result or body */
     SP_TREE_ALIAS,  /* name: type */
-    SP_TREE_IMPORT, /* the path before the last dot: NAME... */
+    SP_TREE_IMPORT, /* TYPE...: a package, with a NAME for each member that is imported */
     SP_TREE_PARAMS, /* PARAM... */
     SP_TREE_PARAM,  /* name: type?, default? */
 

@@ -164,9 +164,8 @@ sc.range(0, 3).map(x => if (x > 1) x)
 BigInt(1)
 val a = Array(1); a(0) = 2
 Array(1) == Array(1)
-List(1) toSet
 "a=1" match { case s"$k=$v" => k }
-import scala.collection.mutable
+import java.awt.List; List(1)
 new java.io.File("a")
 Stream.from(1)
 Set(1, 2).sorted

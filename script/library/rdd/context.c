@@ -51,7 +51,7 @@ static void set_checkpoint_dir(sp_site *site)
 }
 
 /* A range stays one, however long. Any other collection is a range of its indexes. */
-static sp_node *parallelize(sp_compiler *c, sp_node *call)
+static sp_node *as_rdd(sp_compiler *c, sp_node *call)
 {
     const sp_node *range = sp_value_of(call->kids[1]);
     if (sp_ty_has(call->kids[1]->type, SP_TY_HANDLE))
@@ -64,6 +64,12 @@ static sp_node *parallelize(sp_compiler *c, sp_node *call)
                                 "sc.range(start, if (inclusive) end + step.sign else end, step, b)",
                                 sp_tuple(c, range->kids, range->count), call->kids[2]);
     return sp_with_value(c, call->kids[1], sp_retyped(c, ranged, call->type));
+}
+
+/* The receiver comes first, since making a context sets the default partitions. */
+static sp_node *parallelize(sp_compiler *c, sp_node *call)
+{
+    return sp_expand(c, "a; b", call->kids[0], as_rdd(c, call));
 }
 
 static spill_value number_at(const sp_site *site, const sp_column *column, size_t row)
@@ -121,20 +127,18 @@ static const sp_method methods[] = {
      SP_ON_DRIVER(kernel, whole_text_files)},
     {SC, "objectFile", "[A](path: String, minPartitions: Int = $inherited): RDD[A]",
      SP_ON_DRIVER(kernel, object_file)},
-    {SC, "parallelize makeRDD", "(seq: Iterable[A], numSlices: Int = 2): RDD[A]",
-     .rewrite = parallelize},
-    {SC, "range", "(start: Long, end: Long, step: Long = 1, numSlices: Int = 2): RDD[Long]",
+    {SC, "parallelize makeRDD",
+     "(seq: Iterable[A], numSlices: Int = sc.defaultParallelism): RDD[A]", .rewrite = parallelize},
+    {SC, "range",
+     "(start: Long, end: Long, step: Long = 1, numSlices: Int = sc.defaultParallelism): RDD[Long]",
      SP_ON_DRIVER(kernel, range)},
     {SC, "emptyRDD", "[A]: RDD[A]", SP_ON_DRIVER(kernel, empty)},
     {SC, "union", "(rdds: Iterable[RDD[A]]): RDD[A]",
      .body = "rdds.foldLeft(this.emptyRDD[A])(_ union _)"},
     {SC, "union", "(rdds: RDD[A]*): RDD[A]", .body = "this.union(rdds)"},
-    {SC, "defaultParallelism defaultMinPartitions", ": Int", .body = "2"},
     {SC, "setCheckpointDir", "(directory: String): Unit", SP_ON_DRIVER(kernel, set_checkpoint_dir)},
     {SC, "setLogLevel setJobDescription", "(text: String): Unit", .body = "()"},
     {SC, "version", ": String", .body = "\"" SPILL_VERSION "\""},
-    {SC, "stop", ": Unit", .body = "()"},
-    {NULL, "spark.stop", ": Unit", .body = "()"},
 
     {SC, "broadcast", "(value: A): Broadcast[A]", .body = "value"},
     {"Broadcast[A]", "value", ": A", .body = "this"},

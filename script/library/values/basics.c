@@ -263,8 +263,6 @@ static const sp_method methods[] = {
     {NULL, "Left Right", "", .refusal = "; use an Option, or a tuple"},
     {NULL, "Stream LazyList Iterator.from Iterator.continually Iterator.iterate", "",
      .refusal = "; every collection has an end, so use a range or zipWithIndex"},
-    {NULL, "sys.exit System.exit", "", .refusal = "; use sys.error or require"},
-    {NULL, "sys.env System.getenv", "", .refusal = "; pass the value in args"},
     {NULL, "Source StdIn", "", .refusal = "; use sc.textFile"},
     {NULL, "Thread Future implicitly ListMap TreeMap SortedMap TreeSet SortedSet", "",
      .refusal = ""},

@@ -122,7 +122,19 @@ static void test(sp_site *site)
     (kind == SP_LONG ? test_longs : kind == SP_DOUBLE ? test_doubles : test_rows)(site);
 }
 
-/* Here alone it matters whether an integer is a Long. */
+/* An Int that fits in 32 bits is shifted as those, and by a count below 32, as in Scala. */
+static sp_node *shift_own_bits(sp_compiler *c, sp_node *call)
+{
+    return sp_expand(c,
+                     call->type->kind == SP_TY_LONG
+                         ? "a.$shiftUnsigned(b)"
+                         : "val n = a + 0; val bits = b\n"
+                           "if (n != n << 32 >> 32) n.$shiftUnsigned(bits)\n"
+                           "else if ((bits & 31) == 0) n\n"
+                           "else ((n & 0xFFFFFFFFL) >> (bits & 31)).toInt",
+                     call->kids[0], call->kids[1]);
+}
+
 static sp_node *hash_code(sp_compiler *c, sp_node *call)
 {
     bool is_long = call->kids[0]->type->kind == SP_TY_LONG;
@@ -147,7 +159,8 @@ static const sp_method methods[] = {
     {"I", "unary_~", ": I", .body = "this ^ -1"},
     {"I", "<<", "(bits: Int): I", .kernel = shift_left},
     {"I", ">>", "(bits: Int): I", .kernel = shift_right},
-    {"I", ">>>", "(bits: Int): I", .kernel = shift_unsigned},
+    {"I", ">>>", "(bits: Int): I", .rewrite = shift_own_bits},
+    {"I", "$shiftUnsigned", "(bits: Int): I", .kernel = shift_unsigned},
     {"I", "hashCode", ": Int", .rewrite = hash_code},
     {"I", "toInt intValue", ": Int", .body = "this"},
     {"I", "toLong longValue", ": Long", .body = "this"},
