@@ -119,9 +119,10 @@ static bool accept(sp_env *env, sp_journal *journal, const sp_entry *entry, sp_n
         if (pieces[i] >= journal->pieces || journal->done[pieces[i]])
             return true;
     }
-    const spill_value *accumulator_deltas = note->accumulator_deltas.data;
+    const sp_delta *accumulator_deltas = note->accumulator_deltas.data;
     for (size_t i = 0; i < note->accumulator_deltas.bytes / sizeof *accumulator_deltas; i++) {
-        if (!sp_accumulator_deltas_add(env, &journal->accumulator_deltas, i, accumulator_deltas[i]))
+        if (!sp_accumulator_deltas_add(env, &journal->accumulator_deltas, i,
+                                       &accumulator_deltas[i]))
             return false;
     }
     return sp_journal_add(env, journal, entry, pieces, count);

@@ -3,6 +3,9 @@
 #include "storage/reader.h"
 #include "storage/segment.h"
 
+/* The kinds of a stored amount. A plain Double is read but no longer written. */
+enum { STORED_LONG = 1, STORED_DOUBLE, STORED_SUM };
+
 static bool append(sp_env *env, sp_buffer *buffer, uint64_t number)
 {
     return sp_buffer_append(env, buffer, &number, sizeof number);
@@ -21,9 +24,13 @@ bool sp_note_encode(sp_env *env, const sp_note *note, sp_buffer *words)
         return true;
     bool ok = append(env, words, more_bytes / sizeof(uint64_t)) &&
               sp_buffer_append(env, words, (uint64_t *)note->pieces.data + 1, more_bytes);
-    const spill_value *deltas = note->accumulator_deltas.data;
-    for (size_t i = 0; ok && i < note->accumulator_deltas.bytes / sizeof *deltas; i++)
-        ok = append(env, words, deltas[i].kind) && append(env, words, (uint64_t)deltas[i].as.i64);
+    const sp_delta *deltas = note->accumulator_deltas.data;
+    for (size_t i = 0; ok && i < note->accumulator_deltas.bytes / sizeof *deltas; i++) {
+        const sp_sum *sum = &deltas[i].doubles;
+        ok = sp_sum_is_empty(sum)
+                 ? append(env, words, STORED_LONG) && append(env, words, (uint64_t)deltas[i].longs)
+                 : append(env, words, STORED_SUM) && sp_buffer_append(env, words, sum, sizeof *sum);
+    }
     return ok;
 }
 
@@ -52,25 +59,31 @@ bool sp_note_load(sp_env *env, sp_note *note, sp_store *store, const sp_entry *e
     size_t at = 1;
     for (; ok && at < count && at <= words[0]; at++)
         ok = append(env, &note->pieces, words[at]);
-    for (size_t number = 0; ok && at + 1 < count; at += 2) {
-        spill_value amount = {(spill_value_kind)words[at], {(int64_t)words[at + 1]}};
-        ok = sp_accumulator_deltas_add(env, &note->accumulator_deltas, number++, amount);
+    for (size_t number = 0; ok && at + 1 < count; number++) {
+        uint64_t kind = words[at++];
+        size_t width = sp_min(kind == STORED_SUM ? sizeof(sp_sum) / sizeof *words : 1, count - at);
+        sp_delta amount = {.doubles = SP_SUM_EMPTY};
+        if (kind == STORED_LONG)
+            amount.longs = (int64_t)words[at];
+        else if (kind == STORED_DOUBLE || kind == STORED_SUM)
+            memcpy(&amount.doubles, &words[at], width * sizeof *words);
+        at += width;
+        ok = sp_accumulator_deltas_add(env, &note->accumulator_deltas, number, &amount);
     }
     sp_buffer_free(env, &stored);
     return ok;
 }
 
 bool sp_accumulator_deltas_add(sp_env *env, sp_buffer *accumulator_deltas, size_t number,
-                               spill_value amount)
+                               const sp_delta *amount)
 {
-    while (accumulator_deltas->bytes <= number * sizeof amount) {
-        if (!sp_buffer_append(env, accumulator_deltas, &(spill_value){0}, sizeof amount))
+    while (accumulator_deltas->bytes <= number * sizeof *amount) {
+        sp_delta nothing = {.doubles = SP_SUM_EMPTY};
+        if (!sp_buffer_append(env, accumulator_deltas, &nothing, sizeof nothing))
             return false;
     }
-    spill_value *total = (spill_value *)accumulator_deltas->data + number;
-    if (amount.kind == SPILL_VALUE_F64)
-        *total = spill_f64(total->as.f64 + amount.as.f64);
-    else if (amount.kind == SPILL_VALUE_I64)
-        *total = spill_i64((int64_t)((uint64_t)total->as.i64 + (uint64_t)amount.as.i64));
+    sp_delta *total = (sp_delta *)accumulator_deltas->data + number;
+    total->longs = (int64_t)((uint64_t)total->longs + (uint64_t)amount->longs);
+    sp_sum_merge(&total->doubles, &amount->doubles);
     return true;
 }

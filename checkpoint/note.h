@@ -3,18 +3,26 @@
  *
  * The entry holds the first piece's number, and refers to a stored note with the rest. That is an
  * array of u64: how many more pieces there are, their numbers, and then a kind and an amount for
- * each accumulator. It is empty if there is one piece and no accumulator was added to.
+ * each accumulator (docs/format.md). It is empty if there is one piece and no accumulator was added
+ * to.
  */
 #ifndef SPILL_CHECKPOINT_NOTE_H
 #define SPILL_CHECKPOINT_NOTE_H
 
 #include "base/buffer.h"
+#include "base/sum.h"
 #include "storage/catalogue.h"
+
+/* What was added to one accumulator. */
+typedef struct sp_delta {
+    int64_t longs; /* it wraps, since only the final total has to fit */
+    sp_sum doubles;
+} sp_delta;
 
 /* Starts as all zeroes. */
 typedef struct sp_note {
     sp_buffer pieces;             /* their numbers, as u64 */
-    sp_buffer accumulator_deltas; /* a spill_value for each accumulator, or zeroes */
+    sp_buffer accumulator_deltas; /* an sp_delta for each accumulator */
 } sp_note;
 
 void sp_note_free(sp_env *env, sp_note *note);
@@ -30,9 +38,8 @@ SP_MUST_USE bool sp_note_load(sp_env *env, sp_note *note, sp_store *store, const
 SP_MUST_USE bool sp_read_chunk(sp_env *env, sp_store *store, sp_sequence sequence,
                                sp_buffer *bytes);
 
-/* Adds to the delta of the accumulator with this number. Longs wrap, since only the final total has
- * to fit. */
+/* Adds to the delta of the accumulator with this number. */
 SP_MUST_USE bool sp_accumulator_deltas_add(sp_env *env, sp_buffer *accumulator_deltas,
-                                           size_t number, spill_value amount);
+                                           size_t number, const sp_delta *amount);
 
 #endif

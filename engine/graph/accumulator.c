@@ -1,13 +1,25 @@
 #include "engine/graph/accumulator.h"
 
+#include <pthread.h>
+
 #include "checkpoint/commit_group.h"
 #include "engine/graph/context.h"
+
+/* A total of Doubles is kept in several parts, so that threads seldom wait for one another. */
+enum { DOUBLE_PARTS = 16 };
+
+typedef struct locked_sum {
+    pthread_mutex_t lock;
+    sp_sum sum;
+    char gap[64]; /* keeps two parts out of one cache line */
+} locked_sum;
 
 struct spill_accumulator {
     spill_ctx *ctx; /* NULL in the one that a failed call gives, which is never written to */
     size_t number;
     spill_value zero;
-    _Atomic int64_t bits; /* of the Long or the Double */
+    _Atomic int64_t longs;
+    locked_sum *doubles; /* NULL in an accumulator of Longs */
 };
 
 spill_accumulator *spill_accumulator_new(spill_ctx *ctx, spill_value zero)
@@ -17,13 +29,37 @@ spill_accumulator *spill_accumulator_new(spill_ctx *ctx, spill_value zero)
     if (zero.kind != SPILL_VALUE_I64 && zero.kind != SPILL_VALUE_F64)
         sp_fail(env, SPILL_ERR_USAGE, "an accumulator must start as a Long or a Double");
     spill_accumulator *it = sp_ok(env) ? sp_arena_alloc(env, &ctx->lasting, sizeof *it) : NULL;
-    if (it == NULL || !sp_buffer_append(env, &ctx->accumulators, &it, sizeof(spill_accumulator *)))
+    if (it != NULL && zero.kind == SPILL_VALUE_F64)
+        it->doubles = sp_arena_alloc(env, &ctx->lasting, DOUBLE_PARTS * sizeof *it->doubles);
+    if (it == NULL || !sp_ok(env) ||
+        !sp_buffer_append(env, &ctx->accumulators, &it, sizeof(spill_accumulator *)))
         return (spill_accumulator *)&inert;
+    for (size_t i = 0; it->doubles != NULL && i < DOUBLE_PARTS; i++)
+        pthread_mutex_init(&it->doubles[i].lock, NULL);
     it->number = ctx->accumulators.bytes / sizeof(spill_accumulator *) - 1;
     it->ctx = ctx;
     it->zero = zero;
     spill_accumulator_reset(it);
     return it;
+}
+
+static bool add_delta(sp_env *env, spill_accumulator *accumulator, const sp_delta *amount)
+{
+    if (accumulator->doubles != NULL) {
+        locked_sum *part = &accumulator->doubles[env->index % DOUBLE_PARTS];
+        pthread_mutex_lock(&part->lock);
+        sp_sum_merge(&part->sum, &amount->doubles);
+        pthread_mutex_unlock(&part->lock);
+    } else {
+        int64_t before = accumulator->longs;
+        int64_t after;
+        do {
+            if (__builtin_add_overflow(before, amount->longs, &after))
+                return sp_fail(env, SPILL_ERR_DATA, "an accumulator's total overflows a Long");
+        } while (!atomic_compare_exchange_weak(&accumulator->longs, &before, after));
+    }
+    return env->accumulator_deltas == NULL ||
+           sp_accumulator_deltas_add(env, env->accumulator_deltas, accumulator->number, amount);
 }
 
 bool sp_accumulate(sp_env *env, spill_accumulator *accumulator, spill_value amount)
@@ -34,28 +70,18 @@ bool sp_accumulate(sp_env *env, spill_accumulator *accumulator, spill_value amou
     if (amount.kind != accumulator->zero.kind)
         return sp_fail(env, SPILL_ERR_USAGE, "this accumulator takes only %s",
                        is_long ? "Longs" : "Doubles");
-
-    int64_t bits = accumulator->bits;
-    spill_value sum;
-    do {
-        sum.as.i64 = bits;
-        if (!is_long)
-            sum.as.f64 += amount.as.f64;
-        else if (__builtin_add_overflow(bits, amount.as.i64, &sum.as.i64))
-            return sp_fail(env, SPILL_ERR_DATA, "an accumulator's total overflows a Long");
-    } while (!atomic_compare_exchange_weak(&accumulator->bits, &bits, sum.as.i64));
-    return env->accumulator_deltas == NULL ||
-           sp_accumulator_deltas_add(env, env->accumulator_deltas, accumulator->number, amount);
+    sp_delta delta = {is_long ? amount.as.i64 : 0, {.first = is_long ? -0.0 : amount.as.f64}};
+    return add_delta(env, accumulator, &delta);
 }
 
 bool sp_accumulate_all(spill_ctx *ctx, const sp_buffer *accumulator_deltas)
 {
     spill_accumulator **all = ctx->accumulators.data;
-    const spill_value *amounts = accumulator_deltas->data;
+    const sp_delta *amounts = accumulator_deltas->data;
     for (size_t i = 0; i < sp_min(accumulator_deltas->bytes / sizeof *amounts,
                                   ctx->accumulators.bytes / sizeof(spill_accumulator *));
          i++) {
-        if (amounts[i].kind == all[i]->zero.kind && !sp_accumulate(&ctx->env, all[i], amounts[i]))
+        if (!add_delta(&ctx->env, all[i], &amounts[i]))
             return false;
     }
     return true;
@@ -74,11 +100,24 @@ void sp_accumulate_on_driver(spill_accumulator *accumulator, spill_value amount)
 
 spill_value spill_accumulated(const spill_accumulator *accumulator)
 {
-    return (spill_value){accumulator->zero.kind, {.i64 = accumulator->bits}};
+    if (accumulator->doubles == NULL)
+        return spill_i64(accumulator->longs);
+    sp_sum total = {.first = accumulator->zero.as.f64};
+    for (locked_sum *it = accumulator->doubles; it < accumulator->doubles + DOUBLE_PARTS; it++) {
+        pthread_mutex_lock(&it->lock);
+        sp_sum_merge(&total, &it->sum);
+        pthread_mutex_unlock(&it->lock);
+    }
+    return spill_f64(sp_sum_round(&total));
 }
 
 void spill_accumulator_reset(spill_accumulator *accumulator)
 {
     if (accumulator->ctx != NULL)
-        accumulator->bits = accumulator->zero.as.i64;
+        accumulator->longs = accumulator->zero.as.i64;
+    for (size_t i = 0; accumulator->doubles != NULL && i < DOUBLE_PARTS; i++) {
+        pthread_mutex_lock(&accumulator->doubles[i].lock);
+        accumulator->doubles[i].sum = SP_SUM_EMPTY;
+        pthread_mutex_unlock(&accumulator->doubles[i].lock);
+    }
 }

@@ -94,8 +94,8 @@ static spill_status end(sp_job *job, spill_ctx *ctx, sp_journal *memo)
     return sp_job_end(job, ctx);
 }
 
-spill_status sp_run_action(spill_ds *ds, sp_digest key, sp_action_fn *act, void *result,
-                           size_t result_bytes, const void *arg)
+spill_status sp_run_action(spill_ds *ds, unsigned needs, sp_digest key, sp_action_fn *act,
+                           void *result, size_t result_bytes, const void *arg)
 {
     spill_ctx *ctx = ds->ctx;
     sp_job job = {0};
@@ -104,11 +104,11 @@ spill_status sp_run_action(spill_ds *ds, sp_digest key, sp_action_fn *act, void 
     bool ok;
     if (read_memo(&ctx->env, memo, result, result_bytes)) {
         sp_notice(ctx, "reusing the result of an action on %s", ds->def.name);
-        ok = redo_side_effects(&job, ds, SP_READ);
+        ok = redo_side_effects(&job, ds, needs);
     } else {
         do {
             memset(result, 0, result_bytes);
-            ok = sp_job_start(&job, ds, SP_READ) && act(job.result, result, arg);
+            ok = sp_job_start(&job, ds, needs) && act(job.result, result, arg);
         } while (!ok && sp_job_retry(&job, ctx));
         ok = ok && (memo == NULL || write_memo(ctx, memo, result, result_bytes,
                                                sp_seconds() - start > synced_seconds_min));

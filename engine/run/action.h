@@ -12,12 +12,12 @@
 #include "engine/run/job.h"
 #include "storage/publish.h"
 
-/* Runs an action whose whole result fits in result_bytes. `act` reads the prepared step and fills
- * in the result, which starts as zeroes. It is called again after damage, and not at all if there
- * is a memo. A failure leaves the result zeroed. */
+/* Runs an action whose whole result fits in result_bytes. `act` reads the step, which is prepared
+ * for `needs`, and fills in the result, which starts as zeroes. It is called again after damage,
+ * and not at all if there is a memo. A failure leaves the result zeroed. */
 typedef bool sp_action_fn(sp_step *source, void *result, const void *arg);
-spill_status sp_run_action(spill_ds *ds, sp_digest key, sp_action_fn *act, void *result,
-                           size_t result_bytes, const void *arg);
+spill_status sp_run_action(spill_ds *ds, unsigned needs, sp_digest key, sp_action_fn *act,
+                           void *result, size_t result_bytes, const void *arg);
 
 /* Runs an action whose result is a file or a folder, unless what is at path is still as an earlier
  * run wrote it. `write` opens the publication, starts the job and writes, and is called again after

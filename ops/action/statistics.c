@@ -1,8 +1,16 @@
-/* ops/action/statistics.c: the actions on numbers: their moments, and a histogram. */
+/* ops/action/statistics.c: the actions on numbers: their moments, and a histogram.
+ *
+ * Moments must not depend on the memory or the threads. A small dataset is read in its fixed order,
+ * with the arithmetic of Spark's StatCounter, so that an example gives Spark's digits. A large one
+ * is read in any order, into sums that do not depend on it (base/sum.h).
+ */
 #include <math.h>
 
+#include "base/sum.h"
 #include "engine/run/action.h"
 #include "engine/run/stage.h"
+
+enum { IN_ORDER_BYTES_MAX = 4 << 20 };
 
 static bool has_numbers(spill_ds *ds, const char *name)
 {
@@ -21,16 +29,6 @@ static const double *as_doubles(const sp_batch *batch, double *room)
     return room;
 }
 
-/* Starts as all zeroes. */
-typedef struct moments {
-    uint64_t count;
-    double sum;
-    double mean;
-    double squares; /* the sum of the squared distances from the mean */
-    double min;
-    double max;
-} moments;
-
 /* Java's Math.min or Math.max: a NaN wins, and -0.0 is less than 0.0. */
 static double extreme(double a, double b, bool least)
 {
@@ -39,69 +37,122 @@ static double extreme(double a, double b, bool least)
     return (sp_double_rank(a) < sp_double_rank(b)) == least ? a : b;
 }
 
-/* Combines two sets of moments by Chan's formula. The sum is left to the caller, which must add in
- * a fixed order. */
-static void combine(moments *into, moments part)
+/* What is known of some numbers. Starts as all zeroes. */
+typedef struct moments {
+    uint64_t count;
+    double min;
+    double max;
+
+    /* If they are read in order. */
+    double sum;
+    double mean;
+    double deviations; /* the sum of the squared distances from the mean */
+
+    /* If they are read in any order. */
+    sp_sum terms;
+    sp_bins squares;
+} moments;
+
+SP_INLINE void count_number(moments *it, double number)
 {
-    part.sum = into->sum;
-    if (into->count == 0 || part.count == 0) {
-        *into = into->count == 0 ? part : *into;
-        return;
+    if (SP_RARELY(!(number > it->min && number < it->max))) {
+        it->min = it->count == 0 ? number : extreme(it->min, number, true);
+        it->max = it->count == 0 ? number : extreme(it->max, number, false);
     }
-    double gap = part.mean - into->mean;
-    double share = (double)part.count / (double)(into->count + part.count);
-    into->squares += part.squares + gap * gap * (double)into->count * share;
-    into->mean += gap * share;
-    into->count += part.count;
-    into->min = extreme(into->min, part.min, true);
-    into->max = extreme(into->max, part.max, false);
+    it->count++;
 }
 
-static bool add_batch(sp_task *task, const sp_batch *batch)
+/* Welford's method. */
+static bool add_in_order(sp_task *task, const sp_batch *batch)
 {
     moments *piece = task->state;
     double room[SP_BATCH_ROWS];
-    room[0] = 0;
     const double *numbers = as_doubles(batch, room);
-    double first = numbers[0];
-    moments part = {batch->rows, piece->sum, .min = first, .max = first};
-    double offsets = 0;
     for (size_t i = 0; i < batch->rows; i++) {
-        double number = numbers[i];
-        part.sum += number;
-        offsets += number - first;
-        if (SP_RARELY(!(number > part.min && number < part.max))) {
-            part.min = extreme(part.min, number, true);
-            part.max = extreme(part.max, number, false);
-        }
+        double gap = numbers[i] - piece->mean;
+        count_number(piece, numbers[i]);
+        piece->sum += numbers[i];
+        piece->mean += gap / (double)piece->count;
+        piece->deviations += gap * (numbers[i] - piece->mean);
     }
-    part.mean = first + offsets / (double)batch->rows;
-    for (size_t i = 0; i < batch->rows; i++)
-        part.squares += (numbers[i] - part.mean) * (numbers[i] - part.mean);
-    piece->sum = part.sum;
-    combine(piece, part);
     return true;
 }
 
-/* Pieces are added in their order, so that the sum is the same with any number of threads. */
+static bool add_in_any_order(sp_task *task, const sp_batch *batch)
+{
+    moments *piece = task->state;
+    double room[SP_BATCH_ROWS];
+    const double *numbers = as_doubles(batch, room);
+    for (size_t i = 0; i < batch->rows; i++) {
+        count_number(piece, numbers[i]);
+        sp_sum_add(&piece->terms, numbers[i]);
+    }
+    sp_bins_add_products(&piece->squares, numbers, numbers, batch->rows);
+    return true;
+}
+
+/* Chan's formula. The mean is moved from the larger side, as that loses fewer digits. */
+static void combine(moments *into, const moments *part)
+{
+    double ours = (double)into->count;
+    double theirs = (double)part->count;
+    double gap = part->mean - into->mean;
+    if (theirs * 10 < ours || gap == 0)
+        into->mean += gap * theirs / (ours + theirs);
+    else if (ours * 10 < theirs)
+        into->mean = part->mean - gap * ours / (ours + theirs);
+    else
+        into->mean = (into->mean * ours + part->mean * theirs) / (ours + theirs);
+    into->deviations += part->deviations + gap * gap * ours * theirs / (ours + theirs);
+    into->sum += part->sum;
+    into->count += part->count;
+    into->min = extreme(into->min, part->min, true);
+    into->max = extreme(into->max, part->max, false);
+    sp_sum_merge(&into->terms, &part->terms);
+    sp_bins_merge(&into->squares, &part->squares);
+}
+
 static bool add_piece(sp_task *task)
 {
     moments *whole = task->arg;
     moments *piece = task->state;
     if (!sp_ok(task->env) || !task->env->wait_until_oldest(task->env))
         return false;
-    whole->sum += piece->sum;
-    combine(whole, *piece);
+    if (whole->count == 0)
+        *whole = *piece;
+    else if (piece->count > 0)
+        combine(whole, piece);
     *piece = (moments){0};
     return true;
 }
 
-static bool find_moments(sp_step *step, void *result, const void *arg)
+static bool find_moments(sp_step *step, void *result, const void *sink)
 {
-    static const sp_sink sink = {sizeof(moments), .consume = add_batch, .end_piece = add_piece};
-    (void)arg;
     return sp_stage_run(step->ds->ctx,
-                        &(sp_stage){"stats", step, &sink, result, .end = step->pieces});
+                        &(sp_stage){"stats", step, sink, result, .end = step->pieces});
+}
+
+/* Works out the sum, mean and deviations of numbers that were read in any order.
+ *
+ * Let the exact sum be n c + r, with c a Double near the mean. The deviations are then the squares
+ * less n c c + 2 c r + r r / n. That cancels most digits, so it is subtracted in the bins. */
+static void round_moments(moments *it)
+{
+    double n = (double)it->count;
+    it->sum = sp_sum_round(&it->terms);
+    double c = it->sum / n;
+    if (!isfinite(c * n)) {
+        it->mean = it->min == it->max ? it->min : c;
+        it->deviations = it->min == it->max ? it->min - it->max : NAN;
+        return;
+    }
+    sp_bins_add_products(&it->terms.rest, &n, &(double){-c}, 1);
+    double r = sp_sum_round(&it->terms);
+    double left[] = {n * c, fma(n, c, -(n * c)), r, r, r};
+    double right[] = {-c, -c, -c, -c, -r / n};
+    sp_bins_add_products(&it->squares, left, right, SP_LENGTH(left));
+    it->mean = c + r / n;
+    it->deviations = it->min == it->max ? 0 : fmax(sp_sum_round_parts(0, &it->squares), 0);
 }
 
 spill_status spill_stats(spill_ds *numbers, spill_statistics *stats)
@@ -109,20 +160,29 @@ spill_status spill_stats(spill_ds *numbers, spill_statistics *stats)
     sp_digest key = {0};
     sp_digest_text(&key, "stats");
     *stats = (spill_statistics){0};
-    moments all = {0};
-    if (!has_numbers(numbers, "stats") ||
-        sp_run_action(numbers, key, find_moments, &all, sizeof all, NULL) != SPILL_OK)
+    /* Asking for the partitions analyses the dataset, which estimates its size. */
+    if (!has_numbers(numbers, "stats") || spill_num_partitions(numbers, &(size_t){0}) != SPILL_OK)
+        return spill_check(numbers->ctx, NULL);
+    bool in_order = numbers->facts.bytes <= IN_ORDER_BYTES_MAX;
+    sp_sink sink = {sizeof(moments), .consume = in_order ? add_in_order : add_in_any_order,
+                    .end_piece = add_piece};
+    moments all;
+    if (sp_run_action(numbers, in_order ? SP_READ | SP_FIXED_PIECES : SP_READ, key, find_moments,
+                      &all, sizeof all, &sink) != SPILL_OK)
         return spill_check(numbers->ctx, NULL);
     if (all.count == 0) {
         *stats = (spill_statistics){.variance = NAN, .min = INFINITY, .max = -INFINITY};
         return SPILL_OK;
     }
+    if (!in_order)
+        round_moments(&all);
     double count = (double)all.count;
     /* The sum gives the better mean in two cases. A sum of Longs is usually exact. And with
      * infinities, the running mean becomes NaN where the sum may not. */
     bool by_sum = numbers->def.type->kind == SP_LONG || !isfinite(all.mean);
-    *stats = (spill_statistics){all.count,           all.sum, by_sum ? all.sum / count : all.mean,
-                                all.squares / count, all.min, all.max};
+    *stats = (spill_statistics){
+        all.count, all.sum, by_sum ? all.sum / count : all.mean, all.deviations / count,
+        all.min,   all.max};
     return SPILL_OK;
 }
 
@@ -191,6 +251,6 @@ spill_status spill_histogram(spill_ds *numbers, const double *edges, size_t buck
         return spill_check(ctx, NULL);
     sp_digest key = {0};
     sp_digest_add(&key, edges, (buckets + 1) * sizeof *edges);
-    return sp_run_action(numbers, key, fill_buckets, counts, bytes,
+    return sp_run_action(numbers, SP_READ, key, fill_buckets, counts, bytes,
                          &(histogram){edges, buckets, NULL});
 }

@@ -30,7 +30,7 @@ size_t sp_combiner_state_bytes(const sp_combiner *combiner)
         return combiner->kind == SP_COMBINE_COUNT ? WORD : 0;
     size_t words = combiner->width;
     for (size_t i = 0; i < combiner->width; i++)
-        words += combiner->folds[i] == SP_SUM_LONG;
+        words += sp_fold_carry_words(combiner->folds[i]);
     return words * WORD;
 }
 
@@ -133,12 +133,11 @@ static void fold_fields(const sp_combiner *combiner, void *const *states, const 
             column[i] = (int64_t)sp_load64(values[i].ptr + word * WORD);
         for (size_t i = 0; !is_whole && i < count; i++)
             column[i] = get_word(values[i], word);
-        sp_fold_column((sp_fold_target){combiner->folds[word], word, carry}, states, column, count);
-        if (combiner->folds[word] != SP_SUM_LONG)
-            continue;
-        for (size_t i = 0; SP_RARELY(longest > field_bytes) && i < count; i++)
-            ((int64_t *)states[i])[carry] += get_word(values[i], carry);
-        carry++;
+        sp_fold_target target = {combiner->folds[word], word, carry};
+        sp_fold_column(target, states, column, count);
+        if (longest > field_bytes)
+            sp_fold_carries(target, states, values, count);
+        carry += sp_fold_carry_words(target.fold);
     }
 }
 
@@ -203,14 +202,15 @@ void sp_aggregation_table_shorten(sp_aggregation_table *self, sp_records *record
     records->values = self->arrays.values;
 }
 
-static bool sums_fit(const sp_aggregation_table *self, size_t count)
+static bool finish_fields(const sp_aggregation_table *self, size_t count)
 {
-    int64_t carries = 0;
-    for (size_t word = self->combiner.width; word < self->table.state_bytes / WORD; word++) {
-        for (size_t i = 0; i < count; i++)
-            carries |= ((const int64_t *)self->states[i])[word];
+    const sp_combiner *combiner = &self->combiner;
+    for (size_t i = 0, carry = combiner->width; i < combiner->width; i++) {
+        if (!sp_fold_finish((sp_fold_target){combiner->folds[i], i, carry}, self->states, count))
+            return sp_fail(self->env, SPILL_ERR_DATA, "a sum does not fit in a Long");
+        carry += sp_fold_carry_words(combiner->folds[i]);
     }
-    return carries == 0 || sp_fail(self->env, SPILL_ERR_DATA, "a sum does not fit in a Long");
+    return true;
 }
 
 bool sp_aggregation_table_next(sp_aggregation_table *self, size_t *offset, bool final,
@@ -236,7 +236,8 @@ bool sp_aggregation_table_next(sp_aggregation_table *self, size_t *offset, bool 
         arrays->values[i] = (spill_str){(const char *)&arrays->hashes[i], WORD};
     }
     if (final)
-        return count > 0 && (self->combiner.kind != SP_COMBINE_FIELDS || sums_fit(self, count));
+        return count > 0 &&
+               (self->combiner.kind != SP_COMBINE_FIELDS || finish_fields(self, count));
 
     sp_hash_keys(self->env, arrays->keys, count, 0, arrays->hashes);
     records->hashes = arrays->hashes;

@@ -15,6 +15,7 @@ enum {
     GROWTH = 4,
     SLOTS_PER_KEY = 8, /* while there is room to grow */
     AHEAD = 32,
+    STATE_BYTES_MAX = 320,
 };
 
 /* A key as a slot holds it: its bytes, zeroes, and in the last byte its length plus one. A free
@@ -55,7 +56,7 @@ bool sp_direct_cache_suits(sp_key_layout layout, const sp_combiner *combiner)
                                                 : sp_cell_bytes(field);
     }
     return key_bytes < SP_SHORT_KEY_BYTES && !sp_combiner_is_indirect(combiner) &&
-           sp_combiner_state_bytes(combiner) <= 2 * (size_t)SP_PAD;
+           sp_combiner_state_bytes(combiner) <= STATE_BYTES_MAX;
 }
 
 SP_INLINE size_t slot_of(const inline_key *key, size_t count)
@@ -158,7 +159,7 @@ static void fold(sp_direct_cache *cache, const sp_batch *batch)
     for (size_t i = 0, carry = combiner->width; i < combiner->width; i++) {
         sp_fold_column((sp_fold_target){combiner->folds[i], i, carry}, cache->states,
                        batch->columns[cache->key->width + i].data, batch->rows);
-        carry += combiner->folds[i] == SP_SUM_LONG;
+        carry += sp_fold_carry_words(combiner->folds[i]);
     }
 }
 

@@ -41,8 +41,9 @@ SP_INLINE void fold_each(sp_fold fold, sp_fold_target target, void *const *state
             if (SP_RARELY(__builtin_add_overflow(current, value, &state[target.index])))
                 state[target.carry] += value < 0 ? -1 : 1;
         } else if (fold == SP_SUM_DOUBLE) {
-            state[target.index] =
-                (int64_t)sp_load64(&(double){as_double(current) + as_double(value)});
+            double first = as_double(current);
+            sp_sum_add_parts(&first, (sp_bins *)&state[target.carry], as_double(value));
+            state[target.index] = (int64_t)sp_load64(&first);
         } else if (fold < SP_SUM_DOUBLE) {
             state[target.index] = (value < current) == (fold == SP_MIN_LONG) ? value : current;
         } else {
@@ -80,4 +81,40 @@ void sp_fold_column(sp_fold_target target, void *const *states, const void *valu
         fold_each(SP_MIN_OR_NAN_DOUBLE, target, states, values, count);
         break;
     }
+}
+
+void sp_fold_carries(sp_fold_target target, void *const *states, const spill_str *partials,
+                     size_t count)
+{
+    size_t start = target.carry * SP_STATE_WORD_BYTES;
+    size_t bytes = sp_fold_carry_words(target.fold) * SP_STATE_WORD_BYTES;
+    for (size_t i = 0; bytes > 0 && i < count; i++) {
+        if (partials[i].len <= start)
+            continue;
+        union {
+            int64_t overflows;
+            sp_bins bins;
+        } given = {.bins = {0}};
+        memcpy(&given, partials[i].ptr + start, sp_min(partials[i].len - start, bytes));
+        int64_t *carry = (int64_t *)states[i] + target.carry;
+        if (target.fold == SP_SUM_LONG)
+            *carry += given.overflows;
+        else
+            sp_bins_merge((sp_bins *)carry, &given.bins);
+    }
+}
+
+bool sp_fold_finish(sp_fold_target target, void *const *states, size_t count)
+{
+    int64_t overflows = 0;
+    for (size_t i = 0; target.fold == SP_SUM_LONG && i < count; i++)
+        overflows |= ((const int64_t *)states[i])[target.carry];
+    for (size_t i = 0; target.fold == SP_SUM_DOUBLE && i < count; i++) {
+        int64_t *state = states[i];
+        sp_bins *bins = (sp_bins *)&state[target.carry];
+        double total = sp_sum_round_parts(as_double(state[target.index]), bins);
+        state[target.index] = (int64_t)sp_load64(&total);
+        *bins = (sp_bins){0};
+    }
+    return overflows == 0;
 }
