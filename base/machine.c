@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/env.h"
@@ -80,6 +81,9 @@ static size_t cgroup_cores(const char *folder, bool unified)
 static size_t cgroup_free_bytes(const char *folder, bool unified)
 {
     size_t limit = read_number(folder, unified ? "memory.max" : "memory.limit_in_bytes", "", 0);
+    /* Past memory.high the kernel does not kill a process, but all but stops it. */
+    if (unified)
+        limit = sp_min(limit, read_number(folder, "memory.high", "", 0));
     /* Version 1 spells "no limit" as a number near 2^63. */
     if (limit > UNLIMITED / 4)
         return UNLIMITED;
@@ -103,4 +107,19 @@ size_t sp_machine_free_bytes(void)
                        ? kib * SPILL_KIB
                        : (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     return sp_min(bytes, tightest("memory", cgroup_free_bytes));
+}
+
+/* What is left of a limit, whose use has this label in /proc/self/status. */
+static size_t room_within(int resource, const char *label)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return UNLIMITED;
+    size_t kib = read_number("/proc/self", "status", label, 0);
+    return limit.rlim_cur - (kib != UNLIMITED ? sp_min(kib * SPILL_KIB, limit.rlim_cur) : 0);
+}
+
+size_t sp_machine_address_bytes(void)
+{
+    return sp_min(room_within(RLIMIT_AS, "VmSize:"), room_within(RLIMIT_DATA, "VmData:"));
 }

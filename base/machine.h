@@ -11,4 +11,8 @@ unsigned sp_machine_cores(void);
  * demand. */
 size_t sp_machine_free_bytes(void);
 
+/* How much more this process may map, given `ulimit -v` and `ulimit -d`. SIZE_MAX if neither is
+ * set. */
+size_t sp_machine_address_bytes(void);
+
 #endif

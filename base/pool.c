@@ -12,7 +12,7 @@
 
 /* The stack has room for the longest chain of operators. Only STACK_CHARGE_BYTES of it is charged
  * to the budget, since few jobs touch more. */
-enum { STACK_BYTES = 16 << 20, GUARD_BYTES = 64 << 10, STACK_CHARGE_BYTES = 64 << 10 };
+enum { GUARD_BYTES = 64 << 10, STACK_CHARGE_BYTES = 64 << 10 };
 #define IDLE SIZE_MAX
 
 typedef struct worker {
@@ -131,7 +131,7 @@ static int create_thread(worker *self)
 
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstack(&attributes, self->stack + GUARD_BYTES, STACK_BYTES - GUARD_BYTES);
+    pthread_attr_setstack(&attributes, self->stack + GUARD_BYTES, SP_STACK_BYTES - GUARD_BYTES);
     int cause = pthread_attr_setsigmask_np(&attributes, &blocked);
     if (cause == 0)
         cause = pthread_create(&self->thread, &attributes, serve, self);
@@ -144,19 +144,19 @@ static bool start_worker(sp_pool *pool)
     if (!sp_reserve(pool->env, STACK_CHARGE_BYTES))
         return false;
     worker *self = &pool->workers[pool->started];
-    self->stack = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+    self->stack = mmap(NULL, SP_STACK_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
     int cause = errno;
     if (self->stack != MAP_FAILED) {
         /* A huge page would make 2 MiB of each stack resident. */
-        madvise(self->stack, STACK_BYTES, MADV_NOHUGEPAGE);
+        madvise(self->stack, SP_STACK_BYTES, MADV_NOHUGEPAGE);
         mprotect(self->stack, GUARD_BYTES, PROT_NONE);
         cause = create_thread(self);
         if (cause == 0) {
             pool->started++;
             return true;
         }
-        munmap(self->stack, STACK_BYTES);
+        munmap(self->stack, SP_STACK_BYTES);
     }
     sp_release(pool->env, STACK_CHARGE_BYTES);
     return sp_fail_errno(pool->env, cause, "cannot start a worker thread");
@@ -239,7 +239,7 @@ void sp_pool_free(sp_pool *pool)
 
     for (unsigned i = 0; i < pool->started; i++) {
         pthread_join(pool->workers[i].thread, NULL);
-        munmap(pool->workers[i].stack, STACK_BYTES);
+        munmap(pool->workers[i].stack, SP_STACK_BYTES);
         sp_release(pool->env, STACK_CHARGE_BYTES);
     }
     pthread_cond_destroy(&pool->work);

@@ -13,6 +13,9 @@
 
 #include "base/env.h"
 
+/* The addresses that a worker takes beyond the budget: its stack, and its arena in malloc. */
+enum { SP_STACK_BYTES = 16 << 20, SP_WORKER_ADDRESS_BYTES = SP_STACK_BYTES + (64 << 20) };
+
 typedef struct sp_pool sp_pool;
 
 /* The tasks numbered from first up to, but not including, end. */

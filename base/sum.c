@@ -1,6 +1,6 @@
 #include "base/sum.h"
 
-__extension__ typedef unsigned __int128 uint128;
+__extension__ typedef unsigned __int128 wide_bits;
 
 /* Makes `top` the highest bin if it is higher, and returns how far below the highest it is. */
 SP_INLINE uint64_t reach(sp_bins *it, uint64_t top)
@@ -16,7 +16,7 @@ SP_INLINE uint64_t reach(sp_bins *it, uint64_t top)
 }
 
 /* Adds bits * 2 ^ (exponent - 127), or subtracts it. */
-SP_INLINE void add_wide(sp_bins *it, bool negative, uint128 bits, int exponent)
+SP_INLINE void add_wide(sp_bins *it, bool negative, wide_bits bits, int exponent)
 {
     unsigned place = (unsigned)(exponent + SP_SUM_BIAS);
     unsigned shift = place % SP_SUM_BIN_BITS;
@@ -35,15 +35,15 @@ SP_INLINE void add_wide(sp_bins *it, bool negative, uint128 bits, int exponent)
 
 void sp_bins_add(sp_bins *bins, bool negative, uint64_t bits, int exponent)
 {
-    add_wide(bins, negative, (uint128)bits << 64, exponent);
+    add_wide(bins, negative, (wide_bits)bits << 64, exponent);
 }
 
 void sp_bins_add_products(sp_bins *bins, const double *a, const double *b, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         int exponents[2];
-        uint128 bits =
-            (uint128)sp_significand(a[i], &exponents[0]) * sp_significand(b[i], &exponents[1]);
+        wide_bits bits =
+            (wide_bits)sp_significand(a[i], &exponents[0]) * sp_significand(b[i], &exponents[1]);
         if (bits != 0)
             add_wide(bins, (a[i] < 0) != (b[i] < 0), bits, exponents[0] + exponents[1] + 1);
     }
@@ -57,10 +57,10 @@ void sp_bins_merge(sp_bins *into, const sp_bins *other)
 }
 
 /* Carries from bin to bin, so that the total is *low + 2^128 times the result. */
-static sp_sum_bin carry(const sp_bins *it, uint128 *low)
+static sp_sum_bin carry(const sp_bins *it, wide_bits *low)
 {
     sp_sum_bin middle = it->bins[1] + (it->bins[2] >> 64);
-    *low = (uint128)middle << 64 | (uint64_t)it->bins[2];
+    *low = (wide_bits)middle << 64 | (uint64_t)it->bins[2];
     return it->bins[0] + (middle >> 64);
 }
 
@@ -74,9 +74,9 @@ double sp_sum_round_parts(double first, const sp_bins *rest)
     sp_bins all = *rest;
     sp_sum_add_parts(&(double){0}, &all, first);
 
-    uint128 low;
+    wide_bits low;
     sp_sum_bin signed_high = carry(&all, &low);
-    uint128 high = (uint128)signed_high;
+    wide_bits high = (wide_bits)signed_high;
     if (signed_high < 0) {
         high = ~high + (low == 0);
         low = -low;

@@ -1,18 +1,20 @@
 /* cli/main.c: the process: its signals, its share of the budget, and its exit status. */
-#include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "base/machine.h"
 #include "cli/checkpoints.h"
 #include "cli/disk/command.h"
 #include "cli/messages/report.h"
 #include "cli/messages/usage.h"
 #include "cli/options/options.h"
 #include "cli/scripts.h"
+#include "cli/standard_output.h"
 
 /* An allowance for memory that is not resident yet: code and libraries, the main stack, and
  * malloc's overhead. */
@@ -108,6 +110,7 @@ static int run_verb(spill_ctx *ctx, const command *it)
 int main(int argc, char **argv)
 {
     occupy_closed_descriptors();
+    check_stdout_at_exit();
     /* A closed pipe, or a file past `ulimit -f`, is then an error like a full disk. Unlike SIG_IGN,
      * a handler does not pass to the programs that a script pipes through. */
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = ignore}, NULL);
@@ -127,8 +130,13 @@ int main(int argc, char **argv)
     if (it.explain != SP_EXPLAIN_NOTHING)
         it.engine.resume_dir = NULL;
 
+    /* malloc reserves 128 MiB of addresses to start a thread's arena, and is very slow if it
+     * cannot. */
+    if (sp_machine_address_bytes() < SPILL_GIB)
+        mallopt(M_ARENA_MAX, 1);
     spill_ctx *ctx = spill_open(&it.engine);
-    if (it.verb != NULL || it.code != NULL || it.script_path != NULL)
+    bool prompts = it.verb == NULL && it.code == NULL && it.script_path == NULL;
+    if (!prompts)
         catch_interrupts(ctx);
     int exit_status = it.verb != NULL ? run_verb(ctx, &it) : run_script(ctx, &it);
     spill_error err;
@@ -136,13 +144,12 @@ int main(int argc, char **argv)
     spill_status status = spill_close(ctx, &err);
     if (interruption != 0)
         die(SIGALRM);
-    if (fflush(stdout) != 0 && errno != EPIPE && status == SPILL_OK) {
-        perror("spill: cannot write to standard output");
-        return EXIT_JOB_FAILED;
-    }
-    if (status == SPILL_ERR_CLOSED_PIPE)
+    /* Entries that the prompt has not read yet might have written files. */
+    if (status == SPILL_ERR_CLOSED_PIPE && !prompts && is_stdout(it.output))
         return EXIT_SUCCESS;
-    if (status != SPILL_OK)
-        report_failure("spill: ", err);
-    return exit_status;
+    if (status == SPILL_OK)
+        return exit_status;
+    fflush(stdout);
+    report_failure("spill: ", err);
+    return status == SPILL_ERR_CLOSED_PIPE ? EXIT_JOB_FAILED : exit_status;
 }

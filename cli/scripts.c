@@ -1,9 +1,13 @@
 #include "cli/scripts.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "cli/messages/usage.h"
 #include "cli/prompt/prompt.h"
 #include "cli/prompt/script_file.h"
 #include "cli/spark/submit.h"
+#include "cli/standard_output.h"
 
 static bool check(spill_ctx *ctx, const command *it, sp_script *script)
 {
@@ -27,9 +31,30 @@ static int list_errors(spill_ctx *ctx, const command *it, sp_script *script)
     return sound ? 0 : EXIT_USAGE;
 }
 
+/* Every method that writes files has a name that starts with saveAs. A mention that is no call only
+ * makes the job run to its end. */
+static bool may_write_files(const command *it, sp_sound_script script)
+{
+    return !is_stdout(it->output) ||
+           memmem(script.text.ptr, script.text.len, "saveAs", strlen("saveAs")) != NULL;
+}
+
+static int run_checked(spill_ctx *ctx, const command *it, sp_script *script, bool *writes_files)
+{
+    *writes_files = may_write_files(it, sp_script_sound(script));
+    if (it->master != NULL)
+        return run_on_spark(ctx, it, sp_script_sound(script), *writes_files);
+    return sp_script_run(script) ? EXIT_SUCCESS : EXIT_JOB_FAILED;
+}
+
 int run_script(spill_ctx *ctx, const command *it)
 {
     bool prompts = it->code == NULL && it->script_path == NULL;
+    static bool writes_files;
+    if (!prompts && !let_stdout_drop(&writes_files)) {
+        perror("spill: cannot open standard output");
+        return EXIT_JOB_FAILED;
+    }
     sp_script *script = sp_script_open(ctx, &(sp_script_options){it->args, it->arg_count, stdout,
                                                                  it->output, prompts, it->explain});
     int status = EXIT_USAGE;
@@ -38,9 +63,7 @@ int run_script(spill_ctx *ctx, const command *it)
     else if (script != NULL && it->only_checks)
         status = list_errors(ctx, it, script);
     else if (script != NULL && check(ctx, it, script))
-        status = it->master != NULL      ? run_on_spark(ctx, it, sp_script_sound(script))
-                 : sp_script_run(script) ? 0
-                                         : EXIT_JOB_FAILED;
+        status = run_checked(ctx, it, script, &writes_files);
     if (script != NULL && sp_script_exit_status(script) >= 0)
         status = sp_script_exit_status(script);
     sp_script_close(script);

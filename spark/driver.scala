@@ -17,13 +17,16 @@ object SpillOutput {
 
   final class ClosedPipe extends Exception
 
+  /** A job that writes files must reach its end, so it drops what it prints to a closed pipe. */
+  var writesFiles = false
+
   private lazy val stdout = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out), 1 << 16)
   private val printed = new ThreadLocal[OutputStream]
 
   private def toStdout(use: OutputStream => Unit): Unit =
     try use(stdout)
     catch {
-      case e: IOException if e.getMessage == "Broken pipe" => throw new ClosedPipe
+      case e: IOException if e.getMessage == "Broken pipe" => if (!writesFiles) throw new ClosedPipe
       case e: IOException => fail("cannot write to standard output: " + e.getMessage)
     }
 
@@ -143,7 +146,9 @@ object SpillDriver {
   }
 
   def main(files: Array[String]): Unit = {
-    val Array(name, count, rest) = SpillPrelude.decode(Files.readAllBytes(Paths.get(files(0)))).split("\u0000", 3)
+    val Array(name, writesFiles, count, rest) =
+      SpillPrelude.decode(Files.readAllBytes(Paths.get(files(0)))).split("\u0000", 4)
+    SpillOutput.writesFiles = writesFiles == "1"
     val texts = rest.split("\u0000", count.toInt + 1)
     SpillScope.args = texts.init
     var status = 1

@@ -65,14 +65,15 @@ static void erase_bar(report *it)
 static void print_row(const report *it, const spill_stage *stage)
 {
     if (it->stages == 0)
-        fprintf(stderr, "%-14s %8s %12s %12s %10s %10s %10s %8s %7s\n", "stage", "seconds",
-                "rows in", "rows out", "read", "spilled", "memory", "computed", "reused");
+        fprintf(stderr, "%-14s %8s %12s %12s %10s %10s %10s %10s %8s %7s\n", "stage", "seconds",
+                "rows in", "rows out", "read", "spilled", "memory", "budget", "computed", "reused");
     fprintf(stderr,
-            "%-2u %-11s %8.3f %12" PRIu64 " %12" PRIu64 " %10s %10s %10s %8" PRIu64 " %7" PRIu64
-            "\n",
+            "%-2u %-11s %8.3f %12" PRIu64 " %12" PRIu64 " %10s %10s %10s %10s %8" PRIu64
+            " %7" PRIu64 "\n",
             stage->number, stage->name, stage->seconds, stage->rows_in, stage->rows_out,
             sp_format_size(stage->bytes_read).text, sp_format_size(stage->bytes_spilled).text,
             sp_format_size(stage->peak_memory_bytes).text,
+            sp_format_size(stage->memory_budget_bytes).text,
             stage->pieces_done - stage->pieces_reused, stage->pieces_reused);
 }
 
@@ -81,11 +82,12 @@ static void print_json(const spill_stage *stage)
     fprintf(stderr,
             "{\"stage\": %u, \"name\": \"%s\", \"seconds\": %.6f, \"rows_in\": %" PRIu64
             ", \"rows_out\": %" PRIu64 ", \"bytes_read\": %" PRIu64 ", \"bytes_spilled\": %" PRIu64
-            ", \"peak_memory_bytes\": %" PRIu64 ", \"pieces_computed\": %" PRIu64
-            ", \"pieces_reused\": %" PRIu64 "}\n",
+            ", \"peak_memory_bytes\": %" PRIu64 ", \"memory_budget_bytes\": %" PRIu64
+            ", \"pieces_computed\": %" PRIu64 ", \"pieces_reused\": %" PRIu64 "}\n",
             stage->number, stage->name, stage->seconds, stage->rows_in, stage->rows_out,
             stage->bytes_read, stage->bytes_spilled, stage->peak_memory_bytes,
-            stage->pieces_done - stage->pieces_reused, stage->pieces_reused);
+            stage->memory_budget_bytes, stage->pieces_done - stage->pieces_reused,
+            stage->pieces_reused);
 }
 
 void report_stage(const spill_stage *stage, void *arg)

@@ -64,12 +64,12 @@ static bool can_write(sp_env *env, const char **type, const char *output)
 
 /* Writes the script's name, arguments and text to an in-memory file that Spark's driver inherits,
  * so that none of them appears on a command line. */
-static FILE *describe_job(const command *it, sp_sound_script script)
+static FILE *describe_job(const command *it, sp_sound_script script, bool writes_files)
 {
     FILE *file = fdopen(memfd_create("job", 0), "w");
     if (file == NULL)
         return NULL;
-    fprintf(file, "%s%c%zu%c", script.name, 0, it->arg_count, 0);
+    fprintf(file, "%s%c%d%c%zu%c", script.name, 0, writes_files, 0, it->arg_count, 0);
     for (size_t i = 0; i < it->arg_count; i++)
         fprintf(file, "%s%c", it->args[i], 0);
     fwrite(script.text.ptr, 1, script.text.len, file);
@@ -118,13 +118,14 @@ static pid_t submit(sp_env *env, const command *it, const spark_paths *paths, in
     return start_program(env, argv);
 }
 
-static bool start(sp_env *env, driver *spark, const command *it, sp_sound_script script)
+static bool start(sp_env *env, driver *spark, const command *it, sp_sound_script script,
+                  bool writes_files)
 {
     spark_paths paths;
     if (!prepare_spark(env, &paths))
         return false;
     int ends[2] = {-1, -1};
-    FILE *job = describe_job(it, script);
+    FILE *job = describe_job(it, script, writes_files);
     if (job == NULL || (script.result_type != NULL &&
                         (pipe(ends) != 0 || fcntl(ends[0], F_SETFD, FD_CLOEXEC) != 0 ||
                          (spark->result.pipe = fdopen(ends[0], "r")) == NULL)))
@@ -138,7 +139,7 @@ static bool start(sp_env *env, driver *spark, const command *it, sp_sound_script
     return sp_ok(env);
 }
 
-int run_on_spark(spill_ctx *ctx, const command *it, sp_sound_script script)
+int run_on_spark(spill_ctx *ctx, const command *it, sp_sound_script script, bool writes_files)
 {
     sp_env *env = &ctx->env;
     sp_compiler compiler = {.env = env};
@@ -148,7 +149,7 @@ int run_on_spark(spill_ctx *ctx, const command *it, sp_sound_script script)
         return EXIT_USAGE;
 
     driver spark = {.result.succeeded = succeeded};
-    if (start(env, &spark, it, script) && script.result_type != NULL)
+    if (start(env, &spark, it, script, writes_files) && script.result_type != NULL)
         spill_write(spark_records(ctx, &spark.result, script.result_type), it->output);
     bool gave_up = !sp_ok(env) && spark.id > 0;
     if (gave_up)

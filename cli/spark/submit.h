@@ -9,7 +9,8 @@
 
 #include "cli/options/command.h"
 
-/* Runs a script that has passed the checker, and returns the exit status. */
-int run_on_spark(spill_ctx *ctx, const command *it, sp_sound_script script);
+/* Runs a script that has passed the checker, and returns the exit status. One that writes files
+ * goes on when standard output is a closed pipe. */
+int run_on_spark(spill_ctx *ctx, const command *it, sp_sound_script script, bool writes_files);
 
 #endif

@@ -9,9 +9,12 @@
 
 enum { INPUTS_LISTED = 256, INPUT_NUMBERS = 3 };
 
-static bool add_inputs(sp_env *env, const sp_inputs *files, sp_buffer *label, size_t *count)
+/* An input that was analysed before any checkpoint was asked for has not been synced yet. */
+static bool add_inputs(sp_env *env, sp_inputs *files, sp_buffer *label, size_t *count)
 {
-    for (const sp_input *it = files->each; it < files->each + files->count; it++) {
+    for (sp_input *it = files->each; it < files->each + files->count; it++) {
+        if (!sp_input_sync(env, it))
+            return false;
         if (++*count <= INPUTS_LISTED &&
             !sp_label_add(env, label, "input", "%" PRIu64 " %lld.%09ld %lld.%09ld %s", it->bytes,
                           (long long)it->modified.tv_sec, it->modified.tv_nsec,
@@ -35,7 +38,7 @@ bool sp_provenance_label(const spill_ds *ds, const sp_buffer *lineage, sp_buffer
     for (size_t i = 0; ok && i < lineage->bytes / sizeof(spill_ds *); i++) {
         const spill_ds *it = ((spill_ds **)lineage->data)[i];
         if (it->def.op->input_files != NULL)
-            ok = add_inputs(env, it->def.op->input_files(it), label, &count);
+            ok = add_inputs(env, (sp_inputs *)it->def.op->input_files(it), label, &count);
     }
     return ok && sp_label_add(env, label, "inputs", "%zu", count);
 }

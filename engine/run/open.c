@@ -47,12 +47,26 @@ static void start_progress(spill_ctx *ctx, const spill_options *options)
         ctx->resume_dir = sp_arena_text(&ctx->env, &ctx->lasting, options->resume_dir);
 }
 
-static bool start(spill_ctx *ctx, const spill_options *options)
+/* Chooses the default budget, and fits the threads within any limit on addresses. Workers take at
+ * most half of those. The budget is half of the rest, since a growing buffer is mapped twice for a
+ * moment, and files are read through mappings too. */
+static void fit_to_machine(spill_options *options)
+{
+    size_t room = sp_machine_address_bytes();
+    size_t wanted = options->threads != 0 ? options->threads : sp_machine_cores();
+    size_t workers = sp_clamp(room / 2 / SP_WORKER_ADDRESS_BYTES, 1, wanted);
+    if (workers < wanted)
+        options->threads = (unsigned)workers;
+    room -= sp_min(workers * SP_WORKER_ADDRESS_BYTES, room);
+    if (options->memory_bytes == 0)
+        options->memory_bytes = sp_max(sp_min(sp_machine_free_bytes(), room) / 2, 32 * SPILL_MIB);
+}
+
+static bool start(spill_ctx *ctx, spill_options *options)
 {
     sp_env *env = &ctx->env;
-    size_t memory_bytes = options->memory_bytes != 0
-                              ? options->memory_bytes
-                              : sp_max(sp_machine_free_bytes() / 2, 32 * SPILL_MIB);
+    fit_to_machine(options);
+    size_t memory_bytes = ctx->stage.memory_budget_bytes = options->memory_bytes;
     if (memory_bytes < MEMORY_BYTES_MIN || options->reserved_bytes > memory_bytes / 2)
         return sp_fail(
             env, SPILL_ERR_USAGE,

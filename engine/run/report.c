@@ -2,8 +2,11 @@
 
 void sp_report_begin(spill_ctx *ctx, const char *name, size_t pieces, size_t reused)
 {
-    ctx->stage = (spill_stage){
-        .number = ctx->stage.number + 1, .name = name, .pieces = pieces, .pieces_reused = reused};
+    ctx->stage = (spill_stage){.number = ctx->stage.number + 1,
+                               .name = name,
+                               .pieces = pieces,
+                               .pieces_reused = reused,
+                               .memory_budget_bytes = ctx->stage.memory_budget_bytes};
     ctx->stage_start_seconds = sp_seconds();
     ctx->shared.peak_bytes = ctx->shared.used_bytes;
     for (unsigned i = 0; i < ctx->workers; i++) {

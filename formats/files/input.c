@@ -99,7 +99,7 @@ void sp_input_release(sp_env *env, sp_input *input)
 }
 
 /* Gives NULL, or else why a later run cannot rely on the identity. */
-static const char *identify(const sp_input *input, bool may_wait, sp_digest *digest)
+static const char *identify(const sp_input *input, bool is_kept, sp_digest *digest)
 {
     if (input->is_stream || is_standard(input))
         return "an input is a stream";
@@ -120,7 +120,7 @@ static const char *identify(const sp_input *input, bool may_wait, sp_digest *dig
                  (double)(now.tv_nsec - input->changed.tv_nsec) * 1e-9;
     if (age > tick)
         return NULL;
-    if (!may_wait || age < -tick)
+    if (!is_kept || age < -tick)
         return "an input was changed too recently to tell its versions apart";
     for (double until = sp_seconds() + tick - age; sp_seconds() < until;)
         usleep(2000);
@@ -135,16 +135,47 @@ sp_inputs *sp_inputs_make(sp_env *env, sp_arena *arena, const char *const *paths
     return sp_ok(env) ? inputs : NULL;
 }
 
-bool sp_inputs_identify(sp_env *env, sp_inputs *inputs, bool may_wait, sp_digest *digest,
+static bool is_local_file(const sp_input *input)
+{
+    return !input->is_stream && !is_standard(input) && input->object == NULL;
+}
+
+bool sp_input_sync(sp_env *env, sp_input *input)
+{
+    if (input->is_synced || !is_local_file(input))
+        return true;
+    return input->is_synced = sp_path_sync(env, input->path);
+}
+
+static bool digest_content(sp_env *env, const sp_input *input, sp_digest *digest)
+{
+    enum { CHUNK_BYTES = 64 << 10 };
+    sp_input_reader reader = {0};
+    char *chunk = sp_alloc(env, CHUNK_BYTES);
+    for (uint64_t at = 0; at < input->bytes && sp_keep_going(env); at += CHUNK_BYTES) {
+        size_t bytes = sp_min(input->bytes - at, CHUNK_BYTES);
+        if (sp_input_read(env, &reader, input, chunk, bytes, at))
+            sp_digest_add(digest, chunk, bytes);
+    }
+    sp_free(env, chunk);
+    sp_input_reader_close(&reader);
+    return sp_ok(env);
+}
+
+bool sp_inputs_identify(sp_env *env, sp_inputs *inputs, bool is_kept, sp_digest *digest,
                         const char **doubt)
 {
     for (sp_input *input = inputs->each; input < inputs->each + inputs->count; input++) {
         if (!sp_keep_going(env) ||
             (!inputs->settled && !inputs->examined && !sp_input_examine(env, input)))
             return false;
-        const char *why = identify(input, may_wait, digest);
+        const char *why = identify(input, is_kept, digest);
         if (*doubt == NULL)
             *doubt = why;
+        if (is_kept && *doubt == NULL && is_local_file(input) &&
+            !(sp_folder_is_in_ram(input->path) ? digest_content(env, input, digest)
+                                               : sp_input_sync(env, input)))
+            return false;
     }
     return true;
 }

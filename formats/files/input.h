@@ -25,6 +25,7 @@ typedef struct sp_input {
     nlink_t links;
     uint64_t tail_checksum; /* tells a file that has grown from one that was rewritten */
     bool is_stream;         /* it can be read once only, so it has no identity */
+    bool is_synced;         /* by sp_input_sync */
     sp_object *object;      /* NULL unless it is a URL; path is then the object's name */
     sp_spool *spool;        /* NULL unless it is a stream that has been opened */
 
@@ -58,11 +59,16 @@ SP_MUST_USE bool sp_input_examine(sp_env *env, sp_input *input);
  * settled. If a resumed job could not rely on an identity, and *doubt is NULL, sets *doubt to the
  * reason.
  *
- * A file that changes twice within one tick of the clock keeps its timestamp. With may_wait, this
- * waits for the tick to pass if a file has only just changed.
+ * A file that changes twice within one tick of the clock keeps its timestamp. Set is_kept if the
+ * fingerprint may outlive the run. This then waits for the tick to pass if a file has only just
+ * changed, and syncs the files. A file in RAM cannot be synced, so its content is hashed.
  */
-SP_MUST_USE bool sp_inputs_identify(sp_env *env, sp_inputs *inputs, bool may_wait,
-                                    sp_digest *digest, const char **doubt);
+SP_MUST_USE bool sp_inputs_identify(sp_env *env, sp_inputs *inputs, bool is_kept, sp_digest *digest,
+                                    const char **doubt);
+
+/* A write through a shared mapping changes a file's times only if it is the first to that page
+ * since the page was last saved. So the times vouch only for what is read after this call. */
+SP_MUST_USE bool sp_input_sync(sp_env *env, sp_input *input);
 
 /* What messages call it. */
 const char *sp_input_name(const sp_input *input);

@@ -68,6 +68,7 @@ typedef struct spill_stage {
     uint64_t bytes_read;
     uint64_t bytes_spilled;
     uint64_t peak_memory_bytes;
+    uint64_t memory_budget_bytes; /* the context's, as given or as chosen by default */
 } spill_stage;
 
 typedef enum spill_lz4 { SPILL_LZ4_AUTO, SPILL_LZ4_ALWAYS, SPILL_LZ4_NEVER } spill_lz4;

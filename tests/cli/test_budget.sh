@@ -45,4 +45,16 @@ test_so_do_many_files() {
     same "$(spill-digest <out)" "$(seq 20000 | spill-digest)"
 }
 
+test_the_default_budget_fits_within_ulimit() {
+    local sort='sc.range(0, 6000000).map(i => (i * 7919 % 60000011, i)).sortByKey().count'
+    local limit words budget
+    for limit in "-v 150000" "-v 400000" "-d 200000" "-v 1200000"; do
+        read -ra words <<<"$limit"
+        same "$(ulimit "${words[@]}" && spill --threads 64 --tmp tmp --stats=json -e "$sort" 2>stats)" 6000000
+        budget=$(grep -oP -m 1 'memory_budget_bytes": \K\d+' stats)
+        ((budget <= words[1] * 512)) || fail "ulimit $limit: a budget of $budget"
+    done
+    has "$(spill --memory 48M --stats -e 'sc.range(0, 9).count' 2>&1)" "48 MiB"
+}
+
 run_tests

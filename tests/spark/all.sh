@@ -94,6 +94,11 @@ test_a_closed_pipe_ends_the_job_quietly() {
     same "$(cat first) $(count_matches '^spill: -e' errors)" "1 0"
 }
 
+test_a_job_with_files_outlasts_the_reader_of_its_output() {
+    on_cluster -o out -e 'for (n <- 1 to 100000) println(n); sc.range(0, 3)' 2>errors | head -1 >first
+    same "$(cat first out | xargs)" "1 0 1 2"
+}
+
 # Scripts cannot catch these, so this one goes unchecked to the driver that the tests above have built.
 test_what_cannot_agree_fails() {
     local script
