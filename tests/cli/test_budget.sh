@@ -24,6 +24,13 @@ test_the_verbs_stay_within_the_budget() {
     done
 }
 
+test_large_patterns_are_shared_among_the_threads() {
+    within_32M --threads 64 -e '
+        val ps = (0 until 16).map(k => (0 until 1500).map(i => "w" + k + "x" + i).mkString("|").r)
+        sc.range(0, 400, 1, 64).filter(i => ps.exists(_.findFirstIn("w" + i + "x7").nonEmpty)).count'
+    same "$(cat out)" 16
+}
+
 test_so_do_lines_at_the_limit() {
     for letter in {a..z} a; do
         head -c 2097152 /dev/zero | tr '\0' "$letter"

@@ -117,7 +117,7 @@ test_a_try_catches_no_limit() {
     each 1 <<'END'
 Try(Try(("a" * 40 + "b").matches("(a|aa)+\\1"))) ==> backtracks too much
 sc.range(0, 9).map(n => Try("ab" * (n << 30)).isSuccess) ==> limited to 2 GiB
-Try("a".matches(args.mkString + "[a[b]]")) ==> not supported
+Try("a".matches(args.mkString + "(?c)a")) ==> not supported
 END
     each 0 <<'END'
 Try(List(1, 1 << 30).exists(n => ("ab" * n).nonEmpty)) ==> Success(true)

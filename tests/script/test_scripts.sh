@@ -42,7 +42,6 @@ val w = "(?U)\\w+".r; (w.findFirstIn("héllo"), w.findPrefixOf("é!"), w.unancho
 ("ΟΔΟΣ".equalsIgnoreCase("οδοσ"), "K".equalsIgnoreCase("k"), "ß".equalsIgnoreCase("SS")) ==> true true false
 END
     each 1 <<<'"a".r.replaceAllIn("a", m => "5$") ==> for a dollar sign'
-    each 2 <<<'"a(?U)b".r ==> start the pattern with (?U)'
 }
 
 test_results_are_lines_of_fields() {

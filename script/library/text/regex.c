@@ -5,7 +5,7 @@
 
 #include "formats/text/search.h"
 #include "formats/text/utf8.h"
-#include "script/library/text/pattern.h"
+#include "script/library/text/matcher.h"
 
 enum { NAME_BYTES_MAX = 64, REQUIRED_BYTES_MIN = 3 };
 
@@ -60,16 +60,17 @@ SP_KERNEL(group_count, longs, (int64_t)pattern_for(site, i, SP_SEARCH)->groups)
 
 /* Flags for the variant of find_all, which say what it produces. */
 enum {
-    WHOLE = 1,  /* only a match of all the text */
-    FIRST = 2,  /* only the first match */
-    GROUPS = 4, /* after each match, its groups */
-    GAPS = 8,   /* before each match, and at the end, the text since the last */
+    WHOLE = 1,   /* only a match of all the text */
+    FIRST = 2,   /* only the first match */
+    GROUPS = 4,  /* after each match, its groups */
+    GAPS = 8,    /* before each match, and at the end, the text since the last */
+    PREFIX = 16, /* only a match at the start */
 };
 
 static void find_all(sp_site *site, sp_consumer *consumer)
 {
     int gives = sp_variant(site);
-    sp_pattern_use use = gives & WHOLE ? SP_WHOLE : SP_SEARCH;
+    sp_pattern_use use = gives & WHOLE ? SP_WHOLE : gives & PREFIX ? SP_PREFIX : SP_SEARCH;
     sp_item_buffer out = sp_item_buffer_open(site, consumer);
     spill_str *parts = NULL;
     size_t room = 0;
@@ -90,7 +91,7 @@ static void find_all(sp_site *site, sp_consumer *consumer)
             if (count > room)
                 parts = SP_ARRAY(site->m, spill_str, room = count);
             for (size_t i = 0; i < count; i++)
-                parts[i] = sp_search_group(pattern, &search, i);
+                parts[i] = sp_search_group(&search, i);
             if (gives & GAPS)
                 out.column.strings[sp_item_buffer_add(&out, row)] =
                     sp_substring(search.text, passed, search.found.start);
@@ -230,7 +231,7 @@ static spill_str replaced(const sp_site *site, size_t row)
     do {
         sp_text_add(site->m, sp_substring(search.text, copied, search.found.start));
         for (size_t at = 0, group; (group = add_up_to_group(site, pattern, text, &at)) != SIZE_MAX;)
-            sp_text_add(site->m, sp_search_group(pattern, &search, group));
+            sp_text_add(site->m, sp_search_group(&search, group));
         copied = search.found.end;
     } while (sp_variant(site) != FIRST && sp_search_next(site, pattern, &search));
     sp_text_add(site->m, sp_substring(search.text, copied, search.text.len));
@@ -274,8 +275,8 @@ static const sp_method methods[] = {
     {"Regex", "replaceFirstIn", "(text: String, replacement: String): String", .kernel = replace,
      .variant = FIRST},
     {"Regex", "split", "(text: String): Array[String]", .body = "text.split(this.regex)"},
-    {"Regex", "findPrefixOf", "(text: String): Option[String]",
-     .body = "(\"\\\\A(?:\" + this.regex + \")\").r.findFirstIn(text)"},
+    {"Regex", "findPrefixOf", "(text: String): Option[String]", .producer = find_all,
+     .variant = PREFIX | FIRST},
     {"Regex", "regex toString", ": String",
      .body = "this.$content.stripPrefix(\"" SP_UNANCHORED "\")"},
     {"Regex", "unanchored", ": Regex", .body = "\"" SP_UNANCHORED "\" + this.regex"},

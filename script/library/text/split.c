@@ -8,7 +8,7 @@
 #include "formats/text/scan.h"
 #include "formats/text/utf8.h"
 #include "ops/callback/udf.h"
-#include "script/library/text/pattern.h"
+#include "script/library/text/matcher.h"
 
 /* The end of the rows that have the same separator and limit as row `first`. Usually all rows
  * do. */
@@ -264,8 +264,8 @@ static sp_node *split_at_char(sp_compiler *c, sp_node *call)
         return sp_expand(c, "a.split(Regex.quote(b.toString))", call->kids[0], call->kids[1]);
     int64_t character = separator->constant.as.i64;
     char *text = sp_new(c, 1 + SP_CHAR_BYTES_MAX);
-    size_t len = character < 0x80 && character > 0 &&
-                 strchr(SP_PATTERN_OPERATORS "\\", (int)character) != NULL;
+    size_t len =
+        character < 0x80 && character > 0 && strchr(".$|()[{^?*+\\", (int)character) != NULL;
     text[0] = '\\';
     len += sp_utf8_put(text + len, character);
     return sp_expand(c, "a.split(b)", call->kids[0], sp_string(c, (spill_str){text, len}));
