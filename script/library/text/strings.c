@@ -7,25 +7,24 @@
 #include "formats/text/number.h"
 #include "formats/text/search.h"
 #include "formats/text/utf8.h"
+#include "script/library/text/positions.h"
 
-enum { SHORT_BYTES = 256 };
-
-static int64_t length_of(spill_str text)
+static int64_t length_of(const sp_site *site, spill_str text)
 {
-    return (int64_t)sp_utf8_length(text);
+    return (int64_t)sp_position_at(site, text, text.len);
 }
 
 /* The offset of a position, which is first brought within the text. */
-static size_t offset_of(spill_str text, int64_t position)
+static size_t offset_of(const sp_site *site, spill_str text, int64_t position)
 {
-    return position <= 0 ? 0 : sp_min(sp_utf8_skip(text, (size_t)position), text.len);
+    return position <= 0 ? 0 : sp_min(sp_offset_at(site, text, (size_t)position), text.len);
 }
 
-static spill_str sliced(spill_str text, int64_t from, int64_t until)
+static spill_str sliced(const sp_site *site, spill_str text, int64_t from, int64_t until)
 {
     from = from > 0 ? from : 0;
-    text = sp_substring(text, offset_of(text, from), text.len);
-    return sp_substring(text, 0, until > from ? offset_of(text, until - from) : 0);
+    text = sp_substring(text, offset_of(site, text, from), text.len);
+    return sp_substring(text, 0, until > from ? offset_of(site, text, until - from) : 0);
 }
 
 static spill_str sliced_bytes(spill_str text, int64_t from, int64_t until)
@@ -37,36 +36,36 @@ static spill_str sliced_bytes(spill_str text, int64_t from, int64_t until)
 static _Noreturn void outside(const sp_site *site, spill_str text, int64_t position)
 {
     sp_raise(site, "index %" PRId64 " is out of bounds for %s, of length %" PRId64, position,
-             sp_quote(site->m, text), length_of(text));
+             sp_quote(site->m, text), length_of(site, text));
 }
 
 static spill_str substring_of(const sp_site *site, spill_str text, int64_t from, int64_t until)
 {
-    size_t end = until >= 0 ? sp_utf8_skip(text, (size_t)until) : SIZE_MAX;
+    size_t end = until >= 0 ? sp_offset_at(site, text, (size_t)until) : SIZE_MAX;
     if (end == SIZE_MAX || from < 0 || from > until)
         outside(site, text, end == SIZE_MAX ? until : from);
-    return sp_substring(text, offset_of(text, from), end);
+    return sp_substring(text, offset_of(site, text, from), end);
 }
 
 static int64_t char_of(const sp_site *site, spill_str text, int64_t position)
 {
-    size_t at = offset_of(text, position);
+    size_t at = offset_of(site, text, position);
     if (position < 0 || at == text.len)
         outside(site, text, position);
     return sp_utf8_next(text, &at);
 }
 
-static int64_t first_index(spill_str text, spill_str part, int64_t from)
+static int64_t first_index(const sp_site *site, spill_str text, spill_str part, int64_t from)
 {
-    size_t found = sp_find_bytes(text, offset_of(text, from), part);
-    return found == SIZE_MAX ? -1 : length_of(sp_substring(text, 0, found));
+    size_t found = sp_find_bytes(text, offset_of(site, text, from), part);
+    return found == SIZE_MAX ? -1 : length_of(site, sp_substring(text, 0, found));
 }
 
-static int64_t last_index(spill_str text, spill_str part)
+static int64_t last_index(const sp_site *site, spill_str text, spill_str part)
 {
     for (size_t end = text.len + 1; end-- > part.len;) {
         if (sp_equal_padded(text.ptr + end - part.len, part.ptr, part.len))
-            return length_of(sp_substring(text, 0, end - part.len));
+            return length_of(site, sp_substring(text, 0, end - part.len));
     }
     return -1;
 }
@@ -137,7 +136,7 @@ static int64_t difference(spill_str a, spill_str b)
         if (step != 0)
             return step;
     }
-    return length_of(a) - length_of(b);
+    return (int64_t)sp_utf8_length(a) - (int64_t)sp_utf8_length(b);
 }
 
 /* Java's, which is over UTF-16. */
@@ -155,15 +154,15 @@ static int64_t hash_of(spill_str text)
     return (int32_t)hash;
 }
 
-SP_KERNEL(length_in_chars, longs, length_of(a.strings[i]))
+SP_KERNEL(length_in_chars, longs, length_of(site, a.strings[i]))
 SP_KERNEL(length_in_bytes, longs, (int64_t)a.strings[i].len)
 SP_KERNEL(is_empty, bools, a.strings[i].len == 0)
 SP_KERNEL(char_at, longs, char_of(site, a.strings[i], b.longs[i]))
-SP_KERNEL(slice_chars, strings, sliced(a.strings[i], b.longs[i], c.longs[i]))
+SP_KERNEL(slice_chars, strings, sliced(site, a.strings[i], b.longs[i], c.longs[i]))
 SP_KERNEL(slice_bytes, strings, sliced_bytes(a.strings[i], b.longs[i], c.longs[i]))
 SP_KERNEL(substring, strings, substring_of(site, a.strings[i], b.longs[i], c.longs[i]))
-SP_KERNEL(index_of, longs, first_index(a.strings[i], b.strings[i], c.longs[i]))
-SP_KERNEL(last_index_of, longs, last_index(a.strings[i], b.strings[i]))
+SP_KERNEL(index_of, longs, first_index(site, a.strings[i], b.strings[i], c.longs[i]))
+SP_KERNEL(last_index_of, longs, last_index(site, a.strings[i], b.strings[i]))
 SP_KERNEL(starts_with, bools, has_end(a.strings[i], b.strings[i], true))
 SP_KERNEL(ends_with, bools, has_end(a.strings[i], b.strings[i], false))
 SP_KERNEL(trim, strings, sp_trim(a.strings[i]))
@@ -213,21 +212,23 @@ spill_str sp_text_required(sp_machine *m, const sp_node *test, const sp_node *te
     return is_fixed ? *sp_eval(m, part, &(sp_frame){.rows = 1})->strings : (spill_str){0};
 }
 
-static void length(sp_site *site)
+/* A script may ask about a long text again and again, so such texts are not scanned. */
+static bool are_short_and_ascii(const sp_site *site)
 {
-    (sp_are_ascii(site->args[0]->strings, site->rows) ? length_in_bytes : length_in_chars)(site);
+    const spill_str *texts = site->args[0]->strings, *last = &texts[site->rows - 1];
+    return (uintptr_t)last->ptr + last->len - (uintptr_t)texts->ptr <
+               SP_INDEXED_BYTES_MIN * site->rows &&
+           sp_are_ascii(texts, site->rows);
 }
 
-/* A script may take short slices of a long text again and again, so long texts are not scanned
- * to see whether they are ASCII. */
+static void length(sp_site *site)
+{
+    (are_short_and_ascii(site) ? length_in_bytes : length_in_chars)(site);
+}
+
 static void slice(sp_site *site)
 {
-    const spill_str *texts = site->args[0]->strings;
-    size_t bytes = 0;
-    for (size_t i = 0; i < site->rows; i++)
-        bytes += texts[i].len;
-    (bytes < SHORT_BYTES * site->rows && sp_are_ascii(texts, site->rows) ? slice_bytes
-                                                                         : slice_chars)(site);
+    (are_short_and_ascii(site) ? slice_bytes : slice_chars)(site);
 }
 
 static void chars(sp_site *site, sp_consumer *consumer)
