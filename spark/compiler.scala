@@ -20,19 +20,30 @@ object SpillCompiler {
     "import java.util.regex.Pattern, scala.util.matching.Regex",
     "import scala.util.{Failure, Random, Success, Try}, scala.util.control.NonFatal",
     "import SpillPrelude.{Row, SpillSources}, SpillScope._",
-    "object SpillJob extends Serializable { def run(): Any = SpillValues.variable { ").mkString("; ")
+    "object SpillJob extends Serializable { def run(): Any = SpillValues.variable { SpillScope.start(); ").mkString("; ")
+
+  private val PackageClause = """(?s)\A((?:\s|;|//[^\n]*+|/\*.*?\*/)*+)package[ \t]+([\w.]+)([ \t]*\{)?""".r
+
+  /** The script without its package clauses, which a method cannot have, and the package's parts. */
+  private def unpackaged(script: String): (String, List[String]) = PackageClause.findFirstMatchIn(script) match {
+    case None => (script, Nil)
+    case Some(clause) =>
+      val (rest, inner) = unpackaged(clause.after.toString)
+      (clause.group(1) + (if (clause.group(3) != null) ";{" else "") + rest, clause.group(2).split('.').toList ++ inner)
+  }
 
   /** Writes SpillJob to a jar. */
   def compile(script: String, library: String, jar: String): Unit = {
     val settings = new Settings
     settings.usejavacp.value = true
     settings.nowarn.value = true
+    settings.language.add("postfixOps")
     settings.classpath.value = library
     settings.outdir.value = jar
     val reporter = new StoreReporter(settings)
-    val global = new SpillCompiler(settings, reporter)
-    val text = Opening + script.replaceFirst("^\uFEFF", "").replaceFirst("^#!", "//") + "\n} }\n"
-    new global.Run().compileSources(List(new BatchSourceFile(FileName, text)))
+    val (body, packageParts) = unpackaged(script.replaceFirst("^\uFEFF", "").replaceFirst("^#!", "//"))
+    val global = new SpillCompiler(settings, reporter, packageParts)
+    new global.Run().compileSources(List(new BatchSourceFile(FileName, Opening + body + "\n} }\n")))
     for (error <- reporter.infos.find(_.severity == reporter.ERROR))
       throw Refusal(error.pos.line, error.msg)
   }
@@ -51,7 +62,8 @@ object SpillCompiler {
   private val Peek = words("hasNext isEmpty nonEmpty")
 }
 
-final class SpillCompiler(settings: Settings, store: StoreReporter) extends Global(settings, store) { compiler =>
+final class SpillCompiler(settings: Settings, store: StoreReporter, packageParts: List[String])
+    extends Global(settings, store) { compiler =>
   import SpillCompiler._
   import definitions._
 
@@ -101,19 +113,62 @@ final class SpillCompiler(settings: Settings, store: StoreReporter) extends Glob
       case _ => false
     }
 
+    private def asLocal(member: Tree): Tree = {
+      def plain(mods: Modifiers) =
+        Modifiers(mods.flags & ~(Flag.PRIVATE | Flag.PROTECTED | Flag.LOCAL | Flag.FINAL)).withAnnotations(mods.annotations)
+      member match {
+        case it: ValDef => copyValDef(it)(mods = plain(it.mods))
+        case it: DefDef => copyDefDef(it)(mods = plain(it.mods))
+        case it: ClassDef => copyClassDef(it)(mods = plain(it.mods))
+        case _ => member
+      }
+    }
+
+    private var application: Option[Name] = None
+
+    /** An application's `getClass` is that of an empty object with its name, which `withApplication` adds. */
+    private def ownClass(name: Name): Tree = {
+      val path = (packageParts :+ name.toString).map(TermName(_))
+      val first: Tree = if (packageParts.isEmpty) Ident(path.head) else Select(Ident(nme.ROOTPKG), path.head)
+      Select(path.tail.foldLeft(first)(Select(_, _)), TermName("getClass"))
+    }
+
+    private def withApplication(unit: PackageDef, name: Name): Tree = {
+      val empty = gen.mkTemplate(List(gen.scalaAnyRefConstr), noSelfType, NoMods, List(Nil), Nil, NoPosition)
+      val added = packageParts.foldRight[Tree](ModuleDef(NoMods, name.toTermName, empty)) { (part, inner) =>
+        PackageDef(Ident(TermName(part)), List(inner))
+      }
+      treeCopy.PackageDef(unit, unit.pid, unit.stats :+ atPos(unit.pos.focus)(added))
+    }
+
+    private def ofScope(name: String) = Select(Ident(TermName("SpillScope")), TermName(name))
+
     /** An application's statements become the script's own, and then its main is called. */
     private def spliced(statement: Tree): List[Tree] = statement match {
       case ModuleDef(_, _, Template(_, _, _ :: body)) =>
-        val (main, rest) = body.partition { case it: DefDef => it.name == nme.main; case _ => false }
+        val (main, rest) = body.map(asLocal).partition { case it: DefDef => it.name == nme.main; case _ => false }
         rest ++ main ++ main.map(_ => Apply(Ident(nme.main), List(Ident(TermName("args")))))
       case _ => List(statement)
     }
 
-    override def transform(tree: Tree): Tree = super.transform(tree) match {
+    override def transform(tree: Tree): Tree = tree match {
+      case unit: PackageDef =>
+        application = unit.collect { case it: ModuleDef => it.name }.drop(1).lastOption
+        application.foldLeft(super.transform(unit))((done, name) => withApplication(done.asInstanceOf[PackageDef], name))
+      case Ident(TermName("getClass")) | Select(This(_), TermName("getClass")) if application.nonEmpty =>
+        atPos(tree.pos.focus)(ownClass(application.get))
+      case Select(Ident(name), TermName("getClass")) if application.contains(name) => atPos(tree.pos.focus)(ownClass(name))
+      case _ => rewritten(super.transform(tree))
+    }
+
+    private def rewritten(tree: Tree): Tree = tree match {
       case Block(statements, last) => atPos(tree.pos)(nest(statements.flatMap(spliced), last))
       // The driver has made the one context that there can be.
-      case Apply(Select(New(made: RefTree), _), _) if made.name.decoded == "SparkContext" =>
-        atPos(tree.pos)(Select(Ident(TermName("SpillScope")), TermName("sc")))
+      case Apply(Select(New(made: RefTree), _), arguments) if made.name.decoded == "SparkContext" =>
+        atPos(tree.pos)(Apply(ofScope("context"), arguments))
+      case Apply(Select(owner: RefTree, TermName("getOrCreate")), arguments) if owner.name.decoded == "SparkContext" =>
+        atPos(tree.pos)(Apply(ofScope("context"), arguments))
+      case Apply(Select(builder, TermName("getOrCreate")), Nil) => atPos(tree.pos)(Apply(ofScope("session"), List(builder)))
       // Spark's own would hide the prelude's.
       case Apply(Select(context, name), arguments) if Readers(name.decoded) =>
         atPos(tree.pos)(Apply(Select(Apply(Ident(TermName("SpillSources")), List(context)), name), arguments))

@@ -8,8 +8,9 @@ import java.util.Locale
 import java.util.regex.Matcher
 import org.apache.hadoop.io.{NullWritable, Text}
 import org.apache.hadoop.mapred.TextOutputFormat
-import org.apache.spark.{Partitioner, RangePartitioner, SparkContext}
+import org.apache.spark.{Partitioner, RangePartitioner, SparkConf, SparkContext}
 import org.apache.spark.rdd.{PairRDDFunctions, RDD, ShuffledRDD}
+import org.apache.spark.sql.SparkSession
 import org.apache.spark.storage.StorageLevel
 import scala.collection.{ArrayOps, StringOps}
 import scala.collection.immutable.{HashMap, WrappedString}
@@ -31,7 +32,7 @@ object SpillRules {
     def unary_-(a: Long) = int(-a)
     def <<(a: Long, bits: Long) = int(a << bits)
     def >>(a: Long, bits: Long) = int(a >> bits)
-    def >>>(a: Long, bits: Long) = int(a >>> bits)
+    def >>>(a: Long, bits: Long) = int(a) >>> bits.toInt
     def toInt(a: Long) = int(a)
     def toInt(a: Double) = int(a.toLong)
   }
@@ -171,11 +172,11 @@ object SpillRules {
   object OfSparkContext {
     def objectFile[A](sc: SparkContext, path: String, minPartitions: Int, tag: ClassTag[A]): RDD[A] =
       sc.union(SpillPrelude.files(sc, path).map(file => sc.objectFile(file.getPath.toString, 1)(tag)))(tag)
-    def defaultParallelism(sc: SparkContext) = 2
-    def defaultMinPartitions(sc: SparkContext) = 2
-    def parallelize$default$2(sc: SparkContext) = 2
-    def makeRDD$default$2(sc: SparkContext) = 2
-    def range$default$4(sc: SparkContext) = 2
+    def defaultParallelism(sc: SparkContext) = SpillScope.parallelism
+    def defaultMinPartitions(sc: SparkContext) = SpillScope.parallelism min 2
+    def parallelize$default$2(sc: SparkContext) = SpillScope.parallelism
+    def makeRDD$default$2(sc: SparkContext) = SpillScope.parallelism
+    def range$default$4(sc: SparkContext) = SpillScope.parallelism
     def stop(sc: SparkContext) = ()
   }
 
@@ -248,6 +249,29 @@ object SpillRules {
 object SpillScope {
   var args: Array[String] = _
   def sc: SparkContext = SparkContext.getOrCreate()
+
+  private val settings = scala.collection.mutable.Map[String, String]()
+  private val LocalThreads = """local\[(\d+).*""".r
+
+  /** Only what the script itself configures sets the default partitions, as without --on. */
+  def start(): Unit = sys.props --= List("spark.master", "spark.default.parallelism")
+
+  def parallelism: Int = settings.get("spark.default.parallelism").map(_.toInt).getOrElse {
+    settings.get("spark.master").collect { case "local" => 1; case LocalThreads(count) => count.toInt }.getOrElse(2)
+  }
+
+  def context(conf: SparkConf): SparkContext = { settings ++= conf.getAll; sc }
+  def context(): SparkContext = context(new SparkConf)
+  def context(master: String, appName: String, conf: SparkConf): SparkContext = context(conf.clone.setMaster(master))
+  def context(master: String, appName: String, sparkHome: String = null, jars: Seq[String] = Nil,
+              environment: Map[String, String] = Map()): SparkContext = context(new SparkConf().setMaster(master))
+
+  /** A builder does not show its settings, but the JVM does not enforce Scala's `protected`. */
+  def session(builder: SparkSession.Builder): SparkSession = {
+    val options = builder.getClass.getMethod("options").invoke(builder)
+    context(new SparkConf().setAll(options.asInstanceOf[Iterable[(String, String)]]))
+    builder.getOrCreate()
+  }
 
   object spark {
     def sparkContext = sc

@@ -88,6 +88,7 @@ object SpillValues {
       case array: Array[_] => listed("Array", array.iterator)
       case range @ (_: Range | _: NumericRange[_]) => listed("Range", range.asInstanceOf[Seq[Any]])
       case vector: Vector[_] => listed("Vector", vector)
+      case group: Seq[_] if group.getClass.getSimpleName == "CompactBuffer" => listed("Seq", group)
       case items: Iterable[_] => listed("List", items)
       case items: Iterator[_] => listed("Iterator", items)
       case None => "None"

@@ -58,6 +58,18 @@ s"${SparkSession.builder.getOrCreate()}" ==> SparkSession
 END
 }
 
+test_a_single_thread_reads_a_small_file_as_one_partition() {
+    seq 9 >in.txt
+    same "$(spill -e 'new SparkContext("local", "a").textFile("in.txt").getNumPartitions')" 1
+}
+
+test_an_rdd_has_an_id_and_may_have_a_name() {
+    each 0 <<'END'
+val a = sc.range(0, 2).setName("a"); val b = a.map(_ + 1); b.setName("b"); (a.name, b.name, a.id < b.id) ==> a b true
+END
+    refused 1 "call setName first" spill -e 'sc.range(0, 2).name'
+}
+
 test_an_unsigned_shift_sees_an_ints_bits() {
     each 0 <<'END'
 (-1 >>> 28, -1 >>> 32, -8 >>> 33, -1L >>> 60, 'a' >>> 1) ==> 15 -1 2147483644 15 48

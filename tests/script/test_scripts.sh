@@ -7,7 +7,8 @@ source "$(dirname "$0")/scripts.sh"
 
 test_an_application_runs() {
     local application=$project/tests/spark/application.scala
-    same "$(spill "$application" -- short 'a longer one' 2>errors | xargs)" 'List(false, true) 4'
+    same "$(spill "$application" -- short 'a longer one' 2>errors | xargs)" \
+        'List(false, true) 4 (com.example.Lengths$,3,15,3) (1,Seq(1, 3))'
     same "$(cat errors)" 'not on standard output'
     each 0 <<'END'
 val n = 2; object A extends App { println(n + args.size); n } ==> 2

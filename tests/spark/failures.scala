@@ -2,7 +2,6 @@
 Int.MaxValue + 1
 2147483647 * 2
 1 << 40
--1 >>> 1
 -Int.MinValue
 Int.MinValue / -1
 Int.MinValue.abs

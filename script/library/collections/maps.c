@@ -52,7 +52,7 @@ static const sp_method map_methods[] = {
     {MAP, "contains isDefinedAt", "(key: K): Boolean",
      .body = "this.$indexOfKey(key.$canonical) >= 0"},
     {MAP, "keys keySet", ": Set[K]", .body = "this.toList.map(_._1)"},
-    {MAP, "values", ": Iterable[V]", .body = "this.toList.map(_._2)"},
+    {MAP, "values", ": Seq[V]", .body = "this.toList.map(_._2)"},
     {MAP, "keysIterator", ": Iterator[K]", .body = "this.keys"},
     {MAP, "valuesIterator", ": Iterator[V]", .body = "this.values"},
     {MAP, "view toMap", ": Map[K, V]", .body = "this"},

@@ -154,7 +154,8 @@ static const sp_method methods[] = {
      .body = "(this.map(_._1), this.map(_._2), this.map(_._3))"},
 
     {ALL, "fold", "(zero: A)(op: (A, A) => A): A", .body = "this.foldLeft(zero)(op)"},
-    {ALL, "foldRight", "(zero: B)(op: (A, B) => B): B",
+    {ALL, "/:", "(zero: B)(op: (B, A) => B): B", .body = "this.foldLeft(zero)(op)"},
+    {ALL, "foldRight :\\", "(zero: B)(op: (A, B) => B): B",
      .body = "this.reverse.foldLeft(zero)((b, a) => op(a, b))"},
     {ALL, "aggregate", "(zero: B)(seqOp: (B, A) => B, combOp: (B, B) => B): B",
      .body = "this.foldLeft(zero)(seqOp)"},

@@ -119,7 +119,9 @@ static const sp_method methods[] = {
     {NULL, "$inherited", ": Int", .body = "Long.MinValue"},
 
     {SC, "textFile", ASKED ": RDD[String]",
-     .body = "this.$textFile(path, encoding, minPartitions)"},
+     .body = "val context = this\n"
+             "val single = minPartitions == $inherited && context.defaultMinPartitions == 1\n"
+             "context.$textFile(path, encoding, if (single) 1 else minPartitions)"},
     {SC, "$textFile", GIVEN ": RDD[String]", SP_ON_DRIVER(kernel, text_file)},
     {SC, "wholeTextFiles", ASKED ": RDD[(String, String)]",
      .body = "this.$wholeTextFiles(path, encoding, minPartitions)"},

@@ -174,6 +174,7 @@ static spill_str lineage_of(sp_site *site)
 }
 
 SP_KERNEL(is_checkpointed, bools, spill_is_checkpointed(sp_handle(site, 0)))
+SP_KERNEL(dataset_id, longs, (int64_t)((spill_ds *)sp_handle(site, 0))->id)
 SP_KERNEL(debug_string, strings, lineage_of(site))
 
 #define RDD "RDD[A]"
@@ -233,7 +234,12 @@ static const sp_method methods[] = {
     {RDD, "getNumPartitions", ": Int", SP_ON_DRIVER(kernel, partition_count)},
     {RDD, "partitions", ": Array[Int]", .body = "0 until this.getNumPartitions"},
     {RDD, "toDebugString", ": String", SP_ON_DRIVER(kernel, debug_string)},
-    {RDD, "setName", "(name: String): RDD[A]", .body = "this"},
+    {RDD, "id", ": Int", SP_ON_DRIVER(kernel, dataset_id)},
+    {RDD, "setName", "(name: String): RDD[A]",
+     .body = "val rdd = this; $set(-1 - rdd.id, \"name\", name); rdd"},
+    {RDD, "name", ": String",
+     .body =
+         "$settings(-1 - this.id).getOrElse(\"name\", $unset(\"name\", \"call setName first\"))"},
     {RDD, "sparkContext context", ": SparkContext", .body = "sc"},
     {NULL, "new.HashPartitioner", "(partitions: Int): Partitioner", .body = "partitions"},
     {"RDD[(K, V)]", "partitionBy", "(partitioner: Partitioner): RDD[(K, V)]",
@@ -242,7 +248,8 @@ static const sp_method methods[] = {
      .refusal = "; partitionBy takes a HashPartitioner, and sortByKey sorts"},
     {RDD, "sampleByKey sampleByKeyExact", "",
      .refusal = "; sample each key's records by themselves"},
-    {RDD, "getStorageLevel name id dependencies", "", .refusal = ""},
+    {RDD, "getStorageLevel preferredLocations", "", .refusal = ""},
+    {RDD, "dependencies", "", .refusal = "; toDebugString shows the lineage"},
     {RDD, "size length", "", .refusal = " on an RDD; use count()"},
 
     {RDD, "$sort", "(key: A => K, ascending: Boolean, numPartitions: Int): RDD[A]",

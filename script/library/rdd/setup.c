@@ -11,7 +11,8 @@
 #include "script/library/rdd/engine.h"
 
 /* A configuration is a number. 0 is the system's properties, 1 is the context's configuration, and
- * each SparkConf or builder takes the next. The driver lists the settings, the latest first. */
+ * each SparkConf or builder takes the next. An RDD's name is kept under a negative one. The driver
+ * lists the settings, the latest first. */
 enum { FIXED_CONFIGURATIONS = 2 };
 
 typedef struct sp_setting {
@@ -100,9 +101,8 @@ static void list_environment(sp_site *site)
 
 static void refuse_null(sp_site *site)
 {
-    sp_raise_limit(site,
-                   "%s is not set, and null is not supported; use sys.env.get or sys.props.get",
-                   sp_quote(site->m, *site->args[0]->strings));
+    sp_raise_limit(site, "%s is not set, and null is not supported; %s",
+                   sp_quote(site->m, *site->args[0]->strings), sp_text_arg(site, 1));
 }
 
 static void exit_script(sp_site *site)
@@ -169,6 +169,7 @@ static const sp_method methods[] = {
     {SC, "master", ": String", .body = "$settings(1).getOrElse(\"spark.master\", \"local[*]\")"},
     {SC, "defaultParallelism", ": Int", SP_ON_DRIVER(kernel, default_parallelism)},
     {SC, "defaultMinPartitions", ": Int", .body = "this.defaultParallelism min 2"},
+    {SC, "isLocal", ": Boolean", .body = "true"},
     {SC, "stop", ": Unit", .body = "()"},
 
     {NULL, "SparkSession.builder", ": Builder", .body = "new SparkConf().$content"},
@@ -191,11 +192,11 @@ static const sp_method methods[] = {
      .refusal = "; spill has RDDs, and no DataFrames"},
 
     {NULL, "$environment", ": List[String]", SP_ON_DRIVER(kernel, list_environment)},
-    {NULL, "$unset", "(name: String): Nothing", .kernel = refuse_null},
+    {NULL, "$unset", "(name: String, remedy: String): Nothing", .kernel = refuse_null},
     {NULL, "sys.env", ": Map[String, String]",
      .body = "$environment.map(v => (v.takeWhile(_ != '='), v.drop(v.indexOf('=') + 1))).toMap"},
     {NULL, "System.getenv", "(name: String): String",
-     .body = "sys.env.getOrElse(name, $unset(name))"},
+     .body = "sys.env.getOrElse(name, $unset(name, \"use sys.env.get\"))"},
     {NULL, "sys.props", ": Map[String, String]",
      .body = "Map(\"line.separator\" -> \"\\n\", \"file.separator\" -> \"/\", "
              "\"path.separator\" -> \":\", \"java.io.tmpdir\" -> \"/tmp\", \"os.name\" -> "
@@ -203,7 +204,7 @@ static const sp_method methods[] = {
              "List(\"user.dir\" -> \"PWD\", \"user.home\" -> \"HOME\", \"user.name\" -> \"USER\")\n"
              "  .flatMap(p => sys.env.get(p._2).map((p._1, _))) ++ $settings(0)"},
     {NULL, "System.getProperty", "(key: String): String",
-     .body = "sys.props.getOrElse(key, $unset(key))"},
+     .body = "sys.props.getOrElse(key, $unset(key, \"give a default\"))"},
     {NULL, "System.getProperty", "(key: String, default: String): String",
      .body = "sys.props.getOrElse(key, default)"},
     {NULL, "System.setProperty", "(key: String, value: String): Unit",
