@@ -76,6 +76,7 @@ typedef struct sp_tuning {
     unsigned hash_bits;
     size_t piece_bytes;
     size_t table_bytes;
+    size_t list_bytes; /* unless 0, a list is stored once it is larger than this */
     bool always_spill; /* every block goes to disk */
     bool commit_each_piece;
     bool abort_on_leak;

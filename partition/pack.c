@@ -7,8 +7,11 @@
 
 #include <math.h>
 
+#include "partition/dictionary.h"
+
 enum { LONG_LENGTH = 255 };
 #define STORED_LENGTH UINT32_MAX
+#define DIGEST_LENGTH (UINT32_MAX - 1)
 
 static size_t length_bytes(size_t length)
 {
@@ -80,6 +83,10 @@ static bool write_list(sp_packer *packer, const sp_batch *items, sp_list list, c
         return list.count == 0 || write_rows(packer, items, list.first, list.count, cursor, 0);
     }
     sp_stored_list stored = *list.stored;
+    if (packer->holds_digests) {
+        *cursor = put(put_length(*cursor, DIGEST_LENGTH), &stored, sizeof stored);
+        return true;
+    }
     if (packer->on_stored_list != NULL && !packer->on_stored_list(packer, items->type, &stored))
         return false;
     packer->env->packed_pointer |= stored.store != NULL;
@@ -206,14 +213,28 @@ void sp_packer_free(sp_packer *packer)
 static bool read_field(sp_builder *builder, size_t field, size_t count, const char **cursors,
                        size_t stride, sp_store *home);
 
+/* Replaces what sp_digest_as_list gave by the list itself. */
+static __attribute__((noinline)) bool look_up(sp_env *env, sp_stored_list *list)
+{
+    sp_dictionary_value value;
+    if (!sp_dictionary_get(env, (sp_digest){list->items.rows, list->items.bytes}, &value))
+        return false;
+    if (value.bytes != sizeof *list)
+        return sp_fail(env, SPILL_ERR_DATA, "a stored row refers to a list that is missing");
+    memcpy(list, value.data, sizeof *list);
+    return true;
+}
+
 static bool read_list(sp_builder *builder, size_t field, size_t row, const char **cursor,
                       sp_store *home)
 {
     size_t count = get_length(cursor);
-    if (count == STORED_LENGTH) {
+    if (count >= DIGEST_LENGTH) {
         sp_stored_list list;
         memcpy(&list, *cursor, sizeof list);
         *cursor += sizeof list;
+        if (count == DIGEST_LENGTH && !look_up(builder->env, &list))
+            return false;
         if (list.store == NULL) {
             list.store = home;
             home->has_referenced_lists = true;

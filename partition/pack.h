@@ -1,20 +1,22 @@
 /* partition/pack.h: rows as byte strings, and back.
  *
  * Shuffles and stores handle only packed rows, so their code need not know about types. Equal rows
- * pack to equal bytes. A row that is one String or one Long is its own packed form, and costs no
- * copy. Otherwise the fields follow one another:
+ * without stored lists pack to equal bytes. A row that is one String or one Long is its own packed
+ * form, and costs no copy. Otherwise the fields follow one another:
  *
  *     Long, Double   8 bytes
  *     Boolean        1 byte
  *     String         length, bytes
  *     List, Option   length, then the items' fields: each field for all the items in turn
  *     stored list    the length 2^32 - 1, then an sp_stored_list; a NULL store is "this one"
+ *     long key list  the length 2^32 - 2, then sp_digest_as_list: see partition/key_packer.h
  *
  * A length is one byte below 255, and otherwise 255 and a u32.
  */
 #ifndef SPILL_PARTITION_PACK_H
 #define SPILL_PARTITION_PACK_H
 
+#include "base/hash.h"
 #include "partition/builder.h"
 
 /* Holds the buffers for packing. Starts as all zeroes, except for env and the optional hook. */
@@ -22,9 +24,17 @@ typedef struct sp_packer {
     sp_env *env;
     /* Called before a stored list is packed. It may change list, or fail by returning false. */
     bool (*on_stored_list)(struct sp_packer *packer, const sp_type *item, sp_stored_list *list);
+    bool holds_digests; /* the stored lists to be packed all come from sp_digest_as_list */
     sp_buffer views;
     sp_buffer bytes;
 } sp_packer;
+
+/* A stand-in for the list that partition/dictionary.h has under this digest. It can only be packed.
+ */
+static inline sp_stored_list sp_digest_as_list(sp_digest digest)
+{
+    return (sp_stored_list){.items = {.rows = digest.low, .bytes = digest.high}};
+}
 
 /* Packs the batch, and returns one padded string for each row, or NULL on error. The strings are
  * valid until the batch changes or the packer is used again. */

@@ -60,6 +60,11 @@ sp_row_writer *sp_row_writer_open(sp_env *env, sp_store *store, const sp_type *t
     return writer;
 }
 
+void sp_row_writer_copy_lists(sp_row_writer *writer)
+{
+    writer->packer.on_stored_list = copy_list;
+}
+
 void sp_row_writer_free(sp_row_writer *writer)
 {
     if (writer == NULL)

@@ -22,6 +22,9 @@ SP_MUST_USE sp_row_writer *sp_row_writer_open(sp_env *env, sp_store *store, cons
 /* Accepts NULL. */
 void sp_row_writer_free(sp_row_writer *writer);
 
+/* Makes the writer copy stored lists in a temporary store too. */
+void sp_row_writer_copy_lists(sp_row_writer *writer);
+
 /* The batch may be of any length. */
 SP_MUST_USE bool sp_row_writer_add(sp_row_writer *writer, const sp_batch *batch, size_t first,
                                    size_t count);

@@ -13,6 +13,7 @@
 #include "engine/run/lifetime.h"
 #include "engine/run/stage.h"
 #include "formats/remote/client.h"
+#include "partition/dictionary.h"
 #include "storage/queue.h"
 
 enum { MEMORY_BYTES_MIN = 4 << 20 };
@@ -91,7 +92,8 @@ static bool start(spill_ctx *ctx, spill_options *options)
                                  .always_direct = options->direct_io,
                              });
     sp_scratch_attach(env, ctx->scratch);
-    return sp_ok(env) && (ctx->lists = sp_store_temporary(env, ctx->scratch)) != NULL;
+    return sp_ok(env) && (ctx->lists = sp_store_temporary(env, ctx->scratch)) != NULL &&
+           sp_dictionary_open(env, ctx->lists);
 }
 
 static spill_ctx *open_context(const spill_options *given, size_t given_bytes,
@@ -137,6 +139,7 @@ spill_status spill_close(spill_ctx *ctx, spill_error *err)
             ds->def.op->release_dataset(ds);
         sp_dataset_drop_stores(ds);
     }
+    sp_dictionary_close(env);
     sp_store_release(env, ctx->lists);
     sp_cleanup_progress(ctx);
     sp_buffer_free(env, &ctx->accumulators);

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-#include "partition/rows.h"
+#include "partition/list_builder.h"
 
 enum { VALIDITY, VALUES, DATA };
 
@@ -156,24 +156,23 @@ static bool add_item(sp_arrow_decoder *self, arrow_cell list, size_t row, sp_bui
     return sp_arrow_decode(self, list.column->children, list.array->children[0], row, items);
 }
 
+/* The driver imports, while no worker needs the memory for a large record. */
+static size_t list_limit(const sp_arrow_decoder *self)
+{
+    return sp_list_limit_within(self->env, self->env->shared->record_bytes_max / 2);
+}
+
 static bool store_list(sp_arrow_decoder *self, arrow_cell it, size_t first, size_t count,
                        sp_builder *out, size_t field)
 {
-    sp_env *env = self->env;
-    const sp_type *type = out->items[field]->batch.type;
-    sp_builder *items = sp_builder_open(env, type);
-    sp_row_writer *writer = items != NULL ? sp_row_writer_open(env, self->lists, type) : NULL;
-    for (size_t i = 0; writer != NULL && i < count && add_item(self, it, first + i, items); i++) {
-        if (i + 1 < count && sp_builder_bytes(items) <= env->sizes.batch_bytes)
-            continue;
-        if (!sp_keep_going(env) || !sp_row_writer_add(writer, &items->batch, 0, items->batch.rows))
-            break;
-        sp_builder_clear(items);
-    }
-    sp_stored_list list = {.store = self->lists};
-    bool ok = writer != NULL && sp_ok(env) && sp_row_writer_finish_and_flush(writer, &list.items) &&
-              sp_builder_stored_list(out, field, out->batch.rows, &list);
-    sp_row_writer_free(writer);
+    sp_builder *items = sp_builder_open(self->env, out->items[field]->batch.type);
+    sp_list_builder list = sp_list_builder_start(items, list_limit(self));
+    bool ok = items != NULL && sp_list_builder_spill(&list, self->lists);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = add_item(self, it, first + i, items) &&
+             (!sp_list_builder_is_full(&list) || sp_list_builder_spill(&list, self->lists));
+    ok = ok && sp_list_builder_finish(&list, out, field, out->batch.rows);
+    sp_list_builder_release(&list);
     sp_builder_free(items);
     return ok;
 }
@@ -189,7 +188,7 @@ static bool put_list(sp_arrow_decoder *self, arrow_cell it, sp_builder *out, siz
                                              : offset_at(it, DATA, 0);
     }
     sp_builder *items = out->items[field];
-    size_t bytes_max = self->env->shared->record_bytes_max / 8;
+    size_t bytes_max = list_limit(self);
     if (count > bytes_max / items->row_bytes)
         return store_list(self, it, first, count, out, field);
 

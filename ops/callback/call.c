@@ -1,6 +1,5 @@
 #include "ops/callback/call.h"
 
-#include <assert.h>
 #include <stdio.h>
 
 #include "engine/graph/accumulator.h"
@@ -15,25 +14,24 @@ bool sp_call_open(spill_call *call, sp_env *env, spill_ctx *ctx, const sp_functi
         .env = env,
         .ctx = ctx,
         .function = function,
-        .overflow_bytes =
-            emits_many ? sp_min(env->sizes.large_bytes / 2, 16 * env->sizes.batch_bytes) : SIZE_MAX,
+        .out.limit_bytes =
+            emits_many ? sp_min(2 * sp_list_limit(env), 16 * env->sizes.batch_bytes) : SIZE_MAX,
         .params = {.batch = &function->params, .env = env},
     };
     return output == NULL || (call->out.rows = sp_builder_open(env, output)) != NULL;
 }
 
-static void release_buffer(sp_emit_buffer *buffer)
+static void release_buffer(sp_list_builder *buffer)
 {
-    sp_row_writer_free(buffer->overflow);
+    sp_list_builder_release(buffer);
     sp_builder_free(buffer->rows);
-    *buffer = (sp_emit_buffer){0};
+    *buffer = (sp_list_builder){0};
 }
 
 void sp_call_drop_overflow(spill_call *call)
 {
-    sp_row_writer_free(call->out.overflow);
+    sp_list_builder_release(&call->out);
     sp_store_release(call->env, call->overflow_store);
-    call->out.overflow = NULL;
     call->overflow_store = NULL;
 }
 
@@ -58,33 +56,12 @@ void sp_call_release(spill_call *call)
     sp_buffer_free(call->env, &call->scratch);
 }
 
-/* Moves the buffer's rows from memory to its sequence. store is used only to start that sequence.
- */
-static bool overflow(sp_emit_buffer *buffer, sp_store *store)
-{
-    sp_builder *rows = buffer->rows;
-    if ((buffer->overflow == NULL &&
-         (buffer->overflow = sp_row_writer_open(rows->env, store, rows->batch.type)) == NULL) ||
-        !sp_keep_going(rows->env) ||
-        !sp_row_writer_add(buffer->overflow, &rows->batch, 0, rows->batch.rows))
-        return false;
-    sp_builder_clear(rows);
-    return true;
-}
-
-/* Ends the sequence of a buffer that has overflowed. */
-static bool seal(sp_emit_buffer *buffer, sp_sequence *sequence)
-{
-    assert(buffer->overflow != NULL);
-    bool ok = overflow(buffer, NULL) && sp_row_writer_finish_and_flush(buffer->overflow, sequence);
-    sp_row_writer_free(buffer->overflow);
-    buffer->overflow = NULL;
-    return ok;
-}
-
 bool sp_call_seal(spill_call *call, sp_sequence *sequence)
 {
-    return seal(&call->out, sequence);
+    sp_stored_list all = {0};
+    bool ok = sp_list_builder_seal(&call->out, &all);
+    *sequence = all.items;
+    return ok;
 }
 
 bool sp_call_annotate_error(spill_call *call, sp_stream *input, size_t row)
@@ -109,7 +86,7 @@ static bool overflow_output(spill_call *call)
 {
     return (call->overflow_store != NULL ||
             (call->overflow_store = sp_store_temporary(call->env, call->ctx->scratch)) != NULL) &&
-           overflow(&call->out, call->overflow_store);
+           sp_list_builder_spill(&call->out, call->overflow_store);
 }
 
 /* Checks that the callback may emit records of width fields, and reserves room for rows of them. */
@@ -120,11 +97,11 @@ SP_INLINE bool make_room(spill_call *call, size_t width, size_t rows)
         return sp_fail(call->env, SPILL_ERR_USAGE, "this kind of callback cannot emit");
     if (SP_RARELY(width != out->batch.type->width))
         return wrong_width(call->env, out->batch.type, width);
-    return (!SP_RARELY(sp_builder_bytes(out) > call->overflow_bytes) || overflow_output(call)) &&
+    return (!SP_RARELY(sp_builder_bytes(out) > call->out.limit_bytes) || overflow_output(call)) &&
            sp_builder_reserve(out, rows);
 }
 
-static sp_emit_buffer *appended_buffer(spill_call *call, size_t field)
+static sp_list_builder *appended_buffer(spill_call *call, size_t field)
 {
     const sp_type *type = call->out.rows != NULL ? call->out.rows->batch.type : &sp_type_unit;
     if (field >= type->width || type->fields[field]->kind != SP_LIST) {
@@ -133,31 +110,31 @@ static sp_emit_buffer *appended_buffer(spill_call *call, size_t field)
         return NULL;
     }
     if (call->appended == NULL &&
-        (call->appended = sp_alloc(call->env, type->width * sizeof(sp_emit_buffer))) == NULL)
+        (call->appended = sp_alloc(call->env, type->width * sizeof(sp_list_builder))) == NULL)
         return NULL;
-    sp_emit_buffer *buffer = &call->appended[field];
+    sp_list_builder *buffer = &call->appended[field];
     if (buffer->rows == NULL)
-        buffer->rows = sp_builder_open(call->env, type->fields[field]->parts[0]);
+        *buffer = sp_list_builder_start(sp_builder_open(call->env, type->fields[field]->parts[0]),
+                                        sp_list_limit(call->env));
     return buffer->rows != NULL ? buffer : NULL;
 }
 
-static bool overflow_list(spill_call *call, sp_emit_buffer *buffer)
+static bool overflow_list(spill_call *call, sp_list_builder *buffer)
 {
     if (call->lists == NULL)
         call->lists = call->step != NULL ? sp_step_list_store(call->step, call->env)
                                          : sp_store_retain(call->ctx->lists);
-    return call->lists != NULL && overflow(buffer, call->lists);
+    return sp_list_builder_spill(buffer, call->lists);
 }
 
 bool spill_append(spill_call *call, size_t field, spill_values item)
 {
-    sp_emit_buffer *buffer = sp_ok(call->env) ? appended_buffer(call, field) : NULL;
+    sp_list_builder *buffer = sp_ok(call->env) ? appended_buffer(call, field) : NULL;
     if (buffer == NULL)
         return false;
     if (item.count != buffer->rows->batch.type->width)
         return wrong_width(call->env, buffer->rows->batch.type, item.count);
-    return (sp_builder_bytes(buffer->rows) <= call->env->sizes.large_bytes / 4 ||
-            overflow_list(call, buffer)) &&
+    return (!sp_list_builder_is_full(buffer) || overflow_list(call, buffer)) &&
            sp_put_records(buffer->rows, item.ptr, 1);
 }
 
@@ -165,19 +142,8 @@ bool spill_append(spill_call *call, size_t field, spill_values item)
 static bool put_appended(spill_call *call, size_t field)
 {
     sp_builder *out = call->out.rows;
-    sp_emit_buffer *buffer = appended_buffer(call, field);
-    if (buffer == NULL)
-        return false;
-    if (buffer->overflow != NULL) {
-        sp_stored_list list = {.store = call->lists};
-        return seal(buffer, &list.items) &&
-               sp_builder_stored_list(out, field, out->batch.rows, &list);
-    }
-    const sp_batch *items = &buffer->rows->batch;
-    bool ok = sp_builder_list(out, field, out->batch.rows, items->rows) &&
-              sp_builder_copy(out->items[field], items, 0, items->rows);
-    sp_builder_clear(buffer->rows);
-    return ok;
+    sp_list_builder *buffer = appended_buffer(call, field);
+    return buffer != NULL && sp_list_builder_finish(buffer, out, field, out->batch.rows);
 }
 
 bool spill_emit(spill_call *call, spill_values fields)

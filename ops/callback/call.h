@@ -10,22 +10,16 @@
 #define SPILL_OPS_CALLBACK_CALL_H
 
 #include "ops/callback/function.h"
+#include "partition/list_builder.h"
 #include "partition/row_view.h"
-
-/* The records that a callback has emitted, or the items that it has appended to one list. */
-typedef struct sp_emit_buffer {
-    sp_builder *rows;
-    sp_row_writer *overflow; /* holds the earlier rows, once they have overflowed; else NULL */
-} sp_emit_buffer;
 
 struct spill_call {
     sp_env *env;
     spill_ctx *ctx;
     const sp_function *function;
-    sp_emit_buffer out;
+    sp_list_builder out;
     sp_store *overflow_store;   /* where out overflows to */
-    size_t overflow_bytes;      /* out overflows once it is larger than this */
-    sp_emit_buffer *appended;   /* one for each output field, made on first use */
+    sp_list_builder *appended;  /* one for each output field, made on first use */
     const struct sp_step *step; /* if set, appended lists last only as long as it needs them */
     sp_store *lists;            /* where appended lists overflow to */
     spill_row params;

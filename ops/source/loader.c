@@ -15,7 +15,7 @@ typedef struct loaded_data {
 bool sp_loader_open(sp_loader *loader, spill_ctx *ctx, const sp_type *type)
 {
     sp_env *env = &ctx->env;
-    *loader = (sp_loader){.ctx = ctx, .packer = {.env = env}};
+    *loader = (sp_loader){.ctx = ctx, .packer = {.packer = {.env = env}}};
     return (loader->rows = sp_builder_open(env, type)) != NULL &&
            (loader->store = sp_store_temporary(env, ctx->scratch)) != NULL &&
            (loader->writer = sp_row_writer_open(env, loader->store, type)) != NULL;
@@ -27,17 +27,12 @@ static bool store_rows(sp_loader *loader)
     const sp_batch *batch = &loader->rows->batch;
     if (batch->rows == 0)
         return true;
-    env->packed_pointer = false;
-    const spill_str *packed = sp_keep_going(env) ? sp_pack(&loader->packer, batch) : NULL;
+    const spill_str *packed = sp_keep_going(env) ? sp_pack_keys(&loader->packer, batch) : NULL;
     for (size_t i = 0; packed != NULL && i < batch->rows; i++) {
         sp_digest_add(&loader->fingerprint.digest, packed[i].ptr, packed[i].len);
         loader->bytes += packed[i].len;
     }
-    /* A stored list is packed as its address, so the hash has not covered its items. */
-    if (env->packed_pointer)
-        sp_fingerprint_set_unknown(&loader->fingerprint,
-                                   "the program gave it a list too large for memory");
-    sp_buffer_clear(env, &loader->packer.bytes);
+    sp_buffer_clear(env, &loader->packer.packer.bytes);
     bool ok = packed != NULL && sp_row_writer_add(loader->writer, batch, 0, batch->rows);
     sp_builder_clear(loader->rows);
     return ok;
@@ -106,7 +101,7 @@ spill_ds *sp_loader_finish(sp_loader *loader, const char *name, size_t partition
                        ? make_dataset(loader, name, partitions)
                        : loader->ctx->inert;
     sp_builder_free(loader->rows);
-    sp_packer_free(&loader->packer);
+    sp_key_packer_free(&loader->packer);
     sp_row_writer_free(loader->writer);
     sp_store_release(env, loader->store);
     sp_buffer_free(env, &loader->pieces);

@@ -8,6 +8,7 @@
 #define SPILL_OPS_SOURCE_LOADER_H
 
 #include "engine/graph/dataset.h"
+#include "partition/key_packer.h"
 #include "partition/rows.h"
 
 typedef struct sp_loader {
@@ -17,7 +18,7 @@ typedef struct sp_loader {
 
     /* The rest is private. */
     uint64_t bytes;
-    sp_packer packer;
+    sp_key_packer packer;
     sp_store *store;
     sp_row_writer *writer;
     sp_buffer pieces;

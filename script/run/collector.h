@@ -6,6 +6,7 @@
 #ifndef SPILL_SCRIPT_RUN_COLLECTOR_H
 #define SPILL_SCRIPT_RUN_COLLECTOR_H
 
+#include "partition/list_builder.h"
 #include "script/run/site.h"
 #include "script/run/walk.h"
 
@@ -18,11 +19,8 @@ struct sp_consumer {
 
 typedef struct sp_collector {
     sp_consumer consumer;
-    sp_builder *builder;
+    sp_list_builder list;
     size_t bytes; /* what the items would take if all their strings were copied */
-    size_t limit_bytes;
-    /* NULL until the list has outgrown limit_bytes, and is being stored. */
-    sp_row_writer *overflow;
     sp_column *result;
 } sp_collector;
 
@@ -30,9 +28,6 @@ typedef struct sp_collector {
  * get the column of lists. */
 sp_collector *sp_collector_start(sp_site *site);
 sp_column *sp_collector_finish(sp_collector *self);
-
-/* The store in which this machine puts its stored lists. */
-sp_store *sp_list_store(sp_machine *m);
 
 /* The size past which a list is stored. */
 size_t sp_list_bytes_max(const sp_machine *m);

@@ -1,5 +1,10 @@
 #include "script/run/columns.h"
 
+#include "engine/graph/context.h"
+#include "partition/compare.h"
+#include "partition/list_builder.h"
+#include "partition/list_reader.h"
+
 sp_column *sp_columns_new(sp_machine *m, const sp_type *type, size_t rows)
 {
     sp_column *columns = SP_ARRAY(m, sp_column, type->width + 1);
@@ -208,6 +213,75 @@ static sp_column *with_items(sp_machine *m, sp_column lists, const sp_type *item
     return column;
 }
 
+sp_store *sp_list_store(sp_machine *m)
+{
+    sp_must(m,
+            m->lists != NULL || (m->lists = sp_store_temporary(m->env, m->ctx->scratch)) != NULL);
+    return m->lists;
+}
+
+/* A stored list that is being copied with its items changed. */
+typedef struct list_copy {
+    sp_list_reader from;
+    sp_list_builder to;
+} list_copy;
+
+/* Gives the changed form of some items. */
+typedef sp_column *item_change(sp_machine *m, const sp_ty *from, const sp_ty *to, sp_column *items,
+                               size_t count);
+
+static void end_copy(sp_machine *m, void *object)
+{
+    (void)m;
+    list_copy *copy = object;
+    sp_list_reader_close(&copy->from);
+    sp_list_builder_release(&copy->to);
+}
+
+static sp_list change_stored(sp_machine *m, const sp_ty *from, const sp_ty *to, sp_list list,
+                             item_change *change)
+{
+    sp_stored_list *stored = SP_ARRAY(m, sp_stored_list, 1);
+    sp_mark start = m->top;
+    const sp_type *item = to->parts[0]->storage;
+    sp_builder *rows = sp_lend_builder(m, item);
+    list_copy *copy = sp_with_cleanup(m, sizeof *copy, end_copy);
+    *copy =
+        (list_copy){sp_list_reader_open(m->env, &(sp_batch){.type = from->parts[0]->storage}, list),
+                    sp_list_builder_start(rows, 0)};
+    sp_must(m, sp_list_builder_spill(&copy->to, sp_list_store(m)));
+    for (sp_mark mark = m->top; sp_list_reader_has_items(m->env, &copy->from);
+         sp_release_to(m, mark)) {
+        size_t count = copy->from.first = copy->from.end;
+        sp_batch changed = {
+            item, count,
+            .columns = change(m, from->parts[0], to->parts[0], copy->from.batch->columns, count)};
+        sp_must(m, sp_list_builder_store(&copy->to, &changed, 0, count));
+    }
+    sp_must(m, sp_ok(m->env) && sp_list_builder_seal(&copy->to, stored));
+    sp_release_to(m, start);
+    return (sp_list){.stored = stored};
+}
+
+/* Changes the items of lists, which are of the type `from` and become of the type `to`. */
+static sp_column *change_items(sp_machine *m, const sp_ty *from, const sp_ty *to, sp_column lists,
+                               size_t rows, item_change *change)
+{
+    sp_list *original = lists.lists;
+    for (size_t i = 0; i < rows; i++) {
+        if (original[i].stored == NULL)
+            continue;
+        if (lists.lists == original)
+            lists.lists = memcpy(SP_ARRAY(m, sp_list, rows), original, rows * sizeof *original);
+        bool is_as_before = i > 0 && original[i].stored == original[i - 1].stored;
+        lists.lists[i] =
+            is_as_before ? lists.lists[i - 1] : change_stored(m, from, to, original[i], change);
+    }
+    return with_items(
+        m, lists, to->parts[0]->storage,
+        change(m, from->parts[0], to->parts[0], lists.items->columns, lists.items->rows));
+}
+
 sp_column *sp_convert(sp_machine *m, const sp_ty *from, const sp_ty *to, sp_column *value,
                       size_t rows)
 {
@@ -215,15 +289,8 @@ sp_column *sp_convert(sp_machine *m, const sp_ty *from, const sp_ty *to, sp_colu
         return value;
     if (from->kind == SP_TY_NOTHING || rows == 0)
         return sp_columns_blank(m, to->storage, rows);
-    if (sp_ty_has_items(to)) {
-        for (size_t i = 0; sp_ty_has(to, SP_TY_DOUBLE) && i < rows; i++)
-            sp_must(m, value->lists[i].stored == NULL ||
-                           sp_fail(m->env, SPILL_ERR_DATA, "a large %s must be made a %s with map",
-                                   from->text, to->text));
-        const sp_batch *items = value->items;
-        return with_items(m, *value, to->parts[0]->storage,
-                          sp_convert(m, from->parts[0], to->parts[0], items->columns, items->rows));
-    }
+    if (sp_ty_has_items(to))
+        return change_items(m, from, to, *value, rows, sp_convert);
     sp_column *result = sp_columns_new(m, to->storage, to->kind == SP_TY_DOUBLE ? rows : 0);
     for (size_t i = 0; to->kind == SP_TY_DOUBLE && i < rows; i++)
         result->doubles[i] = (double)value->longs[i];
@@ -244,28 +311,76 @@ static sp_column *sort_few_keys(sp_machine *m, sp_column lists, size_t rows)
         for (uint32_t next = list.first; next < list.first + list.count; next++) {
             uint32_t at = next;
             for (; list.count <= SP_FEW_KEYS && at > list.first &&
-                   sp_compare_rows(items, order[at - 1], items, next) > 0;
+                   sp_row_order(m->env, items, order[at - 1], items, next) > 0;
                  at--)
                 order[at] = order[at - 1];
             order[at] = next;
         }
     }
+    sp_must(m, sp_ok(m->env));
     return sp_gather_rows(m, items->type, items->columns, order, items->rows);
+}
+
+static bool has_set_or_map(const sp_ty *type)
+{
+    return sp_ty_has(type, SP_TY_SET) || sp_ty_has(type, SP_TY_MAP);
+}
+
+static sp_column *canonical_items(sp_machine *m, const sp_ty *from, const sp_ty *to,
+                                  sp_column *items, size_t count)
+{
+    (void)to;
+    return sp_canonical(m, from, items, count);
+}
+
+static bool is_stored_with_few_keys(sp_list list)
+{
+    return list.stored != NULL && sp_list_size(list) <= SP_FEW_KEYS;
+}
+
+/* A Set or Map with few keys is sorted in memory, so this reads any such that is stored. */
+static sp_column load_few_keys(sp_machine *m, const sp_ty *type, sp_column lists, size_t rows)
+{
+    size_t first = 0;
+    while (first < rows && !is_stored_with_few_keys(lists.lists[first]))
+        first++;
+    if (first == rows)
+        return lists;
+    sp_builder *loaded = sp_lend_builder(m, type->storage);
+    m->strings_made++;
+    sp_must(m, sp_builder_reserve(loaded, rows));
+    for (size_t row = 0; row < rows; row++, loaded->batch.rows++) {
+        sp_list list = lists.lists[row];
+        if (!is_stored_with_few_keys(list)) {
+            sp_must(m, sp_builder_copy_cell(loaded, 0, &lists, row));
+            continue;
+        }
+        sp_must(m, sp_builder_list(loaded, 0, row, sp_list_size(list)));
+        sp_list_reader it = sp_list_reader_open(m->env, lists.items, list);
+        while (sp_list_reader_has_items(m->env, &it) &&
+               sp_builder_copy(loaded->items[0], it.batch, 0, it.end))
+            it.first = it.end;
+        sp_list_reader_close(&it);
+        sp_must(m, sp_ok(m->env));
+        if (rows > 1 && m->top.used_bytes + sp_builder_bytes(loaded) > m->ceiling_bytes)
+            sp_retry_smaller(m);
+    }
+    return *loaded->batch.columns;
 }
 
 sp_column *sp_canonical(sp_machine *m, const sp_ty *type, sp_column *value, size_t rows)
 {
-    if (rows == 0 || type->kind == SP_TY_HANDLE ||
-        (!sp_ty_has(type, SP_TY_SET) && !sp_ty_has(type, SP_TY_MAP)))
+    if (rows == 0 || type->kind == SP_TY_HANDLE || !has_set_or_map(type))
         return value;
     if (sp_ty_has_items(type)) {
         const sp_ty *item = type->parts[0];
-        sp_column lists = sp_compact(m, *value, rows);
-        value = with_items(m, lists, item->storage,
-                           sp_canonical(m, item, lists.items->columns, lists.items->rows));
-        return type->kind >= SP_TY_SET
-                   ? with_items(m, lists, item->storage, sort_few_keys(m, *value, rows))
-                   : value;
+        bool has_keys = type->kind >= SP_TY_SET;
+        sp_column lists =
+            sp_compact(m, has_keys ? load_few_keys(m, type, *value, rows) : *value, rows);
+        value = has_set_or_map(item) ? change_items(m, type, type, lists, rows, canonical_items)
+                                     : with_items(m, lists, item->storage, lists.items->columns);
+        return has_keys ? with_items(m, *value, item->storage, sort_few_keys(m, *value, rows))
+                        : value;
     }
     sp_column *result = SP_ARRAY(m, sp_column, sp_width(type));
     sp_column *at = result;

@@ -45,4 +45,7 @@ sp_column *sp_canonical(sp_machine *m, const sp_ty *type, sp_column *value, size
 /* About what these rows would take if they were copied. */
 size_t sp_rows_bytes(const sp_type *type, const sp_column *columns, size_t first, size_t count);
 
+/* The store in which this machine puts its stored lists. */
+sp_store *sp_list_store(sp_machine *m);
+
 #endif

@@ -21,10 +21,8 @@ static void free_reader(sp_machine *m, void *reader)
 sp_walk sp_walk_start(sp_machine *m, const sp_type *item, sp_column lists, size_t rows)
 {
     sp_walk walk = {m, item, lists, .rows = rows};
-    if (sp_any_stored(lists.lists, rows)) {
+    if (sp_any_stored(lists.lists, rows))
         walk.reader = sp_with_cleanup(m, sizeof(sp_row_reader *), free_reader);
-        sp_must(m, (*walk.reader = sp_row_reader_open(m->env, item)) != NULL);
-    }
     return walk;
 }
 
@@ -34,6 +32,8 @@ static bool next_stored(sp_walk *walk, size_t most, sp_items *items)
     const sp_stored_list *list = walk->lists.lists[walk->row].stored;
     assert(walk->reader != NULL);
     m->strings_made++;
+    if (*walk->reader == NULL)
+        sp_must(m, (*walk->reader = sp_row_reader_open(m->env, walk->item)) != NULL);
     if (walk->batch == NULL)
         sp_row_reader_start(*walk->reader, list->store, list->items);
     if (walk->batch == NULL || walk->taken == walk->batch->rows) {
@@ -106,6 +106,11 @@ bool sp_walk_next(sp_walk *walk, size_t most, sp_items *items)
             walk->taken = 0;
             walk->batch = NULL;
         }
+    }
+    /* The walk's temporary memory may last much longer, and a reader's buffers are large. */
+    if (walk->reader != NULL) {
+        sp_row_reader_free(*walk->reader);
+        *walk->reader = NULL;
     }
     return false;
 }

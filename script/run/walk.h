@@ -6,6 +6,7 @@
 #ifndef SPILL_SCRIPT_RUN_WALK_H
 #define SPILL_SCRIPT_RUN_WALK_H
 
+#include "partition/list_reader.h"
 #include "script/run/columns.h"
 
 /* A chunk of list items, which may come from the lists of several rows. */
@@ -33,11 +34,6 @@ typedef struct sp_walk {
 sp_walk sp_walk_start(sp_machine *m, const sp_type *item, sp_column lists, size_t rows);
 /* Sets the next chunk, of at most `most` items, or gives false at the end. */
 SP_MUST_USE bool sp_walk_next(sp_walk *walk, size_t most, sp_items *items);
-
-static inline uint64_t sp_list_size(sp_list list)
-{
-    return list.stored != NULL ? list.stored->items.rows : list.count;
-}
 
 bool sp_any_stored(const sp_list *lists, size_t rows);
 

@@ -1,5 +1,6 @@
 #include "shuffle/sort/row_sorter.h"
 
+#include "partition/compare.h"
 #include "partition/rows.h"
 #include "shuffle/sort/pregrouper.h"
 
@@ -12,6 +13,7 @@ struct sp_row_sorter {
     sp_sort_key_encoder *encoder;
     sp_builder *cutoff; /* one row or none */
     sp_builder *candidates;
+    sp_column *slice;
     uint16_t rows[SP_BATCH_ROWS];
 };
 
@@ -46,6 +48,7 @@ sp_row_sorter *sp_row_sorter_open(sp_env *env, const sp_sort_spec *spec, sp_sort
         row_sorter->pregrouper = sp_pregrouper_open(env, sorter);
     } else {
         row_sorter->encoder = sp_sort_key_encoder_open(env, &spec->ordering);
+        row_sorter->slice = sp_alloc(env, (spec->ordering.type->width + 1) * sizeof(sp_column));
         row_sorter->cutoff = sp_builder_open(env, spec->ordering.type);
         row_sorter->candidates = sp_builder_open(env, spec->ordering.type);
     }
@@ -64,13 +67,16 @@ void sp_row_sorter_free(sp_row_sorter *row_sorter)
     sp_sort_key_encoder_free(row_sorter->encoder);
     sp_builder_free(row_sorter->cutoff);
     sp_builder_free(row_sorter->candidates);
+    sp_free(row_sorter->env, row_sorter->slice);
     sp_free(row_sorter->env, row_sorter);
 }
 
-static bool precedes(const sp_ordering *ordering, const sp_batch *batch, size_t row, row_ref cutoff)
+static bool precedes(sp_env *env, const sp_ordering *ordering, const sp_batch *batch, size_t row,
+                     row_ref cutoff)
 {
     for (size_t i = 0; i < ordering->by_count; i++) {
-        int order = sp_compare_field(batch, row, cutoff.batch, cutoff.row, ordering->by[i].field);
+        int order =
+            sp_field_order(env, batch, row, cutoff.batch, cutoff.row, ordering->by[i].field);
         if (order != 0)
             return (order < 0) != ordering->by[i].descending;
     }
@@ -107,7 +113,7 @@ static const sp_batch *select_candidates(sp_row_sorter *row_sorter, const sp_bat
         return batch;
     size_t count = 0;
     for (size_t row = 0; (row = skip_rows(ordering, batch, row, cutoff)) < batch->rows; row++) {
-        if (!precedes(ordering, batch, row, cutoff))
+        if (!precedes(row_sorter->env, ordering, batch, row, cutoff))
             continue;
         /* Taking the maximum of ascending rows is common. Each would pass the cutoff, so keep only
          * the best. */
@@ -135,6 +141,18 @@ static bool tighten_cutoff(sp_row_sorter *row_sorter)
     return row != NULL && sp_builder_copy(row_sorter->cutoff, row, 0, 1);
 }
 
+static bool add_ordered(sp_row_sorter *row_sorter, const sp_batch *batch, uint32_t tag)
+{
+    sp_records records;
+    if ((batch = select_candidates(row_sorter, batch)) == NULL || batch->rows == 0)
+        return batch != NULL;
+    if (!sp_sort_key_encode(row_sorter->encoder, batch, &records) ||
+        !sp_sorter_add(row_sorter->sorter, &records, tag))
+        return false;
+    sp_sort_key_encoder_clear(row_sorter->encoder);
+    return !sp_sorter_has_surplus(row_sorter->sorter) || tighten_cutoff(row_sorter);
+}
+
 bool sp_row_sorter_add(sp_row_sorter *row_sorter, const sp_batch *batch, uint32_t tag)
 {
     sp_records records;
@@ -145,13 +163,13 @@ bool sp_row_sorter_add(sp_row_sorter *row_sorter, const sp_batch *batch, uint32_
             sp_key_encoder_trim(row_sorter->hash_encoder);
         return ok;
     }
-    if ((batch = select_candidates(row_sorter, batch)) == NULL || batch->rows == 0)
-        return batch != NULL;
-    if (!sp_sort_key_encode(row_sorter->encoder, batch, &records) ||
-        !sp_sorter_add(row_sorter->sorter, &records, tag))
-        return false;
-    sp_sort_key_encoder_clear(row_sorter->encoder);
-    return !sp_sorter_has_surplus(row_sorter->sorter) || tighten_cutoff(row_sorter);
+    for (size_t first = 0, rows; first < batch->rows; first += rows) {
+        rows = sp_sort_key_rows_at_once(row_sorter->encoder, batch, first);
+        sp_batch slice = sp_batch_slice(batch, first, rows, row_sorter->slice);
+        if (!add_ordered(row_sorter, &slice, tag))
+            return false;
+    }
+    return sp_ok(row_sorter->env);
 }
 
 bool sp_row_sorter_finish(sp_row_sorter *row_sorter)

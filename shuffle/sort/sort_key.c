@@ -1,9 +1,23 @@
 /* shuffle/sort/sort_key.c: works a column at a time, with a cursor for each row. */
 #include "shuffle/sort/sort_key.h"
 
+#include "partition/dictionary.h"
+#include "partition/ordered_bytes.h"
 #include "partition/pack.h"
 
 #define SIGN (UINT64_C(1) << 63)
+
+enum { HEAD_BYTES = 16 << 10 };
+enum { BELOW, USUAL_TO_THE_END, ABOVE };
+
+_Static_assert((size_t)SP_ORDERED_CHUNK_BYTES <= (size_t)SP_DICTIONARY_VALUE_BYTES_MAX,
+               "a chunk fits in the dictionary");
+
+typedef struct cell_writer {
+    sp_ordered_writer writer; /* first, so that its callback can cast it */
+    sp_digest earlier;        /* of the chunks of this cell so far */
+    int64_t chunks;
+} cell_writer;
 
 struct sp_sort_key_encoder {
     sp_env *env;
@@ -12,6 +26,7 @@ struct sp_sort_key_encoder {
     size_t *fields;       /* those, and then the value's */
     sp_arena arena;
 
+    cell_writer cells;
     sp_packer packer;
     sp_buffer keys;
     sp_builder *key_cells;
@@ -20,7 +35,31 @@ struct sp_sort_key_encoder {
     spill_str views[SP_BATCH_ROWS];
 };
 
-bool sp_ordering_is_whole(const sp_ordering *ordering)
+SP_INLINE void put_number(spill_str *key, int64_t number, uint64_t flip)
+{
+    sp_key_append(key, &(uint64_t){sp_ordered_word(number) ^ flip}, sizeof(uint64_t));
+}
+
+/* Adds to the key how a chunk of a list's tail differs from the usual one, if it does. */
+static void abridge(sp_ordered_writer *writer, spill_str chunk)
+{
+    cell_writer *self = (cell_writer *)writer;
+    sp_dictionary_value usual;
+    writer->env->packed_pointer = true;
+    if (!sp_dictionary_offer(writer->env, self->earlier, chunk, &usual))
+        return;
+    int order = memcmp(chunk.ptr, usual.data, sp_min(chunk.len, usual.bytes));
+    if (order != 0 || chunk.len != usual.bytes) {
+        bool above = order != 0 ? order > 0 : chunk.len > usual.bytes;
+        sp_key_append(&writer->key, &(char){above ? ABOVE : BELOW}, 1);
+        put_number(&writer->key, self->chunks, -(uint64_t)above);
+        sp_key_append(&writer->key, chunk.ptr, chunk.len);
+    }
+    sp_digest_add(&self->earlier, chunk.ptr, chunk.len);
+    self->chunks++;
+}
+
+bool sp_ordering_has_every_field(const sp_ordering *ordering)
 {
     for (size_t field = 0; field < ordering->type->width; field++) {
         /* Wide orderings mostly list the fields in turn, so the search starts there. */
@@ -28,10 +67,19 @@ bool sp_ordering_is_whole(const sp_ordering *ordering)
         while (tried < ordering->by_count &&
                ordering->by[(field + tried) % ordering->by_count].field != field)
             tried++;
-        if (tried == ordering->by_count || sp_type_has_items(ordering->type->fields[field]))
+        if (tried == ordering->by_count)
             return false;
     }
     return true;
+}
+
+bool sp_ordering_is_whole(const sp_ordering *ordering)
+{
+    for (size_t field = 0; field < ordering->type->width; field++) {
+        if (sp_type_has_items(ordering->type->fields[field]))
+            return false;
+    }
+    return sp_ordering_has_every_field(ordering);
 }
 
 static bool divide_fields(sp_sort_key_encoder *encoder, const sp_ordering *given)
@@ -60,7 +108,7 @@ static bool divide_fields(sp_sort_key_encoder *encoder, const sp_ordering *given
         if (in_key)
             encoder->fields[listed++] = it->field;
     }
-    encoder->ordering = (sp_ordering){given->type, by, count, given->takes_stored_lists};
+    encoder->ordering = (sp_ordering){given->type, by, count, false};
     encoder->key_width = listed;
     for (size_t field = 0; field < width; field++) {
         if (roles[field] != IN_KEY)
@@ -81,7 +129,8 @@ sp_sort_key_encoder *sp_sort_key_encoder_open(sp_env *env, const sp_ordering *or
     sp_sort_key_encoder *encoder = sp_alloc(env, sizeof *encoder);
     if (encoder == NULL)
         return NULL;
-    encoder->env = encoder->packer.env = env;
+    encoder->env = encoder->packer.env = encoder->cells.writer.env = env;
+    encoder->cells.writer.take = abridge;
     encoder->arena.budgeted = true;
     if (divide_fields(encoder, ordering))
         return encoder;
@@ -126,58 +175,18 @@ static void invert(char *bytes, size_t count)
         bytes[i] = (char)~bytes[i];
 }
 
-/* The put functions lengthen a key. While it has no memory yet, they only measure. */
-
-SP_INLINE void put_bytes(spill_str *key, const void *data, size_t bytes)
+static void put_cell(cell_writer *self, spill_str *key, const sp_batch *batch, size_t field,
+                     size_t row)
 {
-    if (key->ptr != NULL)
-        memcpy((char *)key->ptr + key->len, data, bytes);
-    key->len += bytes;
-}
-
-SP_INLINE void put_number(spill_str *key, int64_t number, uint64_t flip)
-{
-    put_bytes(key, &(uint64_t){__builtin_bswap64((uint64_t)number ^ SIGN ^ flip)}, 8);
-}
-
-static void put_string(spill_str *key, spill_str text)
-{
-    for (const char *zero; (zero = memchr(text.ptr, 0, text.len)) != NULL;) {
-        size_t bytes = (size_t)(zero - text.ptr) + 1;
-        put_bytes(key, text.ptr, bytes);
-        put_bytes(key, "\1", 1);
-        text = (spill_str){zero + 1, text.len - bytes};
-    }
-    put_bytes(key, text.ptr, text.len);
-    put_bytes(key, "\0", 2);
-}
-
-static void put_cell(sp_sort_key_encoder *encoder, spill_str *key, const sp_batch *batch,
-                     size_t field, size_t row)
-{
-    const sp_column *column = &batch->columns[field];
-    sp_kind kind = batch->type->fields[field]->kind;
-    if (kind == SP_LONG || kind == SP_DOUBLE) {
-        put_number(key, kind == SP_LONG ? column->longs[row] : sp_double_rank(column->doubles[row]),
-                   0);
-    } else if (kind == SP_BOOL) {
-        put_bytes(key, &column->bools[row], 1);
-    } else if (kind == SP_STRING) {
-        put_string(key, column->strings[row]);
-    } else {
-        sp_list list = column->lists[row];
-        uint64_t count = list.stored != NULL ? list.stored->items.rows : list.count;
-        if (list.stored != NULL && !encoder->ordering.takes_stored_lists)
-            sp_fail(encoder->env, SPILL_ERR_DATA,
-                    "a %s of %llu items is too large to sort by; allow more memory",
-                    batch->type->fields[field]->text, (unsigned long long)count);
-        if (kind == SP_LIST)
-            put_number(key, (int64_t)count, 0);
-        put_bytes(key, &(bool){kind == SP_LIST ? list.stored != NULL : count > 0}, 1);
-        for (size_t item = list.first; item < (size_t)list.first + list.count; item++) {
-            for (size_t i = 0; i < column->items->type->width; i++)
-                put_cell(encoder, key, column->items, i, item);
-        }
+    self->writer.key = *key;
+    self->writer.key_room_bytes =
+        sp_type_has_items(batch->type->fields[field]) ? HEAD_BYTES : SIZE_MAX;
+    sp_write_ordered(&self->writer, batch, field, row);
+    *key = self->writer.key;
+    if (SP_RARELY(self->chunks > 0)) {
+        sp_key_append(key, &(char){USUAL_TO_THE_END}, 1);
+        self->earlier = (sp_digest){0};
+        self->chunks = 0;
     }
 }
 
@@ -198,11 +207,11 @@ static void put_keys(sp_sort_key_encoder *encoder, const sp_batch *batch)
                 put_number(&keys[i], sp_double_rank(column.doubles[i]), flip);
         } else if (is_bare(&encoder->ordering, nth)) {
             for (size_t i = 0; i < rows; i++)
-                put_bytes(&keys[i], column.strings[i].ptr, column.strings[i].len);
+                sp_key_append(&keys[i], column.strings[i].ptr, column.strings[i].len);
         } else {
             for (size_t i = 0; i < rows; i++) {
                 size_t before = keys[i].len;
-                put_cell(encoder, &keys[i], batch, by.field, i);
+                put_cell(&encoder->cells, &keys[i], batch, by.field, i);
                 if (by.descending && keys[i].ptr != NULL)
                     invert((char *)keys[i].ptr + before, keys[i].len - before);
             }
@@ -229,7 +238,33 @@ static const spill_str *make_keys(sp_sort_key_encoder *encoder, const sp_batch *
         at += bytes;
     }
     put_keys(encoder, batch);
-    return keys;
+    return sp_ok(encoder->env) ? keys : NULL;
+}
+
+static bool holds_stored_list(const sp_batch *batch, size_t field, size_t first, size_t count)
+{
+    const sp_column *column = &batch->columns[field];
+    for (size_t i = 0; sp_type_has_items(batch->type->fields[field]) && i < count; i++) {
+        sp_list list = column->lists[first + i];
+        if (list.stored != NULL)
+            return true;
+        for (size_t inner = 0; list.count > 0 && inner < column->items->type->width; inner++) {
+            if (holds_stored_list(column->items, inner, list.first, list.count))
+                return true;
+        }
+    }
+    return false;
+}
+
+size_t sp_sort_key_rows_at_once(const sp_sort_key_encoder *encoder, const sp_batch *batch,
+                                size_t first)
+{
+    size_t rows = batch->rows - first;
+    for (size_t nth = 0; nth < encoder->ordering.by_count; nth++) {
+        if (holds_stored_list(batch, encoder->ordering.by[nth].field, first, rows))
+            return sp_clamp(encoder->env->sizes.batch_bytes / HEAD_BYTES, 1, rows);
+    }
+    return rows;
 }
 
 bool sp_sort_key_encode(sp_sort_key_encoder *encoder, const sp_batch *batch, sp_records *records)

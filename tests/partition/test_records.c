@@ -130,8 +130,7 @@ static void a_list_larger_than_memory_is_shuffled_and_checkpointed(void **state)
         assert_string_equal(text + strlen(text) - 16, "699998, 699999)\n");
         free(text);
 
-        spill_write(spill_distinct(kept), "list");
-        assert_failed(ctx, SPILL_ERR_DATA, "too large to be part of a key");
+        assert_int_equal(count_of(spill_distinct(spill_union(kept, lists))), 3);
         close_ok(ctx);
     }
 }

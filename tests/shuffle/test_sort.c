@@ -349,8 +349,9 @@ static void a_group_may_be_larger_than_the_budget_on_either_side(void **state)
     }
     assert_int_equal(groups, ROWS / 1000 + 1);
     count_of(spill_top(spill_group_by_key(pairs), 0, 1));
-    spill_first(spill_sort(spill_group_by_key(pairs), &(spill_order){1, false}, 1));
-    assert_failed(ctx, SPILL_ERR_DATA, "too large to sort by");
+    const spill_row *longest =
+        spill_first(spill_sort(spill_group_by_key(pairs), &(spill_order){1, true}, 1));
+    assert_true(spill_get_i64(longest, 0) < 0);
     close_ok(ctx);
 }
 

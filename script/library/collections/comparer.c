@@ -1,5 +1,6 @@
 #include "script/library/collections/comparer.h"
 
+#include "partition/compare.h"
 #include "shuffle/sort/radix.h"
 
 enum { INSERTION_MAX = 8, COUNTING_MAX = 32, RADIX_MIN = 256 };
@@ -17,10 +18,11 @@ int sp_compare_by(const sp_comparer *it, const sp_batch *a, size_t a_row, const 
                   size_t b_row)
 {
     for (const spill_order *by = it->by; by < it->by + it->by_count; by++) {
-        int order = sp_compare_field(a, a_row, b, b_row, by->field);
+        int order = sp_field_order(it->site->m->env, a, a_row, b, b_row, by->field);
         if (order != 0)
             return by->descending ? -order : order;
     }
+    sp_must(it->site->m, sp_ok(it->site->m->env));
     return 0;
 }
 

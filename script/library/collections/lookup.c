@@ -6,6 +6,8 @@
 #include "script/library/collections/lookup.h"
 
 #include "base/hash.h"
+#include "partition/compare.h"
+#include "partition/key_packer.h"
 #include "script/run/pages.h"
 
 enum { INDEXES = 4, HASHED_FROM_ROWS = 32 };
@@ -23,7 +25,7 @@ typedef struct key_index {
 } key_index;
 
 typedef struct indexes {
-    sp_packer packer;
+    sp_key_packer packer;
     size_t count;
     size_t bytes;
     key_index each[INDEXES];
@@ -32,14 +34,14 @@ typedef struct indexes {
 static void free_indexes(sp_machine *m, void *object)
 {
     indexes *all = object;
-    sp_packer_free(&all->packer);
+    sp_key_packer_free(&all->packer);
     for (size_t i = 0; i < all->count; i++)
         sp_free(m->env, all->each[i].slots);
 }
 
 static const uint64_t *hashes_of(sp_machine *m, indexes *all, sp_batch keys)
 {
-    const spill_str *packed = sp_pack(&all->packer, &keys);
+    const spill_str *packed = sp_pack_keys(&all->packer, &keys);
     sp_must(m, packed != NULL);
     uint64_t *hashes = SP_ARRAY(m, uint64_t, keys.rows);
     sp_hash_keys(m->env, packed, keys.rows, 0, hashes);
@@ -105,20 +107,20 @@ static void look_up_hashed(sp_site *site, const key_index *it, const uint64_t *h
         size_t at = hashes[row] & it->mask;
         while (it->slots[at].position != 0 &&
                (it->slots[at].hash != hashes[row] >> 32 ||
-                sp_compare_rows(&keys, row, it->items,
-                                it->list.first + it->slots[at].position - 1) != 0))
+                sp_row_order(site->m->env, &keys, row, it->items,
+                             it->list.first + it->slots[at].position - 1) != 0))
             at = (at + 1) & it->mask;
         found[row] = (int64_t)it->slots[at].position - 1;
     }
 }
 
 /* The row of a key among some that are in order, or -1. */
-static int64_t bisect(const sp_batch *key, size_t row, const sp_batch *items, size_t low,
-                      size_t high)
+static int64_t bisect(sp_machine *m, const sp_batch *key, size_t row, const sp_batch *items,
+                      size_t low, size_t high)
 {
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        int order = sp_compare_rows(key, row, items, middle);
+        int order = sp_row_order(m->env, key, row, items, middle);
         if (order == 0)
             return (int64_t)middle;
         low = order > 0 ? middle + 1 : low;
@@ -136,7 +138,7 @@ static size_t page_with(sp_machine *m, const sp_batch *key, size_t row, const sp
         size_t middle = low + (high - low) / 2, at = middle;
         const sp_batch *items =
             middle < heads->rows ? heads : sp_seek(m, heads->type, &pages->each[middle], 0, &at);
-        *(sp_compare_rows(key, row, items, at) < 0 ? &high : &low) = middle;
+        *(sp_row_order(m->env, key, row, items, at) < 0 ? &high : &low) = middle;
     }
     return low;
 }
@@ -151,8 +153,8 @@ static int64_t look_up_stored(sp_machine *m, const sp_batch *key, size_t row, co
     int64_t found = -1;
     for (const sp_batch *items; passed < list->items.rows; passed += items->rows) {
         items = sp_seek(m, item, list, passed, &(size_t){0});
-        if (sp_compare_rows(key, row, items, items->rows - 1) <= 0) {
-            found = bisect(key, row, items, 0, items->rows);
+        if (sp_row_order(m->env, key, row, items, items->rows - 1) <= 0) {
+            found = bisect(m, key, row, items, 0, items->rows);
             break;
         }
     }
@@ -166,15 +168,22 @@ static int64_t look_up(sp_site *site, size_t row)
     sp_batch key = {sp_arg_type(site, 1)->storage, site->rows, .columns = site->args[1]};
     sp_list list = site->args[0]->lists[row];
     const sp_batch *items = site->args[0]->items;
-    for (uint32_t i = 0; list.count <= SP_FEW_KEYS && i < list.count; i++) {
-        if (sp_compare_rows(&key, row, items, list.first + i) == 0)
-            return i;
+    sp_machine *m = site->m;
+    uint64_t size = sp_list_size(list);
+    if (size <= SP_FEW_KEYS) {
+        for (size_t i = 0; i < size; i++) {
+            size_t at = list.first + i;
+            const sp_batch *batch =
+                list.stored != NULL ? sp_seek(m, items->type, list.stored, i, &at) : items;
+            if (sp_row_order(m->env, &key, row, batch, at) == 0)
+                return (int64_t)i;
+        }
+        return -1;
     }
-    if (list.count > SP_FEW_KEYS) {
-        int64_t found = bisect(&key, row, items, list.first, list.first + list.count);
-        return found < 0 ? found : found - list.first;
-    }
-    return list.stored != NULL ? look_up_stored(site->m, &key, row, items->type, list.stored) : -1;
+    if (list.stored != NULL)
+        return look_up_stored(m, &key, row, items->type, list.stored);
+    int64_t found = bisect(m, &key, row, items, list.first, list.first + list.count);
+    return found < 0 ? found : found - list.first;
 }
 
 SP_KERNEL(look_up_in_order, longs, look_up(site, i))
@@ -185,13 +194,15 @@ void sp_index_of_key(sp_site *site)
     if (site->rows >= HASHED_FROM_ROWS && table->kind == SP_NODE_VARIABLE &&
         table->variable->is_global) {
         indexes *all = sp_thread_cache(site->m, sizeof *all, free_indexes);
-        all->packer.env = site->m->env;
+        all->packer.packer.env = site->m->env;
         const key_index *it = index_for(site, all);
         sp_batch keys = {sp_arg_type(site, 1)->storage, site->rows, .columns = site->args[1]};
         if (it != NULL) {
             look_up_hashed(site, it, hashes_of(site->m, all, keys));
+            sp_must(site->m, sp_ok(site->m->env));
             return;
         }
     }
     look_up_in_order(site);
+    sp_must(site->m, sp_ok(site->m->env));
 }

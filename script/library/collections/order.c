@@ -14,7 +14,8 @@ static const sp_stored_list *sort_stored(const sp_comparer *it, const sp_stored_
     sp_stored_list *sorted = SP_ARRAY(m, sp_stored_list, 1);
     sorted->store = sp_list_store(m);
     sp_must(m, sp_sort_list(m->env, it->items->type, it->by, it->by_count, list,
-                            4 * sp_list_bytes_max(m), sorted->store, &sorted->items));
+                            sp_max(4 * sp_list_bytes_max(m), m->env->sizes.large_bytes),
+                            sorted->store, &sorted->items));
     return sorted;
 }
 

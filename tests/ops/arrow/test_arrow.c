@@ -291,7 +291,8 @@ static void a_checkpoint_is_reused_only_for_content_known_to_be_the_same(void **
     assert_true(is_reused(3, 1));
     assert_false(is_reused(3, 2));
     assert_false(is_reused(50000, 1));
-    assert_false(is_reused(50000, 1));
+    assert_true(is_reused(50000, 1));
+    assert_false(is_reused(50000, 2));
 }
 
 /* Ways to spoil an array of List[String] on its way. */
