@@ -1,6 +1,16 @@
 #include "base/sum.h"
 
+#include "base/hash.h"
+
 __extension__ typedef unsigned __int128 wide_bits;
+
+enum { EXPONENT_BIAS = 1023 };
+
+/* Whether a Double with this exponent field is finite, and neither zero nor subnormal. */
+SP_INLINE bool is_normal(uint64_t biased)
+{
+    return biased - 1 < 2 * (uint64_t)EXPONENT_BIAS;
+}
 
 /* Makes `top` the highest bin if it is higher, and returns how far below the highest it is. */
 SP_INLINE uint64_t reach(sp_bins *it, uint64_t top)
@@ -47,6 +57,69 @@ void sp_bins_add_products(sp_bins *bins, const double *a, const double *b, size_
         if (bits != 0)
             add_wide(bins, (a[i] < 0) != (b[i] < 0), bits, exponents[0] + exponents[1] + 1);
     }
+}
+
+/* The next two add terms for as long as they are normal and belong in the highest bin, and return
+ * how many that was. The totals stay in registers meanwhile. */
+
+static size_t add_usual_terms(sp_bins *it, const double *terms, size_t count)
+{
+    /* A negative part is added as its complement, which is 2^64 - 1 too much. */
+    wide_bits high = 0;
+    wide_bits low = 0;
+    uint64_t negatives = 0;
+    uint64_t least = it->top * SP_SUM_BIN_BITS + EXPONENT_BIAS - SP_SUM_BIAS;
+    size_t i = 0;
+    for (; i < count; i++) {
+        uint64_t word = sp_load64(&terms[i]);
+        uint64_t biased = word << 1 >> 53;
+        uint64_t shift = biased - least;
+        if (SP_RARELY(shift >= SP_SUM_BIN_BITS || !is_normal(biased)))
+            break;
+        uint64_t bits = word << 11 | 1ULL << 63;
+        uint64_t sign = -(word >> 63);
+        high += bits >> (63 - shift) ^ sign;
+        low += bits << 1 << shift ^ sign;
+        negatives -= sign;
+    }
+    wide_bits excess = (wide_bits)negatives * UINT64_MAX;
+    it->bins[0] += (sp_sum_bin)(high - excess);
+    it->bins[1] += (sp_sum_bin)(low - excess);
+    return i;
+}
+
+static size_t add_usual_squares(sp_bins *it, const double *terms, size_t count)
+{
+    wide_bits parts[SP_SUM_BINS] = {0};
+    uint64_t least = it->top * SP_SUM_BIN_BITS + 2 * (uint64_t)EXPONENT_BIAS - 1 - SP_SUM_BIAS;
+    size_t i = 0;
+    for (; i < count; i++) {
+        uint64_t word = sp_load64(&terms[i]);
+        uint64_t biased = word << 1 >> 53;
+        uint64_t shift = 2 * biased - least;
+        if (SP_RARELY(shift >= SP_SUM_BIN_BITS || !is_normal(biased)))
+            break;
+        uint64_t bits = word << 11 | 1ULL << 63;
+        wide_bits square = (wide_bits)bits * bits;
+        wide_bits upper = square >> (~shift & 63);
+        parts[0] += (uint64_t)(upper >> 64);
+        parts[1] += (uint64_t)upper;
+        parts[2] += (uint64_t)square << 1 << shift;
+    }
+    it->bins[0] += (sp_sum_bin)parts[0];
+    it->bins[1] += (sp_sum_bin)parts[1];
+    it->bins[2] += (sp_sum_bin)parts[2];
+    return i;
+}
+
+void sp_sum_add_with_squares(sp_sum *sum, sp_bins *squares, const double *terms, size_t count)
+{
+    for (size_t i = 0; (i += add_usual_terms(&sum->rest, terms + i, count - i)) < count; i++)
+        sp_sum_add(sum, terms[i]);
+    if (squares == NULL)
+        return;
+    for (size_t i = 0; (i += add_usual_squares(squares, terms + i, count - i)) < count; i++)
+        sp_bins_add_products(squares, &terms[i], &terms[i], 1);
 }
 
 void sp_bins_merge(sp_bins *into, const sp_bins *other)

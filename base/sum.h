@@ -50,6 +50,10 @@ void sp_bins_add(sp_bins *bins, bool negative, uint64_t bits, int exponent);
 /* Adds each a[i] * b[i] without rounding it. If one is not finite, the total means nothing. */
 void sp_bins_add_products(sp_bins *bins, const double *a, const double *b, size_t count);
 
+/* Adds each term to the sum and, unless `squares` is NULL, its square to those. This is faster than
+ * adding them one by one. */
+void sp_sum_add_with_squares(sp_sum *sum, sp_bins *squares, const double *terms, size_t count);
+
 void sp_bins_merge(sp_bins *into, const sp_bins *other);
 
 /* The total of a sum whose two parts lie apart. */

@@ -4,6 +4,8 @@
  * with the arithmetic of Spark's StatCounter, so that an example gives Spark's digits. A large one
  * is read in any order, into sums that do not depend on it (base/sum.h).
  */
+#include "ops/action/statistics.h"
+
 #include <math.h>
 
 #include "base/sum.h"
@@ -78,17 +80,28 @@ static bool add_in_order(sp_task *task, const sp_batch *batch)
     return true;
 }
 
-static bool add_in_any_order(sp_task *task, const sp_batch *batch)
+static bool add_in_any_order(moments *piece, const sp_batch *batch, sp_bins *squares)
 {
-    moments *piece = task->state;
     double room[SP_BATCH_ROWS];
     const double *numbers = as_doubles(batch, room);
-    for (size_t i = 0; i < batch->rows; i++) {
-        count_number(piece, numbers[i]);
-        sp_sum_add(&piece->terms, numbers[i]);
-    }
-    sp_bins_add_products(&piece->squares, numbers, numbers, batch->rows);
+    /* A copy that the numbers cannot alias. */
+    moments local = *piece;
+    for (size_t i = 0; i < batch->rows; i++)
+        count_number(&local, numbers[i]);
+    *piece = local;
+    sp_sum_add_with_squares(&piece->terms, squares, numbers, batch->rows);
     return true;
+}
+
+static bool add_terms(sp_task *task, const sp_batch *batch)
+{
+    return add_in_any_order(task->state, batch, NULL);
+}
+
+static bool add_terms_and_squares(sp_task *task, const sp_batch *batch)
+{
+    moments *piece = task->state;
+    return add_in_any_order(piece, batch, &piece->squares);
 }
 
 /* Chan's formula. The mean is moved from the larger side, as that loses fewer digits. */
@@ -155,16 +168,19 @@ static void round_moments(moments *it)
     it->deviations = it->min == it->max ? 0 : fmax(sp_sum_round_parts(0, &it->squares), 0);
 }
 
-spill_status spill_stats(spill_ds *numbers, spill_statistics *stats)
+spill_status sp_stats(spill_ds *numbers, bool wants_variance, spill_statistics *stats)
 {
     sp_digest key = {0};
-    sp_digest_text(&key, "stats");
+    sp_digest_text(&key, wants_variance ? "stats" : "sum");
     *stats = (spill_statistics){0};
     /* Asking for the partitions analyses the dataset, which estimates its size. */
     if (!has_numbers(numbers, "stats") || spill_num_partitions(numbers, &(size_t){0}) != SPILL_OK)
         return spill_check(numbers->ctx, NULL);
     bool in_order = numbers->facts.bytes <= IN_ORDER_BYTES_MAX;
-    sp_sink sink = {sizeof(moments), .consume = in_order ? add_in_order : add_in_any_order,
+    sp_sink sink = {sizeof(moments),
+                    .consume = in_order         ? add_in_order
+                               : wants_variance ? add_terms_and_squares
+                                                : add_terms,
                     .end_piece = add_piece};
     moments all;
     if (sp_run_action(numbers, in_order ? SP_READ | SP_FIXED_PIECES : SP_READ, key, find_moments,
@@ -184,6 +200,11 @@ spill_status spill_stats(spill_ds *numbers, spill_statistics *stats)
         all.count, all.sum, by_sum ? all.sum / count : all.mean, all.deviations / count,
         all.min,   all.max};
     return SPILL_OK;
+}
+
+spill_status spill_stats(spill_ds *numbers, spill_statistics *stats)
+{
+    return sp_stats(numbers, true, stats);
 }
 
 typedef struct histogram {

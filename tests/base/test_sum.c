@@ -87,6 +87,12 @@ static void a_sum_is_correctly_rounded_and_ignores_the_order(void **state)
                                                                 : random_term(&seed, least, spread);
         double expected =
             spread == 76 ? exact_sum(terms, count) : shuffled_sum(terms, count, &seed);
+        sp_sum at_once = SP_SUM_EMPTY;
+        sp_bins squares[2] = {0};
+        sp_sum_add_with_squares(&at_once, &squares[0], terms, count);
+        sp_bins_add_products(&squares[1], terms, terms, count);
+        assert_same_bits(sp_sum_round(&at_once), expected);
+        assert_memory_equal(&squares[0], &squares[1], sizeof *squares);
         for (int order = 0; order < 4; order++)
             assert_same_bits(shuffled_sum(terms, count, &seed), expected);
     }

@@ -1,6 +1,7 @@
 /* script/library/rdd/actions.c: what runs an RDD, and what is done with a script's result. */
 #include <math.h>
 
+#include "ops/action/statistics.h"
 #include "partition/row_view.h"
 #include "script/library/rdd/engine.h"
 #include "script/library/values/basics.h"
@@ -114,7 +115,7 @@ static void give_fields(sp_site *site, const void *members)
 static void stats(sp_site *site)
 {
     spill_statistics all;
-    spill_stats(acted_on(site), &all);
+    sp_stats(acted_on(site), sp_variant(site), &all);
     give_fields(site, &all);
 }
 
@@ -230,9 +231,10 @@ static const sp_method methods[] = {
      .body = "this.reduceByKey(op).$collectMap"},
     {PAIRS, "lookup", "(key: K): Seq[V]", .body = "this.filter(_._1 == key).values.collect"},
 
-    {NUMBERS, "stats", ": StatCounter", SP_ON_DRIVER(kernel, stats)},
-    {NUMBERS, "sum", ": Double", .body = "this.stats.sum"},
-    {NUMBERS, "mean", ": Double", .body = "this.stats.mean"},
+    {NUMBERS, "stats", ": StatCounter", SP_ON_DRIVER(kernel, stats), .variant = true},
+    {NUMBERS, "$statsWithoutVariance", ": StatCounter", SP_ON_DRIVER(kernel, stats)},
+    {NUMBERS, "sum", ": Double", .body = "this.$statsWithoutVariance.sum"},
+    {NUMBERS, "mean", ": Double", .body = "this.$statsWithoutVariance.mean"},
     {NUMBERS, "variance popVariance", ": Double", .body = "this.stats.variance"},
     {NUMBERS, "stdev popStdev", ": Double", .body = "this.stats.stdev"},
     {NUMBERS, "sampleVariance", ": Double", .body = "this.stats.sampleVariance"},
