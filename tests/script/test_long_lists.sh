@@ -40,6 +40,11 @@ test_a_stored_set_of_few_members_is_searched_and_compared() {
         (Set(c, a, b)(a), Set(c, b, a)(c), Set(c, a, b) == Set(a, b, c)) }' "true true true"
 }
 
+test_sort_with_is_stable_on_a_stored_list() {
+    everywhere "$(on_group 'val p = v.map(n => (n * 7919 % 1000, "item " + n))
+        p.sortWith(_._1 > _._1) == p.sortBy(-_._1)')" true
+}
+
 test_many_temporary_lists_fit() {
     everywhere "$(on_group "List($(printf 'v.map(_ %% 100000%d).toSet.size, ' 0 1 2 3 4 5 6 7 8 9)0).sum")" 1000000
 }

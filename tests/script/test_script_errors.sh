@@ -112,8 +112,6 @@ END
 }
 
 test_a_try_catches_no_limit() {
-    refused 1 "sortWith needs" spill --memory 32M --tmp tmp \
-        -e 'Try((1 to 500000).toList.sortWith(_ > _).head).getOrElse(-1)'
     each 1 <<'END'
 Try(Try(("a" * 40 + "b").matches("(a|aa)+\\1"))) ==> backtracks too much
 sc.range(0, 9).map(n => Try("ab" * (n << 30)).isSuccess) ==> limited to 2 GiB

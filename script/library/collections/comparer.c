@@ -44,14 +44,15 @@ void sp_make_sort_items(const sp_comparer *it, uint32_t first, size_t count, sp_
         all[i] = (sp_sort_item){prefix_of(it->items->columns, kind, first + i) ^ flip, first + i};
 }
 
-static bool ask_lambda(const sp_comparer *it, size_t a, size_t b)
+bool sp_ask_less(const sp_comparer *it, const sp_batch *a, size_t a_row, const sp_batch *b,
+                 size_t b_row)
 {
     sp_machine *m = it->site->m;
     sp_mark mark = m->top;
     const sp_frame *frame = it->frame;
     for (size_t i = 0; i < 2; i++)
         frame = sp_bind(m, frame, it->less->kids[i]->variable,
-                        sp_slice(m, it->items->type, it->items->columns, i == 0 ? a : b));
+                        sp_slice(m, a->type, (i == 0 ? a : b)->columns, i == 0 ? a_row : b_row));
     bool less = *sp_eval(m, sp_last(it->less), frame)->bools;
     sp_release_to(m, mark);
     return less;
@@ -59,7 +60,7 @@ static bool ask_lambda(const sp_comparer *it, size_t a, size_t b)
 
 bool sp_precedes_in_full(const sp_comparer *it, size_t a_row, size_t b_row)
 {
-    return it->less != NULL ? ask_lambda(it, a_row, b_row)
+    return it->less != NULL ? sp_ask_less(it, it->items, a_row, it->items, b_row)
                             : sp_compare_by(it, it->items, a_row, it->items, b_row) < 0;
 }
 

@@ -40,6 +40,10 @@ size_t sp_count_items(const sp_site *site, size_t *longest);
 int sp_compare_by(const sp_comparer *it, const sp_batch *a, size_t a_row, const sp_batch *b,
                   size_t b_row);
 
+/* What the function of sortWith says of two rows. */
+bool sp_ask_less(const sp_comparer *it, const sp_batch *a, size_t a_row, const sp_batch *b,
+                 size_t b_row);
+
 /* Fills `all` for `count` rows of the items, starting at `first`. */
 void sp_make_sort_items(const sp_comparer *it, uint32_t first, size_t count, sp_sort_item *all);
 

@@ -1,19 +1,21 @@
 /* script/library/collections/order.c: Orderings, and sorting and finding extremes by them. */
-#include "script/library/collections/comparer.h"
+#include "script/library/collections/sort_with.h"
 #include "shuffle/sort/sort_list.h"
 
 /* Variants of sort. */
 enum { BY_LAMBDA, BY_KEY, BY_ITSELF };
 
-static const sp_stored_list *sort_stored(const sp_comparer *it, const sp_stored_list *list)
+static const sp_stored_list *sort_stored(sp_comparer it, sp_list list, uint32_t row)
 {
-    sp_machine *m = it->site->m;
-    if (it->less != NULL)
-        sp_raise_limit(it->site,
-                       "sortWith needs its collection in memory; use sortBy, or allow more memory");
+    sp_machine *m = it.site->m;
     sp_stored_list *sorted = SP_ARRAY(m, sp_stored_list, 1);
+    if (it.less != NULL) {
+        it.frame = sp_narrow(m, it.site->frame, &row, 1);
+        *sorted = sp_sort_stored_with(&it, list);
+        return sorted;
+    }
     sorted->store = sp_list_store(m);
-    sp_must(m, sp_sort_list(m->env, it->items->type, it->by, it->by_count, list,
+    sp_must(m, sp_sort_list(m->env, it.items->type, it.by, it.by_count, list.stored,
                             sp_max(4 * sp_list_bytes_max(m), m->env->sizes.large_bytes),
                             sorted->store, &sorted->items));
     return sorted;
@@ -46,8 +48,8 @@ static void sort(sp_site *site)
         lists[row].first = at;
     }
     sp_release_to(m, mark);
-    for (size_t row = 0; row < site->rows; row++)
-        lists[row].stored = lists[row].stored != NULL ? sort_stored(&it, lists[row].stored) : NULL;
+    for (uint32_t row = 0; row < site->rows; row++)
+        lists[row].stored = lists[row].stored != NULL ? sort_stored(it, lists[row], row) : NULL;
     site->result->items =
         sp_batch_of(m, it.items->type, total,
                     sp_gather_rows(m, it.items->type, it.items->columns, order, total));
