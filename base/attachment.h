@@ -7,7 +7,7 @@
 #ifndef SPILL_BASE_ATTACHMENT_H
 #define SPILL_BASE_ATTACHMENT_H
 
-enum { SP_ATTACHMENTS_MAX = 4 };
+enum { SP_ATTACHMENTS_MAX = 8 };
 
 /* Starts as all zeroes. */
 typedef struct sp_attachments {

@@ -4,16 +4,19 @@ include(CheckSymbolExists)
 include(GNUInstallDirs)
 
 pkg_check_modules(SPILL_NEEDS REQUIRED IMPORTED_TARGET lmdb liblz4 liburing libxxhash>=0.8
-                  libutf8proc libisal libzstd liblzma simdjson)
+                  libutf8proc libisal libzstd liblzma simdjson snappy)
 find_package(BZip2 REQUIRED)
 # Only its headers: the library is loaded when a URL is used.
 set(curl_min 7.87)
 pkg_check_modules(SPILL_CURL REQUIRED libcurl>=${curl_min})
+# The same goes for libarchive and an archive.
+pkg_check_modules(SPILL_ARCHIVE REQUIRED libarchive>=3.3)
 # As plain flags, which also serve the installed package files.
 set(engine_libraries ${SPILL_NEEDS_LDFLAGS} ${BZIP2_LIBRARIES} -lstdc++ -ldl -lm -pthread)
 # lz4 and zstd offer their allocator hooks for static linking only. Debian's shared libraries have
-# them all the same, but a process may have loaded others, such as conda's.
-list(TRANSFORM engine_libraries REPLACE "^-l(lz4|zstd)$" -l:lib\\1.a)
+# them all the same, but a process may have loaded others, such as conda's. Snappy is small
+# and seldom used, so it is linked statically to spare every start one more library.
+list(TRANSFORM engine_libraries REPLACE "^-l(lz4|zstd|snappy)$" -l:lib\\1.a)
 
 file(GLOB_RECURSE script_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} script/*.[ch])
 set(engine_sources formats/rows/simdjson.cpp formats/text/shortest.cpp)
@@ -37,7 +40,8 @@ set_target_properties(spill_engine PROPERTIES C_VISIBILITY_PRESET hidden
 target_include_directories(spill_engine PUBLIC include ${PROJECT_SOURCE_DIR}
                            PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_include_directories(spill_engine SYSTEM PUBLIC ${SPILL_NEEDS_INCLUDE_DIRS}
-                           PRIVATE ${SPILL_CURL_INCLUDE_DIRS} ${BZIP2_INCLUDE_DIRS})
+                           PRIVATE ${SPILL_CURL_INCLUDE_DIRS} ${SPILL_ARCHIVE_INCLUDE_DIRS}
+                                   ${BZIP2_INCLUDE_DIRS})
 target_compile_options(spill_engine PRIVATE ${SPILL_NEEDS_CFLAGS_OTHER})
 target_compile_definitions(spill_engine PUBLIC _GNU_SOURCE)
 target_link_libraries(spill_engine INTERFACE ${engine_libraries} -Wl,--build-id)

@@ -31,7 +31,8 @@ object SpillPrelude extends Serializable {
     def csv(path: String, sep: String = "", header: Boolean = true, skip: Int = Unset, encoding: String = "",
             quotes: String = "auto") = csvRows(sc, path, CsvOptions(sep, header, skip, quotes), encoding)
     def jsonLines(path: String, skip: Int = 0, encoding: String = "") = jsonLineRows(sc, path, skip, encoding)
-    def json(path: String, skip: Int = 0, encoding: String = "") = jsonArrayRows(sc, path, skip, encoding)
+    def json(path: String, skip: Int = 0, encoding: String = "", root: String = "") =
+      if (root.isEmpty) jsonRows(sc, path, skip, encoding) else gap("on Spark, sc.json takes no root; run it without --on")
     def hbaseTable(url: String, table: String) = hbaseRows(sc, url, table)
   }
 
@@ -62,20 +63,41 @@ object SpillPrelude extends Serializable {
     def system(of: Path) = of.getFileSystem(sc.hadoopConfiguration)
     def visible(all: Seq[FileStatus]) =
       all.filterNot(file => "_.".contains(file.getPath.getName.take(1))).sortBy(_.getPath.toString)
+    def refuseArchive(name: String) = if (name.matches("(?is).*\\.(zip|tar(\\.\\w+)?|tgz|tbz2|txz)([/,].*)?"))
+      gap(s"on Spark, the archive in $name cannot be read; unpack it first")
+    // A link back to a folder that the walk is within is passed over.
+    def below(folder: Path, above: Set[Any]): Seq[FileStatus] = {
+      val identity = if (folder.toUri.getScheme == "file") new java.io.File(folder.toUri.getPath).getCanonicalPath else folder
+      if (above(identity)) Nil
+      else visible(system(folder).listStatus(folder).toSeq)
+        .flatMap(it => if (!it.isDirectory) List(it) else if (skipsFolders) Nil else below(it.getPath, above + identity))
+    }
     def contents(it: FileStatus) =
-      if (!it.isDirectory) visible(List(it)).ensuring(_.nonEmpty, s"${it.getPath} is hidden by its name; rename it")
-      else visible(system(it.getPath).listStatus(it.getPath).toSeq).filterNot(skipsFolders && _.isDirectory)
+      if (it.isDirectory) below(it.getPath, Set())
+      else visible(List(it)).ensuring(_.nonEmpty, s"${it.getPath} is hidden by its name; rename it")
     def literal(name: String) = {
       if (name == "-") fail("Spark cannot read standard input; put it in a file")
       Some(new Path(name)).filter(it => system(it).exists(it)).map(it => List(system(it).getFileStatus(it)))
     }
     def glob(name: String) = {
+      refuseArchive(name)
+      if (name.contains("**")) gap(s"on Spark, $name cannot have **; name the folder, or write */ for each level")
       val matches = visible(Option(system(new Path(name)).globStatus(new Path(name))).toSeq.flatten)
       if (matches.isEmpty) fail(s"cannot open $name: no such file") else matches
     }
     literal(path).getOrElse(path.split(",(?![^{]*})").toSeq.flatMap(name => literal(name).getOrElse(glob(name))))
-      .flatMap(contents)
+      .flatMap(contents).tapEach(file => refuseArchive(file.getPath.getName))
   }
+
+  /** The name, offset and magic of each format in formats/files/signature.c. */
+  private val binaryFormats = List(
+    ("Parquet", 0, "PAR1"), ("Parquet", 0, "PARE"), ("ORC", 0, "ORC"), ("Avro", 0, "Obj\u0001"), ("Arrow", 0, "ARROW1\u0000"),
+    ("Hadoop SequenceFile", 0, "SEQ\u0006"), ("SQLite", 0, "SQLite format 3\u0000"), ("DuckDB", 8, "DUCK"),
+    ("HDF5", 0, "\u0089HDF"), ("NumPy", 0, "\u0093NUMPY"), ("Excel xls or old Office", 0, "\u00D0\u00CF\u0011\u00E0"),
+    ("PDF", 0, "%PDF-"), ("zip or Office", 0, "PK\u0003\u0004"), ("tar", 257, "ustar"), ("7z", 0, "7z\u00BC\u00AF"),
+    ("RAR", 0, "Rar!\u001A"), ("gzip", 0, "\u001F\u008B"), ("compress", 0, "\u001F\u009D"), ("lzop", 0, "\u0089LZO"),
+    ("lzip", 0, "LZIP\u0001"), ("lzma", 0, "]\u0000\u0000\u0080"), ("framed Snappy", 4, "sNaPpY"), ("PNG", 0, "\u0089PNG"),
+    ("JPEG", 0, "\u00FF\u00D8\u00FF"), ("GIF", 0, "GIF8"), ("ELF", 0, "\u007FELF"))
 
   /** The lines of a file that start from `start` up to `end`. */
   final case class Piece(file: String, start: Long, end: Long, encoding: String, conf: SerializableConfiguration) {
@@ -98,7 +120,24 @@ object SpillPrelude extends Serializable {
       case magic if magic.matches("425a683.(314159265359|177245385090)") =>
         new BufferedInputStream(new bzip2.BZip2CompressorInputStream(in, true))
       case magic if magic.matches("5.2a4d18.*") => inflated(skipFrame(in))
-      case _ => in
+      case "" => in
+      case _ => file.toLowerCase.split('.').last match {
+        case "snappy" | "lz4" | "deflate" =>
+          val codecs = new org.apache.hadoop.io.compress.CompressionCodecFactory(conf.value)
+          new BufferedInputStream(codecs.getCodec(new Path(file.toLowerCase)).createInputStream(in))
+        case "gz" | "zst" | "zstd" | "bz2" | "xz" | "z" | "lzo" | "lz" | "lzma" | "sz" | "br" =>
+          fail(s"the name of $file promises compression, but its bytes are in none that spill reads")
+        case _ => in
+      }
+    }
+
+    private def checked(in: InputStream) = {
+      in.mark(512)
+      val start = try new String(in.readNBytes(512), "ISO-8859-1") finally in.reset()
+      val hasControl = start.exists(c => c < ' ' && !"\t\n\r".contains(c))
+      for ((format, offset, magic) <- binaryFormats if start.startsWith(magic, offset) && (hasControl || format == "PDF"))
+        fail(s"$file is not text, but has the format $format")
+      in
     }
 
     private def skipFrame(in: InputStream) = {
@@ -117,10 +156,10 @@ object SpillPrelude extends Serializable {
         .setReader(new InputStreamReader(in, charset.newDecoder)).setCharset(UTF_8).get
     }
 
-    def text: InputStream = converted(inflated(new BufferedInputStream(open())))
+    def text: InputStream = converted(checked(inflated(new BufferedInputStream(open()))))
 
     /** Whether the file needs neither decompression nor conversion from another encoding. */
-    def isPlain: Boolean = scala.util.Using.resource(new BufferedInputStream(open()))(in => converted(inflated(in)) eq in)
+    def isPlain: Boolean = scala.util.Using.resource(new BufferedInputStream(open()))(in => converted(checked(inflated(in))) eq in)
 
     def lines: Lines =
       if (start == 0) new Lines(this, text, 0)
@@ -385,7 +424,8 @@ object SpillPrelude extends Serializable {
     }
   }
 
-  @transient private lazy val jsonFactory = new JsonFactory().setStreamReadConstraints(
+  @transient private lazy val jsonFactory = new com.fasterxml.jackson.core.JsonFactoryBuilder()
+    .enable(com.fasterxml.jackson.core.json.JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).build.setStreamReadConstraints(
     StreamReadConstraints.builder.maxNestingDepth(1024).maxStringLength(Int.MaxValue).maxNumberLength(Int.MaxValue).build)
 
   private def readValue(p: JsonParser, source: String): Json = {
@@ -430,7 +470,7 @@ object SpillPrelude extends Serializable {
       in.filter(_.trim.nonEmpty).map(jsonRow(_, in.refuse))
     })
 
-  /** Splits a JSON array at its top-level commas, and leaves the rest to each row's parser. */
+  /** Splits a JSON array at its top-level commas, or a sequence at the end of each object, and leaves the rest to each row's parser. */
   private def elements(piece: Piece, skip: Int): Iterator[Row] = {
     def refuse(why: String) = fail(s"${piece.file}: $why")
     val in = new BufferedInputStream(piece.lines.skip(skip).rest)
@@ -438,19 +478,22 @@ object SpillPrelude extends Serializable {
     in.mark(3)
     if (decode(in.readNBytes(3)) != "\uFEFF") in.reset()
     var last = nextToken()
-    if (last >= 0 && last != '[') refuse("the file must be one JSON array; for an object on each line, use sc.jsonLines")
-    Iterator.continually(last).takeWhile(before => before == '[' || before == ',').flatMap { before =>
+    val isArray = last == '['
+    Iterator.continually(last).takeWhile(before => if (isArray) before == '[' || before == ',' else before >= 0).flatMap { before =>
       val text = new ByteArrayOutputStream
-      var depth = 0
+      if (!isArray && before != '{') refuse("each row must be a JSON object")
+      if (!isArray) text.write(before)
+      var depth = text.size
       var quoted = false
-      while ({ last = in.read(); quoted || depth > 0 || last != ',' && last != ']' }) {
-        if (last < 0) refuse("the array is never closed")
+      while ((isArray || depth > 0) && { last = in.read(); quoted || depth > 0 || last != ',' && last != ']' }) {
+        if (last < 0) refuse("the file ends before an object or the array is closed")
         text.write(last)
         if (last == '"') quoted = !quoted
         else if (quoted && last == '\\') text.write(in.read())
         else if (!quoted) depth += (if (last == '{') 1 else if (last == '}') -1 else 0)
       }
-      if (last == ']' && nextToken() >= 0) refuse("there is text after the array")
+      if (!isArray) last = nextToken()
+      else if (last == ']' && nextToken() >= 0) refuse("there is text after the array")
       val source = decode(text.toByteArray).trim
       if (source.isEmpty && before == '[' && last == ']') None
       else if (!source.exists("\r\n".contains(_))) Some(jsonRow(source, refuse))
@@ -458,7 +501,7 @@ object SpillPrelude extends Serializable {
     }
   }
 
-  private def jsonArrayRows(sc: SparkContext, path: String, skip: Int, encoding: String): RDD[Row] =
+  private def jsonRows(sc: SparkContext, path: String, skip: Int, encoding: String): RDD[Row] =
     new Source[Piece, Row](sc, () => pieces(sc, files(sc, path), encoding, 0).flatten, elements(_, skip))
 
   // ---- HBase. formats/remote/hbase.c says why a scan starts again, and why it checks its end. ----

@@ -6,6 +6,7 @@
 #include "cli/verbs/count.h"
 #include "cli/verbs/join.h"
 #include "cli/verbs/side.h"
+#include "formats/files/extension.h"
 
 static spill_ds *text_field(spill_ds *records, size_t field)
 {
@@ -121,7 +122,8 @@ void run_plan(spill_ctx *ctx, const verb *it, verb_arguments arguments,
     arguments.has_order = it->plan == sort;
     arguments.gives_rows = it->plan != plan_count;
     arguments.joins = it->plan == plan_join;
-    verb_result result = {0};
+    verb_result result = {.write.in_array =
+                              sp_format_by_name(arguments.output) == SPILL_FORMAT_JSON};
     it->plan(ctx, &arguments, &result);
     if (explain != NULL)
         fputs(explain(result.records), stdout);

@@ -12,6 +12,7 @@
 #include "engine/run/cursor.h"
 #include "engine/run/lifetime.h"
 #include "engine/run/stage.h"
+#include "formats/files/archive.h"
 #include "formats/remote/client.h"
 #include "partition/dictionary.h"
 #include "storage/queue.h"
@@ -144,6 +145,7 @@ spill_status spill_close(spill_ctx *ctx, spill_error *err)
     sp_cleanup_progress(ctx);
     sp_buffer_free(env, &ctx->accumulators);
     sp_buffer_free(env, &ctx->versions);
+    sp_archives_close(env);
     sp_scratch_free(env, ctx->scratch);
     for (unsigned i = 0; ctx->pool != NULL && i < ctx->workers; i++)
         sp_queue_close(sp_pool_env(ctx->pool, i));

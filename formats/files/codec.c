@@ -1,5 +1,3 @@
-/* formats/files/codec.c: every library allocates through a list in the coder. Freeing that list
- * frees all its state, so no library's own destructor is called. */
 #include "formats/files/codec.h"
 
 #define LZ4F_STATIC_LINKING_ONLY
@@ -11,53 +9,13 @@
 #include <strings.h>
 #include <zstd.h>
 
+#include "formats/files/hadoop_blocks.h"
+
 enum { STATE_BYTES = 192 << 10, ZSTD_LEVEL = 3, XZ_PRESET = 2, BZIP2_BLOCK_BYTES = 100000 };
-
-typedef struct sp_coder_allocation {
-    struct sp_coder_allocation *next;
-    size_t bytes;
-} coder_allocation;
-
-static void *allocate(void *arg, size_t bytes)
-{
-    sp_coder *coder = arg;
-    if (bytes > coder->limit_bytes - coder->held_bytes) {
-        coder->refused_bytes = coder->held_bytes + bytes;
-        return NULL;
-    }
-    coder_allocation *it = sp_alloc(coder->env, sizeof *it + bytes);
-    if (it == NULL)
-        return NULL;
-    *it = (coder_allocation){coder->allocations, bytes};
-    coder->allocations = it;
-    coder->held_bytes += bytes;
-    return it + 1;
-}
-
-static void deallocate(void *arg, void *memory)
-{
-    sp_coder *coder = arg;
-    for (coder_allocation **link = &coder->allocations, *it; (it = *link) != NULL;
-         link = &it->next) {
-        if (it + 1 == memory) {
-            *link = it->next;
-            coder->held_bytes -= it->bytes;
-            sp_free(coder->env, it);
-            return;
-        }
-    }
-}
-
-void sp_coder_release(sp_coder *coder)
-{
-    while (coder->allocations != NULL)
-        deallocate(coder, coder->allocations + 1);
-    coder->state = NULL;
-}
 
 static void *state_of(sp_coder *coder, size_t bytes)
 {
-    return coder->state != NULL ? coder->state : (coder->state = allocate(coder, bytes));
+    return coder->state != NULL ? coder->state : (coder->state = sp_coder_alloc(coder, bytes));
 }
 
 /* Advances the coder, given how much input and room the library left. After a failure those counts
@@ -119,7 +77,7 @@ static sp_progress gzip_decode(sp_coder *coder)
 
 static size_t gzip_encode(sp_coder *coder)
 {
-    struct isal_zstream *z = allocate(coder, sizeof *z + ISAL_DEF_LVL2_DEFAULT);
+    struct isal_zstream *z = sp_coder_alloc(coder, sizeof *z + ISAL_DEF_LVL2_DEFAULT);
     if (z == NULL)
         return 0;
     isal_deflate_stateless_init(z);
@@ -133,6 +91,30 @@ static size_t gzip_encode(sp_coder *coder)
     z->gzip_flag = IGZIP_GZIP;
     z->end_of_stream = 1;
     return isal_deflate_stateless(z) == COMP_OK ? z->total_out : 0;
+}
+
+/* ---- Hadoop's .deflate, which is zlib's format ---- */
+
+/* ISA-L may read a few bytes past the end of a member, and leaves them in its buffer of bits. They
+ * are the start of the next member, and too few to give any text. */
+static bool zlib_begin(sp_coder *coder)
+{
+    gzip_state *it = coder->state;
+    uint64_t ahead = it != NULL ? it->inflate.read_in : 0;
+    size_t ahead_bytes = it != NULL ? (size_t)it->inflate.read_in_length / 8 : 0;
+    if (!gzip_begin(coder))
+        return false;
+    it = coder->state;
+    it->inflate.crc_flag = ISAL_ZLIB;
+    it->in_body = true;
+    sp_coder start = {.in = {(const char *)&ahead, ahead_bytes}, .out = coder->out, .state = it};
+    return ahead_bytes == 0 || gzip_decode(&start) == SP_MID_MEMBER;
+}
+
+static bool is_zlib(const sp_head *head)
+{
+    const unsigned char *bytes = (const unsigned char *)head->bytes;
+    return (bytes[0] & 0x8F) == 8 && (bytes[0] << 8 | bytes[1]) % 31 == 0;
 }
 
 /* ---- zstd ---- */
@@ -151,7 +133,8 @@ static size_t zstd_decoder_bytes(sp_env *env, const sp_head *head)
 static bool zstd_begin(sp_coder *coder)
 {
     if (coder->state == NULL)
-        coder->state = ZSTD_createDCtx_advanced((ZSTD_customMem){allocate, deallocate, coder});
+        coder->state =
+            ZSTD_createDCtx_advanced((ZSTD_customMem){sp_coder_alloc, sp_coder_free, coder});
     return coder->state != NULL && !ZSTD_isError(ZSTD_DCtx_setParameter(
                                        coder->state, ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX));
 }
@@ -166,7 +149,7 @@ static sp_progress zstd_decode(sp_coder *coder)
 
 static size_t zstd_encode(sp_coder *coder)
 {
-    ZSTD_CCtx *z = ZSTD_createCCtx_advanced((ZSTD_customMem){allocate, deallocate, coder});
+    ZSTD_CCtx *z = ZSTD_createCCtx_advanced((ZSTD_customMem){sp_coder_alloc, sp_coder_free, coder});
     if (z == NULL)
         return 0;
     ZSTD_CCtx_setParameter(z, ZSTD_c_compressionLevel, ZSTD_LEVEL);
@@ -188,7 +171,7 @@ static bool lz4_begin(sp_coder *coder)
 {
     if (coder->state == NULL)
         coder->state = LZ4F_createDecompressionContext_advanced(
-            (LZ4F_CustomMem){allocate, allocate, deallocate, coder}, LZ4F_VERSION);
+            (LZ4F_CustomMem){sp_coder_alloc, sp_coder_alloc, sp_coder_free, coder}, LZ4F_VERSION);
     return coder->state != NULL;
 }
 
@@ -214,7 +197,7 @@ static size_t lz4_encode(sp_coder *coder)
 
 static void *bzip2_allocate(void *coder, int count, int bytes)
 {
-    return allocate(coder, (size_t)count * (size_t)bytes);
+    return sp_coder_alloc(coder, (size_t)count * (size_t)bytes);
 }
 
 static size_t bzip2_decoder_bytes(sp_env *env, const sp_head *head)
@@ -228,7 +211,7 @@ static bz_stream *bzip2_stream(sp_coder *coder)
     sp_coder_release(coder);
     bz_stream *z = state_of(coder, sizeof *z);
     if (z != NULL)
-        *z = (bz_stream){.bzalloc = bzip2_allocate, .bzfree = deallocate, .opaque = coder};
+        *z = (bz_stream){.bzalloc = bzip2_allocate, .bzfree = sp_coder_free, .opaque = coder};
     return z;
 }
 
@@ -275,7 +258,7 @@ typedef struct xz_state {
 
 static void *xz_allocate(void *coder, size_t count, size_t bytes)
 {
-    return allocate(coder, count * bytes);
+    return sp_coder_alloc(coder, count * bytes);
 }
 
 static bool xz_begin(sp_coder *coder)
@@ -283,7 +266,7 @@ static bool xz_begin(sp_coder *coder)
     xz_state *it = state_of(coder, sizeof *it);
     if (it == NULL)
         return false;
-    it->allocator = (lzma_allocator){xz_allocate, deallocate, coder};
+    it->allocator = (lzma_allocator){xz_allocate, sp_coder_free, coder};
     it->stream.allocator = &it->allocator;
     return lzma_stream_decoder(&it->stream, UINT64_MAX, 0) == LZMA_OK;
 }
@@ -323,10 +306,10 @@ static size_t xz_encode(sp_coder *coder)
     options.dict_size = (uint32_t)sp_max(coder->in.len, LZMA_DICT_SIZE_MIN);
     lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, NULL}};
     size_t bytes = 0;
-    lzma_ret status = lzma_stream_buffer_encode(filters, LZMA_CHECK_CRC32,
-                                                &(lzma_allocator){xz_allocate, deallocate, coder},
-                                                (const uint8_t *)coder->in.ptr, coder->in.len,
-                                                (uint8_t *)coder->out, &bytes, coder->out_bytes);
+    lzma_ret status = lzma_stream_buffer_encode(
+        filters, LZMA_CHECK_CRC32, &(lzma_allocator){xz_allocate, sp_coder_free, coder},
+        (const uint8_t *)coder->in.ptr, coder->in.len, (uint8_t *)coder->out, &bytes,
+        coder->out_bytes);
     return status == LZMA_OK ? bytes : 0;
 }
 
@@ -345,6 +328,27 @@ static const sp_codec codecs[] = {
     CODEC(lz4, ".lz4", "\x04\x22\x4D\x18", false, 0, 0),
     CODEC(bzip2, ".bz2", "BZh", true, 1200 << 10, 8),
     CODEC(xz, ".xz", "\xFD\x37\x7A\x58\x5A", true, 1536 << 10, 8),
+    {"Hadoop deflate",
+     ".deflate",
+     {"", 0},
+     false,
+     gzip_decoder_bytes,
+     zlib_begin,
+     .decode = gzip_decode},
+    {"Hadoop Snappy",
+     ".snappy",
+     {"", 0},
+     false,
+     sp_hadoop_decoder_bytes,
+     sp_hadoop_begin,
+     .decode = sp_hadoop_snappy_decode},
+    {"Hadoop lz4",
+     ".lz4",
+     {"", 0},
+     false,
+     sp_hadoop_decoder_bytes,
+     sp_hadoop_begin,
+     .decode = sp_hadoop_lz4_decode},
 };
 
 /* bzip2's magic is ordinary text, so the mark of a block or of the end must follow. */
@@ -355,7 +359,13 @@ static bool is_bzip2(const char *bytes)
             memcmp(bytes + 4, "\x17\x72\x45\x38\x50\x90", 6) == 0);
 }
 
-const sp_codec *sp_codec_of(const sp_head *given)
+static bool is_named_by(const sp_codec *codec, const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension != NULL && strcasecmp(extension, codec->extension) == 0;
+}
+
+const sp_codec *sp_codec_of(const sp_head *given, const char *path)
 {
     /* There are 16 kinds of frame to be skipped. */
     sp_head copy = *given;
@@ -364,8 +374,10 @@ const sp_codec *sp_codec_of(const sp_head *given)
         copy.bytes[0] = (char)(copy.bytes[0] & 0xF0);
 
     for (const sp_codec *it = codecs; it < codecs + SP_LENGTH(codecs); it++) {
-        if (memcmp(head->bytes, it->magic.ptr, it->magic.len) == 0 &&
-            (it->decode != bzip2_decode || is_bzip2(head->bytes)))
+        if (it->magic.len == 0 ? is_named_by(it, path) &&
+                                     (it->begin == zlib_begin ? is_zlib : sp_hadoop_is_block)(given)
+                               : memcmp(head->bytes, it->magic.ptr, it->magic.len) == 0 &&
+                                     (it->decode != bzip2_decode || is_bzip2(head->bytes)))
             return it;
     }
     return NULL;
@@ -373,9 +385,8 @@ const sp_codec *sp_codec_of(const sp_head *given)
 
 const sp_codec *sp_codec_by_name(const char *path)
 {
-    const char *extension = strrchr(path, '.');
-    for (const sp_codec *it = codecs; extension != NULL && it < codecs + SP_LENGTH(codecs); it++) {
-        if (strcasecmp(extension, it->extension) == 0)
+    for (const sp_codec *it = codecs; it < codecs + SP_LENGTH(codecs); it++) {
+        if (is_named_by(it, path))
             return it;
     }
     return NULL;
@@ -384,7 +395,7 @@ const sp_codec *sp_codec_by_name(const char *path)
 bool sp_may_start_codec(char first_byte)
 {
     for (const sp_codec *it = codecs; it < codecs + SP_LENGTH(codecs); it++) {
-        if (*it->magic.ptr == first_byte)
+        if (it->magic.len > 0 && *it->magic.ptr == first_byte)
             return true;
     }
     return false;

@@ -7,34 +7,12 @@
 #ifndef SPILL_FORMATS_FILES_CODEC_H
 #define SPILL_FORMATS_FILES_CODEC_H
 
-#include "base/memory.h"
-
-/* The first bytes of a file, with zeroes after its end. */
-typedef struct sp_head {
-    char bytes[64];
-} sp_head;
-
-/* The state of one compression or decompression. All that the library allocates is charged to the
- * budget, and sp_coder_release frees it. */
-typedef struct sp_coder {
-    sp_env *env; /* of whichever thread is calling */
-    size_t limit_bytes;
-    spill_str in; /* the input and the room for output; decoding advances both */
-    char *out;
-    size_t out_bytes;
-
-    void *state;
-    struct sp_coder_allocation *allocations;
-    size_t held_bytes;
-    size_t refused_bytes; /* the total that it asked for, if that was refused as over the limit */
-} sp_coder;
-
-typedef enum sp_progress { SP_MID_MEMBER, SP_MEMBER_ENDED, SP_CODER_FAILED } sp_progress;
+#include "formats/files/coder.h"
 
 typedef struct sp_codec {
     const char *name;
     const char *extension;
-    spill_str magic; /* input is recognised by this, and output by the extension */
+    spill_str magic; /* empty for Hadoop's formats, which only a name tells */
     bool is_slow;    /* decoding takes longer than most work on the text */
     /* The memory that decoding the first member takes. */
     size_t (*decoder_bytes)(sp_env *env, const sp_head *head);
@@ -48,18 +26,18 @@ typedef struct sp_codec {
     size_t encoder_bytes;
     size_t encoder_factor;
     /* Compresses all of the input as one member. Returns its size, or 0 on failure. */
-    size_t (*encode)(sp_coder *coder);
+    size_t (*encode)(sp_coder *coder); /* NULL if the format is only read */
 } sp_codec;
 
-/* Find the codec by a file's first bytes, or by its extension. Each returns NULL if there is none.
- */
-const sp_codec *sp_codec_of(const sp_head *given);
+/* Finds the codec by a file's first bytes, or failing that by its name, if the bytes could be of
+ * that format. Returns NULL if there is none. */
+const sp_codec *sp_codec_of(const sp_head *given, const char *path);
+
+/* Finds the codec that an extension names, or NULL. */
 const sp_codec *sp_codec_by_name(const char *path);
 
 /* Whether a file that starts with this byte may be compressed. */
 bool sp_may_start_codec(char first_byte);
-
-void sp_coder_release(sp_coder *coder);
 
 /* The most that any codec makes of so much text. */
 static inline size_t sp_member_bytes_max(size_t text_bytes)

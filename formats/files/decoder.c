@@ -5,10 +5,14 @@
 #include <iconv.h>
 #include <strings.h>
 
+#include "formats/files/json_root.h"
+#include "formats/files/signature.h"
 #include "formats/text/utf8.h"
 
 enum {
     UNCONVERTED_BYTES = 16 << 10,
+    /* Enough of a file's head to tell its compression, and the memory which that takes. */
+    CODEC_HEAD_BYTES = 64,
     ICONV_BYTES = 96 << 10,
     /* A decoder's limit, in units of the largest record. The budget reserves four of those, and a
      * worker's share is worth one more. */
@@ -24,6 +28,8 @@ struct sp_decoder {
     sp_coder coder;
     bool in_member;
     bool follows_member;
+
+    sp_json_root root;
 
     bool mark_known;
     const char *encoding; /* NULL unless there is a converter */
@@ -100,25 +106,45 @@ static bool read_head(sp_env *env, const sp_input *input, sp_head *head, size_t 
 {
     sp_input_reader reader = {0};
     size_t got = 0;
-    while (sp_input_read_some(env, &reader, input, head->bytes + *bytes, sizeof *head - *bytes,
-                              *bytes, &got) &&
-           got > 0 && (*bytes += got) < sizeof *head &&
+    /* So much of a URL is known without a request. */
+    size_t most = input->object != NULL ? SP_OBJECT_HEAD_BYTES : sizeof *head;
+    while (sp_input_read_some(env, &reader, input, head->bytes + *bytes, most - *bytes, *bytes,
+                              &got) &&
+           got > 0 && (*bytes += got) < CODEC_HEAD_BYTES &&
            (sp_may_start_codec(*head->bytes) || (may_start_mark(*head->bytes) && *bytes < 4))) {
     }
     sp_input_reader_close(&reader);
     return sp_ok(env);
 }
 
-bool sp_decoder_choose(sp_env *env, sp_input *input, const char *encoding)
+static bool check_uncompressed(sp_env *env, const sp_input *input, const sp_head *head,
+                               size_t bytes)
+{
+    const char *name = sp_input_name(input);
+    const char *promised = bytes > 0 ? sp_compression_by_name(name) : NULL;
+    return sp_refuse_binary_content(env, name, head, bytes) &&
+           (promised == NULL ||
+            sp_fail(env, SPILL_ERR_DATA,
+                    "the name of %s promises %s compression, but its bytes are in none that spill "
+                    "reads; if it is text, rename it, and otherwise decompress it through a pipe",
+                    name, promised));
+}
+
+bool sp_decoder_choose(sp_env *env, sp_input *input, sp_text_form form)
 {
     sp_head head = {0};
     size_t bytes = 0;
     if (!read_head(env, input, &head, &bytes))
         return false;
     const struct byte_order_mark *mark = mark_of(head.bytes, bytes);
-    input->encoding = encoding;
-    input->codec = sp_codec_of(&head);
-    input->is_decoded = input->codec != NULL || (mark != NULL ? mark->encoding : encoding) != NULL;
+    input->encoding = form.encoding;
+    input->root = form.root;
+    input->codec = sp_codec_of(&head, input->path);
+    if (input->codec == NULL && !form.is_binary && !check_uncompressed(env, input, &head, bytes))
+        return false;
+    input->is_binary = form.is_binary;
+    input->is_decoded = input->codec != NULL || form.root != NULL ||
+                        (mark != NULL ? mark->encoding : form.encoding) != NULL;
     input->codec_bytes = input->codec != NULL ? input->codec->decoder_bytes(env, &head) : 0;
     return sp_ok(env) &&
            (input->codec_bytes <= limit_bytes(env) || refuse(env, input, input->codec_bytes));
@@ -140,6 +166,8 @@ sp_decoder *sp_decoder_open(sp_env *env, const sp_input *input)
     sp_decoder *it = sp_alloc(env, sizeof *it + compressed_bytes(env, input));
     if (it != NULL) {
         it->input = input;
+        it->mark_known = input->is_binary;
+        it->root.path = input->root;
         it->coder = (sp_coder){.limit_bytes = limit_bytes(env), .in = {it->compressed, 0}};
     }
     return it;
@@ -182,8 +210,10 @@ static bool run_coder(sp_env *env, sp_decoder *it)
 {
     sp_coder *coder = &it->coder;
     do {
-        /* Zeroes may pad a member, and none starts with one. */
-        for (; !it->in_member && coder->in.len > 0 && *coder->in.ptr == 0; coder->in.len--)
+        /* Zeroes may pad a member, unless the format has no magic, and so may start with one. */
+        for (; !it->in_member && it->input->codec->magic.len > 0 && coder->in.len > 0 &&
+               *coder->in.ptr == 0;
+             coder->in.len--)
             coder->in.ptr++;
         if (!it->in_member && coder->in.len == 0)
             break;
@@ -247,6 +277,10 @@ static bool read_mark(sp_env *env, sp_decoder *it)
              it->unconverted_bytes < (*text == '\xEF' ? 3 : UNCONVERTED_BYTES));
 
     size_t bytes = it->unconverted_bytes;
+    sp_head head;
+    memcpy(head.bytes, text, sizeof head);
+    if (!sp_refuse_binary_content(env, sp_input_name(it->input), &head, sp_min(bytes, sizeof head)))
+        return false;
     const struct byte_order_mark *mark = mark_of(text, bytes);
     /* Lines without a zero byte are not UTF-16, however they start. */
     if (mark != NULL && mark->encoding != NULL && memchr(text, 0, bytes) == NULL &&
@@ -287,9 +321,8 @@ static bool convert(sp_env *env, sp_decoder *it, char *out, size_t room_bytes, s
     }
 }
 
-bool sp_decoder_read(sp_env *env, sp_decoder *decoder, char *out, size_t room_bytes, size_t *got)
+static bool read_utf8(sp_env *env, sp_decoder *decoder, char *out, size_t room_bytes, size_t *got)
 {
-    assert(room_bytes >= SP_DECODE_BYTES_MIN);
     if (!decoder->mark_known && !read_mark(env, decoder))
         return false;
     if (decoder->encoding != NULL)
@@ -300,4 +333,15 @@ bool sp_decoder_read(sp_env *env, sp_decoder *decoder, char *out, size_t room_by
     memcpy(out, decoder->unconverted, *got);
     drop_unconverted(decoder, *got);
     return true;
+}
+
+bool sp_decoder_read(sp_env *env, sp_decoder *decoder, char *out, size_t room_bytes, size_t *got)
+{
+    assert(room_bytes >= SP_DECODE_BYTES_MIN);
+    if (!read_utf8(env, decoder, out, room_bytes, got))
+        return false;
+    const char *root = decoder->root.path;
+    const char *fault = root != NULL ? sp_json_root_pick(&decoder->root, out, *got) : NULL;
+    return fault == NULL || sp_fail(env, SPILL_ERR_DATA, "cannot read the array \"%s\" of %s: %s",
+                                    root, sp_input_name(decoder->input), fault);
 }

@@ -17,10 +17,17 @@ typedef struct sp_decoder sp_decoder;
  * is UTF-8, which needs no conversion. */
 SP_MUST_USE bool sp_encoding_check(sp_env *env, const char **encoding);
 
+/* What the user says of an input's text. The strings may be NULL. */
+typedef struct sp_text_form {
+    const char *encoding; /* a byte-order mark overrules it */
+    const char *root;     /* see formats/files/json_root.h */
+    bool is_binary;       /* it is not text at all, and is only to be decompressed */
+} sp_text_form;
+
 /* Reads the first bytes of an examined input, and records in it whether it needs a decoder. Fails
- * if that would not fit in the budget. It borrows encoding, which may be NULL, and which a
- * byte-order mark overrules. */
-SP_MUST_USE bool sp_decoder_choose(sp_env *env, sp_input *input, const char *encoding);
+ * if that would not fit in the budget, or if the input is a binary format or belies its name. It
+ * borrows the form's strings. */
+SP_MUST_USE bool sp_decoder_choose(sp_env *env, sp_input *input, sp_text_form form);
 
 /* How much is decoded at a time. */
 size_t sp_decode_bytes(const sp_env *env);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "formats/files/paths.h"
 #include "formats/remote/client.h"
 #include "formats/remote/object.h"
 
@@ -81,7 +82,8 @@ bool sp_destination_open(sp_env *env, sp_scratch *scratch, sp_publication *out, 
                          bool is_folder)
 {
     if (!sp_is_url(path))
-        return (is_folder ? sp_publish_folder : sp_publish_file)(env, out, path);
+        return (is_folder ? sp_publish_folder : sp_publish_file)(env, out,
+                                                                 sp_path_of_file_url(path));
     result_upload it = {out, .is_folder = is_folder};
     const char *folder = begin(env, &it, path) ? sp_scratch_folder(env, scratch) : NULL;
     out->url = path;

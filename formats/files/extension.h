@@ -8,4 +8,11 @@
  * known. */
 spill_format sp_format_by_name(const char *path);
 
+typedef enum sp_archive_kind { SP_NO_ARCHIVE, SP_ZIP, SP_TAR } sp_archive_kind;
+
+sp_archive_kind sp_archive_by_name(const char *path);
+
+/* Fails if the name promises a format or a compression that spill cannot write. */
+SP_MUST_USE bool sp_output_name_check(sp_env *env, const char *path);
+
 #endif

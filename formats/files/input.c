@@ -41,6 +41,14 @@ bool sp_input_examine(sp_env *env, sp_input *input)
         return input->object->kind != SP_OBJECT_FOLDER ||
                sp_fail_errno(env, EISDIR, "cannot read %s", input->path);
     }
+    if (input->member != NULL) {
+        input->bytes = input->member->bytes;
+        return input->member->file != NULL ||
+               sp_fail(env, SPILL_ERR_IO,
+                       "cannot read %s: it is a link or a device; name the other "
+                       "members with a glob, or unpack the archive",
+                       input->path);
+    }
     if (input->spool != NULL)
         return true;
     struct stat status;
@@ -52,6 +60,7 @@ bool sp_input_examine(sp_env *env, sp_input *input)
         return sp_fail_errno(env, EISDIR, "cannot read %s", standard.name);
 
     *input = (sp_input){.path = input->path,
+                        .argument = input->argument,
                         .bytes = (uint64_t)status.st_size,
                         .device = status.st_dev,
                         .inode = status.st_ino,
@@ -105,6 +114,11 @@ static const char *identify(const sp_input *input, bool is_kept, sp_digest *dige
         return "an input is a stream";
     if (input->object != NULL)
         return sp_object_identify(input->object, digest);
+    if (input->member != NULL) {
+        sp_digest_add(digest, input->member->identity, sizeof(sp_digest));
+        sp_digest_text(digest, input->path);
+        return input->member->doubt;
+    }
 
     /* The device's number is left out, since it may differ after a reboot. */
     int64_t identity[] = {(int64_t)input->bytes,   (int64_t)input->inode, input->modified.tv_sec,
@@ -137,7 +151,8 @@ sp_inputs *sp_inputs_make(sp_env *env, sp_arena *arena, const char *const *paths
 
 static bool is_local_file(const sp_input *input)
 {
-    return !input->is_stream && !is_standard(input) && input->object == NULL;
+    return !input->is_stream && !is_standard(input) && input->object == NULL &&
+           input->member == NULL;
 }
 
 bool sp_input_sync(sp_env *env, sp_input *input)
@@ -221,6 +236,10 @@ bool sp_input_read_some(sp_env *env, sp_input_reader *reader, const sp_input *in
     *got = 0;
     if (input->is_stream)
         return true;
+    bytes = sp_min(bytes, input->bytes - sp_min(offset, input->bytes));
+    if (input->member != NULL)
+        return sp_file_read(env, input->member->file, data, bytes, input->member->offset + offset,
+                            got);
     if (reader->input != input) {
         sp_input_reader_close(reader);
         if (!open_input(env, input, &reader->file))
@@ -229,7 +248,6 @@ bool sp_input_read_some(sp_env *env, sp_input_reader *reader, const sp_input *in
         if (!sp_input_verify(env, reader))
             return false;
     }
-    bytes = sp_min(bytes, input->bytes - sp_min(offset, input->bytes));
     return sp_file_read(env, &reader->file, data, bytes, offset, got) &&
            (*got == bytes || has_changed(env, input));
 }

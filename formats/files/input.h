@@ -15,25 +15,40 @@
 #include "formats/files/spool.h"
 #include "formats/remote/download.h"
 
+/* A file that has been unpacked from an archive (formats/files/archive.h). */
+typedef struct sp_member {
+    const char *name;    /* its path within the archive */
+    const char *path;    /* the archive's name, a slash, and that */
+    const sp_file *file; /* holds its bytes; NULL if it is a link or a device */
+    uint64_t offset;
+    uint64_t bytes;
+    const sp_digest *identity; /* the archive's */
+    const char *doubt;         /* NULL, or why a later run cannot rely on that */
+} sp_member;
+
 typedef struct sp_input {
     const char *path; /* borrowed; "-" is standard input */
+    size_t argument;  /* the index of the user's path that led to it */
     uint64_t bytes;   /* 0 for a stream, until it is drained */
     dev_t device;
     ino_t inode;
     struct timespec modified;
     struct timespec changed;
     nlink_t links;
-    uint64_t tail_checksum; /* tells a file that has grown from one that was rewritten */
-    bool is_stream;         /* it can be read once only, so it has no identity */
-    bool is_synced;         /* by sp_input_sync */
-    sp_object *object;      /* NULL unless it is a URL; path is then the object's name */
-    sp_spool *spool;        /* NULL unless it is a stream that has been opened */
+    uint64_t tail_checksum;  /* tells a file that has grown from one that was rewritten */
+    bool is_stream;          /* it can be read once only, so it has no identity */
+    bool is_synced;          /* by sp_input_sync */
+    sp_object *object;       /* NULL unless it is a URL; path is then the object's name */
+    const sp_member *member; /* NULL unless it is in an archive */
+    sp_spool *spool;         /* NULL unless it is a stream that has been opened */
 
     /* Set by sp_decoder_choose. */
     bool is_decoded; /* it must be decompressed, or converted to UTF-8 */
+    bool is_binary;
     const sp_codec *codec;
     size_t codec_bytes;
     const char *encoding;
+    const char *root; /* NULL, or the array that stands for the text (formats/files/json_root.h) */
     struct sp_passes *passes;
 } sp_input;
 

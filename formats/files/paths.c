@@ -4,10 +4,17 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "formats/files/archive.h"
+#include "formats/files/extension.h"
+
 /* What it points to is in the resolver's arena. */
 typedef struct found_path {
     const char *name;
-    const sp_object *object; /* of a URL, once its service has told of it */
+    const sp_object *object;   /* of a URL, once its service has told of it */
+    const sp_archive *archive; /* the one that it is, or is within */
+    const char *inner;         /* its path within that */
+    const sp_member *member;
+    size_t argument;
 } found_path;
 
 /* An array of found_path, in the order found. */
@@ -20,7 +27,14 @@ typedef struct resolver {
     path_list files;
 } resolver;
 
-typedef enum path_kind { ABSENT, FOLDER, OTHER } path_kind;
+typedef enum path_kind { ABSENT, FOLDER, ARCHIVE, OTHER } path_kind;
+
+/* A folder that a walk is within. A link back to one of those is passed over. */
+typedef struct ancestor {
+    const struct ancestor *parent;
+    dev_t device;
+    ino_t inode;
+} ancestor;
 
 static size_t count_names(const path_list *list)
 {
@@ -44,7 +58,7 @@ static bool add_known(resolver *it, path_list *list, found_path known)
 
 static bool add_name(resolver *it, path_list *list, const char *name)
 {
-    return add_known(it, list, (found_path){name, NULL});
+    return add_known(it, list, (found_path){.name = name});
 }
 
 static int by_name(const void *a, const void *b)
@@ -86,8 +100,38 @@ static bool is_hidden(const char *path)
     return first == '_' || first == '.';
 }
 
+static const char *member_prefix(resolver *it, const found_path *folder)
+{
+    return inside(it, folder->inner, "");
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool find_member_kind(resolver *it, found_path *path, path_kind *kind)
+{
+    const sp_member *end = path->archive->members + path->archive->count;
+    const sp_member *member = sp_archive_seek(path->archive, path->inner);
+    if (*path->inner != '\0' && member < end && strcmp(member->name, path->inner) == 0) {
+        path->member = member;
+        *kind = OTHER;
+        return true;
+    }
+    const char *prefix = member_prefix(it, path);
+    if (prefix == NULL)
+        return false;
+    member = sp_archive_seek(path->archive, prefix);
+    *kind =
+        *prefix == '\0' || (member < end && starts_with(member->name, prefix)) ? FOLDER : ABSENT;
+    return true;
+}
+
 static bool find_kind(resolver *it, found_path *path, path_kind *kind)
 {
+    if (path->archive != NULL)
+        return find_member_kind(it, path, kind);
     if (sp_is_url(path->name)) {
         if (path->object == NULL &&
             (path->object = sp_object_find(it->env, &it->arena, path->name)) == NULL)
@@ -95,19 +139,52 @@ static bool find_kind(resolver *it, found_path *path, path_kind *kind)
         *kind = path->object->kind == SP_OBJECT_ABSENT   ? ABSENT
                 : path->object->kind == SP_OBJECT_FOLDER ? FOLDER
                                                          : OTHER;
-        return true;
+    } else {
+        struct stat status;
+        bool exists;
+        if (!sp_keep_going(it->env) || !sp_path_probe(it->env, path->name, &status, &exists))
+            return false;
+        *kind = !exists ? ABSENT : S_ISDIR(status.st_mode) ? FOLDER : OTHER;
     }
-    struct stat status;
-    bool exists;
-    if (!sp_keep_going(it->env) || !sp_path_probe(it->env, path->name, &status, &exists))
-        return false;
-    *kind = !exists ? ABSENT : S_ISDIR(status.st_mode) ? FOLDER : OTHER;
+    if (*kind == OTHER &&
+        sp_archive_by_name(path->object != NULL ? path->object->name : path->name) != SP_NO_ARCHIVE)
+        *kind = ARCHIVE;
     return true;
+}
+
+static sp_inputs *keep(sp_env *env, sp_arena *arena, const found_path *files, size_t count)
+{
+    sp_inputs *inputs = sp_arena_alloc(env, arena, sizeof *inputs + count * sizeof(sp_input));
+    for (const found_path *known = files; sp_ok(env) && inputs->count < count; known++) {
+        sp_input *input = &inputs->each[inputs->count++];
+        input->argument = known->argument;
+        if ((input->member = known->member) != NULL)
+            input->path = known->member->path;
+        else if (known->object == NULL)
+            input->path = sp_arena_text(env, arena, known->name);
+        else if ((input->object = sp_object_keep(env, arena, known->object)) != NULL)
+            input->path = input->object->name;
+    }
+    return sp_ok(env) ? inputs : NULL;
+}
+
+/* Makes the path of an archive that of the folder which it stands for. */
+static bool enter_archive(resolver *it, found_path *path)
+{
+    sp_inputs *file = keep(it->env, &it->arena, path, 1);
+    path->inner = "";
+    return file != NULL && (path->archive = sp_archive_open(it->env, file)) != NULL;
+}
+
+static found_path child_of(resolver *it, const found_path *folder, const char *name)
+{
+    return (found_path){inside(it, folder->name, name), .archive = folder->archive,
+                        .inner = folder->archive != NULL ? inside(it, folder->inner, name) : NULL};
 }
 
 typedef struct name_filter {
     resolver *resolver;
-    const char *folder;
+    const found_path *folder;
     const char *pattern;
     path_list *found;
 } name_filter;
@@ -122,7 +199,7 @@ static bool add_entry(sp_env *env, void *arg, const char *name)
     (void)env;
     name_filter *it = arg;
     return !is_wanted(it, name) ||
-           add_name(it->resolver, it->found, inside(it->resolver, it->folder, name));
+           add_known(it->resolver, it->found, child_of(it->resolver, it->folder, name));
 }
 
 static bool add_object(sp_env *env, void *arg, const sp_object *object)
@@ -131,28 +208,83 @@ static bool add_object(sp_env *env, void *arg, const sp_object *object)
     if (!is_wanted(it, strrchr(object->url, '/') + 1))
         return true;
     object = sp_object_keep(env, &it->resolver->arena, object);
-    return object != NULL && add_known(it->resolver, it->found, (found_path){object->url, object});
+    return object != NULL &&
+           add_known(it->resolver, it->found, (found_path){object->url, .object = object});
 }
 
-static bool list(resolver *it, const char *folder, const char *pattern, path_list *found)
+/* The members within one subfolder are neighbours, so it is enough to compare with the last name.
+ */
+static bool list_members(resolver *it, name_filter *wanted)
+{
+    const sp_archive *archive = wanted->folder->archive;
+    const char *prefix = member_prefix(it, wanted->folder);
+    if (prefix == NULL)
+        return false;
+    const char *last = "";
+    for (const sp_member *member = sp_archive_seek(archive, prefix);
+         member < archive->members + archive->count && starts_with(member->name, prefix);
+         member++) {
+        const char *name = member->name + strlen(prefix);
+        size_t len = strcspn(name, "/");
+        if ((strncmp(last, name, len) != 0 || last[len] != '\0') &&
+            ((last = substring(it, name, len)) == NULL || !add_entry(it->env, wanted, last)))
+            return false;
+    }
+    return true;
+}
+
+static bool list(resolver *it, const found_path *folder, const char *pattern, path_list *found)
 {
     name_filter wanted = {it, folder, pattern, found};
-    if (!sp_is_url(folder))
-        return sp_folder_list(it->env, *folder != '\0' ? folder : ".", add_entry, &wanted);
-    sp_listing remote = {inside(it, folder, ""), substring(it, pattern, strcspn(pattern, "*?[\\")),
-                         &it->arena, add_object, &wanted};
+    if (folder->archive != NULL)
+        return list_members(it, &wanted);
+    if (!sp_is_url(folder->name))
+        return sp_folder_list(it->env, *folder->name != '\0' ? folder->name : ".", add_entry,
+                              &wanted);
+    sp_listing remote = {inside(it, folder->name, ""),
+                         substring(it, pattern, strcspn(pattern, "*?[\\")), &it->arena, add_object,
+                         &wanted};
     return sp_ok(it->env) && sp_objects_list(it->env, &remote);
 }
 
-static bool add_folder(resolver *it, const char *folder)
+/* Fills in `self` for a folder, and sets *loops to whether the walk is within it already. */
+static bool descend(resolver *it, const found_path *folder, ancestor *self, bool *loops)
 {
+    struct stat status;
+    *loops = false;
+    if (folder->archive != NULL || sp_is_url(folder->name))
+        return true;
+    if (!sp_path_stat(it->env, *folder->name != '\0' ? folder->name : ".", &status, NULL))
+        return false;
+    self->device = status.st_dev;
+    self->inode = status.st_ino;
+    for (const ancestor *above = self->parent; above != NULL; above = above->parent)
+        *loops |= above->device == self->device && above->inode == self->inode;
+    return true;
+}
+
+/* Adds the files in a folder to the result. With `folders`, it adds instead the folder itself and
+ * all those below it to that list, and enters no archive. */
+static bool walk(resolver *it, const found_path *folder, const ancestor *parent, path_list *folders)
+{
+    ancestor self = {.parent = parent};
+    bool loops;
+    if (!descend(it, folder, &self, &loops) || loops)
+        return sp_ok(it->env);
     path_list entries = {0};
-    bool ok = list(it, folder, "*", &entries);
+    bool ok =
+        (folders == NULL || add_known(it, folders, *folder)) && list(it, folder, "*", &entries);
     sort_names(&entries);
     for (size_t i = 0; ok && i < count_names(&entries); i++) {
+        found_path *entry = entry_at(&entries, i);
         path_kind kind = OTHER;
-        ok = (!it->rules.skips_subfolders || find_kind(it, entry_at(&entries, i), &kind)) &&
-             (kind == FOLDER || add_known(it, &it->files, *entry_at(&entries, i)));
+        ok = find_kind(it, entry, &kind);
+        if (ok && kind == FOLDER)
+            ok = (folders == NULL && it->rules.skips_subfolders && entry->archive == NULL) ||
+                 walk(it, entry, &self, folders);
+        else if (ok && folders == NULL)
+            ok = kind == ARCHIVE ? enter_archive(it, entry) && walk(it, entry, &self, NULL)
+                                 : add_known(it, &it->files, *entry);
     }
     sp_buffer_free(it->env, &entries);
     return ok;
@@ -171,8 +303,9 @@ static bool add_literal(resolver *it, found_path known, bool *found)
         return sp_fail(it->env, SPILL_ERR_IO,
                        "cannot open %s: a file whose name starts with _ or . is hidden; rename it",
                        path);
-    return kind == ABSENT ||
-           (kind == FOLDER ? add_folder(it, path) : add_known(it, &it->files, known));
+    if (kind == ABSENT || kind == OTHER)
+        return kind == ABSENT || add_known(it, &it->files, known);
+    return (kind == FOLDER || enter_archive(it, &known)) && walk(it, &known, NULL, NULL);
 }
 
 /* The first of these characters that is neither escaped nor within braces, or else the end. */
@@ -190,26 +323,44 @@ static bool has_wildcards(const char *text)
     return strpbrk(text, "*?[{\\") != NULL;
 }
 
+/* Adds what one part of a glob matches in a folder. The path is taken for an archive only if the
+ * part before spells that out, so that a wildcard alone does not unpack every archive that it
+ * passes. */
+static bool match_part(resolver *it, found_path *folder, bool may_be_archive, const char *part,
+                       path_list *deeper)
+{
+    path_kind kind = FOLDER;
+    if (*folder->name != '\0' && (may_be_archive || has_wildcards(part)) &&
+        !find_kind(it, folder, &kind))
+        return false;
+    if (kind == ARCHIVE && may_be_archive ? !enter_archive(it, folder) : kind != FOLDER)
+        return sp_ok(it->env);
+    if (strcmp(part, "**") == 0)
+        return walk(it, folder, NULL, deeper);
+    return has_wildcards(part) ? list(it, folder, part, deeper)
+                               : add_known(it, deeper, child_of(it, folder, part));
+}
+
 /* Adds the paths that match a glob without braces, going down one folder at a time. */
 static bool match(resolver *it, const char *glob, path_list *matches)
 {
     path_list paths = {0};
     size_t root_len = sp_is_url(glob) ? (size_t)(sp_url_parts(glob).path - glob) : *glob == '/';
     bool ok = add_name(it, &paths, substring(it, glob, root_len));
+    bool after_archive = false;
     glob += root_len;
     for (size_t len; ok && *(glob += strspn(glob, "/")) != '\0'; glob += len) {
         len = strcspn(glob, "/");
         const char *part = substring(it, glob, len);
         path_list deeper = {0};
         ok = part != NULL;
-        for (size_t i = 0; ok && i < count_names(&paths); i++) {
-            const char *folder = name_at(&paths, i);
-            path_kind kind = FOLDER;
-            ok = !has_wildcards(part)
-                     ? add_name(it, &deeper, inside(it, folder, part))
-                     : (*folder == '\0' || find_kind(it, entry_at(&paths, i), &kind)) &&
-                           (kind != FOLDER || list(it, folder, part, &deeper));
-        }
+        /* A folder stands for all that is below it, so a last ** needs to match only its entries.
+         */
+        if (ok && strcmp(part, "**") == 0 && glob[len + strspn(glob + len, "/")] == '\0')
+            part = "*";
+        for (size_t i = 0; ok && i < count_names(&paths); i++)
+            ok = match_part(it, entry_at(&paths, i), after_archive, part, &deeper);
+        after_archive = ok && sp_archive_by_name(part) != SP_NO_ARCHIVE;
         sp_buffer_free(it->env, &paths);
         paths = deeper;
     }
@@ -240,35 +391,84 @@ static bool match_alternatives(resolver *it, const char *glob, path_list *matche
     return ok;
 }
 
+/* Whether one of the first `count` matches, which are sorted, is a folder above this path. */
+static bool is_covered(resolver *it, const path_list *matches, size_t count, const char *path)
+{
+    char *above = substring(it, path, strlen(path));
+    for (char *slash; above != NULL && (slash = strrchr(above, '/')) != NULL;) {
+        *slash = '\0';
+        if (bsearch(&(found_path){.name = above}, matches->data, count, sizeof(found_path),
+                    by_name) != NULL)
+            return true;
+    }
+    return false;
+}
+
 static bool add_glob(resolver *it, const char *glob)
 {
     path_list matches = {0};
     bool ok = match_alternatives(it, glob, &matches);
+    /* With **, a glob may match both a folder and what is in it, which must be read only once. */
+    bool may_nest = strstr(glob, "**") != NULL && !it->rules.skips_subfolders;
     bool any = false;
     sort_names(&matches);
     for (size_t i = 0; ok && i < count_names(&matches); i++) {
+        const char *name = name_at(&matches, i);
         bool found = false;
-        ok = (i > 0 && strcmp(name_at(&matches, i - 1), name_at(&matches, i)) == 0) ||
+        ok = (i > 0 && strcmp(name_at(&matches, i - 1), name) == 0) ||
+             (may_nest && is_covered(it, &matches, i, name)) ||
              add_literal(it, *entry_at(&matches, i), &found);
         any |= found;
     }
     sp_buffer_free(it->env, &matches);
-    return ok &&
+    return ok && sp_ok(it->env) &&
            (any || sp_fail(it->env, SPILL_ERR_IO, "cannot open %s: it matches no file", glob));
+}
+
+/* Adds a name that may lead through an archive, such as a.zip/b.csv, or else sets *found to false.
+ */
+static bool add_member(resolver *it, const char *path, bool *found)
+{
+    for (const char *slash = path; (slash = strchr(slash, '/')) != NULL; slash++) {
+        found_path outer = {.name = substring(it, path, (size_t)(slash - path))};
+        path_kind kind = OTHER;
+        if (outer.name == NULL ||
+            (sp_archive_by_name(outer.name) != SP_NO_ARCHIVE && !find_kind(it, &outer, &kind)))
+            return false;
+        if (kind != ARCHIVE)
+            continue;
+        if (!enter_archive(it, &outer))
+            return false;
+        found_path member = child_of(it, &outer, slash + 1);
+        return sp_ok(it->env) && add_literal(it, member, found);
+    }
+    return true;
+}
+
+const char *sp_path_of_file_url(const char *path)
+{
+    static const char *const starts[] = {"file://localhost/", "file:///", "file:/"};
+    for (size_t i = 0; i < SP_LENGTH(starts); i++) {
+        if (starts_with(path, starts[i]) && path[strlen(starts[i])] != '/')
+            return path + strlen(starts[i]) - 1;
+    }
+    return path;
 }
 
 static bool add_path(resolver *it, const char *path)
 {
     for (const char *comma = path; (comma = strchr(comma, ',')) != NULL;) {
-        if (!sp_is_url(++comma))
+        if (!sp_is_url(++comma) && sp_path_of_file_url(comma) == comma)
             continue;
         const char *before = substring(it, path, (size_t)(comma - 1 - path));
         if (before == NULL || !add_path(it, before))
             return false;
         path = comma;
     }
+    path = sp_path_of_file_url(path);
     bool found;
-    if (!add_literal(it, (found_path){path, NULL}, &found) || found)
+    if (!add_literal(it, (found_path){.name = path}, &found) || found ||
+        !add_member(it, path, &found) || found)
         return sp_ok(it->env);
     if (*find_outer(path, ",") == '\0')
         return has_wildcards(path) ? add_glob(it, path)
@@ -281,28 +481,15 @@ static bool add_path(resolver *it, const char *path)
     }
 }
 
-static sp_inputs *keep(sp_env *env, sp_arena *arena, const path_list *files)
-{
-    size_t count = count_names(files);
-    sp_inputs *inputs = sp_arena_alloc(env, arena, sizeof *inputs + count * sizeof(sp_input));
-    for (size_t i = 0; sp_ok(env) && i < count; i++) {
-        const found_path *known = entry_at(files, i);
-        sp_input *input = &inputs->each[inputs->count++];
-        if (known->object == NULL)
-            input->path = sp_arena_text(env, arena, known->name);
-        else if ((input->object = sp_object_keep(env, arena, known->object)) != NULL)
-            input->path = input->object->name;
-    }
-    return sp_ok(env) ? inputs : NULL;
-}
-
 sp_inputs *sp_paths_resolve(sp_env *env, sp_arena *arena, const char *const *paths, size_t count,
                             sp_path_rules rules)
 {
     resolver it = {env, .rules = rules};
-    for (size_t i = 0; i < count && add_path(&it, paths[i]); i++) {
+    for (size_t i = 0, done = 0; i < count && add_path(&it, paths[i]); i++) {
+        while (done < count_names(&it.files))
+            entry_at(&it.files, done++)->argument = i;
     }
-    sp_inputs *inputs = sp_ok(env) ? keep(env, arena, &it.files) : NULL;
+    sp_inputs *inputs = sp_ok(env) ? keep(env, arena, it.files.data, count_names(&it.files)) : NULL;
     sp_buffer_free(env, &it.files);
     sp_arena_free(env, &it.arena);
     return inputs;

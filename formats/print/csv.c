@@ -26,12 +26,10 @@ static bool put_quoted(sp_printer *printer, spill_str text)
            sp_put_text(printer, "\"");
 }
 
-/* In a tab-separated file, a quote needs quoting only at the start of a field. */
 static bool needs_quotes(spill_str text, char separator)
 {
     for (size_t at = 0; (at = sp_find_special(text, at, separator)) < text.len; at++) {
-        char byte = text.ptr[at];
-        if (sp_csv_is_special(byte, separator) && (byte != '"' || at == 0 || separator != '\t'))
+        if (sp_csv_needs_quotes(text, at, separator))
             return true;
     }
     return false;

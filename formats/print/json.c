@@ -15,14 +15,15 @@ static bool put_quote(sp_printer *printer)
 static bool put_escape(sp_printer *printer, char byte)
 {
     char escape[SP_JSON_ESCAPE_BYTES_MAX];
-    size_t len = (size_t)(sp_json_escape(escape, byte, true) - escape);
+    size_t len = (size_t)(sp_json_escape(escape, byte) - escape);
     return sp_put(printer, escape, len, false) &&
            (byte != '"' || printer->style != SP_STYLE_CSV || sp_put_text(printer, "\""));
 }
 
 static bool put_json_string(sp_printer *printer, spill_str text)
 {
-    if (!put_quote(printer))
+    if ((printer->style == SP_STYLE_JSON && !sp_print_check_utf8(printer, text)) ||
+        !put_quote(printer))
         return false;
     for (size_t at = 0, end; at < text.len; at = end + 1) {
         end = sp_min(sp_find_special(text, at, '\\'), text.len);

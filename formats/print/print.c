@@ -23,7 +23,8 @@ static bool print_record(sp_printer *printer, const sp_batch *batch, size_t row)
 
 static bool print_line(sp_printer *printer, const sp_batch *batch, size_t row)
 {
-    if (!print_record(printer, batch, row) || !sp_put_text(printer, "\n"))
+    if ((printer->in_array && !sp_put_text(printer, ",\n")) || !print_record(printer, batch, row) ||
+        (!printer->in_array && !sp_put_text(printer, "\n")))
         return false;
     printer->line_start = printer->bytes;
     return !printer->mid_line || sp_print_flush(printer);
@@ -50,8 +51,12 @@ bool sp_print(sp_printer *printer, const sp_batch *batch)
 {
     bool as_they_are = batch->type->kind == SP_STRING &&
                        (printer->style == SP_STYLE_TABS || printer->style == SP_STYLE_SCALA);
+    for (size_t row = 0; as_they_are && printer->needs_utf8 && row < batch->rows; row++) {
+        if (!sp_print_check_utf8(printer, batch->columns[0].strings[row]))
+            return false;
+    }
     for (size_t row = 0; row < batch->rows; row++) {
-        if (as_they_are)
+        if (as_they_are && !printer->in_array)
             row = print_strings(printer, batch->columns[0].strings, row, batch->rows);
         if (row < batch->rows && !print_line(printer, batch, row))
             return false;

@@ -71,3 +71,8 @@ bool sp_print_items(sp_printer *printer, const sp_type *type, const sp_column *c
     sp_row_reader_free(reader);
     return items == NULL && sp_ok(printer->env);
 }
+
+bool sp_print_check_utf8(sp_printer *printer, spill_str text)
+{
+    return sp_is_ascii(text) || sp_utf8_check(printer->env, text, "JSON output");
+}

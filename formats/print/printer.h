@@ -26,6 +26,8 @@ typedef struct sp_printer {
     char *text; /* the buffer, which is padded and is the caller's */
     size_t capacity_bytes;
     char separator; /* between the fields of CSV */
+    bool in_array;  /* each record follows a comma and a line end, and has no line end of its own */
+    bool needs_utf8; /* records that are Strings are JSON already, so they must be valid UTF-8 */
 
     /* The rest start as zero, and are the printer's own. */
     size_t bytes;
@@ -49,6 +51,9 @@ typedef bool sp_print_fn(sp_printer *printer, const sp_type *type, const sp_colu
 /* Prints each item of a list or an option, with `between` between them. It may be a stored list. */
 bool sp_print_items(sp_printer *printer, const sp_type *type, const sp_column *column, size_t row,
                     sp_print_fn *print_item, const char *between);
+
+/* Fails unless padded text is UTF-8, as JSON must be. */
+bool sp_print_check_utf8(sp_printer *printer, spill_str text);
 
 /* The slow path of sp_put, which drains the buffer first. */
 bool sp_put_without_room(sp_printer *printer, const char *text, size_t bytes);

@@ -7,7 +7,7 @@
 #define SPILL_FORMATS_READ_PREAMBLE_H
 
 #include "formats/read/buffer.h"
-#include "formats/rows/parser.h"
+#include "formats/rows/json.h"
 
 /* An offset beyond every piece, which says that the file has no further row. */
 #define SP_NO_MORE_ROWS UINT64_MAX
@@ -18,6 +18,7 @@ typedef struct sp_preamble {
     spill_str first; /* the header or, without one, the first row; valid until the next file */
     sp_parts parts;  /* the fields of `first` */
     uint64_t rows_start;
+    sp_json_framing framing;
 
     sp_read_buffer buffer;
     sp_text_reader reader;

@@ -8,8 +8,7 @@
 #include "formats/text/utf8.h"
 
 static const char not_an_object[] =
-    "a row must be a JSON object; for a file that is one array of them, use --format json (in a "
-    "script, sc.json)";
+    "a row must be a JSON object; for an array of them, use --format json (in a script, sc.json)";
 
 static size_t skip_space(const sp_row_parser *parser, size_t at)
 {
@@ -39,6 +38,41 @@ static size_t skip_brackets(const sp_row_parser *parser, size_t at)
         }
     }
     return SIZE_MAX;
+}
+
+bool sp_json_is_lines(const sp_row_parser *parser)
+{
+    bool any = false;
+    for (const spill_str *line = parser->rows; line < parser->rows + parser->count; line++) {
+        spill_str object = sp_trim(*line);
+        size_t start = (size_t)(object.ptr - parser->text);
+        if (object.len > 0 && skip_brackets(parser, start) != start + object.len)
+            return false;
+        any |= object.len > 0;
+    }
+    return any;
+}
+
+/* A row's boundary is its opening brace, so it does not depend on where a read happens to end. */
+void sp_json_split_sequence(sp_row_parser *parser)
+{
+    while ((parser->used = skip_space(parser, parser->used)) < parser->bytes &&
+           parser->count < SP_BATCH_ROWS && parser->used <= parser->last_start) {
+        size_t start = parser->used;
+        if (parser->text[start] != '{') {
+            sp_row_parser_fault(parser, start, "each row must be a JSON object");
+            return;
+        }
+        size_t end = skip_brackets(parser, start);
+        if (end == SIZE_MAX) {
+            if (parser->at_end)
+                sp_row_parser_fault(parser, start, "the file ends before this object is closed");
+            return;
+        }
+        parser->starts[parser->count] = (uint32_t)start;
+        parser->rows[parser->count++] = (spill_str){parser->text + start, end - start};
+        parser->used = end;
+    }
 }
 
 void sp_json_split_elements(sp_row_parser *parser)
@@ -88,6 +122,12 @@ SP_INLINE const char *skip_digits(const char *at)
     }
 }
 
+/* JSON has no words for numbers that are not finite, but Python and Spark write these. */
+static const char *skip_non_finite(const char *at)
+{
+    return memcmp(at, "NaN", 3) == 0 ? at + 3 : memcmp(at, "Infinity", 8) == 0 ? at + 8 : NULL;
+}
+
 /* The end of the number or word at `at`, or NULL. The row ends with a brace, which stops this. */
 SP_INLINE const char *skip_scalar(const char *at)
 {
@@ -95,12 +135,12 @@ SP_INLINE const char *skip_scalar(const char *at)
         uint32_t word = sp_load32(at);
         bool is_false = (word == sp_load32("fals")) & (at[4] == 'e');
         bool is_other = word == sp_load32("true") || word == sp_load32("null");
-        return is_false || is_other ? at + 4 + is_false : NULL;
+        return is_false || is_other ? at + 4 + is_false : skip_non_finite(at);
     }
     at += *at == '-';
     const char *end = skip_digits(at);
     if ((end == at) | ((*at == '0') & (end > at + 1)))
-        return NULL;
+        return skip_non_finite(at);
     if (*end == '.') {
         at = end + 1;
         if ((end = skip_digits(at)) == at)
@@ -255,7 +295,9 @@ SP_INLINE void check_row(sp_row_parser *parser, row_tokens *it, spill_str row)
     if (it->text[*it->tokens] != '{')
         fault = not_an_object;
     else if (it->text[it->end] != '}')
-        fault = "the line does not end with the \"}\" of its JSON object";
+        fault =
+            "the line does not end with the \"}\" of its JSON object; objects that span lines are "
+            "read by --format json (in a script, sc.json), if the file starts with one";
     else if ((fault = check_object(it)) == NULL && it->tokens[it->at] <= it->end)
         fault = "there is text after the JSON object";
     if (SP_RARELY(fault != NULL))

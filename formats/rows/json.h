@@ -1,4 +1,5 @@
-/* formats/rows/json.h: parses rows that are JSON objects, one to a line or all in one array.
+/* formats/rows/json.h: parses rows that are JSON objects, one to a line, one after another, or
+ * all in one array.
  *
  * A row's marks are the offsets of its tokens, with one exception. A colon's mark is replaced by
  * the index of the token after that member's value, so a search can step from key to key without
@@ -10,6 +11,19 @@
 #include "formats/rows/parser.h"
 
 enum { SP_JSON_DEPTH_MAX = 1024 };
+
+/* How the objects of a file are set apart. */
+typedef enum sp_json_framing {
+    SP_JSON_BY_LINES,
+    SP_JSON_IN_SEQUENCE,
+    SP_JSON_IN_ARRAY
+} sp_json_framing;
+
+/* Whether text, which is the start of a file, has a whole line, and one object on each of those. */
+bool sp_json_is_lines(const sp_row_parser *parser);
+
+/* Splits objects that only white space separates into rows. It does not set parts. */
+void sp_json_split_sequence(sp_row_parser *parser);
 
 /* Splits the elements of an array into rows. The text starts just after the "[" or after one of the
  * array's commas. It does not set parts. */

@@ -15,7 +15,7 @@ char *sp_csv_put(char *at, spill_str value, char separator)
 {
     bool plain = true;
     for (size_t i = 0; i < value.len; i++)
-        plain &= !sp_csv_is_special(value.ptr[i], separator);
+        plain &= !sp_csv_needs_quotes(value, i, separator);
     if (plain)
         return mempcpy(at, value.ptr, value.len);
     *at++ = '"';
@@ -24,12 +24,12 @@ char *sp_csv_put(char *at, spill_str value, char separator)
     return at;
 }
 
-char *sp_json_escape(char *at, char byte, bool by_letter)
+char *sp_json_escape(char *at, char byte)
 {
     *at++ = '\\';
     if (byte == '"' || byte == '\\') {
         *at++ = byte;
-    } else if (by_letter && (byte == '\n' || byte == '\r' || byte == '\t')) {
+    } else if (byte == '\n' || byte == '\r' || byte == '\t') {
         *at++ = (char)(byte == '\n' ? 'n' : byte == '\r' ? 'r' : 't');
     } else {
         at = mempcpy(at, "u00", 3);
@@ -45,7 +45,7 @@ char *sp_json_put(char *at, spill_str text)
     for (size_t i = 0; i < text.len; i++) {
         char byte = text.ptr[i];
         if (byte == '"' || byte == '\\' || (unsigned char)byte < ' ')
-            at = sp_json_escape(at, byte, false);
+            at = sp_json_escape(at, byte);
         else
             *at++ = byte;
     }

@@ -9,10 +9,13 @@
 
 enum { SP_JSON_ESCAPE_BYTES_MAX = 6 };
 
-/* Whether this byte would be misread in a CSV field that is not quoted. */
-static inline bool sp_csv_is_special(char byte, char separator)
+/* Whether the byte at this offset would be misread in a CSV field that is not quoted. Between tabs,
+ * a quote would be only at the start of a field. */
+static inline bool sp_csv_needs_quotes(spill_str field, size_t at, char separator)
 {
-    return byte == separator || byte == '"' || byte == '\n' || byte == '\r';
+    char byte = field.ptr[at];
+    return byte == separator || byte == '\n' || byte == '\r' ||
+           (byte == '"' && (at == 0 || separator != '\t'));
 }
 
 /* Copies text with each quote doubled, which takes at most 2 * text.len bytes. */
@@ -21,9 +24,8 @@ char *sp_csv_double_quotes(char *at, spill_str text);
 /* Writes value as a CSV field, in quotes if it needs them: at most 2 * value.len + 2 bytes. */
 char *sp_csv_put(char *at, spill_str value, char separator);
 
-/* Writes the JSON escape of a quote, a backslash or a control character. With by_letter, LF, CR and
- * tab become \n, \r and \t. Otherwise they are written in hexadecimal, like the other controls. */
-char *sp_json_escape(char *at, char byte, bool by_letter);
+/* Writes the JSON escape of a quote, a backslash or a control character. */
+char *sp_json_escape(char *at, char byte);
 
 /* Writes text as a JSON string, with its quotes: at most 6 * text.len + 2 bytes. */
 char *sp_json_put(char *at, spill_str text);

@@ -22,6 +22,25 @@ int32_t sp_utf8_next_wide(spill_str text, size_t *at)
     return len > 0 ? character : BAD_BYTE + *bytes;
 }
 
+bool sp_utf8_check(sp_env *env, spill_str text, const char *user)
+{
+    enum { SHOWN_CHARACTERS = 40 };
+    for (size_t at = 0, shown = 0, count = 0, before = 0; at < text.len; count++) {
+        size_t start = at;
+        /* What is shown starts at a character, and between one and two spans before the byte. */
+        if (count % SHOWN_CHARACTERS == 0) {
+            shown = before;
+            before = at;
+        }
+        if (sp_utf8_next(text, &at) >> 8 == BAD_BYTE >> 8)
+            return sp_fail(env, SPILL_ERR_DATA,
+                           "%s must be UTF-8, and the byte 0x%02X after \"%.*s\" is not; name the "
+                           "input's encoding with --encoding (in a script, encoding=)",
+                           user, (uint8_t)text.ptr[start], (int)(start - shown), text.ptr + shown);
+    }
+    return true;
+}
+
 size_t sp_utf8_put(char *out, int64_t character)
 {
     if (character >= BAD_BYTE + 0x80 && character <= BAD_BYTE + 0xFF) {

@@ -41,6 +41,10 @@ static inline bool sp_is_ascii(spill_str text)
     return ((bits | sp_load_short(text.ptr + at, text.len - at)) & 0x8080808080808080) == 0;
 }
 
+/* Fails unless text is valid UTF-8. The message says that `user` needs that, and names the remedy.
+ */
+SP_MUST_USE bool sp_utf8_check(sp_env *env, spill_str text, const char *user);
+
 /* Returns the number of characters in padded text. */
 size_t sp_utf8_length(spill_str text);
 

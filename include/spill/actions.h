@@ -107,6 +107,9 @@ typedef struct spill_write_options {
     spill_write_format format; /* the extension still decides the compression */
     char separator;            /* of CSV, in place of the comma */
     spill_str header; /* a first line to write in place of the names, without its line end */
+    /* The lines, which must be JSON, are the elements of one array. The name .json implies it, if
+     * no format is given. */
+    bool in_array;
 } spill_write_options;
 
 spill_status spill_write_sized(spill_ds *ds, const char *path, const spill_write_options *options,

@@ -20,7 +20,8 @@ spill_ds *spill_text_file(spill_ctx *ctx, const char *path);
 spill_ds *spill_text_files(spill_ctx *ctx, const char *const *paths, size_t count);
 
 typedef struct spill_text_options {
-    /* A name that iconv knows, for files without a byte-order mark. The default is UTF-8. */
+    /* A name that iconv knows, for files without a byte-order mark. The default is UTF-8.
+     * "latin1=utf-8" names one for each of two paths. */
     const char *encoding;
     bool refuses_hidden; /* refuse a name that starts with _ or ., as spill_text_file does */
 } spill_text_options;

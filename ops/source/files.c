@@ -8,7 +8,7 @@ enum { FILES_PER_TASK = 64 };
 typedef struct file_source {
     sp_path_rules rules;
     const void *args;
-    const char *encoding;
+    sp_text_form *forms; /* one for each path */
     sp_inputs *files;
     bool has_streams; /* if so, the paths are not resolved again, which would lose what was read */
     size_t path_count;
@@ -26,6 +26,28 @@ spill_ds *sp_files_source(spill_ctx *ctx, sp_definition definition, const char *
     return sp_files_text_source(ctx, definition, paths, count, rules, NULL);
 }
 
+/* Gives each path its form. The encoding is one name for all, or one for each with "=" between. */
+static bool keep_forms(spill_ctx *ctx, file_source *it, const char *encoding)
+{
+    sp_env *env = &ctx->env;
+    char *names = encoding != NULL ? sp_arena_text(env, &ctx->arena, encoding) : NULL;
+    sp_text_form form = {0};
+    it->forms = sp_arena_alloc(env, &ctx->arena, it->path_count * sizeof *it->forms);
+    size_t named = 0;
+    for (size_t i = 0; sp_ok(env) && i < it->path_count; i++) {
+        if (names != NULL) {
+            form.encoding = strsep(&names, "=");
+            named += sp_encoding_check(env, &form.encoding);
+        }
+        it->forms[i] = form;
+    }
+    return sp_ok(env) &&
+           ((names == NULL && (named <= 1 || named == it->path_count)) ||
+            sp_fail(env, SPILL_ERR_USAGE,
+                    "\"%s\" must name one encoding, or one for each input, of which there are %zu",
+                    encoding, it->path_count));
+}
+
 spill_ds *sp_files_text_source(spill_ctx *ctx, sp_definition definition, const char *const *paths,
                                size_t count, sp_path_rules rules, const char *encoding)
 {
@@ -36,8 +58,8 @@ spill_ds *sp_files_text_source(spill_ctx *ctx, sp_definition definition, const c
     if (it == NULL)
         return ctx->inert;
     *it = (file_source){rules, definition.args, .path_count = count};
-    if (sp_encoding_check(env, &encoding) && encoding != NULL)
-        it->encoding = sp_arena_text(env, &ctx->arena, encoding);
+    if (!keep_forms(ctx, it, encoding))
+        return ctx->inert;
     for (size_t i = 0; i < count; i++) {
         if (paths[i] == NULL)
             return sp_dataset_refuse(ctx, "%s: a path is NULL", definition.name);
@@ -45,6 +67,16 @@ spill_ds *sp_files_text_source(spill_ctx *ctx, sp_definition definition, const c
     }
     definition.args = it;
     return sp_dataset_make(ctx, definition, 0);
+}
+
+spill_ds *sp_files_with_root(spill_ds *ds, const char *root)
+{
+    if (root == NULL || !sp_dataset_usable(ds))
+        return ds;
+    root = sp_arena_text(&ds->ctx->env, &ds->ctx->arena, root);
+    for (size_t i = 0; i < source_of(ds)->path_count; i++)
+        source_of(ds)->forms[i].root = root;
+    return ds;
 }
 
 const void *sp_files_args(const spill_ds *ds)
@@ -105,7 +137,7 @@ static bool examine_some(sp_env *env, void *arg, size_t task)
         sp_input *input = &files->each[i];
         if (!sp_keep_going(env) || !sp_input_examine(env, input) ||
             (it->is_text && is_local_file(input) &&
-             !sp_decoder_choose(env, input, it->source->encoding)))
+             !sp_decoder_choose(env, input, it->source->forms[input->argument])))
             return false;
     }
     return true;
@@ -178,15 +210,19 @@ static bool choose_decoder(spill_ds *ds, sp_input *input)
 {
     spill_ctx *ctx = ds->ctx;
     file_source *it = source_of(ds);
-    return (is_local_file(input) || sp_decoder_choose(&ctx->env, input, it->encoding)) &&
+    return (is_local_file(input) ||
+            sp_decoder_choose(&ctx->env, input, it->forms[input->argument])) &&
            (!input->is_decoded || input->passes != NULL ||
             sp_passes_make(&ctx->env, &ctx->arena, it->files, ctx->scratch));
 }
 
 bool sp_files_analyse_text(spill_ds *ds, bool dry)
 {
-    const char *encoding = source_of(ds)->encoding;
-    sp_digest_text(&ds->facts.fingerprint.digest, encoding != NULL ? encoding : "");
+    const file_source *it = source_of(ds);
+    for (const sp_text_form *form = it->forms; form < it->forms + it->path_count; form++) {
+        sp_digest_text(&ds->facts.fingerprint.digest, form->encoding != NULL ? form->encoding : "");
+        sp_digest_text(&ds->facts.fingerprint.digest, form->root != NULL ? form->root : "");
+    }
     if (!find_files(ds, dry, true, choose_decoder))
         return false;
     for (size_t i = 0; i < sp_files_of(ds)->count; i++)

@@ -14,9 +14,12 @@
  * sp_files_args, since ds->def.args is replaced. */
 spill_ds *sp_files_source(spill_ctx *ctx, sp_definition definition, const char *const *paths,
                           size_t count, sp_path_rules rules);
-/* Does the same for text in an encoding that iconv knows. NULL means UTF-8. */
+/* Does the same for text in an encoding that iconv knows, or in one for each path, with "="
+ * between. NULL means UTF-8. */
 spill_ds *sp_files_text_source(spill_ctx *ctx, sp_definition definition, const char *const *paths,
                                size_t count, sp_path_rules rules, const char *encoding);
+/* Makes a new text source read only this array of its JSON, unless root is NULL. Returns ds. */
+spill_ds *sp_files_with_root(spill_ds *ds, const char *root);
 const void *sp_files_args(const spill_ds *ds);
 
 /* A source's analyse method starts with one of the next three functions. Each finds the files, adds

@@ -66,8 +66,8 @@ static const sp_batch *next(sp_stream *stream)
     const sp_input *input = &sp_files_of(ds)->each[self->next++];
     sp_path path;
     if (!sp_path_absolute(env, ds->analysis, input->path, &path) ||
-        !(input->object != NULL ? sp_buffer_printf(env, &self->uri, "%s", input->path)
-                                : sp_buffer_printf(env, &self->uri, "file:%s", path.text)) ||
+        !(sp_is_url(input->path) ? sp_buffer_printf(env, &self->uri, "%s", input->path)
+                                 : sp_buffer_printf(env, &self->uri, "file:%s", path.text)) ||
         !read_content(env, input, &self->content))
         return NULL;
     self->cells[0] = (spill_str){self->uri.data, self->uri.bytes};

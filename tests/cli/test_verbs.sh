@@ -71,7 +71,6 @@ test_bad_input_gives_one_message_and_leaves_the_output() {
     echo a >lines
     { echo a && head -c 2097153 /dev/zero; } >long
     refused 1 "cannot open absent: No such file or directory" spill subtract lines absent -o out
-    refused 1 "cannot read ./tmp: Is a directory" spill count . -o out
     refused 1 "long, line 2: the line is longer than the limit of 2 MiB" \
         spill distinct long --memory 32M -o out
     refused 1 "cannot write to nowhere/out" spill distinct lines -o nowhere/out

@@ -54,7 +54,6 @@ static void a_wrong_path_fails_at_the_action(void **state)
         {"dir/_*", "matches no file"},
         {"dir/{a", "matches no file"},
         {"dir/_notes.txt", "hidden"},
-        {"nested", "cannot read nested/a: Is a directory"},
         {"", "No such file"},
     };
     make_tree();

@@ -120,6 +120,12 @@ static void every_string_reads_back_as_itself(void **state)
         size_t rows = 1 + random_below(&seed, number % 2 == 0 ? ROWS_MAX : 4);
         for (size_t i = 0; i < rows * width; i++)
             values[i] = awkward_string(&seed, rooms[i]);
+        /* JSON refuses bytes that are not UTF-8. */
+        for (size_t i = 0; formats[number % 3] == SPILL_FORMAT_JSON_LINES && i < rows * width;
+             i++) {
+            for (char *bad; (bad = memchr(rooms[i], 0xFF, values[i].as.bytes.len)) != NULL;)
+                *bad = '?';
+        }
         char name[32];
         const char *path = name;
         snprintf(name, sizeof name, "out.%s%s", extensions[number % 3],

@@ -29,6 +29,9 @@ test_the_readers_agree_on_split_files() {
     printf 'a\tb\n"x" y\t"p""q"\n' >tabs.tsv
     printf '\xef\xbb\xbf[ {"a": "],", "b": [1, {"c": null}]},\n {"a": "\\"",\n "b": []} ]\n' >array.json
     printf 'skipped\n{"a": 1.50}\n\n{"a": {"b": "\\u00e9"}}\n' >lines.jsonl
+    printf '{\n "a": NaN\n}{"a": "}"}\n' >sequence.json
+    mkdir -p tree/below && echo 1 >tree/a && echo 2 >tree/below/b && ln -s .. tree/below/up
+    printf '\0\0\0\2\0\0\0\4\2\0043\n' >tree/c.snappy
     printf 'caf\xe9\n' >latin1.txt
     printf '\xff\xfea\0\n\0\xe9\0' >utf16.txt
     for extension in gz zst lz4 bz2 xz; do

@@ -9,5 +9,6 @@ sc.jsonLines("lines.jsonl", skip = 1).foreach(r => println((r("a"), r.get("a", "
 println(sc.textFile("latin1.txt", encoding = "ISO-8859-1").first())
 println(sc.wholeTextFiles("latin1.txt", encoding = "windows-1252").values.first())
 println(sc.textFile("latin1.txt,utf16.txt").collect().toList)
+println(sc.textFile("tree").collect().toList)
 println(sc.textFile("twice-*").map(_.toInt).collect().toList)
 quoted.filter(_("k") != "2")

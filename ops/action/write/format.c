@@ -9,9 +9,20 @@ bool sp_line_format_choose(sp_env *env, sp_line_format *out, const sp_type *type
     static const spill_write_format by_name[] = {[SPILL_FORMAT_CSV] = SPILL_WRITE_CSV,
                                                  [SPILL_FORMAT_TSV] = SPILL_WRITE_TSV,
                                                  [SPILL_FORMAT_JSON_LINES] = SPILL_WRITE_JSON_LINES,
+                                                 [SPILL_FORMAT_JSON] = SPILL_WRITE_JSON_LINES,
                                                  [SPILL_FORMAT_LINES] = SPILL_WRITE_TEXT};
+    if (!sp_output_name_check(env, path))
+        return false;
+    spill_format named = sp_format_by_name(path);
     spill_write_format format =
-        options->format != SPILL_WRITE_BY_NAME ? options->format : by_name[sp_format_by_name(path)];
+        options->format != SPILL_WRITE_BY_NAME ? options->format : by_name[named];
+    out->in_array =
+        options->in_array || (options->format == SPILL_WRITE_BY_NAME && named == SPILL_FORMAT_JSON);
+    out->needs_utf8 = by_name[named] == SPILL_WRITE_JSON_LINES || out->in_array;
+    if (out->in_array &&
+        (options->header.ptr != NULL || format == SPILL_WRITE_CSV || format == SPILL_WRITE_TSV))
+        return sp_fail(env, SPILL_ERR_USAGE,
+                       "write: a JSON array can hold neither a header nor CSV");
     out->style = format == SPILL_WRITE_TEXT         ? SP_STYLE_TABS
                  : format == SPILL_WRITE_JSON_LINES ? SP_STYLE_JSON
                                                     : SP_STYLE_CSV;

@@ -8,6 +8,8 @@
 typedef struct sp_line_format {
     sp_style style;
     char separator;
+    bool in_array;
+    bool needs_utf8;
     sp_buffer header; /* the first line with its line end, or empty */
 } sp_line_format;
 

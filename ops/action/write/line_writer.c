@@ -20,9 +20,7 @@ static void unlock(line_writer *writer)
     writer->locked = false;
 }
 
-/* Gives bytes to the output. If they stop in the middle of a line, the lock is kept until the rest
- * of the line has followed. */
-static bool submit(line_writer *writer, spill_str text, bool ends_line)
+static bool lock(line_writer *writer, bool ends_line)
 {
     sp_write_state *shared = writer->task->arg;
     sp_env *env = writer->task->env;
@@ -33,7 +31,16 @@ static bool submit(line_writer *writer, spill_str text, bool ends_line)
     if (!writer->locked)
         pthread_mutex_lock(&shared->lock);
     writer->locked = true;
-    bool ok = sp_text_output_write(env, &shared->output, writer->task->piece, text);
+    return true;
+}
+
+/* Gives bytes to the output. If they stop in the middle of a line, the lock is kept until the rest
+ * of the line has followed. */
+static bool submit(line_writer *writer, spill_str text, bool ends_line)
+{
+    sp_write_state *shared = writer->task->arg;
+    bool ok = lock(writer, ends_line) &&
+              sp_text_output_write(writer->task->env, &shared->output, writer->task->piece, text);
     if (ends_line || !ok)
         unlock(writer);
     return ok;
@@ -70,6 +77,15 @@ static bool compress(line_writer *writer, spill_str text, bool ends_line)
 static bool drain(sp_printer *printer, spill_str text, bool ends_line)
 {
     line_writer *writer = (line_writer *)printer;
+    sp_write_state *shared = writer->task->arg;
+    /* Each element of an array is printed after a comma. Whoever writes first makes that the
+     * opening bracket, and holds the lock until it is written. */
+    if (shared->awaits_bracket) {
+        if (!lock(writer, ends_line))
+            return false;
+        if (atomic_exchange(&shared->awaits_bracket, false))
+            *printer->text = '[';
+    }
     return (writer->members.data != NULL ? compress : submit)(writer, text, ends_line);
 }
 
@@ -94,6 +110,8 @@ static bool open_writer(sp_task *task)
         .text = sp_alloc(env, bytes),
         .capacity_bytes = bytes,
         .separator = shared->format.separator,
+        .in_array = shared->format.in_array,
+        .needs_utf8 = shared->format.needs_utf8,
     };
     return writer->printer.text != NULL;
 }

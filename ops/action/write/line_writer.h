@@ -23,7 +23,8 @@ typedef struct sp_write_state {
     sp_line_format format;
     sp_compressor compressor;
     sp_output_draft draft;
-    bool ordered; /* pieces must be written in order */
+    bool ordered;               /* pieces must be written in order */
+    atomic_bool awaits_bracket; /* the output is a JSON array, and has no element yet */
 
     /* Guards the output, except in an ordered write, where the oldest task has it to itself. */
     pthread_mutex_t lock;

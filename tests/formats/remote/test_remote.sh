@@ -98,7 +98,7 @@ test_s3_prefixes_globs_and_lists_follow_the_rules_for_files() {
     same "$(lines_of "$at/x*")" 'x/1 x/2 x1'
     same "$(lines_of "$at/{y/z,x}/[23]")" 'x/2 y/z/3'
     same "$(lines_of "$at/x1,text,$at/x/2")" 'x1 y/z/3 x/2'
-    fails_to_read $at/y "cannot read $at/y/z: Is a directory"
+    same "$(lines_of $at/y)" 'y/1 y/z/3'
     fails_to_read $at/nothing "cannot open $at/nothing: No such file"
     fails_to_read "$at/n*" 'it matches no file'
     fails_to_read s3://no-bucket/x NoSuchBucket

@@ -1,0 +1,111 @@
+#!/bin/bash
+# A file is what it is: folders, globs, archives, Hadoop's codecs, binary formats and encodings.
+# shellcheck source=tests/support/support.sh
+. "$(dirname "$0")/../support/support.sh"
+# shellcheck source=tests/cli/tables.sh
+. "$project/tests/cli/tables.sh"
+
+lines_of() { spill -e 'sc.textFile(args(0))' -- "$1"; }
+
+make_tree() {
+    mkdir -p logs/a/b logs/_hidden
+    echo 0 >logs/0.txt
+    echo 1 >logs/a/1.txt
+    echo 2 | gzip >logs/a/b/2.txt.gz
+    echo 3 >logs/a/b/å.txt
+    echo no >logs/_hidden/4.txt
+}
+
+test_file_urls_name_local_files() {
+    make_tree
+    gives 0/1/ lines_of "file://$PWD/logs/0.txt,file:$PWD/logs/a/*.txt"
+    gives 0/ spill -e 'sc.textFile(sc.wholeTextFiles("logs").keys.first())'
+    spill sort logs/0.txt -o "file://$PWD/out.txt"
+    gives 0/ cat out.txt
+}
+
+test_folders_are_read_to_any_depth_and_once() {
+    make_tree
+    ln -s .. logs/a/b/up
+    gives 0/1/2/3/ lines_of logs
+    gives 0/1/2/3/ lines_of 'logs/**'
+    gives 0/1/2/3/ lines_of 'logs/**/*.txt*'
+    gives 0/1/3/ lines_of '**/*.txt'
+    rm logs/a/b/up
+    gives 0/1/2/3/ lines_of 'logs/**/*'
+}
+
+test_an_archive_is_a_folder_of_its_members() {
+    make_tree
+    python3 -m zipfile -c all.zip logs
+    tar cf all.tar ./logs
+    tar czf all.tgz logs
+    zstd -q all.tar
+    for archive in all.zip all.tar all.tgz all.tar.zst; do
+        gives 0/1/2/3/ lines_of $archive
+        gives 3/ lines_of $archive/logs/a/b/å.txt
+        gives 0/1/3/ lines_of "$archive/**/*.txt"
+        refused 1 "$archive/absent" lines_of $archive/absent
+    done
+    gives 1/1/ lines_of 'all.{zip,tar}/logs/a/*.txt'
+}
+
+test_a_damaged_archive_is_refused() {
+    seq 100000 >numbers
+    tar czf whole.tgz numbers
+    head -c -5 whole.tgz >cut.tgz
+    refused 1 'cut short' spill count cut.tgz
+    python3 -c 'import zipfile; zipfile.ZipFile("stored.zip", "w").write("numbers")'
+    sed 's/^77777$/88888/' stored.zip >changed.zip
+    refused 1 changed.zip/numbers spill count changed.zip
+    cp numbers text.zip
+    refused 1 'text.zip, which is named as a zip' spill count text.zip
+}
+
+test_a_resumed_job_sees_a_changed_archive() {
+    for word in old new; do
+        echo $word >word
+        tar cf words.tar word
+        gives "$word>1/" spill count words.tar --resume progress
+    done
+}
+
+# Each stored form is written out by hand: one block of two chunks that hold only literals, and then
+# an empty block.
+test_hadoop_codecs_are_read() {
+    printf '\0\0\0\4\0\0\0\4\2\4a\n\0\0\0\4\2\4b\n\0\0\0\0' >part.snappy
+    printf '\0\0\0\4\0\0\0\3\040a\n\0\0\0\3\040b\n\0\0\0\0' >part.lz4
+    python3 -c 'import sys, zlib; sys.stdout.buffer.write(zlib.compress(b"a\nb\n"))' >part.deflate
+    for codec in snappy lz4 deflate; do
+        cat part.$codec part.$codec >twice.$codec
+        gives a/b/a/b/ lines_of twice.$codec
+        head -c 12 part.$codec | head -c -1 >cut.$codec
+        refused 1 'cut short' spill count cut.$codec
+    done
+}
+
+test_binary_formats_are_refused_by_name() {
+    printf 'PAR1\025\0\025\052\n\1\2\n\0\010\0\0\0PAR1' >part-0.bin
+    gzip -k part-0.bin
+    refused 1 Parquet spill count part-0.bin
+    refused 1 Parquet spill -e 'sc.csv("part-0.bin.gz").count()'
+    printf 'SQLite format 3\0' | refused 1 SQLite spill count -
+    python3 -m zipfile -c book.xlsx part-0.bin
+    refused 1 'Excel xlsx' spill count book.xlsx
+    printf 'ORCHARD\nPAR1\n' >words
+    gives ORCHARD/PAR1/ lines_of words
+    for extension in gz zst lz4 snappy deflate br; do
+        cp words words.$extension
+        refused 1 "words.$extension promises" spill count words.$extension
+    done
+}
+
+test_an_output_that_cannot_be_what_its_name_says_is_refused() {
+    printf 'k\n1\n' >in.csv
+    for name in out.parquet out.xlsx out.zip out.tar.gz out.csv.snappy; do
+        refused 2 'does not write' spill sort in.csv -o $name
+        exits 1 test -e $name
+    done
+}
+
+run_tests
