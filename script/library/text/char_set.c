@@ -279,7 +279,7 @@ bool sp_char_set_add_named(sp_char_set *set, const char *name, bool negated, int
             members = plain_members(rest, flags);
         /* Without "sc:", PCRE2 would add the characters that the script shares with others. */
         if (members == NULL && strchr(rest, ' ') == NULL && strlen(rest) + 4 < sizeof text) {
-            strcpy(stpcpy(text, "sc:"), rest);
+            memcpy(mempcpy(text, "sc:", 3), rest, strlen(rest) + 1);
             members = text;
         }
     } else {

@@ -206,6 +206,11 @@ static const sp_method methods[] = {
     {NULL, "Character.isUpperCase", "(c: Char): Boolean", .body = "c.isUpper"},
     {NULL, "Character.isLowerCase", "(c: Char): Boolean", .body = "c.isLower"},
     {NULL, "Character.isWhitespace", "(c: Char): Boolean", .body = "c.isWhitespace"},
+    {NULL, "Character.isSpaceChar", "(c: Char): Boolean", .body = "c.isSpaceChar"},
+    {NULL, "Character.isISOControl", "(c: Char): Boolean", .body = "c.isControl"},
+    {NULL, "Character.toUpperCase", "(c: Char): Char", .body = "c.toUpper"},
+    {NULL, "Character.toLowerCase", "(c: Char): Char", .body = "c.toLower"},
+    {NULL, "Character.toString", "(c: Char): String", .body = "c.toString"},
 
     {"String", "toUpperCase", ": String", .kernel = upper_strings},
     {"String", "toLowerCase", ": String", .kernel = lower_strings},

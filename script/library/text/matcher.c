@@ -15,7 +15,7 @@ enum { STEPS_MAX = 10000000, STEPS_PER_BYTE = 16 };
 static const char no_text[SP_PAD];
 
 /* What one thread needs to run any pattern. */
-typedef struct thread_matcher {
+typedef struct sp_thread_matcher {
     pcre2_general_context *memory;
     pcre2_match_context *settings;
     pcre2_match_data *match;
@@ -90,11 +90,17 @@ static int interpret(thread_matcher *it, const pcre2_code *code, const sp_search
     return result;
 }
 
-static bool find_by_code(const sp_site *site, const sp_pattern *pattern, sp_search *search)
+/* Inlined, this would slow the searches that do without PCRE2. */
+__attribute__((noinline)) static bool find_by_code(const sp_site *site, const sp_pattern *pattern,
+                                                   sp_search *search)
 {
     sp_machine *m = site->m;
-    const sp_pattern_code *code = sp_code_of(m, pattern, search->is_ascii);
-    thread_matcher *it = sp_thread_cache(m, sizeof *it, free_matcher);
+    const sp_pattern_code *code = &pattern->codes[search->is_ascii];
+    if (SP_RARELY(!atomic_load_explicit(&code->is_ready, memory_order_acquire)))
+        sp_prepare_code(m, pattern, search->is_ascii);
+    if (search->matcher == NULL)
+        search->matcher = sp_thread_cache(m, sizeof *search->matcher, free_matcher);
+    thread_matcher *it = search->matcher;
     if (SP_RARELY(it->pairs <= pattern->groups))
         make_room(m, it, pattern->groups + 1);
     it->last_end = search->found.end;
@@ -111,7 +117,6 @@ static bool find_by_code(const sp_site *site, const sp_pattern *pattern, sp_sear
         sp_raise_limit(site, "the regular expression %s backtracks too much on %s",
                        sp_quote(m, pattern->source), sp_quote(m, search->text));
     }
-    search->offsets = it->offsets;
     search->found = (sp_match_span){it->offsets[0], it->offsets[1]};
     return result > 0;
 }
@@ -176,7 +181,7 @@ spill_str sp_search_group(const sp_search *search, size_t group)
 {
     if (group == 0)
         return sp_substring(search->text, search->found.start, search->found.end);
-    const size_t *offsets = search->offsets + 2 * group;
+    const size_t *offsets = search->matcher->offsets + 2 * group;
     return offsets[0] == PCRE2_UNSET ? (spill_str){no_text, 0}
                                      : sp_substring(search->text, offsets[0], offsets[1]);
 }

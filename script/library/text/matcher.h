@@ -20,7 +20,7 @@ typedef struct sp_search {
     /* NULL at first, and then the text with a stand-in for each byte that is not UTF-8. */
     const char *valid;
     bool is_ascii;
-    const size_t *offsets; /* of the groups, until this thread's next search */
+    struct sp_thread_matcher *matcher; /* it has the groups, until this thread's next search */
 } sp_search;
 
 SP_MUST_USE bool sp_search_next(const sp_site *site, const sp_pattern *pattern, sp_search *search);

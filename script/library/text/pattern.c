@@ -18,7 +18,6 @@ enum {
 
 typedef struct shared_pattern {
     sp_pattern pattern;
-    sp_pattern_code codes[2]; /* indexed by for_ascii */
     uint64_t hash;
     /* The lock guards these. */
     struct shared_pattern *next;
@@ -77,8 +76,8 @@ static size_t size_of(const pcre2_code *code, uint32_t what)
 
 static void free_pattern(pattern_table *table, shared_pattern *it)
 {
-    for (size_t i = 0; i < SP_LENGTH(it->codes); i++)
-        pcre2_code_free(it->codes[i].code);
+    for (size_t i = 0; i < SP_LENGTH(it->pattern.codes); i++)
+        pcre2_code_free(it->pattern.codes[i].code);
     sp_release(table->env, it->jit_bytes);
     sp_free(table->env, it);
 }
@@ -144,7 +143,7 @@ static bool compile(pattern_table *table, shared_pattern *it, const sp_translati
 {
     pcre2_general_context *memory = pcre2_general_context_create(allocate, deallocate, table);
     pcre2_compile_context *settings = memory != NULL ? pcre2_compile_context_create(memory) : NULL;
-    sp_pattern_code *out = &it->codes[for_ascii];
+    sp_pattern_code *out = &it->pattern.codes[for_ascii];
     /* PCRE2 would make a repeat possessive although a callout after it can fail. */
     uint32_t options = (for_ascii ? 0 : PCRE2_UTF) |
                        (translation->has_callouts ? PCRE2_NO_AUTO_POSSESS : 0) |
@@ -169,7 +168,7 @@ static bool compile(pattern_table *table, shared_pattern *it, const sp_translati
 static bool describe(shared_pattern *it, const sp_translation *translation)
 {
     sp_pattern *pattern = &it->pattern;
-    const pcre2_code *code = it->codes[true].code;
+    const pcre2_code *code = it->pattern.codes[true].code;
     uint32_t groups = 0;
     pcre2_pattern_info(code, PCRE2_INFO_CAPTURECOUNT, &groups);
     pattern->groups = groups;
@@ -221,8 +220,8 @@ static shared_pattern *hold_new(pattern_table *table, spill_str source, sp_patte
     } else if (compile(table, it, &translations[false], false, problem) &&
                compile(table, it, &translations[true], true, problem) &&
                describe(it, translations)) {
-        bytes += size_of(it->codes[false].code, PCRE2_INFO_SIZE) +
-                 size_of(it->codes[true].code, PCRE2_INFO_SIZE);
+        bytes += size_of(it->pattern.codes[false].code, PCRE2_INFO_SIZE) +
+                 size_of(it->pattern.codes[true].code, PCRE2_INFO_SIZE);
     } else {
         free_pattern(table, it);
         return NULL;
@@ -357,8 +356,10 @@ void sp_pattern_check(sp_compiler *c, const sp_node *source)
 
 /* Most patterns meet only one kind of text, so machine code is made on first use. PCRE2 maps it by
  * itself, and so it is charged afterwards. */
-static void make_native(sp_machine *m, shared_pattern *it, sp_pattern_code *code)
+void sp_prepare_code(sp_machine *m, const sp_pattern *pattern, bool for_ascii)
 {
+    shared_pattern *it = (shared_pattern *)pattern;
+    sp_pattern_code *code = &it->pattern.codes[for_ascii];
     held_patterns *held = sp_thread_cache(m, sizeof *held, close_held);
     lock_table(m->env, held->table);
     if (!code->is_ready) {
@@ -374,18 +375,9 @@ static void make_native(sp_machine *m, shared_pattern *it, sp_pattern_code *code
     sp_must(m, sp_ok(m->env));
 }
 
-const sp_pattern_code *sp_code_of(sp_machine *m, const sp_pattern *pattern, bool for_ascii)
-{
-    shared_pattern *it = (shared_pattern *)pattern;
-    sp_pattern_code *code = &it->codes[for_ascii];
-    if (SP_RARELY(!atomic_load_explicit(&code->is_ready, memory_order_acquire)))
-        make_native(m, it, code);
-    return code;
-}
-
 size_t sp_group_number(const sp_pattern *pattern, const char *name)
 {
-    const pcre2_code *code = ((const shared_pattern *)pattern)->codes[true].code;
+    const pcre2_code *code = pattern->codes[true].code;
     return code == NULL ? SIZE_MAX
                         : (size_t)pcre2_substring_number_from_name(code, (PCRE2_SPTR)name);
 }

@@ -18,6 +18,13 @@ typedef enum sp_pattern_use {
     SP_PREFIX, /* it must match at the start */
 } sp_pattern_use;
 
+/* PCRE2's code for a pattern that is not a literal. */
+typedef struct sp_pattern_code {
+    struct pcre2_real_code_8 *code;
+    bool is_native; /* it has been compiled to machine code */
+    atomic_bool is_ready;
+} sp_pattern_code;
+
 typedef struct sp_pattern {
     spill_str source;
     sp_pattern_use use;
@@ -29,6 +36,7 @@ typedef struct sp_pattern {
     bool repeats;
     bool members[128];
     size_t groups;
+    sp_pattern_code codes[2]; /* for any valid UTF-8, and for ASCII texts */
 } sp_pattern;
 
 /* Gives the compiled pattern. It is valid only until other nodes run, as they may displace it. */
@@ -40,14 +48,7 @@ void sp_pattern_check(sp_compiler *c, const sp_node *source);
 /* The number of a named group. If there is no such group, the result is above pattern->groups. */
 size_t sp_group_number(const sp_pattern *pattern, const char *name);
 
-/* PCRE2's code for a pattern that is not a literal. */
-typedef struct sp_pattern_code {
-    struct pcre2_real_code_8 *code;
-    bool is_native; /* it has been compiled to machine code */
-    atomic_bool is_ready;
-} sp_pattern_code;
-
-/* Gives the code for ASCII texts, or that for any valid UTF-8. */
-const sp_pattern_code *sp_code_of(sp_machine *m, const sp_pattern *pattern, bool for_ascii);
+/* Call this before running a code that is not yet ready. */
+void sp_prepare_code(sp_machine *m, const sp_pattern *pattern, bool for_ascii);
 
 #endif

@@ -284,7 +284,7 @@ static const sp_method methods[] = {
     {NULL, "Pattern.compile", "", .refusal = "; use \"...\".r"},
     {NULL, "Regex.quote Pattern.quote", "(text: String): String",
      .body = "\"\\\\Q\" + text.replace(\"\\\\E\", \"\\\\E\\\\\\\\E\\\\Q\") + \"\\\\E\""},
-    {NULL, "Regex.quoteReplacement", "(text: String): String",
+    {NULL, "Regex.quoteReplacement Matcher.quoteReplacement", "(text: String): String",
      .body = "text.replace(\"\\\\\", \"\\\\\\\\\").replace(\"$\", \"\\\\$\")"},
 
     {"Match", "group", "(index: Int): String", .body = "this.$content._1(index)._1"},

@@ -44,7 +44,8 @@ static spill_str substring_of(const sp_site *site, spill_str text, int64_t from,
     size_t end = until >= 0 ? sp_offset_at(site, text, (size_t)until) : SIZE_MAX;
     if (end == SIZE_MAX || from < 0 || from > until)
         outside(site, text, end == SIZE_MAX ? until : from);
-    return sp_substring(text, offset_of(site, text, from), end);
+    bool is_bytewise = end == (size_t)until;
+    return sp_substring(text, is_bytewise ? (size_t)from : offset_of(site, text, from), end);
 }
 
 static int64_t char_of(const sp_site *site, spill_str text, int64_t position)
@@ -325,6 +326,8 @@ static const sp_method methods[] = {
     {"String", "lastIndexOf", "(part: String, from: Int): Int",
      .body = "if (from < 0) -1 else this.take(from + part.length).lastIndexOf(part)"},
     {"String", "lastIndexOf", "(c: Char): Int", .body = "this.lastIndexOf(c.toString)"},
+    {"String", "lastIndexOf", "(c: Char, from: Int): Int",
+     .body = "this.lastIndexOf(c.toString, from)"},
     {"String", "startsWith", "(prefix: String): Boolean", .kernel = starts_with},
     {"String", "startsWith", "(prefix: String, from: Int): Boolean",
      .body = "from >= 0 && from <= this.length && this.drop(from).startsWith(prefix)"},
@@ -343,7 +346,8 @@ static const sp_method methods[] = {
     {"String", "stripMargin", ": String",
      .body = "this.replaceAll(\"(?m)^[\\\\x00-\\\\x09 ]*\\\\|\", \"\")"},
     {"String", "reverse", ": String", .kernel = reverse},
-    {"String", "replace", "(part: String, replacement: String): String", .kernel = replace},
+    {"String", "replace replaceAllLiterally", "(part: String, replacement: String): String",
+     .kernel = replace},
     {"String", "replace", "(c: Char, replacement: Char): String",
      .body = "this.replace(c.toString, replacement.toString)"},
     {"String", "padTo", "(length: Int, c: Char): String",
@@ -351,6 +355,8 @@ static const sp_method methods[] = {
     {"String", "compare compareTo", "(that: String): Int", .kernel = compare},
     {"String", "compareToIgnoreCase", "(that: String): Int",
      .body = "this.$caseless.compare(that.$caseless)"},
+    {"String", "contentEquals", "(that: String): Boolean", .body = "this == that"},
+    {"String", "intern", ": String", .body = "this"},
     {"String", "hashCode", ": Int", .kernel = hash_code},
     {"String", "toCharArray", ": Array[Char]", .body = "this.$chars"},
     {"String", "getBytes", ": Array[Int]", .producer = bytes},
@@ -377,8 +383,11 @@ static const sp_method methods[] = {
              "radix))\n"
              "  $fail(s\"\\\"${text.$preview}\\\" is not a number in base $radix\")\n"
              "digits.foldLeft(0)(_ * radix + sign * _)"},
-    {NULL, "Long.parseLong", "(text: String): Long", .body = "text.toLong"},
-    {NULL, "Double.parseDouble", "(text: String): Double", .body = "text.toDouble"},
+    {NULL, "Long.parseLong Long.valueOf", "(text: String): Long", .body = "text.toLong"},
+    {NULL, "Double.parseDouble Double.valueOf", "(text: String): Double", .body = "text.toDouble"},
+    {NULL, "Integer.toString", "(n: Int): String", .body = "n.toString"},
+    {NULL, "Long.toString", "(n: Long): String", .body = "n.toString"},
+    {NULL, "Double.toString", "(x: Double): String", .body = "x.toString"},
     {NULL, "new.String", "(chars: Array[Char]): String", .body = "chars.mkString"},
     {NULL, "String.join", "(separator: String, parts: String*): String",
      .body = "parts.mkString(separator)"},
