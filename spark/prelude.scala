@@ -29,7 +29,12 @@ object SpillPrelude extends Serializable {
     def textFile(path: String, minPartitions: Int = 2, encoding: String = "") = lines(sc, path, minPartitions, encoding)
     def wholeTextFiles(path: String, minPartitions: Int = 2, encoding: String = "") = wholeTexts(sc, path, encoding)
     def csv(path: String, sep: String = "", header: Boolean = true, skip: Int = Unset, encoding: String = "",
-            quotes: String = "auto") = csvRows(sc, path, CsvOptions(sep, header, skip, quotes), encoding)
+            quotes: String = "auto", comment: String = "", escape: String = "", nulls: String = "",
+            decimalComma: Boolean = false, thousands: Boolean = false, ragged: Boolean = false) = {
+      if (comment.nonEmpty || escape.nonEmpty || !sep.matches("\\p{ASCII}?"))
+        gap("on Spark, sc.csv takes no comment, no escape and no separator of several bytes; convert the file first")
+      csvRows(sc, path, CsvOptions(sep, header, skip, quotes, ragged, Marks(nulls, decimalComma, thousands)), encoding)
+    }
     def jsonLines(path: String, skip: Int = 0, encoding: String = "") = jsonLineRows(sc, path, skip, encoding)
     def json(path: String, skip: Int = 0, encoding: String = "", root: String = "") =
       if (root.isEmpty) jsonRows(sc, path, skip, encoding) else gap("on Spark, sc.json takes no root; run it without --on")
@@ -265,14 +270,31 @@ object SpillPrelude extends Serializable {
   // ---- CSV ----
 
   final val Unset = Int.MinValue
-  final case class CsvOptions(sep: String, header: Boolean, skip: Int, quotes: String)
+  final case class CsvOptions(sep: String, header: Boolean, skip: Int, quotes: String, ragged: Boolean, marks: Marks)
 
-  final case class Dialect(sep: Char, quotes: String, spaced: Boolean = false, names: Vector[String] = Vector()) {
-    private val exact = names.zipWithIndex.toMap
-    private val loose = names.map(loosely).zipWithIndex.toMap
+  /** How missing values and numbers are written. formats/text/notation.c reads the same numbers. */
+  final case class Marks(nulls: String = "", decimalComma: Boolean = false, thousands: Boolean = false) {
+    private val missing = if (nulls.isEmpty) Set[String]() else nulls.stripSuffix(",").split(",", -1).toSet
+    private val (point, other) = if (decimalComma) (",", ".") else (".", ",")
+    private val group = "[" + other + (if (thousands) " '\u00A0\u202F\u2019" else "") + "]"
+    private val number =
+      raw"[+-]?(?=[$point]?\d)(?:[1-9]\d{0,2}(?:$group\d{2,3})*$group\d{3}|\d*)(?:[$point]\d*)?(?:[eE][+-]?\d+)?".r
+    def isNumber(text: String) = number.matches(text.trim)
+    def read(text: String): Option[String] = Option.unless(missing(text.trim)) {
+      if ((decimalComma || thousands) && isNumber(text)) text.trim.replaceAll(group, "").replace(point, ".") else text
+    }
+  }
+
+  final case class Dialect(sep: Char, quotes: String, spaced: Boolean = false, names: Vector[String] = Vector(),
+                           marks: Marks = Marks()) {
+    private val exact = names.indices.groupBy(names)
+    private val loose = names.indices.groupBy(i => loosely(names(i)))
     private def loosely(name: String) = name.trim.map(_.toLower)
     private def guesses = quotes == "auto" && sep == '\t'
-    def column(name: String): Option[Int] = exact.get(name).orElse(loose.get(loosely(name)))
+    def has(name: String) = loose.contains(loosely(name))
+    def column(name: String): Option[Int] = exact.get(name).orElse(loose.get(loosely(name))).map { found =>
+      if (found.size > 1) fail(s"there is more than one column \"$name\"; choose one by its number") else found.head
+    }
 
     /** The first quote from `from` that is not doubled, or -1. */
     @annotation.tailrec private def closing(text: String, from: Int): Int = {
@@ -326,52 +348,109 @@ object SpillPrelude extends Serializable {
     def written(i: Int) = text.substring(if (i == 0) 0 else ends(i - 1) + 1, ends(i))
     def isFilled(i: Int) = written(i).trim.nonEmpty
     def isBlank = !ends.indices.exists(isFilled)
-    def get(key: String, more: String*) = if (more.nonEmpty) None else dialect.column(key).filter(_ < width).map(apply)
+    def get(key: String, more: String*) = if (more.nonEmpty) None else dialect.column(key).filter(_ < width).flatMap(field)
     def list(key: String, more: String*) = fail("a row of CSV has no lists; use split on the field")
-    def apply(position: Int) =
-      if (position >= 0 && position < width) dialect.value(written(position))
-      else fail(s"there is no field at index $position in ${text.take(200)}")
+    def value(i: Int) = if (i < width) dialect.value(written(i)) else ""
+    private def field(i: Int) = dialect.marks.read(value(i))
+    def apply(position: Int) = Option.when(position >= 0 && position < width)(position).flatMap(field)
+      .getOrElse(fail(s"there is no field at index $position in ${text.take(200)}"))
+
+    /** The row without an empty field after a trailing separator, if it then fits the header. */
+    def fitted: Option[CsvRow] = {
+      val names = dialect.names
+      if (width == names.size + 1 && !isFilled(names.size)) Some(new CsvRow(text.take(ends(width - 2)), ends.init, dialect))
+      else Option.when(width == names.size || width == names.size - 1 && names.last.trim.isEmpty)(this)
+    }
     override protected def layout = dialect
   }
 
-  /** The dialect of a file, and the offset of its first row. formats/rows/header.c has the full rules. */
-  private def survey(piece: Piece, options: CsvOptions): (Dialect, Long) = {
-    val seeksTitle = options.header && options.skip == Unset
+  /** For each column, 1 if the first row's field is like those below, -1 if it is unlike them, and otherwise 0.
+   * formats/rows/sample.c gives the reasons. */
+  private def likeness(rows: Seq[CsvRow]): Seq[Int] = {
+    val notations = List(Marks(thousands = true), Marks(decimalComma = true, thousands = true))
+    def isNumber(text: String) = notations.exists(_.isNumber(text))
+    def isAddress(text: String) = text.matches("(?s)[^ @]+@[^ ]*|.*://.*")
+    def hasDigit(text: String) = text.matches("(?s).*\\d.*")
+    def areKin(a: String, b: String) = isAddress(a) && isAddress(b) || hasDigit(a) &&
+      (a.replaceAll("\\d+", "0") == b.replaceAll("\\d+", "0") || encode(a).length == encode(b).length && encode(a).length >= 16)
+    for (column <- 0 until rows.head.width) yield {
+      val own = rows.head.value(column).trim
+      val below = rows.filter(_.toString != rows.head.toString).map(_.value(column).trim).filter(_.nonEmpty)
+      def most(holds: String => Boolean) = 2 * below.count(holds) > below.size
+      if (column > 0 && own.matches("(19|20)\\d\\d") && !isNumber(rows.head.value(0)) && !most(_.matches("\\d{4}"))) -1
+      else if (own.isEmpty) (if (column == 0 && most(isNumber)) -1 else 0)
+      else if (rows.size == 1) (if (isNumber(own) || own.matches("\\d[-+./: \\d]*")) 1 else 0)
+      else if (isNumber(own)) (if (most(isNumber)) 1 else 0)
+      else if (most(areKin(own, _)) || below.count(_ == own) > (1 max below.size / 8) && !most(isNumber)) 1
+      else if (most(isNumber) || most(_.matches("(?s)\\d.*")) && !hasDigit(own)) -1
+      else 0
+    }
+  }
+
+  /** The dialect of a file, its header, and the offset of its first row. formats/rows/header.c has the full rules. */
+  private def survey(piece: Piece, options: CsvOptions): (Dialect, String, Long) = {
+    val guesses = options.header && options.skip == Unset
+    val isTsv = piece.file.matches("(?i).*\\.tsv(\\.(gz|zst|lz4|bz2|xz))?")
+    def refuse(why: String) = fail(s"${piece.file}: $why")
     def start() = piece.whole.lines.skip(if (options.skip == Unset) 0 else options.skip)
-    val declared = start().take(1).toList.collect { case s"sep=$sep" if seeksTitle && sep.length == 1 => sep }
+    val declared = start().take(1).toList.collect { case s"sep=$sep" if guesses && sep.length == 1 => sep }
+    val usualSeparators = if (!isTsv) ",\t;|" else if (options.header) "\t,;|" else "\t"
+    val separators = (options.sep :: declared).find(_.nonEmpty).getOrElse(usualSeparators)
     def rows(dialect: Dialect) = {
       val in = start().skip(declared.size)
       val limit = in.offset + (1 << 20)
+      var isSound = true
       Iterator.continually(in).takeWhile(in => in.hasMore && in.offset < limit)
-        .map(in => (in.offset, dialect.read(in, _ => ()), in.offset)).filterNot(_._2.isBlank).take(32).toList
+        .map(in => (in.offset, dialect.read(in, _ => isSound = false), in.offset)).filterNot(_._2.isBlank).take(32)
+        .zipWithIndex.takeWhile { case (_, index) => isSound || index == 0 && dialect.sep == separators.head }.map(_._1).toList
     }
 
+    val (oneColumn, fewRows, titled, mostRows, allRows) = (0, 1, 2, 3, 4)
     val readings = for {
-      sep <- (options.sep :: declared).find(_.nonEmpty).getOrElse(",\t;|").toList
-      dialect = Dialect(sep, options.quotes)
+      sep <- separators.toList
+      dialect = Dialect(sep, options.quotes, marks = options.marks)
       sample = rows(dialect) if sample.nonEmpty
     } yield {
-      val (first, usual) = (sample.head._2, sample.groupBy(_._2.width).maxBy(it => (it._2.size, it._1))._1)
-      val isApart = sample.size > 1 && sample(1)._1 > sample.head._3
-      val mayBeTitle = seeksTitle && usual > 1 && (first.width < usual || !(1 until first.width).exists(first.isFilled))
-      val fit = if (mayBeTitle) 2 else if (first.width == 1) 0 else if (first.width == usual && !isApart) 3 else 1
+      val (first, below) = (sample.head._2, sample.tail.map(_._2))
+      def filled(row: CsvRow) = (0 until row.width).count(row.isFilled)
+      val fitting = below.count { row =>
+        val wider = List(row, first).maxBy(_.width)
+        row.width == first.width || (row.width - first.width).abs == 1 && !wider.isFilled(wider.width - 1)
+      }
+      val usual = sample.groupBy(_._2.width).maxBy(it => (it._2.size, it._1))._1
+      val mayBeTitle = guesses && usual > 1 &&
+        (first.width < usual && fitting < below.size || below.exists(filled(_) >= 2 * filled(first)))
+      val fit = if (mayBeTitle) titled else if (first.width == 1) oneColumn else if (fitting == below.size) allRows
+                else if (2 * fitting >= below.size) mostRows else if (below.exists(_.width > 1)) fewRows else oneColumn
       (fit, dialect, sample)
     }
+    val tabbed = readings.find(it => it._2.sep == '\t' && (if (isTsv) it._1 > oneColumn else it._1 == allRows && it._3.size > 1))
+    if (tabbed.isEmpty && readings.count(it => it._1 >= mostRows && it._3.size > 1) > 1)
+      refuse("more than one separator may fit; name the right one with sep=")
     def noRows = if (options.header) Long.MaxValue else start().offset
-    readings.maxByOption(it => (it._1, it._3.head._2.width)).fold((Dialect(',', options.quotes), noRows)) {
-      case (2, _, _) => fail(s"${piece.file}: the first line may be a title; on Spark, say how many lines come " +
-                             "before the header, even 0, with skip=")
-      case (_, dialect, _) if !options.header => (dialect, start().offset)
-      case (_, dialect, sample) =>
+    val best = tabbed.orElse(readings.maxByOption(it => (it._1, if (it._1 == oneColumn) 0 else it._3.head._2.width)))
+    best.fold((Dialect(separators.head, options.quotes, marks = options.marks), "", noRows)) {
+      case (_, dialect, _) if !options.header => (dialect, "", start().offset)
+      case (fit, dialect, sample) =>
+        if (guesses) {
+          val found = sample.map(_._2)
+          val isApart = sample.size > 2 && sample(1)._1 > sample.head._3 && sample(2)._1 == sample(1)._3
+          val mayHaveUnits = found.size > 3 && likeness(found.tail).sum < -1
+          if (fit == titled || isApart || mayHaveUnits || found.head.toString.startsWith("# "))
+            refuse("the first line may be a title; on Spark, say how many lines come before the header, even 0, with skip=")
+          if (likeness(found).contains(1) && likeness(found).sum >= 0)
+            refuse("the first row looks like the rows below it; use header=false if it is data, or skip=0 if it is the header")
+        }
         val List(names, below) = sample.map(_._2).padTo(2, null).take(2)
           .map(row => if (row == null) Nil else (1 until row.width).map(row.written).filter(_.nonEmpty))
         val spaced = dialect.copy(spaced = names.nonEmpty && names.forall(_(0) == ' ') && below.forall(" \"" contains _(0)))
         val header = rows(spaced).head
-        (spaced.copy(names = Vector.tabulate(header._2.width)(header._2(_))), header._3)
+        (spaced.copy(names = Vector.tabulate(header._2.width)(header._2.value)), header._2.toString, header._3)
     }
   }
 
-  final case class CsvPiece(piece: Piece, dialect: Dialect, rowsStart: Long, startsInside: Boolean) {
+  final case class CsvPiece(piece: Piece, dialect: Dialect, header: String, rowsStart: Long, ragged: Boolean,
+                            startsInside: Boolean) {
     private def lines = {
       val in = piece.lines
       while (in.offset < rowsStart && in.hasNext) in.next()
@@ -386,7 +465,13 @@ object SpillPrelude extends Serializable {
       var inside = startsInside
       while (inside && in.hasNext) inside = endsInside(inside, in.next())
       Iterator.continually(in).takeWhile(_.hasNext).map(dialect.read(_, in.refuse))
-        .filterNot(row => if (dialect.names.size > 1) row.isBlank else row.toString.isEmpty)
+        .filterNot(row => if (header.nonEmpty && (dialect.names.size max row.width) > 1) row.isBlank else row.toString.isEmpty)
+        .map { row =>
+          def refuse(why: String) = in.refuse(s"$why; to read such rows as they are, use ragged=true")
+          if (ragged || header.isEmpty) row
+          else if (row.width > 1 && row.toString.stripPrefix("\uFEFF") == header) refuse("the row repeats the header")
+          else row.fitted.getOrElse(refuse(s"the row has ${row.width} fields, and the header ${dialect.names.size}"))
+        }
     }
   }
 
@@ -395,7 +480,14 @@ object SpillPrelude extends Serializable {
     def inParallel[A: ClassTag, B: ClassTag](items: Seq[A])(f: A => B) =
       if (items.isEmpty) Iterator.empty else sc.parallelize(items, items.size min 1024).map(f).collect().iterator
     val surveys = inParallel(all.map(_.head))(survey(_, options))
-    val planned = all.zip(surveys).map { case (file, (dialect, start)) => file.map(CsvPiece(_, dialect, start, false)) }
+    val planned = all.zip(surveys).map { case (file, (dialect, header, start)) =>
+      file.map(CsvPiece(_, dialect, header, start, options.ragged, false))
+    }
+    val named = planned.map(_.head).filter(_.header.nonEmpty && options.skip == Unset)
+    for (it <- named; first = named.head.dialect; names = it.dialect.names)
+      if (names.size == first.names.size && 2 * names.count(first.has) <= names.size)
+        fail(s"${it.piece.file} starts with another row than ${named.head.piece.file}; use header=false if those " +
+             "are data, or skip=0 if each file has a header of its own")
     val ends = inParallel(planned.flatMap(_.init))(it => (it.endsInside(false), it.endsInside(true)))
     planned.flatMap { file =>
       val starts = file.init.map(_ => ends.next()).scanLeft(false)((inside, end) => if (inside) end._2 else end._1)
@@ -404,7 +496,6 @@ object SpillPrelude extends Serializable {
   }
 
   private def csvRows(sc: SparkContext, path: String, options: CsvOptions, encoding: String): RDD[Row] = {
-    if (!options.sep.matches("\\p{ASCII}?")) fail(s"sep must be one ASCII character, not \"${options.sep}\"")
     if (!Set("auto", "always", "never")(options.quotes)) fail("quotes must be \"auto\", \"always\" or \"never\"")
     new Source[CsvPiece, Row](sc, () => planCsv(sc, pieces(sc, files(sc, path), encoding, 1), options), _.rows)
   }
@@ -445,8 +536,10 @@ object SpillPrelude extends Serializable {
       if (p.nextToken() != JsonToken.START_OBJECT) fail("a row must be a JSON object")
       try readValue(p, text) finally if (p.getParsingContext.inRoot && p.nextToken() != null) fail("there is text after the object")
     }
+    private def follow(path: Seq[String]) = path.foldLeft(Option(root))((at, key) => at.flatMap(_.members.get(key)))
     private def find(path: Seq[String]): Option[Json] =
-      path.foldLeft(Option(root))((at, key) => at.flatMap(_.members.get(key))).filter(_.token != JsonToken.VALUE_NULL)
+      follow(path).orElse(if (path.size == 1) follow(path.head.split("\\.", -1).toSeq) else None)
+        .filter(_.token != JsonToken.VALUE_NULL)
     def get(key: String, more: String*) = find(key +: more).map(_.text)
     def list(key: String, more: String*) = find(key +: more).fold(List[String]()) { value =>
       if (value.token == JsonToken.START_ARRAY) value.items.map(_.text)

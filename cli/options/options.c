@@ -8,6 +8,8 @@
 
 #include "cli/messages/usage.h"
 #include "cli/options/spark_options.h"
+#include "formats/text/compare.h"
+#include "formats/text/spelling.h"
 
 enum { THREADS_MAX = 1024 };
 
@@ -33,6 +35,12 @@ enum {
     SKIP,
     NO_HEADER,
     ENCODING,
+    COMMENT,
+    ESCAPE,
+    NULLS,
+    DECIMAL_COMMA,
+    THOUSANDS,
+    RAGGED,
     /* Only some verbs take these. */
     TOP,
     KEEP_ORDER,
@@ -55,6 +63,12 @@ static const struct option long_options[] = {
     {"skip", required_argument, NULL, SKIP},
     {"no-header", no_argument, NULL, NO_HEADER},
     {"encoding", required_argument, NULL, ENCODING},
+    {"comment", required_argument, NULL, COMMENT},
+    {"escape", required_argument, NULL, ESCAPE},
+    {"null", required_argument, NULL, NULLS},
+    {"decimal-comma", no_argument, NULL, DECIMAL_COMMA},
+    {"thousands", no_argument, NULL, THOUSANDS},
+    {"ragged", no_argument, NULL, RAGGED},
     {"sum", required_argument, NULL, AGGREGATE + SUM},
     {"min", required_argument, NULL, AGGREGATE + MIN},
     {"max", required_argument, NULL, AGGREGATE + MAX},
@@ -88,10 +102,16 @@ static const char options_help[] =
     "      --keep-order    for distinct, subtract and intersect: keep the input's order\n"
     "      --left          for join: keep A's rows that have no partner; --right B's, --full both\n"
     "      --format NAME   csv, tsv, jsonl, json (one array) or lines\n"
-    "      --sep CHAR      the separator (default: the header's; in lines, white space)\n"
+    "      --sep TEXT      such as ';', '::' or '\\001' (default: the header's; in lines, spaces)\n"
     "      --quotes WHEN   whether a quote opens a field: auto, always or never\n"
     "      --skip N        the lines that come before the header (default: any plain title)\n"
     "      --no-header     the first row is data\n"
+    "      --ragged        a row may have more or fewer fields than the header\n"
+    "      --comment TEXT  pass over the lines that start with it\n"
+    "      --escape CHAR   it makes text of the quote, separator or line end after it\n"
+    "      --null MARKS    the marks of a missing value, such as NA or NA,NULL\n"
+    "      --decimal-comma numbers are written as 1234,5 or 1.234,5\n"
+    "      --thousands     numbers may be grouped, as in 1,234.5 or 1 234.5\n"
     "      --encoding NAME such as latin1 or shift_jis (default: UTF-8, or UTF-16 with its mark)\n"
     "\nOptions:\n"
     "  -o, --output FILE   write the result there, whole or not at all; it may be an input\n"
@@ -125,6 +145,27 @@ static void print_help(FILE *to)
     fputs(options_help, to);
 }
 
+static _Noreturn void refuse_option(const char *typed)
+{
+    const char *name = typed + strspn(typed, "-");
+    sp_nearest nearest = {.typed = {name, strcspn(name, "=")}};
+    for (const struct option *option = long_options; option->name != NULL; option++)
+        sp_nearest_offer(&nearest, sp_str(option->name));
+    if (nearest.best.ptr == NULL || sp_same_text(nearest.best, nearest.typed))
+        refuse("there is no option %s", typed);
+    refuse("there is no option %s; did you mean `--%s`?", typed, nearest.best.ptr);
+}
+
+static _Noreturn void refuse_command(const char *typed)
+{
+    sp_nearest nearest = {.typed = sp_str(typed)};
+    for (const verb *form = verbs; form->name != NULL; form++)
+        sp_nearest_offer(&nearest, sp_str(form->name));
+    sp_nearest_offer(&nearest, sp_str("checkpoint"));
+    sp_nearest_offer(&nearest, sp_str("bench"));
+    refuse("there is no command or script \"%s\"%s", typed, sp_did_you_mean(&nearest).text);
+}
+
 /* Handles --help, --methods and --version, or reports a wrong option, and exits. */
 static _Noreturn void answer_and_exit(int option, char **argv)
 {
@@ -139,17 +180,72 @@ static _Noreturn void answer_and_exit(int option, char **argv)
     else if (optopt > 0 && optopt < MEMORY && optopt != 'h')
         refuse("there is no option -%c", optopt);
     else
-        refuse("there is no option %s", argv[optind - 1]);
+        refuse_option(argv[optind - 1]);
     exit(EXIT_SUCCESS);
 }
 
-static char parse_separator(const char *text)
+/* Besides the bytes themselves, takes tab, \t, and one byte in octal or hexadecimal: \001 or \x01.
+ */
+static const char *parse_separator(const char *text)
 {
+    static char byte[2];
     if (strcmp(text, "\\t") == 0 || strcasecmp(text, "tab") == 0)
-        return '\t';
-    if (strlen(text) != 1)
-        refuse("--sep takes one ASCII character, or tab, not \"%s\"", text);
-    return *text;
+        return "\t";
+    if (*text != '\0' && (*text != '\\' || text[1] == '\0'))
+        return text;
+    char *rest = NULL;
+    bool is_hex = *text != '\0' && (text[1] == 'x' || text[1] == 'u');
+    unsigned long code = *text != '\0' ? strtoul(text + 1 + is_hex, &rest, is_hex ? 16 : 8) : 0;
+    if (code == 0 || code > 0x7F || *rest != '\0')
+        refuse("--sep takes some characters, tab, or a code such as \\001, not \"%s\"", text);
+    *byte = (char)code;
+    return byte;
+}
+
+/* --null may be given more than once. */
+static const char *add_nulls(const char *text)
+{
+    static char marks[1024];
+    size_t len = strlen(marks);
+    if (len + 1 + strlen(text) >= sizeof marks)
+        refuse("--null is limited to %zu bytes", sizeof marks);
+    snprintf(marks + len, sizeof marks - len, "%s%s", len > 0 ? "," : "", text);
+    return marks;
+}
+
+static void apply_table_option(spill_table_options *table, int option)
+{
+    switch (option) {
+    case SEP:
+        table->long_separator = parse_separator(optarg);
+        break;
+    case QUOTES:
+        table->quotes = (spill_quotes)parse_choice("--quotes", optarg, "auto, always, never");
+        break;
+    case SKIP:
+        table->no_title = true;
+        table->skip = parse_count("--skip", optarg, 0, INT64_MAX);
+        break;
+    case ENCODING:
+        table->encoding = optarg;
+        break;
+    case COMMENT:
+        table->comment = optarg;
+        break;
+    case ESCAPE:
+        if (strlen(optarg) != 1)
+            refuse("--escape takes one ASCII character, not \"%s\"", optarg);
+        table->escape = *optarg;
+        break;
+    case NULLS:
+        table->nulls = add_nulls(optarg);
+        break;
+    default:
+        table->no_header |= option == NO_HEADER;
+        table->decimal_comma |= option == DECIMAL_COMMA;
+        table->thousands |= option == THOUSANDS;
+        table->ragged |= option == RAGGED;
+    }
 }
 
 static void apply_verb_option(verb_arguments *it, int option)
@@ -165,22 +261,6 @@ static void apply_verb_option(verb_arguments *it, int option)
         it->has_format = true;
         table->format =
             (spill_format)parse_choice("--format", optarg, "csv, tsv, jsonl, json, lines");
-        break;
-    case SEP:
-        table->separator = parse_separator(optarg);
-        break;
-    case QUOTES:
-        table->quotes = (spill_quotes)parse_choice("--quotes", optarg, "auto, always, never");
-        break;
-    case SKIP:
-        table->no_title = true;
-        table->skip = parse_count("--skip", optarg, 0, INT64_MAX);
-        break;
-    case NO_HEADER:
-        table->no_header = true;
-        break;
-    case ENCODING:
-        table->encoding = optarg;
         break;
     case TOP:
         it->has_top = true;
@@ -280,7 +360,7 @@ static void read_words(command *it, const char *const *words, size_t count, size
     }
     if (it->code == NULL && count > after_dashes) {
         if (strpbrk(*words, "./-") == NULL && access(*words, F_OK) != 0)
-            refuse("there is no command or script \"%s\"", *words);
+            refuse_command(*words);
         it->script_path = *words++;
         count--;
     }
@@ -299,7 +379,9 @@ command parse_command(int argc, char **argv)
         dashes++;
     for (int option; (option = getopt_long(argc, argv, ":e:o:h", long_options, NULL)) != -1;) {
         given |= option >= BY ? 1ULL << (option - BY) : 0;
-        if (option >= BY)
+        if (option >= SEP && option < TOP)
+            apply_table_option(&it.arguments.table, option);
+        else if (option >= BY)
             apply_verb_option(&it.arguments, option);
         else
             apply_option(&it, option, argv);

@@ -165,9 +165,9 @@ static void as_json(spill_call *call, const spill_row *in)
         SPILL_EMIT(call, spill_bytes(line, (size_t)(stpcpy(at, "}") - line)));
 }
 
-static spill_ds *totals(const side *it, const verb_arguments *arguments, spill_values params)
+static spill_ds *totals(const side *it, const verb_arguments *arguments, const spill_column *ranks,
+                        spill_values params)
 {
-    spill_column ranks[AGGREGATES_MAX];
     spill_combiner combiners[FIELDS_MAX] = {SPILL_SUM};
     size_t count = 1;
     type_text texts = {"(Unit"};
@@ -176,7 +176,6 @@ static spill_ds *totals(const side *it, const verb_arguments *arguments, spill_v
     char *value_end = strchr(values.text, '\0');
     for (size_t i = 0; i < arguments->aggregate_count; i++) {
         aggregate wanted = arguments->aggregates[i];
-        ranks[i] = column_of(it, wanted.column, SPILL_PART_RANK);
         text_end = stpcpy(text_end, ", String");
         value_end = stpcpy(value_end, kinds[wanted.kind].type);
         for (size_t field = 0; field < kinds[wanted.kind].width; field++)
@@ -211,6 +210,7 @@ void plan_count(spill_ctx *ctx, const verb_arguments *arguments, verb_result *re
     size_t width = key_width(&it);
     size_t count = width + 1 + arguments->aggregate_count;
     char kind_bytes[AGGREGATES_MAX];
+    spill_column ranks[AGGREGATES_MAX];
     spill_value params[2 + COLUMNS_MAX] = {spill_i64((int64_t)width),
                                            spill_bytes(kind_bytes, arguments->aggregate_count)};
     spill_value *names = params + 2;
@@ -219,12 +219,12 @@ void plan_count(spill_ctx *ctx, const verb_arguments *arguments, verb_result *re
     names[width] = spill_cstr("count");
     for (size_t i = 0; i < arguments->aggregate_count; i++) {
         kind_bytes[i] = (char)arguments->aggregates[i].kind;
-        names[width + 1 + i] =
-            name_of(&it, column_of(&it, arguments->aggregates[i].column, SPILL_PART_RANK));
+        ranks[i] = column_of(&it, arguments->aggregates[i].column, SPILL_PART_RANK);
+        names[width + 1 + i] = name_of(&it, ranks[i]);
     }
 
     if (arguments->aggregate_count > 0) {
-        result->records = totals(&it, arguments, (spill_values){params, 2});
+        result->records = totals(&it, arguments, ranks, (spill_values){params, 2});
     } else {
         spill_ds *counts = it.is_plain ? spill_count_by_value(it.rows)
                                        : spill_count_by_key(keyed(&it, &it, "Unit", NULL, 0));

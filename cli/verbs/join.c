@@ -1,8 +1,11 @@
 /* cli/verbs/join.c: the verb join. A joined row is A's text, and then the rest of B's fields. */
 #include "cli/verbs/join.h"
 
+#include <stdio.h>
+
 #include "cli/messages/usage.h"
 #include "cli/verbs/side.h"
+#include "engine/graph/context.h"
 #include "formats/rows/csv.h"
 #include "formats/text/escape.h"
 
@@ -14,7 +17,7 @@ typedef struct join_batch {
     const spill_row *params;
     const spill_batch *in;
     spill_format format;
-    char separator;
+    spill_str separator; /* of several bytes only in plain lines */
     size_t key_count;
 } join_batch;
 
@@ -45,13 +48,13 @@ static char *put_key(const join_batch *it, char *at, size_t row)
     }
     for (size_t column = 0, width = number(it, LEFT_WIDTH); column < width; column++) {
         if (column > 0)
-            *at++ = it->separator;
+            at = mempcpy(at, it->separator.ptr, it->separator.len);
         size_t key = 0;
         while (key < it->key_count && number(it, POSITIONS + key) != column)
             key++;
         spill_str value =
             key < it->key_count ? spill_column_bytes(it->in, key)[row] : (spill_str){"", 0};
-        at = it->format == SPILL_FORMAT_CSV ? sp_csv_put(at, value, it->separator)
+        at = it->format == SPILL_FORMAT_CSV ? sp_csv_put(at, value, *it->separator.ptr)
                                             : mempcpy(at, value.ptr, value.len);
     }
     return at;
@@ -68,14 +71,14 @@ static size_t bytes_at_most(const join_batch *it, spill_str left, spill_str rest
     size_t bytes = left.len + rest.len + sizeof "{\"left\":null,\"right\":null}";
     for (size_t key = 0; left.ptr == NULL && key < sp_max(it->key_count, 1); key++)
         bytes += 2 * spill_column_bytes(it->in, key)[row].len + 2;
-    return bytes + (left.ptr == NULL ? number(it, LEFT_WIDTH) : 0);
+    return bytes + (left.ptr == NULL ? number(it, LEFT_WIDTH) * it->separator.len : 0);
 }
 
 static void format_joined_rows(spill_call *call, const spill_batch *in)
 {
     join_batch it = {spill_params(call), .in = in};
     it.format = (spill_format)number(&it, FORMAT);
-    it.separator = (char)number(&it, SEPARATOR);
+    it.separator = spill_get_bytes(it.params, SEPARATOR);
     it.key_count = number(&it, KEY_COUNT);
     size_t kind = number(&it, KIND);
     size_t rest_width = number(&it, REST_WIDTH);
@@ -102,7 +105,7 @@ static void format_joined_rows(spill_call *call, const spill_batch *in)
                 if (rest.ptr != NULL && it.key_count > 0)
                     at = mempcpy(at, rest.ptr, rest.len);
                 else
-                    at = (char *)memset(at, it.separator, rest_width) + rest_width;
+                    at = (char *)memset(at, *it.separator.ptr, rest_width) + rest_width;
             }
             texts[0][row] = (spill_str){start, (size_t)(at - start)};
         }
@@ -119,20 +122,52 @@ static size_t position_of(const side *it, size_t key)
     return (number != 0 ? number : it->keys[key].number) - 1;
 }
 
-/* Adds B's other columns to any header, and gives their number. */
-static size_t add_rest(verb_result *result, const side *left, const side *right)
+/* Gives a column of B a name that no other has: its own and _right, or else _right2, _right3 and so
+ * on. *last is the highest of those numbers so far, from which a search can start. */
+static spill_str rename_column(spill_ctx *ctx, const sp_name_index *taken, spill_str name,
+                               size_t *last)
 {
+    enum { SUFFIX_BYTES = 32 };
+    char *text = sp_arena_bytes(&ctx->env, &ctx->arena, name.len + SUFFIX_BYTES);
+    if (text == NULL)
+        return name;
+    char *suffix = mempcpy(text, name.ptr, name.len);
+    spill_str made = {text, (size_t)(stpcpy(suffix, "_right") - text)};
+    while (sp_name_index_find(taken, made) != SP_NO_COLUMN)
+        made.len = name.len + (size_t)snprintf(suffix, SUFFIX_BYTES, "_right%zu", ++*last);
+    return made;
+}
+
+/* Adds B's columns that are not keys to any header, and gives their number. */
+static size_t add_rest(spill_ctx *ctx, verb_result *result, const side *left, const side *right)
+{
+    const size_t before = left->header.names != NULL ? left->header.width : 0;
+    const size_t width = right->key_count > 0 ? right->header.width : 0;
+    spill_str *names = sp_arena_alloc(&ctx->env, &ctx->arena, (before + width) * sizeof *names);
+    bool *is_key = sp_arena_alloc(&ctx->env, &ctx->arena, width);
+    sp_name_index taken;
+    if (!sp_ok(&ctx->env) ||
+        !sp_name_index_open(&ctx->env, &ctx->arena, &taken, names, before + width))
+        return 0;
+    for (size_t key = 0; key < right->key_count; key++) {
+        if (position_of(right, key) < width)
+            is_key[position_of(right, key)] = true;
+    }
+    for (size_t column = 0; column < before; column++) {
+        names[column] = left->header.names[column];
+        sp_name_index_add(&taken, column);
+    }
     size_t count = 0;
-    for (size_t column = 0; right->key_count > 0 && column < right->header.width; column++) {
-        size_t key = 0;
-        while (key < right->key_count && position_of(right, key) != column)
-            key++;
-        count += key == right->key_count;
-        if (key < right->key_count || result->header == NULL || right->header.names == NULL)
+    for (size_t column = 0, last = 1; column < width; column++) {
+        count += !is_key[column];
+        if (is_key[column] || result->header == NULL || right->header.names == NULL)
             continue;
         spill_str name = right->header.names[column];
-        add_to_header(result, name, sp_header_find(&left->header, name) != SIZE_MAX ? "_right" : "",
-                      left->output_header.separator);
+        if (sp_name_index_find(&taken, name) != SP_NO_COLUMN)
+            name = rename_column(ctx, &taken, name, &last);
+        names[before + column] = name;
+        sp_name_index_add(&taken, before + column);
+        add_to_header(result, name, "", left->output_header.separator);
     }
     return count;
 }
@@ -171,15 +206,17 @@ void plan_join(spill_ctx *ctx, const verb_arguments *arguments, verb_result *res
          key++)
         add_to_header(result, right.header.names[position_of(&right, key)], "",
                       left.output_header.separator);
+    const char *separator = arguments->table.long_separator;
     spill_value params[POSITIONS + KEYS_MAX] = {
         [KIND] = spill_i64(arguments->join),
         [FORMAT] = spill_i64(format),
-        [SEPARATOR] =
-            spill_i64(left.output_header.separator != 0 ? left.output_header.separator : ' '),
+        [SEPARATOR] = format != SPILL_FORMAT_LINES
+                          ? spill_bytes(&left.output_header.separator, 1)
+                          : spill_cstr(separator != NULL ? separator : " "),
         [KEY_COUNT] = spill_i64((int64_t)left.key_count),
         [LEFT_WIDTH] =
             spill_i64((int64_t)(has_columns ? left.output_header.width : left.key_count)),
-        [REST_WIDTH] = spill_i64((int64_t)add_rest(result, &left, &right)),
+        [REST_WIDTH] = spill_i64((int64_t)add_rest(ctx, result, &left, &right)),
     };
     for (size_t key = 0; key < left.key_count; key++)
         params[POSITIONS + key] = spill_i64((int64_t)(has_columns ? position_of(&left, key) : key));

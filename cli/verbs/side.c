@@ -12,8 +12,6 @@
 #include "formats/rows/csv.h"
 #include "formats/text/escape.h"
 
-enum { SHOWN_BYTES = 300 };
-
 const char *shown_name(spill_ctx *ctx, const char *path)
 {
     if (!sp_is_url(path))
@@ -71,16 +69,42 @@ static spill_format format_of_files(spill_ctx *ctx, const char *const *files, si
     return format;
 }
 
+static void keep_non_zero(spill_call *call, const spill_batch *in, bool *keep)
+{
+    (void)call;
+    const int64_t *numbers = spill_column_i64(in, 0);
+    for (size_t row = 0, rows = spill_batch_rows(in); row < rows; row++)
+        keep[row] = numbers[row] != 0;
+}
+
+/* JSON has no header to check a name against, and a misspelt one would be missing in every row. So
+ * this reads as far as the first row that has the field. If none does, the first row fails the job.
+ */
+static void require_in_some_row(const side *it, spill_column column)
+{
+    uint64_t count;
+    column.part = SPILL_PART_HAS;
+    spill_ds *marks = spill_columns(it->rows, "Long", &column, 1);
+    spill_count(spill_take(spill_filter_batches(marks, keep_non_zero, NULL), 1), &count);
+    column.part = SPILL_PART_FIELD;
+    if (count == 0)
+        spill_count(spill_take(spill_columns(it->rows, "String", &column, 1), 1), &count);
+}
+
 spill_column column_of(const side *it, const char *name, spill_part part)
 {
     const spill_header *header = &it->header;
     bool is_number = *name != '\0' && name[strspn(name, "0123456789")] == '\0';
     spill_column column = {name, is_number ? strtoul(name, NULL, 10) : 0, .part = part};
-    if (header->names != NULL && spill_header_find(header, name) == 0 &&
-        column.number - 1 >= header->width)
-        refuse("there is no column \"%s\" in the header \"%.*s\" (if that line is a title, use "
-               "--skip)",
-               name, (int)sp_min(header->text.len, SHOWN_BYTES), header->text.ptr);
+    size_t found = sp_header_find(header, sp_str(name));
+    if (header->names != NULL &&
+        (found == SP_NO_COLUMN ? column.number - 1 : found) >= header->width) {
+        char why[PATH_MAX];
+        sp_header_explain(header, sp_str(name), why, sizeof why);
+        refuse("%s", why);
+    }
+    if (is_json(it->format))
+        require_in_some_row(it, column);
     if (column.number == 0 && it->format == SPILL_FORMAT_LINES)
         refuse("plain lines have no column \"%s\", only fields numbered from 1; for a file with a "
                "header, or of JSON, use --format",
@@ -116,7 +140,7 @@ static void add_key(side *it, char *name, bool has_order)
 {
     if (it->key_count == KEYS_MAX)
         refuse("--by is limited to %d columns", KEYS_MAX);
-    spill_part part = SPILL_PART_FIELD;
+    spill_part part = SPILL_PART_KEY;
     if (has_order)
         read_order(it, name, &part);
     it->keys[it->key_count] = column_of(it, name, part);
@@ -160,12 +184,18 @@ static spill_header header_for_output(const side *it, const verb_arguments *argu
                : it->header;
 }
 
+/* The parameter says whether white space separates fields, in which case it makes none itself. */
 static void keep_non_empty(spill_call *call, const spill_batch *in, bool *keep)
 {
-    (void)call;
+    bool trims = spill_get_i64(spill_params(call), 0) != 0;
     const spill_str *texts = spill_column_bytes(in, 0);
-    for (size_t row = 0, rows = spill_batch_rows(in); row < rows; row++)
-        keep[row] = texts[row].len > 0;
+    for (size_t row = 0, rows = spill_batch_rows(in); row < rows; row++) {
+        size_t blanks = 0;
+        while (trims && blanks < texts[row].len &&
+               (texts[row].ptr[blanks] == ' ' || texts[row].ptr[blanks] == '\t'))
+            blanks++;
+        keep[row] = blanks < texts[row].len;
+    }
 }
 
 static void open_files(side *it, spill_ctx *ctx, const verb_arguments *arguments,
@@ -175,16 +205,22 @@ static void open_files(side *it, spill_ctx *ctx, const verb_arguments *arguments
     if (!arguments->has_format)
         options.format = format_of_files(ctx, files, count, otherwise);
     *it = (side){.format = options.format,
-                 .header = {options.format, .separator = options.separator}};
-    it->is_plain =
-        options.format == SPILL_FORMAT_LINES && options.skip == 0 && !arguments->needs_fields;
+                 .header = {options.format, .separator = sp_dialect_named(&options).separator}};
+    it->is_plain = options.format == SPILL_FORMAT_LINES && options.skip == 0 &&
+                   options.comment == NULL && !arguments->needs_fields;
+    /* Quotes matter in plain lines only where they might move a field. */
+    if (options.format == SPILL_FORMAT_LINES && !arguments->needs_fields)
+        options.quotes = SPILL_QUOTES_NEVER;
     it->rows = it->is_plain
                    ? spill_text_files_with(ctx, files, count,
                                            &(spill_text_options){.encoding = options.encoding})
                    : spill_table_files(ctx, files, count, &options);
     /* An empty line has no fields, and is passed over as it is in CSV and JSON Lines. */
     if (it->format == SPILL_FORMAT_LINES && arguments->needs_fields)
-        it->rows = spill_filter_batches(it->rows, keep_non_empty, NULL);
+        it->rows = spill_filter_batches(
+            it->rows, keep_non_empty,
+            &(spill_fn_options){
+                .params = {(spill_value[]){spill_i64(it->header.separator == 0)}, 1}});
     if (is_delimited(it->format))
         it->header = spill_header_of(it->rows);
     it->output_header = header_for_output(it, arguments);

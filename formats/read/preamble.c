@@ -1,8 +1,10 @@
 #include "formats/read/preamble.h"
 
+#include "formats/files/extension.h"
 #include "formats/rows/csv.h"
 #include "formats/rows/header.h"
 #include "formats/rows/json_value.h"
+#include "formats/rows/sample.h"
 #include "formats/text/scan.h"
 #include "formats/text/utf8.h"
 
@@ -109,6 +111,8 @@ static bool read_header(sp_env *env, sp_preamble *it, const sp_input *input,
         if (options.separator == 0 && declared != '"')
             options.separator = declared;
     }
+    if (sp_format_by_name(sp_input_name(input)) == SPILL_FORMAT_TSV)
+        options.format = SPILL_FORMAT_TSV;
     sp_row_parser *parser = &it->parser;
     for (;;) {
         sp_row_parser_reset(parser, it->buffer.text.data, it->buffer.text.bytes, it->buffer.at_end);
@@ -151,7 +155,7 @@ static bool read_any(sp_env *env, sp_preamble *it, const sp_input *input,
 bool sp_preamble_read(sp_env *env, sp_preamble *preamble, const sp_input *input,
                       const spill_table_options *options)
 {
-    preamble->dialect = (sp_dialect){.format = options->format, .separator = options->separator};
+    preamble->dialect = sp_dialect_named(options);
     preamble->first = (spill_str){sp_empty, 0};
     preamble->parts = (sp_parts){0};
     preamble->rows_start = 0;

@@ -19,10 +19,12 @@ typedef struct sp_row_warning {
 
 typedef struct sp_table_files {
     sp_splits splits;
-    bool allows_long_rows;
+    bool is_ragged;
     bool has_several_readers;
-    sp_row_warning long_row;
+    sp_row_warning header_again; /* in a file of one column, where it may well be a value */
     sp_row_warning separators_only;
+    sp_row_warning literal_quote; /* which matters only if another quote opens a field */
+    atomic_bool has_opening_quote;
 
     struct sp_table_file *files;
     const sp_layout **layouts; /* a hash table by id, with linear probing */
@@ -48,6 +50,7 @@ SP_MUST_USE sp_stream *sp_table_files_stream(sp_env *env, sp_table_files *table)
 typedef struct sp_table_file {
     const sp_layout *layout;
     uint64_t rows_start;
+    bool has_comments; /* above the header, which shows that # starts one in this file */
 } sp_table_file;
 
 #endif

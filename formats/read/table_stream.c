@@ -13,6 +13,7 @@
  */
 #include <time.h>
 
+#include "formats/read/fit.h"
 #include "formats/read/preamble.h"
 #include "formats/read/table.h"
 #include "formats/rows/csv.h"
@@ -27,6 +28,7 @@ typedef struct row_stream {
     size_t piece;
     sp_split split;
     const sp_layout *layout;
+    sp_fit_rules rules;
     sp_text_reader reader;
 
     sp_read_buffer buffer;
@@ -51,6 +53,13 @@ static void move_to(row_stream *self, uint64_t offset)
     self->offset = offset;
     self->used = self->parser.count = self->given = 0;
     sp_read_buffer_seek(&self->buffer, offset);
+}
+
+/* Every row that cannot be parsed, or does not fit its header, ends here. offset is that of the
+ * fault in the input's text. */
+static bool bad_row(row_stream *self, uint64_t offset, const char *cause)
+{
+    return sp_fail_at(self->stream.env, self->split.input, offset, "%s", cause);
 }
 
 static bool too_long(row_stream *self, uint64_t offset, const char *what)
@@ -101,12 +110,14 @@ static bool parse_rows(row_stream *self, bool skims)
     }
     if (format != SPILL_FORMAT_CSV) {
         sp_split_at_line_ends(parser);
+        sp_drop_comments(parser, &self->layout->dialect);
         return skims || format == SPILL_FORMAT_LINES || sp_json_parse(env, parser);
     }
     size_t bytes = sp_min(parser->bytes, parser->last_start);
-    const char *last = skims && memchr(parser->text, '"', bytes) == NULL
-                           ? memrchr(parser->text, '\n', bytes)
-                           : NULL;
+    const char *last =
+        skims && self->layout->dialect.escape == 0 && memchr(parser->text, '"', bytes) == NULL
+            ? memrchr(parser->text, '\n', bytes)
+            : NULL;
     if (last != NULL)
         parser->used = (size_t)(last + 1 - parser->text);
     return last != NULL || sp_csv_parse(env, parser, &self->layout->dialect);
@@ -126,8 +137,7 @@ static bool advance(row_stream *self, sp_text_reader *reader, uint64_t end, bool
     if (!parse_rows(self, skims))
         return false;
     if (parser->used == 0 && parser->fault != NULL)
-        return sp_fail_at(self->stream.env, self->split.input, self->offset + parser->fault_at,
-                          "%s", parser->fault);
+        return bad_row(self, self->offset + parser->fault_at, parser->fault);
     if (parser->used == 0 && !self->buffer.at_end)
         return refill(self, reader, end);
     self->used += parser->used;
@@ -248,6 +258,7 @@ static bool seek(sp_stream *stream, size_t piece)
     for (size_t i = 0; self->layout != file.layout && i < SP_BATCH_ROWS; i++)
         self->ids[i] = file.layout->id;
     self->layout = file.layout;
+    self->rules = (sp_fit_rules){file, table->is_ragged, stream->env->shared->record_bytes_max};
     self->done = false;
     if (!sp_text_reader_begin(stream->env, &self->reader, &self->split))
         return false;
@@ -279,64 +290,46 @@ static void note_warning(const row_stream *self, sp_row_warning *warning, spill_
     }
 }
 
-/* A spreadsheet writes an empty row as its separators. */
-static bool is_blank(const row_stream *self, spill_str row, sp_parts parts)
-{
-    char separator = self->layout->dialect.separator;
-    for (size_t i = 0; i < row.len; i++) {
-        if (row.ptr[i] != separator && row.ptr[i] != ' ' && row.ptr[i] != '\t')
-            return false;
-    }
-    if (parts.count > 1)
-        note_warning(self, &self->table->separators_only, row);
-    return true;
-}
-
-static bool refuse_row(row_stream *self, spill_str row, sp_parts parts)
-{
-    if (row.len > self->stream.env->shared->record_bytes_max)
-        return too_long(self, offset_of(self, row), "the row is longer than");
-    return sp_fail_at(self->stream.env, self->split.input, offset_of(self, row),
-                      "the row has %u fields, and the header %zu; put quotes round a value that "
-                      "holds the separator, or name another with --sep, or pass over a title with "
-                      "--skip",
-                      (unsigned)parts.count, self->layout->header.width);
-}
-
-/* Drops the blank rows. At the first row that is too long or too wide it drops the rest too, and
- * defers the error until the rows before have been used. */
+/* Drops the blank rows. At the first bad row it drops the rest too, and defers the error until the
+ * rows before have been used. */
 static bool check_rows(row_stream *self)
 {
     sp_row_parser *parser = &self->parser;
-    const spill_header *header = &self->layout->header;
-    const size_t limit = self->stream.env->shared->record_bytes_max;
-    const size_t width = header->names != NULL ? header->width : SIZE_MAX;
-    const bool drops_blanks = header->names != NULL && header->width > 1;
-    const char separator = header->separator;
-    size_t count = header->names != NULL || parser->used > limit ? parser->count : 0;
-    size_t dropped = 0;
-    for (size_t i = 0; i < count; i++) {
+    if (parser->count > 0 && parser->literal_quote != NULL)
+        note_warning(self, &self->table->literal_quote, (spill_str){parser->literal_quote, 1});
+    if (parser->has_opening_quote)
+        self->table->has_opening_quote = true;
+    size_t kept = 0;
+    for (size_t i = 0; i < parser->count; i++) {
+        size_t first = i;
+        i = sp_fit_skip(&self->rules, parser, first);
+        if (kept < first) {
+            memmove(parser->rows + kept, parser->rows + first, (i - first) * sizeof *parser->rows);
+            memmove(parser->parts + kept, parser->parts + first,
+                    (i - first) * sizeof *parser->parts);
+        }
+        kept += i - first;
+        if (i == parser->count)
+            break;
         spill_str row = parser->rows[i];
-        if (SP_RARELY(((*row.ptr == separator) | ((unsigned char)*row.ptr <= ' ')) &
-                      drops_blanks) &&
-            is_blank(self, row, parser->parts[i])) {
-            dropped++;
-            continue;
+        sp_parts parts = parser->parts[i];
+        sp_row_fit fit = sp_fit_row(&self->rules, &row, &parts);
+        if (fit >= SP_ROW_TOO_LONG) {
+            char cause[sizeof self->stream.env->error.message / 2];
+            sp_fit_explain(&self->rules, fit, row, parts, cause, sizeof cause);
+            parser->count = kept;
+            self->done = !bad_row(self, offset_of(self, row), cause);
+            return sp_stream_defer_error(&self->stream);
         }
-        if (SP_RARELY(parser->parts[i].count > width || row.len > limit)) {
-            if (row.len > limit || !self->table->allows_long_rows) {
-                parser->count = i - dropped;
-                self->done = !refuse_row(self, row, parser->parts[i]);
-                return sp_stream_defer_error(&self->stream);
-            }
-            note_warning(self, &self->table->long_row, row);
-        }
-        if (SP_RARELY(dropped > 0)) {
-            parser->rows[i - dropped] = row;
-            parser->parts[i - dropped] = parser->parts[i];
-        }
+        if (fit == SP_ROW_LIKE_HEADER)
+            note_warning(self, &self->table->header_again, row);
+        if (fit == SP_ROW_BLANK && parts.count > 1)
+            note_warning(self, &self->table->separators_only, row);
+        parser->rows[kept] = row;
+        parser->parts[kept] = parts;
+        kept += fit != SP_ROW_BLANK;
     }
-    parser->count -= dropped;
+    parser->count = kept;
     return true;
 }
 

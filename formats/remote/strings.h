@@ -2,12 +2,7 @@
 #ifndef SPILL_FORMATS_REMOTE_STRINGS_H
 #define SPILL_FORMATS_REMOTE_STRINGS_H
 
-#include "base/buffer.h"
-
-static inline spill_str sp_str(const char *text)
-{
-    return (spill_str){text, strlen(text)};
-}
+#include "formats/text/compare.h"
 
 static inline spill_str sp_buffer_str(const sp_buffer *buffer)
 {

@@ -33,12 +33,11 @@ static bool match_names(const arrangement *it, size_t *positions)
     bool *used = (bool *)(positions + under->width);
     memset(used, 0, own->width);
     for (size_t i = 0; i < under->width; i++) {
-        spill_header same_place = {.width = i < own->width,
-                                   .names = own->names + sp_min(i, own->width)};
-        size_t found = sp_header_find(&same_place, under->names[i]) == 0
+        size_t found = i < own->width && sp_names_are_alike(own->names[i], under->names[i])
                            ? i
-                           : sp_header_find(own, under->names[i]);
-        if (found == SIZE_MAX ? under->names[i].len > 0 : used[found])
+                           : sp_name_index_find(&it->layout->columns, under->names[i]);
+        if (found == SP_REPEATED_COLUMN ||
+            (found == SP_NO_COLUMN ? under->names[i].len > 0 : used[found]))
             return differ(it);
         if ((positions[i] = found) != SIZE_MAX)
             used[found] = true;
@@ -60,7 +59,8 @@ static bool plan(const arrangement *it)
     if (self->is_planned && self->id == it->layout->id)
         return true;
     self->is_planned = false;
-    self->in_place = own->separator == under->separator && under->format == SPILL_FORMAT_CSV;
+    self->in_place = own->separator == under->separator && under->format == SPILL_FORMAT_CSV &&
+                     sp_csv_is_standard(&it->layout->dialect);
     self->positions.bytes = 0;
     if (own->names != NULL && under->names != NULL) {
         if (!sp_buffer_reserve(it->picker->env, &self->positions,
@@ -120,9 +120,19 @@ static spill_str rewrite(const arrangement *it, size_t row, const size_t *omitte
     /* Fields that the row's header does not name go last. */
     size_t named = positions != NULL ? it->layout->header.width : under->width;
     size_t width = under->width + parts.count - sp_min(parts.count, named);
+    /* A join puts more columns after these, so the row must end where its header does. */
+    if (self->part == SPILL_PART_PADDED && width > under->width) {
+        if (!sp_csv_has_trailing_separator(dialect, text.ptr, parts, named)) {
+            sp_fail(it->picker->env, SPILL_ERR_DATA,
+                    "the row has %u fields, so no columns can be put after its first %zu",
+                    (unsigned)parts.count, named);
+            return (spill_str){0};
+        }
+        width = under->width;
+    }
     bool to_json = under->format != SPILL_FORMAT_CSV;
-    bool keeps_bytes =
-        !to_json && under->separator == dialect->separator && self->part != SPILL_PART_VALUES;
+    bool keeps_bytes = !to_json && under->separator == dialect->separator &&
+                       sp_csv_is_standard(dialect) && self->part != SPILL_PART_VALUES;
     size_t bytes = to_json       ? 6 * (text.len + under->text.len) + 16 * width
                    : keeps_bytes ? text.len + width + 2
                                  : 2 * text.len + 3 * width + 2;
@@ -133,8 +143,9 @@ static spill_str rewrite(const arrangement *it, size_t row, const size_t *omitte
             positions != NULL && i < under->width ? positions[i] : i - under->width + named;
         if (is_among(position, omitted, omitted_count))
             continue;
-        spill_str field = position < parts.count ? sp_csv_field(text.ptr, parts, position)
-                                                 : (spill_str){sp_empty, 0};
+        spill_str field = position < parts.count
+                              ? sp_csv_field_in(dialect, text.ptr, parts, position)
+                              : (spill_str){sp_empty, 0};
         if (!keeps_bytes && (field = sp_pick_unquoted(it->picker, field, dialect)).ptr == NULL)
             return field;
         if (to_json) {
@@ -167,7 +178,7 @@ static size_t arrange_csv(const arrangement *it, size_t first, size_t end, spill
 
     for (size_t row = first; row < end; row++) {
         spill_str text = it->picker->texts[row];
-        bool is_full = it->picker->parts[row].count >= it->under->width;
+        bool is_full = it->picker->parts[row].count == it->under->width;
         bool stays = self->in_place &&
                      (part == SPILL_PART_TEXT || (part == SPILL_PART_PADDED && is_full) ||
                       (part == SPILL_PART_VALUES && is_full && !it->layout->dialect.spaced &&
@@ -182,20 +193,23 @@ static size_t arrange_csv(const arrangement *it, size_t first, size_t end, spill
 static spill_str rest_of_line(const arrangement *it, size_t row)
 {
     spill_str line = it->picker->texts[row];
-    char separator = it->layout->dialect.separator;
-    char *room = sp_arena_bytes(it->picker->env, it->arena, line.len + 1);
+    const sp_dialect *dialect = &it->layout->dialect;
+    size_t bytes = line.len + 1 + dialect->separator_rest.len;
+    char *room = sp_arena_bytes(it->picker->env, it->arena, bytes);
     char *at = room;
     size_t from = 0;
     for (size_t position = 0; room != NULL; position++) {
-        spill_str word = sp_next_word(line, &from, separator);
+        spill_str word = sp_next_word(line, &from, dialect);
         if (word.ptr == NULL)
-            return trim_allocation(it, room, line.len + 1, at);
+            return trim_allocation(it, room, bytes, at);
         bool is_picked = false;
         for (size_t i = 0; i < it->arranger->picked_count; i++)
             is_picked |= it->arranger->picked[i].position == position;
         if (!is_picked) {
-            *at = (char)(separator != 0 ? separator : ' ');
-            at = mempcpy(at + 1, word.ptr, word.len);
+            *at++ = (char)(dialect->separator != 0 ? dialect->separator : ' ');
+            if (dialect->separator_rest.len > 0)
+                at = mempcpy(at, dialect->separator_rest.ptr, dialect->separator_rest.len);
+            at = mempcpy(at, word.ptr, word.len);
         }
     }
     return (spill_str){0};

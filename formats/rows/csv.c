@@ -10,6 +10,9 @@
  *
  * That is right only if each opening quote starts a field. One that does not is an ordinary
  * character, so it is taken out of the mask, and the XOR is done again.
+ *
+ * Masks cannot express escapes, comments or long separators. A dialect that has any of those is
+ * scanned a field at a time, into the same marks.
  */
 #include "formats/rows/csv.h"
 
@@ -93,7 +96,8 @@ static size_t whole_rows(const sp_row_parser *parser, size_t first, size_t last,
 }
 
 /* Most tab-separated files have no quoting, and some do. So a quote opens a field only if one
- * closes it properly, and not if all the lines between the two are rows as they stand. */
+ * closes it properly. If all the lines between the two are rows as they stand, it may mean either.
+ */
 static quote_role judge_by_content(const sp_row_parser *parser, size_t quote,
                                    const sp_dialect *dialect)
 {
@@ -111,18 +115,34 @@ static quote_role judge_by_content(const sp_row_parser *parser, size_t quote,
     size_t lines = line_end < last ? whole_rows(parser, quote, last, dialect) : 0;
     if (lines == SIZE_MAX || (lines == 0 && !is_known))
         return UNKNOWN_YET;
-    return lines == 0 ? OPENS : lines > 2 && dialect->width > 1 ? LITERAL : AMBIGUOUS;
+    return lines == 0 ? OPENS : AMBIGUOUS;
 }
 
-static quote_role judge(const sp_row_parser *parser, size_t quote, const sp_dialect *dialect)
+/* Judges a quote that starts a field. */
+static quote_role judge_leading(sp_row_parser *parser, size_t quote, const sp_dialect *dialect)
+{
+    if (dialect->quotes != SPILL_QUOTES_AUTO)
+        return dialect->quotes == SPILL_QUOTES_ALWAYS ? OPENS : LITERAL;
+    quote_role role = judge_by_content(parser, quote, dialect);
+    parser->has_opening_quote |= role == OPENS;
+    if (role == LITERAL && parser->literal_quote == NULL)
+        parser->literal_quote = parser->text + quote;
+    return role;
+}
+
+static quote_role judge(sp_row_parser *parser, size_t quote, const sp_dialect *dialect)
 {
     const char *text = parser->text;
     size_t start = quote - (dialect->spaced && quote > 1 && text[quote - 1] == ' ');
     if (start > 0 && text[start - 1] != dialect->separator &&
         (start < quote || !is_line_end(text[start - 1])))
         return LITERAL;
-    return dialect->quotes == SPILL_QUOTES_AUTO ? judge_by_content(parser, quote, dialect) : OPENS;
+    return judge_leading(parser, quote, dialect);
 }
+
+static const char ambiguous_quote[] =
+    "a quote may be part of the value, or open a field of several lines; say which with --quotes "
+    "(in a script, quotes=) never or always";
 
 /* The state that one step of 64 bytes passes to the next. */
 typedef struct csv_carry {
@@ -147,10 +167,7 @@ static __attribute__((noinline)) uint64_t settle_quotes(sp_row_parser *parser, s
         size_t quote = at + (size_t)__builtin_ctzll(first);
         quote_role it = judge(parser, quote, dialect);
         if (it == AMBIGUOUS)
-            sp_row_parser_fault(
-                parser, quote,
-                "a quote may be part of the value, or open a field of several lines; say "
-                "which with --quotes (in a script, quotes=) never or always");
+            sp_row_parser_fault(parser, quote, ambiguous_quote);
         if (it == AMBIGUOUS || it == UNKNOWN_YET) {
             *valid &= first - 1;
             return quotes & *valid;
@@ -172,8 +189,8 @@ typedef struct csv_scan {
 
 static const char text_after_quote[] =
     "a quoted field opens here, and is not closed before a separator or a line end; a quote "
-    "within one must be doubled. If quotes mean nothing in this file, use --quotes (in a script, "
-    "quotes=) never";
+    "within one must be doubled. If a backslash escapes it instead, use --escape '\\'; if quotes "
+    "mean nothing in this file, use --quotes never (in a script, escape= or quotes=)";
 
 SP_INLINE csv_scan scan_blocks(csv_masks masks_of(const char *, char), sp_row_parser *parser,
                                csv_scan it, const sp_dialect *dialect)
@@ -250,8 +267,92 @@ SP_WIDE static csv_scan scan_wide(sp_row_parser *parser, csv_scan it, const sp_d
 }
 #endif
 
+static spill_str from(spill_str text, size_t at)
+{
+    return sp_substring(text, at, text.len);
+}
+
+/* If there is an escape at this offset, returns how many of the bytes after it become text. One
+ * before an ordinary character is itself ordinary, as in \N or C:\temp. */
+static size_t escaped_bytes(spill_str text, size_t at, const sp_dialect *dialect)
+{
+    if (dialect->escape == 0 || text.ptr[at] != dialect->escape || at + 1 == text.len)
+        return 0;
+    char next = text.ptr[at + 1];
+    return sp_starts_with(from(text, at + 1), sp_str("\r\n"))
+               ? 2
+               : next == dialect->escape || next == dialect->separator || next == '"' ||
+                     is_line_end(next);
+}
+
+/* As closing_quote, but passes over the quotes that are escaped. */
+static size_t closing_quote_in(const sp_dialect *dialect, spill_str text, size_t at)
+{
+    if (dialect->escape == 0)
+        return closing_quote(text, at);
+    while (at < text.len && (text.ptr[at] != '"' || (at + 1 < text.len && text.ptr[at + 1] == '"')))
+        at += 1 + (text.ptr[at] == '"' ? 1 : escaped_bytes(text, at, dialect));
+    return at;
+}
+
+/* Moves it->at from the start of a field to its end. Returns false if it cannot get there. */
+static bool pass_field(sp_row_parser *parser, csv_scan *it, bool starts_row,
+                       const sp_dialect *dialect)
+{
+    spill_str text = {parser->text, parser->bytes};
+    size_t at = it->at;
+    bool is_comment =
+        starts_row && dialect->comment.len > 0 && sp_starts_with(from(text, at), dialect->comment);
+    at += dialect->spaced && !starts_row && text.ptr[at] == ' ';
+    quote_role role = is_comment || at == text.len || text.ptr[at] != '"'
+                          ? LITERAL
+                          : judge_leading(parser, at, dialect);
+    if (role == AMBIGUOUS)
+        sp_row_parser_fault(parser, at, ambiguous_quote);
+    if (role == AMBIGUOUS || role == UNKNOWN_YET)
+        return false;
+    if (role == OPENS) {
+        at = closing_quote_in(dialect, text, at + 1);
+        it->carry.inside = at == text.len ? UINT64_MAX : 0;
+        at += at < text.len;
+    }
+    size_t after_quote = at;
+    while (at < text.len && !is_line_end(text.ptr[at]) &&
+           (is_comment || !sp_at_separator(dialect, from(text, at))))
+        at += 1 + (is_comment ? 0 : escaped_bytes(text, at, dialect));
+    it->at = at;
+    if (role == OPENS && at > after_quote && (at < text.len || parser->at_end))
+        parser->fault = text_after_quote;
+    return parser->fault == NULL;
+}
+
+static csv_scan scan_fields(sp_row_parser *parser, csv_scan it, const sp_dialect *dialect)
+{
+    uint32_t *marks = parser->marks.data;
+    const size_t room = parser->marks.capacity_bytes / sizeof *marks - MARKS_SPARE;
+    while (it.at < parser->bytes && it.marks < room && it.ends < SP_BATCH_ROWS - SP_SCAN_STEP - 1) {
+        bool starts_row = it.marks == 1 || is_line_end(parser->text[marks[it.marks - 1]]);
+        it.stopped = !pass_field(parser, &it, starts_row, dialect);
+        if (it.stopped || it.at == parser->bytes)
+            break;
+        bool ends_row = is_line_end(parser->text[it.at]);
+        if (ends_row)
+            parser->ends[it.ends++] = (uint32_t)it.marks;
+        marks[it.marks++] = (uint32_t)it.at;
+        it.at += 1 + (ends_row ? 0 : dialect->separator_rest.len);
+    }
+    return it;
+}
+
+static bool fits_masks(const sp_dialect *dialect)
+{
+    return sp_csv_is_standard(dialect) && dialect->comment.len == 0;
+}
+
 static csv_scan scan_some(sp_row_parser *parser, csv_scan it, const sp_dialect *dialect)
 {
+    if (!fits_masks(dialect))
+        return scan_fields(parser, it, dialect);
 #ifdef SP_WIDE
     if (sp_scan_is_wide())
         return scan_wide(parser, it, dialect);
@@ -296,7 +397,8 @@ bool sp_csv_parse(sp_env *env, sp_row_parser *parser, const sp_dialect *dialect)
             return false;
         it = scan_some(parser, it, dialect);
         parser->marks.bytes = it.marks * sizeof(uint32_t);
-    } while (it.ends == 0 && it.at < parser->bytes && !it.stopped && it.marks <= SP_COLUMNS_MAX);
+    } while (it.ends <= parser->ends_wanted && it.at < parser->bytes && !it.stopped &&
+             it.marks <= SP_COLUMNS_MAX);
 
     uint32_t *marks = parser->marks.data;
     marks[0] = UINT32_MAX;
@@ -314,38 +416,62 @@ bool sp_csv_parse(sp_env *env, sp_row_parser *parser, const sp_dialect *dialect)
         }
     }
     list_rows(parser, it.ends);
+    sp_drop_comments(parser, dialect);
     return true;
 }
 
 bool sp_csv_is_outside_quotes(spill_str text, const sp_dialect *dialect)
 {
+    if (!fits_masks(dialect))
+        return false;
     if (dialect->quotes != SPILL_QUOTES_ALWAYS)
         return dialect->quotes == SPILL_QUOTES_NEVER;
     size_t close = closing_quote(text, 0);
     return close < text.len && !ends_field(text, close + 1, dialect->separator);
 }
 
-spill_str sp_csv_unquote(spill_str field, const sp_dialect *dialect, bool *doubled)
+bool sp_csv_has_trailing_separator(const sp_dialect *dialect, const char *row, sp_parts parts,
+                                   size_t width)
 {
-    *doubled = false;
-    if (dialect->spaced && field.len > 0 && *field.ptr == ' ')
-        field = sp_substring(field, 1, field.len);
+    return parts.count == width + 1 &&
+           sp_trim(sp_csv_field_in(dialect, row, parts, width)).len == 0;
+}
+
+static spill_str without_space(spill_str field, const sp_dialect *dialect)
+{
+    return from(field, dialect->spaced && field.len > 0 && *field.ptr == ' ');
+}
+
+static bool has_byte(spill_str text, char byte)
+{
+    return byte != 0 && memchr(text.ptr, byte, text.len) != NULL;
+}
+
+spill_str sp_csv_unquote(spill_str field, const sp_dialect *dialect, bool *escaped)
+{
+    field = without_space(field, dialect);
+    *escaped = has_byte(field, dialect->escape);
     if (field.len < 2 || *field.ptr != '"' || dialect->quotes == SPILL_QUOTES_NEVER)
         return field;
     spill_str inner = sp_substring(field, 1, field.len - 1);
     if (inner.len < SP_SCAN_STEP &&
         (sp_scan_mask(inner.ptr, '"', '"') & ((2ULL << inner.len) - 1)) == 1ULL << inner.len)
         return inner;
-    if (closing_quote(field, 1) != field.len - 1)
+    if (closing_quote_in(dialect, field, 1) != field.len - 1)
         return field;
-    *doubled = memchr(inner.ptr, '"', inner.len) != NULL;
+    *escaped |= has_byte(inner, '"');
     return inner;
 }
 
-spill_str sp_csv_undouble(spill_str text, char *room)
+spill_str sp_csv_unescape(spill_str field, const sp_dialect *dialect, char *room)
 {
+    bool escaped;
+    spill_str text = sp_csv_unquote(field, dialect, &escaped);
+    bool is_quoted = text.len < without_space(field, dialect).len;
     size_t len = 0;
-    for (size_t i = 0; i < text.len; i += text.ptr[i] == '"' ? 2 : 1)
+    for (size_t i = 0; i < text.len; i++) {
+        i += (is_quoted && text.ptr[i] == '"') || escaped_bytes(text, i, dialect) > 0;
         room[len++] = text.ptr[i];
+    }
     return (spill_str){room, len};
 }

@@ -27,10 +27,29 @@ SP_INLINE spill_str sp_csv_field(const char *row, sp_parts parts, size_t index)
     return (spill_str){row + (uint32_t)(start - parts.origin), parts.marks[index + 1] - start};
 }
 
-/* Returns a field without the quotes around it, if it has them. Sets *doubled if the result still
- * has doubled quotes, which sp_csv_undouble then removes. */
-spill_str sp_csv_unquote(spill_str field, const sp_dialect *dialect, bool *doubled);
-/* Copies text to room, which is as large, with one quote in place of each pair. */
-spill_str sp_csv_undouble(spill_str text, char *room);
+/* The same in any dialect. The mark of a long separator is its first byte, so the rest of it has to
+ * be left out of the next field. */
+static inline spill_str sp_csv_field_in(const sp_dialect *dialect, const char *row, sp_parts parts,
+                                        size_t index)
+{
+    spill_str field = sp_csv_field(row, parts, index);
+    return sp_substring(field, index > 0 ? dialect->separator_rest.len : 0, field.len);
+}
+
+/* Whether rows in this dialect can be written as they are. Others are rewritten as RFC 4180. */
+static inline bool sp_csv_is_standard(const sp_dialect *dialect)
+{
+    return dialect->separator_rest.len == 0 && dialect->escape == 0;
+}
+
+/* Whether the row fits a header of this width once an empty last field is left out. */
+bool sp_csv_has_trailing_separator(const sp_dialect *dialect, const char *row, sp_parts parts,
+                                   size_t width);
+
+/* Returns a field without the quotes around it, if it has them. Sets *escaped if the result still
+ * has doubled quotes or escapes, and so is not yet the field's value. */
+spill_str sp_csv_unquote(spill_str field, const sp_dialect *dialect, bool *escaped);
+/* Copies the value of such a field to room, which is as large as the field. */
+spill_str sp_csv_unescape(spill_str field, const sp_dialect *dialect, char *room);
 
 #endif

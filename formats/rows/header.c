@@ -1,17 +1,16 @@
 #include "formats/rows/header.h"
 
-#include "formats/rows/csv.h"
-#include "formats/text/number.h"
-#include "formats/text/utf8.h"
+#include "formats/rows/sample.h"
 
 /* How well a separator explains the file, from worst to best. */
 typedef enum fit {
     FIT_NONE,
     FIT_ONE_COLUMN,
-    FIT_AMBIGUOUS, /* the first row may be a title, or the header of one column */
-    FIT_RAGGED,    /* it splits the header, but most rows into another number of fields */
+    FIT_UNDER_TITLE, /* it would fit if the first row were a title, which is in doubt */
+    FIT_FEW_ROWS,
     FIT_TITLED,
-    FIT_PLAIN,
+    FIT_MOST_ROWS,
+    FIT_ALL_ROWS,
 } fit;
 
 /* The outcome of trying one separator. */
@@ -19,157 +18,156 @@ typedef struct candidate {
     fit fit;
     sp_dialect dialect;
     size_t header;
+    bool has_rows;
+    const char *doubt; /* NULL, or what the user has to settle */
 } candidate;
 
-typedef struct row_sample {
-    const sp_row_parser *parser;
-    const sp_dialect *dialect;
-    size_t rows;
-} row_sample;
+static const char title_or_header[] =
+    "cannot tell whether this line is the header or a title; say how many lines come before the "
+    "header, even 0, with --skip (in a script, skip=), and add --no-header (header=false) if there "
+    "is none";
+static const char data_or_header[] =
+    "the first row looks like the rows below it; use --no-header (in a script, header=false) if it "
+    "is data, or --skip 0 (skip=0) if it is the header";
+static const char comment_or_header[] =
+    "use --comment '#' (in a script, comment=) if this line is a comment, or --skip 0 (skip=0) if "
+    "it is the header";
+static const char which_separator[] =
+    "more than one separator fits the header and the rows; name the right one with --sep (in a "
+    "script, sep=)";
 
-static size_t width_of(const row_sample *it, size_t row)
+/* Rates a separator by how many of the rows below the header fit it. */
+static fit rate(const sp_sample *it, size_t header)
 {
-    return it->parser->parts[row].count;
-}
-
-static spill_str raw_field(const row_sample *it, size_t row, size_t column)
-{
-    return sp_csv_field(it->parser->rows[row].ptr, it->parser->parts[row], column);
-}
-
-static spill_str value_of(const row_sample *it, size_t row, size_t column)
-{
-    bool doubled;
-    return sp_trim(sp_csv_unquote(raw_field(it, row, column), it->dialect, &doubled));
-}
-
-static size_t count_filled(const row_sample *it, size_t row)
-{
-    size_t count = 0;
-    for (size_t column = 0; column < width_of(it, row); column++)
-        count += sp_trim(raw_field(it, row, column)).len > 0;
-    return count;
-}
-
-/* Whether the value looks like a number, a date or a time. A decimal comma is allowed. */
-static bool is_numeric(spill_str value)
-{
-    size_t digits = 0;
-    for (size_t i = 0; i < value.len; i++) {
-        bool is_digit = value.ptr[i] >= '0' && value.ptr[i] <= '9';
-        if (!is_digit && memchr("+-.,:/ ", value.ptr[i], 7) == NULL)
-            return false;
-        digits += is_digit;
+    if (sp_sample_width(it, header) == 1)
+        return FIT_ONE_COLUMN;
+    size_t rows = 0;
+    size_t fitting = 0;
+    size_t split = 0;
+    for (size_t row = header + 1; row < it->rows; row++) {
+        bool counts = it->filled[row] > 0;
+        rows += counts;
+        fitting += counts && sp_sample_fits(it, row, header);
+        split += counts && sp_sample_width(it, row) > 1;
     }
-    return digits > 0;
+    return fitting == rows       ? FIT_ALL_ROWS
+           : 2 * fitting >= rows ? FIT_MOST_ROWS
+           : split > 0           ? FIT_FEW_ROWS
+                                 : FIT_ONE_COLUMN;
 }
 
-/* Returns the most common number of fields from row `first` on, and the larger in a tie. */
-static size_t usual_width(const row_sample *it, size_t first)
+/* Returns the first row that is as wide as most are, and more than half as full as any. */
+static size_t start_of_table(const sp_sample *it, size_t first)
 {
-    size_t width = 0;
-    for (size_t row = first, most = 0; row < it->rows; row++) {
-        size_t count = 0;
-        for (size_t other = first; other < it->rows; other++)
-            count += width_of(it, other) == width_of(it, row);
-        if (count > most || (count == most && width_of(it, row) > width)) {
-            most = count;
-            width = width_of(it, row);
-        }
-    }
-    return width;
+    size_t usual = sp_sample_usual_row(it, first);
+    size_t fullest = 0;
+    for (size_t row = first; row < it->rows; row++)
+        fullest = sp_max(fullest, sp_sample_fits(it, row, usual) ? it->filled[row] : 0);
+    size_t row = first;
+    while (row < it->rows && (2 * it->filled[row] <= fullest ||
+                              (sp_sample_width(it, row) < sp_sample_width(it, usual) &&
+                               !sp_sample_fits(it, usual, row))))
+        row++;
+    return row < it->rows && fullest > 1 ? row : first;
 }
 
-/* A title is narrower than the table, or has only its first field filled, as spreadsheets write it.
- */
-static bool may_be_title(const row_sample *it, size_t row, size_t width)
+/* Whether an empty row comes before this one, in a file that does not have one before every row. */
+static bool is_set_apart(const sp_sample *it, size_t row)
 {
-    return width_of(it, row) < width || count_filled(it, row) == (value_of(it, row, 0).len > 0);
+    return sp_sample_follows_gap(it, row) &&
+           (row + 2 >= it->rows || !sp_sample_follows_gap(it, row + 1) ||
+            !sp_sample_follows_gap(it, row + 2));
 }
 
-static bool follows_gap(const row_sample *it, size_t row)
+typedef enum title_verdict { NO_TITLE, MAYBE_TITLE, TITLE } title_verdict;
+
+/* Judges the rows from `first` up to `below`, which are narrower or emptier than the table. They
+ * may also be a header that has empty names, over rows that have empty fields. So they are passed
+ * over only if `below` looks like a header, and something else marks them as a title. */
+static title_verdict judge_title(const sp_sample *it, size_t first, size_t below)
 {
-    const spill_str *rows = it->parser->rows;
-    const char *end = rows[row - 1].ptr + rows[row - 1].len;
-    return count_filled(it, row - 1) == 0 ||
-           rows[row].ptr - end > 1 + (end[0] == '\r' && end[1] == '\n');
+    bool are_brief = true;
+    for (size_t row = first; row < below; row++)
+        are_brief &= it->filled[row] <= 1 || sp_sample_width(it, row) + 1 < it->filled[below];
+    spill_str text = sp_sample_value(it, first, 0);
+    bool is_phrase = it->filled[first] == 1 && memchr(text.ptr, ' ', text.len) != NULL;
+    bool is_comment = sp_starts_with(text, sp_str("#")) && !sp_sample_fits(it, below, first);
+    bool is_narrow = sp_sample_width(it, first) < it->filled[below];
+    bool is_apart = is_narrow ? sp_sample_follows_gap(it, below) : is_set_apart(it, below);
+    sp_likeness row = sp_sample_likeness(it, below);
+    bool stands_out = row.unlike > row.like;
+    if (row.numbers > 0)
+        return is_phrase || is_comment || (is_apart && (is_narrow || stands_out)) ? MAYBE_TITLE
+                                                                                  : NO_TITLE;
+    if (is_comment || (is_apart && is_narrow) ||
+        (are_brief && (is_apart || (stands_out && (is_narrow || is_phrase)))))
+        return TITLE;
+    bool is_mostly_unnamed = it->filled[first] * 4 <= it->filled[below];
+    return is_phrase || is_apart || stands_out || is_mostly_unnamed ? MAYBE_TITLE : NO_TITLE;
 }
 
-static bool looks_like_names(const row_sample *it, size_t row)
+/* Whether the row below a full first row looks like a header too, as a row of units does. */
+static bool has_second_header(const sp_sample *it, size_t first)
 {
-    for (size_t column = 0; column < width_of(it, row); column++) {
-        if (is_numeric(value_of(it, row, column)))
-            return false;
-    }
-    return count_filled(it, row) > 1 && count_filled(it, row) + 2 >= width_of(it, row);
+    size_t second = first + 1;
+    while (second < it->rows && it->filled[second] == 0)
+        second++;
+    if (second + 1 >= it->rows || it->filled[second] < 2 ||
+        sp_same_text(it->parser->rows[first], it->parser->rows[second]))
+        return false;
+    sp_likeness row = sp_sample_likeness(it, second);
+    /* A spreadsheet's merged cell leaves columns without names, and the next row gives them. */
+    size_t named_below = 0;
+    for (size_t column = 1; column < sp_sample_width(it, first); column++)
+        named_below += sp_sample_value(it, first, column).len == 0 &&
+                       sp_sample_value(it, second, column).len > 0;
+    if (row.numbers == 0 && named_below > 1 && sp_sample_value(it, second, 0).len == 0)
+        return true;
+    return row.numbers == 0 && row.unlike > row.like &&
+           ((row.has_several_names && second + 2 < it->rows) || is_set_apart(it, second) ||
+            *it->parser->rows[first].ptr == '#');
 }
 
-static bool has_numbers_below(const row_sample *it, size_t header)
-{
-    for (size_t column = 0; column < width_of(it, header); column++) {
-        size_t numbers = 0;
-        size_t values = 0;
-        for (size_t row = header + 1; row < it->rows; row++) {
-            bool has_value = column < width_of(it, row) && value_of(it, row, column).len > 0;
-            values += has_value;
-            numbers += has_value && is_numeric(value_of(it, row, column));
-        }
-        if (numbers > 0 && numbers == values)
-            return true;
-    }
-    return false;
-}
-
-static bool all_have_width(const row_sample *it, size_t first, size_t width)
-{
-    while (first < it->rows && width_of(it, first) == width)
-        first++;
-    return first == it->rows;
-}
-
-/* Rates the sample's separator, and sets *header to the row that would be the header. */
-static fit judge(const row_sample *it, bool seeks_title, size_t *header)
+/* Fills in all of a candidate but its dialect. */
+static void judge(const sp_sample *it, bool guesses, candidate *outcome)
 {
     size_t first = 0;
-    while (first < it->rows && count_filled(it, first) == 0)
+    while (first < it->rows && it->filled[first] == 0)
         first++;
-    *header = first < it->rows ? first : it->parser->count;
+    outcome->header = first < it->rows ? first : it->parser->count;
     if (first == it->rows)
-        return FIT_NONE;
-    size_t width = usual_width(it, first);
-    size_t below = first;
-    while (seeks_title && width > 1 && below < it->rows && may_be_title(it, below, width))
-        below++;
-
-    spill_str title = value_of(it, first, 0);
-    if (below > first && below < it->rows) {
-        bool is_phrase = memchr(title.ptr, ' ', title.len) != NULL;
-        bool is_comment = title.len > 0 && *title.ptr == '#' && is_phrase;
-        bool is_padded = width_of(it, first) == width && width > 2;
-        /* Otherwise it may be a header that is one name short, over a row without numbers. */
-        bool is_brief =
-            count_filled(it, first) == 1 || count_filled(it, first) + 1 < count_filled(it, below);
-        if (looks_like_names(it, below) && (is_comment || is_padded || follows_gap(it, below) ||
-                                            (is_brief && has_numbers_below(it, below)))) {
-            *header = below;
-            return FIT_TITLED;
-        }
-        if (count_filled(it, first) == 1 && is_phrase && all_have_width(it, below, width))
-            return FIT_AMBIGUOUS;
+        return;
+    outcome->fit = rate(it, first);
+    outcome->has_rows = first + 1 < it->rows;
+    if (!guesses)
+        return;
+    size_t below = start_of_table(it, first);
+    title_verdict verdict = below > first ? judge_title(it, first, below) : NO_TITLE;
+    if (verdict == TITLE) {
+        outcome->header = below;
+        outcome->fit = FIT_TITLED;
+    } else if (verdict == MAYBE_TITLE) {
+        outcome->fit = outcome->fit > FIT_UNDER_TITLE ? outcome->fit : FIT_UNDER_TITLE;
+        outcome->doubt = title_or_header;
+        return;
     }
-    if (width_of(it, first) == 1)
-        return FIT_ONE_COLUMN;
-    bool is_apart = first + 1 < it->rows && follows_gap(it, first + 1);
-    return width_of(it, first) == width && !is_apart ? FIT_PLAIN : FIT_RAGGED;
+    sp_likeness row = sp_sample_likeness(it, outcome->header);
+    if (outcome->fit == FIT_ONE_COLUMN && sp_starts_with(it->parser->rows[first], sp_str("# "))) {
+        outcome->doubt = comment_or_header;
+        return;
+    }
+    outcome->doubt = row.like > 0 && row.like >= row.unlike   ? data_or_header
+                     : has_second_header(it, outcome->header) ? title_or_header
+                                                              : NULL;
 }
 
 /* Whether a space follows each separator of the header and of the row below, but before a quote. */
-static bool is_spaced(const row_sample *it, size_t header)
+static bool is_spaced(const sp_sample *it, size_t header)
 {
     size_t spaces = 0;
     for (size_t row = header; row < sp_min(header + 2, it->rows); row++) {
-        for (size_t column = 1; column < width_of(it, row); column++) {
-            spill_str field = raw_field(it, row, column);
+        for (size_t column = 1; column < sp_sample_width(it, row); column++) {
+            spill_str field = sp_sample_field(it, row, column);
             if (field.len > 0 && *field.ptr != ' ' && (*field.ptr != '"' || row == header))
                 return false;
             spaces += field.len > 0 && row == header;
@@ -181,34 +179,43 @@ static bool is_spaced(const row_sample *it, size_t header)
 static bool parse_with(sp_env *env, sp_row_parser *parser, const sp_dialect *dialect)
 {
     sp_row_parser_reset(parser, parser->text, parser->bytes, parser->at_end);
+    parser->ends_wanted = (size_t)4 * SP_SAMPLE_ROWS;
     return sp_csv_parse(env, parser, dialect);
 }
 
 static bool read_with(sp_env *env, sp_row_parser *parser, const spill_table_options *options,
                       char separator, candidate *it)
 {
-    spill_quotes quotes = options->quotes == SPILL_QUOTES_AUTO && separator != '\t'
-                              ? SPILL_QUOTES_ALWAYS
-                              : options->quotes;
-    *it = (candidate){.dialect = {SPILL_FORMAT_CSV, separator, .quotes = quotes}};
-    if (!parse_with(env, parser, &it->dialect))
+    *it = (candidate){.dialect = sp_dialect_named(options)};
+    sp_dialect *dialect = &it->dialect;
+    dialect->separator = separator;
+    if (dialect->quotes == SPILL_QUOTES_AUTO && (separator != '\t' || !sp_csv_is_standard(dialect)))
+        dialect->quotes = SPILL_QUOTES_ALWAYS;
+    if (!parse_with(env, parser, dialect))
         return false;
-    row_sample rows = {parser, &it->dialect, sp_min(parser->count, SP_SAMPLE_ROWS)};
-    it->fit = judge(&rows, !options->no_header && !options->no_title, &it->header);
+    sp_sample rows = sp_sample_of(parser, dialect);
+    judge(&rows, !options->no_header && !options->no_title, it);
     if (options->no_header)
         it->header = 0;
     if (it->header < parser->count) {
-        it->dialect.width = width_of(&rows, it->header);
-        it->dialect.spaced = !options->no_header && is_spaced(&rows, it->header);
+        dialect->width = sp_sample_width(&rows, it->header);
+        dialect->spaced = !options->no_header && is_spaced(&rows, it->header);
     }
     return true;
+}
+
+/* Tabs are rare within values, so they need to fit only most rows, or in a TSV file any. */
+static bool is_tabbed(const candidate *it, bool is_tsv)
+{
+    return it->dialect.separator == '\t' && it->fit >= (is_tsv ? FIT_FEW_ROWS : FIT_TITLED) &&
+           (is_tsv || it->has_rows);
 }
 
 bool sp_header_choose(sp_env *env, sp_row_parser *parser, const spill_table_options *options,
                       sp_dialect *dialect, size_t *row)
 {
     bool is_tsv = options->format == SPILL_FORMAT_TSV;
-    char given[] = {options->separator, 0};
+    char given[] = {sp_dialect_named(options).separator, 0};
     const char *separators = *given != 0                    ? given
                              : is_tsv && options->no_header ? "\t"
                              : is_tsv                       ? "\t,;|"
@@ -216,17 +223,20 @@ bool sp_header_choose(sp_env *env, sp_row_parser *parser, const spill_table_opti
     candidate best;
     if (!read_with(env, parser, options, *separators, &best))
         return false;
-    while (*++separators != 0) {
+    while (*++separators != 0 && !is_tabbed(&best, is_tsv)) {
         candidate other;
         if (memchr(parser->text, *separators, parser->bytes) == NULL)
             continue;
         if (!read_with(env, parser, options, *separators, &other))
             return false;
+        bool is_tie = other.fit == best.fit && !is_tabbed(&other, is_tsv);
         /* One column is no reason to leave the usual separator. */
         if (other.fit > FIT_ONE_COLUMN &&
-            (other.fit > best.fit ||
-             (other.fit == best.fit && other.dialect.width > best.dialect.width)))
+            (other.fit > best.fit || (is_tie && other.dialect.width > best.dialect.width) ||
+             (is_tabbed(&other, is_tsv) && (other.fit == best.fit || best.fit < FIT_ALL_ROWS))))
             best = other;
+        if (is_tie && best.fit == FIT_ALL_ROWS && best.has_rows)
+            best.doubt = which_separator;
     }
     *dialect = best.dialect;
     *row = best.header;
@@ -235,12 +245,8 @@ bool sp_header_choose(sp_env *env, sp_row_parser *parser, const spill_table_opti
     best.dialect.spaced = false;
     if (!parse_with(env, parser, &best.dialect))
         return false;
-    if (best.fit == FIT_AMBIGUOUS) {
-        sp_row_parser_fault(
-            parser, (size_t)(parser->rows[*row].ptr - parser->text),
-            "cannot tell whether this line is the header or a title; say how many lines "
-            "come before the header, even 0, with --skip (in a script, skip=), and add "
-            "--no-header (header=false) if there is none");
+    if (best.doubt != NULL) {
+        sp_row_parser_fault(parser, (size_t)(parser->rows[*row].ptr - parser->text), best.doubt);
         *row = SIZE_MAX;
     }
     return true;

@@ -2,18 +2,22 @@
  * header.
  *
  * A Row is two fields: its text, and the id of its layout. The id's low 16 bits hold the dialect,
- * and the rest are a hash of the header, or 0 without one. So an id means the same in every
+ * and the rest are a hash of the header and of any part of the dialect that has no room there, or
+ * 0 without either. So an id means the same in every
  * process, and costs a shuffle eight bytes however wide the header is.
  */
 #ifndef SPILL_FORMATS_ROWS_LAYOUT_H
 #define SPILL_FORMATS_ROWS_LAYOUT_H
 
+#include "formats/rows/names.h"
 #include "formats/rows/parser.h"
 
 typedef struct sp_layout {
     int64_t id;
     sp_dialect dialect;
-    spill_header header;
+    spill_header header;   /* as it is written to an output */
+    spill_str header_line; /* as it is in the file */
+    sp_name_index columns;
 } sp_layout;
 
 int64_t sp_layout_id(const sp_dialect *dialect, spill_str header);
@@ -21,14 +25,11 @@ int64_t sp_layout_id(const sp_dialect *dialect, spill_str header);
 /* Returns the dialect that an id holds. Its width is 0, since the id does not have that. */
 sp_dialect sp_layout_dialect(int64_t id);
 
-static inline bool sp_layout_has_header(int64_t id)
+/* Whether the id is the whole layout. Any other has to be looked up. */
+static inline bool sp_layout_is_in_id(int64_t id)
 {
-    return (uint64_t)id >> 16 != 0;
+    return (uint64_t)id >> 16 == 0;
 }
-
-/* Returns the index of the last column with this name. Failing that, it tries again and ignores
- * letter case and the white space around names. Returns SIZE_MAX if there is none. */
-size_t sp_header_find(const spill_header *header, spill_str name);
 
 /* Adapts the header of CSV rows to an output file whose name asks for the format `wanted`. is_tsv
  * says that the rows were read as TSV. In a .csv file those get commas, and any others keep their
@@ -38,6 +39,8 @@ spill_header sp_header_for(spill_header own, spill_format wanted, bool is_tsv);
 /* Writes the line of a header that has names, with this separator, and returns its end. It takes at
  * most sp_header_bytes_max. */
 char *sp_header_put(char *at, const spill_header *header, char separator);
+/* The same, but from the names even if the header's own text would do. */
+char *sp_header_put_names(char *at, const spill_header *header, char separator);
 
 static inline size_t sp_header_bytes_max(const spill_header *header)
 {

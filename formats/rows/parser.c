@@ -3,6 +3,25 @@
 #include "formats/rows/tokenizer.h"
 #include "formats/text/scan.h"
 
+static spill_str text_or_none(const char *text)
+{
+    return sp_str(text != NULL ? text : "");
+}
+
+sp_dialect sp_dialect_named(const spill_table_options *options)
+{
+    spill_str separator = text_or_none(options->long_separator);
+    return (sp_dialect){
+        .format = options->format == SPILL_FORMAT_TSV ? SPILL_FORMAT_CSV : options->format,
+        .separator = (char)(separator.len > 0 ? *separator.ptr : options->separator),
+        .quotes = options->quotes,
+        .separator_rest = sp_substring(separator, separator.len > 0, separator.len),
+        .comment = text_or_none(options->comment),
+        .nulls = text_or_none(options->nulls),
+        .escape = (char)(options->escape != '"' ? options->escape : 0),
+        .notation = {options->decimal_comma, options->thousands}};
+}
+
 void sp_split_at_line_ends(sp_row_parser *parser)
 {
     const char *text = parser->text;
@@ -27,6 +46,19 @@ void sp_split_at_line_ends(sp_row_parser *parser)
     }
     parser->count = count;
     parser->used = sp_min(start, bytes);
+}
+
+void sp_drop_comments(sp_row_parser *parser, const sp_dialect *dialect)
+{
+    if (dialect->comment.len == 0)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < parser->count; i++) {
+        parser->rows[kept] = parser->rows[i];
+        parser->parts[kept] = parser->parts[i];
+        kept += !sp_starts_with(parser->rows[i], dialect->comment);
+    }
+    parser->count = kept;
 }
 
 void sp_row_parser_release(sp_env *env, sp_row_parser *parser)

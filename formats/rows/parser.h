@@ -10,6 +10,9 @@
 #ifndef SPILL_FORMATS_ROWS_PARSER_H
 #define SPILL_FORMATS_ROWS_PARSER_H
 
+#include "formats/text/compare.h"
+#include "formats/text/notation.h"
+#include "formats/text/utf8.h"
 #include "partition/batch.h"
 
 /* How a row's text divides into fields. */
@@ -19,7 +22,24 @@ typedef struct sp_dialect {
     spill_quotes quotes;
     bool spaced;  /* a space follows each separator, and is not part of the field */
     size_t width; /* the number of columns in the header, or 0 */
+
+    /* The rest are never guessed. Each is empty or 0 unless the user has named it. */
+    spill_str separator_rest; /* the bytes of a long separator after its first */
+    spill_str comment;
+    spill_str nulls; /* with commas between */
+    char escape;
+    sp_notation notation;
 } sp_dialect;
+
+/* Returns the parts of a dialect that these options name. It borrows their strings. */
+sp_dialect sp_dialect_named(const spill_table_options *options);
+
+/* Whether text starts with the whole separator. */
+static inline bool sp_at_separator(const sp_dialect *dialect, spill_str text)
+{
+    return text.len > 0 && *text.ptr == dialect->separator &&
+           sp_starts_with(sp_substring(text, 1, text.len), dialect->separator_rest);
+}
 
 /* Where the fields of one row are. A mark is an offset in the parsed text, and origin is the row's
  * own offset there, so mark - origin is an offset in the row. csv.h and json.h say what each format
@@ -37,14 +57,19 @@ typedef struct sp_row_parser {
     /* Set by the caller. */
     char *text; /* padded */
     size_t bytes;
-    bool at_end;       /* no text follows */
-    size_t last_start; /* the rows that start after this are not wanted */
+    bool at_end;        /* no text follows */
+    size_t last_start;  /* the rows that start after this are not wanted */
+    size_t ends_wanted; /* CSV: find at least so many line ends, even if the rows are wide */
 
     /* The results. used is how many bytes of text the rows account for. If that is 0 and there is
      * no fault, more text is needed. */
     size_t used;
     const char *fault; /* NULL, or what is wrong with the row after the last one found */
     size_t fault_at;
+    /* Where quotes are judged one by one: whether one opened a field, and one that starts a field
+     * but was taken as text, or NULL. */
+    bool has_opening_quote;
+    const char *literal_quote;
     size_t count;
     spill_str rows[SP_BATCH_ROWS];
     sp_parts parts[SP_BATCH_ROWS];
@@ -67,8 +92,9 @@ static inline void sp_row_parser_reset(sp_row_parser *parser, const char *text, 
     parser->bytes = bytes;
     parser->at_end = at_end;
     parser->last_start = SIZE_MAX;
-    parser->used = parser->count = parser->last_found = 0;
-    parser->fault = NULL;
+    parser->used = parser->count = parser->ends_wanted = parser->last_found = 0;
+    parser->fault = parser->literal_quote = NULL;
+    parser->has_opening_quote = false;
 }
 
 /* Records that the text is malformed at this offset. fault is a message that is never freed. */
@@ -80,6 +106,9 @@ static inline void sp_row_parser_fault(sp_row_parser *parser, size_t at, const c
 
 /* Splits the text into rows at each LF, CRLF or CR. It does not set parts. */
 void sp_split_at_line_ends(sp_row_parser *parser);
+
+/* Removes the rows that are comments in this dialect. */
+void sp_drop_comments(sp_row_parser *parser, const sp_dialect *dialect);
 
 /* Frees the parser's memory. It can be used again afterwards. */
 void sp_row_parser_release(sp_env *env, sp_row_parser *parser);

@@ -5,6 +5,7 @@
 #include "formats/rows/csv.h"
 #include "formats/rows/json.h"
 #include "formats/text/scan.h"
+#include "formats/text/spelling.h"
 #include "formats/text/utf8.h"
 
 enum { SHOWN_BYTES = 200 };
@@ -44,7 +45,12 @@ SP_INLINE const sp_parts *find_parsed(sp_row_parser *parser, spill_str text)
 static bool parse_again(sp_picker *picker, size_t row, sp_parts *parts)
 {
     sp_env *env = picker->env;
-    sp_dialect dialect = sp_layout_dialect(picker->ids[row]);
+    const sp_layout *layout = sp_picker_layout(picker, row);
+    if (layout == NULL)
+        return false;
+    /* The row is known to be one row, so no width is needed to judge its quotes. */
+    sp_dialect dialect = layout->dialect;
+    dialect.width = 0;
     spill_str text = picker->texts[row];
     *parts = (sp_parts){.marks = (const uint32_t *)sp_empty};
     if (dialect.format == SPILL_FORMAT_LINES)
@@ -64,6 +70,14 @@ static bool parse_again(sp_picker *picker, size_t row, sp_parts *parts)
     parts->marks = NULL;
     return sp_buffer_append(env, &picker->own_marks, parser->parts[0].marks,
                             (parts->count + 1U) * sizeof(uint32_t));
+}
+
+/* A loop over a Row's columns gives the same Row many times in succession. */
+static bool repeats_last(const sp_picker *picker, size_t row)
+{
+    const spill_str *texts = picker->texts;
+    return row > 0 && texts[row].ptr == texts[row - 1].ptr &&
+           texts[row].len == texts[row - 1].len && picker->ids[row] == picker->ids[row - 1];
 }
 
 bool sp_picker_load(sp_picker *picker, const sp_column *columns, size_t rows, void *parsed)
@@ -86,12 +100,16 @@ bool sp_picker_load(sp_picker *picker, const sp_column *columns, size_t rows, vo
         const sp_parts *known = find_parsed(parser, texts[row]);
         if (known != NULL)
             parts[row] = *known;
+        else if (repeats_last(picker, row))
+            parts[row] = parts[row - 1];
         else if (!parse_again(picker, row, &parts[row]))
             return false;
     }
     const uint32_t *marks = picker->own_marks.data;
     for (size_t row = 0; picker->own_marks.bytes > 0 && row < rows; row++) {
-        if (parts[row].marks == NULL) {
+        if (repeats_last(picker, row)) {
+            parts[row] = parts[row - 1];
+        } else if (parts[row].marks == NULL) {
             parts[row].marks = marks;
             marks += parts[row].count + 1;
         }
@@ -112,7 +130,7 @@ void sp_picker_release(sp_picker *picker)
 const sp_layout *sp_picker_layout(sp_picker *picker, size_t row)
 {
     int64_t id = picker->ids[row];
-    if (!sp_layout_has_header(id)) {
+    if (sp_layout_is_in_id(id)) {
         picker->nameless = (sp_layout){.id = id, .dialect = sp_layout_dialect(id)};
         return &picker->nameless;
     }
@@ -136,19 +154,19 @@ size_t sp_picker_run_end(const sp_picker *picker, size_t first, size_t end)
 
 size_t sp_selector_position(const sp_selector *selector, const sp_layout *layout)
 {
-    size_t named =
-        selector->name.ptr != NULL ? sp_header_find(&layout->header, selector->name) : SIZE_MAX;
-    return named != SIZE_MAX ? named : selector->position;
+    size_t named = selector->name.ptr != NULL ? sp_name_index_find(&layout->columns, selector->name)
+                                              : SP_NO_COLUMN;
+    return named != SP_NO_COLUMN ? named : selector->position;
 }
 
 spill_str sp_pick_unquoted(sp_picker *picker, spill_str field, const sp_dialect *dialect)
 {
-    bool doubled;
-    field = sp_csv_unquote(field, dialect, &doubled);
-    if (!doubled)
-        return field;
+    bool escaped;
+    spill_str value = sp_csv_unquote(field, dialect, &escaped);
+    if (!escaped)
+        return value;
     char *room = picker->room(picker, field.len);
-    return room != NULL ? sp_csv_undouble(field, room) : (spill_str){0};
+    return room != NULL ? sp_csv_unescape(field, dialect, room) : (spill_str){0};
 }
 
 static void pick_columns(sp_picker *picker, const sp_dialect *dialect, size_t position,
@@ -156,13 +174,15 @@ static void pick_columns(sp_picker *picker, const sp_dialect *dialect, size_t po
 {
     const spill_str *texts = picker->texts;
     const sp_parts *parts = picker->parts;
-    const bool spaced = dialect->spaced;
+    const bool is_unusual = dialect->spaced || !sp_csv_is_standard(dialect);
     for (size_t row = first; row < end; row++) {
         spill_str field = {0};
         if (position < parts[row].count) {
             field = sp_csv_field(texts[row].ptr, parts[row], position);
-            if (*field.ptr == '"' || spaced)
-                field = sp_pick_unquoted(picker, field, dialect);
+            if (*field.ptr == '"' || is_unusual)
+                field = sp_pick_unquoted(
+                    picker, sp_csv_field_in(dialect, texts[row].ptr, parts[row], position),
+                    dialect);
         }
         fields[row] = field;
     }
@@ -173,8 +193,9 @@ static bool is_blank(char byte)
     return byte == ' ' || byte == '\t';
 }
 
-spill_str sp_next_word(spill_str line, size_t *from, char separator)
+spill_str sp_next_word(spill_str line, size_t *from, const sp_dialect *dialect)
 {
+    const char separator = dialect->separator;
     size_t at = *from;
     while (separator == 0 && at < line.len && is_blank(line.ptr[at]))
         at++;
@@ -185,19 +206,37 @@ spill_str sp_next_word(spill_str line, size_t *from, char separator)
         found = separator == 0 ? sp_scan_mask(line.ptr + at, ' ', '\t')
                                : sp_scan_mask(line.ptr + at, separator, separator);
         at = sp_min(at + (found != 0 ? (size_t)__builtin_ctzll(found) : SP_SCAN_STEP), line.len);
+        if (SP_RARELY(dialect->separator_rest.len > 0) && found != 0 && at < line.len &&
+            !sp_at_separator(dialect, sp_substring(line, at, line.len))) {
+            found = 0;
+            at++;
+        }
     }
-    *from = at + 1;
+    *from = at + 1 + dialect->separator_rest.len;
     return sp_substring(line, start, at);
 }
 
-static spill_str pick_word(spill_str line, size_t position, char separator)
+static spill_str pick_word(spill_str line, size_t position, const sp_dialect *dialect)
 {
     size_t from = 0;
     spill_str word;
     do
-        word = sp_next_word(line, &from, separator);
+        word = sp_next_word(line, &from, dialect);
     while (word.ptr != NULL && position-- > 0);
     return word;
+}
+
+/* Follows a name as a path of keys with dots between. */
+static sp_json_value follow_dots(const char *text, sp_parts parts, spill_str name)
+{
+    sp_json_value value = {0, parts.count};
+    for (size_t at = 0, end; at <= name.len && value.first < value.end; at = end + 1) {
+        const char *dot = memchr(name.ptr + at, '.', name.len - at);
+        end = dot != NULL ? (size_t)(dot - name.ptr) : name.len;
+        sp_json_key key = sp_json_key_of(sp_substring(name, at, end));
+        value = sp_json_member(text, parts, value, &key);
+    }
+    return value;
 }
 
 SP_INLINE sp_json_value follow(const char *text, sp_parts parts, const sp_selector *selector)
@@ -206,11 +245,15 @@ SP_INLINE sp_json_value follow(const char *text, sp_parts parts, const sp_select
     sp_json_value value = selector->depth > 0 ? whole : (sp_json_value){0, 0};
     for (size_t i = 0; i < selector->depth && value.first < value.end; i++)
         value = sp_json_member(text, parts, value, &selector->path[i]);
-    if (SP_RARELY(value.first == value.end) && selector->depth > 1 && selector->name.ptr != NULL) {
-        sp_json_key key = sp_json_key_of(selector->name);
-        value = sp_json_member(text, parts, whole, &key);
-    }
-    return value;
+    spill_str name = selector->name;
+    if (!SP_RARELY(value.first == value.end) || name.ptr == NULL ||
+        memchr(name.ptr, '.', name.len) == NULL)
+        return value;
+    /* A name with dots may be a path or one key. The selector's path has tried one of the two. */
+    if (selector->depth == 1)
+        return follow_dots(text, parts, name);
+    sp_json_key key = sp_json_key_of(name);
+    return sp_json_member(text, parts, whole, &key);
 }
 
 sp_json_value sp_pick_json(const sp_picker *picker, const sp_selector *selector, size_t row)
@@ -249,6 +292,43 @@ static void pick_members(sp_picker *picker, const sp_selector *selector, size_t 
     }
 }
 
+static bool is_null_mark(spill_str field, spill_str marks)
+{
+    field = sp_trim(field);
+    for (size_t at = 0, end; at < marks.len; at = end + 1) {
+        const char *comma = memchr(marks.ptr + at, ',', marks.len - at);
+        end = comma != NULL ? (size_t)(comma - marks.ptr) : marks.len;
+        if (sp_same_text(field, sp_substring(marks, at, end)))
+            return true;
+    }
+    return false;
+}
+
+/* Applies the dialect's nulls, and its notation of numbers. */
+static void interpret(sp_picker *picker, const sp_selector *selector, const sp_dialect *dialect,
+                      spill_str *fields, size_t count)
+{
+    sp_notation notation = dialect->notation;
+    bool converts = !selector->as_written && (notation.decimal_comma || notation.thousands);
+    for (size_t i = 0; (converts || dialect->nulls.len > 0) && i < count; i++) {
+        if (fields[i].ptr == NULL || is_null_mark(fields[i], dialect->nulls)) {
+            fields[i] = (spill_str){0};
+            continue;
+        }
+        char *room = converts ? picker->room(picker, fields[i].len) : NULL;
+        size_t len = room != NULL ? sp_notation_read(notation, fields[i], room) : 0;
+        if (len > 0)
+            fields[i] = (spill_str){room, len};
+    }
+}
+
+static bool refuse_repeated_name(sp_picker *picker, const sp_layout *layout, spill_str name)
+{
+    char why[sizeof picker->env->error.message / 2];
+    sp_header_explain(&layout->header, name, why, sizeof why);
+    return sp_fail(picker->env, SPILL_ERR_DATA, "%s", why);
+}
+
 bool sp_pick(sp_picker *picker, const sp_selector *selector, size_t first, size_t end,
              spill_str *fields)
 {
@@ -262,13 +342,38 @@ bool sp_pick(sp_picker *picker, const sp_selector *selector, size_t first, size_
             pick_members(picker, selector, first, next, fields);
         } else if (dialect->format == SPILL_FORMAT_LINES) {
             for (size_t row = first; row < next; row++)
-                fields[row] = pick_word(picker->texts[row], selector->position, dialect->separator);
+                fields[row] = pick_word(picker->texts[row], selector->position, dialect);
         } else {
-            pick_columns(picker, dialect, sp_selector_position(selector, layout), first, next,
-                         fields);
+            size_t position = sp_selector_position(selector, layout);
+            if (position == SP_REPEATED_COLUMN && selector->name.ptr != NULL)
+                return refuse_repeated_name(picker, layout, selector->name);
+            pick_columns(picker, dialect, position, first, next, fields);
         }
+        interpret(picker, selector, dialect, fields + first, next - first);
     }
     return sp_ok(picker->env);
+}
+
+bool sp_pick_has(sp_picker *picker, const sp_selector *selector, size_t row)
+{
+    const sp_layout *layout = sp_picker_layout(picker, row);
+    if (layout == NULL)
+        return false;
+    if (layout->dialect.format == SPILL_FORMAT_LINES)
+        return pick_word(picker->texts[row], selector->position, &layout->dialect).ptr != NULL;
+    if (layout->dialect.format == SPILL_FORMAT_CSV)
+        return sp_selector_position(selector, layout) < picker->parts[row].count;
+    sp_json_value value = sp_pick_json(picker, selector, row);
+    return value.first < value.end;
+}
+
+bool sp_pick_may_have(sp_picker *picker, const sp_selector *selector, size_t row)
+{
+    const sp_layout *layout = sp_picker_layout(picker, row);
+    return layout != NULL && (is_json(layout->dialect.format) ||
+                              (layout->header.names != NULL &&
+                               sp_selector_position(selector, layout) < layout->header.width) ||
+                              sp_pick_has(picker, selector, row));
 }
 
 static int shown(spill_str text)
@@ -288,6 +393,21 @@ static void name_field(const sp_selector *selector, char *text, size_t text_byte
         snprintf(text, text_bytes, "at index %zd", (ssize_t)selector->position);
 }
 
+/* Offers the key in a row of JSON that is nearest to the last one of the selector's path. */
+static sp_nearest_text nearest_key(const sp_selector *selector, spill_str row)
+{
+    sp_nearest nearest = {.typed = selector->path[selector->depth - 1].name};
+    for (size_t at = 0, start = 0; at + 1 < row.len; at++) {
+        if (row.ptr[at] != '"')
+            continue;
+        spill_str key = sp_substring(row, start, at);
+        if (row.ptr[at + 1] == ':' && !sp_same_text(key, nearest.typed))
+            sp_nearest_offer(&nearest, key);
+        start = at + 1;
+    }
+    return sp_did_you_mean(&nearest);
+}
+
 void sp_pick_explain(sp_picker *picker, const sp_selector *selector, size_t row, char *text,
                      size_t text_bytes)
 {
@@ -296,17 +416,21 @@ void sp_pick_explain(sp_picker *picker, const sp_selector *selector, size_t row,
     const sp_layout *layout = sp_picker_layout(picker, row);
     spill_str own = picker->texts[row];
     if (layout != NULL && is_json(layout->dialect.format))
-        snprintf(text, text_bytes, "the field %s is missing or null in %.*s", name, shown(own),
+        snprintf(text, text_bytes, "the field %s is missing or null in %.*s%s", name, shown(own),
+                 own.ptr,
+                 selector->depth == 0 || sp_pick_has(picker, selector, row)
+                     ? ""
+                     : nearest_key(selector, own).text);
+    else if (sp_pick_has(picker, selector, row))
+        snprintf(text, text_bytes, "the field %s is null in the row \"%.*s\"", name, shown(own),
                  own.ptr);
-    else if (layout == NULL || sp_selector_position(selector, layout) != SIZE_MAX)
+    else if (layout == NULL || selector->name.ptr == NULL ||
+             sp_selector_position(selector, layout) != SP_NO_COLUMN)
         snprintf(text, text_bytes, "there is no field %s in the row \"%.*s\"", name, shown(own),
                  own.ptr);
     else if (layout->header.names == NULL)
         snprintf(text, text_bytes,
                  "there is no column %s, as the file is read without a header; use a number", name);
     else
-        snprintf(text, text_bytes,
-                 "there is no column %s in the header \"%.*s\"; if that line is a title, pass over "
-                 "it with --skip (in a script, skip=)",
-                 name, shown(layout->header.text), layout->header.text.ptr);
+        sp_header_explain(&layout->header, selector->name, text, text_bytes);
 }

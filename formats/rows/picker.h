@@ -18,6 +18,7 @@ typedef struct sp_selector {
     size_t depth;
     spill_str name;  /* a column, or a member of the whole object; ptr may be NULL */
     size_t position; /* from 0, or SIZE_MAX */
+    bool as_written; /* a number keeps its decimal comma and its groups */
 } sp_selector;
 
 /* The owner sets the first four members, and the rest start as zero. */
@@ -53,20 +54,29 @@ SP_MUST_USE const sp_layout *sp_picker_layout(sp_picker *picker, size_t row);
 /* Returns the first row after `first` that has another layout, or else end. */
 size_t sp_picker_run_end(const sp_picker *picker, size_t first, size_t end);
 
-/* Returns the index of the column that a selector means in this layout, or SIZE_MAX. */
+/* Returns the index of the column that a selector means in this layout, or else SP_NO_COLUMN or
+ * SP_REPEATED_COLUMN. */
 size_t sp_selector_position(const sp_selector *selector, const sp_layout *layout);
 
-/* Picks one field from each row from first up to end, into fields[row]. A field that is absent, or
- * is JSON's null, has a NULL ptr. */
+/* Picks one field from each row from first up to end, into fields[row]. A field that is absent, is
+ * JSON's null, or is one of the dialect's nulls has a NULL ptr. A number in the dialect's notation
+ * is made plain. A name that several columns have is an error. */
 SP_MUST_USE bool sp_pick(sp_picker *picker, const sp_selector *selector, size_t first, size_t end,
                          spill_str *fields);
+
+/* Whether the row has the field, even as a null. */
+bool sp_pick_has(sp_picker *picker, const sp_selector *selector, size_t row);
+
+/* Whether the field is one that the row could have had. If it is then absent, its value is missing;
+ * otherwise the wrong field was asked for. */
+bool sp_pick_may_have(sp_picker *picker, const sp_selector *selector, size_t row);
 
 /* Returns the value of a CSV field, given its text in the row. The ptr is NULL on failure. */
 spill_str sp_pick_unquoted(sp_picker *picker, spill_str field, const sp_dialect *dialect);
 
 /* Returns the next field of a plain line, and advances *from, which starts as 0. A separator of 0
  * means any number of spaces and tabs. The ptr is NULL when no field is left. */
-spill_str sp_next_word(spill_str line, size_t *from, char separator);
+spill_str sp_next_word(spill_str line, size_t *from, const sp_dialect *dialect);
 
 /* Finds the selected value in a JSON row. It may be absent, or JSON's null. */
 sp_json_value sp_pick_json(const sp_picker *picker, const sp_selector *selector, size_t row);

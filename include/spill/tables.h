@@ -30,9 +30,16 @@ typedef struct spill_table_options {
     char separator; /* default: the comma, tab, semicolon or bar that the header has */
     bool no_header;
     bool no_title;         /* the first row is the header, whatever it looks like */
-    bool allows_long_rows; /* more fields than the header has is a notice, not an error */
+    bool allows_long_rows; /* the earlier name of ragged */
     size_t skip;           /* lines to skip at the start of each file; implies no_title */
     const char *encoding;
+    const char *long_separator; /* of any number of bytes, in place of separator */
+    const char *comment;        /* the lines that start with this are passed over */
+    const char *nulls;          /* the marks of a missing value, with commas between: "NA,-" */
+    char escape;        /* makes text of a quote, separator, line end or escape that follows it */
+    bool decimal_comma; /* numbers are written as 1234,5 or 1.234,5 */
+    bool thousands;     /* numbers may be grouped, as in 1,234.5 or 1 234.5 or 1'234.5 */
+    bool ragged;        /* a row need not fit its header */
 } spill_table_options;
 
 spill_ds *spill_table_files_sized(spill_ctx *ctx, const char *const *paths, size_t count,
@@ -61,18 +68,20 @@ typedef struct spill_header {
  * points to is valid until spill_close. */
 spill_header spill_header_of(spill_ds *table);
 
-/* Returns the number of the column with this name, counting from 1, or 0 if there is none. Letter
- * case and surrounding spaces matter only if two columns would otherwise match. */
+/* Returns the number of the column with this name, counting from 1, or 0 if none or several
+ * have it. Letter case and surrounding spaces matter only if two columns would otherwise match. */
 size_t spill_header_find(const spill_header *header, const char *name);
 
 typedef enum spill_part {
     SPILL_PART_FIELD,  /* a String, or converted to a Long or a Double */
-    SPILL_PART_RANK,   /* an empty or decimal field, as a String that sorts numerically */
+    SPILL_PART_RANK,   /* a missing or decimal field, as a String that sorts numerically */
     SPILL_PART_TEXT,   /* the whole row, as it is written */
     SPILL_PART_PADDED, /* the whole row, with empty fields added if it is short */
     SPILL_PART_REST,   /* the fields that no column picks, each after a separator */
     SPILL_PART_VALUES, /* equal for rows with equal fields, however they are quoted or spaced */
     SPILL_PART_ORDER,  /* a Long that rises from row to row */
+    SPILL_PART_KEY,    /* a field as it is written, or an empty String if it is missing */
+    SPILL_PART_HAS,    /* a Long: 1 if the row has the field, even as a null, and otherwise 0 */
 } spill_part;
 
 typedef struct spill_column {
@@ -84,9 +93,9 @@ typedef struct spill_column {
     const spill_header *under;
 } spill_column;
 
-/* Makes records of this type from Rows, with one field for each of the columns. A field that is
- * missing, or is not a number where the type needs one, fails the job. Text is copied only if it
- * must be unescaped. */
+/* Makes records of this type from Rows, with one field for each of the columns. A
+ * SPILL_PART_FIELD that is missing, or is not a number where one is needed, fails the job. Text is
+ * copied only if it must be unescaped. */
 spill_ds *spill_columns(spill_ds *rows, const char *type, const spill_column *columns,
                         size_t count);
 

@@ -12,7 +12,7 @@
 
 /* A value of SPILL_PART_ORDER is the piece's number, followed by ORDER_ROW_BITS bits for the row's
  * number in it. An error shows at most SHOWN_BYTES of a field. */
-enum { ORDER_ROW_BITS = 36, SHOWN_BYTES = 100 };
+enum { ORDER_ROW_BITS = 36, SHOWN_BYTES = 100, NULL_BYTES_MAX = 12 };
 
 typedef struct output_column {
     spill_part part;
@@ -45,10 +45,28 @@ static const columns_args *arguments_of(const sp_step *step)
     return step->ds->def.args;
 }
 
+static bool names_one_field(spill_part part)
+{
+    return part <= SPILL_PART_RANK || part == SPILL_PART_KEY || part == SPILL_PART_HAS;
+}
+
 static char *allocate_text(sp_picker *picker, size_t bytes)
 {
     column_stream *self = (column_stream *)((char *)picker - offsetof(column_stream, picker));
     return sp_arena_bytes(picker->env, &self->arena, bytes);
+}
+
+/* Whether the text could stand for a missing value, as NA and \N do. An infinity is a value. */
+static bool may_be_null(spill_str text)
+{
+    text = sp_trim(text);
+    bool may = text.len > 0 && text.len <= NULL_BYTES_MAX &&
+               !sp_names_are_alike(sp_substring(text, text.len - sp_min(text.len, 3), text.len),
+                                   sp_str("inf")) &&
+               memmem(text.ptr, text.len, "nfinity", 7) == NULL;
+    for (size_t i = 0; may && i < text.len; i++)
+        may = text.ptr[i] != ',' && (text.ptr[i] < '0' || text.ptr[i] > '9');
+    return may;
 }
 
 static void not_a_number(sp_env *env, const sp_selector *selector, spill_str text, bool is_whole)
@@ -56,10 +74,8 @@ static void not_a_number(sp_env *env, const sp_selector *selector, spill_str tex
     sp_fail(env, SPILL_ERR_DATA, "\"%.*s\" in the column %.*s is not a %snumber%s",
             (int)sp_min(text.len, SHOWN_BYTES), text.ptr, SHOWN_BYTES,
             selector->depth > 0 ? selector->name.ptr : "asked for", is_whole ? "whole " : "",
-            memchr(text.ptr, ',', text.len) == NULL
-                ? ""
-                : "; a comma may be a decimal comma or may group thousands, so convert it in a "
-                  "script, with replace(\",\", \".\").toDouble or replace(\",\", \"\").toDouble");
+            may_be_null(text) ? "; if it marks a missing value, name it with --null"
+                              : sp_notation_advice(text));
 }
 
 /* Replaces each decimal number with a string that sorts in numeric order. Returns end, or the row
@@ -103,6 +119,22 @@ static size_t parse_numbers(sp_env *env, const sp_selector *selector, const sp_t
     return end;
 }
 
+/* Returns the first row whose field is absent, or else end. Where the column allows a missing
+ * value, that becomes an empty string, and is passed over. */
+static size_t first_absent(column_stream *self, const output_column *column, spill_str *cells,
+                           size_t end)
+{
+    for (size_t row = self->first; row < end; row++) {
+        if (SP_RARELY(cells[row].ptr == NULL)) {
+            if (column->part == SPILL_PART_FIELD ||
+                !sp_pick_may_have(&self->picker, column->selector, row))
+                return row;
+            cells[row] = (spill_str){sp_empty, 0};
+        }
+    }
+    return end;
+}
+
 /* Fills one output column for the rows from self->first up to end. Returns end, or the row that
  * failed. */
 static size_t fill_column(column_stream *self, size_t field, sp_column cells, size_t end)
@@ -116,14 +148,17 @@ static size_t fill_column(column_stream *self, size_t field, sp_column cells, si
             cells.longs[row] = self->order + (int64_t)(row - first);
         return end;
     }
-    if (column->part > SPILL_PART_RANK)
+    if (column->part == SPILL_PART_HAS) {
+        for (size_t row = first; row < end; row++)
+            cells.longs[row] = sp_pick_has(&self->picker, column->selector, row);
+        return sp_ok(env) ? end : first;
+    }
+    if (!names_one_field(column->part))
         return sp_arrange(&self->arrangers[field], &self->picker, &self->arena, first, end,
                           cells.strings);
     if (!sp_pick(&self->picker, column->selector, first, end, cells.strings))
         return first;
-    size_t absent = first;
-    while (absent < end && cells.strings[absent].ptr != NULL)
-        absent++;
+    size_t absent = first_absent(self, column, cells.strings, end);
     size_t wrong = column->part == SPILL_PART_RANK
                        ? to_sort_keys(self, column->selector, cells.strings, absent)
                    : type->kind == SP_STRING
@@ -232,7 +267,8 @@ static bool analyse(spill_ds *ds, bool dry)
 
 static sp_selector make_selector(spill_ctx *ctx, const spill_column *column)
 {
-    sp_selector selector = {.position = column->number - 1};
+    sp_selector selector = {.position = column->number - 1,
+                            .as_written = column->part == SPILL_PART_KEY};
     const char *name =
         column->name != NULL ? sp_arena_text(&ctx->env, &ctx->arena, column->name) : NULL;
     size_t dots = 0;
@@ -275,12 +311,12 @@ static const spill_header *copy_header(spill_ctx *ctx, spill_header header, colu
 
 static bool can_fill(const spill_column *column, sp_kind kind)
 {
-    if (column->part <= SPILL_PART_RANK && column->name == NULL && column->number == 0)
+    if (names_one_field(column->part) && column->name == NULL && column->number == 0)
         return false;
     if (column->part == SPILL_PART_FIELD)
         return kind <= SP_STRING && kind != SP_BOOL;
-    return column->part <= SPILL_PART_ORDER &&
-           kind == (column->part == SPILL_PART_ORDER ? SP_LONG : SP_STRING);
+    bool is_long = column->part == SPILL_PART_ORDER || column->part == SPILL_PART_HAS;
+    return column->part <= SPILL_PART_HAS && kind == (is_long ? SP_LONG : SP_STRING);
 }
 
 static void add_column(spill_ctx *ctx, columns_args *args, output_column *to,
@@ -293,7 +329,7 @@ static void add_column(spill_ctx *ctx, columns_args *args, output_column *to,
     args->has_order |= column->part == SPILL_PART_ORDER;
     *to = (output_column){column->part, &args->selectors[args->selector_count],
                           column->under != NULL ? copy_header(ctx, *column->under, args) : NULL};
-    if (column->part <= SPILL_PART_RANK)
+    if (names_one_field(column->part))
         args->selectors[args->selector_count++] = make_selector(ctx, column);
 }
 

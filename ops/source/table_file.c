@@ -18,11 +18,13 @@ static bool analyse(spill_ds *ds, bool dry)
     table->has_several_readers = ctx->workers > 1;
     if (options->format <= SPILL_FORMAT_TSV)
         ds->facts.partitions = table->splits.input_count;
-    const uint64_t settings[] = {options->format,          (unsigned char)options->separator,
-                                 options->quotes,          options->no_header,
-                                 options->no_title,        options->skip,
-                                 options->allows_long_rows};
+    const uint64_t settings[] = {options->format,   (unsigned char)options->separator,
+                                 options->quotes,   options->no_header,
+                                 options->no_title, options->skip,
+                                 options->ragged};
     sp_digest_add(&ds->facts.fingerprint.digest, settings, sizeof settings);
+    sp_dialect named = sp_dialect_named(options);
+    sp_digest_number(&ds->facts.fingerprint.digest, (uint64_t)sp_layout_id(&named, sp_str("")));
     return sp_table_files_analyse(&ctx->env, &ctx->arena, table, options);
 }
 
@@ -55,9 +57,12 @@ static void release(sp_step *step)
 {
     sp_table_files *table = step->ds->analysis;
     sp_files_release_step(step);
-    report_once(step->ds->ctx, &table->long_row,
-                "this row, and maybe others, has more fields than the header; a value with the "
-                "separator in it needs quotes");
+    report_once(step->ds->ctx, &table->header_again,
+                "this row is the same as the header, and is read as a value");
+    if (table->has_opening_quote)
+        report_once(step->ds->ctx, &table->literal_quote,
+                    "the quote that starts a field here is text, but those round other fields are "
+                    "removed; to keep them all, use --quotes never (in a script, quotes=)");
     report_once(step->ds->ctx, &table->separators_only,
                 "this row, and any other with nothing but separators, is passed over as blank");
 }
@@ -71,6 +76,22 @@ static const sp_operator table_operator = {.analyse = analyse,
                                            .release = release,
                                            .describe = sp_files_describe};
 
+/* Returns what is wrong with the dialect that the options name, or NULL. */
+static const char *check_dialect(const spill_table_options *options)
+{
+    sp_dialect it = sp_dialect_named(options);
+    if (((unsigned char)it.separator > 0x7F && it.separator_rest.len == 0) ||
+        (it.separator != 0 && strchr("\"\r\n", it.separator) != NULL) ||
+        strpbrk(it.separator_rest.ptr, "\"\r\n") != NULL)
+        return "the separator must be whole characters, and hold no quote or line end";
+    if (it.escape != 0 && (it.format != SPILL_FORMAT_CSV || it.escape == it.separator ||
+                           (signed char)it.escape <= ' '))
+        return "an escape is for CSV and TSV, and must be a visible character that is no separator";
+    if (it.comment.len > 0 && it.format != SPILL_FORMAT_CSV && it.format != SPILL_FORMAT_LINES)
+        return "JSON has no comments";
+    return strpbrk(it.comment.ptr, "\r\n") != NULL ? "a comment mark cannot hold a line end" : NULL;
+}
+
 spill_ds *spill_table_files_sized(spill_ctx *ctx, const char *const *paths, size_t count,
                                   const spill_table_options *options, size_t options_bytes)
 {
@@ -81,10 +102,15 @@ spill_ds *spill_table_files_sized(spill_ctx *ctx, const char *const *paths, size
         return ctx->inert;
     if ((size_t)copy->format >= SP_LENGTH(names) || copy->quotes > SPILL_QUOTES_NEVER)
         return sp_dataset_refuse(ctx, "table_files: there is no such format, or kind of quotes");
-    if ((unsigned char)copy->separator > 0x7F ||
-        (copy->separator != 0 && strchr("\"\r\n", copy->separator) != NULL))
-        return sp_dataset_refuse(ctx, "%s: the separator must be ASCII, and no quote or line end",
-                                 names[copy->format]);
+    const char *fault = check_dialect(copy);
+    if (fault != NULL)
+        return sp_dataset_refuse(ctx, "%s: %s", names[copy->format], fault);
+    const char **texts[] = {&copy->long_separator, &copy->comment, &copy->nulls};
+    for (size_t i = 0; i < SP_LENGTH(texts); i++) {
+        if (*texts[i] != NULL && (*texts[i] = sp_arena_text(env, &ctx->arena, *texts[i])) == NULL)
+            return ctx->inert;
+    }
+    copy->ragged |= copy->allows_long_rows;
     copy->no_title |= copy->skip > 0;
     return sp_files_text_source(
         ctx, (sp_definition){&table_operator, names[copy->format], &sp_type_row, .args = copy},
@@ -121,7 +147,8 @@ spill_header spill_header_of(spill_ds *table)
 
 size_t spill_header_find(const spill_header *header, const char *name)
 {
-    return sp_header_find(header, spill_cstr(name).as.bytes) + 1;
+    size_t column = sp_header_find(header, sp_str(name));
+    return column < header->width ? column + 1 : 0;
 }
 
 /* If the Rows come from a single table source, this is that source's header, which is known even if

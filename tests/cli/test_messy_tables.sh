@@ -42,7 +42,7 @@ test_what_is_ambiguous_says_what_settles_it() {
     refused 1 't.csv, line 1: cannot tell whether this line is the header or a title' spill count t.csv
     gives 'rome>1/' spill count t.csv --by city --skip 1
     gives '2/' spill -e 'sc.csv("t.csv", sep = ";", skip = 0).count()'
-    printf 'name,age\nbob,NA,\nann,3,\ncy,4,\n' >short.csv
+    printf 'name,age\nbob,2,x\nann,3,y\ncy,4,z\n' >short.csv
     refused 1 'short.csv, line 2: the row has 3 fields' spill count short.csv --by 1
 }
 
@@ -54,8 +54,9 @@ test_the_separator_comes_from_the_header() {
 }
 
 test_a_stray_quote_swallows_no_row() {
-    printf 'id\tname\n1\t"Weird\n2\t5" disk\n3\t"a ""b"""\n4\t"Al" Y\n5\t"x\n6\ty\n7\t12"\n8\t"one\ntwo"\n' >s.tsv
-    gives '"Weird/5" disk/a "b"/"Al" Y/"x/y/12"/one/two/' spill -e 'sc.csv("s.tsv").map(_("name"))'
+    printf 'id\tname\n1\t"Weird\n2\t5" disk\n3\t"a ""b"""\n4\t"Al" Y\n8\t"one\ntwo"\n' >s.tsv
+    gives '"Weird/5" disk/a "b"/"Al" Y/one/two/' spill -e 'sc.csv("s.tsv").map(_("name"))' 2>err
+    has "$(cat err)" 's.tsv, line 2: the quote that starts a field here is text'
     printf 'id\tname\n1\t"x\n2\t12"\n' >two.tsv
     refused 1 'two.tsv, line 2: a quote may be' spill count two.tsv
     gives '1>1/2>1/' sorted spill count two.tsv --by id --quotes never
@@ -81,9 +82,8 @@ test_long_rows_are_neither_dropped_nor_passed_in_silence() {
     gives '4088895/' spill -e 'sc.jsonLines("long.jsonl").map(_("a").length)' --memory 256M
     printf 'a,b\n1,2\n3,4,5\n' >wide.csv
     refused 1 'wide.csv, line 3: the row has 3 fields, and the header 2' spill count wide.csv
-    has "$(spill -e 'sc.csv("wide.csv").count()' 2>&1)" 'wide.csv, line 3: this row'
     printf 'b,a\n0,9\n' >other.csv
-    spill -e 'sc.csv("other.csv") ++ sc.csv("wide.csv")' -o wide.tsv 2>/dev/null
+    spill -e 'sc.csv("other.csv") ++ sc.csv("wide.csv", ragged = true)' -o wide.tsv
     gives 'b>a/0>9/2>1/4>3>5/' cat wide.tsv
     spill -e 'sc.csv("other.csv") ++ sc.csv("wide.csv", header = false)' -o wide.jsonl
     gives '{"b":"3","a":"4","3":"5"}/' tail -1 wide.jsonl
@@ -91,10 +91,10 @@ test_long_rows_are_neither_dropped_nor_passed_in_silence() {
 
 test_a_missing_field_names_the_file_and_line() {
     printf 'a,b\n1,2\n3\n' >short.csv
-    refused 1 '(short.csv, line 3)' spill count short.csv --by b
-    refused 1 '(short.csv, line 3)' spill -e 'sc.csv("short.csv").map(_("b")).count()'
+    refused 1 '(short.csv, line 3)' spill count short.csv --by 2 --no-header
+    refused 1 '(short.csv, line 3)' spill -e 'sc.csv("short.csv", ragged = true).map(_("b")).count()'
     printf '{"a":1}\n\n{"a":null}\n{"a":}\n' >bad.jsonl
-    refused 1 '(bad.jsonl, line 3)' spill count bad.jsonl --by a
+    refused 1 '(bad.jsonl, line 3)' spill -e 'sc.jsonLines("bad.jsonl").map(_("a")).count()'
     refused 1 'bad.jsonl, line 4: expected a JSON value' spill count bad.jsonl
 }
 

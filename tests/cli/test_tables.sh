@@ -74,7 +74,7 @@ test_distinct_keeps_the_first_row_of_each_key() {
 
 test_joins() {
     printf 'n,user\n1,a\n2,b\n3,a\n' >e.csv
-    printf 'city;id;n\nx,y;a;7\nz;"c,d"\n' >u.csv
+    printf 'city;id;n\nx,y;a;7\nz;"c,d";\n' >u.csv
     local header=n,user,city,n_right/ inner='1,a,"x,y",7/3,a,"x,y",7/'
     gives "$header$inner" under_header spill join e.csv u.csv --by user=id
     gives "$header"'1,a,"x,y",7/2,b,,/3,a,"x,y",7/' under_header spill join e.csv u.csv --by user=id --left
@@ -117,7 +117,7 @@ test_many_small_files_need_few_descriptors_and_little_memory() {
 
 test_head_stops_the_job_quietly() {
     gives 'x/x/' head -2 < <({ yes a,x 2>/dev/null || true; } |
-        timeout 20 spill -e 'sc.csv("-").map(_(1))' 2>err)
+        timeout 20 spill -e 'sc.csv("-", header = false).map(_(1))' 2>err)
     wait $!
     same "$(cat err)" ""
 }
@@ -151,7 +151,7 @@ test_an_empty_line_has_no_fields() {
 test_stats_count_each_byte_of_a_table_once() {
     seq 1000000 1999999 | sed 's/$/,x/' >plain.csv
     local bytes
-    bytes=$(spill count plain.csv --by x --threads 2 --stats=json 2>&1 | grep -oP 'bytes_read": \K\d+' | sed -n 1p)
+    bytes=$(spill count plain.csv --no-header --by 2 --threads 2 --stats=json 2>&1 | grep -oP 'bytes_read": \K\d+' | sed -n 1p)
     ((bytes >= 10000000 && bytes < 12000000)) || fail "$bytes bytes were read"
 }
 

@@ -161,7 +161,8 @@ static void nesting_and_columns_go_as_far_as_their_limits(void **state)
         write_repeats("t.csv", (const char *[]){"a", ",b", "", "\n1\n"}, 99999 + over);
         for (size_t is_json = 0; is_json < 2; is_json++) {
             spill_ds *rows = is_json ? table(ctx, "t.jsonl", SPILL_FORMAT_JSON_LINES)
-                                     : table(ctx, "t.csv", SPILL_FORMAT_CSV);
+                                     : spill_table_files(ctx, (const char *[]){"t.csv"}, 1,
+                                                         &(spill_table_options){.ragged = true});
             uint64_t count;
             spill_count(rows, &count);
             assert_int_equal(count, !over);

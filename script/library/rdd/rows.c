@@ -71,7 +71,7 @@ static sp_selector selector_at(sp_site *site, size_t row)
     for (size_t i = 0; i < list.count; i++)
         path[i + 1] = sp_json_key_of(more->items->columns->strings[list.first + i]);
     return (sp_selector){path, list.count + 1, list.count == 0 ? path->name : (spill_str){0},
-                         SIZE_MAX};
+                         .position = SIZE_MAX};
 }
 
 static bool is_same_view(spill_str a, spill_str b)
@@ -121,7 +121,8 @@ static _Noreturn void no_field(sp_site *site, sp_picker *picker, size_t row)
     char why[sizeof site->m->env->error.message / 2];
     sp_selector selector = selector_at(site, row);
     sp_pick_explain(picker, &selector, row, why, sizeof why);
-    sp_raise(site, "%s%s", why, selector.depth > 0 ? "; `get` gives an Option instead" : "");
+    bool has_remedy = selector.depth == 0 || why[strlen(why) - 1] == '?';
+    sp_raise(site, "%s%s", why, has_remedy ? "" : "; `get` gives an Option instead");
 }
 
 static void field(sp_site *site)
@@ -213,23 +214,33 @@ static void json(sp_site *site)
     open_files(site, (spill_table_options){.format = (spill_format)sp_variant(site)}, 2);
 }
 
+/* The members of the tuple in which sc.csv passes its dialect on. */
+enum { SEP, HEADER, QUOTES, COMMENT, ESCAPE, NULLS, DECIMAL_COMMA, THOUSANDS, RAGGED };
+
 static void csv(sp_site *site)
 {
     static const char *const quotings[] = {"auto", "always", "never"};
-    spill_str separator = *site->args[2]->strings;
-    if (separator.len > 1)
-        sp_raise(site, "sep must be one ASCII character, not %s", sp_quote(site->m, separator));
+    const sp_column *dialect = site->args[2];
+    const char *escape = sp_c_string(site, *dialect[ESCAPE].strings);
+    if (strlen(escape) > 1)
+        sp_raise(site, "escape must be one ASCII character, not %s",
+                 sp_quote(site->m, sp_str(escape)));
     size_t quotes = 0;
     while (quotes < SP_LENGTH(quotings) &&
-           !sp_is(quotings[quotes], sp_c_string(site, *site->args[2][2].strings)))
+           !sp_is(quotings[quotes], sp_c_string(site, *dialect[QUOTES].strings)))
         quotes++;
     if (quotes == SP_LENGTH(quotings))
         sp_raise(site, "quotes must be \"auto\", \"always\" or \"never\"");
     open_files(site,
                (spill_table_options){.quotes = (spill_quotes)quotes,
-                                     .separator = *(separator.len > 0 ? separator.ptr : ""),
-                                     .no_header = !*site->args[2][1].bools,
-                                     .allows_long_rows = true},
+                                     .no_header = !*dialect[HEADER].bools,
+                                     .long_separator = sp_c_string(site, *dialect[SEP].strings),
+                                     .comment = sp_c_string(site, *dialect[COMMENT].strings),
+                                     .nulls = sp_c_string(site, *dialect[NULLS].strings),
+                                     .escape = *escape,
+                                     .decimal_comma = *dialect[DECIMAL_COMMA].bools,
+                                     .thousands = *dialect[THOUSANDS].bools,
+                                     .ragged = *dialect[RAGGED].bools},
                3);
 }
 
@@ -251,9 +262,14 @@ static void write_rows(sp_site *site)
 static const sp_method methods[] = {
     {SC, "csv",
      "(path: String, sep: String = \"\", header: Boolean = true, " START
-     ", quotes: String = \"auto\"): RDD[Row]",
-     .body = "this.$csv(path, (sep, header, quotes), skip, encoding)"},
-    {SC, "$csv", "(path: String, dialect: (String, Boolean, String), " START "): RDD[Row]",
+     ", quotes: String = \"auto\", comment: String = \"\", escape: String = \"\", "
+     "nulls: String = \"\", decimalComma: Boolean = false, thousands: Boolean = false, "
+     "ragged: Boolean = false): RDD[Row]",
+     .body = "this.$csv(path, (sep, header, quotes, comment, escape, nulls, decimalComma, "
+             "thousands, ragged), skip, encoding)"},
+    {SC, "$csv",
+     "(path: String, dialect: (String, Boolean, String, String, String, String, Boolean, Boolean, "
+     "Boolean), " START "): RDD[Row]",
      SP_ON_DRIVER(kernel, csv)},
     {SC, "jsonLines", "(path: String, " START "): RDD[Row]", SP_ON_DRIVER(kernel, json),
      .variant = SPILL_FORMAT_JSON_LINES},

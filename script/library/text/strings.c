@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "formats/text/digits.h"
+#include "formats/text/notation.h"
 #include "formats/text/number.h"
 #include "formats/text/search.h"
 #include "formats/text/utf8.h"
@@ -258,12 +259,10 @@ static void bytes(sp_site *site, sp_consumer *consumer)
 static _Noreturn void not_a_number(sp_site *site, spill_str text, bool is_double)
 {
     double any;
-    const char *remedy = is_double && memchr(text.ptr, ',', text.len) != NULL
-                             ? "; for a decimal comma, use replace(',', '.') first"
-                         : is_double || !sp_parse_double(text, &any) ? ""
-                         : sp_trim(text).len < text.len              ? "; use trim first"
-                         : any > -0x1p63 && any < 0x1p63             ? "; use toDouble"
-                                                                     : " that fits in 64 bits";
+    const char *remedy = is_double || !sp_parse_double(text, &any) ? sp_notation_advice(text)
+                         : sp_trim(text).len < text.len            ? "; use trim first"
+                         : any > -0x1p63 && any < 0x1p63           ? "; use toDouble"
+                                                                   : " that fits in 64 bits";
     sp_raise(site, "%s: %s is not a %snumber%s", site->node->method->names, sp_quote(site->m, text),
              is_double ? "" : "whole ", remedy);
 }
