@@ -35,6 +35,7 @@ enum {
     SKIP,
     NO_HEADER,
     ENCODING,
+    ROOT,
     COMMENT,
     ESCAPE,
     NULLS,
@@ -63,6 +64,7 @@ static const struct option long_options[] = {
     {"skip", required_argument, NULL, SKIP},
     {"no-header", no_argument, NULL, NO_HEADER},
     {"encoding", required_argument, NULL, ENCODING},
+    {"root", required_argument, NULL, ROOT},
     {"comment", required_argument, NULL, COMMENT},
     {"escape", required_argument, NULL, ESCAPE},
     {"null", required_argument, NULL, NULLS},
@@ -101,7 +103,7 @@ static const char options_help[] =
     "      --sum COLUMN    for count: one more field; so are --min, --max and --mean\n"
     "      --keep-order    for distinct, subtract and intersect: keep the input's order\n"
     "      --left          for join: keep A's rows that have no partner; --right B's, --full both\n"
-    "      --format NAME   csv, tsv, jsonl, json (one array) or lines\n"
+    "      --format NAME   csv, tsv, jsonl, json or lines\n"
     "      --sep TEXT      such as ';', '::' or '\\001' (default: the header's; in lines, spaces)\n"
     "      --quotes WHEN   whether a quote opens a field: auto, always or never\n"
     "      --skip N        the lines that come before the header (default: any plain title)\n"
@@ -113,6 +115,8 @@ static const char options_help[] =
     "      --decimal-comma numbers are written as 1234,5 or 1.234,5\n"
     "      --thousands     numbers may be grouped, as in 1,234.5 or 1 234.5\n"
     "      --encoding NAME such as latin1 or shift_jis (default: UTF-8, or UTF-16 with its mark)\n"
+    "                      a=b names one for each file\n"
+    "      --root KEY      in JSON, the array that holds the rows, such as results or hits.hits\n"
     "\nOptions:\n"
     "  -o, --output FILE   write the result there, whole or not at all; it may be an input\n"
     "      --memory SIZE   the most to hold resident, such as 512M or 2G; at least 32M\n"
@@ -225,6 +229,9 @@ static void apply_table_option(spill_table_options *table, int option)
     case SKIP:
         table->no_title = true;
         table->skip = parse_count("--skip", optarg, 0, INT64_MAX);
+        break;
+    case ROOT:
+        table->root = optarg;
         break;
     case ENCODING:
         table->encoding = optarg;

@@ -232,7 +232,7 @@ void plan_count(spill_ctx *ctx, const verb_arguments *arguments, verb_result *re
     }
 
     spill_format output = sp_format_by_name(arguments->output);
-    if (output == SPILL_FORMAT_JSON_LINES) {
+    if (is_json(output)) {
         result->records = spill_map(result->records, as_json, "String",
                                     &(spill_fn_options){.params = {params, 2 + count}});
         result->write.format = SPILL_WRITE_TEXT;

@@ -1,7 +1,5 @@
 #include "cli/verbs/side.h"
 
-#include <glob.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,23 +18,17 @@ const char *shown_name(spill_ctx *ctx, const char *path)
     return object != NULL ? object->name : "a URL";
 }
 
-/* The format of a folder, or of a glob without an extension, is that of its first file. */
+/* The format of a folder, of an archive, or of a glob without an extension, is that of its first
+ * file. */
 static spill_format format_of_input(spill_ctx *ctx, const char *path)
 {
     spill_format format = sp_format_by_name(shown_name(ctx, path));
-    if (format == SPILL_FORMAT_LINES && sp_url_has_folders(path) && sp_ok(&ctx->env)) {
-        const sp_inputs *files =
-            sp_paths_resolve(&ctx->env, &ctx->arena, &path, 1, (sp_path_rules){0});
-        return files != NULL && files->count > 0 ? sp_format_by_name(files->each[0].path) : format;
-    }
-    char pattern[PATH_MAX];
-    snprintf(pattern, sizeof pattern, strpbrk(path, "*?[") != NULL ? "%s" : "%s/[!_]*", path);
-    glob_t found;
-    if (format == SPILL_FORMAT_LINES && glob(pattern, 0, NULL, &found) == 0) {
-        format = sp_format_by_name(found.gl_pathv[0]);
-        globfree(&found);
-    }
-    return format;
+    if (format != SPILL_FORMAT_LINES || !sp_ok(&ctx->env) ||
+        (sp_is_url(path) && !sp_url_has_folders(path) &&
+         sp_archive_by_name(shown_name(ctx, path)) == SP_NO_ARCHIVE))
+        return format;
+    const sp_inputs *files = sp_paths_resolve(&ctx->env, &ctx->arena, &path, 1, (sp_path_rules){0});
+    return files != NULL && files->count > 0 ? sp_format_by_name(files->each[0].path) : format;
 }
 
 static bool is_delimited(spill_format format)
@@ -60,10 +52,11 @@ static spill_format format_of_files(spill_ctx *ctx, const char *const *files, si
         if (has_no_name(*file))
             continue;
         spill_format own = format_of_input(ctx, *file);
-        if (first != NULL && own != format && !(is_delimited(own) && is_delimited(format)))
+        if (first != NULL && own != format && !(is_delimited(own) && is_delimited(format)) &&
+            !(is_json(own) && is_json(format)))
             refuse("%s and %s are not of one format; if they are, name it with --format",
                    shown_name(ctx, first), shown_name(ctx, *file));
-        format = first == NULL ? own : format;
+        format = first == NULL || own == SPILL_FORMAT_JSON ? own : format;
         first = first == NULL ? *file : first;
     }
     return format;
@@ -179,6 +172,10 @@ static spill_header header_for_output(const side *it, const verb_arguments *argu
     if (is_json(it->format) && is_delimited(wanted))
         refuse("rows of JSON have no columns to write to %s; pick some in a script",
                arguments->output);
+    if (it->format == SPILL_FORMAT_LINES && is_json(wanted) &&
+        (wanted == SPILL_FORMAT_JSON || !arguments->has_format))
+        refuse("plain lines cannot be written to %s; if they are JSON or CSV, say so with --format",
+               arguments->output);
     return is_delimited(it->format)
                ? sp_header_for(it->header, wanted, it->format == SPILL_FORMAT_TSV)
                : it->header;
@@ -207,7 +204,7 @@ static void open_files(side *it, spill_ctx *ctx, const verb_arguments *arguments
     *it = (side){.format = options.format,
                  .header = {options.format, .separator = sp_dialect_named(&options).separator}};
     it->is_plain = options.format == SPILL_FORMAT_LINES && options.skip == 0 &&
-                   options.comment == NULL && !arguments->needs_fields;
+                   options.root == NULL && options.comment == NULL && !arguments->needs_fields;
     /* Quotes matter in plain lines only where they might move a field. */
     if (options.format == SPILL_FORMAT_LINES && !arguments->needs_fields)
         options.quotes = SPILL_QUOTES_NEVER;
@@ -235,10 +232,15 @@ void open_side(side *it, spill_ctx *ctx, const verb_arguments *arguments)
 void open_sides(side *left, side *right, spill_ctx *ctx, const verb_arguments *arguments)
 {
     const char *const *files = arguments->files;
-    open_files(left, ctx, arguments, files, 1,
+    verb_arguments for_left = *arguments;
+    verb_arguments for_right = *arguments;
+    const char *encodings = arguments->table.encoding;
+    char *second = encodings != NULL ? sp_arena_text(&ctx->env, &ctx->arena, encodings) : NULL;
+    for_left.table.encoding = strsep(&second, "=");
+    for_right.table.encoding = second != NULL ? second : encodings;
+    open_files(left, ctx, &for_left, files, 1,
                format_of_files(ctx, files + 1, 1, SPILL_FORMAT_LINES));
     /* B's rows reach the output only in a join. */
-    verb_arguments for_right = *arguments;
     for_right.gives_rows = arguments->joins;
     /* A stream that is named twice can still be read only once. */
     if (strcmp(files[0], files[1]) == 0)

@@ -46,8 +46,9 @@ bool sp_output_name_check(sp_env *env, const char *path)
 spill_format sp_format_by_name(const char *path)
 {
     spill_str name = without_codec(path);
-    return has_extension(name, ".csv")   ? SPILL_FORMAT_CSV
-           : has_extension(name, ".tsv") ? SPILL_FORMAT_TSV
+    return has_extension(name, ".csv")    ? SPILL_FORMAT_CSV
+           : has_extension(name, ".tsv")  ? SPILL_FORMAT_TSV
+           : has_extension(name, ".json") ? SPILL_FORMAT_JSON
            : has_extension(name, ".jsonl") || has_extension(name, ".ndjson")
                ? SPILL_FORMAT_JSON_LINES
                : SPILL_FORMAT_LINES;

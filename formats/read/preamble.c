@@ -63,19 +63,13 @@ static int skip_space(sp_env *env, sp_preamble *it, const sp_input *input)
 
 static bool enter_array(sp_env *env, sp_preamble *it, const sp_input *input)
 {
-    int first = skip_space(env, it, input);
-    if (first >= 0 && first != '[')
-        return sp_fail_at(env, input, it->buffer.offset,
-                          "the file must be one JSON array; for an object on each line, use "
-                          "--format jsonl (in a script, sc.jsonLines)");
-    if (first >= 0) {
-        sp_read_buffer_drop(&it->buffer, 1);
-        if (skip_space(env, it, input) != ']')
-            return sp_ok(env);
-        sp_read_buffer_drop(&it->buffer, 1);
-        if (skip_space(env, it, input) >= 0)
-            return sp_fail_at(env, input, it->buffer.offset, "there is text after the array");
-    }
+    it->framing = SP_JSON_IN_ARRAY;
+    sp_read_buffer_drop(&it->buffer, 1);
+    if (skip_space(env, it, input) != ']')
+        return sp_ok(env);
+    sp_read_buffer_drop(&it->buffer, 1);
+    if (skip_space(env, it, input) >= 0)
+        return sp_fail_at(env, input, it->buffer.offset, "there is text after the array");
     it->rows_start = SP_NO_MORE_ROWS;
     return sp_ok(env);
 }
@@ -138,6 +132,24 @@ static bool read_header(sp_env *env, sp_preamble *it, const sp_input *input,
     }
 }
 
+/* Lines are the fastest to divide among workers, so a file that starts as lines is read as such. */
+static bool choose_framing(sp_env *env, sp_preamble *it, const sp_input *input)
+{
+    it->framing = SP_JSON_IN_SEQUENCE;
+    int first = skip_space(env, it, input);
+    if (first < 0 || input->root != NULL)
+        return sp_ok(env);
+    if (first == '[')
+        return enter_array(env, it, input);
+    while (!has_sample(it)) {
+        if (!read_more(env, it, input))
+            return false;
+    }
+    if (sp_json_is_lines(&it->parser))
+        it->framing = SP_JSON_BY_LINES;
+    return true;
+}
+
 static bool read_any(sp_env *env, sp_preamble *it, const sp_input *input,
                      const spill_table_options *options)
 {
@@ -149,7 +161,7 @@ static bool read_any(sp_env *env, sp_preamble *it, const sp_input *input,
         return false;
     if (options->format == SPILL_FORMAT_CSV || options->format == SPILL_FORMAT_TSV)
         return read_header(env, it, input, *options);
-    return options->format != SPILL_FORMAT_JSON || enter_array(env, it, input);
+    return options->format != SPILL_FORMAT_JSON || choose_framing(env, it, input);
 }
 
 bool sp_preamble_read(sp_env *env, sp_preamble *preamble, const sp_input *input,
@@ -159,6 +171,7 @@ bool sp_preamble_read(sp_env *env, sp_preamble *preamble, const sp_input *input,
     preamble->first = (spill_str){sp_empty, 0};
     preamble->parts = (sp_parts){0};
     preamble->rows_start = 0;
+    preamble->framing = SP_JSON_BY_LINES;
     sp_read_buffer_seek(&preamble->buffer, 0);
     bool ok = read_any(env, preamble, input, options);
     preamble->rows_start = sp_max(preamble->rows_start, preamble->buffer.offset);

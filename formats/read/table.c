@@ -28,6 +28,15 @@ const sp_layout *sp_table_files_first_layout(const sp_table_files *table)
     return NULL;
 }
 
+static bool refuse_nul(sp_env *env, const sp_input *input, const sp_preamble *preamble)
+{
+    return memchr(preamble->first.ptr, 0, preamble->first.len) == NULL ||
+           sp_fail(env, SPILL_ERR_DATA,
+                   "%s has NUL bytes in its header; if it is text, name its encoding, as with "
+                   "--encoding utf-16le (in a script, encoding=)",
+                   sp_input_name(input));
+}
+
 static bool name_columns(sp_env *env, sp_arena *arena, sp_layout *layout, const sp_preamble *from)
 {
     spill_header *header = &layout->header;
@@ -125,10 +134,12 @@ bool sp_table_files_analyse(sp_env *env, sp_arena *arena, sp_table_files *table,
         return false;
     table->layout_slots = slots;
     for (size_t i = 0; i < count && sp_keep_going(env) &&
-                       sp_preamble_read(env, preamble, &table->splits.inputs[i], options);
+                       sp_preamble_read(env, preamble, &table->splits.inputs[i], options) &&
+                       (options->no_header || refuse_nul(env, &table->splits.inputs[i], preamble));
          i++)
-        table->files[i] = (sp_table_file){intern(env, arena, table, preamble, !options->no_header),
-                                          preamble->rows_start, has_comments(preamble)};
+        table->files[i] =
+            (sp_table_file){intern(env, arena, table, preamble, !options->no_header),
+                            preamble->rows_start, preamble->framing, has_comments(preamble)};
     sp_preamble_release(env, preamble);
     sp_free(env, preamble);
     return sp_ok(env) && (options->no_title || check_headers(env, table));

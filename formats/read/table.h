@@ -7,6 +7,7 @@
 #define SPILL_FORMATS_READ_TABLE_H
 
 #include "formats/files/splits.h"
+#include "formats/rows/json.h"
 #include "formats/rows/layout.h"
 #include "partition/stream.h"
 
@@ -50,6 +51,7 @@ SP_MUST_USE sp_stream *sp_table_files_stream(sp_env *env, sp_table_files *table)
 typedef struct sp_table_file {
     const sp_layout *layout;
     uint64_t rows_start;
+    sp_json_framing framing;
     bool has_comments; /* above the header, which shows that # starts one in this file */
 } sp_table_file;
 

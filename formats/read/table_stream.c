@@ -28,6 +28,7 @@ typedef struct row_stream {
     size_t piece;
     sp_split split;
     const sp_layout *layout;
+    sp_json_framing framing;
     sp_fit_rules rules;
     sp_text_reader reader;
 
@@ -75,7 +76,10 @@ static bool refuse_long_row(row_stream *self)
         parser->fault != NULL)
         return too_long(self, self->offset + parser->fault_at,
                         "a quote opens here, and is not closed within");
-    return too_long(self, self->offset, "the row is longer than");
+    too_long(self, self->offset, "the row is longer than");
+    return self->framing == SP_JSON_IN_SEQUENCE &&
+           sp_error_suffix(self->stream.env, "; for the rows of an array within it, name that with "
+                                             "--root (in a script, root=)");
 }
 
 /* Keeps the incomplete row, and reads more after it. */
@@ -104,8 +108,9 @@ static bool parse_rows(row_stream *self, bool skims)
     sp_env *env = self->stream.env;
     sp_row_parser *parser = &self->parser;
     spill_format format = self->layout->dialect.format;
-    if (format == SPILL_FORMAT_JSON) {
-        sp_json_split_elements(parser);
+    if (self->framing != SP_JSON_BY_LINES) {
+        (self->framing == SP_JSON_IN_ARRAY ? sp_json_split_elements
+                                           : sp_json_split_sequence)(parser);
         return skims || sp_json_parse_elements(env, parser);
     }
     if (format != SPILL_FORMAT_CSV) {
@@ -174,7 +179,7 @@ static uint64_t prove_boundary(row_stream *self, uint64_t offset)
     size_t at = 0;
     while (at < bytes && text[at] != '\n' && text[at] != '\r')
         at++;
-    if (++at >= bytes || dialect->format == SPILL_FORMAT_JSON)
+    if (++at >= bytes || self->framing != SP_JSON_BY_LINES)
         return 0;
     if (is_csv(self))
         return sp_csv_is_outside_quotes((spill_str){text + at, bytes - at}, dialect) ? offset + at
@@ -258,6 +263,7 @@ static bool seek(sp_stream *stream, size_t piece)
     for (size_t i = 0; self->layout != file.layout && i < SP_BATCH_ROWS; i++)
         self->ids[i] = file.layout->id;
     self->layout = file.layout;
+    self->framing = file.framing;
     self->rules = (sp_fit_rules){file, table->is_ragged, stream->env->shared->record_bytes_max};
     self->done = false;
     if (!sp_text_reader_begin(stream->env, &self->reader, &self->split))

@@ -2,6 +2,7 @@
 
 #include "formats/rows/csv.h"
 #include "formats/text/number.h"
+#include "formats/text/utf8.h"
 
 enum { SHOWN_BYTES = 300 };
 
@@ -106,6 +107,25 @@ static char *put_member(const arrangement *it, char *at, size_t column, spill_st
     return sp_json_put(at, value);
 }
 
+/* A reader passes over a row that is blank, and drops a byte-order mark at its start. Quotes round
+ * the first field prevent both. Returns the row's new end. */
+static char *protect_row(char *row, char *end, char separator)
+{
+    const char *at = row;
+    while (at < end && (*at == separator || *at == ' ' || *at == '\t'))
+        at++;
+    if (at < end && sp_mark_bytes((spill_str){row, (size_t)(end - row)}) == 0)
+        return end;
+    char *rest = memchr(row, separator, (size_t)(end - row));
+    rest = rest != NULL ? rest : end;
+    if (memchr(row, '"', (size_t)(rest - row)) != NULL)
+        return end;
+    memmove(rest + 2, rest, (size_t)(end - rest));
+    memmove(row + 1, row, (size_t)(rest - row));
+    *row = rest[1] = '"';
+    return end + 2;
+}
+
 /* Writes one row again, field by field, without the omitted positions. The ptr is NULL on failure.
  */
 static spill_str rewrite(const arrangement *it, size_t row, const size_t *omitted,
@@ -162,6 +182,8 @@ static spill_str rewrite(const arrangement *it, size_t row, const size_t *omitte
         return (spill_str){0};
     if (to_json)
         *at++ = '}';
+    else if (self->part == SPILL_PART_TEXT)
+        at = protect_row(room, at, under->separator);
     return trim_allocation(it, room, bytes, at);
 }
 

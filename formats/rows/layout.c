@@ -29,8 +29,8 @@ sp_dialect sp_layout_dialect(int64_t id)
 
 spill_header sp_header_for(spill_header own, spill_format wanted, bool is_tsv)
 {
-    if (wanted == SPILL_FORMAT_JSON_LINES)
-        own.format = wanted;
+    if (wanted == SPILL_FORMAT_JSON_LINES || wanted == SPILL_FORMAT_JSON)
+        own.format = SPILL_FORMAT_JSON_LINES;
     else if (wanted == SPILL_FORMAT_TSV)
         own.separator = '\t';
     else if (wanted == SPILL_FORMAT_CSV && is_tsv)

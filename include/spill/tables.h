@@ -13,7 +13,7 @@ typedef enum spill_format {
     SPILL_FORMAT_CSV,
     SPILL_FORMAT_TSV, /* CSV whose separator is a tab unless its header says otherwise */
     SPILL_FORMAT_JSON_LINES,
-    SPILL_FORMAT_JSON,  /* one array of objects */
+    SPILL_FORMAT_JSON,  /* one array of objects, or objects with white space between them */
     SPILL_FORMAT_LINES, /* no header and no quotes; by default, white space separates fields */
 } spill_format;
 
@@ -32,7 +32,9 @@ typedef struct spill_table_options {
     bool no_title;         /* the first row is the header, whatever it looks like */
     bool allows_long_rows; /* the earlier name of ragged */
     size_t skip;           /* lines to skip at the start of each file; implies no_title */
-    const char *encoding;
+    const char *encoding;  /* as in spill_text_options */
+    /* For JSON: the key of the array that holds the rows, or a path of keys with dots between. */
+    const char *root;
     const char *long_separator; /* of any number of bytes, in place of separator */
     const char *comment;        /* the lines that start with this are passed over */
     const char *nulls;          /* the marks of a missing value, with commas between: "NA,-" */

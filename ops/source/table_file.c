@@ -4,6 +4,7 @@
 
 #include "engine/run/job.h"
 #include "formats/files/extension.h"
+#include "formats/files/json_root.h"
 #include "formats/files/text_reader.h"
 #include "formats/read/table.h"
 #include "ops/source/files.h"
@@ -92,6 +93,20 @@ static const char *check_dialect(const spill_table_options *options)
     return strpbrk(it.comment.ptr, "\r\n") != NULL ? "a comment mark cannot hold a line end" : NULL;
 }
 
+static bool check_root(sp_env *env, spill_table_options *options)
+{
+    size_t keys = 1;
+    for (const char *at = options->root; *at != '\0'; at++)
+        keys += *at == '.';
+    if ((options->format != SPILL_FORMAT_JSON && options->format != SPILL_FORMAT_JSON_LINES) ||
+        options->skip > 0 || keys > SP_ROOT_KEYS_MAX)
+        return sp_fail(env, SPILL_ERR_USAGE,
+                       "a root needs the format json and no lines skipped, and has at most %d keys",
+                       SP_ROOT_KEYS_MAX);
+    options->format = SPILL_FORMAT_JSON;
+    return true;
+}
+
 spill_ds *spill_table_files_sized(spill_ctx *ctx, const char *const *paths, size_t count,
                                   const spill_table_options *options, size_t options_bytes)
 {
@@ -111,10 +126,13 @@ spill_ds *spill_table_files_sized(spill_ctx *ctx, const char *const *paths, size
             return ctx->inert;
     }
     copy->ragged |= copy->allows_long_rows;
+    if (copy->root != NULL && !check_root(env, copy))
+        return ctx->inert;
     copy->no_title |= copy->skip > 0;
-    return sp_files_text_source(
+    spill_ds *rows = sp_files_text_source(
         ctx, (sp_definition){&table_operator, names[copy->format], &sp_type_row, .args = copy},
         paths, count, (sp_path_rules){0}, copy->encoding);
+    return sp_files_with_root(rows, copy->root);
 }
 
 const sp_layout *sp_find_layout(const spill_ctx *ctx, int64_t id)
@@ -179,7 +197,8 @@ void sp_write_rows(spill_ds *rows, const char *path)
         return;
     }
     spill_header under = sp_header_for(own, format, own.separator == '\t');
-    spill_write_options options = {.format = SPILL_WRITE_TEXT};
+    spill_write_options options = {.format = SPILL_WRITE_TEXT,
+                                   .in_array = format == SPILL_FORMAT_JSON};
     char *text = own.names != NULL && under.format == SPILL_FORMAT_CSV
                      ? sp_arena_bytes(&ctx->env, &ctx->arena, sp_header_bytes_max(&own))
                      : NULL;

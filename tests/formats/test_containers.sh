@@ -50,6 +50,20 @@ test_an_archive_is_a_folder_of_its_members() {
     gives 1/1/ lines_of 'all.{zip,tar}/logs/a/*.txt'
 }
 
+test_members_are_tables_and_errors_name_them() {
+    printf 'k,n\na,1\n' >1.csv
+    printf 'k,n\na,2\n' >2.csv
+    ln 2.csv 3.csv
+    tar cf good.tar ./?.csv
+    gives 'a>3>5/' spill count good.tar --by k --sum n
+    printf 'k,n\na,x\n' >1.csv
+    python3 -m zipfile -c bad.zip 1.csv
+    refused 1 'bad.zip/1.csv, line 2' spill count bad.zip --by k --sum n
+    ln -s 1.csv link.csv
+    tar cf link.tar link.csv
+    refused 1 'link.tar/link.csv: it is a link' lines_of link.tar
+}
+
 test_a_damaged_archive_is_refused() {
     seq 100000 >numbers
     tar czf whole.tgz numbers
@@ -106,6 +120,23 @@ test_an_output_that_cannot_be_what_its_name_says_is_refused() {
         refused 2 'does not write' spill sort in.csv -o $name
         exits 1 test -e $name
     done
+}
+
+test_no_encoding_is_guessed() {
+    printf 'town,n\nK\xf6ping,1\n' >old.csv
+    printf 'town,land\nK\xc3\xb6ping,SE\n' >new.csv
+    for verb in join subtract intersect; do
+        exits 1 spill $verb old.csv new.csv --by town -o out.csv 2>message
+        has "$(cat message)" '--encoding (in a script, encoding=) (old.csv, line 2)'
+    done
+    for method in join cogroup; do
+        refused 1 --encoding spill -e "def towns(path: String) = sc.csv(path).keyBy(_(\"town\"))
+            towns(\"old.csv\").$method(towns(\"new.csv\")).count()"
+    done
+    refused 1 --encoding spill sort old.csv -o out.jsonl
+    refused 1 --encoding spill -e 'sc.csv("old.csv").map(_("town"))' -o out.jsonl
+    gives 'Köping>2/' spill count old.csv new.csv --skip 0 --by town --encoding latin1=utf-8
+    refused 2 'one for each input' spill count old.csv --encoding latin1=utf-8
 }
 
 run_tests

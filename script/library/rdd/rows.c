@@ -209,9 +209,17 @@ static void open_files(sp_site *site, spill_table_options options, size_t skip)
     sp_give_handle(site, spill_table_files(site->m->ctx, &path, 1, &options));
 }
 
+static void json_lines(sp_site *site)
+{
+    open_files(site, (spill_table_options){.format = SPILL_FORMAT_JSON_LINES}, 2);
+}
+
 static void json(sp_site *site)
 {
-    open_files(site, (spill_table_options){.format = (spill_format)sp_variant(site)}, 2);
+    const char *root = sp_c_string(site, *site->args[1][1].strings);
+    open_files(
+        site,
+        (spill_table_options){.format = SPILL_FORMAT_JSON, .root = *root != '\0' ? root : NULL}, 2);
 }
 
 /* The members of the tuple in which sc.csv passes its dialect on. */
@@ -271,10 +279,10 @@ static const sp_method methods[] = {
      "(path: String, dialect: (String, Boolean, String, String, String, String, Boolean, Boolean, "
      "Boolean), " START "): RDD[Row]",
      SP_ON_DRIVER(kernel, csv)},
-    {SC, "jsonLines", "(path: String, " START "): RDD[Row]", SP_ON_DRIVER(kernel, json),
-     .variant = SPILL_FORMAT_JSON_LINES},
-    {SC, "json", "(path: String, " START "): RDD[Row]", SP_ON_DRIVER(kernel, json),
-     .variant = SPILL_FORMAT_JSON},
+    {SC, "jsonLines", "(path: String, " START "): RDD[Row]", SP_ON_DRIVER(kernel, json_lines)},
+    {SC, "json", "(path: String, " START ", root: String = \"\"): RDD[Row]",
+     .body = "this.$json((path, root), skip, encoding)"},
+    {SC, "$json", "(source: (String, String), " START "): RDD[Row]", SP_ON_DRIVER(kernel, json)},
 
     {"Row", "apply", "(position: Int): String", .kernel = field},
     {"Row", "apply", "(key: String): String", .kernel = field},
