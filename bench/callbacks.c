@@ -146,7 +146,8 @@ static int64_t run(const char *job, spill_ds *lines)
     if (strcmp(job, "words-batches") == 0)
         return count(spill_distinct(spill_map_batches(lines, split_all_words, "String", NULL)));
     if (strcmp(job, "reduce") == 0)
-        return sum_values(spill_reduce_by_key_with(events, exclusive_or, NULL));
+        return sum_values(spill_reduce_by_key_with(events, exclusive_or,
+                                                   &(spill_fn_options){.commutative = true}));
     if (strcmp(job, "aggregate") == 0)
         return sum_values(spill_aggregate_by_key(events, fold, NULL));
     return strcmp(job, "scan") == 0 ? sum_by_cursor(events) : -1;

@@ -27,8 +27,7 @@ void sp_fingerprint_add(sp_fingerprint *fingerprint, const sp_fingerprint *part)
     sp_fingerprint_set_unknown(fingerprint, part->unknown);
     fingerprint->accumulates |= part->accumulates;
     fingerprint->prints |= part->prints;
-    if (part->agreement > fingerprint->agreement)
-        fingerprint->agreement = part->agreement;
+    fingerprint->varies |= part->varies;
 }
 
 void sp_fingerprint_set_unknown(sp_fingerprint *fingerprint, const char *why)

@@ -9,17 +9,17 @@
 
 #include "base/hash.h"
 
-/* How far two computations of one dataset agree. */
-typedef enum sp_agreement {
-    SP_SAME_ROWS,   /* every piece has the same rows */
-    SP_SAME_PIECES, /* a row stays in its piece, but the last bits of a sum in it may differ */
-    SP_SAME_WHOLE,  /* each is right, but pieces of the two must not be mixed */
-} sp_agreement;
+enum { SP_SAME_WHOLE = true };
 
 typedef struct sp_fingerprint {
     sp_digest digest;
     const char *unknown; /* NULL, or why the digest must not be relied on */
-    sp_agreement agreement;
+    /* Computing it again may give other rows, as when a function draws random numbers. Pieces of
+     * two computations must then not be mixed. */
+    union {
+        bool varies;
+        bool agreement;
+    };
     bool accumulates; /* computing it may add to an accumulator */
     bool prints;      /* computing it may print */
 } sp_fingerprint;
@@ -30,8 +30,7 @@ const char *sp_engine_id(void);
 /* Returns a fingerprint of the engine's source code and of the settings that shape pieces. */
 sp_fingerprint sp_fingerprint_start(const sp_env *env);
 
-/* Hashes `part` in. The result also inherits its side effects, its being unknown, and its agreement
- * if that is weaker. */
+/* Hashes `part` in. The result also inherits its flags, and its being unknown. */
 void sp_fingerprint_add(sp_fingerprint *fingerprint, const sp_fingerprint *part);
 
 /* Marks the fingerprint as unknown, unless `why` is NULL. The first reason stays, and is borrowed.

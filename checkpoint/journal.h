@@ -106,4 +106,11 @@ enum { SP_LOCK_RETRY_MICROSECONDS = 20000, SP_LOCK_RETRIES_PER_SECOND = 50 };
 /* Unlocks it and forgets what it holds. If damage was met, the next writer checks every block. */
 void sp_journal_unlock(sp_env *env, sp_journal *journal);
 
+/* Whether this context completed the journal. The ids of its stores count up from its nonce. */
+static inline bool sp_journal_was_completed_by(const sp_journal *journal, const sp_env *env)
+{
+    return sp_journal_complete(journal) &&
+           ((journal->store->id - env->shared->nonce) & SP_STAMP_NONCE) <= env->shared->stores_made;
+}
+
 #endif

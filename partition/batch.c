@@ -13,7 +13,7 @@ sp_batch sp_batch_slice(const sp_batch *batch, size_t first, size_t rows, sp_col
     return (sp_batch){batch->type, rows, columns, batch->parsed};
 }
 
-static int compare_strings(spill_str a, spill_str b)
+int sp_compare_strings(spill_str a, spill_str b)
 {
     int order = memcmp(a.ptr, b.ptr, sp_min(a.len, b.len));
     return order != 0 ? ORDER(order, 0) : ORDER(a.len, b.len);
@@ -43,7 +43,7 @@ int sp_compare_field(const sp_batch *a, size_t a_row, const sp_batch *b, size_t 
     case SP_BOOL:
         return ORDER(x->bools[a_row], y->bools[b_row]);
     case SP_STRING:
-        return compare_strings(x->strings[a_row], y->strings[b_row]);
+        return sp_compare_strings(x->strings[a_row], y->strings[b_row]);
     default:
         return compare_lists(x->items, x->lists[a_row], y->items, y->lists[b_row]);
     }

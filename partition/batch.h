@@ -67,6 +67,8 @@ static inline int64_t sp_double_rank(double number)
     return __builtin_isnan(number) ? INT64_MAX : bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
+/* Compares bytewise, and returns -1, 0 or 1. */
+int sp_compare_strings(spill_str a, spill_str b);
 /* These compare one field, or whole rows, of two batches of the same type, and return -1, 0 or 1.
  * Strings compare bytewise, and lists by length and then by item. Stored lists of the same length
  * count as equal. */

@@ -68,6 +68,7 @@ void sp_store_release(sp_env *env, sp_store *store)
         sp_free(env, resource);
         sp_scratch_release_memory(store->scratch, memory_bytes);
     }
+    sp_free(env, store->left_over);
     pthread_mutex_destroy(&store->lock);
     sp_free(env, store);
 }
@@ -107,16 +108,43 @@ bool sp_store_alloc_memory(sp_env *env, sp_store *store, size_t bytes, bool for_
     return true;
 }
 
-bool sp_store_alloc_extent(sp_env *env, sp_store *store, sp_extent *extent)
+static sp_free_space swap_left_over(const sp_env *env, sp_store *store, sp_free_space space)
 {
+    pthread_mutex_lock(&store->lock);
+    sp_free_space *slot = &store->left_over[env->index % SP_SCRATCH_STRIPES_MAX];
+    sp_free_space was = *slot;
+    *slot = space;
+    pthread_mutex_unlock(&store->lock);
+    return was;
+}
+
+bool sp_store_alloc_space(sp_env *env, sp_store *store, size_t least_bytes, sp_free_space *space)
+{
+    pthread_mutex_lock(&store->lock);
+    if (store->left_over == NULL)
+        store->left_over = sp_alloc(env, SP_SCRATCH_STRIPES_MAX * sizeof *store->left_over);
+    bool ready = store->left_over != NULL;
+    pthread_mutex_unlock(&store->lock);
+    if (!ready)
+        return false;
+    *space = swap_left_over(env, store, (sp_free_space){0});
+    if (space->offset + least_bytes <= space->end)
+        return true;
     sp_store_resource *resource = sp_alloc(env, sizeof *resource);
-    if (resource == NULL || !sp_scratch_alloc_extent(env, store->scratch, extent)) {
+    if (resource == NULL || !sp_scratch_alloc_extent(env, store->scratch, &resource->extent)) {
         sp_free(env, resource);
         return false;
     }
-    resource->extent = *extent;
+    uint64_t offset = (uint64_t)resource->extent.index * SP_EXTENT_BYTES;
+    *space = (sp_free_space){resource->extent.file, offset, offset + SP_EXTENT_BYTES};
     add_resource(store, resource);
     return true;
+}
+
+void sp_store_return_space(const sp_env *env, sp_store *store, sp_free_space space)
+{
+    space.offset = sp_round_up(space.offset, SP_SECTOR_BYTES);
+    swap_left_over(env, store, space);
 }
 
 bool sp_segment_path(sp_env *env, const sp_store *store, unsigned number, sp_path *path)

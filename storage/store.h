@@ -18,6 +18,13 @@ typedef struct sp_file_part {
     uint64_t bytes;
 } sp_file_part;
 
+/* The part of an extent that no block is in yet. */
+typedef struct sp_free_space {
+    uint16_t file; /* 0 if there is none */
+    uint64_t offset;
+    uint64_t end;
+} sp_free_space;
+
 typedef struct sp_store {
     atomic_size_t references;
     uint64_t id;        /* stores with the same id hold the same rows in the same places */
@@ -26,6 +33,7 @@ typedef struct sp_store {
     sp_scratch *scratch; /* NULL if durable */
     pthread_mutex_t lock;
     struct sp_store_resource *resources;
+    sp_free_space *left_over; /* by the last writer on each stripe; NULL until one needs a file */
 
     /* If is_file is set, the store is a single segment, and folder is that file's path. Whoever
      * opens it for reading sets inode and modified, and reads fail if the file has changed. */
@@ -62,7 +70,11 @@ SP_MUST_USE bool sp_store_keep_alive(sp_env *env, sp_store *store, sp_store *oth
  * allowance is used up, the first succeeds with *memory NULL: the blocks must go to disk. */
 SP_MUST_USE bool sp_store_alloc_memory(sp_env *env, sp_store *store, size_t bytes, bool for_index,
                                        char **memory);
-SP_MUST_USE bool sp_store_alloc_extent(sp_env *env, sp_store *store, sp_extent *extent);
+SP_MUST_USE bool sp_store_alloc_space(sp_env *env, sp_store *store, size_t least_bytes,
+                                      sp_free_space *space);
+/* Leaves what a writer did not use to the next one. Otherwise each of many short-lived writers
+ * would take a whole extent, and ext4 sets aside megabytes for even a small write to one. */
+void sp_store_return_space(const sp_env *env, sp_store *store, sp_free_space space);
 
 SP_MUST_USE bool sp_segment_path(sp_env *env, const sp_store *store, unsigned number,
                                  sp_path *path);

@@ -83,6 +83,10 @@ void sp_writer_free(sp_writer *writer)
     if (writer->store->shared_writers != NULL)
         writer->store->shared_writers[env->index] = NULL;
     sp_appender_release(&writer->appender);
+    if (writer->store->scratch != NULL && writer->appender.file != NULL)
+        sp_store_return_space(
+            env, writer->store,
+            (sp_free_space){writer->file_number, sp_appender_end(&writer->appender), writer->end});
     sp_file_close(&writer->segment);
     sp_free(env, writer->segment_path);
     sp_free(env, writer);
@@ -117,22 +121,21 @@ static bool open_segment(sp_writer *writer)
     return true;
 }
 
-static bool open_extent(sp_writer *writer)
+static bool open_extent(sp_writer *writer, size_t least_bytes)
 {
     sp_appender *appender = &writer->appender;
     bool filled_one = appender->file != NULL;
-    sp_extent extent;
+    sp_free_space space;
     if (!sp_appender_submit(appender))
         return write_failed(writer);
-    if (!sp_store_alloc_extent(writer->env, writer->store, &extent))
+    if (!sp_store_alloc_space(writer->env, writer->store, least_bytes, &space))
         return false;
-    sp_appender_seek(appender, sp_scratch_file(writer->store->scratch, extent.file),
-                     (uint64_t)extent.index * SP_EXTENT_BYTES);
-    writer->file_number = extent.file;
-    writer->end = appender->offset + SP_EXTENT_BYTES;
+    sp_appender_seek(appender, sp_scratch_file(writer->store->scratch, space.file), space.offset);
+    writer->file_number = space.file;
+    writer->end = space.end;
     /* Writes are cheaper into allocated space, but a small store should not take so much. */
     if (filled_one)
-        sp_file_allocate(appender->file, appender->offset, SP_EXTENT_BYTES);
+        sp_file_allocate(appender->file, space.offset, space.end - space.offset);
     return true;
 }
 
@@ -168,7 +171,8 @@ static bool put_on_disk(sp_writer *writer, sp_block_header header, const char *r
 {
     sp_appender *appender = &writer->appender;
     if (sp_appender_end(appender) + sizeof header + header.raw_bytes > writer->end &&
-        !(is_durable(writer) ? open_segment(writer) : open_extent(writer)))
+        !(is_durable(writer) ? open_segment(writer)
+                             : open_extent(writer, sizeof header + header.raw_bytes)))
         return false;
     char *room = sp_appender_room(appender);
     if (room == NULL)

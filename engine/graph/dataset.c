@@ -5,6 +5,8 @@
 
 #include "checkpoint/journal.h"
 
+enum { FILLED_PARTITIONS_MIN = 64, FILLED_PARTITIONS_MAX = 1 << 16 };
+
 bool sp_dataset_usable(spill_ds *ds)
 {
     sp_env *env = &ds->ctx->env;
@@ -45,6 +47,17 @@ spill_ds *sp_dataset_refuse(spill_ctx *ctx, const char *format, ...)
     va_end(args);
     sp_fail_with(&ctx->env, &error);
     return ctx->inert;
+}
+
+size_t sp_filled_partitions(const spill_ds *ds)
+{
+    return sp_min(ds->facts.partitions, sp_clamp(ds->facts.chosen_partitions, FILLED_PARTITIONS_MIN,
+                                                 FILLED_PARTITIONS_MAX));
+}
+
+size_t sp_filled_partition(const spill_ds *ds, size_t index)
+{
+    return index * ds->facts.partitions / sp_filled_partitions(ds);
 }
 
 void sp_dataset_find_depth(spill_ds *ds)
@@ -120,17 +133,10 @@ bool sp_dataset_lineage(spill_ds *ds, sp_buffer *datasets)
 
 void sp_dataset_drop_runs(spill_ds *ds)
 {
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < SP_LENGTH(ds->kept.runs); i++) {
         sp_runs_release(&ds->ctx->env, ds->kept.runs[i]);
         ds->kept.runs[i] = NULL;
     }
-}
-
-void sp_dataset_drop_order(spill_ds *ds)
-{
-    if (ds->kept.order != NULL)
-        sp_store_release(&ds->ctx->env, ds->kept.order->store);
-    ds->kept.order = NULL;
 }
 
 void sp_dataset_drop_cache(spill_ds *ds)
@@ -141,14 +147,13 @@ void sp_dataset_drop_cache(spill_ds *ds)
 
 void sp_dataset_drop_stores(spill_ds *ds)
 {
-    sp_stored **stores[] = {&ds->kept.result, &ds->kept.cache, &ds->kept.pinned,
-                            &ds->kept.checkpointed, &ds->kept.damaged_checkpoint};
+    sp_stored **stores[] = {&ds->kept.result, &ds->kept.cache, &ds->kept.checkpointed,
+                            &ds->kept.damaged_checkpoint};
     for (size_t i = 0; i < SP_LENGTH(stores); i++) {
         sp_stored_release(&ds->ctx->env, *stores[i]);
         *stores[i] = NULL;
     }
     sp_dataset_drop_runs(ds);
-    sp_dataset_drop_order(ds);
 }
 
 spill_ds *spill_with_partitions(spill_ds *ds, size_t partitions)

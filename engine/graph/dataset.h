@@ -19,6 +19,9 @@ enum { SP_LINEAGE_MAX = 16384, SP_PARTITIONS_MAX = INT32_MAX, SP_PARTITIONS_DEFA
  * fixed from the first action on. */
 typedef struct sp_facts {
     size_t partitions;
+    /* The most partitions that a source of it has, or that the program last asked for. Unlike the
+     * number above, this does not grow with a union. */
+    size_t chosen_partitions;
     uint64_t bytes; /* an estimate of its size */
     sp_fingerprint fingerprint;
     uint64_t plan; /* a hash of the operations' names alone: see engine/resume/provenance.h */
@@ -40,7 +43,7 @@ typedef struct sp_definition {
  * is reading it. */
 typedef enum sp_use { SP_UNUSED, SP_FOR_RECOVERY, SP_WANTED, SP_BEING_READ } sp_use;
 
-/* What the program, or a consumer, has asked to keep of a dataset. Each operator that is set adds a
+/* What the program has asked to keep of a dataset. Each operator that is set adds a
  * step on top of the dataset's own. */
 typedef struct sp_marks {
     const struct sp_operator *cache;
@@ -48,19 +51,15 @@ typedef struct sp_marks {
     const struct sp_operator *checkpoint;
     const char *checkpoint_label; /* NULL unless it is marked for a checkpoint */
     const char *checkpoint_dir;   /* NULL for a local checkpoint */
-    /* A pin stores one copy of the rows. It is set when a consumer such as zipWithIndex depends on
-     * their positions, which computing them again might not repeat. */
-    const struct sp_operator *pin;
 } sp_marks;
+
+enum { SP_SORTED_RUNS = 2 };
 
 /* What the context keeps of a dataset for later actions. */
 typedef struct sp_kept {
-    sp_runs *runs[2];  /* each input, shuffled */
+    sp_runs *runs[SP_SORTED_RUNS + 1]; /* each input, shuffled by hash; then both, sorted */
     sp_stored *result; /* rows that the operator itself keeps, such as those of a take */
     sp_stored *cache;
-    sp_stored *pinned;             /* the pin's copy of the rows */
-    struct sp_journal *order;      /* the pin's journal, if it is durable; its store is held */
-    uint64_t order_id;             /* identifies that copy in its consumers' fingerprints */
     sp_stored *checkpointed;       /* the checkpoint's rows; once set, the inputs are not read */
     struct sp_journal *checkpoint; /* their journal, if durable; valid while they are set */
     sp_stored *damaged_checkpoint; /* the old rows, while they are being recomputed */
@@ -87,7 +86,7 @@ struct spill_ds {
     size_t id;    /* greater than its inputs' */
     size_t depth; /* the longest path back to a source or a complete checkpoint */
     struct sp_generation *generation; /* NULL until the first sweep after it was made */
-    bool ordered;                     /* its rows have a defined order */
+    bool ordered;                     /* the order of its rows means something */
     bool inputs_dropped;              /* a sweep has cut it off from its inputs */
 
     bool analysed;
@@ -118,6 +117,18 @@ const sp_type *sp_pair_type(spill_ctx *ctx, const sp_type *first, const sp_type 
 /* Fails the context with a usage error, and returns the inert dataset. */
 SP_PRINTF(2) spill_ds *sp_dataset_refuse(spill_ctx *ctx, const char *format, ...);
 
+/* Whether ds is estimated to be so small that keeping its rows in order costs nothing. */
+static inline bool sp_dataset_is_small(const spill_ds *ds)
+{
+    return ds->facts.bytes <= 4 * SPILL_MIB;
+}
+
+/* How many of its partitions a shuffle puts records in. The others have no piece, and so cost
+ * nothing. That matters in a loop whose unions double the partitions each round. */
+size_t sp_filled_partitions(const spill_ds *ds);
+/* The partition that is number `index` among those. They are evenly spaced. */
+size_t sp_filled_partition(const spill_ds *ds, size_t index);
+
 /* Sets ds->depth from the depths of its inputs. */
 void sp_dataset_find_depth(spill_ds *ds);
 
@@ -129,7 +140,6 @@ SP_MUST_USE bool sp_dataset_lineage(spill_ds *ds, sp_buffer *datasets);
 
 /* Each of these releases one kind of thing in ds->kept. */
 void sp_dataset_drop_runs(spill_ds *ds);
-void sp_dataset_drop_order(spill_ds *ds);
 void sp_dataset_drop_cache(spill_ds *ds);
 /* Releases all the rows in ds->kept. After that the dataset can only be freed. */
 void sp_dataset_drop_stores(spill_ds *ds);

@@ -61,6 +61,10 @@ enum {
     /* The step is read to its end, except for the pieces that a resumed stage has already. The
      * planner adds this wherever SP_RANDOM_ACCESS is absent. */
     SP_RESUMABLE = 16,
+    /* The rows, read piece after piece, must come in the same order whatever the memory and
+     * threads. A shuffle then gives them in the order of their keys' hashes. The planner adds this
+     * to SP_FIXED_PIECES. */
+    SP_FIXED_ORDER = 32,
 };
 
 typedef struct sp_step sp_step;
@@ -69,10 +73,10 @@ typedef struct sp_operator {
     /* NULL, unless this operator implements a mark such as persist (see sp_marks). Then it is the
      * name of its steps. */
     const char *mark;
-    /* It regroups rows by hash, so their order is no longer defined. A sort sets `orders` instead.
-     */
+    /* It regroups rows by hash, so their order means nothing, and a large output to one file need
+     * not keep it. A sort sets `orders` instead. */
     bool shuffles;
-    /* Its output has a defined order even if its inputs have none. Ignored if it shuffles.
+    /* Its output's order means something even if its inputs' does not. Ignored if it shuffles.
      */
     bool orders;
     /* spill_with_partitions may be applied to its datasets. */
@@ -88,6 +92,10 @@ typedef struct sp_operator {
     /* Frees what analyse acquired. A dataset with this method lives until its context closes. */
     void (*release_dataset)(spill_ds *ds);
 
+    /* For a dataset that can be computed in two ways: returns the operator whose methods, from
+     * plan on, a step with these needs is to use. The default is this one. */
+    const struct sp_operator *(*choose)(const spill_ds *ds, unsigned needs);
+
     /* Sets step->input_needs from step->needs. If the rows are stored already, it sets step->stored
      * instead. The default passes the needs on to every input. An operator that keeps rows of its
      * input must have a plan or a state, which is how the planner knows to keep their stored lists.
@@ -96,7 +104,8 @@ typedef struct sp_operator {
     /* Sets step->pieces, depth and weight, or stores all the rows in step->stored. The default is
      * sp_step_inherit. */
     bool (*prepare)(sp_step *step);
-    /* The partition that a piece belongs to. The default asks the first input. */
+    /* The partition that a piece belongs to. A partition may have no piece. The default asks the
+     * first input. */
     size_t (*partition_of)(const sp_step *step, size_t piece);
     /* Called only if step->has_barrier, once all the pieces before `first` have been read. Makes
      * the pieces from `first` readable, and lowers *end to the next barrier. The default asks the

@@ -33,19 +33,20 @@ static bool analyse(spill_ds *ds, bool dry)
         assert(ds->def.inputs[i]->analysed);
         const sp_facts *input = &ds->def.inputs[i]->facts;
         facts->bytes = sp_min(facts->bytes + input->bytes, INT64_MAX);
+        facts->chosen_partitions = sp_max(facts->chosen_partitions, input->chosen_partitions);
         sp_fingerprint_add(&facts->fingerprint, &input->fingerprint);
         facts->plan = sp_checksum(&input->plan, sizeof input->plan, facts->plan);
     }
     facts->partitions = ds->def.partitions != 0     ? ds->def.partitions
                         : ds->def.inputs[0] != NULL ? ds->def.inputs[0]->facts.partitions
                                                     : SP_PARTITIONS_DEFAULT;
-    /* A row that may differ between two runs may be shuffled to another piece. */
-    if (ds->def.op->shuffles && facts->fingerprint.agreement != SP_SAME_ROWS)
-        facts->fingerprint.agreement = SP_SAME_WHOLE;
 
     sp_digest_number(&facts->fingerprint.digest, facts->partitions);
     if (ds->def.op->analyse != NULL && !call_analyse(ds, dry))
         return false;
+    if (ds->def.partitions != 0 || ds->def.inputs[0] == NULL)
+        facts->chosen_partitions = facts->partitions;
+    sp_digest_number(&facts->fingerprint.digest, facts->chosen_partitions);
     ds->analysed = facts->partitions <= SP_PARTITIONS_MAX;
     return ds->analysed || sp_fail(env, SPILL_ERR_USAGE, "%s: partitions are limited to %d",
                                    ds->def.name, SP_PARTITIONS_MAX);
@@ -54,6 +55,10 @@ static bool analyse(spill_ds *ds, bool dry)
 /* Plans one step and puts it at the head of the job's list, ahead of its consumers. */
 static sp_step *add_step(sp_job *job, spill_ds *ds, const sp_operator *op, unsigned needs)
 {
+    if (needs & SP_FIXED_PIECES)
+        needs |= SP_FIXED_ORDER;
+    if (op->choose != NULL)
+        op = op->choose(ds, needs);
     sp_step *step = sp_alloc(&ds->ctx->env, sizeof *step + op->state_bytes);
     if (step == NULL)
         return NULL;
@@ -64,8 +69,9 @@ static sp_step *add_step(sp_job *job, spill_ds *ds, const sp_operator *op, unsig
     step->lists_escape = ds->planning.lists_escape;
     step->next = job->first;
     job->first = step;
+    bool prints = ds->def.udf != NULL && ds->facts.fingerprint.prints;
     for (size_t i = 0; op->plan == NULL && i < 2 && ds->def.inputs[i] != NULL; i++)
-        step->input_needs[i] = needs;
+        step->input_needs[i] = needs | (prints ? SP_FIXED_ORDER : 0);
     return op->plan == NULL || op->plan(step) ? step : NULL;
 }
 
@@ -103,14 +109,12 @@ static void pass_needs_to_inputs(const sp_step *step)
     }
 }
 
-/* Plans a step for each mark, on top of the dataset's own: a pin reads a checkpoint, which reads a
- * cache, which reads the operator. The chain ends at the first step that needs no input. */
+/* Plans a step for each mark, on top of the dataset's own: a checkpoint reads a cache, which reads
+ * the operator. The chain ends at the first step that needs no input. */
 static bool plan_dataset(sp_job *job, spill_ds *ds)
 {
-    ds->planning.lists_escape |=
-        ds->marks.pin != NULL || ds->marks.checkpoint != NULL || ds->marks.cache != NULL;
+    ds->planning.lists_escape |= ds->marks.checkpoint != NULL || ds->marks.cache != NULL;
     const sp_operator *layers[] = {
-        ds->marks.pin,
         ds->marks.checkpoint,
         ds->marks.checkpoint == NULL || sp_stored_complete(ds->kept.cache) ? ds->marks.cache : NULL,
         ds->facts.partitions == 0 ? &sp_empty_operator : ds->def.op,
@@ -123,7 +127,7 @@ static bool plan_dataset(sp_job *job, spill_ds *ds)
         sp_step *step = *link = add_step(job, ds, layers[i], needs);
         if (step == NULL)
             return false;
-        if (step->op == ds->def.op)
+        if (sp_step_computes(step))
             pass_needs_to_inputs(step);
         link = &step->inputs[0];
         needs = step->input_needs[0];
@@ -178,7 +182,7 @@ bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry)
             return false;
     }
     for (sp_step *step = job->first; step != NULL; step = step->next) {
-        for (size_t i = 0; step->op == step->ds->def.op && i < 2; i++)
+        for (size_t i = 0; sp_step_computes(step) && i < 2; i++)
             step->inputs[i] =
                 step->input_needs[i] != 0 ? step->ds->def.inputs[i]->planning.step : NULL;
     }

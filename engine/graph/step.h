@@ -65,6 +65,12 @@ size_t sp_partition_of_evenly(const sp_step *step, size_t piece);
  * than its depth. */
 void sp_step_inherit(sp_step *step);
 
+/* Whether the step computes its dataset from the dataset's inputs, as that of a mark does not. */
+static inline bool sp_step_computes(const sp_step *step)
+{
+    return step->op->mark == NULL && step->ds->facts.partitions > 0;
+}
+
 /* The driver's env. Workers must use their own. */
 static inline sp_env *sp_step_env(const sp_step *step)
 {

@@ -32,7 +32,7 @@ static bool drop_from(spill_ds *ds)
 {
     sp_env *env = &ds->ctx->env;
     bool runs = false;
-    for (size_t side = 0; side < 2; side++) {
+    for (size_t side = 0; side < SP_LENGTH(ds->kept.runs); side++) {
         if (ds->kept.runs[side] != NULL && ds->kept.runs[side]->store->damaged) {
             sp_runs_release(env, ds->kept.runs[side]);
             ds->kept.runs[side] = NULL;
@@ -51,9 +51,7 @@ static bool drop_from(spill_ds *ds)
         ds->kept.result = NULL;
     }
     if (cache) {
-        sp_stored *sound = ds->facts.fingerprint.agreement != SP_SAME_WHOLE
-                               ? sound_pieces(env, ds->kept.cache)
-                               : NULL;
+        sp_stored *sound = !ds->facts.fingerprint.varies ? sound_pieces(env, ds->kept.cache) : NULL;
         sp_dataset_drop_cache(ds);
         ds->kept.cache = sound;
     }

@@ -39,7 +39,7 @@ spill_cursor *spill_scan(spill_ds *ds)
     self->older = ctx->newest_cursor;
     ctx->newest_cursor = self;
 
-    if (sp_job_start(&self->job, ds, SP_READ | SP_RANDOM_ACCESS | SP_CHECKED))
+    if (sp_job_start(&self->job, ds, SP_READ | SP_FIXED_ORDER | SP_RANDOM_ACCESS | SP_CHECKED))
         self->scan = (sp_scan){self->job.result, "collect", .rows_left = UINT64_MAX};
     else
         spill_cursor_stop(&self->cursor);

@@ -12,22 +12,24 @@ static void compute_layout(sp_step *step)
 {
     const spill_ds *ds = step->ds;
     bool stored = sp_stored_complete(step->stored);
-    bool has_runs =
-        step->op == ds->def.op && (ds->kept.runs[0] != NULL || ds->kept.runs[1] != NULL);
+    bool has_runs = false;
+    for (size_t i = 0; sp_step_computes(step) && i < SP_LENGTH(ds->kept.runs); i++)
+        has_runs |= ds->kept.runs[i] != NULL;
     for (size_t i = 0; i < 2; i++)
         step->streams[i] =
             step->inputs[i] != NULL && !stored && (!has_runs || (i == 0 && step->key_filters > 0));
 
     sp_digest digest = {step->pieces, 0};
     bool fixed = stored || step->op == ds->marks.cache || (step->needs & SP_FIXED_PIECES);
-    if (ds->facts.fingerprint.agreement == SP_SAME_WHOLE || !fixed) {
+    if (ds->facts.fingerprint.varies || !fixed) {
         sp_digest_number(&digest, step->choices);
-        sp_digest_number(&digest, stored ? step->stored->store->id : step->needs & SP_FIXED_PIECES);
-        for (size_t i = 0; i < 2; i++) {
+        sp_digest_number(&digest, stored ? step->stored->store->id
+                                         : step->needs & (SP_FIXED_PIECES | SP_FIXED_ORDER));
+        for (size_t i = 0; i < 2; i++)
             sp_digest_number(&digest, step->streams[i] ? step->inputs[i]->layout : 0);
+        for (size_t i = 0; i < SP_LENGTH(ds->kept.runs); i++)
             sp_digest_number(
                 &digest, has_runs && ds->kept.runs[i] != NULL ? ds->kept.runs[i]->store->id : 0);
-        }
     }
     step->layout = digest.low;
 }
@@ -74,7 +76,6 @@ static bool release(sp_job *job, spill_ctx *ctx)
     for (size_t i = 0; i < job->analysed_dry.bytes / sizeof(spill_ds *); i++) {
         spill_ds *ds = ((spill_ds **)job->analysed_dry.data)[i];
         ds->analysed = false;
-        sp_dataset_drop_order(ds);
     }
     sp_buffer_free(env, &job->analysed_dry);
     sp_buffer_free(env, &job->lineage);

@@ -43,8 +43,7 @@ static bool find_uses(spill_ctx *ctx, size_t first, size_t end)
         if (ds->id < first || ds->id >= end)
             raise_use(ds, SP_WANTED);
         if (ds->planning.use == SP_UNUSED &&
-            !(keep_lists(ctx, ds->kept.checkpointed) && keep_lists(ctx, ds->kept.pinned) &&
-              (is_permanent(ds) || sp_cleanup_later(ds))))
+            !(keep_lists(ctx, ds->kept.checkpointed) && (is_permanent(ds) || sp_cleanup_later(ds))))
             return false;
         for (size_t i = 0; i < 2; i++)
             raise_use(ds->def.inputs[i], use_of_inputs(ds));

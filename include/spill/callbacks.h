@@ -11,7 +11,7 @@ typedef bool spill_filter_fn(spill_call *call, const spill_row *in);
 typedef void spill_batch_fn(spill_call *call, const spill_batch *in);
 /* keep has one flag for each row, all false on entry. */
 typedef void spill_batch_filter_fn(spill_call *call, const spill_batch *in, bool *keep);
-/* Emits the one value that combines a and b. It must be associative and commutative. */
+/* Emits the one value that combines a and b. a stands for earlier records than b. */
 typedef void spill_reduce_fn(spill_call *call, const spill_row *a, const spill_row *b);
 
 /* A callback's output may depend on its input, params and reads_files, and on nothing else. */
@@ -20,6 +20,9 @@ typedef struct spill_fn_options {
     const char *const *reads_files; /* other files that it reads, ended by NULL */
     const char *version;            /* identifies the code, so checkpoints survive a rebuild */
     void *opaque;                   /* for spill_opaque; no later run reuses the result */
+    /* Promises that a reducer is associative and commutative. It is then faster, and gets its
+     * values in any order. */
+    bool commutative;
 } spill_fn_options;
 
 /* Copies one record to the output. Returns false once the job has stopped. */

@@ -71,6 +71,7 @@ const sp_function *sp_function_make(spill_ctx *ctx, sp_function function,
                                     const spill_fn_options *options)
 {
     function.opaque = options->opaque;
+    function.commutative = options->commutative;
     if (options->opaque != NULL)
         sp_fingerprint_set_unknown(&function.fingerprint, "a callback has an opaque pointer");
     /* The callback could reach any of the context's accumulators through a global variable. */

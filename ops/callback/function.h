@@ -22,6 +22,7 @@ typedef struct sp_function {
     const sp_udf *udf; /* if set, a script's reducer that runs in place of code */
     sp_batch params;
     void *opaque;
+    bool commutative;
     sp_inputs *files;
     sp_fingerprint fingerprint; /* covers all but the files, which may still change */
 } sp_function;

@@ -124,7 +124,7 @@ static bool prepare(sp_step *step)
     step->weight++;
     /* Where pieces of two computations must not be mixed, the cache cannot be filled bit by bit
      * either. */
-    if (step->weight > WEIGHT_MAX || ds->facts.fingerprint.agreement == SP_SAME_WHOLE)
+    if (step->weight > WEIGHT_MAX || ds->facts.fingerprint.varies)
         return fill_at_once(step);
     if (step->stored == NULL) {
         step->stored = sp_stored_temporary(&ds->ctx->env, ds->ctx->scratch, step->pieces);

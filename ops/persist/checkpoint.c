@@ -13,6 +13,8 @@
 #include "engine/run/gather.h"
 #include "engine/run/job.h"
 
+static const sp_purpose purpose = {"", "the checkpoint"};
+
 static sp_row_writer **writer_of(const sp_task *task)
 {
     return task->state;
@@ -55,7 +57,9 @@ static bool is_usable(const sp_journal *journal)
     return sp_journal_complete(journal) && journal->label.bytes > 0;
 }
 
-bool sp_checkpoint_probe(const sp_step *step, sp_journal *journal)
+/* Loads the journal, unless the context has it complete already. A complete journal stays locked
+ * for reading. Any other is unlocked again, with found_count set to the pieces that it has. */
+static bool probe(const sp_step *step, sp_journal *journal)
 {
     sp_env *env = sp_step_env(step);
     if (!is_usable(journal) && !sp_journal_probe(env, journal))
@@ -80,8 +84,7 @@ bool sp_checkpoint_probe(const sp_step *step, sp_journal *journal)
 static bool await(const sp_step *step, sp_journal *journal, const sp_buffer *label)
 {
     spill_ctx *ctx = step->ds->ctx;
-    for (size_t tries = 1; sp_keep_going(&ctx->env) && sp_checkpoint_probe(step, journal);
-         tries++) {
+    for (size_t tries = 1; sp_keep_going(&ctx->env) && probe(step, journal); tries++) {
         if (is_usable(journal))
             return true;
         if (!sp_journal_acquire(&ctx->env, journal, label))
@@ -95,7 +98,7 @@ static bool await(const sp_step *step, sp_journal *journal, const sp_buffer *lab
     return false;
 }
 
-static bool write_pieces(sp_step *step, sp_purpose purpose, sp_journal *journal)
+static bool write_pieces(sp_step *step, sp_journal *journal)
 {
     static const sp_sink sink = {sizeof(sp_row_writer *), open_writer,
                                  .consume = add_batch,    .close = close_writer,
@@ -141,10 +144,11 @@ sp_stored *sp_checkpoint_rows(sp_env *env, const sp_journal *journal)
     return stored;
 }
 
-bool sp_checkpoint_fill(sp_step *step, sp_purpose purpose, sp_journal *journal)
+/* Computes the pieces of the step's input that the journal lacks, and sets step->stored. */
+static bool fill(sp_step *step, sp_journal *journal)
 {
     sp_env *env = sp_step_env(step);
-    if (write_pieces(step, purpose, journal) && sp_journal_share(env, journal))
+    if (write_pieces(step, journal) && sp_journal_share(env, journal))
         return (step->stored = sp_checkpoint_rows(env, journal)) != NULL;
     sp_journal_unlock(env, journal);
     return false;
@@ -187,9 +191,7 @@ static bool prepare(sp_step *step)
         return sp_gather(input, "checkpoint", 0, input->pieces, UINT64_MAX, &step->stored) &&
                cut_lineage(step);
     sp_journal *journal = step->ds->kept.checkpoint = journal_of(step);
-    return journal != NULL &&
-           sp_checkpoint_fill(step, (sp_purpose){"", "the checkpoint"}, journal) &&
-           cut_lineage(step);
+    return journal != NULL && fill(step, journal) && cut_lineage(step);
 }
 
 static bool plan_complete(sp_step *step)
@@ -215,7 +217,7 @@ static bool plan(sp_step *step)
         return plan_complete(step);
     bool probes = is_durable(ds) && !fingerprint->accumulates;
     sp_journal *journal = probes ? journal_of(step) : NULL;
-    if (probes && (journal == NULL || !sp_checkpoint_probe(step, journal)))
+    if (probes && (journal == NULL || !probe(step, journal)))
         return false;
     step->note = "reusable from an earlier run";
     if (probes && is_usable(journal))

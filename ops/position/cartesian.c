@@ -8,7 +8,6 @@
 #include "engine/run/gather.h"
 #include "formats/files/splits.h"
 #include "ops/narrow/view_stream.h"
-#include "ops/position/pin.h"
 #include "ops/position/range_reader.h"
 
 enum { PAIR_BYTES_GUESS = 16, PIECES_WANTED = 512 };
@@ -160,11 +159,12 @@ static uint64_t capped_product(uint64_t a, uint64_t b)
 
 static bool analyse(spill_ds *ds, bool dry)
 {
+    (void)dry;
     const sp_facts *first = &ds->def.inputs[0]->facts;
     const sp_facts *second = &ds->def.inputs[1]->facts;
     ds->facts.partitions = first->partitions * second->partitions;
     ds->facts.bytes = capped_product(sp_div_up(first->bytes, PAIR_BYTES_GUESS), second->bytes);
-    return sp_analyse_and_pin(ds, dry);
+    return true;
 }
 
 static bool prepare(sp_step *step)

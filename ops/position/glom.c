@@ -142,21 +142,9 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     return sp_stream_ready(&self->stream);
 }
 
-/* The order of an unordered input becomes part of the record, so another run may give a different
- * list. */
-static bool analyse(spill_ds *ds, bool dry)
-{
-    (void)dry;
-    sp_fingerprint *fingerprint = &ds->facts.fingerprint;
-    if (!ds->def.inputs[0]->ordered && fingerprint->agreement == SP_SAME_ROWS)
-        fingerprint->agreement = SP_SAME_PIECES;
-    return true;
-}
-
 spill_ds *spill_glom(spill_ds *ds)
 {
-    static const sp_operator op = {.analyse = analyse,
-                                   .plan = sp_plan_fixed_pieces,
+    static const sp_operator op = {.plan = sp_plan_fixed_pieces,
                                    .prepare = sp_prepare_whole_partitions,
                                    .partition_of = sp_partition_of_evenly,
                                    .open = open_stream};

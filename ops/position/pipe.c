@@ -205,8 +205,7 @@ static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
     sp_fingerprint_set_unknown(&ds->facts.fingerprint, "a command's output cannot be identified");
-    if (ds->facts.fingerprint.agreement == SP_SAME_ROWS)
-        ds->facts.fingerprint.agreement = SP_SAME_PIECES;
+    ds->facts.fingerprint.varies = true;
     return true;
 }
 

@@ -8,7 +8,7 @@ static bool count_batch(sp_task *task, const sp_batch *batch)
     return true;
 }
 
-bool sp_positions_find(sp_positions *positions, const sp_step *step, size_t side)
+bool sp_positions_find(sp_positions *positions, sp_step *step, size_t side)
 {
     static const sp_sink sink = {.consume = count_batch};
     sp_step *input = positions->step = step->inputs[side];
@@ -20,9 +20,12 @@ bool sp_positions_find(sp_positions *positions, const sp_step *step, size_t side
         return false;
 
     sp_stage stage = {"count", input, &sink, starts, .end = input->pieces};
-    bool reads_source = input->ds->def.inputs[0] == NULL && !sp_stored_complete(input->stored);
+    bool reads_source = input->ds->def.inputs[0] == NULL && !sp_stored_complete(input->stored) &&
+                        !input->ds->facts.fingerprint.varies;
     if (!(reads_source ? sp_stage_run(ctx, &stage) : sp_step_store(input, step->ds->def.name)))
         return false;
+    if (input->ds->facts.fingerprint.varies)
+        step->choices ^= input->stored->store->id;
     for (size_t i = 0; i < input->pieces; i++)
         starts[i + 1] =
             starts[i] + (reads_source ? starts[i + 1] : input->stored->pieces[i].sequence.rows);

@@ -13,7 +13,7 @@ typedef struct sp_positions {
 
 /* Counts the rows of step->inputs[side]. A source is simply read. Any other input is stored as it
  * is counted, so that nothing is computed twice. */
-SP_MUST_USE bool sp_positions_find(sp_positions *positions, const sp_step *step, size_t side);
+SP_MUST_USE bool sp_positions_find(sp_positions *positions, sp_step *step, size_t side);
 
 /* Returns the position of a partition's first row. For one past the last partition, that is the
  * number of rows. */

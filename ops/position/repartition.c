@@ -4,7 +4,6 @@
  * them. So the order is kept, and more partitions need no more memory.
  */
 #include "formats/files/splits.h"
-#include "ops/position/pin.h"
 #include "ops/position/range_reader.h"
 
 typedef struct repartition_stream {
@@ -60,7 +59,6 @@ spill_ds *spill_repartition(spill_ds *ds, size_t partitions)
     static const sp_operator op = {.orders = true,
                                    .takes_partitions = true,
                                    .state_bytes = 2 * sizeof(sp_positions),
-                                   .analyse = sp_analyse_and_pin,
                                    .plan = sp_plan_fixed_pieces,
                                    .prepare = prepare,
                                    .partition_of = sp_partition_of_evenly,

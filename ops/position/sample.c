@@ -10,7 +10,6 @@
 #include <math.h>
 
 #include "ops/narrow/view_stream.h"
-#include "ops/position/pin.h"
 #include "ops/position/positions.h"
 #include "ops/position/random.h"
 #include "ops/position/zip_with_number.h"
@@ -157,6 +156,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 
 static bool analyse(spill_ds *ds, bool dry)
 {
+    (void)dry;
     const sampling *args = ds->def.args;
     sp_digest *digest = &ds->facts.fingerprint.digest;
     double numbers[] = {args->with_replacement, args->of_total, args->low, args->high};
@@ -165,7 +165,7 @@ static bool analyse(spill_ds *ds, bool dry)
     if (!args->of_total)
         ds->facts.bytes =
             (uint64_t)fmin((double)ds->facts.bytes * (args->high - args->low), 0x1p62);
-    return sp_analyse_and_pin(ds, dry);
+    return true;
 }
 
 static bool prepare(sp_step *step)

@@ -12,8 +12,6 @@ void sp_limit_analyse(spill_ds *ds, uint64_t rows)
     facts->partitions = 1;
     facts->bytes = sp_min(facts->bytes / ROW_BYTES_GUESS, rows) * ROW_BYTES_GUESS;
     sp_digest_number(&facts->fingerprint.digest, rows);
-    if (facts->fingerprint.agreement != SP_SAME_ROWS)
-        facts->fingerprint.agreement = SP_SAME_WHOLE;
 }
 
 void sp_limit_plan(sp_step *step, unsigned needs, const char *stage)
@@ -46,15 +44,12 @@ static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
     sp_limit_analyse(ds, count_of(ds));
-    if (!ds->def.inputs[0]->ordered)
-        sp_fingerprint_set_unknown(&ds->facts.fingerprint,
-                                   "take may find other rows of a shuffle in another run");
     return true;
 }
 
 static bool plan(sp_step *step)
 {
-    sp_limit_plan(step, SP_READ | SP_RANDOM_ACCESS, "read the first pieces of");
+    sp_limit_plan(step, SP_READ | SP_FIXED_ORDER | SP_RANDOM_ACCESS, "read the first pieces of");
     return true;
 }
 

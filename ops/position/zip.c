@@ -1,7 +1,6 @@
 /* ops/position/zip.c: pairs the records of two inputs by position. The output's pieces are those of
  * the input that has more of them, which is called the leader. */
 #include "ops/narrow/view_stream.h"
-#include "ops/position/pin.h"
 #include "ops/position/range_reader.h"
 
 typedef struct zip_stream {
@@ -62,12 +61,13 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 
 static bool analyse(spill_ds *ds, bool dry)
 {
+    (void)dry;
     size_t second = ds->def.inputs[1]->facts.partitions;
     if (ds->facts.partitions != second)
         return sp_fail(&ds->ctx->env, SPILL_ERR_USAGE,
                        "zip: the datasets have unequal numbers of partitions: %zu and %zu",
                        ds->facts.partitions, second);
-    return sp_analyse_and_pin(ds, dry);
+    return true;
 }
 
 static bool prepare(sp_step *step)

@@ -1,11 +1,17 @@
 #include "ops/position/zip_with_number.h"
 
 #include "ops/narrow/view_stream.h"
-#include "ops/position/pin.h"
 #include "ops/position/positions.h"
 #include "ops/position/random.h"
 
-typedef enum numbering_scheme { PARTITION, INDEX, UNIQUE_ID, RANDOM } numbering_scheme;
+typedef enum numbering_scheme {
+    PARTITION,
+    INDEX,
+    UNIQUE_ID,
+    RANDOM,
+    RISING,
+    FALLING
+} numbering_scheme;
 
 typedef struct numbering {
     numbering_scheme scheme;
@@ -47,6 +53,11 @@ static bool seek(sp_stream *stream, size_t piece)
         break;
     case RANDOM:
         self->next = sp_random_start(numbering_of(step->ds)->seed, piece);
+        break;
+    case RISING:
+    case FALLING:
+        self->stride = numbering_of(step->ds)->scheme == RISING ? 1 : UINT64_MAX;
+        self->next = INT64_MAX / step->pieces * piece * self->stride;
     }
     return sp_view_stream_seek(stream, piece);
 }
@@ -91,20 +102,35 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 
 static bool analyse(spill_ds *ds, bool dry)
 {
+    (void)dry;
     sp_digest_number(&ds->facts.fingerprint.digest, numbering_of(ds)->seed);
-    return sp_analyse_and_pin(ds, dry);
+    return true;
 }
 
-/* Counting the rows takes an extra pass. It is needed only if some piece continues the numbers of
- * another. */
+/* Whether some piece continues the numbers of another. */
+static bool continues(const sp_step *input, numbering_scheme scheme)
+{
+    for (size_t piece = 1; scheme == UNIQUE_ID && piece < input->pieces; piece++) {
+        if (sp_step_partition(input, piece) == sp_step_partition(input, piece - 1))
+            return true;
+    }
+    return scheme == INDEX && input->pieces > 1;
+}
+
+/* Counting the rows takes an extra pass, so it is done only where it must be. */
 static bool prepare(sp_step *step)
 {
-    numbering_scheme scheme = numbering_of(step->ds)->scheme;
-    size_t series = scheme == INDEX ? 1 : step->ds->facts.partitions;
-    if (scheme != RANDOM && step->inputs[0]->pieces > series &&
+    if (continues(step->inputs[0], numbering_of(step->ds)->scheme) &&
         !sp_positions_find((sp_positions *)step->state, step, 0))
         return false;
     sp_step_inherit(step);
+    return true;
+}
+
+static bool plan(sp_step *step)
+{
+    bool ranks = numbering_of(step->ds)->scheme >= RISING;
+    step->input_needs[0] = step->needs | (ranks ? SP_FIXED_ORDER : SP_FIXED_PIECES);
     return true;
 }
 
@@ -114,7 +140,7 @@ static spill_ds *number(spill_ds *ds, const char *name, numbering args)
     static const sp_operator by_position = {.orders = true,
                                             .state_bytes = 2 * sizeof(sp_positions),
                                             .analyse = analyse,
-                                            .plan = sp_plan_fixed_pieces,
+                                            .plan = plan,
                                             .prepare = prepare,
                                             .open = open_stream,
                                             .release = sp_positions_release};
@@ -146,4 +172,10 @@ spill_ds *spill_zip_with_unique_id(spill_ds *ds)
 spill_ds *sp_zip_with_random(spill_ds *ds, uint64_t seed)
 {
     return number(ds, "zip_with_random", (numbering){RANDOM, seed});
+}
+
+spill_ds *sp_zip_with_rank(spill_ds *ds, bool falling)
+{
+    return number(ds, falling ? "rank_from_last" : "rank",
+                  (numbering){.scheme = falling ? FALLING : RISING});
 }

@@ -9,4 +9,8 @@
  * position. */
 spill_ds *sp_zip_with_random(spill_ds *ds, uint64_t seed);
 
+/* Pairs each record with a Long that rises, or falls, from one record to the next. That takes no
+ * extra pass. Only the order of the numbers is the same in every run, so none may be output. */
+spill_ds *sp_zip_with_rank(spill_ds *ds, bool falling);
+
 #endif

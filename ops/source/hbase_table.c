@@ -13,7 +13,7 @@ static bool analyse(spill_ds *ds, bool dry)
     ds->facts.partitions = table->regions;
     /* Only a guess: the server does not say. */
     ds->facts.bytes = table->regions * 256 * SPILL_MIB;
-    ds->facts.fingerprint.agreement = SP_SAME_PIECES;
+    ds->facts.fingerprint.varies = true;
     sp_fingerprint_set_unknown(&ds->facts.fingerprint,
                                "an HBase table has no version to know it by");
     return true;

@@ -2,7 +2,10 @@
 
 #include <math.h>
 
+#include "ops/position/zip_with_number.h"
 #include "ops/wide/exchange.h"
+#include "ops/wide/move_field.h"
+#include "ops/wide/ordered_reduce.h"
 #include "shuffle/hash/sketch.h"
 
 static bool analyse(spill_ds *ds, bool dry)
@@ -14,15 +17,22 @@ static bool analyse(spill_ds *ds, bool dry)
         sp_digest_add(&fingerprint->digest, reduction->combiners,
                       value->width * sizeof(spill_combiner));
     sp_digest_number(&fingerprint->digest, reduction->combiner.precision);
-    /* The order of combining varies from run to run. That can change the rounding of Doubles, and
-     * which of two equally good values a callback keeps. */
-    if ((value->has_double ||
-         (reduction->combiner.kind == SP_COMBINE_FUNCTION && reduction->combiners == NULL)) &&
-        fingerprint->agreement == SP_SAME_ROWS)
-        fingerprint->agreement = SP_SAME_PIECES;
+    sp_digest_number(&fingerprint->digest, reduction->commutes);
+    sp_digest_number(&fingerprint->digest, reduction->in_one_fold);
     if (reduction->layout.key->width == 0)
         ds->facts.bytes = 0;
     return reduction->function == NULL || sp_function_identify(ds, reduction->function, dry);
+}
+
+/* A reduction that has built-in combiners as well as a function needs the function only while it
+ * is small. */
+static const sp_operator *choose(const spill_ds *ds, unsigned needs)
+{
+    (void)needs;
+    const sp_reduction *reduction = ds->def.args;
+    bool in_order = reduction->function != NULL && !reduction->commutes &&
+                    (reduction->combiners == NULL || sp_dataset_is_small(ds->def.inputs[0]));
+    return in_order ? &sp_ordered_reduce_operator : ds->def.op;
 }
 
 static bool plan(sp_step *step)
@@ -56,7 +66,7 @@ static bool prepare(sp_step *step)
 
 static size_t partition_of(const sp_step *step, size_t piece)
 {
-    return sp_exchange_partition((const sp_exchange *)step->state, piece);
+    return sp_exchange_partition(step, (const sp_exchange *)step->state, piece);
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
@@ -76,6 +86,7 @@ static spill_ds *aggregate(spill_ds *input, const char *name, const sp_type *typ
                                    .takes_partitions = true,
                                    .state_bytes = sizeof(sp_exchange),
                                    .analyse = analyse,
+                                   .choose = choose,
                                    .plan = plan,
                                    .prepare = prepare,
                                    .partition_of = partition_of,
@@ -123,16 +134,22 @@ static sp_key_layout all_together(const spill_ds *ds)
     return (sp_key_layout){&sp_type_unit, ds->def.type};
 }
 
-spill_ds *sp_reduce_with(spill_ds *input, const sp_function *function)
+static spill_ds *reduce_with(spill_ds *input, const sp_function *function, sp_algebra algebra)
 {
     bool by_keys = function->kind == SPILL_FN_REDUCE_BY_KEY;
     if (by_keys && !sp_dataset_has_pairs(input, function->name))
         return input->ctx->inert;
+    sp_combiner combiner = {SP_COMBINE_FUNCTION, .reducing.shape = algebra == SP_ANY_FUNCTION
+                                                                       ? SP_LEFT_FOLD
+                                                                       : SP_PAIRWISE};
     return aggregate(input, function->name, input->def.type,
-                     (sp_reduction){by_keys ? by_key(input) : all_together(input),
-                                    {.kind = SP_COMBINE_FUNCTION},
-                                    function,
-                                    NULL});
+                     (sp_reduction){by_keys ? by_key(input) : all_together(input), combiner,
+                                    function, .commutes = algebra == SP_COMMUTATIVE});
+}
+
+spill_ds *sp_reduce_with(spill_ds *input, const sp_function *function)
+{
+    return reduce_with(input, function, function->commutative ? SP_COMMUTATIVE : SP_ANY_FUNCTION);
 }
 
 spill_ds *spill_earliest_by_key(spill_ds *pairs)
@@ -145,7 +162,22 @@ spill_ds *spill_earliest_by_key(spill_ds *pairs)
         return sp_dataset_refuse(pairs->ctx, "%s: %s does not start with a Long", name,
                                  value->text);
     return aggregate(pairs, name, pairs->def.type,
-                     (sp_reduction){by_key(pairs), .combiner = {.kind = SP_COMBINE_FUNCTION}});
+                     (sp_reduction){by_key(pairs), .combiner = {SP_COMBINE_FUNCTION,
+                                                                .reducing.shape = SP_KEEP_LEAST}});
+}
+
+spill_ds *sp_keep_one_by_key(spill_ds *pairs, bool last, size_t partitions)
+{
+    spill_ctx *ctx = pairs->ctx;
+    if (!sp_dataset_has_pairs(pairs, "reduce_by_key"))
+        return ctx->inert;
+    sp_key_layout layout = by_key(pairs);
+    const sp_type *ranked =
+        sp_pair_type(ctx, layout.key, sp_pair_type(ctx, &sp_type_long, layout.value));
+    spill_ds *kept = spill_earliest_by_key(sp_move_field(
+        sp_zip_with_rank(pairs, last), ranked, pairs->def.type->width, layout.key->width));
+    return sp_move_field(partitions != 0 ? spill_with_partitions(kept, partitions) : kept,
+                         pairs->def.type, layout.key->width, SIZE_MAX);
 }
 
 /* Reduces each field of the value with a built-in combiner. Field i takes given[i * stride], so a
@@ -179,7 +211,8 @@ static spill_ds *reduce_fields(spill_ds *ds, const char *name, sp_key_layout lay
                                  layout.value->text);
     sp_combiner combiner = {all_numbers ? SP_COMBINE_FIELDS : SP_COMBINE_FUNCTION, width,
                             .folds = folds};
-    return aggregate(ds, name, ds->def.type, (sp_reduction){layout, combiner, NULL, combiners});
+    return aggregate(ds, name, ds->def.type,
+                     (sp_reduction){layout, combiner, .combiners = combiners});
 }
 
 spill_ds *spill_reduce_by_key(spill_ds *pairs, spill_combiner combiner)
@@ -247,17 +280,48 @@ spill_status spill_count_approx_distinct(spill_ds *ds, double relative_error, ui
     return spill_check(ds->ctx, NULL);
 }
 
-spill_ds *sp_reduce_by_udf(spill_ds *pairs, const sp_udf *udf)
+static const sp_function *function_of(spill_ctx *ctx, const sp_udf *udf)
 {
-    spill_ctx *ctx = pairs->ctx;
     sp_function function = {.kind = SPILL_FN_REDUCE_BY_KEY,
                             .name = udf->name,
                             .udf = udf,
                             .files = sp_inputs_make(&ctx->env, &ctx->arena, NULL, 0),
                             .fingerprint = udf->fingerprint};
-    const sp_function *copy = sp_arena_copy(&ctx->env, &ctx->arena, &function, sizeof function);
-    spill_ds *reduced = sp_ok(&ctx->env) ? sp_reduce_with(pairs, copy) : ctx->inert;
+    return sp_arena_copy(&ctx->env, &ctx->arena, &function, sizeof function);
+}
+
+spill_ds *sp_reduce_by_udf(spill_ds *pairs, const sp_udf *udf, sp_algebra algebra)
+{
+    spill_ctx *ctx = pairs->ctx;
+    const sp_function *function = function_of(ctx, udf);
+    spill_ds *reduced = sp_ok(&ctx->env) ? reduce_with(pairs, function, algebra) : ctx->inert;
     if (reduced != ctx->inert)
         reduced->def.udf = udf;
     return reduced;
+}
+
+static spill_ds *with_reduction(spill_ds *ds, sp_reduction reduction)
+{
+    sp_definition definition = ds->def;
+    definition.args = &reduction;
+    definition.udf = reduction.function != NULL ? reduction.function->udf : NULL;
+    return sp_dataset_make(ds->ctx, definition, sizeof reduction);
+}
+
+spill_ds *sp_fold_if_small(spill_ds *sums, const sp_udf *udf)
+{
+    if (!sp_dataset_usable(sums))
+        return sums->ctx->inert;
+    sp_reduction reduction = *(const sp_reduction *)sums->def.args;
+    reduction.function = function_of(sums->ctx, udf);
+    return with_reduction(sums, reduction);
+}
+
+spill_ds *sp_in_one_fold(spill_ds *reduced)
+{
+    if (!sp_dataset_usable(reduced))
+        return reduced->ctx->inert;
+    sp_reduction reduction = *(const sp_reduction *)reduced->def.args;
+    reduction.in_one_fold = true;
+    return with_reduction(reduced, reduction);
 }

@@ -23,8 +23,9 @@
  * workers, since they share no key.
  *
  * INVARIANTS. Equal keys have equal packed bytes, and so equal hashes. Combining is associative and
- * commutative, because which values meet first depends on the memory and the threads; analyse()
- * weakens the fingerprint where that could show in the result. A key's partition depends only on
+ * commutative, because which values meet first depends on the memory and the threads. A
+ * function that is not known to be both goes to ops/wide/ordered_reduce.h instead.
+ * A key's partition depends only on
  * its hash and the number of partitions, never on the number of runs.
  *
  * THE FILES.
@@ -42,12 +43,23 @@
 
 #include "ops/callback/function.h"
 
+/* What is known of a function that reduces. One that is commutative is associative too. */
+typedef enum sp_algebra { SP_ANY_FUNCTION, SP_ASSOCIATIVE, SP_COMMUTATIVE } sp_algebra;
+
 /* Reduces with a callback: by key, or all the rows to one, as the function's kind says. The
  * function must be in the context's arena. */
 spill_ds *sp_reduce_with(spill_ds *input, const sp_function *function);
 
 /* Reduces by key with a UDF. Each row of the UDF's input has the fields of two values side by side,
  * and it must give one value for each such row. */
-spill_ds *sp_reduce_by_udf(spill_ds *pairs, const sp_udf *udf);
+spill_ds *sp_reduce_by_udf(spill_ds *pairs, const sp_udf *udf, sp_algebra algebra);
+/* Takes a dataset from spill_reduce_by_key_fields, and a UDF that does the same. Returns one that
+ * folds a small input with the UDF, in order, so that sums of Doubles round as they do in Spark. */
+spill_ds *sp_fold_if_small(spill_ds *sums, const sp_udf *udf);
+/* Takes a dataset that reduces with a function. Returns one that folds each key's values from the
+ * left in one go, and not piece by piece. */
+spill_ds *sp_in_one_fold(spill_ds *reduced);
+/* Keeps each key's first or last value. `partitions` may be 0, for those of the input. */
+spill_ds *sp_keep_one_by_key(spill_ds *pairs, bool last, size_t partitions);
 
 #endif

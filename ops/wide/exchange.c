@@ -73,7 +73,7 @@ static bool has_values(const sp_reduction *reduction, bool combine)
 
 static sp_partitioning partitioning_of(const sp_step *step, uint64_t shift)
 {
-    return (sp_partitioning){step->ds->facts.partitions, (unsigned)shift, 0};
+    return (sp_partitioning){sp_filled_partitions(step->ds), (unsigned)shift, 0};
 }
 
 /* An earlier process may have had the memory to write more runs at once than this one has. */
@@ -123,7 +123,7 @@ bool sp_exchange_write(sp_step *step, size_t side, const sp_reduction *reduction
     if (partitioning.partitions == 0) {
         size_t fan_out =
             sp_preaggregator_fan_out(bytes, sp_stage_share_bytes(ctx, &stage), ctx->workers);
-        partitioning = sp_partitioning_within(step->ds->facts.partitions, fan_out);
+        partitioning = sp_partitioning_within(sp_filled_partitions(step->ds), fan_out);
         setup.choice = partitioning.shift;
         setup.can_adopt = can_write;
     }
@@ -206,7 +206,8 @@ bool sp_exchange_lay_out(sp_step *step, sp_exchange *exchange, size_t *pieces)
         size_t wanted =
             sp_min(FIXED_PIECES,
                    facts->bytes / (forced_bytes != 0 ? forced_bytes : FIXED_PIECE_BYTES_MIN));
-        partitioning = sp_partitioning_within(facts->partitions, sp_max(wanted, facts->partitions));
+        partitioning = sp_partitioning_within(partitioning.partitions,
+                                              sp_max(wanted, partitioning.partitions));
         partitioning.shift = (unsigned)sp_min(partitioning.shift, SP_PARTITION_SHIFT);
     }
     exchange->piece_shift = partitioning.shift;
@@ -215,9 +216,9 @@ bool sp_exchange_lay_out(sp_step *step, sp_exchange *exchange, size_t *pieces)
            refine(step->ds->ctx, &exchange->probe, partitioning.shift);
 }
 
-size_t sp_exchange_partition(const sp_exchange *exchange, size_t piece)
+size_t sp_exchange_partition(const sp_step *step, const sp_exchange *exchange, size_t piece)
 {
-    return piece << exchange->piece_shift >> SP_PARTITION_SHIFT;
+    return sp_filled_partition(step->ds, piece << exchange->piece_shift >> SP_PARTITION_SHIFT);
 }
 
 void sp_exchange_release(sp_env *env, sp_exchange *exchange)
@@ -230,6 +231,7 @@ typedef struct exchange_stream {
     sp_stream stream;
     sp_exchange exchange;
     size_t key_width;
+    bool sorts;
     sp_reducer reducer;
     sp_final_aggregator *aggregator;
     sp_builder *out;
@@ -239,7 +241,7 @@ static bool seek(sp_stream *stream, size_t piece)
 {
     exchange_stream *self = (exchange_stream *)stream;
     sp_final_aggregator_start(self->aggregator, sp_exchange_first_run(&self->exchange, piece),
-                              sp_exchange_first_run(&self->exchange, piece + 1));
+                              sp_exchange_first_run(&self->exchange, piece + 1), self->sorts);
     return true;
 }
 
@@ -270,6 +272,7 @@ sp_stream *sp_exchange_open(const sp_step *step, sp_env *env, const sp_exchange 
     if (self == NULL)
         return NULL;
     self->exchange = *exchange;
+    self->sorts = (step->needs & SP_FIXED_ORDER) != 0;
     self->key_width = reduction->layout.key->width;
     sp_reducer_start(&self->reducer, env, step->ds->ctx, reduction);
     if ((self->out = sp_builder_open(env, step->ds->def.type)) != NULL)

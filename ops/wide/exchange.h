@@ -44,7 +44,7 @@ static inline size_t sp_exchange_first_run(const sp_exchange *exchange, size_t p
 }
 
 /* The partition that a piece belongs to. Meaningful only for fixed pieces. */
-size_t sp_exchange_partition(const sp_exchange *exchange, size_t piece);
+size_t sp_exchange_partition(const sp_step *step, const sp_exchange *exchange, size_t piece);
 
 /* Opens a stream of the final aggregates or, if there is a probe side, of its rows that the
  * semi-join keeps. Each row starts with the fields of the reduction's key. */

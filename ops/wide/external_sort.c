@@ -1,6 +1,8 @@
 #include "ops/wide/external_sort.h"
 
 #include "ops/wide/shuffle_journal.h"
+#include "shuffle/hash/preaggregator.h"
+#include "shuffle/sort/pregrouper.h"
 
 enum {
     /* The merge must fit in a share, however many other operators a later stage has. */
@@ -25,6 +27,9 @@ typedef struct sort_stage {
 typedef struct sort_worker {
     sp_sorter *sorter;
     sp_row_sorter *row_sorter;
+    /* A reduction has these in place of the row sorter. */
+    sp_reducer reducer;
+    sp_preaggregator *preaggregator;
 } sort_worker;
 
 typedef struct forecast_stage {
@@ -37,9 +42,20 @@ static sp_external_sort *sort_of(const sp_step *step)
     return (sp_external_sort *)step->state;
 }
 
-static const sp_sort_spec *spec_of(const spill_ds *ds, size_t side)
+static const sp_sort_spec *spec_of(const sp_step *step, size_t side)
 {
-    return (const sp_sort_spec *)ds->def.args + side;
+    const sp_sort_spec *specs = sort_of(step)->specs;
+    return (specs != NULL ? specs : (const sp_sort_spec *)step->ds->def.args) + side;
+}
+
+unsigned sp_external_sort_needs(const sp_step *step, size_t side)
+{
+    const sp_sort_spec *spec = spec_of(step, side);
+    if (sort_of(step)->reduction != NULL)
+        return SP_READ | SP_FIXED_PIECES;
+    bool ties_are_equal = spec->ordering.type == NULL ? spec->layout.value->width == 0
+                                                      : sp_ordering_is_whole(&spec->ordering);
+    return SP_READ | (ties_are_equal ? 0 : SP_FIXED_ORDER);
 }
 
 bool sp_external_sort_recall(sp_step *step)
@@ -57,7 +73,7 @@ bool sp_external_sort_needs_input(const sp_step *step)
 
 bool sp_external_sort_plan(sp_step *step)
 {
-    if ((sort_of(step)->kept = sp_runs_retain(step->ds->kept.runs[0])) != NULL) {
+    if ((sort_of(step)->kept = sp_runs_retain(step->ds->kept.runs[SP_SORTED_RUNS])) != NULL) {
         step->note = "its shuffle is kept from an earlier action";
         return true;
     }
@@ -66,7 +82,7 @@ bool sp_external_sort_plan(sp_step *step)
     for (size_t side = 0;
          sp_external_sort_needs_input(step) && side < 2 && step->ds->def.inputs[side] != NULL;
          side++) {
-        step->input_needs[side] = SP_READ;
+        step->input_needs[side] = sp_external_sort_needs(step, side);
         step->stages[side] = "sort runs of";
     }
     return true;
@@ -89,25 +105,65 @@ static bool open_sorter(sp_task *task)
     const sort_stage *stage = task->arg;
     sort_worker *it = task->state;
     it->sorter =
-        sp_sorter_open(task->env, sp_sorter_options_for(spec_of(stage->step->ds, 0), stage->store,
+        sp_sorter_open(task->env, sp_sorter_options_for(spec_of(stage->step, 0), stage->store,
                                                         task->env->sizes.share_bytes));
     return it->sorter != NULL;
+}
+
+static uint32_t tag_of(const sp_task *task)
+{
+    return (uint32_t)(((const sort_stage *)task->arg)->side << SP_TAG_SIDE_SHIFT | 2 * task->piece);
+}
+
+/* An odd tag says that an item is a single value: see shuffle/sort/pregrouper.h. */
+static bool add_folded(void *arg, const sp_records *records)
+{
+    sp_task *task = arg;
+    return sp_sorter_add(((sort_worker *)task->state)->sorter, records, tag_of(task) + 1);
 }
 
 static bool open_writer(sp_task *task)
 {
     const sort_stage *stage = task->arg;
+    const sp_reduction *reduction = sort_of(stage->step)->reduction;
     sort_worker *it = task->state;
-    return open_sorter(task) &&
-           (it->row_sorter = sp_row_sorter_open(task->env, spec_of(stage->step->ds, stage->side),
-                                                it->sorter)) != NULL;
+    sp_env *env = task->env;
+    if (!open_sorter(task))
+        return false;
+    if (reduction == NULL) {
+        it->row_sorter = sp_row_sorter_open(env, spec_of(stage->step, stage->side), it->sorter);
+    } else {
+        sp_reducer_start(&it->reducer, env, stage->step->ds->ctx, reduction);
+        it->preaggregator = sp_preaggregator_open_in_order(
+            env, reduction->layout, &it->reducer.combiner,
+            sp_pregrouper_bytes(env->sizes.share_bytes), add_folded, task);
+    }
+    return sp_ok(env);
 }
 
 static bool add_batch(sp_task *task, const sp_batch *batch)
 {
-    const sort_stage *stage = task->arg;
-    return sp_row_sorter_add(((sort_worker *)task->state)->row_sorter, batch,
-                             (uint32_t)(stage->side << SP_TAG_SIDE_SHIFT | 2 * task->piece));
+    sort_worker *it = task->state;
+    return it->row_sorter != NULL ? sp_row_sorter_add(it->row_sorter, batch, tag_of(task))
+                                  : sp_preaggregator_add(it->preaggregator, batch);
+}
+
+static bool end_piece(sp_task *task)
+{
+    sort_worker *it = task->state;
+    if (it->preaggregator == NULL)
+        return true;
+    bool ok = sp_ok(task->env) && sp_preaggregator_finish(it->preaggregator);
+    if (task->env->holds_large_record) {
+        sp_preaggregator_trim(it->preaggregator);
+        sp_reducer_trim(&it->reducer);
+    }
+    return ok;
+}
+
+static bool finish_rows(sort_worker *it)
+{
+    return it->row_sorter == NULL || sp_row_sorter_finish(it->row_sorter);
 }
 
 static bool finish_writer(sp_task *task)
@@ -115,7 +171,7 @@ static bool finish_writer(sp_task *task)
     const sort_stage *stage = task->arg;
     sp_sorted_runs runs;
     sort_worker *it = task->state;
-    return sp_row_sorter_finish(it->row_sorter) &&
+    return finish_rows(it) &&
            sp_sorter_finish(it->sorter, stage->merge_bytes, stage->sorters, &runs) &&
            (runs.count == 0 ||
             sp_buffer_append(
@@ -137,7 +193,7 @@ static bool seal_writer(sp_task *task)
 {
     sort_worker *it = task->state;
     sp_sorted_runs runs;
-    return sp_row_sorter_finish(it->row_sorter) && sp_sorter_take_runs(it->sorter, &runs) &&
+    return finish_rows(it) && sp_sorter_take_runs(it->sorter, &runs) &&
            sp_commit_group_seal_bytes(&task->group, runs.runs, runs.count * sizeof *runs.runs);
 }
 
@@ -168,6 +224,8 @@ static void close_writer(sp_task *task)
 {
     sort_worker *it = task->state;
     sp_row_sorter_free(it->row_sorter);
+    sp_preaggregator_free(it->preaggregator);
+    sp_reducer_trim(&it->reducer);
     sp_sorter_free(it->sorter);
 }
 
@@ -228,10 +286,10 @@ static bool open_journal(sp_step *step)
 
 static bool sort_sides(sp_step *step, sort_stage *it)
 {
-    static const sp_sink sink = {sizeof(sort_worker),   open_writer,
-                                 .consume = add_batch,  .finish = finish_writer,
-                                 .close = close_writer, .should_seal = should_seal,
-                                 .seal = seal_writer};
+    static const sp_sink sink = {sizeof(sort_worker),        open_writer,
+                                 .consume = add_batch,       .end_piece = end_piece,
+                                 .finish = finish_writer,    .close = close_writer,
+                                 .should_seal = should_seal, .seal = seal_writer};
     size_t first = 0;
     for (; it->side < 2 && step->inputs[it->side] != NULL; it->side++) {
         sp_step *input = step->inputs[it->side];
@@ -294,9 +352,9 @@ bool sp_external_sort_make_runs(sp_step *step)
         return false;
     const sp_runs *kept = it->kept;
     size_t count = kept->parts / 2;
-    it->runs = (sp_sorted_runs){kept->store,
-                                sp_sorter_options_for(spec_of(step->ds, 0), NULL, 0).tag_bytes,
-                                sp_alloc(sp_step_env(step), count * sizeof(sp_sorted_run)), count};
+    it->runs =
+        (sp_sorted_runs){kept->store, sp_sorter_options_for(spec_of(step, 0), NULL, 0).tag_bytes,
+                         sp_alloc(sp_step_env(step), count * sizeof(sp_sorted_run)), count};
     for (size_t i = 0; it->runs.runs != NULL && i < count; i++) {
         sp_sequence pages = kept->sequences[2 * i + 1];
         it->runs.runs[i] = (sp_sorted_run){kept->sequences[2 * i], .pages = pages};
@@ -313,7 +371,7 @@ size_t sp_external_sort_pieces(const sp_step *step)
     size_t forced_bytes = env->shared->tuning.piece_bytes;
     /* A grouping's items are partial groups, whose number depends on the memory. So it is not
      * used. */
-    uint64_t rows = spec_of(step->ds, 0)->ordering.type != NULL ? it->size.rows : 0;
+    uint64_t rows = spec_of(step, 0)->ordering.type != NULL ? it->size.rows : 0;
     size_t wanted;
     if (forced_bytes != 0)
         wanted = step->ds->facts.bytes / forced_bytes;
@@ -337,8 +395,8 @@ bool sp_external_sort_forecast(sp_step *step, sp_merge_starts starts)
     static const sp_sink sink = {.end_piece = make_forecast};
     spill_ds *ds = step->ds;
     forecast_stage it = {sort_of(step), starts};
-    if (ds->kept.runs[0] == NULL)
-        ds->kept.runs[0] = sp_runs_retain(it.sort->kept);
+    if (ds->kept.runs[SP_SORTED_RUNS] == NULL)
+        ds->kept.runs[SP_SORTED_RUNS] = sp_runs_retain(it.sort->kept);
     step->pieces = starts.count;
     step->weight = 1;
     return sp_stage_run(ds->ctx, &(sp_stage){"schedule", NULL, &sink, &it, .weight = 1, .end = 1});

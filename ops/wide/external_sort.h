@@ -31,18 +31,18 @@
  * THE FILES.
  *
  *     ops/wide/external_sort.c      the stages that make the runs and the forecast
- *     ops/wide/sort.c               the sort operator; top.c and group.c are the others
+ *     ops/wide/sort.c               the sort operator; top.c keeps only the first rows
+ *     ops/wide/key_sort.h           sorts by hash, for groups, joins and reductions in order
  *     shuffle/sort/row_sorter.h     one worker's rows into a sorter, encoded by sort_key.h
  *     shuffle/sort/sorter.h         makes runs with radix.h, and merges them early
  *     shuffle/sort/sorted_run.h     the stored form of items, slices and fence keys
  *     shuffle/sort/forecast.h       the forecast, and a cursor that merges with loser_tree.h
- *
- * The arguments of a dataset that sorts are one sp_sort_spec for each input.
  */
 #ifndef SPILL_OPS_WIDE_EXTERNAL_SORT_H
 #define SPILL_OPS_WIDE_EXTERNAL_SORT_H
 
 #include "engine/run/stage.h"
+#include "ops/wide/reducer.h"
 #include "shuffle/sort/row_sorter.h"
 
 /* A tag's top bit says which input the item is from. The rest is twice the piece's number. */
@@ -50,6 +50,9 @@ enum { SP_TAG_SIDE_SHIFT = 31 };
 
 /* The first member of a step's state. */
 typedef struct sp_external_sort {
+    const sp_sort_spec *specs; /* one for each input; if NULL, the dataset's arguments */
+    /* If set, the first values of each key in each piece are folded before they are sorted. */
+    const sp_reduction *reduction;
     /* The sorted runs in the form that a dataset keeps: an sp_runs with a single run, whose parts
      * are the `first` and `pages` of each sorted run in turn. */
     sp_runs *kept;
@@ -64,6 +67,8 @@ typedef struct sp_external_sort {
 SP_MUST_USE bool sp_external_sort_recall(sp_step *step);
 bool sp_external_sort_needs_input(const sp_step *step);
 
+/* What the sort needs of an input. Its order matters unless rows that tie are equal. */
+unsigned sp_external_sort_needs(const sp_step *step, size_t side);
 /* An operator's plan and release methods. This plan reuses the runs of an earlier action. */
 bool sp_external_sort_plan(sp_step *step);
 void sp_external_sort_release(sp_step *step);

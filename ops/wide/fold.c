@@ -7,6 +7,8 @@
  */
 #include "ops/callback/call.h"
 #include "ops/callback/values.h"
+#include "ops/wide/aggregate.h"
+#include "ops/wide/move_field.h"
 
 typedef struct fold_udf {
     sp_udf udf;
@@ -130,22 +132,6 @@ static spill_str pack_zero(spill_ctx *ctx, const sp_type *type, spill_values zer
     return copy;
 }
 
-/* Returns ds as rows of `type`, with field `moved` put at index `to`. If that is past the end, the
- * field is dropped. */
-static spill_ds *rearranged(spill_ds *ds, const sp_type *type, size_t moved, size_t to)
-{
-    spill_ctx *ctx = ds->ctx;
-    size_t *fields =
-        type == NULL ? NULL : sp_arena_alloc(&ctx->env, &ctx->arena, type->width * sizeof *fields);
-    if (fields == NULL || !sp_dataset_usable(ds))
-        return ctx->inert;
-    for (size_t i = 0, from = 0; i < type->width; i++) {
-        from += i != to && from == moved;
-        fields[i] = i == to ? moved : from++;
-    }
-    return spill_select(ds, type->text, fields, type->width);
-}
-
 /* Replaces the list that ends each record by its total. key is NULL if there is only the list. */
 static spill_ds *fold_lists(spill_ds *lists, const sp_type *key, const spill_fold *how,
                             spill_reduce_fn *add, const spill_fn_options *options)
@@ -187,15 +173,17 @@ spill_ds *spill_aggregate_by_key_sized(spill_ds *pairs, spill_fold fold,
         return ctx->inert;
     const sp_type *key = pairs->def.type->parts[0];
     const sp_type *local_key = sp_pair_type(ctx, key, &sp_type_long);
-    spill_ds *local = rearranged(spill_zip_with_partition(pairs),
-                                 sp_pair_type(ctx, local_key, pairs->def.type->parts[1]),
-                                 pairs->def.type->width, key->width);
+    spill_ds *local = sp_move_field(spill_zip_with_partition(pairs),
+                                    sp_pair_type(ctx, local_key, pairs->def.type->parts[1]),
+                                    pairs->def.type->width, key->width);
     spill_ds *totals = fold_lists(spill_group_by_key(local), local_key, &fold, fold.add, &copy);
+    if (!copy.commutative) /* so that each key's totals are merged in the partitions' order */
+        totals = spill_sort(totals, &(spill_order){.field = key->width}, 1);
     if (!sp_dataset_usable(totals))
         return ctx->inert;
-    totals = rearranged(totals, sp_pair_type(ctx, key, totals->def.type->parts[1]), key->width,
-                        SIZE_MAX);
-    return spill_reduce_by_key_with(totals, fold.merge, &copy);
+    totals = sp_move_field(totals, sp_pair_type(ctx, key, totals->def.type->parts[1]), key->width,
+                           SIZE_MAX);
+    return sp_in_one_fold(spill_reduce_by_key_with(totals, fold.merge, &copy));
 }
 
 const spill_row *spill_aggregate_sized(spill_ds *ds, spill_fold fold,

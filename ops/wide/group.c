@@ -1,45 +1,7 @@
-/* ops/wide/group.c: group_by_key and cogroup. An external sort by hash and key brings each key's
- * values together, in the input's order.
- *
- * A piece is a range of hashes, as in shuffle/hash/runs.h.
+/* ops/wide/group.c: group_by_key and cogroup. ops/wide/key_sort.h brings each key's values
+ * together, in the input's order.
  */
 #include "ops/wide/group_stream.h"
-
-typedef struct group_state {
-    sp_external_sort sort;
-    sp_partitioning partitioning;
-} group_state;
-
-static sp_stream *open_stream(sp_step *step, sp_env *env)
-{
-    const group_state *it = (const group_state *)step->state;
-    return sp_group_stream_open(step, env, &it->sort, it->partitioning);
-}
-
-static bool passes(const void *partitioning, size_t piece, spill_str key, uint64_t rank)
-{
-    (void)rank;
-    return sp_group_piece(*(const sp_partitioning *)partitioning, key) < piece;
-}
-
-static bool prepare(sp_step *step)
-{
-    sp_partitioning *partitioning = &((group_state *)step->state)->partitioning;
-    size_t partitions = step->ds->facts.partitions;
-    if (!sp_external_sort_make_runs(step))
-        return false;
-    /* The result has between half and all of the runs asked for, so ask for half as many again. */
-    *partitioning = sp_partitioning_within(partitions, sp_external_sort_pieces(step) * 3 / 2);
-    if (step->needs & SP_FIXED_PIECES)
-        partitioning->shift = (unsigned)sp_min(partitioning->shift, SP_PARTITION_SHIFT);
-    return sp_external_sort_forecast(
-        step, (sp_merge_starts){sp_run_count(*partitioning), passes, partitioning});
-}
-
-static size_t partition_of(const sp_step *step, size_t piece)
-{
-    return piece << ((const group_state *)step->state)->partitioning.shift >> SP_PARTITION_SHIFT;
-}
 
 static bool analyse(spill_ds *ds, bool dry)
 {
@@ -48,9 +10,6 @@ static bool analyse(spill_ds *ds, bool dry)
     for (size_t i = 0; i < 2 && ds->def.inputs[i] != NULL; i++) {
         if (ds->def.partitions == 0)
             facts->partitions = sp_max(facts->partitions, ds->def.inputs[i]->facts.partitions);
-        /* If the input's order can vary, so can the order within a list. */
-        if (!ds->def.inputs[i]->ordered && facts->fingerprint.agreement == SP_SAME_ROWS)
-            facts->fingerprint.agreement = SP_SAME_PIECES;
     }
     sp_digest_number(&facts->fingerprint.digest, facts->partitions);
     return true;
@@ -60,12 +19,12 @@ static spill_ds *group(const char *name, spill_ds *left, spill_ds *right)
 {
     static const sp_operator op = {.shuffles = true,
                                    .takes_partitions = true,
-                                   .state_bytes = sizeof(group_state),
+                                   .state_bytes = sizeof(sp_key_sort),
                                    .analyse = analyse,
                                    .plan = sp_external_sort_plan,
-                                   .prepare = prepare,
-                                   .partition_of = partition_of,
-                                   .open = open_stream,
+                                   .prepare = sp_key_sort_prepare,
+                                   .partition_of = sp_key_sort_partition_of,
+                                   .open = sp_group_stream_open,
                                    .release = sp_external_sort_release};
     spill_ctx *ctx = left->ctx;
     sp_env *env = &ctx->env;

@@ -3,7 +3,6 @@
 #include "ops/wide/group_stream.h"
 
 #include "partition/rows.h"
-#include "shuffle/sort/pregrouper.h"
 
 /* The values from one input. */
 typedef struct group_input {
@@ -18,14 +17,7 @@ typedef struct group_stream {
     sp_stream stream;
     const sp_step *step;
     sp_store *lists; /* held while the batch has a stored list */
-    sp_partitioning partitioning;
-    size_t piece;
-    sp_merge_cursor *cursor;
-    sp_ungrouper ungrouper;
-    const sp_merged *merged;
-    size_t at; /* the piece's remaining items in `merged` are from `at` up to `end` */
-    size_t end;
-    bool ended; /* the piece has no items after those */
+    sp_key_reader reader;
 
     sp_builder *out;
     size_t out_bytes;
@@ -39,39 +31,7 @@ typedef struct group_stream {
 
 static bool seek(sp_stream *stream, size_t piece)
 {
-    group_stream *self = (group_stream *)stream;
-    self->piece = piece;
-    self->at = self->end = 0;
-    self->ended = false;
-    self->ungrouper.from = NULL;
-    return sp_merge_cursor_start(self->cursor, piece);
-}
-
-/* The index of the first merged item that is in this piece or a later one; their count if none
- * is. */
-static size_t boundary(const group_stream *self, size_t piece)
-{
-    const sp_merged *merged = self->merged;
-    if (sp_group_piece(self->partitioning, merged->keys[merged->count - 1]) < piece)
-        return merged->count;
-    size_t at = 0;
-    while (sp_group_piece(self->partitioning, merged->keys[at]) < piece)
-        at++;
-    return at;
-}
-
-/* Reads on until there are items to take. False at the end of the piece and on error. */
-static bool has_items(group_stream *self)
-{
-    while (self->at == self->end) {
-        if (self->ended || (self->merged = sp_ungroup(&self->ungrouper, self->cursor)) == NULL)
-            return false;
-        self->at = boundary(self, self->piece);
-        self->end = boundary(self, self->piece + 1);
-        self->ended = self->end < self->merged->count;
-        sp_count(self->stream.env, SP_ROWS_IN, self->end - self->at);
-    }
-    return true;
+    return sp_key_reader_seek(&((group_stream *)stream)->reader, piece);
 }
 
 static bool unpack_into(sp_builder *to, sp_builder *cells, const spill_str *packed, size_t *count)
@@ -141,8 +101,7 @@ static bool end_storing(group_stream *self)
 
 static void start_group(group_stream *self, spill_str key)
 {
-    self->keys[self->keys_waiting++] =
-        (spill_str){key.ptr + SP_SORTER_HASH_BYTES, key.len - SP_SORTER_HASH_BYTES};
+    self->keys[self->keys_waiting++] = key;
     self->out_bytes += key.len + self->out->row_bytes;
     for (size_t i = 0; i < self->side_count; i++) {
         group_input *it = &self->sides[i];
@@ -155,13 +114,13 @@ static void start_group(group_stream *self, spill_str key)
 /* Adds to the current group the next items that have the same key and come from the same input. */
 static bool take_values(group_stream *self)
 {
-    const sp_merged *merged = self->merged;
-    size_t first = self->at;
+    const sp_merged *merged = self->reader.merged;
+    size_t first = self->reader.at;
     size_t number = merged->tags[first] >> SP_TAG_SIDE_SHIFT;
     group_input *it = &self->sides[number];
     size_t bytes = merged->values[first].len;
     size_t end = first + 1;
-    for (; end < self->end && !merged->new_keys[end] &&
+    for (; end < self->reader.end && !merged->new_keys[end] &&
            merged->tags[end] >> SP_TAG_SIDE_SHIFT == number;
          end++)
         bytes += merged->values[end].len;
@@ -176,7 +135,7 @@ static bool take_values(group_stream *self)
         it->packed[it->waiting + i - first] = merged->values[i];
     it->waiting += end - first;
     last_list(self, number)->count += (uint32_t)(end - first);
-    self->at = end;
+    self->reader.at = end;
     return true;
 }
 
@@ -191,14 +150,14 @@ static const sp_batch *next(sp_stream *stream)
     self->out_bytes = 0;
     if (!sp_builder_reserve(out, sizes->batch_rows))
         return NULL;
-    for (bool full = false; !full && has_items(self);) {
-        while (self->at < self->end) {
-            if (self->merged->new_keys[self->at]) {
+    for (bool full = false; !full && sp_key_reader_fill(&self->reader);) {
+        while (self->reader.at < self->reader.end) {
+            if (self->reader.merged->new_keys[self->reader.at]) {
                 full = out->batch.rows + self->keys_waiting == sizes->batch_rows ||
                        self->out_bytes >= sizes->batch_bytes;
                 if (full)
                     break;
-                start_group(self, self->merged->keys[self->at]);
+                start_group(self, sp_key_reader_key(&self->reader, self->reader.at));
             }
             if (!take_values(self))
                 return NULL;
@@ -212,7 +171,7 @@ static const sp_batch *next(sp_stream *stream)
 static void release(sp_stream *stream)
 {
     group_stream *self = (group_stream *)stream;
-    sp_merge_cursor_free(self->cursor);
+    sp_key_reader_close(&self->reader);
     sp_builder_free(self->out);
     sp_builder_free(self->key_cells);
     for (size_t i = 0; i < self->side_count; i++) {
@@ -222,8 +181,7 @@ static void release(sp_stream *stream)
     sp_store_release(stream->env, self->lists);
 }
 
-sp_stream *sp_group_stream_open(sp_step *step, sp_env *env, const sp_external_sort *sort,
-                                sp_partitioning partitioning)
+sp_stream *sp_group_stream_open(sp_step *step, sp_env *env)
 {
     static const sp_stream_methods methods = {.seek = seek, .next = next, .release = release};
     const spill_ds *ds = step->ds;
@@ -233,8 +191,7 @@ sp_stream *sp_group_stream_open(sp_step *step, sp_env *env, const sp_external_so
     if (self == NULL)
         return NULL;
     self->step = step;
-    self->partitioning = partitioning;
-    self->cursor = sp_merge_cursor_open(env, sort->forecast);
+    sp_key_reader_open(&self->reader, step, env);
     self->out = sp_builder_open(env, ds->def.type);
     self->key_width = specs->layout.key->width;
     self->key_cells = sp_builder_open(env, specs->layout.key);

@@ -1,5 +1,6 @@
 #include "ops/wide/hash_join.h"
 
+#include "ops/wide/merge_join.h"
 #include "ops/wide/probe_shuffle.h"
 #include "ops/wide/shuffle_journal.h"
 
@@ -145,7 +146,7 @@ static bool joined_before(const spill_ds *ds, size_t side, sp_runs **runs)
         return false;
     for (const spill_ds *it = ds->older; it != input && *runs == NULL; it = it->older) {
         if (it->def.op != ds->def.op || !((const sp_join_spec *)it->def.args)->joins ||
-            !it->analysed || it->facts.partitions != ds->facts.partitions ||
+            !it->analysed || sp_filled_partitions(it) != sp_filled_partitions(ds) ||
             (it->def.inputs[SP_LEFT] != input && it->def.inputs[SP_RIGHT] != input))
             continue;
         found = true;
@@ -164,8 +165,7 @@ static sp_key_filter_kind choose_filter(const sp_step *step, bool recurs, size_t
     spill_ctx *ctx = step->ds->ctx;
     size_t forced_bytes = ctx->shared.tuning.table_bytes;
     *bytes = sp_min(ctx->key_filter_bytes_left, forced_bytes != 0 ? forced_bytes : SIZE_MAX);
-    if (probe_side == NULL || (step->needs & SP_FIXED_PIECES) ||
-        probe_side->key_filters >= KEY_FILTERS_MAX)
+    if (probe_side == NULL || probe_side->key_filters >= KEY_FILTERS_MAX)
         return SP_KEY_FILTER_NONE;
     sp_key_filter_kind kind = sp_key_filter_choose(sp_hash_join_of(step)->exchange.runs,
                                                    sp_join_spec_of(step)->joins, bytes);
@@ -201,9 +201,6 @@ static bool plan(sp_step *step)
     }
     if (it->exchange.probe != NULL) {
         step->note = "its shuffle is kept from an earlier action";
-    } else if (step->needs & SP_FIXED_PIECES) {
-        step->input_needs[other] = SP_READ;
-        step->stages[other] = "shuffle";
     } else {
         step->input_needs[other] = step->needs;
         step->note = other == SP_LEFT ? "the left streams past those keys, or past a filter of "
@@ -268,9 +265,9 @@ static bool prepare(sp_step *step)
     return true;
 }
 
-static size_t partition_of(const sp_step *step, size_t piece)
+static const sp_operator *choose(const spill_ds *ds, unsigned needs)
 {
-    return sp_exchange_partition(&sp_hash_join_of(step)->exchange, piece);
+    return needs & SP_FIXED_ORDER ? &sp_merge_join_operator : ds->def.op;
 }
 
 static void release(sp_step *step)
@@ -305,7 +302,7 @@ spill_ds *sp_hash_join_make(spill_ds *left, spill_ds *right, const char *name, c
                                    .analyse = analyse,
                                    .plan = plan,
                                    .prepare = prepare,
-                                   .partition_of = partition_of,
+                                   .choose = choose,
                                    .pass_barrier = pass_barrier,
                                    .must_read = must_read,
                                    .open = open_stream,

@@ -1,5 +1,5 @@
 /* ops/wide/hash_join.h: the hash join, which is behind the four joins, subtract, restrict and
- * intersection.
+ * intersection. Where a later step can see their order, ops/wide/merge_join.h takes its place.
  *
  * THE PROBLEM. Each row of one input must meet the rows of the other that have an equal key.
  * Neither input need fit in memory, and how much of one is left after its filters is not known
@@ -17,7 +17,7 @@
  *     is output or dropped at once. The others are shuffled. The step's pieces are the probe
  *     side's and then, after a barrier, the runs.
  *   - Not even that fits, or the step cannot use a filter. The whole probe side is shuffled,
- *     and the pieces are the runs. Only this way gives fixed pieces.
+ *     and     the pieces are the runs.
  *
  * Where both sides are in runs, each pair of runs is joined by itself, as in a Grace hash join.
  *

@@ -2,6 +2,7 @@
  * records together, they arrive as packed keys and values, which the streams here unpack into
  * rows. */
 #include "ops/wide/hash_join.h"
+#include "ops/wide/joined_rows.h"
 #include "ops/wide/prober.h"
 #include "shuffle/join/grace_join.h"
 
@@ -23,41 +24,6 @@ typedef struct probing {
     sp_prober prober;
     sp_probe_batch probe;
 } probing;
-
-static bool unpack_option(sp_builder *out, size_t field, spill_str *values, size_t count)
-{
-    sp_list *options = out->batch.columns[field].lists;
-    uint32_t present = 0;
-    for (size_t i = 0; i < count; i++) {
-        options[i] = (sp_list){.first = present, .count = values[i].ptr != NULL};
-        values[present] = values[i];
-        present += options[i].count;
-    }
-    return sp_unpack(out->items[field], 0, NULL, values, present, NULL);
-}
-
-static const sp_batch *unpack(join_stream *self)
-{
-    const sp_join_spec *spec = sp_join_spec_of(self->step);
-    sp_builder *out = self->out;
-    sp_joined *joined = &self->joined;
-    size_t field = spec->sides[SP_LEFT].layout.key->width;
-    sp_builder_clear(out);
-    if (!sp_builder_reserve(out, joined->count) ||
-        !sp_unpack_fields(out, 0, field, joined->keys, joined->count, NULL))
-        return NULL;
-    for (size_t side = 0; side < 2; side++) {
-        bool optional = spec->keeps_unmatched[1 - side];
-        size_t end = field + (optional ? 1 : spec->sides[side].layout.value->width);
-        if (optional
-                ? !unpack_option(out, field, joined->values[side], joined->count)
-                : !sp_unpack_fields(out, field, end, joined->values[side], joined->count, NULL))
-            return NULL;
-        field = end;
-    }
-    out->batch.rows = joined->count;
-    return &out->batch;
-}
 
 static void release(sp_stream *stream)
 {
@@ -114,7 +80,7 @@ static const sp_batch *next_probe(sp_stream *stream)
     if (it->probe.next == it->probe.records.count && !advance(it, sp_hash_join_of(self->step)))
         return NULL;
     sp_join_table_probe(stream->env, &it->probe, &self->joined);
-    return unpack(self);
+    return sp_unpack_joined(self->out, sp_join_spec_of(self->step), &self->joined);
 }
 
 static sp_stream *open_probe(sp_step *step, sp_env *env)
@@ -156,7 +122,7 @@ static const sp_batch *next_rest(sp_stream *stream)
                                    : sp_join_table_unmatched(stream->env, self->table,
                                                              sp_hash_join_of(self->step)->build,
                                                              &self->offset, &self->joined);
-    return more ? unpack(self) : NULL;
+    return more ? sp_unpack_joined(self->out, sp_join_spec_of(self->step), &self->joined) : NULL;
 }
 
 static sp_stream *open_rest(sp_step *step, sp_env *env)

@@ -107,20 +107,6 @@ static bool pick_fields(sp_reducer_buffers *it, const spill_combiner *combiners,
     return true;
 }
 
-/* Keeps the value with the lesser first field. That Long is the first 8 bytes of a packed value, so
- * nothing need be unpacked. */
-static bool pick_earliest(sp_packer *packer, const spill_str *a, const spill_str *b, size_t count,
-                          const spill_str **combined)
-{
-    if (!sp_buffer_reserve(packer->env, &packer->views, count * sizeof(spill_str)))
-        return false;
-    spill_str *picked = packer->views.data;
-    for (size_t i = 0; i < count; i++)
-        picked[i] = (int64_t)sp_load64(b[i].ptr) < (int64_t)sp_load64(a[i].ptr) ? b[i] : a[i];
-    *combined = picked;
-    return true;
-}
-
 static bool combine(void *arg, const spill_str *earlier, const spill_str *later, size_t count,
                     const spill_str **combined)
 {
@@ -129,8 +115,6 @@ static bool combine(void *arg, const spill_str *earlier, const spill_str *later,
         return false;
     sp_reducer_buffers *it = reducer->buffers;
     const sp_reduction *reduction = reducer->reduction;
-    if (reduction->function == NULL && reduction->combiners == NULL)
-        return pick_earliest(&it->packer, earlier, later, count, combined);
     sp_builder_clear(it->out);
     return sp_unpack(it->sides[0], 0, NULL, earlier, count, NULL) &&
            sp_unpack(it->sides[1], 0, NULL, later, count, NULL) &&
@@ -139,10 +123,28 @@ static bool combine(void *arg, const spill_str *earlier, const spill_str *later,
            (*combined = sp_pack(&it->packer, &it->out->batch)) != NULL;
 }
 
+/* Choosing by a comparison is not associative if a NaN is among the values. */
+static bool has_no_nan(void *arg, const spill_str *values, size_t count)
+{
+    sp_reducer *reducer = arg;
+    if ((reducer->buffers == NULL && !open_buffers(reducer)) ||
+        !sp_unpack(reducer->buffers->sides[0], 0, NULL, values, count, NULL))
+        return false;
+    const sp_batch *batch = &reducer->buffers->sides[0]->batch;
+    bool found = false;
+    for (size_t field = 0; field < batch->type->width; field++) {
+        for (size_t i = 0; batch->type->fields[field]->kind == SP_DOUBLE && i < count; i++)
+            found |= __builtin_isnan(batch->columns[field].doubles[i]) != 0;
+    }
+    return !found;
+}
+
 void sp_reducer_start(sp_reducer *reducer, sp_env *env, spill_ctx *ctx,
                       const sp_reduction *reduction)
 {
     *reducer = (sp_reducer){reduction->combiner, env, ctx, reduction, NULL};
-    reducer->combiner.combine = combine;
-    reducer->combiner.combine_arg = reducer;
+    reducer->combiner.reducing.combine = combine;
+    reducer->combiner.reducing.arg = reducer;
+    if (reduction->function != NULL && !reduction->commutes && reduction->layout.value->has_double)
+        reducer->combiner.reducing.associates = has_no_nan;
 }

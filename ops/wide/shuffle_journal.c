@@ -46,6 +46,10 @@ bool sp_shuffle_journal_begin(sp_step *step, sp_shuffle_role role, sp_shuffle_se
         setup->can_adopt(step, opened->choice))
         setup->choice = opened->choice;
     *journal = opened;
+    /* A join that is read twice finds its own journal, which is no news. */
+    if (role == SP_SHUFFLE_FILTERED && opened->choice == setup->choice &&
+        sp_journal_was_completed_by(opened, sp_step_env(step)))
+        return true;
     return sp_progress_begin(step, purpose, opened, setup->pieces, setup->layout, setup->choice);
 }
 

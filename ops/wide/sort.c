@@ -93,19 +93,19 @@ static bool prepare(sp_step *step)
         return false;
     size_t pieces = sp_external_sort_pieces(step);
     if (step->needs & SP_FIXED_PIECES)
-        pieces = sp_round_up(pieces, step->ds->facts.partitions);
+        pieces = sp_round_up(pieces, sp_filled_partitions(step->ds));
     return sp_external_sort_forecast(step, (sp_merge_starts){pieces, passes, step});
+}
+
+static size_t partition_of(const sp_step *step, size_t piece)
+{
+    return sp_filled_partition(step->ds, piece * sp_filled_partitions(step->ds) / step->pieces);
 }
 
 static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
     sp_ordering_identify(ds);
-    sp_agreement *agreement = &ds->facts.fingerprint.agreement;
-    if (*agreement != SP_SAME_ROWS)
-        *agreement = SP_SAME_WHOLE;
-    else if (!ds->def.inputs[0]->ordered && !sp_ordering_is_whole(sp_ordering_of(ds)))
-        *agreement = SP_SAME_PIECES; /* ties may come in another order */
     return true;
 }
 
@@ -117,7 +117,7 @@ spill_ds *spill_sort(spill_ds *ds, const spill_order *by, size_t by_count)
                                    .analyse = analyse,
                                    .plan = sp_external_sort_plan,
                                    .prepare = prepare,
-                                   .partition_of = sp_partition_of_evenly,
+                                   .partition_of = partition_of,
                                    .open = open_stream,
                                    .release = sp_external_sort_release,
                                    .describe = sp_ordering_describe};

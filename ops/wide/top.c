@@ -42,12 +42,6 @@ static bool analyse(spill_ds *ds, bool dry)
     const sp_sort_spec *spec = ds->def.args;
     sp_limit_analyse(ds, spec->limit);
     sp_ordering_identify(ds);
-    /* Only top takes stored lists, and it breaks ties by every field. */
-    if (!ds->def.inputs[0]->ordered && !spec->ordering.takes_stored_lists &&
-        !sp_ordering_is_whole(&spec->ordering))
-        sp_fingerprint_set_unknown(
-            &ds->facts.fingerprint,
-            "take_ordered may break a shuffle's ties otherwise in another run");
     return true;
 }
 
@@ -55,7 +49,8 @@ static bool plan(sp_step *step)
 {
     if (step->ds->kept.result == NULL && !sp_external_sort_recall(step))
         return false;
-    sp_limit_plan(step, sp_external_sort_needs_input(step) ? SP_READ : 0, "find the best rows of");
+    sp_limit_plan(step, sp_external_sort_needs_input(step) ? sp_external_sort_needs(step, 0) : 0,
+                  "find the best rows of");
     return true;
 }
 

@@ -13,6 +13,9 @@ typedef struct symbol {
     ptrdiff_t second_field; /* or COMPUTED */
     unsigned fold;
     const sp_node *constant; /* if that is what stands for the second */
+    /* A MIXED one may be a FIRST followed by constants, and perhaps then by a field of the second
+     * parameter. Or it may be a list of two such, which flattening would concatenate. */
+    enum { NO_CONCATENATION, OPEN_CONCATENATION, CONCATENATION, LIST_OF_BOTH } concatenation;
 } symbol;
 
 typedef struct symbol_binding {
@@ -43,7 +46,8 @@ static symbol fold(const sp_node *call, symbol a, symbol b)
     if (a.is != FIRST || b.is != SECOND)
         return (symbol){.is = a.is == SECOND && b.is == SECOND ? SECOND : MIXED,
                         .second_field = COMPUTED};
-    return (symbol){FOLDED, a.first_field, b.second_field, call->method->fold, b.constant};
+    return (symbol){FOLDED, a.first_field, b.second_field, call->method->fold,
+                    .constant = b.constant};
 }
 
 /* The symbol for a field that is a in one branch and b in another, where the second parameter
@@ -56,11 +60,55 @@ static symbol either(symbol a, symbol b)
                      ? b.is == SECOND
                      : b.is != SECOND && b.is != MIXED && a.first_field == b.first_field &&
                            (b.is == FIRST || a.fold == b.fold);
-    return (symbol){alike ? a.is : MIXED, a.first_field, COMPUTED, a.fold, NULL};
+    return (symbol){alike ? a.is : MIXED, a.first_field, COMPUTED, a.fold, .constant = NULL};
 }
 
 static const symbol *symbols_of(fold_analysis *it, const sp_node *node,
                                 const symbol_binding *known);
+
+static const symbol *symbols_of_flattening(fold_analysis *it, const sp_node *node,
+                                           const symbol_binding *known)
+{
+    symbol *flat = SP_ARRAY(it->m, symbol, 1);
+    *flat = *symbols_of(it, node->kids[0], known);
+    flat->is = MIXED;
+    flat->concatenation = flat->concatenation == LIST_OF_BOTH ? CONCATENATION : NO_CONCATENATION;
+    it->computes = it->mixes = true;
+    return flat;
+}
+
+static bool calls(const sp_node *node, const char *names)
+{
+    return node->kind == SP_NODE_CALL && sp_is(node->method->names, names);
+}
+
+static bool is_concatenation(const sp_node *node)
+{
+    return node->count == 2 && (calls(node, "concat ++") ||
+                                (node->kind == SP_NODE_LIST && sp_width(node->kids[0]->type) == 1));
+}
+
+/* Whether a node is flatMap(x => x). */
+static bool flattens(const sp_node *node)
+{
+    if (node->kind != SP_NODE_CALL || node->count != 2 ||
+        strstr(node->method->names, "flatMap") == NULL)
+        return false;
+    const sp_node *lambda = node->kids[1];
+    const sp_node *body = sp_value_of(sp_last(lambda));
+    return body->kind == SP_NODE_VARIABLE && body->variable == lambda->kids[0]->variable &&
+           sp_width(lambda->kids[0]->type) == 1;
+}
+
+static symbol concatenated(const sp_node *node, symbol a, symbol b)
+{
+    symbol both = {MIXED, a.first_field, .second_field = b.second_field};
+    if ((a.is == FIRST || a.concatenation == OPEN_CONCATENATION) && b.is == SECOND)
+        both.concatenation = b.constant != NULL ? OPEN_CONCATENATION : CONCATENATION;
+    if (node->kind == SP_NODE_LIST)
+        both.concatenation = both.concatenation == CONCATENATION ? LIST_OF_BOTH : NO_CONCATENATION;
+    return a.is == SECOND && b.is == SECOND ? (symbol){SECOND, .second_field = COMPUTED} : both;
+}
 
 static const symbol *symbols_of_match(fold_analysis *it, const sp_node *node,
                                       const symbol_binding *known)
@@ -89,10 +137,13 @@ static const symbol *symbols_of(fold_analysis *it, const sp_node *node, const sy
     if (node->kind == SP_NODE_MATCH && ++it->steps <= STEPS_MAX)
         return symbols_of_match(it, node, known);
 
+    if (flattens(node) && ++it->steps <= STEPS_MAX)
+        return symbols_of_flattening(it, node, known);
     size_t width = sp_width(node->type);
     symbol *symbols = SP_ARRAY(it->m, symbol, width + 2);
     symbol *at = symbols;
     bool folds = node->kind == SP_NODE_CALL && node->method->fold != 0;
+    bool concatenates = is_concatenation(node);
     bool mixed = false;
     it->steps++;
     for (size_t i = 0; it->steps <= STEPS_MAX && i < node->count; i++) {
@@ -102,7 +153,7 @@ static const symbol *symbols_of(fold_analysis *it, const sp_node *node, const sy
         const symbol *part = symbols_of(it, value, known);
         if (kid->kind == SP_NODE_LET)
             known = bind(it, known, kid->variable, part);
-        else if (node->kind == SP_NODE_TUPLE || folds)
+        else if (node->kind == SP_NODE_TUPLE || folds || concatenates)
             at = mempcpy(at, part, sp_width(kid->type) * sizeof *at);
         else if (node->kind == SP_NODE_FIELD ||
                  (node->kind == SP_NODE_BLOCK && i + 1 == node->count && !mixed))
@@ -120,6 +171,10 @@ static const symbol *symbols_of(fold_analysis *it, const sp_node *node, const sy
     mixed |= it->steps > STEPS_MAX;
     it->computes |= mixed || node->kind != SP_NODE_CONSTANT;
     it->mixes |= mixed;
+    if (concatenates && it->steps <= STEPS_MAX) {
+        *symbols = concatenated(node, symbols[0], symbols[1]);
+        return symbols;
+    }
     for (size_t i = 0; i < width; i++)
         symbols[i] = (symbol){.is = mixed ? MIXED : SECOND,
                               .second_field = COMPUTED,
@@ -127,7 +182,7 @@ static const symbol *symbols_of(fold_analysis *it, const sp_node *node, const sy
     return symbols;
 }
 
-static const symbol *run(fold_analysis *it, const sp_node *lambda)
+static const symbol_binding *bind_parameters(fold_analysis *it, const sp_node *lambda)
 {
     const symbol_binding *known = NULL;
     for (size_t i = 0; i + 1 < lambda->count; i++) {
@@ -137,7 +192,12 @@ static const symbol *run(fold_analysis *it, const sp_node *lambda)
             symbols[field] = (symbol){i == 0 ? FIRST : SECOND, field, .second_field = field};
         known = bind(it, known, lambda->kids[i]->variable, symbols);
     }
-    return symbols_of(it, sp_last(lambda), known);
+    return known;
+}
+
+static const symbol *run(fold_analysis *it, const sp_node *lambda)
+{
+    return symbols_of(it, sp_last(lambda), bind_parameters(it, lambda));
 }
 
 const size_t *sp_fields_picked(sp_machine *m, const sp_node *lambda)
@@ -183,4 +243,100 @@ bool sp_starts_fold(sp_machine *m, const sp_node *start, const sp_node *fold)
                                             a->constant.as.i64 == b->constant.as.i64;
     }
     return alike;
+}
+
+/* Whether the symbols are the fields of one parameter, each in its place. */
+static bool is_parameter(const symbol *symbols, size_t width, bool first)
+{
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)width; i++) {
+        if (first ? symbols[i].is != FIRST || symbols[i].first_field != i
+                  : symbols[i].is != SECOND || symbols[i].second_field != i)
+            return false;
+    }
+    return true;
+}
+
+/* Gives the node under any blocks that only bind variables, and binds those. */
+static const sp_node *look_through(fold_analysis *it, const sp_node *node,
+                                   const symbol_binding **known)
+{
+    for (; node->kind == SP_NODE_BLOCK; node = sp_last(node)) {
+        for (size_t i = 0; i + 1 < node->count; i++) {
+            const sp_node *let = node->kids[i];
+            if (let->kind != SP_NODE_LET)
+                return node;
+            *known = bind(it, *known, let->variable, symbols_of(it, let->kids[0], *known));
+        }
+    }
+    return node;
+}
+
+/* Whether a test orders the two parameters by one of their fields, or by its length. */
+static bool compares_parameters(fold_analysis *it, const sp_node *test, const symbol_binding *known)
+{
+    test = look_through(it, test, &known);
+    if (!(calls(test, "<") || calls(test, "<=") || calls(test, ">") || calls(test, ">=")))
+        return false;
+    const sp_method *measures[2] = {0};
+    symbol sides[2];
+    for (size_t i = 0; i < 2; i++) {
+        const symbol_binding *inner = known;
+        const sp_node *side = look_through(it, test->kids[i], &inner);
+        if (side->kind == SP_NODE_CALL && side->count == 1 &&
+            strstr(side->method->names, "length") != NULL) {
+            measures[i] = side->method;
+            side = side->kids[0];
+        }
+        if (sp_width(side->type) != 1)
+            return false;
+        sides[i] = *symbols_of(it, side, inner);
+    }
+    symbol a = sides[sides[0].is != FIRST], b = sides[sides[0].is == FIRST];
+    return measures[0] == measures[1] && a.is == FIRST && b.is == SECOND &&
+           a.first_field == b.second_field;
+}
+
+/* Whether a lambda is like (a, b) => if (a._2 >= b._2) a else b. */
+static bool chooses(fold_analysis *it, const sp_node *lambda)
+{
+    const symbol_binding *known = bind_parameters(it, lambda);
+    const sp_node *match = look_through(it, sp_last(lambda), &known);
+    size_t width = sp_width(match->type);
+    if (match->kind != SP_NODE_MATCH || match->count != 2)
+        return false;
+    const sp_node *branch = match->kids[0];
+    if (branch->count != 2 || branch->kids[0]->kind != SP_NODE_TEST ||
+        sp_width(branch->type) != width || sp_width(match->kids[1]->type) != width ||
+        !compares_parameters(it, branch->kids[0]->kids[0], known))
+        return false;
+    const symbol *then = symbols_of(it, branch->kids[1], known);
+    const symbol *otherwise = symbols_of(it, match->kids[1], known);
+    bool first = then->is == FIRST;
+    return is_parameter(then, width, first) && is_parameter(otherwise, width, !first);
+}
+
+sp_reducer_kind sp_classify_reducer(sp_machine *m, const sp_node *lambda)
+{
+    fold_analysis it = {.m = m};
+    const symbol *symbols = run(&it, lambda);
+    size_t width = sp_width(sp_last(lambda)->type);
+    if (lambda->flags != 0 || width == 0)
+        return SP_REDUCER_UNKNOWN;
+    if (!it.computes && (is_parameter(symbols, width, true) || is_parameter(symbols, width, false)))
+        return symbols->is == FIRST ? SP_REDUCER_KEEPS_FIRST : SP_REDUCER_KEEPS_LAST;
+    bool commutes = !it.computes;
+    bool associates = true;
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)width; i++) {
+        symbol field = symbols[i];
+        bool in_place = field.first_field == i && field.second_field == i;
+        /* Whether a sum rounds or overflows depends on which terms meet first. */
+        bool folds = in_place && field.is == FOLDED && field.fold != SPILL_SUM;
+        commutes &= folds;
+        associates &= folds || (in_place && field.concatenation == CONCATENATION) ||
+                      (field.is == FIRST && field.first_field == i) ||
+                      (field.is == SECOND && field.second_field == i);
+    }
+    return commutes                             ? SP_REDUCER_COMMUTATIVE
+           : associates || chooses(&it, lambda) ? SP_REDUCER_ASSOCIATIVE
+                                                : SP_REDUCER_UNKNOWN;
 }

@@ -32,4 +32,17 @@ const unsigned *sp_folds(sp_machine *m, const sp_node *lambda, bool loosely);
  * => (a._1 + b, a._2 + 1). Each value can then go through `start`, and the results be reduced. */
 bool sp_starts_fold(sp_machine *m, const sp_node *start, const sp_node *fold);
 
+/* What a reducer (a, b) is known to be. Each kind allows a faster way than the one before. */
+typedef enum sp_reducer_kind {
+    SP_REDUCER_UNKNOWN,
+    /* It concatenates or keeps fields, or chooses a or b by comparing a field of each. A NaN can
+     * spoil such a choice, which the engine looks out for. */
+    SP_REDUCER_ASSOCIATIVE,
+    SP_REDUCER_COMMUTATIVE, /* it takes only minima, maxima and bitwise folds */
+    SP_REDUCER_KEEPS_FIRST,
+    SP_REDUCER_KEEPS_LAST,
+} sp_reducer_kind;
+
+sp_reducer_kind sp_classify_reducer(sp_machine *m, const sp_node *lambda);
+
 #endif

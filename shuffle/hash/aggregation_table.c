@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "shuffle/hash/sketch.h"
+#include "shuffle/hash/table_order.h"
 
 enum { WORD = SP_STATE_WORD_BYTES };
 
@@ -57,8 +58,7 @@ sp_aggregation_table *sp_aggregation_table_open(sp_env *env, const sp_combiner *
     sp_combiner_start(combiner, self->first_state);
 
     if ((sp_combiner_is_indirect(combiner) &&
-         (self->reducer = sp_batch_reducer_open(env, combiner->combine, combiner->combine_arg)) ==
-             NULL) ||
+         (self->reducer = sp_batch_reducer_open(env, combiner->reducing)) == NULL) ||
         !sp_table_open(env, &self->table, self->memory_bytes)) {
         sp_aggregation_table_free(self);
         return NULL;
@@ -213,6 +213,11 @@ static bool finish_fields(const sp_aggregation_table *self, size_t count)
     return true;
 }
 
+void sp_aggregation_table_sort(sp_aggregation_table *self)
+{
+    sp_table_sort(self->env, &self->table);
+}
+
 bool sp_aggregation_table_next(sp_aggregation_table *self, size_t *offset, bool final,
                                sp_records *records)
 {
@@ -223,7 +228,8 @@ bool sp_aggregation_table_next(sp_aggregation_table *self, size_t *offset, bool 
         table->used_bytes + (self->reducer != NULL ? sp_batch_reducer_bytes(self->reducer) : 0);
     size_t most = sp_clamp(table->count * self->env->sizes.batch_bytes / bytes, 1,
                            self->env->sizes.batch_rows);
-    size_t count = sp_table_list(table, offset, most, arrays->keys, self->states);
+    size_t count = (table->sorted ? sp_table_list_sorted
+                                  : sp_table_list)(table, offset, most, arrays->keys, self->states);
     *records =
         (sp_records){count, arrays->keys, table->state_bytes > 0 ? arrays->values : NULL, NULL};
 

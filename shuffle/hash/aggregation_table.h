@@ -17,15 +17,14 @@ typedef struct sp_combiner {
         SP_COMBINE_NOTHING,  /* keys only */
         SP_COMBINE_COUNT,    /* a record without a value counts 1 */
         SP_COMBINE_FIELDS,   /* values are 8-byte fields, each with its fold */
-        SP_COMBINE_FUNCTION, /* values are any bytes, which `combine` combines */
+        SP_COMBINE_FUNCTION, /* values are any bytes, reduced as `reducing` says */
         SP_COMBINE_SKETCH, /* values are sketches; the final aggregate is an estimate, as a Long */
     } kind;
 
     size_t width;
     const sp_fold *folds;
 
-    sp_combine_fn *combine;
-    void *combine_arg;
+    sp_reducing reducing;
 
     unsigned precision; /* of a sketch */
 } sp_combiner;
@@ -66,6 +65,8 @@ SP_MUST_USE bool sp_aggregation_table_absorb(sp_aggregation_table *self, sp_reco
  * empty. The records are valid until the next call. */
 void sp_aggregation_table_shorten(sp_aggregation_table *self, sp_records *records);
 
+/* Makes the aggregates be listed as shuffle/hash/table_order.h says. No more can be added. */
+void sp_aggregation_table_sort(sp_aggregation_table *self);
 /* Lists the next aggregates from *offset, which starts as 0. Final ones are packed rows. Partial
  * ones have hashes, and can be added to a table again. False at the end, and on the error that a
  * final sum does not fit in a Long. */

@@ -12,8 +12,7 @@ typedef struct operand {
 
 struct sp_batch_reducer {
     sp_env *env;
-    sp_combine_fn *combine;
-    void *arg;
+    sp_reducing how;
     sp_arena values;
     size_t value_bytes;
     sp_arena between_rounds;
@@ -24,14 +23,13 @@ struct sp_batch_reducer {
     spill_str later[SP_BATCH_ROWS];
 };
 
-sp_batch_reducer *sp_batch_reducer_open(sp_env *env, sp_combine_fn *combine, void *arg)
+sp_batch_reducer *sp_batch_reducer_open(sp_env *env, sp_reducing how)
 {
     sp_batch_reducer *reducer = sp_alloc(env, sizeof *reducer);
     if (reducer == NULL)
         return NULL;
     reducer->env = env;
-    reducer->combine = combine;
-    reducer->arg = arg;
+    reducer->how = how;
     reducer->values.budgeted = true;
     return reducer;
 }
@@ -130,8 +128,8 @@ static bool reduce_items(sp_batch_reducer *reducer, size_t count)
         size_t pairs = pair_up(reducer, count, round);
         const spill_str *combined = NULL;
         if (!settle(reducer, &count, round) ||
-            (pairs > 0 &&
-             !reducer->combine(reducer->arg, reducer->earlier, reducer->later, pairs, &combined)))
+            (pairs > 0 && !reducer->how.combine(reducer->how.arg, reducer->earlier, reducer->later,
+                                                pairs, &combined)))
             return false;
 
         /* An unpaired operand is the latest of its key, so it follows the combined ones. */
@@ -148,9 +146,85 @@ static bool reduce_items(sp_batch_reducer *reducer, size_t count)
     return true;
 }
 
+/* Folds the operands from the left. Each key's operands are first linked into a chain, and every
+ * round then takes the next one from each chain. */
+static bool fold_items(sp_batch_reducer *reducer, size_t count)
+{
+    const operand *items = reducer->items;
+    uint16_t following[ITEMS_MAX]; /* 0 ends a chain, as no operand is followed by the first */
+    uint16_t heads[SP_BATCH_ROWS];
+    size_t chains = 0;
+    for (size_t i = count; i-- > 0;) {
+        following[i] = (uint16_t)items[i].state->waiting;
+        items[i].state->waiting = (uint32_t)i;
+    }
+    for (size_t i = 0; i < count; i++) {
+        sp_value_state *state = items[i].state;
+        if (state->waiting != i)
+            continue;
+        state->waiting = 0;
+        if (state->value == NULL && !store(reducer, state, items[i].value))
+            return false;
+        if (following[i] != 0)
+            heads[chains++] = following[i];
+    }
+    while (chains > 0) {
+        for (size_t i = 0; i < chains; i++) {
+            reducer->earlier[i] = sp_state_value(items[heads[i]].state);
+            reducer->later[i] = items[heads[i]].value;
+        }
+        const spill_str *combined;
+        if (!reducer->how.combine(reducer->how.arg, reducer->earlier, reducer->later, chains,
+                                  &combined))
+            return false;
+        size_t left = 0;
+        for (size_t i = 0; i < chains; i++) {
+            if (!store(reducer, items[heads[i]].state, combined[i]))
+                return false;
+            heads[left] = following[heads[i]];
+            left += heads[left] != 0;
+        }
+        chains = left;
+    }
+    return true;
+}
+
+static bool can_pair(sp_batch_reducer *reducer, size_t count)
+{
+    bool can = reducer->how.shape == SP_PAIRWISE;
+    for (size_t first = 0; can && reducer->how.associates != NULL && first < count;
+         first += SP_BATCH_ROWS) {
+        size_t some = sp_min(count - first, SP_BATCH_ROWS);
+        for (size_t i = 0; i < some; i++)
+            reducer->earlier[i] = reducer->items[first + i].value;
+        can = reducer->how.associates(reducer->how.arg, reducer->earlier, some);
+    }
+    return can;
+}
+
+/* Ties go to the lesser bytes, so that the order of the values never matters. */
+static bool keep_least(sp_batch_reducer *reducer, void *const *states, const spill_str *values,
+                       size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(((sp_value_state *)states[i])->value);
+    for (size_t i = 0; i < count; i++) {
+        sp_value_state *state = states[i];
+        int64_t given = (int64_t)sp_load64(values[i].ptr);
+        int64_t kept = state->value != NULL ? (int64_t)sp_load64(state->value) : 0;
+        bool wins = state->value == NULL || given < kept ||
+                    (given == kept && sp_compare_strings(values[i], sp_state_value(state)) < 0);
+        if (wins && !store(reducer, state, values[i]))
+            return false;
+    }
+    return true;
+}
+
 bool sp_batch_reducer_add(sp_batch_reducer *reducer, void *const *states, const spill_str *values,
                           size_t count)
 {
+    if (reducer->how.shape == SP_KEEP_LEAST)
+        return keep_least(reducer, states, values, count);
     /* Old values may be far larger than the batch, so they are taken a batch's bytes at a time. */
     for (size_t next = 0; next < count;) {
         size_t items = 0;
@@ -165,7 +239,8 @@ bool sp_batch_reducer_add(sp_batch_reducer *reducer, void *const *states, const 
         }
         for (size_t i = 0; i < items; i++)
             reducer->items[i].state->waiting = 0;
-        if (!reduce_items(reducer, items))
+        bool pairs = can_pair(reducer, items);
+        if (!sp_ok(reducer->env) || !(pairs ? reduce_items : fold_items)(reducer, items))
             return false;
     }
     return true;

@@ -1,9 +1,10 @@
 /* shuffle/hash/batch_reducer.h: reduces values of any size with a function that takes whole batches
  * of pairs.
  *
- * Folding a key's values one by one would give such a function one pair at a time. But it is
- * associative, so neighbours can be combined in rounds: a b c d e becomes ab cd e, then abcd e,
- * then abcde. Even a single key then makes full batches, and its values keep their order.
+ * A key's values always keep their order. A left fold takes one value of each key in a round, so
+ * with few keys the function gets few pairs at a time. If it is associative, neighbours can be
+ * combined instead: a b c d e becomes ab cd e, then abcd e, then abcde. Even a single key then
+ * makes full batches.
  */
 #ifndef SPILL_SHUFFLE_HASH_BATCH_REDUCER_H
 #define SPILL_SHUFFLE_HASH_BATCH_REDUCER_H
@@ -31,9 +32,24 @@ static inline spill_str sp_state_value(const sp_value_state *state)
 typedef bool sp_combine_fn(void *arg, const spill_str *earlier, const spill_str *later,
                            size_t count, const spill_str **combined);
 
+/* How values are reduced. */
+typedef struct sp_reducing {
+    enum {
+        SP_PAIRWISE,
+        SP_LEFT_FOLD,
+        SP_KEEP_LEAST, /* the value that starts with the least Long wins, and no function is called
+                        */
+    } shape;
+    sp_combine_fn *combine;
+    /* If set, values are combined pairwise only if this says that the function is associative for
+     * them. It returns false on error too. */
+    bool (*associates)(void *arg, const spill_str *values, size_t count);
+    void *arg;
+} sp_reducing;
+
 typedef struct sp_batch_reducer sp_batch_reducer;
 
-SP_MUST_USE sp_batch_reducer *sp_batch_reducer_open(sp_env *env, sp_combine_fn *combine, void *arg);
+SP_MUST_USE sp_batch_reducer *sp_batch_reducer_open(sp_env *env, sp_reducing how);
 /* Accepts NULL. */
 void sp_batch_reducer_free(sp_batch_reducer *reducer);
 

@@ -10,6 +10,7 @@ struct sp_final_aggregator {
     sp_aggregation_table *table;
     bool is_semi_join;
     bool keeps_found;
+    bool sorts;
 
     bool loaded; /* the table holds a whole run, whose output has begun */
     size_t offset;
@@ -34,8 +35,10 @@ sp_final_aggregator *sp_final_aggregator_open(sp_env *env, const sp_combiner *co
     return aggregator;
 }
 
-void sp_final_aggregator_start(sp_final_aggregator *aggregator, size_t first, size_t end)
+void sp_final_aggregator_start(sp_final_aggregator *aggregator, size_t first, size_t end,
+                               bool sorts)
 {
+    aggregator->sorts = sorts;
     sp_run_stack_start(&aggregator->stack, first, end);
     aggregator->loaded = false;
 }
@@ -72,6 +75,8 @@ static bool load(sp_final_aggregator *aggregator, sp_run_pair pair)
     sp_count(aggregator->env, SP_ROWS_IN, taken);
     if (aggregator->is_semi_join)
         sp_runs_start(pair.sides[PROBE], pair.run, reader);
+    else if (aggregator->sorts)
+        sp_aggregation_table_sort(aggregator->table);
     aggregator->loaded = true;
     aggregator->offset = 0;
     return sp_ok(aggregator->env);

@@ -20,8 +20,10 @@ SP_MUST_USE sp_final_aggregator *sp_final_aggregator_open(sp_env *env, const sp_
 /* Accepts NULL. */
 void sp_final_aggregator_free(sp_final_aggregator *aggregator);
 
-/* Starts on the runs from first up to end. */
-void sp_final_aggregator_start(sp_final_aggregator *aggregator, size_t first, size_t end);
+/* Starts on the runs from first up to end. With `sorts`, aggregates come in the order of
+ * shuffle/hash/table_order.h. */
+void sp_final_aggregator_start(sp_final_aggregator *aggregator, size_t first, size_t end,
+                               bool sorts);
 
 /* Gives records, maybe none, valid until the next call. False at the end and on error. */
 SP_MUST_USE bool sp_final_aggregator_next(sp_final_aggregator *aggregator, sp_records *records);

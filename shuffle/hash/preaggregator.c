@@ -29,6 +29,9 @@ struct sp_preaggregator {
     sp_aggregation_table *table;
     bool full;
     sp_hit_rate table_hits;
+    sp_records_fn *take; /* in place of the scatter, if values must be folded in order */
+    void *take_arg;
+    bool closed; /* in that case: the table takes no value until the next finish */
 };
 
 static size_t cache_bytes(size_t share_bytes)
@@ -78,8 +81,27 @@ sp_preaggregator *sp_preaggregator_open(sp_env *env, sp_runs *runs, sp_key_layou
     return preaggregator;
 }
 
+sp_preaggregator *sp_preaggregator_open_in_order(sp_env *env, sp_key_layout layout,
+                                                 const sp_combiner *combiner, size_t memory_bytes,
+                                                 sp_records_fn *take, void *arg)
+{
+    sp_preaggregator *preaggregator = sp_alloc(env, sizeof *preaggregator);
+    if (preaggregator == NULL)
+        return NULL;
+    *preaggregator =
+        (sp_preaggregator){env, sp_key_encoder_open(env, layout),
+                           .table = sp_aggregation_table_open(env, combiner, memory_bytes),
+                           .take = take, .take_arg = arg};
+    if (sp_ok(env))
+        return preaggregator;
+    sp_preaggregator_free(preaggregator);
+    return NULL;
+}
+
 static bool pass_on(sp_preaggregator *preaggregator, sp_records records)
 {
+    if (preaggregator->take != NULL)
+        return records.count == 0 || preaggregator->take(preaggregator->take_arg, &records);
     if (preaggregator->table != NULL)
         sp_aggregation_table_shorten(preaggregator->table, &records);
     return sp_scatter_add(preaggregator->scatter, &records);
@@ -101,8 +123,10 @@ static bool flush_table(sp_preaggregator *preaggregator)
 static bool add_records(sp_preaggregator *preaggregator, const sp_records *records)
 {
     if (preaggregator->table == NULL ||
-        sp_hit_rate_bypasses(&preaggregator->table_hits, records->count))
+        sp_hit_rate_bypasses(&preaggregator->table_hits, records->count) || preaggregator->closed) {
+        preaggregator->closed = preaggregator->take != NULL;
         return pass_on(preaggregator, *records);
+    }
 
     const sp_table *table = sp_aggregation_table_table(preaggregator->table);
     preaggregator->full =
@@ -118,6 +142,7 @@ static bool add_records(sp_preaggregator *preaggregator, const sp_records *recor
         !table->oversized && !sp_aggregation_table_overgrown(preaggregator->table))
         return true;
     sp_hit_rate_restart(&preaggregator->table_hits, table->count);
+    preaggregator->closed = preaggregator->take != NULL;
     return flush_table(preaggregator);
 }
 
@@ -167,6 +192,13 @@ void sp_preaggregator_trim(sp_preaggregator *preaggregator)
 
 bool sp_preaggregator_finish(sp_preaggregator *preaggregator)
 {
+    if (preaggregator->take != NULL) {
+        size_t keys = sp_aggregation_table_table(preaggregator->table)->count;
+        if (keys > 0)
+            sp_hit_rate_restart(&preaggregator->table_hits, keys);
+        preaggregator->closed = false;
+        return flush_table(preaggregator);
+    }
     return (preaggregator->cache == NULL || flush_cache(preaggregator)) &&
            (preaggregator->table == NULL || flush_table(preaggregator)) &&
            sp_scatter_finish(preaggregator->scatter);

@@ -20,6 +20,14 @@ size_t sp_preaggregator_fan_out(uint64_t bytes, size_t share_bytes, size_t worke
 SP_MUST_USE sp_preaggregator *sp_preaggregator_open(sp_env *env, sp_runs *runs,
                                                     sp_key_layout layout,
                                                     const sp_combiner *combiner);
+/* Opens one that hands its records to `take`, for a function that needs a key's values in order.
+ * Between two finishes, each key's records are the fold of its first values and then the others,
+ * each as it came. So whoever goes on folding them gets the same result, whatever the memory. */
+typedef bool sp_records_fn(void *arg, const sp_records *records);
+SP_MUST_USE sp_preaggregator *sp_preaggregator_open_in_order(sp_env *env, sp_key_layout layout,
+                                                             const sp_combiner *combiner,
+                                                             size_t memory_bytes,
+                                                             sp_records_fn *take, void *arg);
 SP_MUST_USE bool sp_preaggregator_add(sp_preaggregator *preaggregator, const sp_batch *batch);
 
 /* Frees the buffers that large records made it grow. It can still be used. */

@@ -70,16 +70,27 @@ bool sp_run_stack_next(sp_run_stack *stack, sp_run_pair *pair)
 bool sp_run_stack_repartition(sp_run_stack *stack, sp_run_pair pair, size_t ways)
 {
     sp_env *env = stack->reader->env;
-    ways = sp_clamp(ways, WAYS_MIN, sp_scatter_fan_out(dividing_bytes(env)));
-    sp_partitioning partitioning = {ways, SP_PARTITION_SHIFT, pair.sides[0]->partitioning.seed + 1};
-    if (!sp_buffer_append(env, &stack->levels, &(sp_run_level){.end = ways}, sizeof(sp_run_level)))
+    sp_partitioning partitioning = pair.sides[0]->partitioning;
+    size_t run = pair.run;
+    /* Neighbouring hashes are `partitions` apart, so a run no wider than that has only one. */
+    if ((uint64_t)1 << partitioning.shift <= partitioning.partitions) {
+        partitioning = (sp_partitioning){1, SP_PARTITION_SHIFT, partitioning.seed + 1};
+        run = 0;
+    }
+    ways = sp_clamp(2 * sp_max(ways, 1) - 1, WAYS_MIN, sp_scatter_fan_out(dividing_bytes(env)));
+    unsigned bits = (unsigned)sp_min(sp_log2(ways), partitioning.shift);
+    partitioning.shift -= bits;
+    size_t first = run << bits;
+    ways = sp_min((size_t)1 << bits, sp_run_count(partitioning) - first);
+    sp_run_level level = {.next.run = first, .end = first + ways};
+    if (!sp_buffer_append(env, &stack->levels, &level, sizeof level))
         return false;
     sp_runs **parts = deepest(stack)->next.sides;
     for (size_t side = 0; side < 2 && pair.sides[side] != NULL; side++) {
         const sp_runs *whole = pair.sides[side];
-        parts[side] = sp_runs_open(env, sp_scratch_of(env), partitioning, 1, whole->with_values);
-        if (parts[side] == NULL || !sp_scatter_run(stack->reader, whole, pair.run, parts[side], 0,
-                                                   ways, dividing_bytes(env)))
+        parts[side] = sp_runs_open_range(env, partitioning, first, ways, whole->with_values);
+        if (parts[side] == NULL || !sp_scatter_run(stack->reader, whole, pair.run, parts[side],
+                                                   first, ways, dividing_bytes(env)))
             return false;
     }
     return true;

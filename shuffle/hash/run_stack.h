@@ -1,9 +1,10 @@
 /* shuffle/hash/run_stack.h: the runs that one worker has still to process in the second half of a
  * shuffle.
  *
- * A run that does not fit in memory is partitioned again by another hash, and its parts are pushed
- * on the stack. That can repeat, so neither skew nor a poor guess at the number of runs can break
- * the budget.
+ * A run that does not fit in memory is divided into narrower ranges of hashes, and its parts are
+ * pushed on the stack. A range of one hash is divided by the hash with the next seed. That can
+ * repeat, so neither skew nor a poor guess at the number of runs can break the budget. And the
+ * parts come in the order of sp_table_sort, however often a run was divided.
  */
 #ifndef SPILL_SHUFFLE_HASH_RUN_STACK_H
 #define SPILL_SHUFFLE_HASH_RUN_STACK_H

@@ -13,23 +13,35 @@ sp_partitioning sp_partitioning_within(size_t partitions, size_t runs_max)
     return partitioning;
 }
 
-sp_runs *sp_runs_open(sp_env *env, sp_scratch *scratch, sp_partitioning partitioning, size_t parts,
-                      bool with_values)
+static sp_runs *open_runs(sp_env *env, sp_scratch *scratch, sp_runs shape, size_t count)
 {
     sp_store *store = sp_store_temporary(env, scratch);
-    sp_runs *runs = store == NULL ? NULL
-                                  : sp_alloc(env, sizeof *runs + sp_run_count(partitioning) *
-                                                                     parts * sizeof(sp_sequence));
+    sp_runs *runs = store == NULL
+                        ? NULL
+                        : sp_alloc(env, sizeof *runs + count * shape.parts * sizeof(sp_sequence));
     if (runs == NULL) {
         sp_store_release(env, store);
         return NULL;
     }
-    *runs = (sp_runs){.references = 1,
-                      .store = store,
-                      .partitioning = partitioning,
-                      .with_values = with_values,
-                      .parts = parts};
+    *runs = shape;
+    runs->references = 1;
+    runs->store = store;
     return runs;
+}
+
+sp_runs *sp_runs_open(sp_env *env, sp_scratch *scratch, sp_partitioning partitioning, size_t parts,
+                      bool with_values)
+{
+    sp_runs shape = {.partitioning = partitioning, .with_values = with_values, .parts = parts};
+    return open_runs(env, scratch, shape, sp_run_count(partitioning));
+}
+
+sp_runs *sp_runs_open_range(sp_env *env, sp_partitioning partitioning, size_t first, size_t count,
+                            bool with_values)
+{
+    sp_runs shape = {
+        .partitioning = partitioning, .with_values = with_values, .first = first, .parts = 1};
+    return open_runs(env, sp_scratch_of(env), shape, count);
 }
 
 sp_runs *sp_runs_retain(sp_runs *runs)
@@ -50,7 +62,8 @@ void sp_runs_release(sp_env *env, sp_runs *runs)
 sp_sequence sp_runs_size(const sp_runs *runs, size_t first, size_t end)
 {
     sp_sequence size = {0};
-    for (size_t i = first * runs->parts; i < end * runs->parts; i++) {
+    for (size_t i = (first - runs->first) * runs->parts; i < (end - runs->first) * runs->parts;
+         i++) {
         size.rows += runs->sequences[i].rows;
         size.bytes += runs->sequences[i].bytes;
     }
@@ -59,8 +72,8 @@ sp_sequence sp_runs_size(const sp_runs *runs, size_t first, size_t end)
 
 void sp_runs_start(const sp_runs *runs, size_t run, sp_record_reader *reader)
 {
-    sp_record_reader_start(reader, runs->store, &runs->sequences[run * runs->parts], runs->parts,
-                           runs->with_values);
+    sp_record_reader_start(reader, runs->store, &runs->sequences[(run - runs->first) * runs->parts],
+                           runs->parts, runs->with_values);
 }
 
 bool sp_runs_next(sp_record_reader *reader, uint64_t seed, sp_records *records)

@@ -16,7 +16,7 @@ enum { SP_PARTITION_SHIFT = 32 };
 typedef struct sp_partitioning {
     uint64_t partitions; /* below 2^31 */
     unsigned shift;
-    /* The hash's seed. It is 0 but for a run that had to be partitioned again. */
+    /* The hash's seed. It is 0 but for keys that the hash before could not tell apart. */
     uint64_t seed;
 } sp_partitioning;
 
@@ -39,7 +39,8 @@ typedef struct sp_runs {
     sp_store *store;
     sp_partitioning partitioning;
     bool with_values;
-    size_t parts;            /* a run has this many sequences, one from each writer */
+    size_t first; /* the number of the first run; 0 unless these are the parts of one coarser run */
+    size_t parts; /* a run has this many sequences, one from each writer */
     sp_sequence sequences[]; /* by run, then by part */
 } sp_runs;
 
@@ -47,6 +48,10 @@ typedef struct sp_runs {
 SP_MUST_USE sp_runs *sp_runs_open(sp_env *env, sp_scratch *scratch, sp_partitioning partitioning,
                                   size_t parts, bool with_values);
 
+/* Opens, likewise, just `count` of the partitioning's runs, from run `first`, with one part each.
+ */
+SP_MUST_USE sp_runs *sp_runs_open_range(sp_env *env, sp_partitioning partitioning, size_t first,
+                                        size_t count, bool with_values);
 /* These add and drop a holder. Both accept NULL, and only the thread that opened the runs may call
  * them. */
 sp_runs *sp_runs_retain(sp_runs *runs);

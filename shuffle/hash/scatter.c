@@ -119,8 +119,9 @@ bool sp_scatter_finish(sp_scatter *scatter)
         scatter->outputs[i].rows = 0;
         if (!sp_chunk_buffer_flush(&scatter->outputs[i].buffer, scatter->buffer_bytes,
                                    scatter->writer, builder) ||
-            !sp_writer_finish(scatter->writer, builder,
-                              &runs->sequences[(scatter->first + i) * runs->parts + scatter->part]))
+            !sp_writer_finish(
+                scatter->writer, builder,
+                &runs->sequences[(scatter->first - runs->first + i) * runs->parts + scatter->part]))
             return false;
     }
     return sp_writer_flush(scatter->writer);

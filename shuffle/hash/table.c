@@ -39,6 +39,7 @@ size_t sp_table_bytes_for(const sp_table *table, sp_sequence keys)
 
 static void rehash(sp_table *table, size_t slot_count)
 {
+    table->sorted = false;
     table->slot_mask = (uint32_t)(slot_count - 1);
     memset(table->slots, 0, slot_count * sizeof(uint32_t));
     for (size_t offset = UNIT; offset < table->used_bytes;) {

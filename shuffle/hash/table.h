@@ -34,6 +34,7 @@ typedef struct sp_table {
     size_t memory_bytes; /* its budget */
     atomic_uchar *marks; /* in a join table, a bit for each SP_TABLE_MARKED_BYTES of entries */
     bool holds_values;   /* it is a join table: each entry has a value after its key */
+    bool sorted;         /* the slots are the entries in order, and no longer serve for lookups */
     bool oversized;      /* it had to grow past its budget */
 } sp_table;
 

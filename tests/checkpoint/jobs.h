@@ -65,6 +65,13 @@ static inline void subtracting(spill_ctx *ctx)
     spill_write(spill_subtract(pairs_in(ctx, "left"), pairs_in(ctx, "right")), "output");
 }
 
+/* Nothing sees the order of this subtraction, so it is a hash join. */
+static inline void filtering(spill_ctx *ctx)
+{
+    spill_ds *rest = spill_subtract(pairs_in(ctx, "left"), pairs_in(ctx, "right"));
+    spill_write(spill_count_by_key(rest), "output");
+}
+
 static inline void joining(spill_ctx *ctx)
 {
     spill_ds *joined = spill_join(pairs_in(ctx, "left"), pairs_in(ctx, "right"), SPILL_JOIN_FULL);
@@ -143,8 +150,9 @@ static inline void accumulating(spill_ctx *ctx)
     spill_write(spill_range(ctx, total, total + 1, 1), "output");
 }
 
-static void (*const all_jobs[])(spill_ctx *) = {sorting,       subtracting, joining, grouping,
-                                                checkpointing, numbering,   saving,  accumulating};
+static void (*const all_jobs[])(spill_ctx *) = {sorting,   subtracting, filtering,
+                                                joining,   grouping,    checkpointing,
+                                                numbering, saving,      accumulating};
 
 static inline void note(const char *message, void *arg)
 {
@@ -245,7 +253,8 @@ static inline void vary(attempt *it, uint64_t *seed)
     it->options.threads = 1 + (unsigned)random_below(seed, 3);
     it->options.memory_bytes = 4 * SPILL_MIB << 2 * random_below(seed, 3);
     it->options.lz4 = (spill_lz4)random_below(seed, 3);
-    if (it->job == subtracting || it->job == joining)
+    /* The size of a sort's slices follows this setting, so it varies only for the hash joins. */
+    if (it->job == filtering || it->job == joining)
         it->tuning.table_bytes = tables[random_below(seed, 3)];
 }
 

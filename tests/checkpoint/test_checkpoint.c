@@ -372,7 +372,7 @@ static void a_side_file_that_is_swapped_during_the_run_is_an_error(void **state)
     assert_failed(ctx, SPILL_ERR_IO, "map: side was changed while it was in use");
     assert_contains(spill_explain(spill_checkpoint(
                         spill_take(spill_distinct(spill_range(ctx, 0, 9, 1)), 3), NULL)),
-                    "for this run only: take");
+                    "not stored yet");
     close_ok(ctx);
 }
 

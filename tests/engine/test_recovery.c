@@ -73,20 +73,21 @@ static void a_damaged_run_is_recomputed(void **state)
     }
 }
 
-/* A placed join shuffles both its inputs: the left, and the right, which is half as long. */
+/* With so small a table a join shuffles both its inputs: the left, and the right, which is half as
+ * long. */
 static void damage_to_one_side_of_a_join_spares_the_other(void **state)
 {
     (void)state;
     write_inputs(LINES);
     attempt it = {0};
     spill_ctx *ctx = open_noting(&it);
+    ctx->shared.tuning.table_bytes = 64;
     spill_ds *joined = spill_join(pairs_in(ctx, "left"), pairs_in(ctx, "right"), SPILL_JOIN_FULL);
-    spill_ds *placed = spill_zip_with_partition(joined);
-    double sum = sum_of(placed);
+    uint64_t count = count_of(joined);
     for (size_t side = 0; side < 2; side++) {
         ((char *)joined->kept.runs[side]->sequences[0].root.memory)[30] ^= 1;
         parsed_lines = 0;
-        assert_true(sum_of(placed) == sum);
+        assert_int_equal(count_of(joined), count);
         assert_int_equal(parsed_lines, LINES >> side);
     }
     close_ok(ctx);
@@ -114,7 +115,7 @@ static void without_its_inputs_a_checkpoint_names_the_damage_and_serves_the_rest
     ctx = open_plain();
     pairs = spill_checkpoint_file(ctx, "pairs");
     assert_int_equal(count_of(spill_take(pairs, 500)), 500);
-    sum_of(pairs);
+    spill_count(pairs, &(uint64_t){0});
     assert_failed(ctx, SPILL_ERR_DAMAGED, "lacks piece 11 of 12");
     spill_checkpoint_file(ctx, "other");
     assert_failed(ctx, SPILL_ERR_USAGE, ".spill has no checkpoint \"other\"");

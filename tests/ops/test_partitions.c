@@ -329,7 +329,7 @@ static void positions_in_a_shuffle_stay_fixed(void **state)
     assert_int_equal(count_of(spill_distinct(spill_union(parts[0], parts[1]))), 30000);
     assert_int_equal(first_count + count_of(parts[1]), 30000);
     assert_int_equal(count_of(spill_subtract(indexed, spill_zip_with_index(shuffled))), 0);
-    assert_contains(spill_explain(spill_checkpoint(parts[1], NULL)), "for this run only");
+    assert_contains(spill_explain(spill_checkpoint(parts[1], NULL)), "not stored yet");
     close_ok(ctx);
 }
 

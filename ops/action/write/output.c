@@ -63,13 +63,17 @@ bool sp_text_output_write(sp_env *env, sp_text_output *out, size_t piece, spill_
            sp_bulk_write(env, out->bulk, text.ptr, text.len);
 }
 
-/* The stage has no source, and its "pieces" are the partitions. */
+/* The stage has no source, and its "pieces" are the partitions. One that had no piece to write
+ * gets its empty file here. */
 static bool sync_part(sp_task *task)
 {
     sp_path path;
-    return sp_part_path(task->env, ((sp_text_output *)task->arg)->publication, task->piece,
-                        &path) &&
-           sp_path_sync(task->env, path.text);
+    sp_file part = {0};
+    bool ok =
+        sp_part_path(task->env, ((sp_text_output *)task->arg)->publication, task->piece, &path) &&
+        sp_file_open(task->env, &part, path.text, O_WRONLY | O_CREAT, 0666);
+    sp_file_close(&part);
+    return ok && sp_path_sync(task->env, path.text);
 }
 
 bool sp_text_output_finish(sp_text_output *out)

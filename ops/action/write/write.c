@@ -54,14 +54,20 @@ static bool write_all(spill_ds *ds, sp_write_state *state, sp_job *job, sp_diges
     spill_ctx *ctx = ds->ctx;
     sp_env *env = &ctx->env;
     sp_publication *publication = state->output.publication;
+    size_t partitions;
+    if (spill_num_partitions(ds, &partitions) != SPILL_OK) /* which analyses it */
+        return false;
+    bool is_small = sp_dataset_is_small(ds);
     /* Part files show which partition a record is in. What went to a stream cannot be taken back,
      * so stored data is checked before any of it is written. */
-    unsigned needs = SP_READ | (publication->is_folder ? SP_FIXED_PIECES : 0) |
+    unsigned needs = SP_READ | (is_small ? SP_FIXED_ORDER : 0) |
+                     (publication->is_folder ? SP_FIXED_PIECES : 0) |
                      (publication->streaming ? SP_CHECKED : 0);
     if (!sp_job_start(job, ds, needs) ||
         !sp_output_draft_open(&state->draft, job->result, key, publication))
         return false;
-    state->ordered = ds->ordered || publication->is_folder || state->draft.journal != NULL;
+    state->ordered =
+        ds->ordered || is_small || publication->is_folder || state->draft.journal != NULL;
 
     size_t buffer_bytes =
         publication->streaming ? 0 : sp_min(sp_work_bytes(ctx) / 6, OUTPUT_BUFFER_BYTES_MAX);

@@ -30,17 +30,45 @@ static const spill_combiner *combiners_of(sp_machine *m, const sp_node *op)
     return combiners;
 }
 
+static bool sums_doubles(const spill_combiner *folds, const sp_type *value)
+{
+    for (size_t i = 0; i < value->width; i++) {
+        if (folds[i] == SPILL_SUM && value->fields[i]->kind == SP_DOUBLE)
+            return true;
+    }
+    return false;
+}
+
+static const sp_udf *reducer_of(const sp_site *site)
+{
+    const sp_node *op = site->node->kids[1];
+    return &sp_close_over(site, op, SP_CLOSURE_MAP, "reduce_by_key", sp_last(op)->type->storage)
+                ->udf;
+}
+
+static spill_ds *reduced_natively(const sp_site *site, spill_ds *ds, const spill_combiner *folds)
+{
+    const sp_type *value = sp_last(site->node->kids[1])->type->storage;
+    if (*folds == SPILL_SUM && has_only_ones(site, ds))
+        return spill_count_by_key(ds);
+    spill_ds *reduced = spill_reduce_by_key_fields(ds, folds, value->width);
+    return sums_doubles(folds, value) ? sp_fold_if_small(reduced, reducer_of(site)) : reduced;
+}
+
 static spill_ds *reduced(const sp_site *site, spill_ds *ds)
 {
     const sp_node *op = site->node->kids[1];
-    const sp_type *value = sp_last(op)->type->storage;
     const spill_combiner *folds = combiners_of(site->m, op);
-    if (folds == NULL)
-        return sp_reduce_by_udf(
-            ds, &sp_close_over(site, op, SP_CLOSURE_MAP, "reduce_by_key", value)->udf);
-    return *folds == SPILL_SUM && has_only_ones(site, ds)
-               ? spill_count_by_key(ds)
-               : spill_reduce_by_key_fields(ds, folds, value->width);
+    if (folds != NULL)
+        return sp_partitioned(site, reduced_natively(site, ds, folds));
+    sp_reducer_kind kind = sp_classify_reducer(site->m, op);
+    if (kind == SP_REDUCER_KEEPS_FIRST || kind == SP_REDUCER_KEEPS_LAST)
+        return sp_keep_one_by_key(ds, kind == SP_REDUCER_KEEPS_LAST,
+                                  sp_long_arg(site, 2) == INT64_MIN ? 0 : sp_count_arg(site, 2, 1));
+    sp_algebra algebra = kind == SP_REDUCER_COMMUTATIVE   ? SP_COMMUTATIVE
+                         : kind == SP_REDUCER_ASSOCIATIVE ? SP_ASSOCIATIVE
+                                                          : SP_ANY_FUNCTION;
+    return sp_partitioned(site, sp_reduce_by_udf(ds, reducer_of(site), algebra));
 }
 
 /* The fold of each field, if the site's last two functions agree on them, and otherwise NULL. If
@@ -70,12 +98,13 @@ static bool combines_from_zero(const sp_site *site)
     return alike;
 }
 
+SP_KERNEL(commutes, bools, sp_folds(site->m, site->node->kids[0], false) != NULL)
 SP_KERNEL(can_combine, bools, combines_from_zero(site))
 SP_KERNEL(can_start_each, bools,
           common_folds(site) != NULL &&
               sp_starts_fold(site->m, site->node->kids[0], site->node->kids[1]))
 
-SP_TRANSFORMATION(reduce_by_key, sp_partitioned(site, reduced(site, ds)))
+SP_TRANSFORMATION(reduce_by_key, reduced(site, ds))
 SP_TRANSFORMATION(group_by_key, sp_partitioned(site, spill_group_by_key(ds)))
 SP_TRANSFORMATION(cogroup, sp_partitioned(site, spill_cogroup(ds, sp_handle(site, 1))))
 SP_TRANSFORMATION(join, sp_partitioned(site, spill_join(ds, sp_handle(site, 1),
@@ -103,18 +132,18 @@ static const sp_method methods[] = {
      .body = "this.aggregateByKey(zero, numPartitions)(op, op)"},
     {PAIRS, "aggregateByKey",
      "(zero: U, " SP_PARTITIONS ")(seqOp: (U, V) => U, combOp: (U, U) => U): RDD[(K, U)]",
-     .body = "val started = if ($canCombine(zero, seqOp, combOp)) this.mapValues(seqOp(zero, _))\n"
-             "              else this.$groupInPartitions.mapValues(_.foldLeft(zero)(seqOp))\n"
-             "started.reduceByKey(combOp, numPartitions)"},
+     .body = "if ($canCombine(zero, seqOp, combOp))\n"
+             "  this.mapValues(seqOp(zero, _)).reduceByKey(combOp, numPartitions)\n"
+             "else this.$groupInPartitions.mapValues(_.foldLeft(zero)(seqOp))\n"
+             "  .$mergePartitions(combOp, numPartitions)"},
     {PAIRS, "combineByKey",
      "(createCombiner: V => C, mergeValue: (C, V) => C, mergeCombiners: (C, C) => C, " SP_PARTITIONS
      "): RDD[(K, C)]",
-     .body = "val started =\n"
-             "  if ($canStartEach(createCombiner, mergeValue, mergeCombiners)) "
-             "this.mapValues(createCombiner)\n"
-             "  else this.$groupInPartitions.mapValues(vs => "
-             "vs.tail.foldLeft(createCombiner(vs.head))(mergeValue))\n"
-             "started.reduceByKey(mergeCombiners, numPartitions)"},
+     .body = "if ($canStartEach(createCombiner, mergeValue, mergeCombiners))\n"
+             "  this.mapValues(createCombiner).reduceByKey(mergeCombiners, numPartitions)\n"
+             "else this.$groupInPartitions\n"
+             "  .mapValues(vs => vs.tail.foldLeft(createCombiner(vs.head))(mergeValue))\n"
+             "  .$mergePartitions(mergeCombiners, numPartitions)"},
     {PAIRS, "groupByKey", "(" SP_PARTITIONS "): RDD[(K, Iterable[V])]", KEYED(group_by_key)},
     {PAIRS, "sortByKey",
      "(ascending: Boolean = true, " SP_PARTITIONS ")(implicit ord: Ordering[K]): RDD[(K, V)]",
@@ -139,9 +168,13 @@ static const sp_method methods[] = {
 
     {PAIRS, "$countByKey", ": RDD[(K, Long)]", KEYED(count_by_key)},
     /* A fold starts once for each key in each partition. */
-    {PAIRS, "$groupInPartitions", ": RDD[(K, Iterable[V])]",
-     .body = "this.$zipWithPartition.map { case ((k, v), p) => ((k, p), v) }.groupByKey.map(g => "
-             "(g._1._1, g._2))"},
+    {PAIRS, "$groupInPartitions", ": RDD[((K, Int), Iterable[V])]",
+     .body = "this.$zipWithPartition.map { case ((k, v), p) => ((k, p), v) }.groupByKey"},
+    {"RDD[((K, Int), V)]", "$mergePartitions", "(op: (V, V) => V, numPartitions: Int): RDD[(K, V)]",
+     .body = "if ($commutes(op)) this.map(p => (p._1._1, p._2)).reduceByKey(op, numPartitions)\n"
+             "else this.sortBy(_._1._2).map(p => (p._1._1, p._2)).groupByKey(numPartitions)\n"
+             "  .mapValues(_.reduceLeft(op))"},
+    {NULL, "$commutes", "(op: (V, V) => V): Boolean", SP_ON_DRIVER(kernel, commutes)},
     {NULL, "$canCombine", "(zero: U, seqOp: (U, V) => U, combOp: (U, U) => U): Boolean",
      SP_ON_DRIVER(kernel, can_combine)},
     {NULL, "$canStartEach", "(start: V => C, seqOp: (C, V) => C, combOp: (C, C) => C): Boolean",
