@@ -23,16 +23,18 @@ size_t sp_fit_skip(const sp_fit_rules *rules, const sp_row_parser *parser, size_
         return is_due ? first : parser->count;
     }
     const size_t width = layout->header.width;
-    const char separator = layout->dialect.separator;
-    const char initial = *layout->header_line.ptr;
     const size_t header_bytes = layout->header_line.len;
+    /* The first byte shows whether a row may be blank, a comment, or the header again. In the last
+     * case it may be that of a byte-order mark. */
+    enum { IF_AS_LONG_AS_HEADER = 1, ALWAYS = 3 };
+    uint8_t doubts[256] = {[' '] = ALWAYS, ['\t'] = ALWAYS, ['#'] = ALWAYS, [0xEF] = ALWAYS};
+    doubts[(unsigned char)layout->dialect.separator] = ALWAYS;
+    doubts[(unsigned char)*layout->header_line.ptr] |= IF_AS_LONG_AS_HEADER;
     size_t i = first;
     for (const size_t count = parser->count; i < count; i++) {
         spill_str row = parser->rows[i];
-        char byte = *row.ptr;
-        /* As a signed char, the first byte of a byte-order mark is below a space too. */
-        if (SP_RARELY((parser->parts[i].count != width) | (byte == separator) | (byte == '#') |
-                      ((signed char)byte <= ' ') | ((byte == initial) & (row.len == header_bytes))))
+        if (SP_RARELY((parser->parts[i].count ^ width) |
+                      (doubts[(unsigned char)*row.ptr] >> (row.len != header_bytes))))
             break;
     }
     return i;
