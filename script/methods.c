@@ -27,7 +27,7 @@ void sp_script_print_methods(FILE *to)
                     table->title);
         title = table->title;
         for (const sp_method *it = table->methods; it < table->methods + table->count; it++) {
-            if (*it->names == '$' || it->refusal != NULL)
+            if (strchr(it->names, '$') != NULL || it->refusal != NULL)
                 continue;
             fputs("| ", to);
             if (it->receiver != NULL)

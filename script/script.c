@@ -3,11 +3,12 @@
 #include <ctype.h>
 
 #include "engine/graph/context.h"
-#include "script/check/check.h"
+#include "script/check/classes.h"
 #include "script/library/library.h"
-#include "script/run/closure.h"
+#include "script/udf/closure.h"
 #include "script/run/driver.h"
 #include "script/run/eval.h"
+#include "script/vm/vm.h"
 
 typedef struct statement {
     const sp_node *steps;
@@ -32,7 +33,7 @@ static bool declare_args(sp_script *script)
     if (setjmp(c->escape) != 0)
         return false;
     c->here.source = SP_NEW(c, (sp_source){"args", {sp_empty, 0}});
-    sp_library_open(c, sp_library_tables, sp_library_table_count);
+    sp_library_open(c, sp_library_tables, sp_library_table_count, sp_library_files, sp_library_file_count);
     sp_block block = sp_block_new(c, NULL);
     sp_node *args = sp_keep(c, block.node, sp_expand(c, "$args", NULL, NULL), true);
     sp_declare(c, &block.scope, (sp_scope){.name = "args", .value = args});
@@ -50,6 +51,8 @@ sp_script *sp_script_open(spill_ctx *ctx, const sp_script_options *options)
     script->driver.options = *options;
     script->driver.sweep_closures = sp_closures_sweep;
     script->machine = sp_machine_start(&ctx->env, ctx);
+    script->machine.compiler = &script->compiler;
+    script->machine.vm_methods = &sp_register_vm;
     script->machine.driver = &script->driver;
     script->machine.lists = sp_store_retain(ctx->lists);
     script->machine.printed = options->explain == SP_EXPLAIN_NOTHING ? options->printed : NULL;
@@ -88,8 +91,9 @@ static sp_tree *parse(sp_compiler *c, const char *name, spill_str text)
     return sp_parse_script(c, c->text);
 }
 
-static const char *describe_def(sp_compiler *c, const sp_symbol *definition)
+static const char *describe_def(sp_compiler *c, sp_symbol *definition)
 {
+    sp_check_definition(c, definition);
     const char *text = sp_text(c, "def %s", definition->tree->name);
     size_t next = 0;
     for (size_t list = 0; list < definition->tree->count - SP_DEF_LISTS; list++) {
@@ -107,6 +111,22 @@ static const char *describe_def(sp_compiler *c, const sp_symbol *definition)
     return result != NULL ? sp_text(c, "%s: %s", text, result->text) : text;
 }
 
+static const char *describe(sp_compiler *c, const sp_scope *entry)
+{
+    const sp_node *value = entry->value;
+    if (value != NULL) {
+        bool is_var = value->kind == SP_NODE_VARIABLE && value->variable->is_var;
+        return sp_text(c, "%s %s: %s", is_var ? "var" : "val", entry->name,
+                       sp_as_function(c, value->type)->text);
+    }
+    if (entry->definition != NULL)
+        return describe_def(c, entry->definition);
+    const sp_tree *tree = entry->declared != NULL ? entry->declared->tree : NULL;
+    if (tree == NULL || (tree->kind == SP_TREE_CLASS && sp_is(entry->name, tree->name)))
+        return NULL;
+    return sp_text(c, "%s %s", tree->kind == SP_TREE_CLASS ? "class" : tree->kind == SP_TREE_ALIAS ? "type" : "object", tree->name);
+}
+
 /* Shows the names that a statement has added, the oldest first. */
 static void echo(sp_compiler *c, sp_block *block, const sp_scope *entry, const sp_scope *before)
 {
@@ -116,18 +136,11 @@ static void echo(sp_compiler *c, sp_block *block, const sp_scope *entry, const s
     echo(c, block, entry->outer, before);
     c->depth--;
     sp_node *value = entry->value;
-    const char *text;
-    if (value != NULL)
-        text = sp_text(c, "%s %s: %s",
-                       value->flags & SP_READS_VAR && value->count == 0 ? "var" : "val",
-                       entry->name, value->type->text);
-    else if (entry->type != NULL)
-        text = sp_text(c, "%s %s", entry->definition != NULL ? "class" : "type", entry->name);
-    else if (entry->definition != NULL)
-        text = describe_def(c, entry->definition);
-    else
+    const char *text = describe(c, entry);
+    if (text == NULL)
         return;
-    bool shown = value != NULL && value->type->kind != SP_TY_FUNCTION &&
+    bool shown = value != NULL && value->count == 0 && sp_as_function(c, value->type)->kind != SP_TY_FUNCTION &&
+ !(value->type->kind == SP_TY_OBJECT && strstr(value->type->name, "Iterator") != NULL) &&
                  !sp_ty_has(value->type, SP_TY_HANDLE);
     sp_node_add(c, block->node,
                 sp_expand(c, shown ? "println(a + \" = \" + b.$shown.$preview)" : "println(a)",
@@ -151,7 +164,7 @@ static void check_statement(sp_script *script, sp_block *block, const sp_tree *t
     } else if (is_result && last) {
         if (value->type->kind == SP_TY_FUNCTION)
             sp_reject(c, "the script's result is a function, which cannot be written");
-        sp_node_add(c, block->node, sp_expand(c, "$result(a)", value, NULL));
+        sp_node_add(c, block->node, sp_expand(c, "$result(a)", sp_to_lists(c, sp_items_of(c, value)), NULL));
     } else if (last && !options->echoes && !sp_is(options->output, "-")) {
         sp_reject(c, "the script's last statement has no value to write to %s", options->output);
     } else if (value != NULL) {
@@ -161,29 +174,70 @@ static void check_statement(sp_script *script, sp_block *block, const sp_tree *t
         echo(c, block, block->scope, before);
 }
 
+static void finish_classes(void *c)
+{
+    sp_finish_classes(c);
+}
+
+/* Gives a block that is run before a statement, for the objects that it is the first to use. */
+static sp_node *start_statement(sp_compiler *c)
+{
+    return c->checker->statement = sp_node_new(c, SP_NODE_BLOCK, &sp_ty_unit);
+}
+
 static void check_all(sp_script *script, const sp_tree *tree)
 {
     sp_compiler *c = &script->compiler;
-    statement *statements = sp_new(c, tree->count * sizeof *statements);
-    const sp_scope *scope = script->scope;
+    statement *statements = sp_new(c, (tree->count + 1) * sizeof *statements);
+    sp_block block = sp_block_new(c, script->scope);
+    block.global = true;
+    sp_open_block(c, &block, tree);
     for (size_t i = 0; i < tree->count; i++) {
-        sp_block block = sp_block_new(c, scope);
-        block.global = true;
+        block.node = start_statement(c);
         check_statement(script, &block, tree->kids[i], i + 1 == tree->count);
-        scope = block.scope;
-        statements[i] = (statement){block.node, scope};
+        if (block.home != NULL)
+            block.home->scope = block.scope;
+        sp_recover(c, finish_classes, c);
+        statements[i] = (statement){block.node, block.scope};
     }
+    /* Only a later entry at a prompt can call a def that nothing has used yet. */
+    statements[tree->count] = (statement){start_statement(c), block.scope};
+    sp_close_block(c, &block);
+    sp_recover(c, finish_classes, c);
     script->statements = statements;
-    script->count = tree->count;
+    script->count = tree->count + script->driver.options.echoes;
+}
+
+static bool try_checking(sp_script *script, const char *name, spill_str text)
+{
+    sp_compiler *c = &script->compiler;
+    c->checker->promoted = c->promoted.count;
+    if (setjmp(c->escape) != 0)
+        return false;
+    check_all(script, parse(c, name, text));
+    return c->refusals == NULL;
 }
 
 sp_verdict sp_script_check(sp_script *script, const char *name, spill_str text)
 {
     sp_compiler *c = &script->compiler;
     script->count = script->next = 0;
-    if (setjmp(c->escape) == 0)
-        check_all(script, parse(c, name, text));
-    else if (c->env->error.status == SPILL_ERR_MEMORY)
+    size_t results = script->results;
+    bool goes_on = c->goes_on;
+    /* A check that finds a type to promote starts again: see sp_promote. */
+    for (c->changes = NULL;; c->goes_on = goes_on) {
+        bool is_sound = try_checking(script, name, text);
+        bool again = c->promoted.count > c->checker->promoted && c->env->error.status != SPILL_ERR_MEMORY;
+        if (!is_sound || again)
+            sp_undo(c, NULL);
+        if (!again)
+            break;
+        sp_error_take(c->env, NULL);
+        c->refusals = NULL;
+        c->refusal_count = script->count = 0;
+        script->results = results;
+    }
+    if (c->env->error.status == SPILL_ERR_MEMORY)
         sp_error_prefix(c->env, "cannot check %.200s", name);
     return sp_ok(c->env) && c->refusals == NULL ? SP_SCRIPT_SOUND : SP_SCRIPT_WRONG;
 }
@@ -291,7 +345,11 @@ size_t sp_script_complete(sp_script *script, spill_str text,
         start--;
     c->probe = visit;
     c->probe_arg = arg;
+    size_t promoted = c->checker->promoted = c->promoted.count;
+    c->changes = NULL;
     probe(script, (spill_str){text.ptr, start});
+    sp_undo(c, NULL);
+    c->promoted.count = promoted;
     c->probe = NULL;
     script->count = 0;
     script->results = results;

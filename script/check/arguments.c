@@ -5,7 +5,7 @@
 
 static bool is_function(const sp_param *param)
 {
-    return param->type != NULL && param->type->kind == SP_TY_FUNCTION;
+    return param->type != NULL && param->type->kind == SP_TY_FUNCTION && !param->tree->repeated;
 }
 
 static bool iterates(const sp_ty *pattern)
@@ -13,9 +13,14 @@ static bool iterates(const sp_ty *pattern)
     return pattern->kind == SP_TY_SEQ && sp_is(pattern->name, "Iterable");
 }
 
-/* A String is a sequence of Chars wherever any collection will do. */
+/* A String is a sequence of Chars wherever any collection will do, and a mutable collection
+ * gives its items. A function that is wanted as a value becomes an object. */
 static sp_node *adapt(sp_compiler *c, sp_node *node, const sp_ty *pattern)
 {
+    if (sp_ty_has_items(pattern))
+        node = sp_items_of(c, node);
+    if (pattern->kind == SP_TY_PARAMETER || pattern->kind == SP_TY_OBJECT)
+        node = sp_storable(c, node);
     return node->type->kind == SP_TY_STRING && iterates(pattern)
                ? sp_expand(c, "a.$chars", node, NULL)
                : node;
@@ -47,6 +52,21 @@ static bool reject_candidate(sp_compiler *c, sp_candidate *fit, const sp_tree *w
     return false;
 }
 
+/* An object cannot be converted later, so it is made with the type arguments that are expected. */
+static void bind_class_from_hint(sp_compiler *c, const sp_ty *hint, const sp_ty *result,
+                                 sp_bindings *bindings)
+{
+    const sp_ty *pattern = hint->kind == SP_TY_OBJECT ? sp_ty_as(c, result, hint->template) : NULL;
+    for (size_t i = 0; pattern != NULL && i < pattern->count; i++) {
+        sp_bindings hinted = *bindings;
+        if (!sp_ty_has(hint->parts[i], SP_TY_PARAMETER) &&
+            sp_ty_conforms(c, hint->parts[i], pattern->parts[i], &hinted)) {
+            *bindings = hinted;
+            sp_ty_settle(pattern->parts[i], bindings);
+        }
+    }
+}
+
 static bool fit_types(sp_compiler *c, const sp_invocation *call, sp_candidate *fit)
 {
     const sp_symbol *definition = fit->definition;
@@ -59,6 +79,7 @@ static bool fit_types(sp_compiler *c, const sp_invocation *call, sp_candidate *f
     for (size_t i = 0; i < given; i++) {
         const sp_ty *parameter = definition->types[definition->receiver_types + i];
         const sp_ty *type = sp_resolve(c, call->scope, call->types->kids[i + 1], NULL);
+        type = type->kind == SP_TY_FUNCTION ? sp_function_class(c, type) : type;
         if (!sp_ty_conforms(c, type, parameter, &fit->bindings))
             return reject_candidate(c, fit, NULL,
                                     sp_text(c, "`%s` is not for %s", call->name, type->text));
@@ -67,10 +88,13 @@ static bool fit_types(sp_compiler *c, const sp_invocation *call, sp_candidate *f
     /* In `val xs: List[Double] = List(1, 2)`, the hint decides the type of the items. */
     sp_bindings hinted = fit->bindings;
     const sp_ty *hint = call->hint;
-    if (hint != NULL && call->receiver == NULL && definition->result != NULL && hint->count > 0 &&
-        hint->kind == definition->result->kind && hint->kind != SP_TY_FUNCTION &&
-        !sp_ty_has(hint, SP_TY_PARAMETER) && sp_ty_has(hint, SP_TY_DOUBLE) &&
-        sp_ty_conforms(c, hint, definition->result, &hinted)) {
+    if (hint != NULL && definition->result != NULL && definition->result->kind == SP_TY_OBJECT)
+        bind_class_from_hint(c, hint, definition->result, &fit->bindings);
+    else if (hint != NULL && call->receiver == NULL && definition->result != NULL &&
+             hint->count > 0 && hint->kind == definition->result->kind &&
+             hint->kind != SP_TY_FUNCTION && !sp_ty_has(hint, SP_TY_PARAMETER) &&
+             (sp_ty_has(hint, SP_TY_DOUBLE) || sp_ty_has(hint, SP_TY_OBJECT)) &&
+             sp_ty_conforms(c, hint, definition->result, &hinted)) {
         fit->bindings = hinted;
         for (size_t i = given; i < hinted.count; i++)
             fit->bindings.each[i].freedom = SP_MAY_FILL;
@@ -149,7 +173,8 @@ static bool assign_lists(sp_compiler *c, const sp_invocation *call, sp_candidate
         }
     }
     /* Java's methods may be called with empty parentheses, or without. */
-    if (lists == 0 && definition->method != NULL && call->list_count > 0)
+    if (lists == 0 && (definition->method != NULL || definition->self != NULL) &&
+        call->list_count > 0)
         fit->lists_used = call->lists[0].count == 0;
     return true;
 }
@@ -167,6 +192,14 @@ static const char *wanted_text(sp_compiler *c, const sp_ty *pattern, const sp_bi
                                                                 : type->text;
 }
 
+/* What goes into an RDD is stored, so it has no Array that is an object. */
+static sp_node *for_receiver(sp_compiler *c, const sp_invocation *call, sp_node *value)
+{
+    bool is_stored = call->receiver != NULL && call->receiver->type->kind == SP_TY_HANDLE &&
+                     !sp_is(call->name, "broadcast");
+    return is_stored ? sp_to_lists(c, value) : value;
+}
+
 static bool fit_value(sp_compiler *c, const sp_invocation *call, sp_candidate *fit,
                       const sp_param *param, const sp_tree *tree, sp_node **checked)
 {
@@ -175,7 +208,12 @@ static bool fit_value(sp_compiler *c, const sp_invocation *call, sp_candidate *f
         pattern = sp_ty_seq(c, "Iterable", pattern);
         tree = tree->kids[0];
     }
-    bool is_lambda = tree->kind == SP_TREE_LAMBDA || tree->kind == SP_TREE_CASES;
+    if (pattern != NULL && pattern->kind == SP_TY_FUNCTION)
+        pattern = sp_function_class(c, pattern);
+    bool keeps_function = pattern != NULL && (pattern->kind == SP_TY_PARAMETER ||
+                                              sp_as_function(c, pattern) != pattern);
+    bool is_lambda =
+        (tree->kind == SP_TREE_LAMBDA || tree->kind == SP_TREE_CASES) && !keeps_function;
     if (*checked == NULL && !is_lambda) {
         /* The hint leaves out the bindings that may still widen, as this argument need not agree
          * with them. */
@@ -186,6 +224,7 @@ static bool fit_value(sp_compiler *c, const sp_invocation *call, sp_candidate *f
         }
         *checked = sp_check(c, call->scope, tree,
                             pattern != NULL ? sp_ty_substitute(c, pattern, &firm, NULL) : NULL);
+        *checked = for_receiver(c, call, keeps_function ? sp_storable(c, *checked) : *checked);
     }
     if (pattern == NULL)
         return !is_lambda || reject_candidate(c, fit, tree, "a function cannot be printed");
@@ -204,6 +243,7 @@ static bool fit_value(sp_compiler *c, const sp_invocation *call, sp_candidate *f
 bool sp_fit_arguments(sp_compiler *c, const sp_invocation *call, sp_candidate *fit)
 {
     const sp_symbol *definition = fit->definition;
+    sp_read_signature(c, fit->definition);
     fit->given = sp_new(c, definition->param_count * sizeof *fit->given);
     if (!fit_types(c, call, fit) || !assign_lists(c, call, fit))
         return false;
@@ -223,14 +263,59 @@ bool sp_fit_arguments(sp_compiler *c, const sp_invocation *call, sp_candidate *f
     return true;
 }
 
+/* The innermost implicit val of a type. An Ordering is matched by what it orders. */
+static sp_node *find_implicit(const sp_invocation *call, const sp_ty *wanted)
+{
+    bool orders = sp_is(wanted->name, "Ordering");
+    for (const sp_scope *it = call->scope; it != NULL; it = it->outer_import_or_type) {
+        const sp_ty *type = it->is_implicit ? it->value->type : NULL;
+        if (type != NULL &&
+            (orders ? sp_is(type->name, "Ordering") && sp_ty_same(type->parts[0], wanted->parts[0])
+                    : sp_ty_same(type, wanted)))
+            return it->value;
+    }
+    return NULL;
+}
+
+static bool changes(const sp_tree *tree, const char *name)
+{
+    if (tree == NULL)
+        return false;
+    bool found = (tree->kind == SP_TREE_ASSIGN && sp_is(tree->name, name)) ||
+                 (tree->kind == SP_TREE_COMPOUND && sp_is(tree->kids[0]->name, name));
+    for (size_t i = 0; !found && i < tree->count; i++)
+        found = changes(tree->kids[i], name);
+    return found;
+}
+
+/* spark-shell gives a function on the data a copy of the top-level vars as they are when it is
+ * passed. This hides those that the function names behind vals. */
+static void copy_shell_vars(sp_compiler *c, sp_block *copies, const sp_tree *function,
+                            const sp_tree *tree)
+{
+    const sp_scope *found = tree->kind == SP_TREE_NAME ? sp_find(copies->scope, tree->name) : NULL;
+    sp_node *value = found != NULL ? found->value : NULL;
+    if (value != NULL && value->kind == SP_NODE_VARIABLE && value->variable->is_var &&
+        value->variable->is_global && !changes(function, tree->name))
+        sp_declare(c, &copies->scope,
+                   (sp_scope){.name = tree->name, .value = sp_keep(c, copies->node, value, false)});
+    for (size_t i = 0; i < tree->count; i++) {
+        if (tree->kids[i] != NULL)
+            copy_shell_vars(c, copies, function, tree->kids[i]);
+    }
+}
+
 static sp_node *check_function(sp_compiler *c, const sp_invocation *call, sp_candidate *fit,
                                const sp_param *param, sp_arguments given)
 {
     const sp_ty *pattern = param->type;
     const sp_tree *tree = given.count > 0 ? given.trees[0] : param->tree->kids[1];
-    if (param->tree->repeated)
-        sp_reject(c, "a repeated parameter of functions is not supported");
-    /* The only implicit parameters are orderings. */
+    const sp_ty *wanted = sp_ty_substitute(c, pattern, &fit->bindings, NULL);
+    sp_node *implicit = tree == NULL ? find_implicit(call, wanted) : NULL;
+    if (implicit != NULL)
+        tree = sp_checked(c, implicit);
+    if (tree == NULL && !sp_is(pattern->name, "Ordering"))
+        sp_reject(c, "`%s` needs an implicit %.200s", call->name, wanted->text);
     if (tree == NULL)
         tree = sp_parse_method(c, "", "(x => x)")->kids[SP_DEF_BODY]->kids[0];
     /* In Ordering.Tuple2(a, b), nothing but a itself tells what it orders. */
@@ -240,15 +325,20 @@ static sp_node *check_function(sp_compiler *c, const sp_invocation *call, sp_can
         if (type->kind == SP_TY_FUNCTION)
             sp_ty_conforms(c, type->parts[0], pattern->parts[0], &fit->bindings);
     }
-    sp_node *lambda =
-        sp_check_function(c, fit->prelude, given.count > 0 ? call->scope : fit->definition->scope,
-                          tree, sp_ty_substitute(c, pattern, &fit->bindings, NULL));
+    sp_block copies = {fit->prelude, call->scope, false, NULL};
+    if (call->is_own && !c->has_application && call->receiver != NULL &&
+        call->receiver->type->kind == SP_TY_HANDLE)
+        copy_shell_vars(c, &copies, tree, tree);
+    sp_node *lambda = sp_check_function(
+        c, fit->prelude, given.count > 0 ? copies.scope : sp_body_scope(c, fit, NULL), tree,
+        sp_ty_substitute(c, pattern, &fit->bindings, NULL));
     for (size_t i = 0; i + 1 < pattern->count; i++) {
         sp_ty_conforms(c, lambda->kids[i]->type, pattern->parts[i], &fit->bindings);
         sp_ty_settle(pattern->parts[i], &fit->bindings);
     }
     const sp_ty *result = sp_ty_result(pattern);
-    sp_node *body = adapt(c, sp_last(lambda), result);
+    sp_node *body = for_receiver(c, call, sp_last(lambda));
+    body = sp_ty_is_unit(result) ? body : adapt(c, body, result);
     if (!sp_ty_is_unit(result) && !sp_ty_conforms(c, body->type, result, &fit->bindings)) {
         sp_point_at(c, tree->place);
         if (sp_is(pattern->name, "Ordering"))
@@ -276,7 +366,7 @@ static sp_node *pack(sp_compiler *c, sp_arguments given, const sp_ty *item)
     return list;
 }
 
-static sp_node *value_of(sp_compiler *c, sp_candidate *fit, size_t index)
+static sp_node *value_of(sp_compiler *c, const sp_invocation *call, sp_candidate *fit, size_t index)
 {
     const sp_param *param = &fit->definition->params[index];
     sp_arguments given = fit->given[index];
@@ -284,16 +374,21 @@ static sp_node *value_of(sp_compiler *c, sp_candidate *fit, size_t index)
                             ? sp_ty_substitute(c, param->type, &fit->bindings, &sp_ty_nothing)
                             : NULL;
     if (param->tree->repeated || type == NULL)
-        return pack(c, given, type);
+        return pack(c, given,
+                    type != NULL && type->kind == SP_TY_FUNCTION ? sp_function_class(c, type)
+                                                                 : type);
     if (is_function(param)) {
         sp_node *lambda = fit->values[index];
         return sp_ty_result(type) == &sp_ty_key
                    ? lambda
                    : sp_with_last(c, lambda, sp_coerce(c, sp_last(lambda), sp_ty_result(type)));
     }
-    sp_node *value = given.count > 0
-                         ? given.checked[0]
-                         : sp_check(c, fit->definition->scope, param->tree->kids[1], type);
+    sp_node *value = given.count > 0 ? given.checked[0]
+                     : param->tree->kids[1] != NULL
+                         ? sp_check(c, sp_body_scope(c, fit, NULL), param->tree->kids[1], type)
+                         : find_implicit(call, type);
+    if (value == NULL)
+        sp_reject(c, "`%s` needs an implicit %.200s", call->name, type->text);
     return sp_coerce(c, adapt(c, value, type), type);
 }
 
@@ -321,7 +416,7 @@ void sp_finish_arguments(sp_compiler *c, const sp_invocation *call, sp_candidate
             fit->values[i] = check_function(c, call, fit, &definition->params[i], fit->given[i]);
     }
     for (size_t i = 0; i < definition->param_count; i++)
-        fit->values[i] = value_of(c, fit, i);
+        fit->values[i] = value_of(c, call, fit, i);
     const sp_ty *pattern = definition->receiver;
     fit->receiver = call->receiver;
     if (pattern != NULL && pattern->kind != SP_TY_FUNCTION)

@@ -1,5 +1,5 @@
 /* script/check/bodies.c: makes the node for a call whose arguments have been checked. */
-#include "script/check/call.h"
+#include "script/check/classes.h"
 
 sp_node *sp_call_lambda(sp_compiler *c, const sp_node *lambda, sp_node *const *values)
 {
@@ -19,28 +19,35 @@ static const sp_node *culprit(const sp_node *node, unsigned flags)
     return node;
 }
 
+/* Spark would change a copy that the driver never sees. The VM catches what this cannot see. */
+static void refuse_outer_changes(sp_compiler *c, const sp_node *node, sp_variables *own)
+{
+    sp_take_step(c);
+    if (node->kind == SP_NODE_LET && node->variable->is_var)
+        SP_APPEND(c, *own, node->variable);
+    bool is_own = node->kind != SP_NODE_ASSIGN;
+    for (size_t i = own->count; !is_own && i-- > 0;)
+        is_own = own->each[i] == node->variable;
+    if (!is_own) {
+        sp_point_at(c, node->place);
+        sp_reject(c, "a function that runs on the data cannot change the driver's var `%s`; use "
+                     "an accumulator or a fold", node->variable->name);
+    }
+    for (size_t i = 0; i < node->count; i++) {
+        if (node->kids[i]->flags & SP_IMPERATIVE)
+            refuse_outer_changes(c, node->kids[i], own);
+    }
+}
+
 /* Rejects a function that is to run on the workers, if it does what only the driver can. */
 static void check_data_function(sp_compiler *c, const sp_node *lambda)
 {
-    if (lambda->flags & (SP_USES_CONTEXT | SP_ASSIGNS | SP_READS_VAR)) {
-        bool drives = lambda->flags & SP_USES_CONTEXT;
-        const sp_node *node = culprit(lambda, drives                       ? SP_USES_CONTEXT
-                                              : lambda->flags & SP_ASSIGNS ? SP_ASSIGNS
-                                                                           : SP_READS_VAR);
-        const char *name = node->variable != NULL ? node->variable->name : NULL;
-        if (drives || node->kind != SP_NODE_VARIABLE)
-            sp_point_at(c, node->place);
-        if (drives)
-            sp_reject(c, "a function that runs on the data cannot use an RDD, sc or an "
-                         "accumulator's value; compute it first into a val, or use a join");
-        if (node->kind == SP_NODE_VARIABLE)
-            sp_reject(c,
-                      "a function that runs on the data cannot use the var `%s`; copy it to "
-                      "a val first",
-                      name);
-        sp_reject(c, "a function that runs on the data cannot use `while` or change a var; use a "
-                     "fold or an accumulator");
+    if (lambda->flags & SP_USES_CONTEXT) {
+        sp_point_at(c, culprit(lambda, SP_USES_CONTEXT)->place);
+        sp_reject(c, "a function that runs on the data cannot use an RDD, sc or an "
+                     "accumulator's value; compute it first into a val, or use a join");
     }
+    refuse_outer_changes(c, lambda, &(sp_variables){0});
     if (sp_ty_has(sp_last(lambda)->type, SP_TY_HANDLE))
         sp_reject(c, "an RDD cannot hold %.200s", sp_last(lambda)->type->text);
 }
@@ -49,7 +56,7 @@ static void check_data_function(sp_compiler *c, const sp_node *lambda)
  * gives the last expression, which can then be streamed. Any other value is put in a variable. */
 static sp_node *hoist_effects(sp_compiler *c, sp_node *block, sp_node *value)
 {
-    if (value->kind != SP_NODE_BLOCK || sp_last(value)->flags & (SP_EFFECTS | SP_READS_VAR))
+    if (value->kind != SP_NODE_BLOCK || sp_last(value)->flags & SP_EFFECTS)
         return sp_keep(c, block, value, false);
     for (size_t i = 0; i + 1 < value->count; i++)
         sp_node_add(c, block, value->kids[i]);
@@ -68,10 +75,13 @@ static sp_node *call_kernel(sp_compiler *c, const sp_candidate *fit, const sp_ty
     for (size_t i = first; i <= count; i++) {
         if (values[i]->kind != SP_NODE_LAMBDA)
             flags |= values[i]->flags;
-        else if (method->on_data)
+        else if (!sp_is_loop(method) && !sp_is(method->names, "$try"))
+            sp_refuse_return(c, values[i]);
+        if (values[i]->kind == SP_NODE_LAMBDA && method->on_data)
             check_data_function(c, values[i]);
     }
-    /* With its arguments' effects done first, the call itself can work on whole batches. */
+    /* With its arguments' effects done first, the call itself can work on whole batches. The VM
+     * keeps that order by itself. */
     sp_node *block = sp_node_new(c, SP_NODE_BLOCK, NULL);
     sp_node *call = sp_node_new(c, SP_NODE_CALL, result);
     call->method = method;
@@ -81,7 +91,7 @@ static sp_node *call_kernel(sp_compiler *c, const sp_candidate *fit, const sp_ty
         bool streams =
             i == 0 && method->streams && (count == 0 || values[1]->kind == SP_NODE_LAMBDA);
         sp_node_add(c, call,
-                    !(flags & SP_EFFECTS) || method->rewrite != NULL ? values[i]
+                    !(flags & SP_EFFECTS) || flags & SP_IMPERATIVE || method->rewrite != NULL ? values[i]
                     : streams ? hoist_effects(c, block, values[i])
                               : sp_keep(c, block, values[i], false));
     }
@@ -110,45 +120,35 @@ static bool uses_receiver_once(const sp_candidate *fit)
     const sp_tree *use = NULL;
     return fit->definition->method != NULL &&
            count_this(fit->definition->tree->kids[SP_DEF_BODY], &use) == 1 &&
-           use->place.offset == 0 && (fit->receiver->flags & (SP_EFFECTS | SP_READS_VAR)) == 0 &&
+           use->place.offset == 0 && (fit->receiver->flags & SP_EFFECTS) == 0 &&
            fit->receiver->type->kind != SP_TY_FUNCTION;
 }
 
-static sp_node *inline_body(sp_compiler *c, const sp_candidate *fit, const sp_ty *result)
+sp_node *sp_inline_body(sp_compiler *c, const sp_candidate *fit, const sp_ty *result)
 {
     sp_symbol *definition = fit->definition;
-    sp_block block = sp_block_new(c, definition->scope);
-    for (size_t i = 0; i < definition->type_count; i++) {
-        const sp_ty *parameter = definition->types[i];
-        sp_declare(
-            c, &block.scope,
-            (sp_scope){.name = parameter->name,
-                       .type = sp_ty_substitute(c, parameter, &fit->bindings, &sp_ty_nothing)});
-    }
-    if (fit->receiver != NULL) {
-        sp_node *value =
-            uses_receiver_once(fit) ? fit->receiver : sp_keep(c, block.node, fit->receiver, false);
-        sp_declare(c, &block.scope, (sp_scope){.name = "this", .value = value});
-    }
+    sp_block block = sp_block_new(c, NULL);
+    sp_node *self = fit->receiver;
+    if (self != NULL && !uses_receiver_once(fit))
+        self = sp_keep(c, block.node, self, false);
+    block.scope = sp_body_scope(c, fit, self);
     for (size_t i = 0; i < definition->param_count; i++) {
         const sp_tree *param = definition->params[i].tree;
         sp_node *value =
             param->by_name ? fit->values[i] : sp_keep(c, block.node, fit->values[i], false);
-        sp_declare(c, &block.scope, (sp_scope){.name = param->name, .value = value});
+        sp_declare(c, &block.scope, (sp_scope){.name = param->name, .value = value, .is_implicit = definition->tree->kids[SP_DEF_LISTS + definition->params[i].list]->implicit && definition->method == NULL});
     }
-    const sp_tree *tree = definition->tree->kids[SP_DEF_BODY];
-    definition->open_in = c->text;
-    sp_node *body = sp_check(c, block.scope, tree, result);
-    definition->open_in = NULL;
+    sp_node *body = sp_check_body(c, definition, block.scope, result);
 
     if (result != NULL && definition->method != NULL && result->kind != SP_TY_FUNCTION &&
-        sp_type_equal(body->type->storage, result->storage) && body->type->kind != SP_TY_NOTHING)
+        sp_type_equal(body->type->storage, result->storage) && body->type->kind != SP_TY_NOTHING &&
+ body->type->words == result->words)
         body = sp_retyped(c, body, result);
     else if (result != NULL && definition->method != NULL && sp_ty_has_items(result) &&
              sp_ty_has_items(body->type))
         body =
             sp_retyped(c, sp_coerce(c, body, sp_ty_seq(c, "Iterable", result->parts[0])), result);
-    else if (result != NULL)
+    else if (result != NULL && definition->method != NULL)
         body = sp_coerce(c, body, result);
     return sp_end_block(c, block.node, body);
 }
@@ -238,18 +238,31 @@ static const char *rebuilt(sp_compiler *c, const sp_invocation *call, const sp_s
     return code != NULL ? sp_text(c, "%s.%s", value, code) : value;
 }
 
+static sp_node *construct(sp_compiler *c, const sp_candidate *fit, const sp_ty *type)
+{
+    size_t count = fit->definition->param_count;
+    if (type->kind == SP_TY_OBJECT)
+        return sp_construct(c, type, fit->values, count);
+    for (size_t i = 0; i < count; i++)
+        fit->values[i] = sp_storable(c, fit->values[i]);
+    return sp_retyped(c, sp_tuple(c, fit->values, count), type);
+}
+
 sp_node *sp_call_body(sp_compiler *c, const sp_invocation *call, const sp_candidate *fit)
 {
     const sp_symbol *definition = fit->definition;
     const sp_method *method = definition->method;
-    if (definition->lambda != NULL)
-        return sp_call_lambda(c, definition->lambda, fit->values);
-    if (definition->tree->kind == SP_TREE_CLASS)
-        return sp_retyped(c, sp_tuple(c, fit->values, definition->param_count), definition->result);
-
     const sp_ty *result = result_of(c, call, fit);
-    sp_node *node = method == NULL || method->body != NULL ? inline_body(c, fit, result)
-                                                           : call_kernel(c, fit, result);
+    if (call->wants_arguments) {
+        for (size_t i = 0; i < definition->param_count; i++)
+            fit->values[i] = sp_storable(c, fit->values[i]);
+        return sp_tuple(c, fit->values, definition->param_count);
+    }
+    if (definition->tree->kind != SP_TREE_DEF)
+        return construct(c, fit, result);
+    if (method == NULL)
+        return sp_call_def(c, call, fit, result);
+    sp_node *node = method->body != NULL ? sp_inline_body(c, fit, result) : call_kernel(c, fit, result);
     if (result == NULL || call->receiver == NULL || call->receiver->type->kind == SP_TY_SEQ)
         return node;
     const char *code = rebuilt(c, call, definition, "a", definition->result, result);

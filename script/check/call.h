@@ -28,6 +28,14 @@ typedef struct sp_invocation {
      * Everything but that last list must be computed once, and not for each x, so it goes into
      * this block. */
     sp_node *once;
+    /* The receiver's class is just its type, so no method is virtual. With `after`, as for
+     * `super`, only that class's ancestors are searched. */
+    bool is_exact;
+    const sp_template *after;
+    const sp_tree *tree;  /* the whole call, if a method without its arguments may be a function */
+    bool is_own;          /* it is in the script, and not in the library */
+    const sp_ty *object_hint; /* the hint, before its Arrays were made lists for a row */
+    bool wants_arguments; /* a parent's constructor: the call gives a tuple of its arguments */
 } sp_invocation;
 
 /* One definition that an invocation may mean, and what has been found by trying the arguments
@@ -57,6 +65,35 @@ void sp_finish_arguments(sp_compiler *c, const sp_invocation *call, sp_candidate
 
 /* Gives the node for a finished candidate: an inlined body, or a CALL of C code. */
 sp_node *sp_call_body(sp_compiler *c, const sp_invocation *call, const sp_candidate *fit);
+
+/* Calls the definition that fits best. `tree` may be NULL, or lets a def stand for a function. */
+sp_node *sp_call_one_of(sp_compiler *c, const sp_invocation *call, const sp_tree *tree,
+                        sp_symbol *const *definitions, size_t count);
+
+/* Applies a value to what is left of a call's arguments. */
+sp_node *sp_apply_rest(sp_compiler *c, sp_node *callee, sp_invocation call);
+
+/* Checks the call of a method of call.receiver. */
+sp_node *sp_call_method(sp_compiler *c, sp_invocation call);
+
+/* Gives a block that binds a definition's parameters, and then runs its body. */
+sp_node *sp_inline_body(sp_compiler *c, const sp_candidate *fit, const sp_ty *result);
+
+/* ---- defs.c ---- */
+
+/* Gives the node for the call of a def: its inlined body, or an INVOKE or a DISPATCH. */
+sp_node *sp_call_def(sp_compiler *c, const sp_invocation *call, const sp_candidate *fit,
+                     const sp_ty *result);
+
+/* Checks a def's body, in a scope that has its parameters. `result` may be NULL. */
+sp_node *sp_check_body(sp_compiler *c, sp_symbol *definition, const sp_scope *scope,
+                       const sp_ty *result);
+
+/* The scope of a def's body, with its type parameters as the call has bound them. */
+const sp_scope *sp_body_scope(sp_compiler *c, const sp_candidate *fit, sp_node *self);
+
+sp_routine *sp_routine_new(sp_compiler *c, sp_class *owner);
+sp_node *sp_invoke(sp_compiler *c, sp_routine *routine, sp_node *const *values, size_t count);
 
 /* A block that binds a lambda's parameters to these values, and runs its body. */
 sp_node *sp_call_lambda(sp_compiler *c, const sp_node *lambda, sp_node *const *values);

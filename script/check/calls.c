@@ -1,15 +1,17 @@
 /* script/check/calls.c: what a name refers to, and which overload of it is meant. */
 #include <assert.h>
 
-#include "script/check/call.h"
-
-static sp_node *check_apply(sp_compiler *c, sp_node *callee, sp_invocation call);
+#include "script/check/classes.h"
 
 /* What is left of a call once its first few lists of arguments have been used. */
 static sp_invocation after(sp_invocation call, size_t lists)
 {
-    return (sp_invocation){call.scope, call.hint, .lists = call.lists + lists,
-                           .list_count = call.list_count - lists, .once = call.once};
+    return (sp_invocation){call.scope,
+                           call.hint,
+                           .lists = call.lists + lists,
+                           .list_count = call.list_count - lists,
+                           .once = call.once,
+                           .is_own = call.is_own};
 }
 
 /* Computes a value ahead of the function that is being made, if any: see sp_invocation.once. */
@@ -28,7 +30,11 @@ static sp_node *finish(sp_compiler *c, const sp_invocation *call, sp_candidate *
             fit->values[i] = early(c, call, fit->values[i]);
     }
     sp_node *node = sp_end_block(c, fit->prelude, sp_call_body(c, call, fit));
-    return check_apply(c, node, after(*call, fit->lists_used));
+    if (call->is_own && fit->definition->method != NULL)
+        node = sp_to_objects(c, node, call->object_hint);
+    else if (call->is_own && fit->definition->tree->place.source->name == NULL)
+        node = sp_to_objects(c, node, NULL);
+    return sp_apply_rest(c, node, after(*call, fit->lists_used));
 }
 
 static _Noreturn void complain(sp_compiler *c, const sp_candidate *fit)
@@ -65,8 +71,14 @@ static _Noreturn void no_method(sp_compiler *c, const sp_invocation *call, const
     sp_reject(c, "no method `%s` on %.200s%s", call->name, type->text, remedy);
 }
 
-static sp_node *call_library(sp_compiler *c, const sp_invocation *call)
+static sp_node *call_library(sp_compiler *c, const sp_invocation *written)
 {
+    sp_invocation plain = *written;
+    const sp_invocation *call = &plain;
+    plain.object_hint = plain.hint;
+    if (plain.hint != NULL && plain.hint->kind == SP_TY_OBJECT &&
+        sp_among(plain.hint->name, "Array Iterator"))
+        plain.hint = sp_type_as_lists(c, plain.hint);
     sp_candidate *best = NULL;
     const sp_ty *elsewhere = NULL;
     const void *cursor = NULL;
@@ -108,18 +120,39 @@ static sp_node *as_function(sp_compiler *c, const sp_invocation *call, const sp_
                              sp_ty_make(c, (sp_ty){SP_TY_FUNCTION, NULL, count, .parts = parts}));
 }
 
-static sp_node *call_definition(sp_compiler *c, const sp_invocation *call, const sp_tree *tree,
-                                sp_symbol *definition)
+/* Whether each argument that has been checked has just its parameter's type. */
+static bool fits_exactly(const sp_candidate *fit)
 {
-    if (definition->open_in != NULL && definition->open_in == c->text)
-        sp_reject(c, "`%s` calls itself, and recursion is not supported; use a fold or a loop",
-                  call->name);
-    sp_candidate *fit = SP_NEW(c, (sp_candidate){.definition = definition});
-    if (sp_fit_arguments(c, call, fit))
-        return finish(c, call, fit);
-    if (!fit->lacks_list || tree == NULL)
-        complain(c, fit);
-    return as_function(c, call, tree, fit);
+    for (size_t i = 0; i < fit->definition->param_count; i++) {
+        const sp_node *value = fit->given[i].count > 0 ? fit->given[i].checked[0] : NULL;
+        const sp_ty *type = fit->definition->params[i].type;
+        if (value != NULL && !sp_ty_has(type, SP_TY_PARAMETER) &&
+            !sp_is(value->type->text, type->text))
+            return false;
+    }
+    return true;
+}
+
+sp_node *sp_call_one_of(sp_compiler *c, const sp_invocation *call, const sp_tree *tree,
+                        sp_symbol *const *definitions, size_t count)
+{
+    sp_candidate *chosen = NULL, *best = NULL;
+    for (size_t i = 0; i < count && (chosen == NULL || !fits_exactly(chosen)); i++) {
+        sp_candidate *fit = SP_NEW(c, (sp_candidate){.definition = definitions[i]});
+        if (!sp_fit_arguments(c, call, fit))
+            best = best == NULL || fit->progress > best->progress ? fit : best;
+        else if (count > 1 && fit->lists_used == 0 && call->list_count > 0 && i + 1 < count)
+            continue;
+        else if (chosen == NULL || fits_exactly(fit))
+            chosen = fit;
+    }
+    if (chosen != NULL)
+        return finish(c, call, chosen);
+    if (best == NULL)
+        return sp_call_one_of(c, call, tree, definitions, 1);
+    if (!best->lacks_list || tree == NULL)
+        complain(c, best);
+    return as_function(c, call, tree, best);
 }
 
 /* copy is a constructor whose defaults are the receiver's fields. */
@@ -131,33 +164,97 @@ static sp_node *call_copy(sp_compiler *c, sp_invocation call)
     sp_tree *list = sp_tree_new(c, SP_TREE_PARAMS, c->here, NULL);
     sp_tree *tree =
         SP_WITH(c, sp_tree_new(c, SP_TREE_CLASS, c->here, "copy"), NULL, NULL, NULL, list);
-    sp_param *params = sp_new(c, type->count * sizeof *params);
-    for (size_t i = 0; i < type->count; i++) {
-        sp_tree *param = sp_tree_new(c, SP_TREE_PARAM, c->here, sp_ty_field_name(c, type, i));
-        SP_WITH(c, param, NULL, sp_checked(c, sp_part(c, original, i)));
-        params[i] = (sp_param){param, type->parts[i], 0};
+    bool is_object = type->kind == SP_TY_OBJECT;
+    const sp_tree *fields = is_object ? sp_declaration(type)->tree->kids[SP_DEF_LISTS] : NULL;
+    size_t count = is_object ? fields->count : type->count;
+    sp_param *params = sp_new(c, count * sizeof *params);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = is_object ? fields->kids[i]->name : sp_ty_field_name(c, type, i);
+        sp_node *value = is_object ? sp_expand(c, sp_text(c, "a.`%s`", name), original, NULL)
+                                   : sp_part(c, original, i);
+        sp_tree *param = sp_tree_new(c, SP_TREE_PARAM, c->here, name);
+        params[i] = (sp_param){SP_WITH(c, param, NULL, sp_checked(c, value)), value->type, 0};
     }
     call.receiver = NULL;
-    sp_symbol *definition = SP_NEW(
-        c, (sp_symbol){.tree = tree, .result = type, .param_count = type->count, .params = params});
-    return sp_end_block(c, block, call_definition(c, &call, NULL, definition));
+    sp_symbol *definition = SP_NEW(c, (sp_symbol){.tree = tree,
+                                                  .has_signature = true,
+                                                  .result = type,
+                                                  .param_count = count,
+                                                  .params = params});
+    return sp_end_block(c, block, sp_call_one_of(c, &call, NULL, &definition, 1));
 }
 
-static sp_node *call_method(sp_compiler *c, sp_invocation call)
+/* isInstanceOf and asInstanceOf are a match. */
+static sp_node *test_class(sp_compiler *c, const sp_invocation *call)
+{
+    const sp_scope *scope = NULL;
+    sp_declare(c, &scope, (sp_scope){.name = "a", .value = call->receiver});
+    sp_declare(
+        c, &scope,
+        (sp_scope){.name = "T", .type = sp_resolve(c, call->scope, call->types->kids[1], NULL)});
+    return sp_expand_in(c, scope,
+                        *call->name == 'i' ? "a match { case x: T => true; case _ => false }"
+                                           : "a match { case x: T => x; case null => null; case _ "
+                                             "=> throw new ClassCastException(null) }");
+}
+
+static sp_node *call_object(sp_compiler *c, sp_invocation call)
+{
+    const sp_ty *type = call.receiver->type;
+    if (type == &sp_ty_null) {
+        call.receiver = sp_coerce(c, call.receiver,
+                                  sp_among(call.name, "== != toString")
+                                      ? &sp_ty_string
+                                      : sp_library_class(c, "AnyRef", NULL, 0));
+        if (sp_among(call.name, "== !=") && call.list_count == 1 && call.lists->count == 1)
+            return sp_expand(c, *call.name == '=' ? "a == null" : "a != null",
+                             sp_check(c, call.scope, call.lists->trees[0], NULL), NULL);
+        return sp_call_method(c, call);
+    }
+    if (sp_among(call.name, "isInstanceOf asInstanceOf") && call.types != NULL &&
+        call.types->count == 2)
+        return sp_apply_rest(c, test_class(c, &call), after(call, 0));
+    /* In a String, null shows as "null". */
+    if (sp_is(call.name, "toString") && !call.is_own && call.after == NULL)
+        call.name = "$text";
+    else if (sp_is(call.name, "$toString"))
+        call.name = "toString";
+    sp_node *node = sp_call_member(c, call);
+    if (node != NULL)
+        return node;
+    if (sp_is(call.name, "copy") && sp_declaration(type)->tree->modifiers & SP_IS_CASE)
+        return call_copy(c, call);
+    /* A mutable collection has the methods of the list of its items. */
+    if (*call.name != '$' && !sp_is(call.name, "->"))
+        call.receiver = sp_items_of(c, call.receiver);
+    return call_library(c, &call);
+}
+
+sp_node *sp_call_method(sp_compiler *c, sp_invocation call)
 {
     const sp_ty *type = call.receiver->type;
     if (type->kind == SP_TY_FUNCTION && sp_is(call.name, "apply"))
-        return check_apply(c, call.receiver, after(call, 0));
+        return sp_apply_rest(c, call.receiver, after(call, 0));
+    if (type->kind == SP_TY_SEQ && call.is_own &&
+        sp_among(call.name, sp_is(type->name, "Array")      ? "update sortInPlace"
+                            : sp_is(type->name, "Iterator") ? "next"
+                                                            : ""))
+        call.receiver = sp_to_change(c, call.receiver);
+    if (call.receiver->type->kind == SP_TY_OBJECT)
+        return call_object(c, call);
     if (type->kind != SP_TY_TUPLE && type->kind != SP_TY_CLASS)
         return call_library(c, &call);
     for (size_t i = 0; i < type->count; i++) {
         if (sp_is(sp_ty_field_name(c, type, i), call.name))
-            return check_apply(c, sp_part(c, call.receiver, i), after(call, 0));
+            return sp_apply_rest(c, sp_part(c, call.receiver, i), after(call, 0));
     }
-    return sp_is(call.name, "copy") ? call_copy(c, call) : call_library(c, &call);
+    sp_node *node = type->template != NULL ? sp_call_member(c, call) : NULL;
+    return node != NULL               ? node
+           : sp_is(call.name, "copy") ? call_copy(c, call)
+                                      : call_library(c, &call);
 }
 
-static sp_node *check_apply(sp_compiler *c, sp_node *callee, sp_invocation call)
+sp_node *sp_apply_rest(sp_compiler *c, sp_node *callee, sp_invocation call)
 {
     if (call.list_count == 0)
         return callee;
@@ -166,7 +263,7 @@ static sp_node *check_apply(sp_compiler *c, sp_node *callee, sp_invocation call)
     call.receiver = callee = early(c, &call, callee);
     sp_node *result;
     if (callee->type->kind != SP_TY_FUNCTION) {
-        result = call_library(c, &call);
+        result = sp_call_method(c, call);
     } else {
         sp_node *block = sp_node_new(c, SP_NODE_BLOCK, NULL);
         const sp_node *lambda = sp_keep(c, block, callee, false);
@@ -176,12 +273,14 @@ static sp_node *check_apply(sp_compiler *c, sp_node *callee, sp_invocation call)
                       lambda->count == 2 ? "" : "s", given.count);
         for (size_t i = 0; i < given.count; i++) {
             const sp_ty *type = lambda->kids[i]->type;
-            given.checked[i] = sp_coerce(c, sp_check(c, call.scope, given.trees[i], type), type);
+            sp_node *value = sp_check(c, call.scope, given.trees[i], type);
+            given.checked[i] =
+                sp_coerce(c, sp_ty_has(type, SP_TY_OBJECT) ? value : sp_to_lists(c, value), type);
         }
-        if (sp_last(lambda)->type->kind == SP_TY_FUNCTION && call.list_count == 1)
-            sp_reject(c, "keeping the function that a lambda gives is not supported; use a def");
         result = sp_end_block(c, block, sp_call_lambda(c, lambda, given.checked));
-        result = check_apply(c, result, after(call, 1));
+        /* A function that a lambda gives would share its variables with those of other calls. */
+        result = call.list_count == 1 ? sp_storable(c, result) : result;
+        result = sp_apply_rest(c, result, after(call, 1));
     }
     c->depth--;
     return result;
@@ -219,36 +318,151 @@ static void refuse_unknown_member(sp_compiler *c, const sp_scope *scope, const s
         sp_reject(c, "this part of `%s` is not supported", owner->name);
 }
 
-static sp_node *call_name(sp_compiler *c, sp_invocation call, const sp_tree *tree,
-                          const sp_tree *callee)
+/* A class or an object, and the arguments after its name. */
+static sp_node *call_declared(sp_compiler *c, sp_invocation call, sp_declared *declared);
+
+/* Calls what a scope's entry stands for. */
+static sp_node *call_entry(sp_compiler *c, sp_invocation call, const sp_scope *found)
+{
+    if (found->is_refused)
+        sp_abandon(c);
+    if (found->member != NULL) {
+        call.name = found->member;
+        call.receiver = found->self;
+        return sp_call_method(c, call);
+    }
+    if (found->value != NULL) {
+        bool is_args = sp_is(found->name, "args") && found->outer == NULL;
+        return sp_apply_rest(c, is_args ? sp_to_objects(c, found->value, NULL) : found->value,
+                             call);
+    }
+    if (found->declared != NULL)
+        return call_declared(c, call, found->declared);
+    SP_LIST_OF(sp_symbol) all = {0};
+    for (sp_symbol *it = found->definition; all.count == 0 || it != found->definition;
+         it = it->overload)
+        SP_APPEND(c, all, it);
+    return sp_call_one_of(c, &call, call.tree, all.each, all.count);
+}
+
+static sp_node *call_declared(sp_compiler *c, sp_invocation call, sp_declared *declared)
+{
+    if (declared->tree->kind != SP_TREE_OBJECT) {
+        sp_symbol *constructor = sp_constructor_of(c, declared);
+        return sp_call_one_of(c, &call, call.tree, &constructor, 1);
+    }
+    const sp_scope *apply = sp_find_in_object(c, declared, "apply");
+    if (declared->value != NULL)
+        return sp_apply_rest(c, declared->value, call);
+    SP_LIST_OF(sp_symbol) all = {0};
+    for (sp_symbol *it = apply != NULL ? apply->definition : NULL;
+         it != NULL && (all.count == 0 || it != apply->definition); it = it->overload)
+        SP_APPEND(c, all, it);
+    const sp_scope *class =
+        sp_find(declared->home->scope, sp_text(c, "new.%s", declared->tree->name));
+    if (class != NULL && class->declared->tree->modifiers & SP_IS_CASE)
+        SP_APPEND(c, all, sp_constructor_of(c, class->declared));
+    if (all.count == 0 || call.list_count == 0)
+        sp_reject(c,
+                  "the object `%s` has no `apply` to call, and is a value only if it extends a "
+                  "trait",
+                  declared->tree->name);
+    return sp_call_one_of(c, &call, NULL, all.each, all.count);
+}
+
+/* Finds what a name or a path stands for, if that is not a row of the library or a member of a
+ * value. */
+static const sp_scope *find_entry(sp_compiler *c, const sp_scope *scope, const sp_tree *tree)
+{
+    if (tree->kind != SP_TREE_NAME && tree->kind != SP_TREE_SELECT)
+        return NULL;
+    if (tree->kind == SP_TREE_NAME) {
+        const sp_scope *found = sp_lookup(c, scope, tree->name);
+        return found != NULL ? found : sp_find_in_library(c, scope, NULL, tree->name);
+    }
+    const sp_tree *owner = tree->kids[0];
+    sp_descend(c);
+    const sp_scope *object = find_entry(c, scope, owner);
+    c->depth--;
+    const char *package = object == NULL ? sp_path_of(c, scope, owner) : NULL;
+    const sp_scope *found =
+        package != NULL ? sp_find_in_library(c, scope, package, tree->name) : NULL;
+    if (found == NULL && package != NULL && owner->kind == SP_TREE_NAME)
+        object = sp_find_predefined(c, owner->name);
+    if (object != NULL && object->declared != NULL && object->value == NULL)
+        found = sp_find_in_object(c, object->declared, tree->name);
+    return found;
+}
+
+/* `new Array(n)` and Array.ofDim make Arrays that are there to be changed. */
+static sp_node *new_array(sp_compiler *c, sp_invocation call)
+{
+    const sp_ty *array = sp_library_class(c, "MutableArray", (const sp_ty *[]){&sp_ty_nothing}, 1);
+    sp_node *node = call_declared(c, call, sp_declaration(array));
+    sp_promote(c, node->type->text);
+    return node;
+}
+
+static sp_node *call_select(sp_compiler *c, sp_invocation call, const sp_tree *select)
+{
+    const sp_tree *owner = select->kids[0];
+    const sp_scope *object = find_entry(c, call.scope, owner);
+    size_t len = strlen(select->name);
+    if (object != NULL && sp_is(object->name, "super")) {
+        call.is_exact = true;
+        call.after = &object->declared->template;
+    } else if (object != NULL && object->declared != NULL && object->declared->value == NULL) {
+        const char *name = sp_text(c, "%.*s", (int)len - 2, select->name);
+        const sp_scope *var = len > 2 && sp_is(select->name + len - 2, "_=") && call.list_count == 1
+                                  ? sp_find_in_object(c, object->declared, name)
+                                  : NULL;
+        if (var != NULL && var->value != NULL && call.lists->count == 1)
+            return sp_assign(c, var->value, name, call.scope, call.lists->trees[0]);
+        if (sp_is(select->name, "apply"))
+            return call_declared(c, call, object->declared);
+        sp_reject(c, "`%s` has no member `%s`", owner->name, select->name);
+    }
+    if (strncmp(select->name, "new.", 4) == 0)
+        sp_reject(c, "`new %s.%s` is not supported", owner->name, select->name + 4);
+    refuse_unknown_member(c, call.scope, select);
+    call.receiver = early(c, &call, sp_check(c, call.scope, owner, NULL));
+    return sp_call_method(c, call);
+}
+
+static sp_node *call_name(sp_compiler *c, sp_invocation call, const sp_tree *callee)
 {
     const char *name = call.name = callee->name;
-    if (*name == '$' && callee->place.source->name != NULL && !sp_is(name, "$throw"))
+    if (*name == '$' && call.is_own && !sp_is(name, "$throw"))
         sp_reject(c, "a name that starts with $ is not supported");
+    const sp_scope *found = find_entry(c, call.scope, callee);
+    if (found != NULL)
+        return call_entry(c, call, found);
+    if (sp_is(name, "new.Array"))
+        return new_array(c, call);
+    /* The package before a class's name makes no difference to a row. */
+    if (callee->kind == SP_TREE_SELECT && strncmp(name, "new.", 4) == 0 &&
+        strstr(callee->kids[0]->name, "mutable") == NULL)
+        return call_name(c, call, sp_tree_new(c, SP_TREE_NAME, callee->place, name));
     const char *global = sp_global_name(c, call.scope, callee);
     if (global != NULL) {
         call.name = global;
         return call_library(c, &call);
     }
-    if (callee->kind == SP_TREE_SELECT) {
-        refuse_unknown_member(c, call.scope, callee);
-        call.receiver = early(c, &call, sp_check(c, call.scope, callee->kids[0], NULL));
-        return call_method(c, call);
-    }
-    bool constructs = strncmp(name, "new.", 4) == 0;
-    const sp_scope *found = sp_find(call.scope, constructs ? name + 4 : name);
-    if (found == NULL || (constructs && found->type == NULL))
+    if (callee->kind == SP_TREE_SELECT)
+        return call_select(c, call, callee);
+    if ((found = sp_find_predefined(c, name)) == NULL)
         not_found(c, call.scope, "", name);
-    if (found->is_refused)
-        sp_abandon(c);
-    return found->value != NULL ? check_apply(c, found->value, call)
-                                : call_definition(c, &call, tree, found->definition);
+    return call_entry(c, call, found);
 }
 
 sp_node *sp_check_call(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
                        const sp_ty *hint)
 {
-    sp_invocation call = {.scope = scope, .hint = hint, .once = tree->node};
+    sp_invocation call = {.scope = scope,
+                          .hint = hint,
+                          .once = tree->node,
+                          .tree = tree,
+                          .is_own = tree->place.source->name != NULL};
     const sp_tree *callee = tree;
     for (; callee->kind == SP_TREE_APPLY; callee = callee->kids[0])
         call.list_count++;
@@ -264,8 +478,8 @@ sp_node *sp_check_call(sp_compiler *c, const sp_scope *scope, const sp_tree *tre
         callee = callee->kids[0];
     }
     if (callee->kind == SP_TREE_NAME || callee->kind == SP_TREE_SELECT)
-        return call_name(c, call, tree, callee);
+        return call_name(c, call, callee);
     if (call.types != NULL)
         sp_reject(c, "only a method takes types in brackets");
-    return check_apply(c, sp_check(c, scope, callee, NULL), call);
+    return sp_apply_rest(c, sp_check(c, scope, callee, NULL), call);
 }

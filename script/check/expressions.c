@@ -1,15 +1,12 @@
 /* script/check/expressions.c: literals, blocks, functions, and conversions between types. */
 #include "script/check/check.h"
 
-enum { STEPS_MAX = 1000000 };
-
 /* Enters a level of recursion, and counts it towards the limit on inlining. The caller leaves
  * the level with `c->depth--`. */
 static void take_step(sp_compiler *c)
 {
     sp_descend(c);
-    if (++c->steps > STEPS_MAX)
-        sp_reject(c, "with its calls written out, a script is limited to %d steps", STEPS_MAX);
+    sp_take_step(c);
 }
 
 sp_tree *sp_checked(sp_compiler *c, sp_node *node)
@@ -24,7 +21,23 @@ sp_node *sp_expand(sp_compiler *c, const char *code, sp_node *a, sp_node *b)
     const sp_scope *scope = NULL;
     sp_declare(c, &scope, (sp_scope){.name = "a", .value = a});
     sp_declare(c, &scope, (sp_scope){.name = "b", .value = b});
+    return sp_expand_in(c, scope, code);
+}
+
+sp_node *sp_expand_in(sp_compiler *c, const sp_scope *scope, const char *code)
+{
     return sp_check(c, scope, sp_parse_method(c, "", code)->kids[SP_DEF_BODY], NULL);
+}
+
+/* Whether a conversion would have to turn a null inside another value into a String. */
+static bool converts_inner_null(const sp_ty *from, const sp_ty *to)
+{
+    for (size_t i = 0; from->kind != SP_TY_OBJECT && i < from->count; i++) {
+        if (from->parts[i] == &sp_ty_null ? to->parts[i]->kind == SP_TY_STRING
+                                          : converts_inner_null(from->parts[i], to->parts[i]))
+            return true;
+    }
+    return false;
 }
 
 static _Noreturn void mismatch(sp_compiler *c, const sp_node *node, const sp_ty *type)
@@ -62,13 +75,19 @@ sp_node *sp_coerce(sp_compiler *c, sp_node *node, const sp_ty *type)
     if (sp_ty_is_unit(type))
         return sp_node_add(c, sp_node_add(c, sp_node_new(c, SP_NODE_BLOCK, NULL), node),
                            sp_unit(c));
-    if (type->kind == SP_TY_FUNCTION && node->type->kind == SP_TY_FUNCTION)
+    if (type->kind == SP_TY_FUNCTION && sp_as_function(c, node->type)->kind == SP_TY_FUNCTION)
         return coerce_function(c, node, type);
+    if (node->type->kind == SP_TY_FUNCTION && sp_as_function(c, type) != type)
+        node = sp_storable(c, coerce_function(c, node, sp_as_function(c, type)));
+    if (sp_ty_has_items(type))
+        node = sp_items_of(c, node);
     if (type->kind == SP_TY_FUNCTION || !sp_ty_conforms(c, node->type, type, NULL))
         mismatch(c, node, type);
     if (!sp_ty_needs_conversion(node->type, type))
         return sp_retyped(c, node, type);
-    if (node->kind == SP_NODE_CONSTANT)
+    if (converts_inner_null(node->type, type))
+        sp_reject(c, "a String that is null is not supported inside another value; use an Option");
+    if (node->kind == SP_NODE_CONSTANT && sp_ty_is_number(type))
         return sp_constant(c, type, spill_f64((double)node->constant.as.i64));
     if (sp_ty_has(node->type, SP_TY_HANDLE) && !sp_ty_has(node->type, SP_TY_NOTHING))
         mismatch(c, node, type);
@@ -100,9 +119,11 @@ static sp_node *add_param(sp_compiler *c, sp_node *lambda, sp_block *block, cons
         sp_reject(c, "the type of this function's parameter is not known here; write it, as in "
                      "(x: Int) => ...");
     if (type->kind == SP_TY_FUNCTION)
-        sp_reject(c, "a lambda that takes a function is not supported; use a def");
+        type = sp_function_class(c, type);
     sp_node *value =
         sp_last(sp_node_add(c, lambda, sp_variable_new(c, (sp_variable){.type = type})));
+    if (param != NULL && param->place.source->name != NULL)
+        value = sp_keep(c, block->node, sp_to_objects(c, value, NULL), false);
     if (declared != NULL)
         value = sp_keep(c, block->node, sp_coerce(c, value, declared), false);
     if (param != NULL)
@@ -125,12 +146,14 @@ static size_t count_params(sp_compiler *c, const sp_tree *tree, const sp_ty *hin
     return count;
 }
 
-static const sp_ty *type_of_name(const sp_scope *scope, const sp_tree *tree)
+static const sp_ty *type_of_name(sp_compiler *c, const sp_scope *scope, const sp_tree *tree)
 {
     const sp_scope *found = tree->kind == SP_TREE_NAME ? sp_find(scope, tree->name) : NULL;
+    if (found != NULL && found->definition != NULL)
+        sp_check_definition(c, found->definition);
     const sp_node *value = found == NULL          ? NULL
-                           : found->value != NULL ? found->value
-                                                  : found->definition->lambda;
+                           : found->definition != NULL ? found->definition->lambda
+                                                  : found->value;
     return value != NULL && value->kind == SP_NODE_LAMBDA ? value->type : NULL;
 }
 
@@ -150,6 +173,7 @@ static const sp_tree *open_blocks(sp_compiler *c, sp_block *to, const sp_tree *t
 {
     while (tree->kind == SP_TREE_BLOCK && tree->count > 0 &&
            tree->kids[tree->count - 1]->kind < SP_TREE_VAL) {
+        sp_open_block(c, to, tree);
         for (size_t i = 0; i + 1 < tree->count; i++) {
             sp_node *value = sp_check_statement(c, to, tree->kids[i], &sp_ty_unit);
             if (value != NULL)
@@ -164,28 +188,33 @@ sp_node *sp_check_function(sp_compiler *c, sp_node *once, const sp_scope *scope,
                            const sp_tree *tree, const sp_ty *hint)
 {
     sp_place outer = c->here;
-    sp_block before = {once, scope, false};
+    sp_block before = {once, scope, false, NULL};
     tree = open_blocks(c, &before, tree);
     scope = before.scope;
     sp_point_at(c, tree->place);
+    hint = sp_as_function(c, hint);
     hint = hint != NULL && hint->kind == SP_TY_FUNCTION ? hint : NULL;
     size_t count = count_params(c, tree, hint);
     sp_node *lambda = sp_node_new(c, SP_NODE_LAMBDA, NULL);
     sp_block block = sp_block_new(c, scope);
     sp_tree *call = SP_WITH(c, sp_tree_new(c, SP_TREE_APPLY, tree->place, NULL), (sp_tree *)tree);
     call->node = once;
+    sp_node **values = sp_new(c, count * sizeof(sp_node *));
     for (size_t i = 0; i < count; i++) {
         const sp_tree *param = tree->kind == SP_TREE_LAMBDA ? tree->kids[0]->kids[i] : NULL;
         const sp_ty *type = known_part(hint, i, count + 1);
-        type = type != NULL ? type : known_part(type_of_name(scope, tree), i, count + 1);
-        SP_WITH(c, call, sp_checked(c, add_param(c, lambda, &block, param, type)));
+        type = type != NULL ? type : known_part(type_of_name(c, scope, tree), i, count + 1);
+        sp_node *value = add_param(c, lambda, &block, param, type);
+        if (param == NULL && tree->place.source->name != NULL && tree->kind != SP_TREE_CHECKED)
+            value = sp_keep(c, block.node, sp_to_objects(c, value, NULL), false);
+        SP_WITH(c, call, sp_checked(c, values[i] = value));
     }
 
     bool partial = hint != NULL && sp_is(hint->name, "Partial");
     const sp_ty *result = hint != NULL && !partial ? sp_ty_result(hint) : NULL;
     sp_node *body;
     if (tree->kind == SP_TREE_CASES) {
-        sp_node *subject = count == 1 ? lambda->kids[0] : sp_tuple(c, lambda->kids, count);
+        sp_node *subject = count == 1 ? values[0] : sp_tuple(c, values, count);
         body = sp_check_cases(c, scope, subject, tree, result, partial);
     } else {
         body = tree->kind == SP_TREE_LAMBDA ? sp_check(c, block.scope, tree->kids[1], result)
@@ -222,7 +251,10 @@ static sp_node *check_tuple(sp_compiler *c, const sp_scope *scope, const sp_tree
     sp_node **parts = sp_new(c, tree->count * sizeof(sp_node *));
     hint = hint != NULL && hint->kind == SP_TY_TUPLE ? hint : NULL;
     for (size_t i = 0; i < tree->count; i++)
-        parts[i] = sp_check(c, scope, tree->kids[i], known_part(hint, i, tree->count));
+        {
+        const sp_ty *wanted = known_part(hint, i, tree->count);
+        parts[i] = sp_storable(c, sp_check(c, scope, tree->kids[i], wanted));
+    }
     return sp_tuple(c, parts, tree->count);
 }
 
@@ -231,44 +263,26 @@ static sp_node *check_block(sp_compiler *c, const sp_scope *scope, const sp_tree
 {
     sp_block block = sp_block_new(c, scope);
     sp_node *value = NULL;
+    sp_open_block(c, &block, tree);
     for (size_t i = 0; i < tree->count; i++) {
         if (value != NULL)
             sp_node_add(c, block.node, value);
         value =
             sp_check_statement(c, &block, tree->kids[i], i + 1 == tree->count ? hint : &sp_ty_unit);
     }
+    sp_close_block(c, &block);
     return sp_end_block(c, block.node, value != NULL ? value : sp_unit(c));
 }
 
-static sp_node *check_as(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
+sp_node *sp_check_as(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
                          const sp_ty *type)
 {
-    sp_node *node =
-        (type->kind == SP_TY_FUNCTION ? sp_function_value : sp_check)(c, scope, tree, type);
+    /* Such a tree chooses or makes a function, and must not be run again for each call of it. */
+    bool computes = tree->kind == SP_TREE_NULL || tree->kind == SP_TREE_IF || tree->kind == SP_TREE_MATCH;
+    sp_node *node = type->kind == SP_TY_FUNCTION && !computes ? sp_function_value(c, scope, tree, type)
+                                                              : sp_check(c, scope, tree, type);
     sp_point_at(c, tree->place);
     return sp_coerce(c, node, type);
-}
-
-static sp_node *check_assignment(sp_compiler *c, const sp_scope *scope, const sp_tree *tree)
-{
-    sp_node *target =
-        sp_check(c, scope, sp_tree_new(c, SP_TREE_NAME, tree->place, tree->name), NULL);
-    if (target->kind != SP_NODE_VARIABLE || !target->variable->is_var)
-        sp_reject(c, "`%s` is a val, and cannot be changed; declare it with var", tree->name);
-    sp_node *value = check_as(c, scope, tree->kids[0], target->type);
-    sp_point_at(c, tree->place);
-    /* An assignment is a block with a LET in it, so the evaluator needs no other kind of node. */
-    return sp_node_add(
-        c, sp_node_add(c, sp_node_new(c, SP_NODE_BLOCK, NULL), sp_let(c, target->variable, value)),
-        sp_unit(c));
-}
-
-static sp_node *check_while(sp_compiler *c, const sp_scope *scope, const sp_tree *tree)
-{
-    sp_node *loop = sp_node_new(c, SP_NODE_WHILE, &sp_ty_unit);
-    loop->flags = SP_ASSIGNS;
-    sp_node_add(c, loop, check_as(c, scope, tree->kids[0], &sp_ty_boolean));
-    return sp_node_add(c, loop, sp_check(c, scope, tree->kids[1], &sp_ty_unit));
 }
 
 /* In f"", each value is followed by its format, or else is a %s. */
@@ -312,14 +326,21 @@ static sp_node *check_kind(sp_compiler *c, const sp_scope *scope, const sp_tree 
                               hint, false);
     case SP_TREE_IF:
         return sp_check_if(c, scope, tree, hint);
-    case SP_TREE_WHILE:
-        return check_while(c, scope, tree);
     case SP_TREE_BLOCK:
         return check_block(c, scope, tree, hint);
     case SP_TREE_ASSIGN:
-        return check_assignment(c, scope, tree);
+    case SP_TREE_COMPOUND:
+    case SP_TREE_WHILE:
+    case SP_TREE_RETURN:
+    case SP_TREE_TRY:
+        return sp_check_control(c, scope, tree, hint);
+    case SP_TREE_NULL: {
+        sp_node *null = sp_constant(c, &sp_ty_null, spill_i64(0));
+        null->flags = SP_IMPERATIVE;
+        return null;
+    }
     case SP_TREE_TYPED:
-        return check_as(c, scope, tree->kids[0], sp_resolve(c, scope, tree->kids[1], NULL));
+        return sp_check_as(c, scope, tree->kids[0], sp_resolve(c, scope, tree->kids[1], NULL));
     case SP_TREE_INTERPOLATION:
         return check_interpolation(c, scope, tree);
     case SP_TREE_SPREAD:
@@ -336,7 +357,7 @@ sp_node *sp_check(sp_compiler *c, const sp_scope *scope, const sp_tree *tree, co
     take_step(c);
     size_t first_variable = c->variables;
     sp_node *node = check_kind(c, scope, tree, hint);
-    if (node->oldest >= first_variable && (node->flags & ~(unsigned)SP_READS_VAR) == 0 &&
+    if (node->oldest >= first_variable && node->flags == 0 &&
         node->count > 0)
         node->invariant = true;
     c->depth--;

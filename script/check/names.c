@@ -3,7 +3,7 @@
  * A row is parsed when it is first wanted, so that a large library costs a short script nothing.
  */
 #include "base/hash.h"
-#include "script/check/check.h"
+#include "script/check/classes.h"
 
 enum { BUCKETS = 1024, PATH_PARTS_MAX = 8 };
 
@@ -23,9 +23,15 @@ static method_entry **bucket_of(sp_compiler *c, spill_str name)
     return &c->library->buckets[sp_checksum(name.ptr, name.len, 0) % BUCKETS];
 }
 
-void sp_library_open(sp_compiler *c, const sp_method_table *const *tables, size_t count)
+void sp_library_open(sp_compiler *c, const sp_method_table *const *tables, size_t count,
+                     const sp_library_file *files, size_t file_count)
 {
     c->library = sp_new(c, sizeof *c->library);
+    c->program = sp_new(c, sizeof *c->program);
+    c->checker = SP_NEW(c, (sp_checker){.files = files,
+                                        .file_count = file_count,
+                                        .file_scopes = sp_new(c, file_count * sizeof(sp_scope *))});
+    c->function_class = sp_function_class;
     while (count-- > 0) {
         for (size_t i = tables[count]->count; i-- > 0;) {
             const sp_method *method = &tables[count]->methods[i];
@@ -45,6 +51,7 @@ static sp_symbol *definition_of(sp_compiler *c, method_entry *it)
         sp_symbol *made = SP_NEW(c, (sp_symbol){.method = it->method});
         made->tree = sp_parse_method(c, it->method->signature, it->method->body);
         sp_read_signature(c, made);
+        SP_SAVE(c, it->definition);
         it->definition = made;
     }
     return it->definition;
@@ -95,11 +102,15 @@ void sp_declare(sp_compiler *c, const sp_scope **scope, sp_scope name)
     const sp_scope *outer = name.outer = *scope;
     if (outer != NULL) {
         name.terms = outer->terms;
+        name.later = name.later != NULL ? name.later : outer->later;
         name.outer_import_or_type =
-            outer->package != NULL || outer->type != NULL ? outer : outer->outer_import_or_type;
+            outer->package != NULL || outer->type != NULL || outer->is_implicit
+                ? outer
+                : outer->outer_import_or_type;
     }
     sp_scope *made = SP_NEW(c, name);
-    if (name.value != NULL || name.definition != NULL)
+    if (name.value != NULL || name.definition != NULL || name.declared != NULL ||
+        name.member != NULL)
         made->terms = with_term(c, name.terms, made, path_bits_of(name.name));
     *scope = made;
 }
@@ -110,20 +121,117 @@ const sp_scope *sp_find(const sp_scope *scope, const char *name)
     for (uint64_t path_bits = path_bits_of(name); tree != NULL && !sp_is(tree->term->name, name);
          path_bits >>= 1)
         tree = tree->kids[path_bits & 1];
+    if (tree == NULL && scope != NULL && scope->later != NULL)
+        return sp_find(scope->later, name);
     return tree != NULL ? tree->term : NULL;
 }
 
-/* The dotted name that a tree spells, such as "scala.math.sqrt". Gives NULL if it is not one, or
- * if the script has defined its first part. */
+static bool imports(const sp_scope *entry, const char *name)
+{
+    name += strncmp(name, "new.", 4) == 0 ? 4 : 0;
+    return entry->package != NULL && (sp_is(entry->name, "_") || sp_is(entry->name, name));
+}
+
+const sp_scope *sp_lookup(sp_compiler *c, const sp_scope *scope, const char *name)
+{
+    const sp_scope *found = sp_find(scope, name);
+    for (const sp_scope *it = scope; found == NULL && it != NULL; it = it->outer_import_or_type) {
+        const char *dot = imports(it, name) ? strrchr(it->package, '.') : NULL;
+        const sp_scope *object =
+            imports(it, name) ? sp_find(it, dot != NULL ? dot + 1 : it->package) : NULL;
+        if (object != NULL && object->declared != NULL)
+            found = sp_find_in_object(c, object->declared, name);
+    }
+    return found;
+}
+
+/* Whether a file has the top-level definition of a class, or of an object or a def. */
+static bool file_defines(const sp_library_file *file, const char *name)
+{
+    static const char *const keywords[] = {"class", "trait", "type", "object", "case class"};
+    const char *text = (const char *)file->text, *end = text + file->bytes;
+    bool is_type = strncmp(name, "new.", 4) == 0;
+    name += is_type ? 4 : 0;
+    size_t len = strlen(name);
+    for (const char *at = text; (at = memmem(at, (size_t)(end - at), name, len)) != NULL;
+         at += len) {
+        const char *newline = memrchr(text, '\n', (size_t)(at - text));
+        if (newline == NULL || strchr(" /", newline[1]) != NULL || at + len == end ||
+            strchr(" ([\n", at[len]) == NULL)
+            continue;
+        for (size_t i = is_type ? 0 : 3; i < (is_type ? 3 : SP_LENGTH(keywords)); i++) {
+            size_t bytes = strlen(keywords[i]);
+            if (at - bytes - 1 > newline && strncmp(at - bytes - 1, keywords[i], bytes) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Whether a file's first line names this package, or one whose name ends in it. */
+static bool is_in_package(const sp_library_file *file, const char *package)
+{
+    const char *text = (const char *)file->text, *end = memchr(text, '\n', file->bytes);
+    size_t len = strlen(package);
+    return len < (size_t)(end - text) && strncmp(end - len, package, len) == 0 &&
+           strchr(" .", *(end - len - 1)) != NULL;
+}
+
+static const sp_scope *file_scope(sp_compiler *c, size_t index)
+{
+    const sp_scope **scope = &c->checker->file_scopes[index];
+    if (*scope == NULL) {
+        const sp_library_file *file = &c->checker->files[index];
+        unsigned depth = c->depth;
+        c->depth = 0;
+        const sp_tree *tree =
+            sp_parse_method(c, "", sp_text(c, "%.*s", (int)file->bytes, (const char *)file->text))
+                ->kids[SP_DEF_BODY];
+        c->depth = depth;
+        sp_block block = sp_block_new(c, NULL);
+        block.global = true;
+        sp_open_block(c, &block, tree);
+        SP_SAVE(c, *scope);
+        *scope = block.scope;
+    }
+    return *scope;
+}
+
+const sp_scope *sp_find_in_library(sp_compiler *c, const sp_scope *scope, const char *qualifier,
+                                   const char *name)
+{
+    for (size_t i = 0; i < c->checker->file_count; i++) {
+        const sp_library_file *file = &c->checker->files[i];
+        bool sees = qualifier != NULL && is_in_package(file, qualifier);
+        for (const sp_scope *it = scope; qualifier == NULL && it != NULL;
+             it = it->outer_import_or_type)
+            sees |= imports(it, name) && is_in_package(file, it->package);
+        if (sees && file_defines(file, name))
+            return sp_find(file_scope(c, i), name);
+    }
+    return NULL;
+}
+
+const sp_scope *sp_find_predefined(sp_compiler *c, const char *name)
+{
+    const sp_scope *found = sp_find_in_library(c, NULL, "scala", name);
+    return found != NULL ? found : sp_find_in_library(c, NULL, "java.lang", name);
+}
+
 static const char *path_of(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
                            unsigned parts)
 {
     if (tree->kind == SP_TREE_NAME)
-        return sp_find(scope, tree->name) == NULL ? tree->name : NULL;
+        return sp_lookup(c, scope, tree->name) == NULL ? tree->name : NULL;
     const char *before = tree->kind == SP_TREE_SELECT && parts < PATH_PARTS_MAX
                              ? path_of(c, scope, tree->kids[0], parts + 1)
                              : NULL;
     return before != NULL ? sp_text(c, "%s.%s", before, tree->name) : NULL;
+}
+
+const char *sp_path_of(sp_compiler *c, const sp_scope *scope, const sp_tree *tree)
+{
+    return path_of(c, scope, tree, 1);
 }
 
 /* The library's name for a dotted name, which is without the usual packages, or NULL if there is
@@ -216,13 +324,20 @@ void sp_list_names(sp_compiler *c, const sp_scope *scope, const char *prefix, co
                    void (*visit)(void *arg, spill_str name), void *arg)
 {
     for (; receiver == NULL && *prefix == '\0' && scope != NULL; scope = scope->outer) {
-        if (scope->value != NULL || scope->definition != NULL)
+        if (scope->value != NULL || scope->definition != NULL || scope->member != NULL ||
+            (scope->declared != NULL && strchr(scope->name, '.') == NULL))
             visit_text(scope->name, visit, arg);
     }
     bool has_fields =
         receiver != NULL && (receiver->kind == SP_TY_CLASS || receiver->kind == SP_TY_TUPLE);
     for (size_t i = 0; has_fields && i < receiver->count; i++)
         visit_text(sp_ty_field_name(c, receiver, i), visit, arg);
+    const sp_class_state *state =
+        receiver != NULL && receiver->template != NULL ? sp_state_of(c, receiver) : NULL;
+    for (size_t i = 0; state != NULL && i < state->member_count; i++) {
+        if (strpbrk(state->members[i].name, "$ ") == NULL)
+            visit_text(state->members[i].name, visit, arg);
+    }
     if (has_fields)
         visit_text("copy", visit, arg);
     for (size_t i = 0; i < BUCKETS; i++) {

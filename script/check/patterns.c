@@ -1,7 +1,7 @@
 /* script/check/patterns.c: checks patterns, `match` and `if`. A pattern becomes a series of tests
  * and bindings, and an `if` becomes a match with two branches.
  */
-#include "script/check/check.h"
+#include "script/check/classes.h"
 
 static void test(sp_compiler *c, sp_block *block, sp_node *condition)
 {
@@ -64,14 +64,111 @@ static void match_try(sp_compiler *c, sp_block *block, const sp_tree *pattern, s
                 sp_expand(c, succeeds ? "a.get" : "a.$cause", subject, NULL));
 }
 
+/* Tests that an object is of a class, and gives it as one. The class's type arguments follow from
+ * the subject's. */
+static sp_node *match_class(sp_compiler *c, sp_block *block, const sp_ty *class, sp_node *subject)
+{
+    if (subject->type->kind != SP_TY_OBJECT || class->kind != SP_TY_OBJECT)
+        cannot_match(c, subject);
+    sp_bindings bindings = {0};
+    const sp_ty *above = sp_ty_as(c, class, subject->type->template);
+    for (size_t i = 0; above != NULL && i < above->count; i++)
+        sp_ty_conforms(c, subject->type->parts[i], above->parts[i], &bindings);
+    const sp_ty *known = sp_ty_as(c, subject->type, class->template);
+    const sp_ty *type = known != NULL ? subject->type : sp_ty_substitute(c, class, &bindings, NULL);
+    if (sp_ty_has(type, SP_TY_PARAMETER))
+        sp_reject(c, "the type arguments of %.200s are not known here; write them", class->text);
+    sp_node *is = sp_node_add(c, sp_node_new(c, SP_NODE_IS, &sp_ty_boolean), subject);
+    is->template = class->template;
+    test(c, block, is);
+    return sp_retyped(c, subject, type);
+}
+
+static void match_case_class(sp_compiler *c, sp_block *block, const sp_tree *pattern,
+                             sp_node *subject, const sp_symbol *constructor)
+{
+    const sp_tree *params = constructor->tree->kids[SP_DEF_LISTS];
+    if (constructor->result->kind == SP_TY_CLASS) {
+        if (constructor->result->fields != subject->type->fields)
+            cannot_match(c, subject);
+        match_parts(c, block, pattern, subject);
+        return;
+    }
+    subject = match_class(c, block, constructor->result, subject);
+    if (pattern->count != params->count)
+        sp_reject(c, "this pattern has %zu parts, but %.200s has %zu", pattern->count,
+                  subject->type->text, params->count);
+    for (size_t i = 0; i < pattern->count; i++)
+        match_value(c, block, pattern->kids[i],
+                    sp_expand(c, sp_text(c, "a.`%s`", params->kids[i]->name), subject, NULL));
+}
+
+/* Matches with an object's `unapply`, or with a case class. Gives false if the name is neither. */
+static bool match_declared(sp_compiler *c, sp_block *block, const sp_tree *pattern, sp_node *subject)
+{
+    const sp_scope *found = sp_lookup(c, block->scope, pattern->name);
+    found = found != NULL ? found : sp_find_predefined(c, pattern->name);
+    if (found == NULL || found->declared == NULL)
+        return false;
+    if (sp_find_in_object(c, found->declared, "unapply") != NULL) {
+        sp_tree *object = sp_tree_new(c, SP_TREE_NAME, pattern->place, pattern->name);
+        sp_tree *call = sp_tree_call(c, pattern->place, object, "unapply", sp_checked(c, subject));
+        sp_node *parts = sp_keep(c, block->node, sp_check(c, block->scope, call, NULL), block->global);
+        if (parts->type->kind == SP_TY_OPTION)
+            match_some(c, block, pattern, parts);
+        else
+            test(c, block, parts);
+        return true;
+    }
+    sp_declared *class = found->declared->tree->kind == SP_TREE_CLASS
+                             ? found->declared
+                             : sp_find_class(c, block->scope, NULL, pattern->name);
+    if (class == NULL)
+        cannot_match(c, subject);
+    match_case_class(c, block, pattern, subject, sp_constructor_of(c, class));
+    return true;
+}
+
+static sp_node *match_type(sp_compiler *c, sp_block *block, const sp_tree *written, sp_node *subject)
+{
+    bool has_wildcard = false;
+    for (size_t i = 0; written->kind == SP_TREE_TYPE && i < written->count; i++)
+        has_wildcard |= sp_is(written->kids[i]->name, "_");
+    sp_declared *generic =
+        has_wildcard ? sp_find_class(c, block->scope, written->qualifier, written->name) : NULL;
+    const sp_ty *type = generic != NULL ? sp_constructor_of(c, generic)->result
+                                        : sp_resolve(c, block->scope, written, NULL);
+    /* A Try does not keep its exception, so it can match only as any exception. */
+    if (sp_is(subject->type->name, "Caught") && sp_among(type->text, "Exception Throwable"))
+        return subject;
+    if (type->kind == SP_TY_OBJECT)
+        return match_class(c, block, type, subject);
+    if (sp_ty_join(c, subject->type, type) == NULL ||
+        sp_ty_is_number(type) * type->kind != sp_ty_is_number(type) * subject->type->kind)
+        cannot_match(c, subject);
+    if (sp_is(written->name, "Some"))
+        test(c, block, sp_expand(c, "a.nonEmpty", subject, NULL));
+    return subject;
+}
+
 static void match_extractor(sp_compiler *c, sp_block *block, const sp_tree *pattern,
                             sp_node *subject)
 {
     const char *name = pattern->name;
     const sp_ty *type = subject->type;
-    const sp_scope *found = sp_find(block->scope, name);
-    if (found != NULL && found->type != NULL && found->type->fields == type->fields) {
-        match_parts(c, block, pattern, subject);
+    const sp_scope *found = sp_lookup(c, block->scope, name);
+    if (match_declared(c, block, pattern, subject))
+        return;
+    if (found != NULL && found->member != NULL) {
+        sp_node *value = sp_check(c, block->scope, sp_tree_new(c, SP_TREE_NAME, pattern->place, name), NULL);
+        found = SP_NEW(c, (sp_scope){.value = sp_keep(c, block->node, value, false)});
+    }
+    if (sp_among(name, "List Seq Array Vector :: +: :+")) {
+        subject = sp_keep(c, block->node, sp_items_of(c, subject), block->global);
+        type = subject->type;
+    }
+    if (found == NULL && sp_is(name, "NonFatal") && pattern->count == 1) {
+        match_value(c, block, pattern->kids[0], subject);
     } else if (found != NULL && found->value != NULL && sp_is(found->value->type->name, "Regex") &&
                type->kind == SP_TY_STRING) {
         sp_node *groups = sp_keep(
@@ -103,7 +200,7 @@ static void match_extractor(sp_compiler *c, sp_block *block, const sp_tree *patt
 
 static sp_node *add_branch(sp_compiler *c, sp_node *match, sp_block branch, sp_node *value)
 {
-    return sp_node_add(c, match, sp_node_add(c, branch.node, value));
+    return sp_node_add(c, match, sp_node_add(c, branch.node, sp_storable(c, value)));
 }
 
 static void match_either(sp_compiler *c, sp_block *block, const sp_tree *pattern, sp_node *subject)
@@ -138,16 +235,16 @@ void sp_check_pattern(sp_compiler *c, sp_block *block, const sp_tree *pattern, s
     if (pattern->kind == SP_TREE_BIND) {
         if (pattern->count > 0)
             sp_check_pattern(c, block, pattern->kids[0], subject);
+        /* In `leaf @ Leaf(x)`, the name has the class that was matched. */
+        if (pattern->count > 0 && pattern->kids[0]->kind == SP_TREE_EXTRACT && subject->type->kind == SP_TY_OBJECT) {
+            sp_declared *class = sp_find_class(c, block->scope, NULL, pattern->kids[0]->name);
+            if (class != NULL)
+                subject = match_class(c, block, sp_constructor_of(c, class)->result, subject);
+        }
         if (pattern->name != NULL)
             sp_declare(c, &block->scope, (sp_scope){.name = pattern->name, .value = subject});
     } else if (pattern->kind == SP_TREE_TYPED) {
-        const sp_ty *type = sp_resolve(c, block->scope, pattern->kids[1], NULL);
-        if (sp_ty_join(c, subject->type, type) == NULL ||
-            sp_ty_is_number(type) * type->kind != sp_ty_is_number(type) * subject->type->kind)
-            cannot_match(c, subject);
-        if (sp_is(pattern->kids[1]->name, "Some"))
-            test(c, block, sp_expand(c, "a.nonEmpty", subject, NULL));
-        sp_check_pattern(c, block, pattern->kids[0], subject);
+        sp_check_pattern(c, block, pattern->kids[0], match_type(c, block, pattern->kids[1], subject));
     } else if (pattern->kind == SP_TREE_TUPLE) {
         if (subject->type->kind != SP_TY_TUPLE)
             cannot_match(c, subject);
@@ -164,16 +261,14 @@ void sp_check_pattern(sp_compiler *c, sp_block *block, const sp_tree *pattern, s
     c->depth--;
 }
 
-static const sp_ty *common_type(sp_compiler *c, const sp_node *branches, const sp_ty *hint)
+const sp_ty *sp_common_type(sp_compiler *c, const sp_node *branches, const sp_ty *hint)
 {
     const sp_ty *type = &sp_ty_nothing;
     for (size_t i = 0; i < branches->count; i++) {
         const sp_ty *next = branches->kids[i]->type;
-        if (next->kind == SP_TY_FUNCTION)
-            sp_reject(c, "choosing between functions is not supported; choose inside one");
         const sp_ty *joined = sp_ty_join(c, type, next);
         if (joined == NULL && hint != NULL && !sp_ty_has(hint, SP_TY_PARAMETER))
-            return hint;
+            return hint->kind == SP_TY_FUNCTION ? sp_function_class(c, hint) : hint;
         /* As in flatMap(x => if (x > 0) List(x) else None). */
         if (joined == NULL && hint != NULL && sp_is(hint->name, "Iterable") &&
             sp_ty_has_items(type) && sp_ty_has_items(next))
@@ -196,7 +291,7 @@ static const sp_ty *common_type(sp_compiler *c, const sp_node *branches, const s
 
 static sp_node *join_branches(sp_compiler *c, const sp_node *branches, const sp_ty *hint)
 {
-    sp_node *match = sp_node_new(c, SP_NODE_MATCH, common_type(c, branches, hint));
+    sp_node *match = sp_node_new(c, SP_NODE_MATCH, sp_common_type(c, branches, hint));
     for (size_t i = 0; i < branches->count; i++) {
         const sp_node *branch = branches->kids[i];
         sp_node_add(c, match, sp_with_last(c, branch, sp_coerce(c, sp_last(branch), match->type)));

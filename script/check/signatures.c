@@ -1,5 +1,5 @@
 /* script/check/signatures.c: resolves the types that are written in scripts and signatures. */
-#include "script/check/check.h"
+#include "script/check/classes.h"
 
 static const sp_ty *const simple_types[] = {&sp_ty_nothing, &sp_ty_char,   &sp_ty_int,
                                             &sp_ty_long,    &sp_ty_double, &sp_ty_boolean,
@@ -25,7 +25,6 @@ static const struct named_type {
     {"Regex", SP_TY_WRAPPER, 0, "String"},
     {"Match", SP_TY_WRAPPER, 0, "(List[(String, Int)], String)"},
     {"Row", SP_TY_CLASS, 0, "(String, Long)"},
-    {"Exception", SP_TY_WRAPPER, 0, "String"},
     {"StorageLevel", SP_TY_WRAPPER, 0, "String"},
     {"Partitioner", SP_TY_WRAPPER, 0, "Int"},
     {"StatCounter", SP_TY_WRAPPER, 0, "(Long, Double, Double, Double, Double, Double)"},
@@ -86,8 +85,7 @@ static _Noreturn void unknown_type(sp_compiler *c, const sp_scope *scope, const 
 {
     if (sp_among(name, "Float Short Byte BigInt BigDecimal"))
         sp_reject(c, "%s is not supported; the numbers are Int, Long and Double", name);
-    if (sp_among(name, "Any AnyVal AnyRef Either PartialFunction ArrayBuffer ListBuffer "
-                       "HashMap HashSet StringBuilder DataFrame Dataset"))
+    if (sp_among(name, "Any AnyVal PartialFunction _ DataFrame Dataset"))
         sp_reject(c, "the type %s is not supported", name);
     sp_suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < SP_LENGTH(simple_types); i++)
@@ -95,8 +93,9 @@ static _Noreturn void unknown_type(sp_compiler *c, const sp_scope *scope, const 
     for (size_t i = 0; i < SP_LENGTH(named_types) - LIBRARY_TYPES; i++)
         sp_suggest(&suggestion, spill_cstr(named_types[i].name).as.bytes);
     for (; scope != NULL; scope = scope->outer) {
-        if (scope->type != NULL)
-            sp_suggest(&suggestion, spill_cstr(scope->name).as.bytes);
+        bool is_class = scope->declared != NULL && strncmp(scope->name, "new.", 4) == 0;
+        if (scope->type != NULL || is_class)
+            sp_suggest(&suggestion, spill_cstr(scope->name + (is_class ? 4 : 0)).as.bytes);
     }
     sp_reject(c, "there is no type `%s`%s", name, sp_suggestion_text(c, &suggestion));
 }
@@ -104,7 +103,6 @@ static _Noreturn void unknown_type(sp_compiler *c, const sp_scope *scope, const 
 static const sp_ty *resolve_name(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
                                  sp_symbol *owner)
 {
-    sp_refuse_foreign(c, scope, tree->name);
     for (; scope != NULL; scope = scope->outer_import_or_type) {
         if (scope->type == NULL || !sp_is(scope->name, tree->name))
             continue;
@@ -120,6 +118,54 @@ static const sp_ty *resolve_name(sp_compiler *c, const sp_scope *scope, const sp
                                                   : NULL;
 }
 
+sp_declared *sp_find_class(sp_compiler *c, const sp_scope *scope, const char *qualifier,
+                           const char *name)
+{
+    name = sp_text(c, "new.%s", name);
+    const char *dot = qualifier != NULL ? strrchr(qualifier, '.') : NULL;
+    const sp_scope *object = qualifier != NULL ? sp_lookup(c, scope, dot != NULL ? dot + 1 : qualifier) : NULL;
+    const sp_scope *found = object != NULL && object->declared != NULL
+                                ? sp_find_in_object(c, object->declared, name)
+                            : qualifier == NULL ? sp_lookup(c, scope, name)
+                                                : NULL;
+    found = found != NULL ? found : sp_find_in_library(c, scope, qualifier, name);
+    if (found == NULL && qualifier != NULL && !sp_among(qualifier, "scala java.util"))
+        found = sp_lookup(c, scope, name);
+    if (found != NULL && found->is_refused)
+        sp_abandon(c);
+    return found != NULL ? found->declared : NULL;
+}
+
+static const sp_ty *resolve_built_in(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
+                                     const sp_ty **parts)
+{
+    bool is_own = tree->place.source->name != NULL;
+    sp_refuse_foreign(c, scope, tree->name);
+    if (tree->qualifier != NULL && (strstr(tree->qualifier, ".mutable") != NULL ||
+        sp_among(tree->qualifier, "mutable java.util")))
+        sp_reject(c, "%s.%s is not supported", tree->qualifier, tree->name);
+    const char *name = sp_is(tree->name, "IndexedSeq") ? "Vector"
+                       : sp_is(tree->name, "Some")     ? "Option"
+                                                       : tree->name;
+    size_t known = SP_LENGTH(named_types) - (is_own ? LIBRARY_TYPES : 0);
+    const struct named_type *named = named_types;
+    while (named < named_types + known && !sp_is(named->name, name))
+        named++;
+    if (named == named_types + known) {
+        const sp_scope *found = sp_find_predefined(c, sp_text(c, "new.%s", name));
+        if (found == NULL)
+            unknown_type(c, scope, name);
+        return sp_declared_type(c, found->declared, parts, tree->count);
+    }
+    if (tree->count != named->arguments)
+        sp_reject(c, "%s takes %zu type%s in brackets, not %zu", name, named->arguments,
+                  named->arguments == 1 ? "" : "s", tree->count);
+    if (named->kind == SP_TY_HANDLE && tree->count > 0)
+        parts[0] = sp_type_as_lists(c, parts[0]);
+    const sp_ty *type = instantiate(c, named, parts);
+    return is_own ? sp_type_as_object(c, type) : type;
+}
+
 const sp_ty *sp_resolve(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
                         sp_symbol *owner)
 {
@@ -133,20 +179,13 @@ const sp_ty *sp_resolve(sp_compiler *c, const sp_scope *scope, const sp_tree *tr
         return sp_ty_make(c, (sp_ty){SP_TY_FUNCTION, NULL, tree->count, .parts = parts});
 
     const sp_ty *plain = resolve_name(c, scope, tree, owner);
-    const char *name = sp_is(tree->name, "IndexedSeq") ? "Vector"
-                       : sp_is(tree->name, "Some")     ? "Option"
-                                                       : tree->name;
-    size_t known = SP_LENGTH(named_types) - (tree->place.source->name != NULL ? LIBRARY_TYPES : 0);
-    const struct named_type *named = named_types;
-    while (plain == NULL && named < named_types + known && !sp_is(named->name, name))
-        named++;
-    if (named == named_types + known)
-        unknown_type(c, scope, name);
-    size_t arguments = plain != NULL ? 0 : named->arguments;
-    if (tree->count != arguments)
-        sp_reject(c, "%s takes %zu type%s in brackets, not %zu", name, arguments,
-                  arguments == 1 ? "" : "s", tree->count);
-    return plain != NULL ? plain : instantiate(c, named, parts);
+    if (plain != NULL && tree->count > 0)
+        sp_reject(c, "%s takes 0 types in brackets, not %zu", tree->name, tree->count);
+    if (plain != NULL)
+        return plain;
+    sp_declared *declared = sp_find_class(c, scope, tree->qualifier, tree->name);
+    return declared != NULL ? sp_declared_type(c, declared, parts, tree->count)
+                            : resolve_built_in(c, scope, tree, parts);
 }
 
 void sp_read_signature(sp_compiler *c, sp_symbol *definition)
@@ -154,11 +193,17 @@ void sp_read_signature(sp_compiler *c, sp_symbol *definition)
     const sp_tree *tree = definition->tree;
     const sp_method *method = definition->method;
     sp_symbol *owner = method != NULL ? definition : NULL;
+    sp_place outer = c->here;
+    if (definition->has_signature)
+        return;
+    if (method == NULL)
+        SP_SAVE(c, *definition);
+    definition->has_signature = true;
     if (method != NULL && method->receiver != NULL)
         definition->receiver = sp_resolve(c, NULL, sp_parse_type_text(c, method->receiver), owner);
     definition->receiver_types = definition->type_count;
 
-    const sp_scope *scope = definition->scope;
+    const sp_scope *scope = sp_scope_inside(c, definition->scope, definition->home);
     for (size_t i = 0; i < tree->kids[SP_DEF_TYPES]->count; i++) {
         const char *name = tree->kids[SP_DEF_TYPES]->kids[i]->name;
         const sp_ty *type = parameter(c, definition, name, (char)(method != NULL ? *name : 0));
@@ -174,6 +219,7 @@ void sp_read_signature(sp_compiler *c, sp_symbol *definition)
             definition->params[definition->param_count++] = param;
         }
     }
-    if (tree->kids[SP_DEF_RESULT] != NULL)
+    if (tree->kind == SP_TREE_DEF && tree->kids[SP_DEF_RESULT] != NULL)
         definition->result = sp_resolve(c, scope, tree->kids[SP_DEF_RESULT], owner);
+    c->here = outer;
 }

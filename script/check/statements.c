@@ -1,16 +1,29 @@
-/* script/check/statements.c: checks the statements that define names: val, var, def, case class,
- * type and import.
+/* script/check/statements.c: checks the statements that define names: val, var, def, class,
+ * object, type and import.
  */
-#include "script/check/check.h"
+#include "script/check/classes.h"
 
 sp_block sp_block_new(sp_compiler *c, const sp_scope *scope)
 {
-    return (sp_block){sp_node_new(c, SP_NODE_BLOCK, &sp_ty_unit), scope, false};
+    return (sp_block){sp_node_new(c, SP_NODE_BLOCK, &sp_ty_unit), scope, false, NULL};
 }
 
 static void check_val(sp_compiler *c, sp_block *block, const sp_tree *tree)
 {
     sp_node *value = sp_check(c, block->scope, tree->kids[1], NULL);
+    const sp_tree *pattern = tree->kids[0];
+    /* Without effects, only its cost would show that a lazy val is computed at once. */
+    if (tree->modifiers & SP_IS_LAZY && (value->flags != 0 || !block->global) &&
+        value->type->kind != SP_TY_FUNCTION) {
+        if (pattern->kind != SP_TREE_BIND || pattern->name == NULL)
+            sp_reject(c, "a lazy val with a pattern is not supported");
+        sp_node *lazy =
+            sp_keep(c, block->node, sp_expand(c, "Predef.$lazy(a)", value, NULL), block->global);
+        sp_declare(
+            c, &block->scope,
+            (sp_scope){.name = pattern->name, .value = sp_expand(c, "a.value(b)", lazy, value)});
+        return;
+    }
     value = sp_keep(c, block->node, value, block->global);
     sp_block steps = sp_block_new(c, block->scope);
     steps.global = block->global;
@@ -23,86 +36,121 @@ static void check_val(sp_compiler *c, sp_block *block, const sp_tree *tree)
                         : step);
     }
     block->scope = steps.scope;
+    if (tree->modifiers & SP_IS_IMPLICIT && pattern->kind == SP_TREE_BIND && pattern->name != NULL)
+        ((sp_scope *)block->scope)->is_implicit = true;
 }
 
 static void check_var(sp_compiler *c, sp_block *block, const sp_tree *tree)
 {
-    sp_node *value = sp_check(c, block->scope, tree->kids[0], NULL);
-    if (value->type->kind == SP_TY_FUNCTION)
-        sp_reject(c, "a var that holds a function is not supported; use a val or a def");
-    sp_node *var = sp_variable_new(c, (sp_variable){tree->name, value->type, .is_var = true});
+    sp_node *value = sp_check_kept(c, block->scope, tree->kids[0]);
+    sp_node *var = sp_variable_new(
+        c, (sp_variable){tree->name, value->type, .is_var = true, .is_global = block->global});
     sp_node_add(c, block->node, sp_let(c, var->variable, value));
     sp_declare(c, &block->scope, (sp_scope){.name = tree->name, .value = var});
 }
 
-/* Whether a def can be checked once for all its calls: see sp_symbol.lambda. */
-static bool is_plain(const sp_symbol *definition)
+const sp_scope *sp_scope_inside(sp_compiler *c, const sp_scope *own, const sp_home *home)
 {
-    bool plain = definition->type_count == 0 &&
-                 (definition->result == NULL || definition->result->kind != SP_TY_FUNCTION);
-    for (size_t i = 0; i < definition->param_count; i++) {
-        const sp_param *param = &definition->params[i];
-        plain &= param->type->kind != SP_TY_FUNCTION && !param->tree->by_name;
-    }
-    return plain;
+    if (home == NULL || own == NULL)
+        return home != NULL ? home->scope : own;
+    sp_declare(c, &own, (sp_scope){.name = " ", .later = home->scope});
+    return own;
 }
 
-static void check_plain_def(sp_compiler *c, sp_symbol *definition)
+static bool is_definition(const sp_tree *tree)
 {
-    sp_node *lambda = sp_node_new(c, SP_NODE_LAMBDA, NULL);
-    const sp_scope *scope = definition->scope;
-    for (size_t i = 0; i < definition->param_count; i++) {
-        const sp_param *param = &definition->params[i];
-        const sp_ty *type = param->tree->repeated ? sp_ty_seq(c, "Seq", param->type) : param->type;
-        sp_node_add(c, lambda, sp_variable_new(c, (sp_variable){.type = type}));
-        sp_declare(c, &scope, (sp_scope){.name = param->tree->name, .value = sp_last(lambda)});
-    }
-    const sp_tree *tree = definition->tree->kids[SP_DEF_BODY];
-    definition->open_in = c->text;
-    sp_node *body = sp_check(c, scope, tree, definition->result);
-    definition->open_in = NULL;
-    sp_point_at(c, tree->place);
-    if (definition->result != NULL)
-        body = sp_coerce(c, body, definition->result);
-    /* A function that it makes needs variables of its own at each call. */
-    if (body->type->kind != SP_TY_FUNCTION)
-        definition->lambda = sp_with_last(c, sp_node_add(c, lambda, body), body);
+    return tree->kind >= SP_TREE_DEF && tree->kind <= SP_TREE_ALIAS;
 }
 
-static const sp_ty *class_of(sp_compiler *c, const sp_symbol *definition)
+/* A case class is also a function, unless an object has its name. */
+static void declare(sp_compiler *c, const sp_scope **scope, sp_scope entry, const sp_home *home)
 {
-    size_t count = definition->param_count;
-    const sp_ty **parts = sp_new(c, count * sizeof(sp_ty *));
-    const char **fields = sp_new(c, (count + 1) * sizeof(char *));
-    if (sp_among(definition->tree->name, "List Option"))
-        sp_reject(c, "a class with the name of the built-in %s is not supported",
-                  definition->tree->name);
-    for (size_t i = 0; i < count; i++) {
-        const sp_param *param = &definition->params[i];
-        sp_point_at(c, param->tree->place);
-        if (param->tree->repeated || param->tree->by_name ||
-            strpbrk(param->tree->name, " :") != NULL)
-            sp_reject(c, "such a field is not supported");
-        parts[i] = param->type;
-        fields[i] = param->tree->name;
-    }
-    return sp_ty_make(
-        c, (sp_ty){SP_TY_CLASS, definition->tree->name, count, parts, fields, .hides_parts = true});
+    sp_declare(c, scope, entry);
+    const sp_tree *tree = entry.declared != NULL ? entry.declared->tree : NULL;
+    if (tree == NULL || tree->kind != SP_TREE_CLASS || (tree->modifiers & SP_IS_CASE) == 0)
+        return;
+    const sp_scope *known = sp_find(*scope, tree->name);
+    if (known == NULL || known->declared == NULL || known->declared->home != home ||
+        known->declared->tree->kind != SP_TREE_OBJECT)
+        sp_declare(c, scope, (sp_scope){.name = tree->name, .declared = entry.declared});
 }
 
-static void check_definition(sp_compiler *c, sp_block *block, const sp_tree *tree)
+void sp_open_block(sp_compiler *c, sp_block *block, const sp_tree *tree)
 {
-    sp_symbol *definition = SP_NEW(c, (sp_symbol){.tree = tree, .scope = block->scope});
-    sp_read_signature(c, definition);
-    if (tree->kind == SP_TREE_CLASS)
-        definition->result = class_of(c, definition);
-    sp_declare(c, &block->scope,
-               (sp_scope){.name = tree->name,
-                          .definition = definition,
-                          .type = tree->kind == SP_TREE_CLASS ? definition->result : NULL});
-    definition->scope = block->scope;
-    if (tree->kind == SP_TREE_DEF && is_plain(definition))
-        check_plain_def(c, definition);
+    block->home = NULL;
+    /* From the last to the first, so that a name that is defined twice means its first. */
+    for (size_t i = tree->count; i-- > 0;) {
+        const sp_tree *it = tree->kids[i];
+        if (!is_definition(it))
+            continue;
+        if (block->home == NULL)
+            block->home =
+                SP_NEW(c, (sp_home){NULL, block->node, block->global, tree,
+                                    .entries = sp_new(c, tree->count * sizeof(sp_scope *))});
+        sp_scope entry = {.name = it->name};
+        if (it->kind == SP_TREE_DEF) {
+            const sp_scope *known = sp_find(block->scope, it->name);
+            sp_symbol *other = known != NULL ? known->definition : NULL;
+            sp_symbol *made = entry.definition = SP_NEW(c, (sp_symbol){it, .home = block->home});
+            made->overload = made;
+            if (other != NULL && other->home == block->home) {
+                made->overload = other->overload;
+                other->overload = made;
+            }
+        } else {
+            entry.name = it->kind == SP_TREE_OBJECT ? it->name : sp_text(c, "new.%s", it->name);
+            entry.declared = SP_NEW(c, (sp_declared){.tree = it, .home = block->home});
+        }
+        block->home->entries[i] = SP_NEW(c, entry);
+        declare(c, &block->scope, entry, block->home);
+        block->home->scope = block->scope;
+    }
+}
+
+/* A definition's place has been reached, so its scope is known. */
+static void reach_definition(sp_compiler *c, sp_block *block, const sp_tree *tree)
+{
+    sp_home *home = block->home;
+    while (home->tree->kids[home->next] != tree)
+        home->next++;
+    const sp_scope *entry = home->entries[home->next];
+    if (tree->kind == SP_TREE_ALIAS)
+        entry->declared->scope = block->scope;
+    declare(c, &block->scope, *entry, home);
+    if (entry->definition != NULL)
+        entry->definition->scope = block->scope;
+    else if (tree->kind != SP_TREE_ALIAS)
+        entry->declared->scope = block->scope;
+}
+
+typedef struct unused_definition {
+    sp_compiler *c;
+    const sp_scope *entry;
+} unused_definition;
+
+static void check_unused(void *arg)
+{
+    const unused_definition *it = arg;
+    sp_declared *declared = it->entry->declared;
+    if (declared == NULL)
+        sp_check_definition(it->c, it->entry->definition);
+    else if (declared->tree->kind == SP_TREE_CLASS)
+        sp_constructor_of(it->c, declared);
+    else if (declared->tree->kind == SP_TREE_ALIAS && declared->tree->kids[0]->count == 0)
+        sp_declared_type(it->c, declared, NULL, 0);
+}
+
+void sp_close_block(sp_compiler *c, sp_block *block)
+{
+    const sp_home *home = block->home;
+    for (size_t i = 0; home != NULL && i < home->tree->count; i++) {
+        if (home->entries[i] == NULL)
+            continue;
+        sp_place outer = c->here;
+        sp_point_at(c, home->tree->kids[i]->place);
+        sp_recover(c, check_unused, &(unused_definition){c, home->entries[i]});
+        c->here = outer;
+    }
 }
 
 static void check_import(sp_compiler *c, sp_block *block, const sp_tree *tree)
@@ -149,12 +197,10 @@ static void check_statement(void *arg)
         check_var(c, block, tree);
     else if (tree->kind == SP_TREE_IMPORT)
         check_import(c, block, tree);
-    else if (tree->kind == SP_TREE_ALIAS)
-        sp_declare(c, &block->scope,
-                   (sp_scope){.name = tree->name,
-                              .type = sp_resolve(c, block->scope, tree->kids[0], NULL)});
     else
-        check_definition(c, block, tree);
+        reach_definition(c, block, tree);
+    if (block->home != NULL)
+        block->home->scope = block->scope;
     c->here = outer;
 }
 
@@ -185,14 +231,11 @@ sp_node *sp_check_statement(sp_compiler *c, sp_block *block, const sp_tree *tree
     }
     if (sp_recover(c, check_statement, &it))
         return it.value;
-    /* The error may have left the body of a def that is checked at each call. */
-    for (const sp_scope *name = block->scope; name != NULL; name = name->outer) {
-        if (name->definition != NULL && !is_plain(name->definition))
-            name->definition->open_in = NULL;
-    }
     if (tree->kind >= SP_TREE_VAL)
         declare_refused(c, block, tree->kind == SP_TREE_VAL ? tree->kids[0] : tree);
     else if (hint == NULL || !sp_ty_is_unit(hint))
         sp_abandon(c);
+    if (block->home != NULL)
+        block->home->scope = block->scope;
     return NULL;
 }

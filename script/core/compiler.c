@@ -23,6 +23,44 @@ void *sp_with_room(sp_compiler *c, void *items, size_t count, size_t item_bytes)
     return count == 0 ? larger : memcpy(larger, items, count * item_bytes);
 }
 
+bool sp_has_name(const sp_names *names, const char *name)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        if (sp_is(names->each[i], name))
+            return true;
+    }
+    return false;
+}
+
+bool sp_promote(sp_compiler *c, const char *type)
+{
+    bool is_new = !sp_has_name(&c->promoted, type);
+    if (is_new)
+        SP_APPEND(c, c->promoted, type);
+    return is_new;
+}
+
+typedef struct sp_change {
+    struct sp_change *older;
+    void *object;
+    size_t bytes;
+    char before[];
+} sp_change;
+
+void sp_save(sp_compiler *c, void *object, size_t bytes)
+{
+    sp_change *change = sp_new(c, sizeof *change + bytes);
+    *change = (sp_change){c->changes, object, bytes};
+    memcpy(change->before, object, bytes);
+    c->changes = change;
+}
+
+void sp_undo(sp_compiler *c, const struct sp_change *to)
+{
+    for (; c->changes != to; c->changes = c->changes->older)
+        memcpy(c->changes->object, c->changes->before, c->changes->bytes);
+}
+
 const char *sp_text(sp_compiler *c, const char *format, ...)
 {
     va_list args;
@@ -158,6 +196,7 @@ bool sp_recover(sp_compiler *c, void (*work)(void *arg), void *arg)
         note_refusal(c);
     if (!sp_ok(c->env) || !c->goes_on)
         sp_abandon(c);
+    sp_undo(c, before.changes);
     c->depth = before.depth;
     c->here = before.here;
     return false;
@@ -166,6 +205,13 @@ bool sp_recover(sp_compiler *c, void (*work)(void *arg), void *arg)
 void sp_abandon(sp_compiler *c)
 {
     longjmp(c->escape, 1);
+}
+
+void sp_take_step(sp_compiler *c)
+{
+    enum { STEPS_MAX = 1000000 };
+    if (++c->steps > STEPS_MAX)
+        sp_reject(c, "with its calls written out, a script is limited to %d steps", STEPS_MAX);
 }
 
 void sp_descend(sp_compiler *c)

@@ -36,6 +36,26 @@ typedef struct sp_refusal {
     const char *message;
 } sp_refusal;
 
+/* An array of pointers that grows in the arena, and starts as all zeroes. */
+#define SP_LIST_OF(type)                                                                           \
+    struct {                                                                                       \
+        size_t count;                                                                              \
+        type **each;                                                                               \
+    }
+#define SP_APPEND(c, list, item)                                                                   \
+    ((list).each = sp_with_room(c, (void *)(list).each, (list).count, sizeof(void *)),             \
+     (list).each[(list).count] = (item), (void)(list).count++)
+
+typedef struct sp_names {
+    size_t count;
+    const char **each;
+} sp_names;
+
+typedef struct sp_variables {
+    size_t count;
+    struct sp_variable **each;
+} sp_variables;
+
 typedef struct sp_compiler {
     sp_env *env;
     sp_arena arena;
@@ -55,6 +75,16 @@ typedef struct sp_compiler {
     const struct sp_ty **recent_types;
     size_t variables;
     size_t steps;
+    /* What a script's statements share: see script/core/program.h. */
+    struct sp_program *program;
+    struct sp_checker *checker;
+    struct sp_change *changes; /* the latest first: see SP_SAVE */
+    sp_variables globals;      /* those that have `words` */
+    bool has_application;
+    sp_names extended; /* the classes that some class extends */
+    sp_names promoted; /* the types that must be objects: see sp_promote */
+    /* Gives the class of the objects that stand for functions of this type inside other values. */
+    const struct sp_ty *(*function_class)(struct sp_compiler *c, const struct sp_ty *function);
     /* Set during completion. It is called with each name that could stand where the text has
      * SP_COMPLETION_MARK. */
     void (*probe)(void *arg, spill_str name);
@@ -68,6 +98,19 @@ void *sp_new(sp_compiler *c, size_t bytes);
 /* Makes room to append to an array of `count` items, whose capacity is the next power of two.
  * Gives the same array if it has room, and otherwise a copy that is twice as large. */
 void *sp_with_room(sp_compiler *c, void *items, size_t count, size_t item_bytes);
+
+bool sp_has_name(const sp_names *names, const char *name);
+
+/* Some types are plain values unless a script needs them to be objects: an Array that it changes,
+ * say, or a case class that may be null. This records such a need, and the script is then checked
+ * again. Gives false if the need was known. */
+bool sp_promote(sp_compiler *c, const char *type);
+
+/* What a check makes lazily, it may leave half made if it fails. So it saves whatever outlives a
+ * statement before changing it, and sp_undo puts back all that was saved since `to`. */
+void sp_save(sp_compiler *c, void *object, size_t bytes);
+#define SP_SAVE(c, object) sp_save(c, (void *)&(object), sizeof(__typeof__(object)))
+void sp_undo(sp_compiler *c, const struct sp_change *to);
 
 /* Formats a string in the arena, as printf does. */
 SP_PRINTF(2) const char *sp_text(sp_compiler *c, const char *format, ...);
@@ -105,6 +148,9 @@ _Noreturn void sp_abandon(sp_compiler *c);
 /* Enters a level of recursion, and rejects a script that nests deeper than SP_NESTING_MAX. The
  * caller leaves the level with `c->depth--`. */
 void sp_descend(sp_compiler *c);
+
+/* Counts some work towards the limit on inlining, which a short script could make endless. */
+void sp_take_step(sp_compiler *c);
 
 /* Puts "file:line:column" before the env's error. */
 void sp_blame_place(sp_env *env, sp_place place);

@@ -6,8 +6,11 @@ enum { HEIGHT_MAX = 4 * SP_NESTING_MAX };
 
 sp_node *sp_node_new(sp_compiler *c, sp_node_kind kind, const sp_ty *type)
 {
-    return SP_NEW(
-        c, (sp_node){kind, .oldest = SIZE_MAX, .type = type, .made_type = type, .place = c->here});
+    unsigned flags = kind >= SP_NODE_ASSIGN ? SP_IMPERATIVE : 0;
+    if (kind == SP_NODE_ASSIGN || kind == SP_NODE_INVOKE || kind == SP_NODE_DISPATCH)
+        flags |= SP_ASSIGNS;
+    return SP_NEW(c, (sp_node){kind, flags, .oldest = SIZE_MAX, .type = type, .made_type = type,
+                               .place = c->here});
 }
 
 sp_node *sp_node_add(sp_compiler *c, sp_node *node, sp_node *kid)
@@ -73,6 +76,9 @@ sp_node *sp_part(sp_compiler *c, sp_node *whole, size_t index)
     else
         sp_node_add(c, part, whole);
     part->type = whole->type->parts[index];
+    if (whole->kind == SP_NODE_VARIABLE && !whole->variable->is_var &&
+        whole->variable->words == NULL && !sp_ty_has(part->type, SP_TY_OBJECT))
+        part->flags = 0;
     for (size_t i = 0; i < index; i++)
         part->first_field += sp_width(whole->type->parts[i]);
     return part;
@@ -89,12 +95,23 @@ sp_node *sp_with_last(sp_compiler *c, const sp_node *node, sp_node *last)
     return copy;
 }
 
+void sp_make_global(sp_compiler *c, sp_variable *variable)
+{
+    variable->is_global = true;
+    if (variable->words == NULL && (variable->is_var || sp_ty_has(variable->type, SP_TY_OBJECT))) {
+        variable->words = sp_new(c, (variable->type->words + 1) * sizeof(sp_word));
+        SP_APPEND(c, c->globals, variable);
+    }
+}
+
 sp_node *sp_variable_new(sp_compiler *c, sp_variable variable)
 {
     sp_node *node = sp_node_new(c, SP_NODE_VARIABLE, variable.type);
     variable.id = c->variables++;
     node->variable = SP_NEW(c, variable);
-    node->flags = variable.is_var ? SP_READS_VAR : 0;
+    node->flags = variable.is_var || sp_ty_has(variable.type, SP_TY_OBJECT) ? SP_IMPERATIVE : 0;
+    if (variable.is_global)
+        sp_make_global(c, node->variable);
     node->oldest = variable.is_global ? SIZE_MAX : variable.id;
     return node;
 }
@@ -103,7 +120,7 @@ sp_node *sp_let(sp_compiler *c, sp_variable *variable, sp_node *value)
 {
     sp_node *let = sp_node_add(c, sp_node_new(c, SP_NODE_LET, &sp_ty_unit), value);
     let->variable = variable;
-    let->flags |= variable->is_var ? SP_ASSIGNS : 0;
+    let->flags |= variable->is_var || sp_ty_has(variable->type, SP_TY_OBJECT) ? SP_IMPERATIVE : 0;
     return let;
 }
 
@@ -113,8 +130,8 @@ sp_node *sp_keep(sp_compiler *c, sp_node *block, sp_node *value, bool global)
     for (; value->kind == SP_NODE_BLOCK && value->type->kind == SP_TY_FUNCTION;
          value = sp_retyped(c, sp_last(value), value->type)) {
         for (size_t i = 0; i + 1 < value->count; i++) {
-            if (value->kids[i]->kind == SP_NODE_LET)
-                value->kids[i]->variable->is_global |= global;
+            if (value->kids[i]->kind == SP_NODE_LET && global)
+                sp_make_global(c, value->kids[i]->variable);
             sp_node_add(c, block, value->kids[i]);
         }
     }

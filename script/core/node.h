@@ -1,8 +1,10 @@
-/* script/core/node.h: the typed nodes that the checker makes and the evaluator runs.
+/* script/core/node.h: the typed IR, which the checker makes and the vectors and the VM run.
  *
- * Every node gives a value for each row of a batch. Scripts have no recursion, and no function is a
- * value at run time. So each call of a def or a lambda is inlined, as a block that binds its
- * parameters and then runs its body. A node may have several parents.
+ * Most calls of a def or a lambda are inlined, as a block that binds its parameters and then runs
+ * its body, so a node may have several parents. What cannot be inlined is a routine: see
+ * script/core/program.h.
+ *
+ * A node with the flag SP_IMPERATIVE runs on the VM, and any other can run on the vectors.
  */
 #ifndef SPILL_SCRIPT_CORE_NODE_H
 #define SPILL_SCRIPT_CORE_NODE_H
@@ -17,27 +19,50 @@ typedef enum sp_node_kind {
     SP_NODE_LIST,
     SP_NODE_CONVERT, /* from its kid's type to its own */
     SP_NODE_BLOCK,   /* statements, the last of which is its value */
-    SP_NODE_LET,     /* a statement that binds or assigns a variable */
+    SP_NODE_LET,     /* a statement that binds a variable */
     /* Its kids are blocks that have TESTs among their statements. Each row takes the first block
      * whose tests it passes. The last block has no tests. */
     SP_NODE_MATCH,
     SP_NODE_TEST,
-    SP_NODE_WHILE,
     SP_NODE_LAMBDA, /* a VARIABLE for each parameter, and then the body */
     SP_NODE_CALL,   /* of a method's C code: any receiver, and then the arguments */
+
+    /* Only the VM runs these. */
+    SP_NODE_ASSIGN, /* its kid to its variable */
+    SP_NODE_WHILE,
+    SP_NODE_LABEL, /* its kid's value, or that of a RETURN inside it with the same variable */
+    SP_NODE_RETURN,
+    SP_NODE_CATCH,    /* a body, and then a handler, in which its variable holds the failure */
+    SP_NODE_FINALLY,  /* a body, and then what runs however that ends */
+    SP_NODE_INVOKE,   /* of its routine */
+    SP_NODE_DISPATCH, /* of the routine that its first kid's class has for its virtual method */
+    SP_NODE_NEW,      /* a blank object of its class; an array's kid is the length */
+    SP_NODE_GET,      /* its field of an object */
+    SP_NODE_SET,      /* an object, and the field's new value */
+    SP_NODE_IS,       /* whether an object's class extends its template */
 } sp_node_kind;
 
 /* What a node, or any within it, does besides giving a value. */
 enum {
     SP_PRINTS = 1,
-    SP_ASSIGNS = 2,
+    SP_ASSIGNS = 2,      /* may change a var */
     SP_USES_CONTEXT = 4, /* uses sc or an RDD, which only the driver may do */
-    /* These three must happen once and in order, so such a node runs on one row at a time. */
-    SP_EFFECTS = SP_PRINTS | SP_ASSIGNS | SP_USES_CONTEXT,
-    SP_READS_VAR = 8,
+    SP_IMPERATIVE = 8,   /* uses a var, an object, a loop or a routine */
+    /* These must happen once and in order, so such a node runs on one row at a time. */
+    SP_EFFECTS = SP_PRINTS | SP_ASSIGNS | SP_USES_CONTEXT | SP_IMPERATIVE,
     SP_ACCUMULATES = 16,      /* adds to an accumulator */
     SP_NONDETERMINISTIC = 32, /* reads a clock, or draws random numbers */
 };
+
+/* One of the VM's registers, or a word of an object: see script/vm/values.h. */
+typedef union sp_word {
+    int64_t integer;
+    uint64_t bits;
+    double real;
+    const char *text;
+    union sp_word *object;
+    const void *pointer;
+} sp_word;
 
 typedef struct sp_variable {
     const char *name;
@@ -45,12 +70,15 @@ typedef struct sp_variable {
     size_t id; /* a variable that is made later has a greater id */
     bool is_var;
     bool is_global; /* a val at the top of a script */
+    bool is_shared; /* a var that an object or a closure uses, and which is therefore in the heap */
 
-    /* A var or a global keeps its value in a box (script/run/driver.h), and not in a frame. The
+    /* The value of a global that only the VM reads, which is a var or has objects. */
+    union sp_word *words;
+    /* Any other global keeps its value in a box (script/run/driver.h), and not in a frame. The
      * driver keeps a list of such variables, linked by older_boxed. */
     struct sp_box *box;
     struct sp_variable *older_boxed;
-    /* For fingerprinting a lambda (script/run/capture.c): the last traversal that reached this
+    /* For fingerprinting a lambda (script/udf/capture.c): the last traversal that reached this
      * variable, and the number that it gave it. */
     size_t visit;
     size_t number;
@@ -75,6 +103,15 @@ typedef struct sp_node {
     sp_variable *variable;
     size_t first_field;
     const struct sp_method *method;
+    union {
+        const struct sp_node *split_body; /* of a LAMBDA: see script/udf/capture.c */
+        struct sp_routine *routine;
+        struct sp_virtual *virtual;
+        struct sp_class *class;
+        struct sp_field *field;
+        const sp_template *template;
+    };
+    struct sp_code *code; /* what the VM runs, once the vectors may hand it this node */
 
     size_t visit;
     size_t number;
@@ -113,6 +150,13 @@ typedef struct sp_method_table {
     size_t count;
 } sp_method_table;
 
+/* Whether the VM runs this method as a loop, with its function inlined. */
+static inline bool sp_is_loop(const sp_method *method)
+{
+    return sp_is(method->receiver, "Iterable[A]") &&
+           sp_among(method->names, "foreach foldLeft indexWhere");
+}
+
 /* These make a node at c->here. */
 sp_node *sp_node_new(sp_compiler *c, sp_node_kind kind, const sp_ty *type);
 sp_node *sp_constant(sp_compiler *c, const sp_ty *type, spill_value value);
@@ -145,7 +189,9 @@ sp_node *sp_with_last(sp_compiler *c, const sp_node *node, sp_node *last);
 
 /* Makes a new variable, and gives a node that reads it. */
 sp_node *sp_variable_new(sp_compiler *c, sp_variable variable);
-/* A statement that binds the variable to the value, or assigns to a var. */
+/* Gives a variable one place for the whole run. */
+void sp_make_global(sp_compiler *c, sp_variable *variable);
+/* A statement that binds the variable to the value. */
 sp_node *sp_let(sp_compiler *c, sp_variable *variable, sp_node *value);
 
 /* Makes a value safe to use several times. Adds a statement to the block that binds it to a new

@@ -10,7 +10,7 @@ enum { TEXT_BYTES_MAX = 64 << 10, RECENT_TYPES = 512 };
                         .kinds = 1U << (of_kind),                                                  \
                         .text = (written),                                                         \
                         .spelling = (spelt),                                                       \
-                        .storage = &(stored)}
+                        .storage = &(stored), .words = (of_kind) == SP_TY_STRING ? 2 : (of_kind) != SP_TY_NOTHING && (of_kind) != SP_TY_TUPLE}
 
 SIMPLE(sp_ty_nothing, SP_TY_NOTHING, "Nothing", "Unit", sp_type_unit);
 SIMPLE(sp_ty_char, SP_TY_CHAR, "Char", "Char", sp_type_char);
@@ -20,6 +20,7 @@ SIMPLE(sp_ty_double, SP_TY_DOUBLE, "Double", "Double", sp_type_double);
 SIMPLE(sp_ty_boolean, SP_TY_BOOLEAN, "Boolean", "Boolean", sp_type_bool);
 SIMPLE(sp_ty_string, SP_TY_STRING, "String", "String", sp_type_string);
 SIMPLE(sp_ty_unit, SP_TY_TUPLE, "Unit", "Unit", sp_type_unit);
+SIMPLE(sp_ty_null, SP_TY_OBJECT, "Null", "String", sp_type_string);
 
 const sp_ty sp_ty_unknown = {SP_TY_PARAMETER, .kinds = 1U << SP_TY_PARAMETER, .text = "?"};
 const sp_ty sp_ty_key = {SP_TY_PARAMETER, .constraint = 'O', .kinds = 1U << SP_TY_PARAMETER,
@@ -66,6 +67,8 @@ static const char *spelling_of(sp_compiler *c, const sp_ty *type)
 {
     if (type->kind == SP_TY_HANDLE)
         return "Long";
+    if (type->kind == SP_TY_OBJECT)
+        return "String";
     const char *parts = listed(c, type, type->count, true);
     if (type->kind == SP_TY_WRAPPER && type->count == 1)
         return parts;
@@ -79,17 +82,37 @@ static const char *spelling_of(sp_compiler *c, const sp_ty *type)
     return sp_text(c, "%s[%s]", name, parts);
 }
 
+static void list_leaves(sp_compiler *c, sp_ty *type)
+{
+    if (type->kind != SP_TY_TUPLE && type->kind != SP_TY_CLASS && type->kind != SP_TY_WRAPPER) {
+        type->words = sp_ty_has_items(type) ? 2 : sp_width(type);
+        return;
+    }
+    const sp_ty **leaves = sp_new(c, sp_width(type) * sizeof(sp_ty *));
+    type->leaves = leaves;
+    for (size_t i = 0; i < type->count; i++) {
+        type->words += type->parts[i]->words;
+        for (size_t column = 0; column < sp_width(type->parts[i]); column++)
+            *leaves++ = sp_ty_leaf(type->parts[i], column);
+    }
+}
+
 static const sp_ty *complete(sp_compiler *c, sp_ty type)
 {
     const sp_ty **parts = sp_new(c, type.count * sizeof(sp_ty *));
     type.kinds = 1U << type.kind;
     for (size_t i = 0; i < type.count; i++) {
         parts[i] = type.parts[i];
+        if (type.kind != SP_TY_FUNCTION && parts[i]->kind == SP_TY_FUNCTION)
+            parts[i] = c->function_class(c, parts[i]);
         type.kinds |= parts[i]->kinds;
     }
+    /* An RDD of objects holds none itself, and nor does a function. */
+    if (type.kind == SP_TY_HANDLE || type.kind == SP_TY_FUNCTION)
+        type.kinds &= ~(1U << SP_TY_OBJECT);
     type.parts = parts;
-    if (type.kind != SP_TY_FUNCTION && sp_ty_has(&type, SP_TY_FUNCTION))
-        sp_reject(c, "a function inside another value is not supported");
+    type.leaves = NULL;
+    type.words = 0;
     type.text = text_of(c, &type);
     type.storage = &sp_type_unit;
     if (type.kind != SP_TY_FUNCTION && !sp_ty_has(&type, SP_TY_PARAMETER)) {
@@ -100,13 +123,15 @@ static const sp_ty *complete(sp_compiler *c, sp_ty type)
         sp_blame_place(c->env, c->here);
         longjmp(c->escape, 1);
     }
+    if (!sp_ty_has(&type, SP_TY_PARAMETER))
+        list_leaves(c, &type);
     return SP_NEW(c, type);
 }
 
 static bool is_same(const sp_ty *a, const sp_ty *b)
 {
     return a->kind == b->kind && a->count == b->count && a->fields == b->fields &&
-           a->hides_parts == b->hides_parts && a->constraint == b->constraint &&
+           a->template == b->template && a->hides_parts == b->hides_parts && a->constraint == b->constraint &&
            (a->name == b->name || (b->name != NULL && sp_is(a->name, b->name))) &&
            (a->count == 0 || memcmp(a->parts, b->parts, a->count * sizeof(sp_ty *)) == 0);
 }
@@ -129,6 +154,15 @@ const sp_ty *sp_ty_make(sp_compiler *c, sp_ty type)
     return *recent;
 }
 
+bool sp_ty_same(const sp_ty *a, const sp_ty *b)
+{
+    bool same = a->kind == b->kind && a->template == b->template && a->fields == b->fields &&
+                a->count == b->count && sp_is(a->text, b->text);
+    for (size_t i = 0; same && a != b && i < a->count; i++)
+        same = sp_ty_same(a->parts[i], b->parts[i]);
+    return same;
+}
+
 const sp_ty *sp_ty_tuple(sp_compiler *c, const sp_ty *const *parts, size_t count)
 {
     return sp_ty_make(c, (sp_ty){SP_TY_TUPLE, NULL, count, .parts = parts});
@@ -148,7 +182,53 @@ static bool same_shape(const sp_ty *a, const sp_ty *b)
 {
     bool named = a->kind == SP_TY_WRAPPER || a->kind == SP_TY_HANDLE;
     return a->kind == b->kind && a->count == b->count && a->fields == b->fields &&
-           (!named || sp_is(a->name, b->name));
+           a->template == b->template && (!named || sp_is(a->name, b->name));
+}
+
+const sp_ty *sp_ty_as(sp_compiler *c, const sp_ty *type, const sp_template *template)
+{
+    const sp_template *own = type->kind == SP_TY_OBJECT ? type->template : NULL;
+    if (own == NULL || own == template)
+        return own != NULL ? type : NULL;
+    sp_bindings bindings = {.count = own->type_count};
+    for (size_t i = 0; i < own->type_count; i++)
+        bindings.each[i] = (struct sp_binding){own->types[i]->name, .type = type->parts[i]};
+    for (size_t i = 0; i < own->ancestor_count; i++) {
+        if (own->ancestors[i]->template == template)
+            return sp_ty_substitute(c, own->ancestors[i], &bindings, NULL);
+    }
+    return NULL;
+}
+
+static const sp_ty *join(sp_compiler *c, const sp_ty *a, const sp_ty *b, bool widen);
+
+/* The nearest ancestor that two classes share. */
+static const sp_ty *join_classes(sp_compiler *c, const sp_ty *a, const sp_ty *b)
+{
+    for (size_t i = 0; i <= a->template->ancestor_count; i++) {
+        const sp_template *shared = i == 0 ? a->template : a->template->ancestors[i - 1]->template;
+        const sp_ty *first = sp_ty_as(c, a, shared), *second = sp_ty_as(c, b, shared);
+        if (second == NULL)
+            continue;
+        const sp_ty *parts[SP_BINDINGS_MAX];
+        for (size_t j = 0; j < first->count; j++) {
+            if ((parts[j] = join(c, first->parts[j], second->parts[j], false)) == NULL)
+                return NULL;
+        }
+        sp_ty both = *first;
+        both.parts = parts;
+        const sp_ty *joined = sp_ty_make(c, both);
+        if (sp_ty_conforms(c, a, joined, NULL) && sp_ty_conforms(c, b, joined, NULL))
+            return joined;
+    }
+    return NULL;
+}
+
+static bool may_be_null(sp_compiler *c, const sp_ty *type)
+{
+    if (type->kind == SP_TY_CLASS && type->template != NULL)
+        sp_promote(c, type->name);
+    return type->kind == SP_TY_OBJECT || type->kind == SP_TY_STRING;
 }
 
 /* `widen` lets an integer become a Double. It is false inside another type, where Scala would
@@ -160,6 +240,10 @@ static const sp_ty *join(sp_compiler *c, const sp_ty *a, const sp_ty *b, bool wi
     if ((sp_ty_is_integer(a) && sp_ty_is_integer(b)) ||
         (widen && sp_ty_is_number(a) && sp_ty_is_number(b)))
         return a->kind > b->kind ? a : b;
+    if ((a == &sp_ty_null && may_be_null(c, b)) || (b == &sp_ty_null && may_be_null(c, a)))
+        return a == &sp_ty_null ? b : a;
+    if (a->kind == SP_TY_OBJECT && b->kind == SP_TY_OBJECT)
+        return join_classes(c, a, b);
     if (!same_shape(a, b))
         return NULL;
     const sp_ty **parts = sp_new(c, a->count * sizeof(sp_ty *));
@@ -230,6 +314,29 @@ static bool bind(sp_compiler *c, const sp_ty *type, const sp_ty *parameter, sp_b
 }
 
 static bool conforms(sp_compiler *c, const sp_ty *type, const sp_ty *pattern, sp_bindings *bindings,
+                     bool outermost);
+
+/* An object is never converted, so its type arguments must be stored alike. Only a covariant one
+ * may be Nothing, as the object then has no such value. */
+static bool extends(sp_compiler *c, const sp_ty *type, const sp_ty *pattern, sp_bindings *bindings)
+{
+    type = sp_ty_as(c, type, pattern->template);
+    for (size_t i = 0; type != NULL && i < type->count; i++) {
+        const sp_ty *part = type->parts[i];
+        if (!conforms(c, part, pattern->parts[i], bindings, false))
+            return false;
+        const sp_ty *wanted = sp_ty_substitute(c, pattern->parts[i], bindings, NULL);
+        bool varies = type->template->covariant >> i & 1;
+        if (sp_ty_has(wanted, SP_TY_PARAMETER) || (varies && part->kind == SP_TY_NOTHING))
+            continue;
+        if (sp_ty_needs_conversion(part, wanted) ||
+            (!varies && !conforms(c, wanted, part, NULL, false)))
+            return false;
+    }
+    return type != NULL;
+}
+
+static bool conforms(sp_compiler *c, const sp_ty *type, const sp_ty *pattern, sp_bindings *bindings,
                      bool outermost)
 {
     if (pattern->kind == SP_TY_PARAMETER)
@@ -238,6 +345,10 @@ static bool conforms(sp_compiler *c, const sp_ty *type, const sp_ty *pattern, sp
         return true;
     if (sp_ty_is_number(type) && sp_ty_is_number(pattern))
         return type->kind <= pattern->kind || (sp_ty_is_integer(type) && sp_ty_is_integer(pattern));
+    if (type == &sp_ty_null)
+        return may_be_null(c, pattern);
+    if (pattern->kind == SP_TY_OBJECT)
+        return extends(c, type, pattern, bindings);
     bool iterates = sp_is(pattern->name, "Iterable") && sp_ty_has_items(type);
     if ((!iterates && !same_shape(type, pattern)) ||
         (sp_is(pattern->name, "Range") && !sp_is(type->name, "Range")))
@@ -285,7 +396,7 @@ void sp_ty_settle(const sp_ty *pattern, sp_bindings *bindings)
 
 bool sp_ty_needs_conversion(const sp_ty *from, const sp_ty *to)
 {
-    if (from->kind == SP_TY_NOTHING || to->kind == SP_TY_DOUBLE)
+    if (from->kind == SP_TY_NOTHING || from->kind == SP_TY_OBJECT || to->kind == SP_TY_DOUBLE)
         return from->kind != to->kind;
     for (size_t i = 0; from != to && i < from->count; i++) {
         if (sp_ty_needs_conversion(from->parts[i], to->parts[i]))

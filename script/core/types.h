@@ -28,11 +28,24 @@ typedef enum sp_ty_kind {
     SP_TY_MAP,
     SP_TY_WRAPPER,   /* stored as its part: Regex, Broadcast[A] */
     SP_TY_HANDLE,    /* stored as a pointer: RDD[A], an accumulator */
+    SP_TY_OBJECT,    /* a reference into the heap; its parts are its type arguments */
     SP_TY_FUNCTION,  /* the parameters and then the result; never stored */
     SP_TY_PARAMETER, /* a type parameter of a signature, such as the A of List[A] */
 } sp_ty_kind;
 
-enum { SP_FEW_KEYS = 4 };
+enum { SP_FEW_KEYS = 4, SP_BINDINGS_MAX = 12 };
+
+/* A class or trait as it is declared, before it has type arguments. */
+typedef struct sp_template {
+    const char *name;
+    size_t type_count;
+    const struct sp_ty *types[SP_BINDINGS_MAX];
+    unsigned covariant; /* a bit for each type parameter that is marked + */
+    /* All that it extends, in terms of its own type parameters, in Scala's linear order. */
+    size_t ancestor_count;
+    const struct sp_ty **ancestors;
+    bool has_identity; /* two of its objects with equal fields need not be equal */
+} sp_template;
 
 typedef struct sp_ty {
     sp_ty_kind kind;
@@ -43,6 +56,7 @@ typedef struct sp_ty {
     const char *const *fields;
     bool hides_parts; /* it is written as its name alone, without its parts */
     char constraint;  /* on a parameter: I for integers, N for numbers, O for what has an order */
+    const sp_template *template; /* of a class; NULL for any other type, and for that of null */
 
     /* sp_ty_make computes the members from here on. */
     unsigned kinds; /* a bit for the kind of this type, and of each type inside it */
@@ -50,20 +64,24 @@ typedef struct sp_ty {
     const char *text;
     const char *spelling; /* as the engine's API writes it */
     const sp_type *storage;
+    const struct sp_ty *const *leaves; /* the type of each column; NULL if it has no parts */
+    size_t words;                      /* how many of the VM's registers a value takes */
 } sp_ty;
 
 extern const sp_ty sp_ty_nothing, sp_ty_char, sp_ty_int, sp_ty_long, sp_ty_double, sp_ty_boolean,
-    sp_ty_string, sp_ty_unit;
+    sp_ty_string, sp_ty_unit, sp_ty_null;
 
 /* Two type parameters that are never bound. The first accepts any type, and the second any type
  * that has an ordering. */
 extern const sp_ty sp_ty_unknown, sp_ty_key;
 
-/* Gives the complete type for a description, in which the members up to `constraint` are set.
+/* Gives the complete type for a description, in which the members up to `template` are set.
  * The array of parts is copied. */
 const sp_ty *sp_ty_make(sp_compiler *c, sp_ty type);
 const sp_ty *sp_ty_tuple(sp_compiler *c, const sp_ty *const *parts, size_t count);
 const sp_ty *sp_ty_seq(sp_compiler *c, const char *name, const sp_ty *item);
+
+bool sp_ty_same(const sp_ty *a, const sp_ty *b);
 
 /* Whether the type, or any type inside it, is of this kind. */
 static inline bool sp_ty_has(const sp_ty *type, sp_ty_kind kind)
@@ -102,13 +120,20 @@ static inline size_t sp_width(const sp_ty *type)
     return type->storage->width;
 }
 
+/* The type of one column of a value. */
+static inline const sp_ty *sp_ty_leaf(const sp_ty *type, size_t column)
+{
+    return type->leaves != NULL ? type->leaves[column] : type;
+}
+
+/* An object's type as that of its ancestor `template`, or NULL if it does not extend that. */
+const sp_ty *sp_ty_as(sp_compiler *c, const sp_ty *type, const sp_template *template);
+
 /* The name of a case class's field, or of a tuple's element, such as _1. */
 const char *sp_ty_field_name(sp_compiler *c, const sp_ty *type, size_t index);
 
 /* The narrowest type that holds the values of both, or NULL if there is none. */
 const sp_ty *sp_ty_join(sp_compiler *c, const sp_ty *a, const sp_ty *b);
-
-enum { SP_BINDINGS_MAX = 12 };
 
 /* The types that a call has inferred so far for its signature's type parameters. Starts as all
  * zeroes. */

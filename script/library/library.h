@@ -7,10 +7,14 @@
 #ifndef SPILL_SCRIPT_LIBRARY_LIBRARY_H
 #define SPILL_SCRIPT_LIBRARY_LIBRARY_H
 
-#include "script/core/node.h"
+#include "script/check/check.h"
 
 /* In the order in which the checker tries their rows, so special cases come before general ones. */
 extern const sp_method_table *const sp_library_tables[];
 extern const size_t sp_library_table_count;
+
+/* The classes that are written in Scala, in script/library/scala/. */
+extern const sp_library_file sp_library_files[];
+extern const size_t sp_library_file_count;
 
 #endif

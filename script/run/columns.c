@@ -321,9 +321,11 @@ static sp_column *sort_few_keys(sp_machine *m, sp_column lists, size_t rows)
     return sp_gather_rows(m, items->type, items->columns, order, items->rows);
 }
 
-static bool has_set_or_map(const sp_ty *type)
+/* Whether equal values of a type may be held in different ways. */
+static bool has_other_forms(const sp_ty *type)
 {
-    return sp_ty_has(type, SP_TY_SET) || sp_ty_has(type, SP_TY_MAP);
+    return sp_ty_has(type, SP_TY_OBJECT) || sp_ty_has(type, SP_TY_SET) ||
+           sp_ty_has(type, SP_TY_MAP);
 }
 
 static sp_column *canonical_items(sp_machine *m, const sp_ty *from, const sp_ty *to,
@@ -370,15 +372,17 @@ static sp_column load_few_keys(sp_machine *m, const sp_ty *type, sp_column lists
 
 sp_column *sp_canonical(sp_machine *m, const sp_ty *type, sp_column *value, size_t rows)
 {
-    if (rows == 0 || type->kind == SP_TY_HANDLE || !has_set_or_map(type))
+    if (rows == 0 || type->kind == SP_TY_HANDLE || !has_other_forms(type))
         return value;
+    if (type->kind == SP_TY_OBJECT)
+        return m->vm_methods->freeze(m, value, rows);
     if (sp_ty_has_items(type)) {
         const sp_ty *item = type->parts[0];
         bool has_keys = type->kind >= SP_TY_SET;
         sp_column lists =
             sp_compact(m, has_keys ? load_few_keys(m, type, *value, rows) : *value, rows);
-        value = has_set_or_map(item) ? change_items(m, type, type, lists, rows, canonical_items)
-                                     : with_items(m, lists, item->storage, lists.items->columns);
+        value = has_other_forms(item) ? change_items(m, type, type, lists, rows, canonical_items)
+                                      : with_items(m, lists, item->storage, lists.items->columns);
         return has_keys ? with_items(m, *value, item->storage, sort_few_keys(m, *value, rows))
                         : value;
     }

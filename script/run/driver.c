@@ -1,6 +1,7 @@
 #include "script/run/driver.h"
 
 #include "script/run/walk.h"
+#include "script/run/site.h"
 
 void sp_box_release(sp_env *env, sp_box *box)
 {
@@ -22,42 +23,16 @@ sp_box *sp_box_new(sp_machine *m, const sp_ty *type, sp_column *value)
     sp_escape(m);
 }
 
-static void let_go(sp_machine *m, void *box)
+sp_column *sp_read_boxed(sp_machine *m, const sp_node *read)
 {
-    sp_box_release(m->env, *(sp_box **)box);
-}
-
-/* Whether a type has only numbers and Booleans, so that its values point to no other memory. */
-static bool is_flat(const sp_type *type)
-{
-    for (size_t i = 0; i < type->width; i++) {
-        if (type->fields[i]->kind > SP_BOOL)
-            return false;
-    }
-    return true;
-}
-
-sp_column *sp_read_boxed(sp_machine *m, const sp_variable *variable)
-{
-    const sp_batch *row = &variable->box->row->batch;
-    if (!variable->is_var)
-        return row->columns;
-    if (is_flat(row->type))
-        return sp_gather_rows(m, row->type, row->columns, NULL, 1);
-    *(sp_box **)sp_with_cleanup(m, sizeof(sp_box *), let_go) = variable->box;
-    variable->box->references++;
-    return row->columns;
+    if (SP_RARELY(read->variable->box == NULL))
+        sp_raise_limit(&((sp_site){m, .node = read}), "this val is used before it has a value");
+    return read->variable->box->row->batch.columns;
 }
 
 void sp_write_boxed(sp_machine *m, sp_variable *variable, sp_column *value)
 {
-    const sp_type *type = variable->type->storage;
     sp_box *old = variable->box;
-    if (old != NULL && old->references == 1 && is_flat(type)) {
-        old->row->batch.rows = 0;
-        sp_must(m, sp_builder_copy(old->row, &(sp_batch){type, 1, .columns = value}, 0, 1));
-        return;
-    }
     variable->box = sp_box_new(m, variable->type, value);
     sp_box_release(m->env, old);
     if (old == NULL) {

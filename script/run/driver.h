@@ -40,8 +40,8 @@ void sp_box_release(sp_env *env, sp_box *box);
 /* A hash of the value, for the fingerprint of a closure that uses it. */
 sp_digest sp_box_digest(sp_machine *m, sp_box *box);
 
-/* These read and write a var or a global. Workers may read a global, and do nothing else. */
-sp_column *sp_read_boxed(sp_machine *m, const sp_variable *variable);
+/* These read and write a global, which `read` is a VARIABLE of. Workers may only read. */
+sp_column *sp_read_boxed(sp_machine *m, const sp_node *read);
 void sp_write_boxed(sp_machine *m, sp_variable *variable, sp_column *value);
 
 /* Releases the boxes of all variables. */

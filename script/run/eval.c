@@ -6,7 +6,6 @@
 #include "ops/callback/udf.h"
 #include "script/run/collector.h"
 #include "script/run/driver.h"
-#include "script/run/loop.h"
 
 enum { CHUNK_DIVISOR = 32 };
 
@@ -65,8 +64,8 @@ static const uint32_t *compose(sp_machine *m, const uint32_t *outer, const uint3
 static sp_column *read_variable(sp_machine *m, const sp_node *node, const sp_frame *frame)
 {
     const sp_variable *variable = node->variable;
-    if (variable->is_var || variable->is_global)
-        return spread(m, node, sp_read_boxed(m, variable) + node->first_field, frame->rows);
+    if (variable->is_global)
+        return spread(m, node, sp_read_boxed(m, node) + node->first_field, frame->rows);
     const sp_frame *home = frame;
     for (; home->variable != variable; home = home->outer)
         assert(home->outer != NULL);
@@ -123,7 +122,9 @@ static sp_column *eval_list(sp_machine *m, const sp_node *node, const sp_frame *
 const sp_frame *sp_perform(sp_machine *m, const sp_node *statement, const sp_frame *frame)
 {
     sp_variable *variable = statement->kind == SP_NODE_LET ? statement->variable : NULL;
-    if (variable != NULL && !variable->is_var && !variable->is_global)
+    /* The VM itself sets the globals that only it reads. */
+    variable = variable != NULL && variable->words == NULL ? variable : NULL;
+    if (variable != NULL && !variable->is_global)
         return sp_bind(m, frame, variable, sp_eval(m, statement->kids[0], frame));
     sp_mark mark = m->top;
     if (variable != NULL)
@@ -189,17 +190,6 @@ static sp_column *eval_match(sp_machine *m, const sp_node *node, const sp_frame 
     return sp_gather_rows(m, type, sp_concatenate(m, type, parts, part_count), positions, rows);
 }
 
-static sp_column *eval_while(sp_machine *m, const sp_node *node, const sp_frame *frame)
-{
-    sp_loop loop = sp_loop_start(m, node);
-    for (sp_mark mark = m->top; *sp_eval(m, node->kids[0], frame)->bools; sp_release_to(m, mark)) {
-        sp_must(m, sp_keep_going(m->env));
-        sp_eval(m, node->kids[1], frame);
-        sp_loop_end_round(&loop, NULL, NULL);
-    }
-    return no_columns;
-}
-
 void sp_site_open(sp_site *site, sp_machine *m, const sp_node *call, const sp_frame *frame)
 {
     site->m = m;
@@ -214,17 +204,23 @@ void sp_site_open(sp_site *site, sp_machine *m, const sp_node *call, const sp_fr
         site->args[i] = sp_eval(m, call->kids[i], frame);
 }
 
+sp_column *sp_site_run(sp_site *site)
+{
+    const sp_method *method = site->node->method;
+    if (method->kernel != NULL) {
+        method->kernel(site);
+        return site->result;
+    }
+    sp_collector *collector = sp_collector_start(site);
+    method->producer(site, &collector->consumer);
+    return sp_collector_finish(collector);
+}
+
 static sp_column *eval_call(sp_machine *m, const sp_node *node, const sp_frame *frame)
 {
     sp_site site;
     sp_site_open(&site, m, node, frame);
-    if (node->method->kernel != NULL) {
-        node->method->kernel(&site);
-        return site.result;
-    }
-    sp_collector *collector = sp_collector_start(&site);
-    node->method->producer(&site, &collector->consumer);
-    return sp_collector_finish(collector);
+    return sp_site_run(&site);
 }
 
 static sp_column *eval_kind(sp_machine *m, const sp_node *node, const sp_frame *frame)
@@ -247,8 +243,6 @@ static sp_column *eval_kind(sp_machine *m, const sp_node *node, const sp_frame *
         return eval_branch(m, node, frame, &(const uint32_t *){NULL}).columns;
     case SP_NODE_MATCH:
         return eval_match(m, node, frame);
-    case SP_NODE_WHILE:
-        return eval_while(m, node, frame);
     case SP_NODE_CALL:
         return eval_call(m, node, frame);
     default:
@@ -260,6 +254,8 @@ sp_column *sp_eval(sp_machine *m, const sp_node *node, const sp_frame *frame)
 {
     if (node->kind == SP_NODE_LAMBDA)
         return no_columns;
+    if (node->flags & SP_IMPERATIVE)
+        return m->vm_methods->run(m, node, frame);
     if (!m->retryable && (node->flags & SP_EFFECTS) == 0 && node->count > 0) {
         sp_column *value = sp_attempt(m, node, frame);
         sp_must(m, value != NULL);

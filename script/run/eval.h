@@ -29,6 +29,9 @@ sp_column *sp_attempt(sp_machine *m, const sp_node *node, const sp_frame *frame)
 /* Prepares the site for a CALL node, and evaluates its arguments. */
 void sp_site_open(sp_site *site, sp_machine *m, const sp_node *call, const sp_frame *frame);
 
+/* Runs the C code of an open site, and gives its result. */
+sp_column *sp_site_run(sp_site *site);
+
 /* Adds to an accumulator. Work that may be retried adds only once it has succeeded, so nothing
  * is counted twice. */
 void sp_add_to_accumulator(sp_machine *m, spill_accumulator *accumulator, spill_value amount);

@@ -24,6 +24,8 @@ static bool is_source(const sp_node *node)
 
 bool sp_is_produced(const sp_machine *m, const sp_node *node)
 {
+    if (node->flags & SP_IMPERATIVE)
+        return false;
     node = sp_value_of(node);
     return is_source(node) ||
            (m->retryable && node->kind == SP_NODE_CALL && node->method->producer != NULL);

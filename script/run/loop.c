@@ -10,15 +10,15 @@ enum { VISITS_PER_DATASET_MADE = 64 };
 
 sp_loop sp_loop_start(sp_machine *m, const sp_node *body)
 {
-    bool drives = m->driver != NULL && (body->flags & SP_USES_CONTEXT) != 0;
+    bool drives =
+        m->driver != NULL && (body->flags & (SP_USES_CONTEXT | SP_IMPERATIVE)) == SP_USES_CONTEXT;
     size_t id = drives ? sp_datasets_made(m->ctx) : 0;
     return (sp_loop){m, drives, id, id};
 }
 
-/* Marks each RDD inside a value as still in use, so that the sweep keeps it. */
-static void want_rdds(sp_machine *m, const sp_ty *type, sp_column *value, size_t row)
+void sp_want_rdds(sp_machine *m, const sp_ty *type, sp_column *value, size_t row)
 {
-    if (!sp_ty_has(type, SP_TY_HANDLE))
+    if (!sp_ty_has(type, SP_TY_HANDLE) || type->kind == SP_TY_OBJECT)
         return;
     if (type->kind == SP_TY_HANDLE) {
         spill_ds *ds = sp_is(type->name, "RDD") ? ((spill_ds **)value->data)[row] : NULL;
@@ -28,7 +28,7 @@ static void want_rdds(sp_machine *m, const sp_ty *type, sp_column *value, size_t
     }
     if (!sp_ty_has_items(type)) {
         for (size_t i = 0; i < type->count; value += sp_width(type->parts[i++]))
-            want_rdds(m, type->parts[i], value, row);
+            sp_want_rdds(m, type->parts[i], value, row);
         return;
     }
     const sp_ty *item = type->parts[0];
@@ -37,22 +37,28 @@ static void want_rdds(sp_machine *m, const sp_ty *type, sp_column *value, size_t
     sp_mark mark = m->top;
     for (sp_items items; sp_walk_next(&walk, SP_BATCH_ROWS, &items); sp_release_to(m, mark)) {
         for (size_t i = 0; i < items.count; i++)
-            want_rdds(m, item, items.columns, i);
+            sp_want_rdds(m, item, items.columns, i);
     }
     sp_release_to(m, before);
+}
+
+bool sp_loop_is_due(const sp_loop *loop)
+{
+    spill_ctx *ctx = loop->m->ctx;
+    return loop->drives &&
+           sp_datasets_made(ctx) - loop->young_id > sp_datasets_alive(ctx) / VISITS_PER_DATASET_MADE;
 }
 
 void sp_loop_end_round(sp_loop *loop, const sp_ty *type, sp_column *total)
 {
     sp_machine *m = loop->m;
     spill_ctx *ctx = m->ctx;
-    if (!loop->drives ||
-        sp_datasets_made(ctx) - loop->young_id <= sp_datasets_alive(ctx) / VISITS_PER_DATASET_MADE)
+    if (!sp_loop_is_due(loop))
         return;
     if (type != NULL)
-        want_rdds(m, type, total, 0);
+        sp_want_rdds(m, type, total, 0);
     for (const sp_variable *it = m->driver->newest_boxed; it != NULL; it = it->older_boxed)
-        want_rdds(m, it->type, it->box->row->batch.columns, 0);
+        sp_want_rdds(m, it->type, it->box->row->batch.columns, 0);
     /* The newest datasets stay a round longer, since a join in the next round may reuse their
      * shuffle. */
     sp_must(m, sp_datasets_sweep(ctx, loop->first_id, loop->young_id));

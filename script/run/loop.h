@@ -17,7 +17,15 @@ typedef struct sp_loop {
     size_t young_id; /* the id of the first that it has made since its last sweep */
 } sp_loop;
 
+/* Marks each RDD inside a value as still in use, so that the next sweep keeps it. */
+void sp_want_rdds(sp_machine *m, const sp_ty *type, sp_column *value, size_t row);
+
+/* An imperative body may keep RDDs in vars, which only the VM's own loops know of. So this frees
+ * nothing for one. */
 sp_loop sp_loop_start(sp_machine *m, const sp_node *body);
+
+/* Whether sp_loop_end_round would free anything now. */
+bool sp_loop_is_due(const sp_loop *loop);
 
 /* Call this after each round. A fold passes the total that goes on to the next round, and its
  * type. Other loops pass NULL for both. */

@@ -38,6 +38,17 @@ typedef struct sp_list_cursor {
     uint64_t first; /* the index of the batch's first row */
 } sp_list_cursor;
 
+struct sp_machine;
+struct sp_frame;
+
+/* How the vectors call the VM, which is built on them: see script/vm/vm.h. */
+typedef struct sp_vm_methods {
+    /* Runs an imperative node for each row in turn. */
+    sp_column *(*run)(struct sp_machine *m, const sp_node *node, const struct sp_frame *frame);
+    /* Gives a column of objects in the form in which they are stored. */
+    sp_column *(*freeze)(struct sp_machine *m, const sp_column *objects, size_t rows);
+} sp_vm_methods;
+
 typedef struct sp_machine {
     sp_env *env;
     spill_ctx *ctx;
@@ -45,6 +56,10 @@ typedef struct sp_machine {
     FILE *printed;
     void *parsed; /* the `parsed` of the present batch: see partition/batch.h */
     jmp_buf *escape;
+    sp_compiler *compiler; /* a worker only reads it */
+    const sp_vm_methods *vm_methods;
+    struct sp_vm *vm;           /* made on first use */
+    const sp_node *failed_call; /* the last that has used sp_raise */
 
     bool retryable;   /* the present attempt has no effects, and may be tried again */
     bool batched;     /* the present attempt has worked on several list items at once */

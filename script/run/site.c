@@ -15,6 +15,7 @@ void sp_raise(const sp_site *site, const char *format, ...)
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     sp_fail(env, SPILL_ERR_CALLBACK, "%s", text);
+    site->m->failed_call = site->node;
     sp_blame_place(env, site->node->place);
     sp_escape(site->m);
 }

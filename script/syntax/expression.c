@@ -27,7 +27,7 @@ static sp_tree *parse_cases(sp_parser *p)
 static sp_tree *parse_braces(sp_parser *p)
 {
     sp_expect(p, "{");
-    bool cases = sp_sees(p, "case") && !sp_token_is(p->at + 1, "class");
+    bool cases = sp_sees(p, "case") && !sp_token_is(p->at + 1, "class") && !sp_token_is(p->at + 1, "object");
     sp_tree *tree = cases ? parse_cases(p) : sp_parse_statements(p);
     sp_expect(p, "}");
     bool bare = !cases && tree->count == 1 && tree->kids[0]->kind < SP_TREE_VAL &&
@@ -102,13 +102,11 @@ static sp_tree *parse_atom(sp_parser *p)
         return tree->count == 1 && tree->kind == SP_TREE_TUPLE ? tree->kids[0] : tree;
     }
     tree = sp_begin(p, SP_TREE_NAME, NULL);
-    if (sp_accept(p, "new")) {
-        if (p->at->kind != SP_TOKEN_NAME)
-            sp_refuse(p, "`new` without the name of a class is not supported");
-        tree->name = sp_text(p->c, "new.%s", sp_parse_simple_type(p)->name);
-        return tree;
-    }
-    bool is_receiver = p->source->name == NULL && sp_sees(p, "this");
+    if (sp_accept(p, "new"))
+        return sp_parse_new(p);
+    if (sp_accept(p, "null"))
+        return tree_at(p, SP_TREE_NULL, tree);
+    bool is_receiver = sp_sees(p, "this") || sp_sees(p, "super");
     if (!is_receiver && (p->at->kind != SP_TOKEN_NAME || sp_is_operator(p->at->text)))
         sp_expected(p, "an expression");
     tree->name = p->at++->text;
@@ -171,13 +169,19 @@ static unsigned precedence(const char *name)
     return 2 + level;
 }
 
-static sp_tree *assign(sp_parser *p, const sp_tree *target, sp_tree *value)
+sp_tree *sp_tree_assign(sp_compiler *c, const sp_tree *target, sp_tree *value)
 {
-    sp_point_at(p->c, target->place);
-    if (target->kind != SP_TREE_NAME)
-        sp_reject(p->c, "changing an element or a field is not supported; make a new value, as "
-                        "with `updated` or `copy`");
-    return SP_WITH(p->c, sp_tree_new(p->c, SP_TREE_ASSIGN, target->place, target->name), value);
+    sp_place place = target->place;
+    if (target->kind == SP_TREE_NAME)
+        return SP_WITH(c, sp_tree_new(c, SP_TREE_ASSIGN, place, target->name), value);
+    if (target->kind == SP_TREE_SELECT)
+        return sp_tree_call(c, place, target->kids[0], sp_text(c, "%s_=", target->name), value);
+    sp_point_at(c, place);
+    if (target->kind != SP_TREE_APPLY)
+        sp_reject(c, "only a var, a field or an element can be changed");
+    sp_tree *call = SP_WITH(c, sp_tree_new(c, SP_TREE_APPLY, place, NULL),
+                            sp_tree_call(c, place, target->kids[0], "update", NULL));
+    return SP_WITH(c, sp_tree_add(c, call, target->count - 1, target->kids + 1), value);
 }
 
 static sp_tree *operate(sp_parser *p, sp_place place, sp_tree *left, const char *name,
@@ -185,8 +189,7 @@ static sp_tree *operate(sp_parser *p, sp_place place, sp_tree *left, const char 
 {
     int len = (int)strlen(name);
     if (is_assignment(name))
-        return assign(p, left,
-                      sp_tree_call(p->c, place, left, sp_text(p->c, "%.*s", len - 1, name), right));
+        return SP_WITH(p->c, sp_tree_new(p->c, SP_TREE_COMPOUND, place, name), left, right);
     if (name[len - 1] == ':')
         return sp_tree_call(p->c, place, right, name, left);
     if (sp_is_operator(name) || right->kind != SP_TREE_TUPLE)
@@ -261,37 +264,28 @@ static sp_tree *parse_do(sp_parser *p, sp_tree *tree)
                    tree_at(p, SP_TREE_TUPLE, tree));
 }
 
-/* Rewrites try and catch as `Try(body) match { case Success(x) => x; case Failure(e) => ... }`.
- * A failure has no exception class here, so only a case that catches everything means what it
- * does in Scala. */
-static sp_tree *parse_try(sp_parser *p, sp_place place)
+static sp_tree *parse_try(sp_parser *p, sp_tree *tree)
 {
-    sp_compiler *c = p->c;
-    sp_tree *attempt =
-        SP_WITH(c, sp_tree_new(c, SP_TREE_APPLY, place, NULL),
-                sp_tree_new(c, SP_TREE_NAME, place, "util.Try"), sp_parse_expression(p));
-    sp_expect(p, "catch");
-    sp_expect(p, "{");
-    sp_tree *cases = parse_cases(p);
-    sp_expect(p, "}");
-    sp_tree *handler = cases->kids[0];
-    const sp_tree *caught = handler->kids[0];
-    sp_point_at(c, caught->place);
-    if (cases->count > 1 || handler->kids[1] != NULL ||
-        !(caught->kind == SP_TREE_TYPED ? sp_is(caught->kids[1]->name, "Exception")
-                                        : caught->kind == SP_TREE_EXTRACT && caught->count == 1 &&
-                                              sp_is(caught->name, "NonFatal")))
-        sp_reject(c, "this `catch` is not supported, as failures have no classes; give it the one "
-                     "case `e: Exception`");
-    handler->kids[0] =
-        SP_WITH(c, sp_tree_new(c, SP_TREE_EXTRACT, place, "util.Failure"), caught->kids[0]);
-    const char *name = sp_fresh_name(p);
-    sp_tree *success = SP_WITH(c, sp_tree_new(c, SP_TREE_EXTRACT, place, "util.Success"),
-                               sp_tree_new(c, SP_TREE_BIND, place, name));
-    SP_WITH(c, cases,
-            SP_WITH(c, tree_at(p, SP_TREE_CASE, success), success, NULL,
-                    sp_tree_new(c, SP_TREE_NAME, place, name)));
-    return SP_WITH(c, tree_at(p, SP_TREE_MATCH, attempt), attempt, cases);
+    tree->kind = SP_TREE_TRY;
+    SP_WITH(p->c, tree, sp_parse_expression(p), NULL, NULL);
+    if (sp_accept(p, "catch")) {
+        sp_expect(p, "{");
+        tree->kids[1] = parse_cases(p);
+        sp_expect(p, "}");
+    }
+    if (sp_accept(p, "finally"))
+        tree->kids[2] = sp_parse_expression(p);
+    else if (tree->kids[1] == NULL && p->at->kind == SP_TOKEN_END)
+        sp_expect(p, "catch");
+    return tree;
+}
+
+static sp_tree *parse_return(sp_parser *p, sp_tree *tree)
+{
+    bool is_bare = sp_on_new_line(p) || p->at->kind == SP_TOKEN_END ||
+                   (p->at->kind == SP_TOKEN_MARK && sp_among(p->at->text, "} ) ; else case"));
+    tree->kind = SP_TREE_RETURN;
+    return SP_WITH(p->c, tree, is_bare ? tree_at(p, SP_TREE_TUPLE, tree) : sp_parse_expression(p));
 }
 
 static sp_tree *parse_ascription(sp_parser *p, sp_tree *tree)
@@ -322,7 +316,9 @@ static sp_tree *parse_plain(sp_parser *p)
     if (sp_accept(p, "throw"))
         return sp_tree_call(p->c, tree->place, sp_parse_expression(p), "$throw", NULL);
     if (sp_accept(p, "try"))
-        return parse_try(p, tree->place);
+        return parse_try(p, tree);
+    if (sp_accept(p, "return"))
+        return parse_return(p, tree);
     if (sp_accept(p, "do"))
         return parse_do(p, tree);
     if (sp_accept(p, "while")) {
@@ -332,7 +328,7 @@ static sp_tree *parse_plain(sp_parser *p)
     }
     tree = sp_parse_infix(p);
     if (sp_accept(p, "="))
-        return assign(p, tree, sp_parse_expression(p));
+        return sp_tree_assign(p->c, tree, sp_parse_expression(p));
     while (sp_sees(p, "match")) {
         tree = SP_WITH(p->c, sp_begin(p, SP_TREE_MATCH, NULL), tree);
         p->at++;

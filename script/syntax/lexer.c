@@ -279,6 +279,8 @@ static void read_name(lexer *l)
     while ((!worded || strncmp(start, "unary_", 6) == 0) && is_symbol(*l->at) && !sees(l, "//") &&
            !sees(l, "/*"))
         l->at++;
+    /* A setter's name, such as size_=. */
+    l->at += l->at > start + 1 && l->at[-1] == '_' && sees(l, "=(");
     if (l->at == start)
         refuse(l, start,
                sees(l, "“") || sees(l, "”") || sees(l, "‘") || sees(l, "’")

@@ -32,22 +32,9 @@ void sp_refuse(sp_parser *p, const char *why)
 
 void sp_expected(sp_parser *p, const char *what)
 {
-    static const char *const outside[][2] = {
-        {"abstract class trait sealed extends with super this override",
-         "; a simple `case class` is"},
-        {"object", " but as a script's last statement, with a `main` or `extends App`"},
-        {"finally", "; put its statements after the `try`"},
-        {"null", "; use an Option"},
-        {"return", "; a function gives the value of its last expression"},
-        {"implicit", "; pass the value, as in xs.sorted(ordering)"},
-        {"lazy", "; use a `val` or a `def`"},
-        {"forSome macro <: >: # @", ""},
-    };
     const sp_token *token = p->at;
-    for (size_t i = 0; token->kind == SP_TOKEN_MARK && i < SP_LENGTH(outside); i++) {
-        if (sp_among(token->text, outside[i][0]))
-            sp_refuse(p, sp_text(p->c, "`%s` is not supported%s", token->text, outside[i][1]));
-    }
+    if (token->kind == SP_TOKEN_MARK && sp_among(token->text, "forSome macro # @"))
+        sp_refuse(p, sp_text(p->c, "`%s` is not supported", token->text));
     p->c->incomplete = token->kind == SP_TOKEN_END;
     const char *quote = token->kind == SP_TOKEN_END || token->kind == SP_TOKEN_STRING ? "" : "`";
     sp_refuse(p, sp_text(p->c, "expected %s, but found %s%s%s", what, quote, token->text, quote));
@@ -77,7 +64,7 @@ sp_tree *sp_parse_list(sp_parser *p, sp_tree *tree, sp_parse_fn *parse)
     bool outer = p->in_parentheses;
     p->in_parentheses = true;
     p->at++;
-    tree->implicit = p->source->name == NULL && sp_accept(p, "implicit");
+    tree->implicit = sp_accept(p, "implicit");
     while (!sp_accept(p, closer)) {
         SP_WITH(p->c, tree, parse(p));
         if (!sp_accept(p, ",") && !sp_sees(p, closer))
@@ -115,9 +102,15 @@ static sp_tree *parse_bare_type(sp_parser *p)
     if (sp_sees(p, "("))
         return sp_parse_list(p, sp_begin(p, SP_TREE_TUPLE, NULL), sp_parse_type);
     sp_tree *type = sp_begin(p, SP_TREE_TYPE, NULL);
-    do {
+    type->name = sp_accept(p, "_") ? "_" : sp_expect_name(p);
+    while (sp_accept(p, ".")) {
+        if (sp_accept(p, "type"))
+            sp_refuse(p, "the type of one object is not supported; use its class or trait");
+        type->qualifier = type->qualifier == NULL
+                              ? type->name
+                              : sp_text(p->c, "%.200s.%s", type->qualifier, type->name);
         type->name = sp_expect_name(p);
-    } while (sp_accept(p, "."));
+    }
     return sp_sees(p, "[") ? sp_parse_list(p, type, sp_parse_type) : type;
 }
 
@@ -153,11 +146,18 @@ void sp_skip_annotations(sp_parser *p)
     }
 }
 
-/* A script is one unit with no subclasses, so these restrict nothing. */
-static void skip_modifiers(sp_parser *p)
+/* Who may use a member, and whether it overrides one, make no difference to a correct script. */
+static unsigned parse_modifiers(sp_parser *p)
 {
+    unsigned modifiers = 0;
     sp_skip_annotations(p);
-    while (p->at->kind == SP_TOKEN_MARK && sp_among(p->at->text, "private protected final")) {
+    while (p->at->kind == SP_TOKEN_MARK &&
+           sp_among(p->at->text, "private protected final override sealed abstract lazy implicit")) {
+        modifiers |= sp_sees(p, "final")      ? SP_IS_FINAL
+                     : sp_sees(p, "abstract") ? SP_IS_ABSTRACT
+                     : sp_sees(p, "lazy")     ? SP_IS_LAZY
+                     : sp_sees(p, "implicit") ? SP_IS_IMPLICIT
+                                              : 0;
         p->at++;
         if (sp_accept(p, "[")) {
             if (!sp_accept(p, "this"))
@@ -165,15 +165,15 @@ static void skip_modifiers(sp_parser *p)
             sp_expect(p, "]");
         }
     }
+    return modifiers;
 }
 
 sp_tree *sp_parse_param(sp_parser *p)
 {
-    skip_modifiers(p);
-    if (sp_sees(p, "var"))
-        sp_refuse(p, "a field that is a var is not supported; make a new value with `copy`");
-    sp_accept(p, "val");
+    parse_modifiers(p);
+    unsigned modifiers = sp_accept(p, "var") ? SP_IS_VAR : sp_accept(p, "val") ? SP_IS_VAL : 0;
     sp_tree *param = sp_begin(p, SP_TREE_PARAM, NULL);
+    param->modifiers = modifiers;
     param->name = sp_accept(p, "_") ? sp_fresh_name(p) : sp_expect_name(p);
     sp_tree *type = NULL;
     if (sp_accept(p, ":")) {
@@ -193,23 +193,42 @@ static sp_tree *parse_typed_param(sp_parser *p)
     return param;
 }
 
+/* Each use is checked with its own types, so a bound has nothing to add. One that is an Ordering
+ * is kept, as the name's kid. */
 static sp_tree *parse_type_param(sp_parser *p)
 {
     sp_tree *name = sp_begin(p, SP_TREE_NAME, NULL);
+    name->modifiers = sp_sees_name(p, "+") ? SP_IS_COVARIANT : 0;
+    p->at += sp_sees_name(p, "+") || sp_sees_name(p, "-");
     name->name = sp_expect_name(p);
-    /* Each call is checked with its own types, so a bound such as ClassTag has nothing to add. */
-    while (sp_accept(p, ":"))
-        sp_parse_type(p);
+    while (sp_accept(p, ":") || sp_accept(p, "<:") || sp_accept(p, ">:")) {
+        sp_tree *bound = sp_parse_type(p);
+        if (sp_is(bound->name, "Ordering") && bound->count == 0)
+            SP_WITH(p->c, name,
+                    SP_WITH(p->c, bound, sp_tree_new(p->c, SP_TREE_TYPE, name->place, name->name)));
+    }
     return name;
 }
 
-static sp_tree *parse_signature(sp_parser *p, sp_tree *def)
+sp_tree *sp_parse_signature(sp_parser *p, sp_tree *def)
 {
     sp_tree *types = sp_begin(p, SP_TREE_PARAMS, NULL);
     SP_WITH(p->c, def, sp_sees(p, "[") ? sp_parse_list(p, types, parse_type_param) : types, NULL,
             NULL);
-    while (sp_sees(p, "(") && (def->kind == SP_TREE_DEF || def->count == SP_DEF_LISTS))
+    if (def->kind == SP_TREE_CLASS && !sp_on_new_line(p))
+        parse_modifiers(p);
+    while (sp_sees(p, "(") && (def->kind == SP_TREE_DEF || !sp_on_new_line(p)))
         SP_WITH(p->c, def, sp_parse_list(p, sp_begin(p, SP_TREE_PARAMS, NULL), parse_typed_param));
+    sp_tree *orderings = sp_begin(p, SP_TREE_PARAMS, NULL);
+    orderings->implicit = true;
+    for (size_t i = 0; i < types->count; i++) {
+        if (types->kids[i]->count > 0)
+            SP_WITH(p->c, orderings,
+                    SP_WITH(p->c, sp_begin(p, SP_TREE_PARAM, sp_fresh_name(p)),
+                            types->kids[i]->kids[0], NULL));
+    }
+    if (orderings->count > 0 && def->kind == SP_TREE_DEF)
+        SP_WITH(p->c, def, orderings);
     if (def->kind == SP_TREE_DEF && sp_accept(p, ":"))
         def->kids[SP_DEF_RESULT] = sp_parse_type(p);
     return def;
@@ -222,26 +241,28 @@ static sp_tree *parse_named(sp_parser *p, sp_tree_kind kind)
     return tree;
 }
 
+static bool ends_statement(const sp_parser *p)
+{
+    return sp_sees(p, "}") || sp_sees(p, ";") || (sp_on_new_line(p) && !sp_sees(p, "="));
+}
+
+/* A def with no body is abstract. `def this` is named so. */
 static sp_tree *parse_def(sp_parser *p)
 {
-    sp_tree *def = parse_signature(p, parse_named(p, SP_TREE_DEF));
+    sp_tree *def = sp_begin(p, SP_TREE_DEF, NULL);
+    def->name = sp_accept(p, "this") ? "this" : sp_expect_name(p);
+    sp_parse_signature(p, def);
+    if (sp_is(def->name, "equals") && def->count > SP_DEF_LISTS && def->kids[SP_DEF_LISTS]->count > 0) {
+        sp_tree *type = def->kids[SP_DEF_LISTS]->kids[0]->kids[0];
+        type->name = sp_is(type->name, "Any") ? "AnyRef" : type->name;
+    }
     if (sp_sees(p, "{") && def->kids[SP_DEF_RESULT] == NULL)
         def->kids[SP_DEF_RESULT] = sp_begin(p, SP_TREE_TUPLE, NULL);
+    else if (p->in_class && ends_statement(p))
+        return def;
     else
         sp_expect(p, "=");
     def->kids[SP_DEF_BODY] = sp_parse_expression(p);
-    return def;
-}
-
-static sp_tree *parse_class(sp_parser *p)
-{
-    sp_tree *def = parse_signature(p, parse_named(p, SP_TREE_CLASS));
-    if (def->count == SP_DEF_LISTS)
-        sp_expected(p, "`(` and the fields");
-    if (sp_sees(p, "extends") && sp_is(p->at[1].text, "Serializable"))
-        p->at += 2;
-    if (def->kids[SP_DEF_TYPES]->count > 0 || (sp_sees(p, "{") && !sp_on_new_line(p)))
-        sp_refuse(p, "a case class with type parameters or a body is not supported; use a def");
     return def;
 }
 
@@ -251,7 +272,16 @@ static sp_tree *parse_value(sp_parser *p)
     if (sp_sees(p, ","))
         sp_refuse(p, "several names for one value are not supported; define each by itself");
     sp_tree *type = sp_accept(p, ":") ? sp_parse_type(p) : NULL;
+    if (type != NULL && p->in_class && ends_statement(p))
+        return SP_WITH(p->c, sp_begin(p, SP_TREE_TYPED, NULL), NULL, type);
     sp_expect(p, "=");
+    if (type != NULL && sp_sees(p, "_") &&
+        (p->at[1].newlines > 0 || sp_token_is(p->at + 1, ";") || sp_token_is(p->at + 1, "}"))) {
+        sp_tree *blank = sp_begin(p, SP_TREE_TYPE_APPLY, NULL);
+        SP_WITH(p->c, blank, sp_begin(p, SP_TREE_NAME, "Predef.$blank"), type);
+        p->at++;
+        return SP_WITH(p->c, sp_begin(p, SP_TREE_TYPED, NULL), blank, type);
+    }
     sp_tree *value = sp_parse_expression(p);
     return type == NULL
                ? value
@@ -336,53 +366,15 @@ static sp_tree *parse_statement(sp_parser *p)
     }
     if (sp_accept(p, "type")) {
         sp_tree *alias = parse_named(p, SP_TREE_ALIAS);
+        sp_tree *types = sp_begin(p, SP_TREE_PARAMS, NULL);
+        SP_WITH(p->c, alias, sp_sees(p, "[") ? sp_parse_list(p, types, parse_type_param) : types);
         sp_expect(p, "=");
         return SP_WITH(p->c, alias, sp_parse_type(p));
     }
-    if (sp_accept(p, "case")) {
-        sp_expect(p, "class");
-        return parse_class(p);
-    }
+    if (p->at->kind == SP_TOKEN_MARK && sp_among(p->at->text, "case class trait object"))
+        return sp_parse_class(p);
     sp_tree *lambda = sp_parse_block_lambda(p);
     return lambda != NULL ? lambda : sp_parse_expression(p);
-}
-
-/* An application's statements become the script's own. Its main comes last, as it may use what is
- * below it, and is then called. */
-static void parse_application(sp_parser *p, sp_tree *script)
-{
-    const sp_token *keyword = p->at++;
-    p->application = sp_expect_name(p);
-    if (sp_sees(p, "extends") && sp_is(p->at[1].text, "Serializable"))
-        p->at += 2;
-    bool is_app = sp_sees(p, "extends") && sp_is(p->at[1].text, "App");
-    p->at += is_app ? 2 : 0;
-    sp_expect(p, "{");
-    const sp_tree *body = sp_parse_statements(p);
-    sp_expect(p, "}");
-    p->application = NULL;
-    while (sp_accept(p, ";") || skip_package_end(p)) {
-    }
-    sp_tree *entry = NULL;
-    for (size_t i = 0; i < body->count; i++) {
-        if (body->kids[i]->kind == SP_TREE_DEF && sp_is(body->kids[i]->name, "main") &&
-            entry == NULL)
-            entry = body->kids[i];
-        else
-            SP_WITH(p->c, script, body->kids[i]);
-    }
-    bool lacks_entry = (entry != NULL) == is_app && p->c->refusals == NULL;
-    if (lacks_entry || p->at->kind != SP_TOKEN_END) {
-        p->at = keyword;
-        sp_expected(p, "a statement");
-    }
-    sp_tree *call = sp_begin(p, entry == NULL ? SP_TREE_TUPLE : SP_TREE_APPLY, NULL);
-    if (entry == NULL)
-        SP_WITH(p->c, script, call);
-    else
-        SP_WITH(p->c, script, entry,
-                SP_WITH(p->c, call, sp_begin(p, SP_TREE_NAME, "main"),
-                        sp_begin(p, SP_TREE_NAME, "args")));
 }
 
 static bool at_block_end(const sp_parser *p)
@@ -401,11 +393,13 @@ static void add_statement(void *arg)
 {
     const parsed_statement *it = arg;
     sp_parser *p = it->p;
-    skip_modifiers(p);
-    if (sp_sees(p, "object") && p->c->depth == 1)
-        parse_application(p, it->block);
-    else
-        SP_WITH(p->c, it->block, parse_statement(p));
+    unsigned modifiers = parse_modifiers(p);
+    if (modifiers & SP_IS_IMPLICIT && !sp_sees(p, "val"))
+        sp_refuse(p, "only a val may be implicit; write a def, and call it");
+    sp_tree *statement = parse_statement(p);
+    statement->modifiers |= modifiers;
+    if (p->c->depth > 1 || !sp_add_application(p, it->block, statement))
+        SP_WITH(p->c, it->block, statement);
     if (!at_block_end(p) && !sp_sees(p, ";") && !sp_on_new_line(p))
         sp_expected(p, "a new line or `;`");
 }
@@ -456,6 +450,8 @@ sp_tree *sp_parse_statements(sp_parser *p)
     sp_parser outer = *p;
     p->in_parentheses = false;
     p->placeholders = NULL;
+    p->in_class = p->starts_class;
+    outer.starts_class = p->starts_class = false;
     for (;;) {
         if (sp_accept(p, ";") || skip_package_end(p))
             continue;
@@ -474,6 +470,8 @@ sp_tree *sp_parse_statements(sp_parser *p)
     }
     if (p->c->depth == 1 && p->open_packages > 0)
         sp_expect(p, "}");
+    if (p->c->depth == 1 && p->entry != NULL)
+        SP_WITH(p->c, block, p->entry);
     outer.at = p->at;
     *p = outer;
     p->c->depth--;
@@ -513,7 +511,7 @@ sp_tree *sp_parse_type_text(sp_compiler *c, const char *text)
 sp_tree *sp_parse_method(sp_compiler *c, const char *signature, const char *body)
 {
     sp_parser p = start(c, library_source(c, signature));
-    sp_tree *def = finish(&p, parse_signature(&p, sp_begin(&p, SP_TREE_DEF, NULL)));
+    sp_tree *def = finish(&p, sp_parse_signature(&p, sp_begin(&p, SP_TREE_DEF, NULL)));
     if (body != NULL)
         def->kids[SP_DEF_BODY] = sp_parse_script(c, library_source(c, body));
     return def;

@@ -16,6 +16,9 @@ typedef struct sp_parser {
     const char *package;     /* with a dot at its end, or empty */
     size_t open_packages;    /* the blocks of `package a { ... }` around this place */
     const char *application; /* the name of the object around this place, or NULL */
+    bool in_class;           /* the present statement is a member, and may be abstract */
+    bool starts_class;       /* the next block is the body of a class */
+    sp_tree *entry;          /* the call that runs the application, once one has been seen */
 } sp_parser;
 
 static inline bool sp_token_is(const sp_token *token, const char *mark)
@@ -81,6 +84,16 @@ sp_tree *sp_parse_literal(sp_parser *p);
 
 sp_parse_fn sp_parse_expression, sp_parse_infix, sp_parse_for, sp_parse_pattern, sp_parse_type,
     sp_parse_simple_type, sp_parse_param;
+
+/* Parses the type parameters, the parameter lists and any result type of a DEF or a CLASS. */
+sp_tree *sp_parse_signature(sp_parser *p, sp_tree *def);
+
+/* These are in classes.c. The first parses a class, a trait or an object, and the second what
+ * follows `new`. */
+sp_parse_fn sp_parse_class, sp_parse_new;
+
+/* If an object is the script's application, adds its members to the script, and gives true. */
+bool sp_add_application(sp_parser *p, sp_tree *script, sp_tree *object);
 
 /* Parses a lambda whose body is the rest of the block, or gives NULL if none comes next. */
 sp_tree *sp_parse_block_lambda(sp_parser *p);

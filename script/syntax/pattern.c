@@ -24,6 +24,8 @@ static sp_tree *parse_simple_pattern(sp_parser *p)
     tree = sp_begin(p, SP_TREE_BIND, NULL);
     if (sees_rest(p))
         return parse_rest(p, tree);
+    if (sp_accept(p, "null"))
+        return sp_tree_new(p->c, SP_TREE_NULL, tree->place, NULL);
     if (sp_accept(p, "_"))
         return tree;
     if (sp_sees(p, "(")) {
@@ -47,6 +49,8 @@ static sp_tree *parse_simple_pattern(sp_parser *p)
         tree->kind = SP_TREE_NAME;
     while (sp_accept(p, "."))
         tree = sp_tree_call(p->c, tree->place, tree, sp_expect_name(p), NULL);
+    if (sp_sees(p, "("))
+        sp_refuse(p, "a pattern's class cannot have a dot in its name; import it");
     return tree;
 }
 

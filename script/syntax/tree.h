@@ -26,6 +26,10 @@ typedef enum sp_tree_kind {
     SP_TREE_WHILE,         /* condition, body */
     SP_TREE_BLOCK,         /* statements... */
     SP_TREE_ASSIGN,        /* name: value; or a named argument */
+    SP_TREE_COMPOUND,      /* the operator, as in +=: target, value */
+    SP_TREE_RETURN,        /* value */
+    SP_TREE_TRY,           /* body, CASES?, finaliser? */
+    SP_TREE_NULL,
     SP_TREE_TYPED,         /* expression or pattern, type */
     SP_TREE_SPREAD,        /* the xs of `xs: _*`, or the BIND of `rest @ _*` */
     SP_TREE_INTERPOLATION, /* s, f or raw: strings, with an expression between each two */
@@ -33,10 +37,11 @@ typedef enum sp_tree_kind {
     SP_TREE_REFUSED,       /* stands for what could not be parsed: see sp_recover */
 
     SP_TREE_VAL,    /* pattern, value */
-    SP_TREE_VAR,    /* name: value */
+    SP_TREE_VAR,    /* name: value; a member with no value has a TYPED of NULL */
     SP_TREE_DEF,    /* name: see below */
-    SP_TREE_CLASS,  /* name: as a DEF, with no result or body */
-    SP_TREE_ALIAS,  /* name: type */
+    SP_TREE_CLASS,  /* name: as a DEF, whose result is a TUPLE of its parents: APPLY of a type */
+    SP_TREE_OBJECT, /* name: as a CLASS */
+    SP_TREE_ALIAS,  /* name: type parameters, type */
     SP_TREE_IMPORT, /* TYPE...: a package, with a NAME for each member that is imported */
     SP_TREE_PARAMS, /* PARAM... */
     SP_TREE_PARAM,  /* name: type?, default? */
@@ -50,8 +55,21 @@ typedef enum sp_tree_kind {
 /* A definition's kids: type parameters, result?, body?, and then its lists of parameters. */
 enum { SP_DEF_TYPES, SP_DEF_RESULT, SP_DEF_BODY, SP_DEF_LISTS };
 
+enum {
+    SP_IS_CASE = 1,
+    SP_IS_ABSTRACT = 2, /* a trait too */
+    SP_IS_FINAL = 4,
+    SP_IS_LAZY = 8,
+    SP_IS_IMPLICIT = 16,
+    SP_IS_VAL = 32, /* of a PARAM */
+    SP_IS_VAR = 64,
+    SP_IS_COVARIANT = 128,
+    SP_IS_APPLICATION = 256, /* an OBJECT whose members have become the script's own */
+};
+
 typedef struct sp_tree {
     sp_tree_kind kind;
+    unsigned modifiers;
     bool implicit; /* of PARAMS */
     bool by_name;  /* of a PARAM */
     bool repeated; /* of a PARAM */
@@ -62,6 +80,7 @@ typedef struct sp_tree {
     union {
         const sp_token *token;
         struct sp_node *node;
+        const char *qualifier; /* of a TYPE, or of the NAME after `new`: what is before the dot */
     };
 } sp_tree;
 
@@ -75,6 +94,9 @@ sp_tree *sp_tree_add(sp_compiler *c, sp_tree *tree, size_t count, sp_tree *const
 /* receiver.name(argument), or without the list if that is NULL. */
 sp_tree *sp_tree_call(sp_compiler *c, sp_place place, sp_tree *receiver, const char *name,
                       sp_tree *argument);
+
+/* The tree for `target = value`. */
+sp_tree *sp_tree_assign(sp_compiler *c, const sp_tree *target, sp_tree *value);
 
 /* A whole script, as a BLOCK. */
 sp_tree *sp_parse_script(sp_compiler *c, const sp_source *source);

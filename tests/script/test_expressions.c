@@ -348,7 +348,8 @@ static void start(uint64_t seed, bool long_lists)
     sp_compiler *c = &g.c;
     c->env = &g.ctx->env;
     c->here.source = SP_NEW(c, (sp_source){"test", {sp_empty, 0}});
-    sp_library_open(c, sp_library_tables, sp_library_table_count);
+    sp_library_open(c, sp_library_tables, sp_library_table_count, sp_library_files,
+                    sp_library_file_count);
     sp_block block = sp_block_new(c, NULL);
     const sp_tree *names =
         sp_parse_method(c, "", TEXT("%s; val n = 1", prelude))->kids[SP_DEF_BODY];

@@ -29,7 +29,6 @@ sc.wholeTextFiles("absent").count ==> absent
 sc.textFile("text,absent").count ==> absent
 sc.textFile("*.absent").count ==> *.absent
 sc.textFile("_hidden").count ==> is hidden
-sc.textFile("nested").count ==> inner
 sc.objectFile[Int]("text").count ==> text
 sc.parallelize(1 to 3).cache.persist(StorageLevel.DISK_ONLY) ==> storage level
 sc.parallelize(1 to 3, 0).count ==> at least 1, not 0
@@ -105,7 +104,9 @@ val x: Int = "1" ==> convert it with .toInt
 List(1, 2 ==> expected `,` or `)`, but found the end
 "abc ==> -e:1:1: this string is not closed
 val x = 1; x = 2 ==> declare it with var
-var k = 1; sc.range(0, 3).map(_ + k) ==> copy it to a val
+var k = 0L; sc.range(0, 3).foreach(k += _) ==> cannot change the driver's var `k`
+def f(n: Int) = if (n == 0) 0 else f(n - 1) ==> its result needs a type
+trait T { def f: Int }; class A extends T; println((new A: T).f) ==> does not define `f`
 sc.range(0, 3).reduceByKey(_ + _) ==> it is for pairs
 List((1, 2)).map((a, b) => a) ==> { case (a, b) => ... }
 END
@@ -133,41 +134,38 @@ test_a_line_that_is_cut_shows_no_secret() {
     done
 }
 
+test_imperative_code_stops_at_a_limit() {
+    each 1 <<'END'
+def f(n: Int): Int = 1 + f(n + 1); try f(0) catch { case e: Throwable => 0 } ==> a recursion is limited
+def f(n: Int): Int = List(n).map(x => f(x + 1)).sum; f(0) ==> a recursion through map
+val a = new Array[Int](1); sc.range(0, 3).foreach(n => a(0) += 1) ==> cannot change a var or an object
+class A { var a: A = this }; sc.range(0, 3).map(n => new A).repartition(2).count ==> refers to itself
+sc.range(0, 3).map(n => if (n > 1) null else "a").collect.size ==> a String that is null
+END
+    refused 1 "do not move to disk" spill --memory 32M -e \
+        'val b = scala.collection.mutable.ArrayBuffer[String](); while (true) b += "a" * 99'
+}
+
 test_other_scala_is_not_supported() {
     sed 's/$/ ==> not supported/' <<'END' | each 2
-class A
-object A { val a = 1 }
-trait A
-case class A(a: Int) { def f = 1 }
-case class A(var a: Int)
 case class List(a: Int)
-def f(n: Int): Int = f(n - 1)
-def f(n: Int): Int = return n
-lazy val a = 1
-implicit val a = 1
+class A(n: Int) { def this() = this(1) }; new A(2).toString
+class A { class B }; new A().toString
+class A; sc.range(0, 3).map(n => new A).distinct
+def f(xs: List[Int]): Int = xs.map(x => if (x > 1) return x else 0).sum
 val a, b = 1
-object A extends App { println(1) }; 2
-try { 1 } catch { case e: NumberFormatException => 2 }
-try { 1 } catch { case e: Exception => 2 } finally println(3)
-try { 1 } catch { case e: Exception => e.getMessage.length }
-scala.util.Try(println(1))
-scala.util.Try(sc.textFile("a").count)
-val n = sc.longAccumulator; sc.range(0, 3).map(x => scala.util.Try(n.add(x)).isSuccess)
-"a" != null
 List(1, "a")
 if (args.isEmpty) 1 else "a"
 println(if (args.isEmpty) 1)
 sc.range(0, 3).map(x => if (x > 1) x)
 1.5f
 BigInt(1)
-val a = Array(1); a(0) = 2
 Array(1) == Array(1)
 "a=1" match { case s"$k=$v" => k }
 import java.awt.List; List(1)
 new java.io.File("a")
 Stream.from(1)
 Set(1, 2).sorted
-List((x: Int) => x)
 sc.range(0, 3).toDF
 "%g".format(1.0)
 END

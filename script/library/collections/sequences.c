@@ -20,7 +20,6 @@ static const sp_method methods[] = {
     {NULL, "Array.fill", "(n: Int)(item: => A): Array[A]", .body = "List.fill(n)(item)"},
     {NULL, "Array.fill", "(rows: Int, columns: Int)(item: => A): Array[Array[A]]",
      .body = "Array.fill(rows)(Array.fill(columns)(item))"},
-    {NULL, "Array.ofDim", "", .refusal = "; use Array.fill"},
     {NULL, "List.iterate Seq.iterate", "(start: A, length: Int)(f: A => A): List[A]",
      .body = "(1 until length).scanLeft(start)((last, i) => f(last)).take(length)"},
     {NULL, "List.concat Seq.concat", "(lists: Iterable[A]*): List[A]", .body = "lists.flatten"},
@@ -49,8 +48,8 @@ static const sp_method methods[] = {
      .body = "this.map(_.toString).$join(separator)"},
     {ALL, "mkString", "(start: String, separator: String, end: String): String",
      .body = "start + this.mkString(separator) + end"},
-    {ALL, "next update toBuffer par", "",
-     .refusal = "; a collection never changes, and an Iterator is one too"},
+    {ALL, "toBuffer", ": mutable.ArrayBuffer[A]", .body = "mutable.ArrayBuffer.from(this)"},
+    {ALL, "update par", "", .refusal = "; only an Array or a mutable collection can be changed"},
 
     {ALL, "lazyZip", "", .refusal = "; use zip"},
     {"(A, B)", "zipped", "", .refusal = "; use zip"},

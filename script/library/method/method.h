@@ -46,6 +46,12 @@
             out.member[i] = (expression);                                                          \
     }
 
+/* Whether a value prints otherwise than it is stored, so that it must go through `$shown`. */
+static inline bool sp_needs_showing(const sp_ty *type)
+{
+    return sp_ty_has(type, SP_TY_WRAPPER) || sp_ty_has(type, SP_TY_OBJECT);
+}
+
 /* Defines a table of methods. `title` is its heading in docs/methods.md. */
 #define SP_TABLE(name, title, rows) const sp_method_table name = {title, rows, SP_LENGTH(rows)}
 

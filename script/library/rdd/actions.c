@@ -61,7 +61,7 @@ static void run_on_record(sp_consumer *self, sp_items items)
 static void foreach (sp_site *site)
 {
     const sp_node *lambda = site->node->kids[1];
-    if (lambda->flags & SP_PRINTS) {
+    if (sp_flags_within(site->m, lambda) & SP_PRINTS) {
         hand_over(site, acted_on(site), 1, &(sp_consumer){run_on_record, site, NULL});
         return;
     }
@@ -174,13 +174,13 @@ static sp_node *write_result(sp_compiler *c, sp_node *call)
         type->kind != SP_TY_OPTION)
         return sp_with_value(c, value, sp_expand(c, "$result(a)", last->kids[0], NULL));
     bool is_rdd = sp_is(type->name, "RDD") && type->kind == SP_TY_HANDLE;
-    return sp_expand(
-        c,
-        is_rdd                                                ? "a.$labelled.$write"
-        : sp_ty_has_items(type) && type->kind != SP_TY_OPTION ? "$result(sc.parallelize(a, 1))"
-        : type->kind == SP_TY_WRAPPER || type->kind == SP_TY_HANDLE ? "$result(List(a.toString))"
-                                                                    : "$result(List(a))",
-        value, NULL);
+    return sp_expand(c,
+                     is_rdd ? "a.$labelled.$write"
+                     : sp_ty_has_items(type) && type->kind != SP_TY_OPTION
+                         ? "$result(sc.parallelize(a, 1))"
+                     : type->kind >= SP_TY_WRAPPER ? "$result(List(a.toString))"
+                                                   : "$result(List(a))",
+                     value, NULL);
 }
 
 #define RDD "RDD[A]"
@@ -217,8 +217,8 @@ static const sp_method methods[] = {
     {RDD, "aggregate", "(zero: U)(seqOp: (U, A) => U, combOp: (U, U) => U): U",
      .body = "val parts = if ($canCombine(zero, seqOp, combOp)) this.map(seqOp(zero, "
              "_)).$reduce(combOp)\n"
-             "            else this.glom.map(_.foldLeft(zero)(seqOp)).collect\n"
-             "parts.foldLeft(zero)(combOp)"},
+             "            else this.glom.map(_.foldLeft(zero.$copy)(seqOp)).collect\n"
+             "parts.foldLeft(zero.$copy)(combOp)"},
     {RDD, "treeAggregate", "(zero: U)(seqOp: (U, A) => U, combOp: (U, U) => U, depth: Int = 2): U",
      .body = DEPTH "this.aggregate(zero)(seqOp, combOp)"},
     {RDD, "countByValue", ": Map[A, Long]", .body = "this.$countByValue.$collectMap"},

@@ -81,6 +81,7 @@ spill_ds *sp_before_action(const sp_site *site, spill_ds *ds)
 {
     sp_machine *m = site->m;
     const sp_script_options *options = &m->driver->options;
+    sp_closures_refresh(m);
     if (options->explain != SP_EXPLAIN_NOTHING) {
         fputs((options->explain == SP_EXPLAIN_DOT ? spill_explain_dot : spill_explain)(ds),
               options->printed);
@@ -97,5 +98,6 @@ sp_node *sp_check_keys(sp_compiler *c, sp_node *call)
     if (sp_is((call->method->variant == 1 ? record : record->parts[0])->name, "Array"))
         sp_reject(c,
                   "an Array cannot be a key, since Scala compares Arrays by identity; use toList");
+    sp_require_comparable(c, call->method->variant == 1 ? record : record->parts[0]);
     return call;
 }

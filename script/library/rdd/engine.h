@@ -7,7 +7,7 @@
 #define SPILL_SCRIPT_LIBRARY_RDD_ENGINE_H
 
 #include "script/library/method/method.h"
-#include "script/run/closure.h"
+#include "script/udf/closure.h"
 #include "script/run/driver.h"
 
 /* For a table row whose C code calls the engine. `member` is kernel or producer. SP_ON_DATA is

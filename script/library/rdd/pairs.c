@@ -134,7 +134,7 @@ static const sp_method methods[] = {
      "(zero: U, " SP_PARTITIONS ")(seqOp: (U, V) => U, combOp: (U, U) => U): RDD[(K, U)]",
      .body = "if ($canCombine(zero, seqOp, combOp))\n"
              "  this.mapValues(seqOp(zero, _)).reduceByKey(combOp, numPartitions)\n"
-             "else this.$groupInPartitions.mapValues(_.foldLeft(zero)(seqOp))\n"
+             "else this.$groupInPartitions.mapValues(_.foldLeft(zero.$copy)(seqOp))\n"
              "  .$mergePartitions(combOp, numPartitions)"},
     {PAIRS, "combineByKey",
      "(createCombiner: V => C, mergeValue: (C, V) => C, mergeCombiners: (C, C) => C, " SP_PARTITIONS

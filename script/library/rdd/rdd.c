@@ -37,7 +37,7 @@ SP_TRANSFORMATION(labelled,
 
 static sp_node *show_records(sp_compiler *c, sp_node *call)
 {
-    return sp_ty_has(call->type, SP_TY_WRAPPER)
+    return sp_needs_showing(call->type->parts[0])
                ? sp_expand(c, "a.map(_.$shown).$labelled", call->kids[0], NULL)
                : call;
 }

@@ -69,12 +69,24 @@ static void equals(sp_site *site)
     (kind == SP_LONG ? equal_longs : kind == SP_STRING ? equal_strings : equal_rows)(site);
 }
 
+static sp_node *check_key(sp_compiler *c, sp_node *call)
+{
+    sp_require_comparable(c, call->kids[0]->type);
+    return call;
+}
+
 /* Scala would compare them by identity, which nobody means. */
 static sp_node *refuse_arrays(sp_compiler *c, sp_node *call)
 {
     if (sp_is(call->kids[0]->type->name, "Array"))
         sp_reject(c, "comparing Arrays is not supported; use sameElements, or toList");
-    return call;
+    return check_key(c, call);
+}
+
+static sp_node *copy_objects(sp_compiler *c, sp_node *call)
+{
+    (void)c;
+    return sp_ty_has(call->type, SP_TY_OBJECT) ? call : call->kids[0];
 }
 
 static void canonical(sp_site *site)
@@ -124,9 +136,9 @@ static sp_node *show_wrappers(sp_compiler *c, sp_node *call)
 {
     sp_node *value = call->kids[0];
     sp_ty type = *value->type;
-    if (!sp_ty_has(&type, SP_TY_WRAPPER))
+    if (!sp_needs_showing(&type))
         return value;
-    if (type.kind == SP_TY_WRAPPER)
+    if (type.kind == SP_TY_WRAPPER || type.kind == SP_TY_OBJECT)
         return sp_expand(c, "a.toString", value, NULL);
     sp_node *block = sp_node_new(c, SP_NODE_BLOCK, NULL);
     if (sp_ty_has_items(&type)) {
@@ -149,7 +161,7 @@ static sp_node *check_printable(sp_compiler *c, sp_node *call)
         sp_reject(c, "%.200s cannot be printed", value->type->text);
     if (value->type->kind == SP_TY_HANDLE)
         return sp_expand(c, "a; b", value, sp_string(c, spill_cstr(value->type->text).as.bytes));
-    if (sp_ty_has(value->type, SP_TY_WRAPPER) && value->type->kind != SP_TY_WRAPPER)
+    if (sp_needs_showing(value->type) && value->type->kind != SP_TY_WRAPPER)
         return sp_expand(c, "a.$shown.toString", value, NULL);
     return value->type->kind == SP_TY_STRING ? value : call;
 }
@@ -198,7 +210,7 @@ static void no_match(sp_site *site)
 static sp_node *show_subject(sp_compiler *c, sp_node *call)
 {
     sp_node *value = call->kids[0];
-    return sp_ty_has(value->type, SP_TY_WRAPPER) && !sp_ty_has(value->type, SP_TY_HANDLE)
+    return sp_needs_showing(value->type) && !sp_ty_has(value->type, SP_TY_HANDLE)
                ? sp_expand(c, "$fail(\"no case matches \" + a.$shown.$preview)", value, NULL)
                : call;
 }
@@ -226,13 +238,14 @@ static const sp_method methods[] = {
     {"(A, B) => R", "tupled", ": ((A, B)) => R", .body = "(t: (A, B)) => this(t._1, t._2)"},
     {"(A, B, C) => R", "tupled", ": ((A, B, C)) => R",
      .body = "(t: (A, B, C)) => this(t._1, t._2, t._3)"},
-    {"A", "hashCode ##", "", .refusal = " but on Strings and integers"},
+    {"A", "hashCode", "", .refusal = " but on Strings, integers and objects; use ##"},
     {"A", "productIterator productElement", "", .refusal = "; use s\"${t._1},${t._2}\""},
     {"A", "asInstanceOf isInstanceOf getClass eq ne", "",
      .refusal = "; types are known before a script runs"},
     {"A", "toDF toDS", "", .refusal = "; spill has RDDs, and no DataFrames"},
 
     {"Boolean", "unary_!", ": Boolean", .kernel = negate},
+    {"Boolean", "+", "(that: String): String", .body = "this.toString + that"},
     {"Boolean", "&&", "(that: => Boolean): Boolean", .body = "if (this) that else false"},
     {"Boolean", "||", "(that: => Boolean): Boolean", .body = "if (this) true else that"},
     {"Boolean", "&", "(that: Boolean): Boolean", .body = "if (this) that else false"},
@@ -257,23 +270,18 @@ static const sp_method methods[] = {
     {NULL, "assert", "(condition: Boolean, message: => String): Unit",
      .body = "if (!condition) $fail(\"assertion failed: \" + message)"},
     {NULL, "sys.error", "(message: String): Nothing", .kernel = fail},
-    {NULL,
-     "new.Exception new.RuntimeException new.IllegalArgumentException new.IllegalStateException",
-     "(message: String): Exception", .body = "message"},
-    {NULL, "Left Right", "", .refusal = "; use an Option, or a tuple"},
     {NULL, "Stream LazyList Iterator.from Iterator.continually Iterator.iterate", "",
      .refusal = "; every collection has an end, so use a range or zipWithIndex"},
     {NULL, "Source StdIn", "", .refusal = "; use sc.textFile"},
     {NULL, "Thread Future implicitly ListMap TreeMap SortedMap TreeSet SortedSet", "",
      .refusal = ""},
-    {NULL, "ArrayBuffer ListBuffer HashMap HashSet StringBuilder new.StringBuilder new.Array", "",
-     .refusal = "; collections do not change, so keep a List or a Map in a var, or use a fold"},
 
-    {"Exception", "$throw", ": Nothing", .kernel = fail},
     {"A", "$noMatch", ": Nothing", .kernel = no_match, .rewrite = show_subject},
     {"A", "$shown", ": A", .rewrite = show_wrappers},
     {"A", "$preview", ": String", .kernel = preview},
-    {"A", "$canonical", ": A", .kernel = canonical, .views = true},
+    {"A", "$canonical", ": A", .kernel = canonical, .rewrite = check_key, .views = true},
+    /* A value with copies of the objects in it, as Spark gives each key or task of a zero. */
+    {"A", "$copy", ": A", .kernel = canonical, .rewrite = copy_objects},
     {"A", "$as", "[B]: B", .rewrite = retype},
     {"A", "$content", ": A", .rewrite = unwrap},
     {NULL, "$fail", "(message: String): Nothing", .kernel = fail},

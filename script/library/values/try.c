@@ -1,4 +1,4 @@
-/* script/library/values/try.c: Try, into which the parser also turns `try`. A Try is stored as a
+/* script/library/values/try.c: Try. A Try is stored as a
  * value and a flag for success. A failure keeps no exception, since its text would differ on Spark.
  */
 #include "script/library/method/method.h"
@@ -70,19 +70,30 @@ static void attempt(sp_site *site)
     site->result[sp_width(type)] = (sp_column){.bools = present};
 }
 
-/* Effects are refused, since the rows that succeed beside one that fails are run again. */
-static sp_node *refuse_effects(sp_compiler *c, sp_node *call)
+/* A value that is never read. The vectors make it, so that no String in it is null. */
+static void blank(sp_site *site)
 {
-    if (call->flags & (SP_EFFECTS | SP_ACCUMULATES))
-        sp_reject(c, "to print, count, change a var or use an RDD inside `try` or Try is not "
-                     "supported; do that with its result");
-    return call;
+    site->result = sp_columns_blank(site->m, site->node->made_type->storage, site->rows);
+}
+
+/* The vectors run again the rows that succeed beside one that fails, so only the VM can try what
+ * has effects. */
+static sp_node *catch_effects(sp_compiler *c, sp_node *call)
+{
+    if ((call->flags & (SP_EFFECTS | SP_ACCUMULATES)) == 0)
+        return call;
+    const sp_scope *scope = NULL;
+    sp_declare(c, &scope, (sp_scope){.name = "A", .type = call->type->parts[0]});
+    sp_node *success = sp_expand(c, "(a, true)", sp_last(call->kids[0]), NULL);
+    sp_node *failure = sp_expand_in(c, scope, "($unread[A], false)");
+    return sp_retyped(c, sp_catch_all(c, success, failure), call->type);
 }
 
 #define TRY "Try[A]"
 
 static const sp_method methods[] = {
-    {NULL, "$try", "(f: () => A): Try[A]", .kernel = attempt, .rewrite = refuse_effects},
+    {NULL, "$try", "(f: () => A): Try[A]", .kernel = attempt, .rewrite = catch_effects},
+    {NULL, "$unread", "[A]: A", .kernel = blank},
     {NULL, "Try", "(value: => A): Try[A]", .body = "$try(() => value)"},
     {NULL, "Success", "(value: A): Try[A]", .body = "(value, true)"},
     {NULL, "Failure", "", .refusal = " but as a pattern; throw inside Try"},
@@ -103,7 +114,8 @@ static const sp_method methods[] = {
      .body = "if (this.isSuccess) s\"Success(${this.get})\" else \"Failure\""},
     {TRY, "$cause", ": Caught", .body = "this.isFailure"},
     {"Caught", "getMessage toString printStackTrace $throw", "",
-     .refusal = " on an exception that was caught, which is not kept; name the record instead"},
+     .refusal =
+         " on an exception that was caught, which a Try does not keep; use `try` and `catch`"},
 };
 
 SP_TABLE(sp_try_table, "Try", methods);

@@ -1,7 +1,7 @@
-/* script/run/closure.c: runs a closure on a worker. It takes as many rows of a batch at once as it
+/* script/udf/closure.c: runs a closure on a worker. It takes as many rows of a batch at once as it
  * can, and fewer if they fail or need too much memory.
  */
-#include "script/run/closure.h"
+#include "script/udf/closure.h"
 
 #include "engine/graph/context.h"
 #include "script/run/eval.h"
@@ -32,6 +32,14 @@ typedef struct closure_runner {
     sp_column columns[];
 } closure_runner;
 
+/* Whether a closure may run again on rows that it has seen. A worker can change only the vars and
+ * objects that it has made itself, so those do not count. */
+static bool is_repeatable(const sp_closure *closure)
+{
+    unsigned effects = SP_PRINTS | (closure->flags & SP_IMPERATIVE ? SP_ACCUMULATES : 0);
+    return (closure->flags & effects) == 0;
+}
+
 static void *open_runner(const sp_udf *udf, sp_env *env)
 {
     const sp_closure *closure = (const sp_closure *)udf;
@@ -40,7 +48,9 @@ static void *open_runner(const sp_udf *udf, sp_env *env)
         self->machine = sp_machine_start(env, closure->ctx);
         self->machine.printed = closure->printed;
         self->closure = closure;
-        self->step = closure->lambda->flags & SP_EFFECTS ? 1 : SP_BATCH_ROWS;
+        self->step = is_repeatable(closure) ? SP_BATCH_ROWS : 1;
+        self->machine.compiler = closure->compiler;
+        self->machine.vm_methods = &sp_register_vm;
     }
     return self;
 }
@@ -127,6 +137,7 @@ static void take_value(closure_runner *self, sp_column *input, sp_column *value,
     } else if (closure->kind == SP_CLOSURE_KEY) {
         size_t width = sp_width(type);
         self->made.columns = SP_ARRAY(m, sp_column, closure->output->width + 1);
+        value = sp_ty_has(type, SP_TY_OBJECT) ? sp_canonical(m, type, value, rows) : value;
         memcpy(mempcpy(self->made.columns, value, width * sizeof *value), input,
                (closure->output->width - width) * sizeof *value);
     } else {
@@ -147,10 +158,10 @@ static void advance(closure_runner *self)
     sp_column *input = slice_input(self);
     const sp_frame *frame =
         sp_bind_params(m, sp_narrow(m, self->closure->captured, NULL, rows), lambda, input);
-    sp_column *value = sp_attempt(m, sp_last(lambda), frame);
+    sp_column *value = sp_attempt(m, self->closure->body, frame);
     if (value != NULL) {
         if (m->top.used_bytes < SP_UDF_BATCHES / 2 * m->env->sizes.batch_bytes &&
-            (lambda->flags & SP_EFFECTS) == 0)
+            is_repeatable(self->closure))
             self->step = sp_min(self->step + self->step / 8 + 1, SP_BATCH_ROWS);
         self->next += rows;
         take_value(self, input, value, rows);
@@ -180,6 +191,7 @@ static const sp_batch *make_output(closure_runner *self)
             advance(self);
         } else {
             sp_release_to(m, (sp_mark){0});
+            sp_vm_rest(m);
             return NULL;
         }
     }

@@ -1,13 +1,14 @@
-/* script/run/closure.h: a script's function, as a UDF that the engine can run.
+/* script/udf/closure.h: a script's function, as a UDF that the engine can run.
  *
  * A closure is a lambda with a copy of the values that it uses from outside. The driver makes and
- * frees closures (script/run/capture.c), and the workers run them (script/run/closure.c).
+ * frees closures (script/udf/capture.c), and the workers run them (script/udf/closure.c).
  */
-#ifndef SPILL_SCRIPT_RUN_CLOSURE_H
-#define SPILL_SCRIPT_RUN_CLOSURE_H
+#ifndef SPILL_SCRIPT_UDF_CLOSURE_H
+#define SPILL_SCRIPT_UDF_CLOSURE_H
 
 #include "ops/callback/udf.h"
 #include "script/run/site.h"
+#include "script/vm/vm.h"
 
 /* What a closure does with the result of its lambda. */
 typedef enum sp_closure_kind {
@@ -22,11 +23,17 @@ typedef struct sp_closure {
     sp_udf udf;
     sp_closure_kind kind;
     const sp_node *lambda;
+    const sp_node *body; /* the lambda's, with what can stay on the vectors split off */
+    unsigned flags;      /* the lambda's, and those of all the routines that it may call */
     const sp_type *output;
+    sp_compiler *compiler;
     spill_ctx *ctx;
     FILE *printed;
     const sp_frame *captured;
     sp_buffer boxes;
+    /* The vars and objects that it uses, and its fingerprint without their values. */
+    sp_buffer watched;
+    sp_fingerprint constant;
     spill_ds *made; /* the dataset that runs it */
     bool needed;    /* set during a sweep, if some dataset still runs it */
     struct sp_closure *older;
@@ -38,6 +45,13 @@ sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure
                           const char *name, const sp_type *output);
 
 extern const sp_udf_methods sp_closure_methods;
+
+/* The flags of a node, and of all the routines that it may call. */
+unsigned sp_flags_within(sp_machine *m, const sp_node *node);
+
+/* Call this before an action. As in Spark, a function sees the driver's vars and objects as they
+ * are then, so their values go into its fingerprint only now. */
+void sp_closures_refresh(sp_machine *m);
 
 /* Frees the closures that no dataset runs any more, with the values that they have captured. */
 void sp_closures_sweep(sp_machine *m);

@@ -1,0 +1,115 @@
+package scala.collection.mutable
+
+final class HashEntry[K, V](val key: K, val hash: Int, var value: V, var next: HashEntry[K, V])
+
+// A chained table. It grows when Scala's does, and each chain is in order of hash as there, so the
+// entries come in the same order.
+final class HashMap[K, V] {
+  private var table = new MutableArray[HashEntry[K, V]](16)
+  private var used = 0
+  private var default: K => V = _
+
+  def size: Int = used
+  def isEmpty: Boolean = used == 0
+  def nonEmpty: Boolean = used != 0
+  def contains(key: K): Boolean = entryOf(key, hashOf(key)) ne null
+  def get(key: K): Option[V] = {
+    val entry = entryOf(key, hashOf(key))
+    if (entry eq null) None else Some(entry.value)
+  }
+  def getOrElse(key: K, otherwise: => V): V = {
+    val entry = entryOf(key, hashOf(key))
+    if (entry eq null) otherwise else entry.value
+  }
+  def apply(key: K): V = getOrElse(key, missing(key))
+  def foreach(f: ((K, V)) => Unit): Unit = eachEntry(entry => f((entry.key, entry.value)))
+  def keys: Iterable[K] = toList.map(_._1)
+  def keySet: Iterable[K] = keys
+  def keysIterator: Iterator[K] = keys.iterator
+  def values: Iterable[V] = toList.map(_._2)
+  def valuesIterator: Iterator[V] = values.iterator
+  def mapValues[W](f: V => W): Map[K, W] = toList.toMap.mapValues(f)
+  def toList: List[(K, V)] = {
+    val entries = new MutableArray[(K, V)](used)
+    var count = 0
+    foreach { entry => entries(count) = entry; count += 1 }
+    entries.$items.toList
+  }
+  def clone: HashMap[K, V] = new HashMap[K, V] ++= toList
+  def mkString(separator: String = ""): String = mkString("", separator, "")
+  def mkString(start: String, separator: String, end: String): String =
+    toList.map(e => s"${e._1} -> ${e._2}").mkString(start, separator, end)
+  override def toString: String = mkString("HashMap(", ", ", ")")
+  override def hashCode: Int = toList.foldLeft(0)(_ ^ _._1.##)
+  override def equals(that: AnyRef): Boolean = that match {
+    case other: HashMap[K, V] =>
+      used == other.size && toList.forall(e => other.contains(e._1) && other(e._1) == e._2)
+    case _ => false
+  }
+
+  def update(key: K, value: V): Unit = {
+    if (isFull) grow()
+    val hash = hashOf(key)
+    val entry = entryOf(key, hash)
+    if (entry eq null) add(key, hash, value) else entry.value = value
+  }
+  def put(key: K, value: V): Option[V] = { val old = get(key); update(key, value); old }
+  def getOrElseUpdate(key: K, value: => V): V =
+    getOrElse(key, { val made = value; update(key, made); made })
+  def +=(entry: (K, V)): HashMap[K, V] = { update(entry._1, entry._2); this }
+  def addOne(entry: (K, V)): HashMap[K, V] = this += entry
+  def ++=(entries: Iterable[(K, V)]): HashMap[K, V] = { for (e <- entries) this += e; this }
+  def remove(key: K): Option[V] = {
+    val entry = entryOf(key, hashOf(key))
+    if (entry eq null) None else { unlink(entry); Some(entry.value) }
+  }
+  def -=(key: K): HashMap[K, V] = { remove(key); this }
+  def clear(): Unit = { table = new MutableArray[HashEntry[K, V]](table.length); used = 0 }
+  def withDefault(f: K => V): HashMap[K, V] = { default = f; this }
+  def withDefaultValue(value: V): HashMap[K, V] = withDefault(key => value)
+
+  def $items: Seq[(K, V)] = toList
+  private def missing(key: K): V =
+    if (default ne null) default(key) else throw new NoSuchElementException("key not found: " + key)
+  private def hashOf(key: K): Int = { val hash = key.##; hash ^ (hash >> 16 & 0xFFFF) }
+  private def isFull: Boolean = 4 * used + 4 >= 3 * table.length
+  private def entryOf(key: K, hash: Int): HashEntry[K, V] = {
+    var entry = table(hash & table.length - 1)
+    while ((entry ne null) && (entry.hash != hash || entry.key != key)) entry = entry.next
+    entry
+  }
+  private def eachEntry(f: HashEntry[K, V] => Unit): Unit = for (first <- table) {
+    var entry = first
+    while (entry ne null) { val next = entry.next; f(entry); entry = next }
+  }
+  private def link(into: MutableArray[HashEntry[K, V]], entry: HashEntry[K, V]): Unit = {
+    val index = entry.hash & into.length - 1
+    var before: HashEntry[K, V] = null
+    var after = into(index)
+    while ((after ne null) && after.hash <= entry.hash) { before = after; after = after.next }
+    entry.next = after
+    if (before eq null) into(index) = entry else before.next = entry
+  }
+  private def unlink(entry: HashEntry[K, V]): Unit = {
+    val index = entry.hash & table.length - 1
+    var before = table(index)
+    if (before eq entry) table(index) = entry.next
+    else { while (before.next ne entry) before = before.next; before.next = entry.next }
+    used -= 1
+  }
+  private def add(key: K, hash: Int, value: V): Unit = {
+    link(table, new HashEntry[K, V](key, hash, value, null))
+    used += 1
+  }
+  private def grow(): Unit = {
+    val larger = new MutableArray[HashEntry[K, V]](2 * table.length)
+    eachEntry(link(larger, _))
+    table = larger
+  }
+}
+
+object HashMap {
+  def apply[K, V](entries: (K, V)*): HashMap[K, V] = new HashMap[K, V] ++= entries
+  def empty[K, V]: HashMap[K, V] = new HashMap[K, V]
+  def from[K, V](entries: Iterable[(K, V)]): HashMap[K, V] = new HashMap[K, V] ++= entries
+}

@@ -1,0 +1,96 @@
+/* script/library/values/objects.c: the primitives that the library's Scala classes are written in.
+ * Those with no C code are instructions of the VM: see script/vm/calls.c.
+ */
+#include "script/library/method/method.h"
+
+static sp_node *hash_product(sp_compiler *c, sp_node *name, sp_node *parts)
+{
+    sp_node *block = sp_node_new(c, SP_NODE_BLOCK, NULL);
+    size_t count = parts->type->count;
+    parts = sp_keep(c, block, parts, false);
+    sp_node *hash =
+        sp_expand(c, count > 0 ? "Murmur.mix(0xcafebabe, a.hashCode)" : "a.hashCode", name, NULL);
+    for (size_t i = 0; i < count; i++)
+        hash = sp_expand(c, "Murmur.mix(a, b.##)", hash, sp_part(c, parts, i));
+    if (count > 0)
+        hash = sp_expand(c, "Murmur.finish(a, b)", hash,
+                         sp_constant(c, &sp_ty_int, spill_i64((int64_t)count)));
+    return sp_end_block(c, block, hash);
+}
+
+static sp_node *hash_fields(sp_compiler *c, sp_node *call)
+{
+    return hash_product(c, call->kids[0], call->kids[1]);
+}
+
+/* Scala's `##`, which decides the order of its hash tables. That of a collection or of a fraction
+ * is not Scala's. */
+static sp_node *hash(sp_compiler *c, sp_node *call)
+{
+    sp_node *value = call->kids[0];
+    const sp_ty *type = value->type;
+    const char *name = type->kind == SP_TY_CLASS ? type->name : sp_text(c, "Tuple%zu", type->count);
+    if (type->kind == SP_TY_TUPLE || type->kind == SP_TY_CLASS)
+        return hash_product(c, sp_string(c, spill_cstr(name).as.bytes), value);
+    static const char *const codes[SP_TY_PARAMETER] = {
+        [SP_TY_NOTHING] = "a; 0",
+        [SP_TY_CHAR] = "a.toInt",
+        [SP_TY_INT] = "a",
+        [SP_TY_LONG] = "val n = a; if (n == n << 32 >> 32) n.toInt else n.hashCode",
+        [SP_TY_DOUBLE] = "val x = a; if (x.isWhole) x.toLong.## else x.toString.hashCode",
+        [SP_TY_BOOLEAN] = "if (a) 1231 else 1237",
+        [SP_TY_STRING] = "a.hashCode",
+        [SP_TY_OPTION] = "a.fold(\"None\".hashCode)(x => $hashOfProduct(\"Some\", x))",
+        [SP_TY_SEQ] = "a.foldLeft(0)((h, x) => Murmur.mix(h, x.##))",
+        [SP_TY_SET] = "a.foldLeft(0)(_ ^ _.##)",
+        [SP_TY_MAP] = "a.foldLeft(0)(_ ^ _.##)"};
+    if (codes[type->kind] == NULL)
+        sp_reject(c, "%.200s has no hash code", type->text);
+    return sp_expand(c, codes[type->kind], value, NULL);
+}
+
+/* A script that makes an Array with no items in it will change it. */
+static sp_node *promote(sp_compiler *c, sp_node *call)
+{
+    for (const sp_ty *type = call->type; sp_is(type->name, "Array"); type = type->parts[0])
+        sp_promote(c, type->text);
+    return call->kids[0];
+}
+
+static sp_node *class_name(sp_compiler *c, sp_node *call)
+{
+    return sp_string(c, spill_cstr(call->kids[0]->type->name).as.bytes);
+}
+
+#define PRIMITIVE .flags = SP_IMPERATIVE
+
+static const sp_method methods[] = {
+    {"A", "##", ": Int", .rewrite = hash},
+    {NULL, "Array.ofDim", "[A](n: Int): MutableArray[A]",
+     .body = "$toChange(new MutableArray[A](n))"},
+    {NULL, "Array.ofDim", "[A](rows: Int, columns: Int): Array[MutableArray[A]]",
+     .body = "Array.fill(rows)(Array.ofDim[A](columns))"},
+
+    {NULL, "$hashOfProduct", "(name: String, parts: Any*): Int", .rewrite = hash_fields},
+    {NULL, "$toChange", "(array: A): A", .rewrite = promote},
+    {NULL, "$className", "(value: A): String", .rewrite = class_name},
+    {NULL, "Predef.$lazy", "(value: => A): Lazy[A]", .body = "new Lazy[A]"},
+    {NULL, "Predef.$blank", "[A]: A", .body = "$blank[A]"},
+
+    /* Zero, false, null or an empty list. */
+    {NULL, "$blank", "[A]: A", PRIMITIVE},
+    {NULL, "$same", "(a: A, b: B): Boolean", PRIMITIVE},
+    /* Whether this thread may change an object. A worker may not change the driver's. */
+    {NULL, "$isChangeable", "(value: A): Boolean", PRIMITIVE},
+    {NULL, "$raise", "(failure: (A, String)): Nothing", PRIMITIVE},
+    {NULL, "$raiseAgain", "(failure: A): Nothing", PRIMITIVE},
+    {NULL, "$length", "(array: MutableArray[A]): Int", PRIMITIVE},
+    {NULL, "$item", "(array: MutableArray[A], index: Int): A", PRIMITIVE},
+    {NULL, "$setItem", "(array: MutableArray[A], index: Int, item: A): Unit", PRIMITIVE},
+    {NULL, "$copyItems",
+     "(from: MutableArray[A], first: Int, to: MutableArray[A], at: Int, count: Int): Unit",
+     PRIMITIVE},
+    {NULL, "$arrayToList", "(array: MutableArray[A], count: Int): Array[A]", PRIMITIVE},
+};
+
+SP_TABLE(sp_object_table, "Every value", methods);

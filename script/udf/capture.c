@@ -1,0 +1,294 @@
+/* script/udf/capture.c: makes a lambda a closure, with a copy of the values that it uses and a
+ * fingerprint of both. script/udf/closure.c runs it. */
+#include <assert.h>
+
+#include "engine/graph/accumulator.h"
+#include "engine/graph/context.h"
+#include "engine/run/lifetime.h"
+#include "script/udf/closure.h"
+#include "script/run/driver.h"
+
+/* One traversal of a lambda. Nodes and variables are numbered as they are met. So the
+ * fingerprint depends on what the lambda does and on the values that it uses, but not on names,
+ * places or the rest of the script. */
+typedef struct lambda_walk {
+    const sp_site *site;
+    sp_closure *closure;
+    size_t visit;
+    size_t count;
+} lambda_walk;
+
+typedef struct watched_value {
+    const sp_variable *variable;
+    struct sp_root *root; /* holds a local's value, or a local var's address; NULL for a global */
+} watched_value;
+
+static void watch(lambda_walk *it, const sp_variable *variable, const sp_column *value)
+{
+    sp_machine *m = it->site->m;
+    sp_buffer *watched = &it->closure->watched;
+    sp_must(m, sp_buffer_reserve(m->env, watched, watched->bytes + sizeof(watched_value)));
+    watched_value added = {variable,
+                           value != NULL ? sp_vm_keep(m, sp_passed_type(variable), value) : NULL};
+    sp_must(m, sp_buffer_append(m->env, watched, &added, sizeof added));
+}
+
+/* Copies the value of a variable from the site's frames into the closure. Gives NULL for a
+ * variable that the lambda binds itself, and for one whose value may still change. */
+static sp_box *capture(lambda_walk *it, const sp_variable *variable)
+{
+    sp_machine *m = it->site->m;
+    sp_closure *closure = it->closure;
+    const sp_frame *home = it->site->frame;
+    while (home != NULL && home->variable != variable)
+        home = home->outer;
+    if (home == NULL)
+        return NULL;
+    sp_frame *frame = sp_arena_alloc(m->env, &m->ctx->arena, sizeof *frame);
+    sp_must(m, frame != NULL && sp_buffer_reserve(m->env, &closure->boxes,
+                                                  closure->boxes.bytes + sizeof(sp_box *)));
+    sp_box *box = sp_box_new(m, sp_passed_type(variable), home->value);
+    sp_must(m, sp_buffer_append(m->env, &closure->boxes, &box, sizeof(sp_box *)));
+    *frame = (sp_frame){closure->captured, 1, NULL, variable, box->row->batch.columns};
+    closure->captured = frame;
+    if (!variable->is_var && !sp_ty_has(variable->type, SP_TY_OBJECT))
+        return box;
+    watch(it, variable, home->value);
+    return NULL;
+}
+
+/* The hash of a captured value. The only handles that a function can use are accumulators. Their
+ * addresses differ in each run, so their numbers stand for them. */
+static sp_digest identify(lambda_walk *it, const sp_ty *type, sp_box *box)
+{
+    if (type->kind == SP_TY_HANDLE && sp_among(type->name, "LongAccumulator DoubleAccumulator"))
+        return (sp_digest){
+            sp_accumulator_number(*(spill_accumulator **)box->row->batch.columns->data), 1};
+    if (sp_ty_has(type, SP_TY_HANDLE))
+        sp_fingerprint_set_unknown(&it->closure->udf.fingerprint,
+                                   "a function reaches an accumulator through another value");
+    return sp_box_digest(it->site->m, box);
+}
+
+static void visit_variable(lambda_walk *it, sp_variable *variable)
+{
+    sp_fingerprint *print = &it->closure->udf.fingerprint;
+    if (variable->visit != it->visit) {
+        variable->visit = it->visit;
+        variable->number = it->count++;
+        if (variable->words != NULL)
+            watch(it, variable, NULL);
+        sp_box *box = variable->is_global ? variable->box : capture(it, variable);
+        sp_digest value = box != NULL ? identify(it, variable->type, box) : (sp_digest){0};
+        sp_digest_add(&print->digest, &value, sizeof value);
+        sp_digest_text(&print->digest, variable->type->spelling);
+    }
+    sp_digest_number(&print->digest, variable->number);
+}
+
+static void visit_node(lambda_walk *it, sp_node *node);
+
+static void visit_class(sp_digest *digest, const sp_class *class)
+{
+    sp_digest_number(digest, class->serial);
+    for (size_t i = 0; i < class->type->template->ancestor_count; i++)
+        sp_digest_text(digest, class->type->template->ancestors[i]->text);
+}
+
+/* What a node of the VM refers to besides its kids. */
+static void visit_program(lambda_walk *it, const sp_node *node)
+{
+    sp_digest *digest = &it->closure->udf.fingerprint.digest;
+    const sp_program *program = it->closure->compiler->program;
+    if (node->kind == SP_NODE_INVOKE)
+        visit_node(it, node->routine->lambda);
+    if (node->kind == SP_NODE_GET || node->kind == SP_NODE_SET)
+        sp_digest_number(digest, node->field->offset);
+    if (node->kind == SP_NODE_IS)
+        sp_digest_text(digest, node->template->name);
+    for (size_t i = 0; node->kind == SP_NODE_IS && i < program->classes.count; i++)
+        visit_class(digest, program->classes.each[i]);
+    if (node->kind == SP_NODE_NEW) {
+        visit_class(digest, node->class);
+        for (size_t i = 0; i < node->class->captures.count; i++)
+            visit_variable(it, node->class->captures.each[i]);
+    }
+    for (size_t i = 0; node->kind == SP_NODE_DISPATCH && i < node->virtual->targets.count; i++) {
+        if (node->virtual->targets.each[i] != NULL) {
+            visit_class(digest, program->classes.each[i]);
+            visit_node(it, node->virtual->targets.each[i]->lambda);
+        }
+    }
+}
+
+static void visit_node(lambda_walk *it, sp_node *node)
+{
+    sp_digest *digest = &it->closure->udf.fingerprint.digest;
+    bool met = node->visit == it->visit;
+    node->visit = it->visit;
+    node->number = met ? node->number : it->count++;
+    size_t shape[] = {node->number, node->kind, node->count, node->first_field};
+    sp_digest_add(digest, shape, sizeof shape);
+    if (met)
+        return;
+    sp_digest_text(digest, node->type->text);
+    sp_digest_text(digest, node->made_type != NULL ? node->made_type->text : "");
+    sp_digest_text(digest, node->type->spelling != NULL ? node->type->spelling : "");
+    if (node->constant.kind == SPILL_VALUE_BYTES)
+        sp_digest_add(digest, node->constant.as.bytes.ptr, node->constant.as.bytes.len);
+    else if (node->kind == SP_NODE_CONSTANT)
+        sp_digest_add(digest, &node->constant.as, sp_cell_bytes(node->type->storage));
+    if (node->variable != NULL)
+        visit_variable(it, node->variable);
+    if (node->method != NULL) {
+        sp_digest_text(digest, node->method->receiver != NULL ? node->method->receiver : "");
+        sp_digest_text(digest, node->method->names);
+        sp_digest_text(digest, node->method->signature);
+    }
+    for (size_t i = 0; i < node->count; i++)
+        visit_node(it, node->kids[i]);
+    visit_program(it, node);
+}
+
+static unsigned flags_within(sp_node *node, size_t visit)
+{
+    unsigned flags = node->flags;
+    if (node->visit == visit || (flags & SP_IMPERATIVE) == 0)
+        return flags;
+    node->visit = visit;
+    for (size_t i = 0; i < node->count; i++)
+        flags |= flags_within(node->kids[i], visit);
+    if (node->kind == SP_NODE_INVOKE)
+        flags |= flags_within(node->routine->lambda, visit);
+    for (size_t i = 0; node->kind == SP_NODE_DISPATCH && i < node->virtual->targets.count; i++) {
+        if (node->virtual->targets.each[i] != NULL)
+            flags |= flags_within(node->virtual->targets.each[i]->lambda, visit);
+    }
+    return flags;
+}
+
+unsigned sp_flags_within(sp_machine *m, const sp_node *node)
+{
+    return flags_within((sp_node *)node, ++m->driver->visits);
+}
+
+/* Gives a block whose first statements, such as a split before a loop, stay on the vectors. Its
+ * last kid is all the rest, for the VM. */
+static sp_node *split_off_vectors(sp_compiler *c, sp_node *body, sp_node **imperative)
+{
+    if (body->kind != SP_NODE_BLOCK || (body->flags & SP_IMPERATIVE) == 0)
+        return *imperative = body;
+    sp_node *first = sp_node_new(c, SP_NODE_BLOCK, NULL), *rest = sp_node_new(c, SP_NODE_BLOCK, NULL);
+    first->place = rest->place = body->place;
+    bool may_move = true;
+    for (size_t i = 0; i + 1 < body->count; i++) {
+        sp_node *step = body->kids[i];
+        sp_node_add(c, may_move && step->flags == 0 ? first : rest, step);
+        may_move &= step->flags == 0 || (step->kind == SP_NODE_LET && step->variable->is_var &&
+                                         step->kids[0]->kind == SP_NODE_CONSTANT);
+    }
+    sp_node_add(c, first,
+                rest->count == 0 ? split_off_vectors(c, sp_last(body), imperative)
+                                 : (*imperative = sp_node_add(c, rest, sp_last(body))));
+    first->flags = (first->flags & ~(unsigned)SP_IMPERATIVE) | SP_ASSIGNS;
+    return first;
+}
+
+static const sp_node *compiled_body(sp_machine *m, const sp_node *lambda)
+{
+    if ((sp_last(lambda)->flags & SP_IMPERATIVE) == 0)
+        return sp_last(lambda);
+    if (lambda->split_body == NULL) {
+        if (setjmp(m->compiler->escape) != 0)
+            sp_escape(m);
+        sp_node *rest;
+        sp_node *body = split_off_vectors(m->compiler, sp_last(lambda), &rest);
+        sp_compile(m, rest);
+        ((sp_node *)lambda)->split_body = body;
+    }
+    return lambda->split_body;
+}
+
+sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure_kind kind,
+                          const char *name, const sp_type *output)
+{
+    sp_machine *m = site->m;
+    sp_driver *driver = m->driver;
+    assert(driver != NULL && lambda->kind == SP_NODE_LAMBDA);
+    const sp_node *body = compiled_body(m, lambda);
+    sp_closure *closure = sp_alloc(m->env, sizeof *closure);
+    sp_must(m, closure != NULL);
+    *closure = (sp_closure){.udf = {&sp_closure_methods, .name = name},
+                            .kind = kind,
+                            .lambda = lambda,
+                            .body = body, .flags = sp_flags_within(m, lambda), .output = output, .compiler = m->compiler,
+                            .ctx = m->ctx,
+                            .printed = m->printed,
+                            .older = driver->newest_closure};
+    driver->newest_closure = closure;
+
+    sp_fingerprint *print = &closure->udf.fingerprint;
+    sp_digest_number(&print->digest, kind);
+    visit_node(&(lambda_walk){site, closure, ++driver->visits, 0}, (sp_node *)lambda);
+    print->accumulates = (closure->flags & SP_ACCUMULATES) != 0;
+    print->prints = (closure->flags & SP_PRINTS) != 0;
+    if (closure->flags & SP_NONDETERMINISTIC) {
+        sp_fingerprint_set_unknown(print, "a function reads the clock or draws random numbers");
+        print->agreement = SP_SAME_WHOLE;
+    }
+    closure->constant = *print;
+    return closure;
+}
+
+void sp_closures_refresh(sp_machine *m)
+{
+    for (sp_closure *it = m->driver->newest_closure; it != NULL; it = it->older) {
+        const watched_value *all = it->watched.data;
+        sp_fingerprint print = it->constant;
+        for (size_t i = 0; i < it->watched.bytes / sizeof *all; i++) {
+            const sp_variable *variable = all[i].variable;
+            const sp_word *value = all[i].root != NULL ? sp_vm_kept(all[i].root) : variable->words;
+            sp_vm_add_value(m, &print, variable->type,
+                            variable->is_var && all[i].root != NULL ? value->object : value);
+        }
+        if (it->watched.bytes > 0)
+            it->udf.fingerprint = print;
+    }
+}
+
+static void free_unmarked(sp_driver *driver, sp_env *env)
+{
+    for (sp_closure **link = &driver->newest_closure, *it; (it = *link) != NULL;) {
+        if (it->needed) {
+            it->needed = false;
+            link = &it->older;
+            continue;
+        }
+        *link = it->older;
+        for (size_t i = 0; i < it->boxes.bytes / sizeof(sp_box *); i++)
+            sp_box_release(env, ((sp_box **)it->boxes.data)[i]);
+        for (size_t i = 0; i < it->watched.bytes / sizeof(watched_value); i++)
+            sp_vm_release(env, ((watched_value *)it->watched.data)[i].root);
+        sp_buffer_free(env, &it->watched);
+        sp_buffer_free(env, &it->boxes);
+        sp_free(env, it);
+    }
+}
+
+static void keep_closure(const sp_udf *udf)
+{
+    if (udf->methods == &sp_closure_methods)
+        ((sp_closure *)udf)->needed = true;
+}
+
+void sp_closures_sweep(sp_machine *m)
+{
+    sp_visit_udfs(m->ctx, keep_closure);
+    free_unmarked(m->driver, m->env);
+}
+
+/* No closure is marked as needed except during a sweep. */
+void sp_closures_free(sp_machine *m)
+{
+    free_unmarked(m->driver, m->env);
+}

@@ -1,0 +1,39 @@
+/* script/vm/heap.h: one thread's heap, with a mark-and-sweep collector.
+ *
+ * Nothing moves, and any word that points into a cell keeps it. So a String may be a view of part
+ * of another, the kernels read the heap's lists in place, and registers need no types. Allocating
+ * never collects: the VM does that between instructions, when all that is live is in its roots.
+ */
+#ifndef SPILL_SCRIPT_VM_HEAP_H
+#define SPILL_SCRIPT_VM_HEAP_H
+
+#include "script/core/program.h"
+#include "script/run/machine.h"
+
+enum { SP_HEAP_STEP_BYTES = 16, SP_HEAP_SMALL_BYTES = 128, SP_HEAP_SIZES = 24 };
+
+/* Starts as all zeroes but for `m`. */
+typedef struct sp_heap {
+    sp_machine *m;
+    /* For cells without pointers and with them, and for each size, a list of the free ones. */
+    sp_word *free[2][SP_HEAP_SIZES];
+    sp_buffer chunks; /* pointers, in order of address */
+    sp_buffer unscanned;
+    size_t bytes;       /* of all chunks */
+    size_t live_bytes;  /* as of the last collection */
+    int64_t room_bytes; /* what may be allocated before the next one is due */
+} sp_heap;
+
+/* Gives zeroed, padded memory. The collector looks inside it only if it `has_pointers`. */
+void *sp_heap_alloc(sp_heap *heap, size_t bytes, bool has_pointers);
+
+bool sp_heap_holds(const sp_heap *heap, const void *address);
+
+/* A collection is a start, a mark of each root, and a sweep. */
+void sp_heap_start_marking(sp_heap *heap);
+void sp_heap_mark(sp_heap *heap, const sp_word *words, size_t count);
+void sp_heap_sweep(sp_heap *heap);
+
+void sp_heap_free(sp_heap *heap);
+
+#endif

@@ -1,0 +1,228 @@
+#include "script/vm/interpreter.h"
+
+#include <math.h>
+
+#include "formats/text/utf8.h"
+
+/* How many rounds and calls there are between two checks for Ctrl-C. */
+enum { TICKS = 1 << 14 };
+
+SP_INLINE bool is_known_ascii(sp_vm *vm, const sp_word *text)
+{
+    return text->text != NULL &&
+           ((text->text == vm->ascii[0].ptr && text[1].bits == vm->ascii[0].len) ||
+            (text->text == vm->ascii[1].ptr && text[1].bits == vm->ascii[1].len) ||
+            sp_note_ascii(vm, sp_text_in(text)));
+}
+
+SP_INLINE bool texts_equal(const sp_word *a, const sp_word *b)
+{
+    if (a[1].bits != b[1].bits || a[1].bits == 0)
+        return a[1].bits == b[1].bits && (a->text == NULL) == (b->text == NULL);
+    return a[1].bits <= 16 ? sp_equal_padded(a->text, b->text, a[1].bits)
+                           : memcmp(a->text, b->text, a[1].bits) == 0;
+}
+
+SP_INLINE int outcome_of_reals(double a, double b)
+{
+    return a < b ? SP_IS_LESS : a > b ? SP_IS_GREATER : a == b ? SP_IS_EQUAL : SP_IS_UNORDERED;
+}
+
+SP_INLINE bool range_goes_on(const sp_word *range)
+{
+    return range[0].integer == range[1].integer
+               ? range[3].integer != 0
+               : (range[0].integer < range[1].integer) == (range[2].integer > 0);
+}
+
+/* A division of 32 bits is several times as fast as one of 64. */
+SP_INLINE int64_t divide(int64_t a, int64_t b, bool remainder)
+{
+    if ((uint64_t)(a | b) <= UINT32_MAX)
+        return remainder ? (uint32_t)a % (uint32_t)b : (uint32_t)a / (uint32_t)b;
+    return remainder ? a % b : a / b;
+}
+
+/* Most values are a word or two, for which a call of memcpy would be slow. */
+SP_INLINE void copy_words(sp_word *to, const sp_word *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        ((volatile sp_word *)to)[i].bits = from[i].bits;
+}
+
+SP_INLINE bool extends(const sp_template *own, const sp_template *template)
+{
+    for (size_t i = 0; own != template && i < own->ancestor_count; i++) {
+        if (own->ancestors[i]->template == template)
+            return true;
+    }
+    return own == template;
+}
+
+SP_INLINE bool take_item(const sp_ty *type, const sp_word *list, uint64_t index, sp_word *to)
+{
+    if (list[1].bits == SP_STORED || index >= list[1].bits >> 32)
+        return false;
+    const sp_column *column = ((const sp_batch *)list->pointer)->columns;
+    index += (uint32_t)list[1].bits;
+    if (type->kind == SP_TY_STRING)
+        memcpy(to, &column->strings[index], sizeof(spill_str));
+    else if (sp_ty_is_number(type))
+        memcpy(to, &column->longs[index], sizeof *to);
+    else
+        return false;
+    return true;
+}
+
+/* Each instruction ends in a jump of its own to the next, which predicts far better than a switch.
+ * That takes labels as values, which gcc and clang both have. */
+#pragma GCC diagnostic ignored "-Wpedantic"
+
+/* clang-format off */
+#define A (r[it->a])
+#define B (r[it->b])
+#define C (r[it->c])
+#define LABEL(name) &&name,
+#define GO(distance) { it += (distance); goto *labels[it->op]; }
+#define DO(statement) { statement; GO(1) }
+#define DO_IF(condition, statement) { if (SP_RARELY(!(condition))) goto rare; DO(statement) }
+#define JUMP_IF(condition) { if (condition) GO(it->a) GO(1) }
+#define TICK() if (SP_RARELY(--ticks == 0)) { ticks = TICKS; sp_must(vm->m, sp_keep_going(vm->m->env)); }
+/* An instruction and its twin, in which x and y are the operands. */
+#define TWINS(name, code) \
+    name: { const sp_word x = B, y = C; code } \
+    name##_K: { const sp_word x = B, y = it->k; code }
+#define CHECKED(operation) \
+    int64_t z; DO_IF(!__builtin_##operation##_overflow(x.integer, y.integer, &z), A.integer = z)
+
+// NOLINTNEXTLINE(readability-function-size,readability-function-cognitive-complexity)
+const sp_word *sp_interpret(sp_vm *vm)
+{
+    static const void *const labels[] = {SP_OPCODES(LABEL)};
+    const sp_instruction *it = vm->now.at;
+    sp_word *r = vm->now.registers;
+    const sp_routine *routine;
+    unsigned ticks = TICKS;
+    GO(0)
+
+    TWINS(ADD, CHECKED(add))
+    TWINS(SUBTRACT, CHECKED(sub))
+    TWINS(MULTIPLY, CHECKED(mul))
+    TWINS(DIVIDE, DO_IF(y.integer > 0, A.integer = divide(x.integer, y.integer, false)))
+    TWINS(REMAINDER, DO_IF(y.integer > 0, A.integer = divide(x.integer, y.integer, true)))
+    TWINS(MIN, DO(A.integer = x.integer < y.integer ? x.integer : y.integer))
+    TWINS(MAX, DO(A.integer = x.integer > y.integer ? x.integer : y.integer))
+    TWINS(AND, DO(A.bits = x.bits & y.bits))
+    TWINS(OR, DO(A.bits = x.bits | y.bits))
+    TWINS(XOR, DO(A.bits = x.bits ^ y.bits))
+    TWINS(SHIFT_LEFT, DO(A.bits = x.bits << (y.bits & 63)))
+    TWINS(SHIFT_RIGHT, DO(A.integer = x.integer >> (y.bits & 63)))
+    TWINS(SHIFT_UNSIGNED, DO(A.bits = x.bits >> (y.bits & 63)))
+    TWINS(ADD_REALS, DO(A.real = x.real + y.real))
+    TWINS(SUBTRACT_REALS, DO(A.real = x.real - y.real))
+    TWINS(MULTIPLY_REALS, DO(A.real = x.real * y.real))
+    TWINS(DIVIDE_REALS, DO(A.real = x.real / y.real))
+    TWINS(IF_LESS, JUMP_IF(x.integer < y.integer))
+    TWINS(IF_EQUAL, JUMP_IF(x.integer == y.integer))
+    TWINS(IF_AT_MOST, JUMP_IF(x.integer <= y.integer))
+    TWINS(IF_GREATER, JUMP_IF(x.integer > y.integer))
+    TWINS(IF_UNEQUAL, JUMP_IF(x.integer != y.integer))
+    TWINS(IF_AT_LEAST, JUMP_IF(x.integer >= y.integer))
+IF_REALS: JUMP_IF(outcome_of_reals(B.real, C.real) & it->k.integer)
+IF_TEXTS: JUMP_IF((texts_equal(&B, &C) ? SP_IS_EQUAL : SP_IS_LESS) & it->k.integer)
+IF_RANGE_ENDS:
+    if (SP_RARELY((&B)[2].integer == 0))
+        goto rare;
+    JUMP_IF(!range_goes_on(&B))
+JUMP: GO(it->a)
+LOOP: TICK() GO(it->a)
+NEXT: TICK()
+    JUMP_IF(!__builtin_add_overflow(B.integer, (&B)[2].integer, &B.integer) && range_goes_on(&B))
+
+MOVE: DO(A = B)
+MOVE_MANY: DO(copy_words(&A, &B, (size_t)it->c))
+CONSTANT: DO(A = it->k)
+ZERO: DO(memset(&A, 0, (size_t)it->c * sizeof *r))
+TO_REAL: DO(A.real = (double)B.integer)
+SQUARE_ROOT: DO(A.real = sqrt(B.real))
+
+LENGTH: DO_IF(is_known_ascii(vm, &B), A = (&B)[1])
+CHAR_AT: DO_IF(C.bits < (&B)[1].bits && is_known_ascii(vm, &B), A.integer = B.text[C.bits])
+SUBSTRING: {
+    uint64_t from = C.bits, until = (&C)[1].bits;
+    DO_IF(from <= until && until <= (&B)[1].bits && is_known_ascii(vm, &B),
+          (A.text = B.text + from, (&A)[1].bits = until - from))
+}
+NEXT_CHAR: {
+    /* It leaves the position on the character's last byte, for the loop to step from. */
+    size_t at = C.bits;
+    A.integer = sp_utf8_next(sp_text_in(&B), &at);
+    DO(C.bits = at - 1)
+}
+CHAR_METHOD: DO_IF(B.bits < 128, A.integer = ((const int64_t *)it->k.pointer)[B.bits])
+SIZE: DO(A.bits = sp_size_in(&B))
+ITEM: DO_IF(take_item(it->node->type, &B, C.bits, &A), (void)0)
+
+ADDRESS: DO(A.object = &B)
+LOAD: DO(copy_words(&A, B.object + it->k.integer, (size_t)it->c))
+GET_GLOBAL: DO(A = *it->k.object)
+SET_GLOBAL: DO_IF(it->c == 1 && vm->m->driver != NULL, *it->k.object = B)
+GET: DO_IF(B.object != NULL, A = B.object[it->k.integer])
+GET_MANY: DO_IF(B.object != NULL, copy_words(&A, B.object + it->k.integer, (size_t)it->c))
+SET: DO_IF(A.object != NULL && !(A.object->bits & vm->read_only), A.object[it->k.integer] = B)
+IS: DO(A.integer = B.object != NULL &&
+                   extends(sp_class_of(vm, B.object)->type->template, it->node->template))
+IS_CHANGEABLE: DO(A.integer = !(B.object->bits & vm->read_only))
+GET_ITEM: DO_IF(B.object != NULL && C.bits < B.object[1].bits, A = B.object[2 + C.bits])
+GET_ITEM_MANY:
+    DO_IF(B.object != NULL && C.bits < B.object[1].bits,
+          copy_words(&A, B.object + 2 + C.bits * it->node->type->words, it->node->type->words))
+SET_ITEM:
+    DO_IF(B.object != NULL && C.bits < B.object[1].bits && !(B.object->bits & vm->read_only),
+          B.object[2 + C.bits] = A)
+
+DISPATCH:
+    if (SP_RARELY(B.object == NULL))
+        sp_raise_null(vm, it->node);
+    routine = ((const sp_virtual *)it->k.pointer)->targets.each[(uint32_t)B.object->bits];
+    goto call;
+INVOKE:
+    routine = it->k.pointer;
+call: {
+    const sp_code *code = routine->code;
+    sp_buffer *callers = &vm->callers;
+    TICK()
+    vm->node = it->node;
+    if (SP_RARELY(callers->bytes + sizeof vm->now > callers->capacity_bytes))
+        sp_grow_callers(vm);
+    *(sp_activation *)(void *)((char *)callers->data + callers->bytes) =
+        (sp_activation){it, r, vm->now.top, vm->now.segment};
+    callers->bytes += sizeof vm->now;
+    r = &B;
+    if (SP_RARELY(code->register_count > (size_t)(vm->now.segment->end - r))) {
+        sp_activate(vm, code, r, code->input_words);
+        r = vm->now.registers;
+    }
+    vm->now.top = r + code->register_count;
+    it = code->instructions;
+    GO(0)
+}
+RETURN: {
+    vm->callers.bytes -= sizeof vm->now;
+    const sp_activation *caller = (void *)((char *)vm->callers.data + vm->callers.bytes);
+    if (caller->at == NULL)
+        return &B;
+    copy_words(caller->registers + caller->at->a, &B, (size_t)it->c);
+    vm->now.top = caller->top;
+    vm->now.segment = caller->segment;
+    r = caller->registers;
+    it = caller->at;
+    GO(1)
+}
+END_TRY: DO(vm->handlers.bytes -= sizeof(sp_handler))
+
+CONCAT: HASH_TEXT: LIST: KERNEL: VECTORS: CELL: STORE: BOXED: NEW: SET_MANY: SET_ITEM_MANY:
+COPY_ITEMS: ARRAY_TO_LIST: TRY: THROW: START_LOOP: END_ROUND:
+rare: DO(sp_run_instruction(vm, it, r))
+}
+/* clang-format on */

@@ -1,0 +1,36 @@
+/* script/vm/interpreter.h: runs instructions. interpreter.c has the loop and the common cases, and
+ * runtime.c all that allocates, calls C or fails.
+ */
+#ifndef SPILL_SCRIPT_VM_INTERPRETER_H
+#define SPILL_SCRIPT_VM_INTERPRETER_H
+
+#include "script/vm/code.h"
+#include "script/vm/values.h"
+
+/* A `try` that is running. */
+typedef struct sp_handler {
+    sp_activation activation; /* `at` is its TRY */
+    size_t callers_bytes;
+} sp_handler;
+
+/* Runs from vm->now, until the code that the vectors entered returns. Gives its result. */
+const sp_word *sp_interpret(sp_vm *vm);
+
+/* Runs an instruction that does not jump, in any case that the loop leaves to it. */
+void sp_run_instruction(sp_vm *vm, const sp_instruction *it, sp_word *registers);
+
+/* Makes vm->now the start of some code, whose registers begin at `inputs` if there is room there.
+ * If there is not, the inputs are copied. */
+void sp_activate(sp_vm *vm, const sp_code *code, sp_word *inputs, size_t input_words);
+
+/* Makes room for one more caller. */
+void sp_grow_callers(sp_vm *vm);
+
+_Noreturn void sp_raise_null(sp_vm *vm, const sp_node *node);
+
+/* Whether a String is ASCII, and so becomes vm->ascii[0]. */
+bool sp_note_ascii(sp_vm *vm, spill_str text);
+
+void sp_collect_garbage(sp_vm *vm);
+
+#endif

@@ -1,0 +1,427 @@
+#include "script/vm/values.h"
+
+static bool is_frozen(spill_str cell)
+{
+    return cell.len > 0 && (*cell.ptr & 1) != 0;
+}
+
+char *sp_make_text(sp_vm *vm, size_t len, sp_word *to)
+{
+    /* With one byte more, an empty view of its end still points into it. */
+    char *text = sp_heap_alloc(&vm->heap, len + 1, false);
+    to[0].text = text;
+    to[1].bits = len;
+    return text;
+}
+
+sp_word *sp_make_object(sp_vm *vm, const sp_class *class, size_t length)
+{
+    size_t words = class->field_words;
+    bool has_pointers = true;
+    for (size_t i = 0; i < class->captures.count; i++)
+        words += class->captures.each[i]->is_var ? 1 : class->captures.each[i]->type->words;
+    if (class->is_array) {
+        const sp_ty *item = class->type->parts[0];
+        words = 2 + length * item->words;
+        has_pointers = item->kind > SP_TY_BOOLEAN;
+    }
+    sp_word *object = sp_heap_alloc(&vm->heap, words * sizeof(sp_word), has_pointers);
+    object->bits = class->index | vm->header;
+    if (class->is_array)
+        object[1].bits = length;
+    return object;
+}
+
+static const sp_batch *copy_items(sp_vm *vm, const sp_ty *item, const sp_column *from, size_t first,
+                                  size_t count);
+
+static const sp_stored_list *copy_stored(sp_vm *vm, const sp_stored_list *list)
+{
+    return memcpy(sp_heap_alloc(&vm->heap, sizeof *list, false), list, sizeof *list);
+}
+
+/* Points the cells of a column in the heap at copies of what they point to. */
+static void copy_contents(sp_vm *vm, const sp_ty *leaf, sp_column *column, size_t count)
+{
+    if (leaf->kind == SP_TY_OBJECT) {
+        sp_word *objects = sp_heap_alloc(&vm->heap, count * sizeof *objects, true);
+        for (size_t i = 0; i < count; i++) {
+            objects[i].object = sp_object_in(vm, column->strings[i]);
+            column->strings[i] = (spill_str){(char *)&objects[i], objects[i].bits != 0 ? 8 : 0};
+        }
+    } else if (leaf->kind == SP_TY_STRING) {
+        size_t bytes = 1;
+        for (size_t i = 0; i < count; i++)
+            bytes += column->strings[i].len;
+        char *at = sp_heap_alloc(&vm->heap, bytes, false);
+        for (spill_str *it = column->strings; it < column->strings + count; at += it++->len)
+            it->ptr = memcpy(at, it->ptr, it->len);
+    } else if (sp_ty_has_items(leaf)) {
+        sp_column compact = sp_compact(vm->m, *column, count);
+        for (size_t i = 0; i < count; i++) {
+            column->lists[i] = compact.lists[i];
+            if (compact.lists[i].stored != NULL)
+                column->lists[i].stored = copy_stored(vm, compact.lists[i].stored);
+        }
+        column->items =
+            copy_items(vm, leaf->parts[0], compact.items->columns, 0, compact.items->rows);
+    }
+}
+
+static const sp_batch *copy_items(sp_vm *vm, const sp_ty *item, const sp_column *from, size_t first,
+                                  size_t count)
+{
+    const sp_type *type = item->storage;
+    size_t bytes = sizeof(sp_batch) + type->width * sizeof(sp_column) + sizeof(sp_word);
+    bool has_pointers = false;
+    for (size_t i = 0; i < type->width; i++) {
+        bytes += sp_round_up(count * sp_cell_bytes(type->fields[i]), sizeof(sp_word));
+        has_pointers |= type->fields[i]->kind > SP_BOOL;
+    }
+    sp_batch *batch = sp_heap_alloc(&vm->heap, bytes, has_pointers);
+    *batch = (sp_batch){type, count, .columns = (sp_column *)(batch + 1)};
+    char *at = (char *)(batch->columns + type->width);
+    for (size_t i = 0; i < type->width; i++) {
+        size_t cell_bytes = sp_cell_bytes(type->fields[i]);
+        batch->columns[i] = (sp_column){.data = at, .items = from[i].items};
+        if (count > 0)
+            memcpy(at, (char *)from[i].data + first * cell_bytes, count * cell_bytes);
+        at += sp_round_up(count * cell_bytes, sizeof(sp_word));
+        copy_contents(vm, sp_ty_leaf(item, i), &batch->columns[i], count);
+    }
+    return batch;
+}
+
+static void copy_list(sp_vm *vm, const sp_ty *item, sp_word *list)
+{
+    const sp_batch *items = list->pointer;
+    if (list[1].bits == SP_STORED) {
+        list->pointer = copy_stored(vm, list->pointer);
+        return;
+    }
+    size_t count = list[1].bits >> 32;
+    sp_mark mark = vm->m->top;
+    list->pointer =
+        count > 0 ? copy_items(vm, item, items->columns, (uint32_t)list[1].bits, count) : NULL;
+    list[1].bits = count << 32;
+    sp_release_to(vm->m, mark);
+}
+
+void sp_own(sp_vm *vm, const sp_ty *type, sp_word *value)
+{
+    for (size_t i = 0; i < sp_width(type); value += sp_ty_leaf(type, i++)->words) {
+        const sp_ty *leaf = sp_ty_leaf(type, i);
+        if (leaf->words == 1 || value->pointer == NULL || sp_heap_holds(&vm->heap, value->pointer))
+            continue;
+        spill_str text = sp_text_in(value);
+        if (leaf->kind != SP_TY_STRING)
+            copy_list(vm, leaf->parts[0], value);
+        else if (text.len == 0)
+            value->text = sp_empty;
+        else
+            memcpy(sp_make_text(vm, text.len, value), text.ptr, text.len);
+    }
+}
+
+static bool has_frozen(const sp_ty *type, const sp_column *columns, size_t first, size_t count)
+{
+    for (size_t i = 0; i < sp_width(type); i++) {
+        const sp_ty *leaf = sp_ty_leaf(type, i);
+        for (size_t row = first; sp_ty_has(leaf, SP_TY_OBJECT) && row < first + count; row++) {
+            if (leaf->kind == SP_TY_OBJECT
+                    ? is_frozen(columns[i].strings[row])
+                    : has_frozen(leaf->parts[0], columns[i].items->columns,
+                                 columns[i].lists[row].first, columns[i].lists[row].count))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void import_list(sp_vm *vm, const sp_ty *item, const sp_batch *items, sp_list list,
+                        sp_word *to)
+{
+    to[0].pointer = list.stored != NULL ? (const void *)list.stored : items;
+    to[1].bits = list.stored != NULL ? SP_STORED : (uint64_t)list.count << 32 | list.first;
+    /* Its objects are thawed now, so that each is one object however often it is read. */
+    if (sp_ty_has(item, SP_TY_OBJECT) && list.count > 0 && !sp_heap_holds(&vm->heap, items) &&
+        has_frozen(item, items->columns, list.first, list.count))
+        copy_list(vm, item, to);
+}
+
+void sp_import(sp_vm *vm, const sp_ty *type, const sp_column *columns, size_t row, sp_word *to)
+{
+    for (size_t i = 0, width = sp_width(type); i < width; i++) {
+        const sp_ty *leaf = sp_ty_leaf(type, i);
+        if (leaf->kind == SP_TY_STRING)
+            memcpy(to, &columns[i].strings[row], sizeof(spill_str));
+        else if (leaf->kind == SP_TY_BOOLEAN)
+            to->integer = columns[i].bools[row];
+        else if (leaf->kind == SP_TY_OBJECT)
+            to->object = sp_object_in(vm, columns[i].strings[row]);
+        else if (leaf->words == 1)
+            memcpy(to, &columns[i].longs[row], sizeof *to);
+        else
+            import_list(vm, leaf->parts[0], columns[i].items, columns[i].lists[row], to);
+        to += leaf->words;
+    }
+}
+
+static sp_column export_lists(sp_vm *vm, const sp_ty *type, const sp_word *values, size_t stride,
+                              size_t rows)
+{
+    sp_machine *m = vm->m;
+    sp_batch *parts = SP_ARRAY(m, sp_batch, rows);
+    sp_column *columns = SP_ARRAY(m, sp_column, rows);
+    sp_list *lists = SP_ARRAY(m, sp_list, rows);
+    const sp_batch *none = NULL;
+    for (size_t i = 0; i < rows; i++, values += stride) {
+        bool stored = values[1].bits == SP_STORED;
+        lists[i] = stored ? (sp_list){.stored = values->pointer}
+                          : (sp_list){(uint32_t)values[1].bits, (uint32_t)sp_size_in(values), NULL};
+        if (lists[i].count == 0) {
+            none = none != NULL ? none : sp_columns_blank(m, type->storage, 0)->items;
+            lists[i].first = 0;
+        }
+        columns[i] = (sp_column){.lists = &lists[i],
+                                 .items = lists[i].count > 0 ? values->pointer : none};
+        parts[i] = (sp_batch){type->storage, 1, .columns = &columns[i]};
+    }
+    return rows == 1 ? *columns : *sp_concatenate(m, type->storage, parts, rows);
+}
+
+static sp_column export_column(sp_vm *vm, const sp_ty *leaf, const sp_word *values, size_t stride,
+                               size_t rows)
+{
+    if (sp_ty_has_items(leaf))
+        return export_lists(vm, leaf, values, stride, rows);
+    sp_column column = {.data = sp_temporary(vm->m, rows * sizeof(spill_str))};
+    sp_word *objects = leaf->kind == SP_TY_OBJECT ? SP_ARRAY(vm->m, sp_word, rows) : NULL;
+    for (size_t i = 0; i < rows; i++, values += stride) {
+        if (objects != NULL) {
+            objects[i] = *values;
+            column.strings[i] = (spill_str){(char *)&objects[i], values->bits != 0 ? 8 : 0};
+        } else if (leaf->kind == SP_TY_BOOLEAN) {
+            column.bools[i] = values->integer != 0;
+        } else if (leaf->kind != SP_TY_STRING) {
+            memcpy(&column.longs[i], values, sizeof *values);
+        } else if (values->text != NULL) {
+            column.strings[i] = sp_text_in(values);
+        } else {
+            sp_vm_refuse(vm, "a String that is null can be only in a local val, a var, a field or "
+                             "a mutable collection; use an Option");
+        }
+    }
+    return column;
+}
+
+sp_column *sp_export(sp_vm *vm, const sp_ty *type, const sp_word *values, size_t rows)
+{
+    sp_column *columns = SP_ARRAY(vm->m, sp_column, sp_width(type) + 1);
+    for (size_t i = 0; i < sp_width(type); values += sp_ty_leaf(type, i++)->words)
+        columns[i] = export_column(vm, sp_ty_leaf(type, i), values, type->words, rows);
+    return columns;
+}
+
+void sp_make_list(sp_vm *vm, const sp_ty *item, const sp_word *items, size_t count, sp_word *to)
+{
+    sp_mark mark = vm->m->top;
+    const sp_batch *batch =
+        count > 0 ? copy_items(vm, item, sp_export(vm, item, items, count), 0, count) : NULL;
+    to[0].pointer = batch;
+    to[1].bits = count << 32;
+    sp_release_to(vm->m, mark);
+}
+
+void sp_item_of(sp_vm *vm, const sp_ty *item, const sp_word *list, uint64_t index, sp_word *to)
+{
+    if (list[1].bits != SP_STORED) {
+        const sp_batch *items = list->pointer;
+        sp_import(vm, item, items->columns, (uint32_t)list[1].bits + index, to);
+        return;
+    }
+    size_t row;
+    const sp_batch *batch = sp_seek(vm->m, item->storage, list->pointer, index, &row);
+    /* A change to a thawed copy would be lost, and only where the list is too large for memory. */
+    vm->header |= SP_FROM_DISK;
+    sp_import(vm, item, batch->columns, row, to);
+    vm->header &= ~SP_FROM_DISK;
+    sp_own(vm, item, to);
+}
+
+/* ---- Frozen objects ----
+ *
+ * An object is its class's serial number, or 0 for null, and then its fields and captures. An
+ * array has its length and items instead. A String or a list is its length and then its content.
+ */
+
+enum { DEPTH_MAX = 2000 };
+
+static void freeze_number(sp_vm *vm, uint64_t number)
+{
+    sp_text_add(vm->m, (spill_str){(const char *)&number, sizeof number});
+}
+
+static void freeze_value(sp_vm *vm, const sp_ty *type, const sp_word *value, unsigned depth);
+
+static void freeze_object(sp_vm *vm, const sp_word *object, unsigned depth)
+{
+    const sp_class *class = object != NULL ? sp_class_of(vm, object) : NULL;
+    freeze_number(vm, class != NULL ? class->serial : 0);
+    if (class == NULL)
+        return;
+    if (depth == DEPTH_MAX)
+        sp_vm_refuse(vm, "a %s that refers to itself, or is over %d objects deep, cannot be stored",
+                     class->type->text, DEPTH_MAX);
+    if (class->is_array) {
+        const sp_ty *item = class->type->parts[0];
+        freeze_number(vm, object[1].bits);
+        for (size_t i = 0; i < object[1].bits; i++)
+            freeze_value(vm, item, object + 2 + i * item->words, depth + 1);
+        return;
+    }
+    for (size_t i = 0; i < class->fields.count; i++) {
+        const sp_field *field = class->fields.each[i];
+        freeze_value(vm, field->type, object + field->offset, depth + 1);
+    }
+    object += class->field_words;
+    for (size_t i = 0; i < class->captures.count; i++) {
+        const sp_variable *captured = class->captures.each[i];
+        freeze_value(vm, captured->type, captured->is_var ? object->object : object, depth + 1);
+        object += captured->is_var ? 1 : captured->type->words;
+    }
+}
+
+static void freeze_list(sp_vm *vm, const sp_ty *type, const sp_word *list, unsigned depth)
+{
+    sp_machine *m = vm->m;
+    const sp_ty *item = type->parts[0];
+    sp_mark mark = m->top;
+    sp_word *one = SP_ARRAY(m, sp_word, item->words + 2), *sorted = SP_ARRAY(m, sp_word, 2);
+    /* Equal Sets and Maps must be stored alike. */
+    if (type->kind >= SP_TY_SET && !sp_ty_has(type, SP_TY_OBJECT)) {
+        sp_import(vm, type, sp_canonical(m, type, sp_export(vm, type, list, 1), 1), 0, sorted);
+        list = sorted;
+    }
+    freeze_number(vm, sp_size_in(list));
+    for (uint64_t i = 0; i < sp_size_in(list); i++) {
+        sp_item_of(vm, item, list, i, one);
+        freeze_value(vm, item, one, depth);
+    }
+    sp_release_to(m, mark);
+}
+
+static void freeze_value(sp_vm *vm, const sp_ty *type, const sp_word *value, unsigned depth)
+{
+    for (size_t i = 0; i < sp_width(type); value += sp_ty_leaf(type, i++)->words) {
+        const sp_ty *leaf = sp_ty_leaf(type, i);
+        if (leaf->kind == SP_TY_OBJECT) {
+            freeze_object(vm, value->object, depth);
+        } else if (leaf->kind == SP_TY_STRING) {
+            freeze_number(vm, value->text != NULL ? value[1].bits : UINT64_MAX);
+            sp_text_add(vm->m, sp_text_in(value));
+        } else if (leaf->kind == SP_TY_HANDLE) {
+            sp_vm_refuse(vm, "an object that holds %.200s cannot be stored", leaf->text);
+        } else if (leaf->words == 1) {
+            freeze_number(vm, value->bits);
+        } else {
+            freeze_list(vm, leaf, value, depth);
+        }
+    }
+}
+
+void sp_freeze(sp_vm *vm, const sp_ty *type, const sp_word *value)
+{
+    freeze_value(vm, type, value, 0);
+}
+
+/* A frozen object may come from a file that another script wrote, so all of it is checked. */
+static void expect(sp_vm *vm, bool is_sound)
+{
+    if (!is_sound)
+        sp_vm_refuse(vm, "a stored object is not of any class in this script");
+}
+
+static uint64_t thaw_number(sp_vm *vm, spill_str *rest)
+{
+    expect(vm, rest->len >= sizeof(uint64_t));
+    *rest = (spill_str){rest->ptr + sizeof(uint64_t), rest->len - sizeof(uint64_t)};
+    return sp_load64(rest->ptr - sizeof(uint64_t));
+}
+
+static size_t thaw_length(sp_vm *vm, spill_str *rest, const sp_ty *item)
+{
+    uint64_t length = thaw_number(vm, rest);
+    expect(vm, length <= (item->words > 0 ? rest->len : INT32_MAX));
+    return length;
+}
+
+static void thaw_value(sp_vm *vm, const sp_ty *type, spill_str *rest, sp_word *to);
+
+static sp_word *thaw_object(sp_vm *vm, spill_str *rest)
+{
+    uint64_t serial = thaw_number(vm, rest);
+    if (serial == 0)
+        return NULL;
+    size_t index = 0;
+    for (; vm->program->classes.each[index]->serial != serial; index++)
+        expect(vm, index + 1 < vm->program->classes.count);
+    const sp_class *class = vm->program->classes.each[index];
+    const sp_ty *item = class->is_array ? class->type->parts[0] : NULL;
+    size_t length = item != NULL ? thaw_length(vm, rest, item) : 0;
+    sp_word *object = sp_make_object(vm, class, length);
+    for (size_t i = 0; i < length; i++)
+        thaw_value(vm, item, rest, object + 2 + i * item->words);
+    for (size_t i = 0; i < class->fields.count; i++)
+        thaw_value(vm, class->fields.each[i]->type, rest, object + class->fields.each[i]->offset);
+    sp_word *at = object + class->field_words;
+    for (size_t i = 0; i < class->captures.count; i++) {
+        const sp_ty *type = class->captures.each[i]->type;
+        bool is_var = class->captures.each[i]->is_var;
+        if (is_var)
+            at->object = sp_heap_alloc(&vm->heap, type->words * sizeof(sp_word), true);
+        thaw_value(vm, type, rest, is_var ? at->object : at);
+        at += is_var ? 1 : type->words;
+    }
+    return object;
+}
+
+static void thaw_list(sp_vm *vm, const sp_ty *item, spill_str *rest, sp_word *to)
+{
+    size_t count = thaw_length(vm, rest, item);
+    sp_mark mark = vm->m->top;
+    sp_word *items = SP_ZEROES(vm->m, sp_word, count * item->words);
+    for (size_t i = 0; i < count; i++)
+        thaw_value(vm, item, rest, items + i * item->words);
+    sp_make_list(vm, item, items, count, to);
+    sp_release_to(vm->m, mark);
+}
+
+/* `to` starts as zeroes. */
+static void thaw_value(sp_vm *vm, const sp_ty *type, spill_str *rest, sp_word *to)
+{
+    for (size_t i = 0; i < sp_width(type); to += sp_ty_leaf(type, i++)->words) {
+        const sp_ty *leaf = sp_ty_leaf(type, i);
+        if (leaf->kind == SP_TY_OBJECT) {
+            to->object = thaw_object(vm, rest);
+        } else if (sp_ty_has_items(leaf)) {
+            thaw_list(vm, leaf->parts[0], rest, to);
+        } else if (leaf->kind != SP_TY_STRING) {
+            to->bits = thaw_number(vm, rest);
+        } else {
+            uint64_t len = thaw_number(vm, rest);
+            if (len == UINT64_MAX)
+                continue;
+            expect(vm, len <= rest->len);
+            memcpy(sp_make_text(vm, len, to), rest->ptr, len);
+            *rest = (spill_str){rest->ptr + len, rest->len - len};
+        }
+    }
+}
+
+sp_word *sp_object_in(sp_vm *vm, spill_str cell)
+{
+    if (is_frozen(cell))
+        return thaw_object(vm, &cell);
+    return (sp_word){.bits = cell.len > 0 ? sp_load64(cell.ptr) : 0}.object;
+}
