@@ -411,7 +411,8 @@ static sp_node *call_select(sp_compiler *c, sp_invocation call, const sp_tree *s
     if (object != NULL && sp_is(object->name, "super")) {
         call.is_exact = true;
         call.after = &object->declared->template;
-    } else if (object != NULL && object->declared != NULL && object->declared->value == NULL) {
+    } else if (object != NULL && object->declared != NULL &&
+               object->declared->tree->kind == SP_TREE_OBJECT && object->declared->value == NULL) {
         const char *name = sp_text(c, "%.*s", (int)len - 2, select->name);
         const sp_scope *var = len > 2 && sp_is(select->name + len - 2, "_=") && call.list_count == 1
                                   ? sp_find_in_object(c, object->declared, name)

@@ -33,6 +33,7 @@ static sp_vm *vm_of(sp_machine *m)
     if (m->vm != NULL)
         return m->vm;
     sp_vm *vm = sp_thread_cache(m, sizeof *vm, end_vm);
+    vm->heap.m = m;
     sp_register_segment *first = sp_alloc(m->env, sizeof *first);
     sp_must(m, first != NULL);
     first->end = first->words;
@@ -151,7 +152,7 @@ typedef struct vm_entry {
     sp_column **inputs; /* of each free variable */
     sp_word *results;
     size_t row, rows;
-    bool has_caught; /* the present row goes on from a handler */
+    bool has_caught;   /* the present row goes on from a handler */
     size_t room_bytes; /* for the results of several rows */
 
     /* What to restore. */
@@ -246,7 +247,8 @@ static bool run_entry(vm_entry *it)
     sp_vm *vm = it->vm;
     sp_machine *m = vm->m;
     size_t chunk_rows = m->chunk_rows, ceiling_bytes = m->ceiling_bytes;
-    it->room_bytes = ceiling_bytes == SIZE_MAX ? SIZE_MAX : SP_UDF_BATCHES * m->env->sizes.batch_bytes;
+    it->room_bytes =
+        ceiling_bytes == SIZE_MAX ? SIZE_MAX : SP_UDF_BATCHES * m->env->sizes.batch_bytes;
     m->chunk_rows = 1;
     m->ceiling_bytes = SIZE_MAX;
     vm->nesting++;
@@ -292,8 +294,14 @@ static sp_column *run(sp_machine *m, const sp_node *node, const sp_frame *frame)
     size_t words = frame->rows * type->words;
     sp_root *results = sp_with_cleanup(m, sizeof *results + words * sizeof(sp_word), remove_root);
     add_root(vm, results, words);
-    vm_entry it = {vm, node, inputs, results->words, .rows = frame->rows, .outer = vm->now,
-                   .callers_bytes = vm->callers.bytes, .handlers_bytes = vm->handlers.bytes};
+    vm_entry it = {vm,
+                   node,
+                   inputs,
+                   results->words,
+                   .rows = frame->rows,
+                   .outer = vm->now,
+                   .callers_bytes = vm->callers.bytes,
+                   .handlers_bytes = vm->handlers.bytes};
     sp_must(m, run_entry(&it));
     vm->node = node;
     m->strings_made++;
