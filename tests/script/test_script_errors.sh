@@ -6,8 +6,8 @@ source "$(dirname "$0")/../support/support.sh"
 source "$(dirname "$0")/scripts.sh"
 
 test_what_fails_on_spark_fails() {
-    mkdir -p there nested/inner
-    echo a | tee text _hidden nested/file >/dev/null
+    mkdir -p there
+    echo a | tee text _hidden >/dev/null
     each 1 <<'END'
 sc.emptyRDD[Int].reduce(_ + _) ==> reduce of an empty collection
 sc.emptyRDD[Int].treeReduce(_ + _) ==> reduce of an empty collection

@@ -352,7 +352,7 @@ test_hdfs_retries_and_explains() {
 test_hbase_gives_each_row_once() {
     local table=$root/hbase/space:t scan="sc.hbaseTable(\"$hbase\", \"space:t\")"
     awk 'BEGIN { for (i = 10000; i < 12500; i++) {
-        printf "{\"key\":\"é%d\",\"f:n\":\"%d\",\"f:empty\":\"\",\"f:\\\"\":\"a\\u000ab\"", i, i
+        printf "{\"key\":\"é%d\",\"f:n\":\"%d\",\"f:empty\":\"\",\"f:\\\"\":\"a\\nb\"", i, i
         for (j = 0; j < 4; j++) printf ",\"g:%d\":\"x\"", j
         print "}" } }' >"$table"
     same "$(run -e "val t = $scan; (t.getNumPartitions, t.map(_(\"f:n\").toLong).sum())" | xargs)" \
