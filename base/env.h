@@ -85,6 +85,7 @@ typedef struct sp_tuning {
 /* The settings and counters that all the threads of one context share. */
 typedef struct sp_shared {
     size_t limit_bytes;
+    size_t headroom_bytes; /* the last part of the limit, which is kept for the oldest task */
     size_t record_bytes_max;
     size_t block_bytes; /* the largest payload of a block, and the unit of I/O buffers */
     spill_lz4 lz4;
@@ -99,6 +100,7 @@ typedef struct sp_shared {
     atomic_size_t stores_made;
     atomic_size_t stores_lost; /* damaged temporary stores that have since been freed */
     atomic_bool cancelled;
+    atomic_bool refused; /* an allocation did not fit in the budget */
     atomic_size_t used_bytes;
     atomic_size_t peak_bytes;
     /* How much has been freed to malloc since it last returned memory to Linux. */
@@ -107,7 +109,7 @@ typedef struct sp_shared {
 
 /* How much memory a thread may use in the running stage. engine/graph/budget.h sets these. */
 typedef struct sp_sizes {
-    size_t share_bytes; /* for each operator that holds tables or run buffers */
+    size_t extra_bytes; /* the most that a tenant gets beyond its least: see sp_grant */
     size_t batch_bytes;
     size_t batch_rows;
     size_t large_bytes; /* only the oldest task may take more than this for a record */

@@ -17,6 +17,9 @@
 
 enum { MAPPED_FROM_BYTES = 32 << 10, MALLOC_OVERHEAD_BYTES = 16 };
 
+/* Buffers up to this size may grow while a lock is held, so they never wait. */
+enum { SMALL_BYTES = 128 << 10 };
+
 typedef struct header {
     size_t charge_bytes;
     uint32_t malloc_bytes; /* as asked for */
@@ -45,8 +48,10 @@ bool sp_reserve(sp_env *env, size_t bytes)
 
     size_t used = atomic_load(&shared->used_bytes);
     do {
-        if (bytes > shared->limit_bytes - used)
+        if (bytes > shared->limit_bytes - used) {
+            shared->refused = true;
             return refuse(env, bytes);
+        }
     } while (!atomic_compare_exchange_weak(&shared->used_bytes, &used, used + bytes));
 
     size_t peak = atomic_load(&shared->peak_bytes);
@@ -170,10 +175,29 @@ void sp_free(sp_env *env, void *memory)
     sp_release(env, charge);
 }
 
-bool sp_admit_large(sp_env *env, size_t bytes)
+bool sp_has_room(const sp_env *env, size_t bytes)
 {
-    if (bytes <= env->sizes.large_bytes || env->wait_until_oldest == NULL)
+    const sp_shared *shared = env->shared;
+    size_t free_bytes = shared->limit_bytes - shared->used_bytes;
+    return free_bytes >= shared->headroom_bytes && bytes <= free_bytes - shared->headroom_bytes;
+}
+
+static bool enter_headroom(sp_env *env)
+{
+    if (env->wait_until_oldest == NULL)
         return true;
     env->holds_large_record = true;
     return env->wait_until_oldest(env);
+}
+
+bool sp_wait_for_room(sp_env *env, size_t bytes)
+{
+    return env->holds_large_record || sp_has_room(env, bytes) || enter_headroom(env);
+}
+
+bool sp_admit_large(sp_env *env, size_t bytes)
+{
+    if (bytes > env->sizes.large_bytes)
+        return enter_headroom(env);
+    return bytes <= SMALL_BYTES || sp_wait_for_room(env, bytes);
 }

@@ -33,14 +33,20 @@ SP_MUST_USE void *sp_grow(sp_env *env, void *memory, size_t bytes);
 /* Accepts NULL. */
 void sp_free(sp_env *env, void *memory);
 
-/* Call this before an allocation whose size depends on the data. The budget has room for the large
- * records of only one worker, so above env->sizes.large_bytes this blocks until the calling task is
- * the oldest (see base/pool.h), and sets env->holds_large_record.
+/* Whether so many more bytes fit without the headroom (see engine/graph/budget.h). */
+bool sp_has_room(const sp_env *env, size_t bytes);
+
+/* If they do not, this blocks until the calling task is the oldest (see base/pool.h), which may use
+ * the headroom, and sets env->holds_large_record. No lock may be held.
  *
- * Such memory must be freed by the end of the piece. The stage sees to that for the worker's
+ * What it then takes must be freed by the end of the piece. The stage sees to that for the worker's
  * streams. Anything that outlives them must free the memory itself when env->holds_large_record is
  * set; sp_buffer_clear and sp_arena_reset also free it.
  */
+SP_MUST_USE bool sp_wait_for_room(sp_env *env, size_t bytes);
+
+/* Call this before an allocation whose size depends on the data. It is like sp_wait_for_room, but
+ * always waits for a size above env->sizes.large_bytes. */
 SP_MUST_USE bool sp_admit_large(sp_env *env, size_t bytes);
 
 /* Copies len bytes, but never fewer than SP_PAD, so both source and target must be padded. */

@@ -5,7 +5,7 @@
  * whatever the timing.
  *
  * The running task with the lowest number is the oldest task, and stays so until it ends. A task
- * calls env->wait_until_oldest before it writes ordered output or takes memory for a large record.
+ * calls env->wait_until_oldest before it writes ordered output or uses the budget's headroom.
  * The oldest task waits for no other, so this cannot deadlock.
  */
 #ifndef SPILL_BASE_POOL_H

@@ -27,6 +27,7 @@ void sp_fingerprint_add(sp_fingerprint *fingerprint, const sp_fingerprint *part)
     sp_fingerprint_set_unknown(fingerprint, part->unknown);
     fingerprint->accumulates |= part->accumulates;
     fingerprint->prints |= part->prints;
+    fingerprint->acts |= part->acts;
     fingerprint->varies |= part->varies;
 }
 

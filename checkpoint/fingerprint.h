@@ -22,6 +22,7 @@ typedef struct sp_fingerprint {
     };
     bool accumulates; /* computing it may add to an accumulator */
     bool prints;      /* computing it may print */
+    bool acts;        /* computing it runs a command, or a callback for its side effects */
 } sp_fingerprint;
 
 /* A hash of the engine's own source code, as text. */

@@ -11,8 +11,9 @@
 
 /* Starts as all zeroes. */
 typedef struct sp_publication {
-    sp_file file;   /* the file to write; for a folder, its lock */
-    bool streaming; /* the target is a pipe, a device or standard output, so there is no draft */
+    sp_file file;      /* the file to write; for a folder, its lock */
+    bool streaming;    /* the target is a pipe, a device or standard output, so there is no draft */
+    bool is_untouched; /* it is standard output, and a writer that failed has written nothing */
     bool is_folder;
     const char *url; /* where to upload it, or NULL; borrowed. See formats/files/destination.h */
     sp_path target;

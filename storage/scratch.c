@@ -19,6 +19,7 @@ typedef struct scratch_file {
 
 struct sp_scratch {
     sp_scratch_options options;
+    atomic_size_t allowed_bytes;
     atomic_size_t memory_bytes;
 
     pthread_mutex_t lock;
@@ -105,9 +106,16 @@ void sp_scratch_retire(sp_env *env, sp_scratch *scratch)
     scratch->retired = true;
 }
 
-bool sp_scratch_reserve_memory(sp_scratch *scratch, size_t bytes, bool for_index)
+void sp_scratch_allow(sp_scratch *scratch, size_t bytes)
 {
-    size_t most = scratch->options.memory_bytes_max;
+    scratch->allowed_bytes = bytes;
+}
+
+bool sp_scratch_reserve_memory(const sp_env *env, sp_scratch *scratch, size_t bytes, bool for_index)
+{
+    if (!sp_has_room(env, bytes))
+        return false;
+    size_t most = scratch->allowed_bytes;
     if (!for_index)
         most -= sp_min(most / 2, 4 * SPILL_MIB);
     size_t used = atomic_load(&scratch->memory_bytes);
@@ -123,9 +131,9 @@ void sp_scratch_release_memory(sp_scratch *scratch, size_t bytes)
     atomic_fetch_sub(&scratch->memory_bytes, bytes);
 }
 
-size_t sp_scratch_room_bytes(const sp_scratch *scratch)
+size_t sp_scratch_held_bytes(const sp_scratch *scratch)
 {
-    return scratch->options.memory_bytes_max - atomic_load(&scratch->memory_bytes);
+    return scratch->memory_bytes;
 }
 
 const char *sp_scratch_folder(sp_env *env, sp_scratch *scratch)

@@ -24,7 +24,6 @@ typedef struct sp_scratch_options {
     /* Linux locks a file for each write, so threads are spread over this many stripes, each of
      * which has its own files. */
     unsigned stripes;
-    size_t memory_bytes_max;
     bool always_direct;
 } sp_scratch_options;
 
@@ -40,13 +39,17 @@ sp_scratch *sp_scratch_of(const sp_env *env);
  * frees the whole files in the background once env's io_uring is closed too. */
 void sp_scratch_retire(sp_env *env, sp_scratch *scratch);
 
-/* Reserves bytes of the memory allowance, or returns false if they do not fit. The last part of it
- * is kept for index blocks, which are small and have to be read before any data. */
-bool sp_scratch_reserve_memory(sp_scratch *scratch, size_t bytes, bool for_index);
+/* Sets the allowance of memory, which is 0 at first. Blocks that are over it already stay. */
+void sp_scratch_allow(sp_scratch *scratch, size_t bytes);
+
+/* Reserves bytes of the allowance, or returns false if they do not fit in that or in the budget.
+ * Its last part is kept for index blocks, which are small and have to be read before any data. */
+bool sp_scratch_reserve_memory(const sp_env *env, sp_scratch *scratch, size_t bytes,
+                               bool for_index);
 void sp_scratch_release_memory(sp_scratch *scratch, size_t bytes);
 
-/* How much of the memory allowance is left. */
-size_t sp_scratch_room_bytes(const sp_scratch *scratch);
+/* How much memory its blocks take. */
+size_t sp_scratch_held_bytes(const sp_scratch *scratch);
 
 SP_MUST_USE bool sp_scratch_alloc_extent(sp_env *env, sp_scratch *scratch, sp_extent *extent);
 /* Gives the extent's space back to the file system. */

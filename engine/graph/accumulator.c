@@ -18,9 +18,27 @@ struct spill_accumulator {
     spill_ctx *ctx; /* NULL in the one that a failed call gives, which is never written to */
     size_t number;
     spill_value zero;
+    sp_delta saved;
     _Atomic int64_t longs;
     locked_sum *doubles; /* NULL in an accumulator of Longs */
 };
+
+/* Adds the parts of a total of Doubles to *total. */
+static void merge_parts(const spill_accumulator *accumulator, sp_sum *total)
+{
+    for (size_t i = 0; accumulator->doubles != NULL && i < DOUBLE_PARTS; i++) {
+        locked_sum *it = &accumulator->doubles[i];
+        pthread_mutex_lock(&it->lock);
+        sp_sum_merge(total, &it->sum);
+        pthread_mutex_unlock(&it->lock);
+    }
+}
+
+static void save(spill_accumulator *accumulator)
+{
+    accumulator->saved = (sp_delta){accumulator->longs, SP_SUM_EMPTY};
+    merge_parts(accumulator, &accumulator->saved.doubles);
+}
 
 spill_accumulator *spill_accumulator_new(spill_ctx *ctx, spill_value zero)
 {
@@ -40,6 +58,7 @@ spill_accumulator *spill_accumulator_new(spill_ctx *ctx, spill_value zero)
     it->ctx = ctx;
     it->zero = zero;
     spill_accumulator_reset(it);
+    save(it);
     return it;
 }
 
@@ -103,11 +122,7 @@ spill_value spill_accumulated(const spill_accumulator *accumulator)
     if (accumulator->doubles == NULL)
         return spill_i64(accumulator->longs);
     sp_sum total = {.first = accumulator->zero.as.f64};
-    for (locked_sum *it = accumulator->doubles; it < accumulator->doubles + DOUBLE_PARTS; it++) {
-        pthread_mutex_lock(&it->lock);
-        sp_sum_merge(&total, &it->sum);
-        pthread_mutex_unlock(&it->lock);
-    }
+    merge_parts(accumulator, &total);
     return spill_f64(sp_sum_round(&total));
 }
 
@@ -119,5 +134,23 @@ void spill_accumulator_reset(spill_accumulator *accumulator)
         pthread_mutex_lock(&accumulator->doubles[i].lock);
         accumulator->doubles[i].sum = SP_SUM_EMPTY;
         pthread_mutex_unlock(&accumulator->doubles[i].lock);
+    }
+}
+
+void sp_accumulators_save(spill_ctx *ctx)
+{
+    spill_accumulator **all = ctx->accumulators.data;
+    for (size_t i = 0; i < ctx->accumulators.bytes / sizeof(spill_accumulator *); i++)
+        save(all[i]);
+}
+
+void sp_accumulators_roll_back(spill_ctx *ctx)
+{
+    spill_accumulator **all = ctx->accumulators.data;
+    for (size_t i = 0; i < ctx->accumulators.bytes / sizeof(spill_accumulator *); i++) {
+        spill_accumulator_reset(all[i]);
+        all[i]->longs = all[i]->saved.longs;
+        if (all[i]->doubles != NULL)
+            all[i]->doubles->sum = all[i]->saved.doubles;
     }
 }

@@ -19,6 +19,10 @@ void sp_accumulate_on_driver(spill_accumulator *accumulator, spill_value amount)
 /* Adds the deltas that a journal has loaded to the context's accumulators. */
 SP_MUST_USE bool sp_accumulate_all(spill_ctx *ctx, const sp_buffer *accumulator_deltas);
 
+/* These note every total, and return to the totals last noted. No stage may be running. */
+void sp_accumulators_save(spill_ctx *ctx);
+void sp_accumulators_roll_back(spill_ctx *ctx);
+
 /* A context numbers its accumulators from 0 as they are made. The number identifies one from run to
  * run. */
 size_t sp_accumulator_number(const spill_accumulator *accumulator);

@@ -4,16 +4,23 @@
 #include <sys/resource.h>
 
 #include "base/machine.h"
+#include "engine/graph/accumulator.h"
 #include "partition/batch.h"
 
 enum {
     RECORD_BYTES_MAX = 1 << 30,
+    /* Grants leave room for so many large records. All but one of them are the headroom. */
     LARGE_RECORDS = 4,
+    WORKER_BYTES_MIN = 1 << 20,
     /* Unless the user chose the threads, a worker is added only if each can have this much. With
      * less, a worker can write so few runs at once that another thread does not pay. */
     WORKER_BYTES_WANTED = 4 << 20,
-    /* More than this makes a worker little faster, so the scratch space gets most of the excess. */
+    /* Blocks cannot be evicted, so the scratch space leaves this much to each later worker. */
+    WORKER_BYTES_KEPT = 32 << 20,
+    /* More than this makes a worker little faster, so the scratch space comes first for the rest.
+     */
     WORKER_BYTES_AMPLE = 64 << 20,
+    INDEX_BYTES = 4 << 20,
     /* An io_uring, an input, a segment or an output, and two scratch files. */
     DESCRIPTORS_PER_WORKER = 5,
     DESCRIPTORS_SPARE = 20,
@@ -26,10 +33,12 @@ enum {
     ROW_BYTES_USUAL = 16,
     /* The least that an operator in a chain needs, with its part of the stack. */
     OPERATOR_BYTES = 1536,
-    /* Outside the shares: the buffers of readers and writers, and arrays of a batch's length. */
+    /* Outside the grants: the buffers of readers and writers, and arrays of a batch's length. */
     OVERHEAD_BLOCKS = 16,
     OVERHEAD_BYTES = 320 << 10,
-    SHARE_BYTES_MIN = 128 << 10,
+    BATCHES_BYTES_MIN = 192 << 10,
+    /* A frugal job keeps this part of its grants. With only the least it would hardly move. */
+    FRUGAL_DIVISOR = 8,
 };
 
 static size_t descriptors_for_workers(void)
@@ -42,67 +51,142 @@ static size_t descriptors_for_workers(void)
 
 static unsigned count_workers(unsigned threads, size_t work_bytes)
 {
-    size_t workers = threads != 0 ? sp_min(threads, work_bytes / SP_WORKER_BYTES_MIN)
+    size_t workers = threads != 0 ? sp_min(threads, work_bytes / WORKER_BYTES_MIN)
                                   : sp_min(sp_machine_cores(), work_bytes / WORKER_BYTES_WANTED);
     return (unsigned)sp_clamp(sp_min(workers, descriptors_for_workers() / DESCRIPTORS_PER_WORKER),
                               1, WORKERS_MAX);
 }
 
-size_t sp_divide_budget(spill_ctx *ctx, size_t memory_bytes, const spill_options *options)
+/* What all the tenants share, the scratch space among them. */
+static size_t grantable_bytes(const sp_shared *shared)
 {
-    assert(options->reserved_bytes <= memory_bytes / 2);
-    sp_shared *shared = &ctx->shared;
-    shared->limit_bytes = memory_bytes - options->reserved_bytes;
-    shared->record_bytes_max = sp_min(memory_bytes / 16, RECORD_BYTES_MAX);
-    assert(LARGE_RECORDS * shared->record_bytes_max < shared->limit_bytes);
-    size_t rest = shared->limit_bytes - LARGE_RECORDS * shared->record_bytes_max;
-
-    size_t work = rest - rest / 6;
-    ctx->workers = shared->workers = count_workers(options->threads, work);
-    size_t each = descriptors_for_workers() / ctx->workers;
-    shared->open_segments_max =
-        sp_clamp((each - sp_min(each, DESCRIPTORS_PER_WORKER)) / 2, 1, OPEN_SEGMENTS_MAX);
-    work = sp_min(work, sp_max((size_t)ctx->workers * WORKER_BYTES_AMPLE, rest / 3));
-    assert(work <= rest);
-    ctx->key_filter_bytes_left = work / 3;
-    shared->block_bytes =
-        (size_t)1 << sp_log2(sp_clamp(work / ctx->workers / 64, 16 << 10, SP_BLOCK_BYTES_MAX));
-    return shared->tuning.always_spill ? 0 : rest - work;
+    return shared->limit_bytes - LARGE_RECORDS * shared->record_bytes_max;
 }
 
-size_t sp_work_bytes(const spill_ctx *ctx)
+static size_t scratch_least_bytes(const sp_shared *shared)
 {
-    /* The scratch space's unused memory counts as taken, since it may fill during the stage. */
-    size_t taken = ctx->shared.used_bytes + sp_scratch_room_bytes(ctx->scratch) +
-                   LARGE_RECORDS * ctx->shared.record_bytes_max;
-    return ctx->shared.limit_bytes - sp_min(taken, ctx->shared.limit_bytes);
+    return grantable_bytes(shared) / 6;
 }
 
-sp_sizes sp_sizes_for(const spill_ctx *ctx, size_t worker_bytes, size_t weight, size_t depth)
+/* The sizes for a worker that has so many bytes, and chains so many operators. */
+static sp_sizes sizes_for(size_t worker_bytes, size_t depth)
 {
-    assert(worker_bytes >= SP_WORKER_BYTES_MIN);
     /* An operator holds its columns and their strings, and each may have room to spare. */
-    size_t chain_bytes = sp_min(worker_bytes / 4, (depth + 1) * 4 * BATCH_BYTES_MAX);
-    size_t batch_bytes = chain_bytes / 4 / (depth + 1);
-    size_t fixed = OVERHEAD_BYTES + OVERHEAD_BLOCKS * ctx->shared.block_bytes + chain_bytes +
-                   depth * OPERATOR_BYTES;
-    size_t shared = worker_bytes - sp_min(fixed, worker_bytes);
+    size_t batch_bytes = sp_min(worker_bytes / 4 / 4 / (depth + 1), BATCH_BYTES_MAX);
     return (sp_sizes){
-        .share_bytes = sp_max(shared / sp_max(weight, 1), SHARE_BYTES_MIN),
         .batch_bytes = sp_max(batch_bytes, ROW_BYTES_USUAL),
         .batch_rows = sp_clamp(batch_bytes / ROW_BYTES_USUAL, 1, SP_BATCH_ROWS),
         .large_bytes = worker_bytes / 8,
     };
 }
 
-unsigned sp_divide_work(const spill_ctx *ctx, sp_demand demand, sp_sizes *sizes)
+void sp_budget_open(spill_ctx *ctx, size_t memory_bytes, const spill_options *options)
 {
-    size_t least = SP_WORKER_BYTES_MIN / 2 + demand.weight * SHARE_BYTES_MIN +
-                   2 * demand.depth * OPERATOR_BYTES;
-    size_t work_bytes = sp_max(sp_work_bytes(ctx), demand.set_aside_bytes) - demand.set_aside_bytes;
-    size_t workers = sp_clamp(work_bytes / least, 1, sp_min(ctx->workers, demand.pieces));
-    assert(workers >= 1 && workers <= ctx->workers);
-    *sizes = sp_sizes_for(ctx, sp_max(work_bytes / workers, SP_WORKER_BYTES_MIN), demand.weight,
-                          demand.depth);
-    return (unsigned)workers;
+    assert(options->reserved_bytes <= memory_bytes / 2);
+    sp_shared *shared = &ctx->shared;
+    shared->limit_bytes = memory_bytes - options->reserved_bytes;
+    shared->record_bytes_max = sp_min(memory_bytes / 16, RECORD_BYTES_MAX);
+    shared->headroom_bytes = (LARGE_RECORDS - 1) * shared->record_bytes_max;
+    assert(LARGE_RECORDS * shared->record_bytes_max < shared->limit_bytes);
+    size_t grantable = grantable_bytes(shared);
+
+    size_t work = grantable - scratch_least_bytes(shared);
+    ctx->workers = shared->workers = count_workers(options->threads, work);
+    size_t each = descriptors_for_workers() / ctx->workers;
+    shared->open_segments_max =
+        sp_clamp((each - sp_min(each, DESCRIPTORS_PER_WORKER)) / 2, 1, OPEN_SEGMENTS_MAX);
+    shared->block_bytes =
+        (size_t)1 << sp_log2(sp_clamp(work / ctx->workers / 64, 16 << 10, SP_BLOCK_BYTES_MAX));
+    ctx->key_filter_bytes_left = grantable / 4;
+    size_t kept = (size_t)ctx->workers * WORKER_BYTES_KEPT + ctx->key_filter_bytes_left;
+    ctx->scratch_bytes_max = shared->tuning.always_spill ? 0 : grantable - sp_min(kept, work);
+    ctx->env.sizes = sizes_for(WORKER_BYTES_MIN, 0);
+}
+
+static size_t less(size_t bytes, size_t taken_bytes)
+{
+    return bytes - sp_min(bytes, taken_bytes);
+}
+
+static size_t free_bytes(const spill_ctx *ctx)
+{
+    return less(grantable_bytes(&ctx->shared), ctx->shared.used_bytes);
+}
+
+/* The memory that the scratch space is sure to get in the next stage, beyond what it holds. */
+static size_t scratch_promise_bytes(const spill_ctx *ctx)
+{
+    size_t held = sp_scratch_held_bytes(ctx->scratch);
+    size_t least = scratch_least_bytes(&ctx->shared);
+    size_t wanted = sp_max(least, held + sp_min(least / 2, INDEX_BYTES));
+    return less(sp_min(wanted, ctx->scratch_bytes_max), held);
+}
+
+size_t sp_work_bytes(const spill_ctx *ctx)
+{
+    return less(free_bytes(ctx), scratch_promise_bytes(ctx));
+}
+
+size_t sp_key_filter_grant(const spill_ctx *ctx)
+{
+    return ctx->frugal_job != NULL ? 0 : sp_min(ctx->key_filter_bytes_left, sp_work_bytes(ctx));
+}
+
+sp_grants sp_budget_deal(const spill_ctx *ctx, const sp_stage_demand *stage)
+{
+    bool is_frugal = ctx->frugal_job != NULL;
+    size_t overhead =
+        OVERHEAD_BYTES + OVERHEAD_BLOCKS * ctx->shared.block_bytes + stage->depth * OPERATOR_BYTES;
+    size_t least =
+        overhead + BATCHES_BYTES_MIN + stage->depth * OPERATOR_BYTES + stage->tenants.least_bytes;
+    size_t work = less(sp_work_bytes(ctx), stage->set_aside_bytes);
+    size_t workers = sp_clamp(work / least, 1, is_frugal ? 1 : sp_min(ctx->workers, stage->pieces));
+
+    size_t held = sp_scratch_held_bytes(ctx->scratch);
+    size_t all = less(free_bytes(ctx), stage->set_aside_bytes);
+    size_t beside_scratch = less(all, less(ctx->scratch_bytes_max, held));
+    work = sp_min(work, sp_max(workers * sp_max(least, WORKER_BYTES_AMPLE), beside_scratch));
+    size_t each = sp_max(work / workers, WORKER_BYTES_MIN);
+
+    sp_sizes sizes = sizes_for(each, stage->depth);
+    overhead += 4 * (stage->depth + 1) * sizes.batch_bytes;
+    sizes.extra_bytes = sp_demand_extra_bytes(
+        &stage->tenants, less(each, overhead) / (is_frugal ? FRUGAL_DIVISOR : 1));
+
+    /* Lists and long records ask for no grant, so some room is left for those. */
+    size_t used = sp_min(each, overhead + sp_demand_bytes(&stage->tenants, sizes.extra_bytes) +
+                                   2 * sizes.large_bytes);
+    size_t scratch_bytes = sp_min(held + less(all, workers * used), ctx->scratch_bytes_max);
+    return (sp_grants){(unsigned)workers, sizes, least, is_frugal ? 0 : scratch_bytes};
+}
+
+/* Whether the job may have stored rows whose making added to an accumulator. A second attempt would
+ * not make those again, so the additions could be neither kept nor taken back. */
+static bool keeps_accumulated(const sp_job *job)
+{
+    for (const sp_step *step = job->first; step != NULL; step = step->next) {
+        const spill_ds *ds = step->ds;
+        bool keeps = step->op->mark != NULL;
+        for (size_t i = 0; i < SP_LENGTH(ds->kept.runs); i++)
+            keeps |= ds->kept.runs[i] != NULL;
+        bool reads = step->inputs[0] != NULL || step->inputs[1] != NULL;
+        if (ds->facts.fingerprint.accumulates &&
+            ((keeps && reads) || ds->planning.progress_dir != NULL))
+            return true;
+    }
+    return false;
+}
+
+bool sp_budget_turn_frugal(const sp_job *job)
+{
+    spill_ctx *ctx = job->result->ds->ctx;
+    const sp_fingerprint *fingerprint = &job->result->ds->facts.fingerprint;
+    if (ctx->env.error.status != SPILL_ERR_MEMORY ||
+        !atomic_exchange(&ctx->shared.refused, false) || ctx->frugal_job != NULL ||
+        fingerprint->prints || fingerprint->acts || keeps_accumulated(job))
+        return false;
+    ctx->frugal_job = job;
+    sp_accumulators_roll_back(ctx);
+    sp_error_take(&ctx->env, NULL);
+    return true;
 }

@@ -1,71 +1,90 @@
-/* engine/graph/budget.h: how a context divides its memory budget.
+/* engine/graph/budget.h: how a context deals out its memory budget.
  *
  * The problem. A job must stay within its budget whatever its data. Every allocation is charged
  * (base/memory.h) and one over the limit fails, but that alone would only turn too much data into
- * an error. To finish, each operator has to know beforehand how much it may use, so that it can
- * spill when that is full.
+ * an error. To finish, each operator has to know how much it may use, so that it can spill when
+ * that is full. And more threads must not make a job fail by leaving each of them too little.
  *
- * The method. When a context opens, what the caller has not reserved is split in three:
+ * The method. A record may take a sixteenth of the budget (at most 1 GiB), whatever the threads.
+ * Room for four such is kept back, and the rest is granted to tenants: whatever fills a table or a
+ * buffer on a worker. A tenant makes one request (base/grant.h), and uses it twice:
  *
- *   1. Room for large records. A record may take a sixteenth of the budget (at most 1 GiB), and
- *      room for four such is kept back. Only the oldest task may use it (base/pool.h), so it is
- *      needed once, however many workers there are.
- *   2. Memory for the scratch space, which holds blocks there before it writes any to disk. It
- *      gets a sixth of the rest, and more when the workers have ample.
- *   3. Work memory. Up to a third of it may go to key filters, the hash tables and Bloom filters of
- *      joins, which last for a whole job.
+ *     static const sp_grant_request pages = {.least_bytes = 1 << 20, .most_bytes = 8 << 20};
  *
- * Each stage then divides the work memory that is free when it starts: plans, key filters and open
- * cursors have taken some. It runs as many workers as that can support, with equal parts. From a
- * worker's part come its I/O buffers and its batches. What remains is split in equal shares, one
- * for each operator in the chain that fills a table or a buffer. The number of those operators is
- * the chain's weight, and the number of all its operators is its depth. Operators read the outcome
- * from env->sizes, and never bargain with one another.
+ *     sp_demand_add(&step->demand, pages);    in prepare; a sink sets stage.request instead
+ *     size_t bytes = sp_grant(env, pages);    on the worker, which then keeps within bytes
  *
- * An example, with 256 MiB, nothing reserved, and 2 threads:
+ * A stage runs as many workers as the free memory can give every tenant's least, with I/O buffers
+ * and batches. The rest of a worker's part is dealt evenly among its tenants, but none gets more
+ * than its most. What they leave goes to the scratch space, which holds blocks there before it
+ * writes any to disk. The scratch space is sure of a sixth. Key filters, the hash tables and Bloom
+ * filters of joins, last for a whole job, and together may take a quarter.
+ *
+ * An example, with 256 MiB, nothing reserved, and 2 threads. A stage chains three operators. One
+ * asks for the pages above, and another for 128 KiB to 256 MiB for a table:
  *
  *     large records     4 x 16 MiB                                            64 MiB
- *     work memory       5/6 of the other 192 is 160, but 64 each is ample    128 MiB
+ *     each worker       160 MiB is free for the two, but 64 each is ample
+ *       I/O buffers     16 blocks of 256 KiB, and 320 KiB of arrays          4.3 MiB
+ *       batches         4 x 64 KiB for each operator and for the sink        1.0 MiB
+ *       pages           their most                                           8.0 MiB
+ *       table           the remainder                                       50.7 MiB
  *     scratch space     the remainder                                         64 MiB
  *
- * A stage of depth 3 and weight 2 starts while next to nothing is in use. Each worker has 64 MiB:
+ * Were the pages' least 100 MiB, the stage would run one worker.
  *
- *     I/O buffers       16 blocks of 256 KiB, and 320 KiB of arrays          4.3 MiB
- *     batches           4 x 64 KiB for each operator and for the sink        1.0 MiB
- *     shares            2 x 29.3 MiB                                        58.7 MiB
+ * Needs that show only at run time, such as a long line or a script's heap, have two backstops.
  *
- * So each of the two operators spills at 29.3 MiB. A record that needs over 8 MiB, an eighth of the
- * worker's part, waits until its task is the oldest.
+ *   1. The room of three large records is the headroom, which only the oldest task may enter
+ *      (base/pool.h). A tenant calls sp_admit_large before it grows past its grant. That waits to
+ *      be the oldest if the size is over an eighth of the worker's part, or if nothing but the
+ *      headroom is free. In that state the other workers also wait between batches,
+ *      each gives up its streams after its piece, new grants shrink, and blocks go to disk.
+ *   2. If an allocation is refused even so, the job turns frugal and starts again from the shuffles
+ *      that it has finished. It then has one worker, small grants, no key filters and no new blocks
+ *      in memory. So nearly the whole budget is free for one task, whatever the threads. This is
+ *      not done if it would repeat something that the user can see: a print, a foreach, a child
+ *      process, output to a stream, or additions to an accumulator that cannot be rolled back.
  *
- * The sizes have floors, below which an operator could not work. If even those do not fit, an
- * allocation fails and the job reports it: the limit itself is never passed.
+ * If that fails too, the job reports it. The limit itself is never passed.
  */
 #ifndef SPILL_ENGINE_GRAPH_BUDGET_H
 #define SPILL_ENGINE_GRAPH_BUDGET_H
 
 #include "engine/graph/context.h"
+#include "engine/graph/plan.h"
 
-enum { SP_WORKER_BYTES_MIN = 1 << 20 };
+/* Sets the context's limits, block size and number of workers, and the driver's sizes. At most half
+ * of memory_bytes may be reserved. */
+void sp_budget_open(spill_ctx *ctx, size_t memory_bytes, const spill_options *options);
 
-/* Sets the context's limits, block size and number of workers. Returns how many bytes of blocks the
- * scratch space may hold in memory. At most half of memory_bytes may be reserved. */
-size_t sp_divide_budget(spill_ctx *ctx, size_t memory_bytes, const spill_options *options);
-
-/* The work memory that is free now, which a stage that started now would divide. */
+/* The memory that the workers of a stage could have if it started now. */
 size_t sp_work_bytes(const spill_ctx *ctx);
 
+/* The most that another key filter may take. Its owner subtracts what it takes from
+ * ctx->key_filter_bytes_left, until the job ends. */
+size_t sp_key_filter_grant(const spill_ctx *ctx);
+
 /* What a stage asks of the budget. */
-typedef struct sp_demand {
+typedef struct sp_stage_demand {
     size_t pieces;
     size_t depth;           /* how many operators each worker chains */
-    size_t weight;          /* how many of them, and of the sink, need a share */
+    sp_demand tenants;      /* theirs and the sink's */
     size_t set_aside_bytes; /* what the sink needs apart from its workers */
-} sp_demand;
+} sp_stage_demand;
 
-/* Returns how many workers the stage should run, at least 1, and sets what each of them may use. */
-unsigned sp_divide_work(const spill_ctx *ctx, sp_demand demand, sp_sizes *sizes);
+/* What it gets. */
+typedef struct sp_grants {
+    unsigned workers; /* at least 1 */
+    sp_sizes sizes;
+    size_t least_bytes;   /* what a worker needs to start */
+    size_t scratch_bytes; /* the scratch space's allowance during the stage */
+} sp_grants;
 
-/* Divides one worker's memory among a chain of depth operators, weight of which need a share. */
-sp_sizes sp_sizes_for(const spill_ctx *ctx, size_t worker_bytes, size_t weight, size_t depth);
+sp_grants sp_budget_deal(const spill_ctx *ctx, const sp_stage_demand *stage);
+
+/* Call this when a planned job has failed. If the budget refused it, and it may be tried again,
+ * this clears the error, rolls the accumulators back, makes the job frugal, and returns true. */
+SP_MUST_USE bool sp_budget_turn_frugal(const sp_job *job);
 
 #endif

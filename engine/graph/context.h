@@ -17,7 +17,9 @@ struct spill_ctx {
     unsigned workers;
     sp_pool *pool;
     sp_scratch *scratch;
-    size_t key_filter_bytes_left; /* the work memory that key filters may still take */
+    size_t scratch_bytes_max;        /* the most memory that the scratch space is ever allowed */
+    size_t key_filter_bytes_left;    /* the memory that key filters may still take */
+    const struct sp_job *frugal_job; /* NULL, or a job that ran out of memory and started again */
 
     const char *checkpoint_dir;
     const char *resume_dir;

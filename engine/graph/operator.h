@@ -38,7 +38,7 @@
  *
  * Two rules keep the engine's promises. Put everything that the result depends on into the
  * fingerprint, or a later run may reuse a stale answer. And if the stream fills a table or a
- * buffer, add 1 to step->weight in prepare and keep within env->sizes.share_bytes (budget.h).
+ * buffer, add its request to step->demand in prepare and keep within its grant (budget.h).
  */
 #ifndef SPILL_ENGINE_GRAPH_OPERATOR_H
 #define SPILL_ENGINE_GRAPH_OPERATOR_H
@@ -101,7 +101,7 @@ typedef struct sp_operator {
      * input must have a plan or a state, which is how the planner knows to keep their stored lists.
      */
     bool (*plan)(sp_step *step);
-    /* Sets step->pieces, depth and weight, or stores all the rows in step->stored. The default is
+    /* Sets step->pieces, depth and demand, or stores all the rows in step->stored. The default is
      * sp_step_inherit. */
     bool (*prepare)(sp_step *step);
     /* The partition that a piece belongs to. A partition may have no piece. The default asks the

@@ -65,7 +65,7 @@ void sp_step_inherit(sp_step *step)
     const sp_step *input = step->inputs[0];
     step->pieces = input->pieces;
     step->depth = input->depth + 1;
-    step->weight = input->weight;
+    step->demand = input->demand;
     step->key_filters = input->key_filters;
     step->has_barrier = input->has_barrier;
 }

@@ -6,6 +6,7 @@
 #ifndef SPILL_ENGINE_GRAPH_STEP_H
 #define SPILL_ENGINE_GRAPH_STEP_H
 
+#include "base/grant.h"
 #include "engine/graph/dataset.h"
 
 struct sp_step {
@@ -28,7 +29,7 @@ struct sp_step {
     sp_stored *stored;
     size_t pieces;
     size_t depth;       /* how many operators a stream of it chains */
-    size_t weight;      /* how many of them need a share of the memory */
+    sp_demand demand;   /* the memory that they ask for */
     size_t key_filters; /* how many of them apply a key filter */
     bool has_barrier;   /* some pieces must be read to the end before later ones can start */
     uint64_t choices;   /* anything else that decided which rows are in which piece */
@@ -61,7 +62,7 @@ bool sp_plan_fixed_pieces(sp_step *step);
 /* A partition_of method, for a step whose partitions all have the same number of pieces. */
 size_t sp_partition_of_evenly(const sp_step *step, size_t piece);
 
-/* The default prepare. The step gets its first input's pieces, weight and barrier, and one more
+/* The default prepare. The step gets its first input's pieces, demand and barrier, and one more
  * than its depth. */
 void sp_step_inherit(sp_step *step);
 

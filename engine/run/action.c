@@ -222,7 +222,7 @@ spill_status sp_run_save(spill_ds *ds, sp_digest key, const char *path, sp_save_
     do {
         close_output(&out);
         ok = sp_ok(env) && write(ds, &job, &out, arg);
-    } while (!ok && !out.streaming && sp_job_retry(&job, ctx));
+    } while (!ok && (!out.streaming || out.is_untouched) && sp_job_retry(&job, ctx));
     if (sp_job_end(&job, ctx) == SPILL_OK && ok)
         publish(ctx, memo, &out);
     close_output(&out);

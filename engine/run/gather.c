@@ -1,5 +1,7 @@
 #include "engine/run/gather.h"
 
+#include "engine/graph/accumulator.h"
+
 enum { WAVE_GROWTH = 4, WAVE_PIECES_PER_WORKER = 16 };
 
 typedef struct gather_args {
@@ -80,7 +82,8 @@ bool sp_step_store(sp_step *step, const char *name)
     sp_stored_release(sp_step_env(step), ok ? step->stored : stored);
     if (ok) {
         step->stored = stored;
-        step->depth = step->weight = step->key_filters = 0;
+        step->depth = step->key_filters = 0;
+        step->demand = (sp_demand){0};
         step->has_barrier = false;
     }
     return ok;
@@ -106,8 +109,14 @@ static bool next_wave(sp_scan *scan)
     scan->wave_pieces = sp_clamp(WAVE_GROWTH * scan->wave_pieces, 1,
                                  (size_t)WAVE_PIECES_PER_WORKER * step->ds->ctx->workers);
     scan->next_piece = sp_min(first + scan->wave_pieces, step->pieces);
+    sp_accumulators_save(step->ds->ctx);
     if (sp_gather(step, scan->name, first, scan->next_piece, scan->rows_left, &scan->wave))
         return true;
+    if (sp_budget_turn_frugal(step->job)) {
+        sp_stored_release(env, scan->wave);
+        if (sp_gather(step, scan->name, first, scan->next_piece, scan->rows_left, &scan->wave))
+            return true;
+    }
     if (scan->wave == NULL || (scan->error = sp_alloc(env, sizeof *scan->error)) == NULL)
         return false;
     sp_error_take(env, scan->error);

@@ -1,9 +1,15 @@
 #include "engine/run/job.h"
 
+#include "engine/graph/accumulator.h"
 #include "engine/resume/recovery.h"
 #include "engine/resume/registry.h"
+#include "engine/run/gather.h"
 
-enum { RETRIES_MAX = 32 };
+enum {
+    RETRIES_MAX = 32,
+    /* Every operator in a chain holds memory on every worker, so a longer one is stored midway. */
+    CHAIN_DEPTH_MAX = 4096,
+};
 
 /* Sets step->layout, a hash of all that decides which rows are in which piece. For fixed pieces
  * their number is enough, since the fingerprint covers the rest, unless pieces of two computations
@@ -43,9 +49,12 @@ static bool prepare(sp_job *job)
             else if (!step->op->prepare(step))
                 return false;
         }
+        if (step->depth > CHAIN_DEPTH_MAX && !sp_step_store(step, step->ds->def.name))
+            return false;
         if (sp_stored_complete(step->stored)) {
             step->pieces = step->stored->count;
-            step->depth = step->weight = step->key_filters = 0;
+            step->depth = step->key_filters = 0;
+            step->demand = (sp_demand){0};
         }
         compute_layout(step);
         sp_dataset_find_depth(step->ds);
@@ -55,6 +64,7 @@ static bool prepare(sp_job *job)
 
 bool sp_job_start(sp_job *job, spill_ds *ds, unsigned needs)
 {
+    sp_accumulators_save(ds->ctx);
     while (!(sp_job_plan(job, ds, needs, false) && prepare(job))) {
         if (!sp_job_retry(job, ds->ctx))
             return false;
@@ -89,6 +99,10 @@ static bool release(sp_job *job, spill_ctx *ctx)
 bool sp_job_retry(sp_job *job, spill_ctx *ctx)
 {
     sp_env *env = &ctx->env;
+    if (job->result != NULL && sp_budget_turn_frugal(job)) {
+        release(job, ctx);
+        return true;
+    }
     /* What the failed attempt added to accumulators cannot be taken back. */
     if (env->error.status != SPILL_ERR_DAMAGED || job->accumulates || job->retries == RETRIES_MAX ||
         !release(job, ctx) ||
@@ -111,6 +125,8 @@ spill_status sp_job_end(sp_job *job, spill_ctx *ctx)
         sp_restore_checkpoints(ctx);
     }
     sp_free(env, job->damage);
+    if (ctx->frugal_job == job)
+        ctx->frugal_job = NULL;
     *job = (sp_job){0};
     return env->error.status;
 }

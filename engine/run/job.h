@@ -12,7 +12,8 @@ SP_MUST_USE bool sp_job_start(sp_job *job, spill_ds *ds, unsigned needs);
 
 /* Call this when a job has failed. If the cause was damage to something that can be recomputed, it
  * reports and drops that, clears the error and returns true. The job can then be started again.
- * sp_job_start does this itself for the stages that it runs. */
+ * So it can after running out of memory, as engine/graph/budget.h explains. sp_job_start does
+ * this itself for the stages that it runs. */
 SP_MUST_USE bool sp_job_retry(sp_job *job, spill_ctx *ctx);
 
 /* Frees a job in any state, and returns the context's status. */

@@ -77,9 +77,8 @@ static bool start(spill_ctx *ctx, spill_options *options)
     ctx->shared.no_io_uring = options->no_io_uring;
     ctx->on_stage = options->on_stage;
     ctx->on_stage_arg = options->on_stage_arg;
-    size_t held_bytes = sp_divide_budget(ctx, memory_bytes, options);
+    sp_budget_open(ctx, memory_bytes, options);
     env->index = ctx->workers;
-    env->sizes = sp_sizes_for(ctx, SP_WORKER_BYTES_MIN, 1, 0);
 
     ctx->checkpoint_dir = sp_arena_text(
         env, &ctx->lasting, options->checkpoint_dir != NULL ? options->checkpoint_dir : ".spill");
@@ -89,11 +88,13 @@ static bool start(spill_ctx *ctx, spill_options *options)
         sp_scratch_open(env, &(sp_scratch_options){
                                  .folder = options->tmp_dir,
                                  .stripes = (unsigned)sp_min(ctx->workers, SP_SCRATCH_STRIPES_MAX),
-                                 .memory_bytes_max = held_bytes,
                                  .always_direct = options->direct_io,
                              });
+    if (!sp_ok(env))
+        return false;
     sp_scratch_attach(env, ctx->scratch);
-    return sp_ok(env) && (ctx->lists = sp_store_temporary(env, ctx->scratch)) != NULL &&
+    sp_scratch_allow(ctx->scratch, ctx->scratch_bytes_max);
+    return (ctx->lists = sp_store_temporary(env, ctx->scratch)) != NULL &&
            sp_dictionary_open(env, ctx->lists);
 }
 

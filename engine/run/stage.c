@@ -9,7 +9,8 @@ enum { STACK_BYTES_PER_OPERATOR = 256 };
 
 typedef struct running_stage {
     sp_stage *stage;
-    sp_task *tasks; /* one for each worker; its env is set once it has begun */
+    sp_task *tasks;     /* one for each worker; its env is set once it has begun */
+    size_t least_bytes; /* what a worker needs to begin */
     bool succeeded;
 } running_stage;
 
@@ -18,20 +19,20 @@ static size_t depth_of(const sp_stage *stage)
     return stage->source != NULL ? stage->source->depth : 0;
 }
 
-static unsigned divide_work(const spill_ctx *ctx, const sp_stage *stage, sp_sizes *sizes)
+static sp_grants deal(const spill_ctx *ctx, const sp_stage *stage)
 {
-    size_t weight = stage->weight + (stage->source != NULL ? stage->source->weight : 0);
-    return sp_divide_work(
-        ctx,
-        (sp_demand){stage->end - stage->first, depth_of(stage), weight, stage->set_aside_bytes},
-        sizes);
+    sp_stage_demand demand = {stage->end - stage->first, depth_of(stage),
+                              .set_aside_bytes = stage->set_aside_bytes};
+    if (stage->source != NULL)
+        demand.tenants = stage->source->demand;
+    sp_demand_add(&demand.tenants, stage->request);
+    return sp_budget_deal(ctx, &demand);
 }
 
-size_t sp_stage_share_bytes(spill_ctx *ctx, const sp_stage *stage)
+size_t sp_stage_grant(spill_ctx *ctx, const sp_stage *stage)
 {
-    sp_sizes sizes;
-    divide_work(ctx, stage, &sizes);
-    return sizes.share_bytes;
+    return sp_grant(&(sp_env){.shared = &ctx->shared, .sizes = deal(ctx, stage).sizes},
+                    stage->request);
 }
 
 static void pull_piece(sp_stage *stage, sp_task *task, bool wanted)
@@ -41,8 +42,8 @@ static void pull_piece(sp_stage *stage, sp_task *task, bool wanted)
         return;
     if (!sp_stream_seek(task->stream, task->piece))
         return;
-    for (const sp_batch *batch;
-         sp_keep_going(env) && (batch = sp_stream_next(task->stream)) != NULL;) {
+    for (const sp_batch *batch; sp_keep_going(env) && sp_wait_for_room(env, 0) &&
+                                (batch = sp_stream_next(task->stream)) != NULL;) {
         sp_count(env, SP_ROWS_OUT, batch->rows);
         if (wanted && batch->rows > 0 && stage->sink->consume != NULL &&
             !stage->sink->consume(task, batch))
@@ -94,7 +95,8 @@ static bool run_piece(sp_env *env, void *arg, size_t piece)
         !is_journalled(stage, piece) && (stage->sink->skips == NULL || !stage->sink->skips(task));
     if (!wanted && (stage->source == NULL || !sp_step_must_read(stage->source, piece)))
         return true;
-    if (task->env == NULL && !open_task(stage, task, env))
+    if (!sp_wait_for_room(env, task->env == NULL ? it->least_bytes : 0) ||
+        (task->env == NULL && !open_task(stage, task, env)))
         return false;
 
     if (stage->source != NULL)
@@ -102,8 +104,7 @@ static bool run_piece(sp_env *env, void *arg, size_t piece)
     else if (!sp_keep_going(env))
         return false;
     bool ok = wanted ? end_piece(stage, task) : sp_ok(env);
-    /* The room for large records passes to the next oldest task, so the stream must let go of it.
-     */
+    /* The headroom passes to the next oldest task, so the stream must let go of it. */
     if (env->holds_large_record) {
         sp_stream_free(task->stream);
         task->stream = NULL;
@@ -169,13 +170,15 @@ bool sp_stage_run(spill_ctx *ctx, sp_stage *stage)
     for (size_t i = stage->first; stage->journal != NULL && i < stage->end; i++)
         stage->reused += is_journalled(stage, i);
     sp_report_begin(ctx, stage->name, stage->end - stage->first, stage->reused);
-    sp_sizes sizes;
-    unsigned workers = divide_work(ctx, stage, &sizes);
+    sp_grants grants = deal(ctx, stage);
+    unsigned workers = grants.workers;
+    sp_scratch_allow(ctx->scratch, grants.scratch_bytes);
     for (unsigned i = 0; i < workers; i++)
-        sp_pool_env(ctx->pool, i)->sizes = sizes;
+        sp_pool_env(ctx->pool, i)->sizes = grants.sizes;
 
     size_t stack_bytes = workers * depth_of(stage) * STACK_BYTES_PER_OPERATOR;
-    running_stage it = {.stage = stage, .tasks = sp_alloc(env, workers * sizeof(sp_task))};
+    running_stage it = {stage, sp_alloc(env, workers * sizeof(sp_task)),
+                        .least_bytes = grants.least_bytes};
     if (it.tasks != NULL && sp_reserve(env, stack_bytes)) {
         it.succeeded = run_pieces(ctx, &it, workers);
         sp_tasks closing = {close_task, &it, workers, 0, workers, .pinned = true};
@@ -183,6 +186,7 @@ bool sp_stage_run(spill_ctx *ctx, sp_stage *stage)
         sp_release(env, stack_bytes);
     }
     sp_free(env, it.tasks);
+    sp_scratch_allow(ctx->scratch, ctx->scratch_bytes_max);
     sp_report_end(ctx);
     return it.succeeded;
 }

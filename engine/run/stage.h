@@ -53,9 +53,9 @@ typedef struct sp_stage {
     sp_step *source; /* or NULL */
     const sp_sink *sink;
     void *arg;
-    size_t weight;          /* 1 if the sink needs a share of the memory */
-    size_t set_aside_bytes; /* what the sink needs apart from its workers */
-    size_t first;           /* the stage covers the pieces from first up to end */
+    sp_grant_request request; /* the sink's, for each worker */
+    size_t set_aside_bytes;   /* what the sink needs apart from its workers */
+    size_t first;             /* the stage covers the pieces from first up to end */
     size_t end;
     size_t reused;        /* how many pieces the sink will skip */
     sp_journal *journal;  /* or NULL; the pieces that it has are skipped too */
@@ -65,11 +65,11 @@ typedef struct sp_stage {
     bool was_complete; /* out: the journal was complete before the stage began */
 } sp_stage;
 
-/* Divides the work memory, runs the stage, and returns when every worker has stopped. */
+/* Deals out the memory, runs the stage, and returns when every worker has stopped. */
 SP_MUST_USE bool sp_stage_run(spill_ctx *ctx, sp_stage *stage);
 
-/* The share_bytes that the stage's operators would get, were it to start now. */
-size_t sp_stage_share_bytes(spill_ctx *ctx, const sp_stage *stage);
+/* The grant that the stage's sink would get, were it to start now. */
+size_t sp_stage_grant(spill_ctx *ctx, const sp_stage *stage);
 
 /* The pool calls this on the waiting driver. It reports the stage's progress, and commits the
  * journals when that is due. */

@@ -14,6 +14,29 @@ enum {
     WINDOW_BYTES_MAX = 256 << 20,
 };
 
+/* Each reader adds its grant to the window of its pass. */
+static const sp_grant_request window_request = {SP_DECODE_BYTES_MIN, WINDOW_BYTES_MAX};
+
+/* A worker needs no decoder of its own, since it can share one or wait for the headroom. */
+static sp_grant_request decoder_request(size_t codec_bytes)
+{
+    return (sp_grant_request){0, codec_bytes};
+}
+
+void sp_passes_ask(const sp_inputs *inputs, sp_demand *demand)
+{
+    bool decodes = false;
+    size_t codec_bytes = 0;
+    for (size_t i = 0; i < inputs->count; i++) {
+        decodes |= inputs->each[i].passes != NULL;
+        codec_bytes = sp_max(codec_bytes, inputs->each[i].codec_bytes);
+    }
+    if (decodes) {
+        sp_demand_add(demand, window_request);
+        sp_demand_add(demand, decoder_request(codec_bytes));
+    }
+}
+
 typedef struct text_range {
     uint64_t start;
     uint64_t end;
@@ -162,7 +185,8 @@ static pass *find_or_start(sp_env *env, const sp_split *split)
     sp_passes *passes = split->input->passes;
     bool shared = split->start > 0 || split->end != SP_OPEN_END;
     pass *it = shared ? find_pass(split) : NULL;
-    if (it == NULL && split->input->codec_bytes > env->sizes.share_bytes / 2) {
+    if (it == NULL &&
+        sp_grant(env, decoder_request(split->input->codec_bytes)) < split->input->codec_bytes) {
         sp_monitor_leave(&passes->monitor);
         bool admitted = sp_admit_large(env, split->input->codec_bytes);
         sp_monitor_enter(&passes->monitor);
@@ -219,12 +243,11 @@ bool sp_pass_cursor_reaches(const sp_pass_cursor *cursor, const sp_input *input,
     return past_end;
 }
 
-/* The window may use half of each reader's share of memory. The other half is for a decoder. */
 static size_t window_bytes_max(const sp_env *env, const pass *it)
 {
     size_t bytes = 0;
     for (const sp_pass_cursor *cursor = it->cursors; cursor != NULL; cursor = cursor->next)
-        bytes += env->sizes.share_bytes / 2;
+        bytes += sp_grant(env, window_request);
     return env->shared->tuning.always_spill ? 0 : sp_min(bytes, WINDOW_BYTES_MAX);
 }
 

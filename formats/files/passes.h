@@ -12,6 +12,7 @@
 #ifndef SPILL_FORMATS_FILES_PASSES_H
 #define SPILL_FORMATS_FILES_PASSES_H
 
+#include "base/grant.h"
 #include "formats/files/splits.h"
 
 typedef struct sp_passes sp_passes;
@@ -29,6 +30,8 @@ typedef struct sp_pass_cursor {
 /* Makes the state that the passes of these inputs share, in arena, and sets each input's passes. */
 SP_MUST_USE bool sp_passes_make(sp_env *env, sp_arena *arena, sp_inputs *inputs,
                                 sp_scratch *scratch);
+/* Adds what a reader of these inputs asks of the budget. */
+void sp_passes_ask(const sp_inputs *inputs, sp_demand *demand);
 /* Frees the passes that have no reader. Accepts NULL. */
 void sp_passes_end(sp_env *env, sp_passes *passes);
 

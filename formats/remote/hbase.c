@@ -15,10 +15,13 @@
 enum {
     PAGE_CELLS_MAX = 4096,
     PAGE_BYTES_MAX = 4 << 20,
+    PAGE_COPIES = 4, /* a page is held as it came, parsed, and as rows */
     PAGE_FACTOR = 8,
     SMALL_PAGES_MAX = 16,
     MARKUP_BYTES = 64 << 10,
 };
+
+const sp_grant_request sp_hbase_request = {SP_GRANT_BYTES_MIN, (size_t)PAGE_COPIES *PAGE_BYTES_MAX};
 
 typedef struct hbase_scan {
     sp_stream stream;
@@ -185,7 +188,7 @@ static bool fetch_page(hbase_scan *self)
     }
     if (self->scanner.bytes == 0 && !open_scanner(self))
         return false;
-    size_t usual = sp_min(env->sizes.share_bytes / 4, PAGE_BYTES_MAX);
+    size_t usual = sp_grant(env, sp_hbase_request) / PAGE_COPIES;
     size_t limit =
         self->page_cells > 1 ? usual : env->shared->record_bytes_max / 3 * 4 + MARKUP_BYTES;
     prepare(env, http, self->table,

@@ -7,6 +7,7 @@
 #define SPILL_FORMATS_REMOTE_HBASE_H
 
 #include "base/buffer.h"
+#include "base/grant.h"
 #include "partition/stream.h"
 
 typedef struct sp_hbase_table {
@@ -22,7 +23,10 @@ SP_MUST_USE bool sp_hbase_name(sp_env *env, sp_arena *arena, sp_hbase_table *tab
 /* Asks the server for the table's regions, and sets regions and bounds, in arena. */
 SP_MUST_USE bool sp_hbase_find_regions(sp_env *env, sp_arena *arena, sp_hbase_table *table);
 
-/* Opens a stream of the table's Rows. It borrows table, and needs a share of the stage's memory. */
+/* What a stream of a table asks of the budget. */
+extern const sp_grant_request sp_hbase_request;
+
+/* Opens a stream of the table's Rows. It borrows table. */
 SP_MUST_USE sp_stream *sp_hbase_stream(sp_env *env, const sp_hbase_table *table);
 
 #endif

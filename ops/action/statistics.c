@@ -243,9 +243,8 @@ static bool fill_buckets(sp_step *step, void *counts, const void *arg)
     size_t bytes = it.buckets * sizeof *it.counts;
     sp_sink sink = {bytes, .consume = count_batch, .finish = add_counts};
     it.counts = counts;
-    return sp_stage_run(ctx,
-                        &(sp_stage){"histogram", step, &sink, &it,
-                                    .set_aside_bytes = ctx->workers * bytes, .end = step->pieces});
+    return sp_stage_run(ctx, &(sp_stage){"histogram", step, &sink, &it, .request = {bytes, bytes},
+                                         .end = step->pieces});
 }
 
 static bool has_edges(sp_env *env, const double *edges, size_t buckets)

@@ -76,6 +76,7 @@ const sp_function *sp_function_make(spill_ctx *ctx, sp_function function,
         sp_fingerprint_set_unknown(&function.fingerprint, "a callback has an opaque pointer");
     /* The callback could reach any of the context's accumulators through a global variable. */
     function.fingerprint.accumulates = ctx->accumulators.bytes > 0;
+    function.fingerprint.acts = function.kind == SPILL_FN_FOREACH;
     sp_digest_number(&function.fingerprint.digest, ctx->accumulators.bytes);
     return sp_function_add_code(ctx, &function.fingerprint, function.code, options->version) &&
                    copy_params(ctx, &function, options->params) &&

@@ -84,7 +84,7 @@ static bool prepare(sp_step *step)
         const sp_step *input = step->inputs[i];
         step->pieces += input->pieces;
         step->depth = sp_max(step->depth, input->depth + (input->op != &union_operator));
-        step->weight = sp_max(step->weight, input->weight);
+        sp_demand_cover(&step->demand, &input->demand);
         step->key_filters = sp_max(step->key_filters, input->key_filters);
         step->has_barrier |= input->has_barrier;
     }

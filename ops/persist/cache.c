@@ -7,9 +7,9 @@
 #include "engine/resume/progress.h"
 #include "engine/run/gather.h"
 
-/* Each cache in a chain of operators needs a share of the memory. A cache that would make the chain
- * heavier than this is filled in a stage of its own. */
-enum { WEIGHT_MAX = 4 };
+/* Each cache in a chain of operators has buffers of its own. A cache that would give the chain more
+ * tenants than this is filled in a stage of its own. */
+enum { TENANTS_MAX = 4 };
 
 typedef struct cache_stream {
     sp_stream stream;
@@ -121,10 +121,10 @@ static bool prepare(sp_step *step)
 {
     spill_ds *ds = step->ds;
     sp_step_inherit(step);
-    step->weight++;
+    sp_demand_add(&step->demand, sp_buffers_request(sp_step_env(step)));
     /* Where pieces of two computations must not be mixed, the cache cannot be filled bit by bit
      * either. */
-    if (step->weight > WEIGHT_MAX || ds->facts.fingerprint.varies)
+    if (step->demand.tenants > TENANTS_MAX || ds->facts.fingerprint.varies)
         return fill_at_once(step);
     if (step->stored == NULL) {
         step->stored = sp_stored_temporary(&ds->ctx->env, ds->ctx->scratch, step->pieces);

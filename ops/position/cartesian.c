@@ -178,7 +178,7 @@ static bool prepare(sp_step *step)
     size_t pieces = sp_clamp(bytes / sp_piece_bytes(sp_step_env(step), bytes), 1, PIECES_WANTED);
     step->pieces = sp_round_up(pieces, step->ds->facts.partitions);
     step->depth = 2;
-    step->weight = 1;
+    sp_demand_add(&step->demand, sp_buffers_request(sp_step_env(step)));
     return true;
 }
 

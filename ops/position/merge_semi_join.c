@@ -149,7 +149,7 @@ static bool prepare(sp_step *step)
     }
     sp_row_reader_free(reader);
     sp_step_inherit(step);
-    step->weight++;
+    sp_demand_add(&step->demand, sp_buffers_request(sp_step_env(step)));
     return sp_ok(env);
 }
 

@@ -4,7 +4,7 @@
 
 /* Each such operator in a chain has buffers of its own, so a long chain is broken by storing the
  * input. */
-enum { WEIGHT_MAX = 4 };
+enum { TENANTS_MAX = 4 };
 
 bool sp_prepare_whole_partitions(sp_step *step)
 {
@@ -14,11 +14,11 @@ bool sp_prepare_whole_partitions(sp_step *step)
      * store the input first, unless the consumer may want only some of the partitions. */
     bool idle = partitions < sp_min(step->ds->ctx->workers, input->pieces) &&
                 (partitions == 1 || !(step->needs & SP_RANDOM_ACCESS));
-    if ((idle || input->weight >= WEIGHT_MAX) && !sp_step_store(input, step->ds->def.name))
+    if ((idle || input->demand.tenants >= TENANTS_MAX) && !sp_step_store(input, step->ds->def.name))
         return false;
     sp_step_inherit(step);
     step->pieces = partitions;
-    step->weight++;
+    sp_demand_add(&step->demand, sp_buffers_request(sp_step_env(step)));
     return true;
 }
 

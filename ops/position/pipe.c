@@ -12,8 +12,9 @@
 #include "ops/position/partition_reader.h"
 #include "storage/child.h"
 
-/* A child takes two file descriptors. This weight keeps a stage from chaining two pipes. */
-enum { WEIGHT = 2 };
+/* A child takes two file descriptors. Its input and output are a tenant each, and that count
+ * keeps a stage from chaining two pipes. */
+enum { TENANTS = 2 };
 
 /* Prints the input, and holds the text until the child has taken it. */
 typedef struct child_input {
@@ -205,6 +206,7 @@ static bool analyse(spill_ds *ds, bool dry)
 {
     (void)dry;
     sp_fingerprint_set_unknown(&ds->facts.fingerprint, "a command's output cannot be identified");
+    ds->facts.fingerprint.acts = true;
     ds->facts.fingerprint.varies = true;
     return true;
 }
@@ -213,11 +215,13 @@ static bool analyse(spill_ds *ds, bool dry)
  * since the child may read little of it. */
 static bool prepare(sp_step *step)
 {
-    if (step->inputs[0]->weight >= WEIGHT && !sp_step_store(step->inputs[0], step->ds->def.name))
+    if (step->inputs[0]->demand.tenants >= TENANTS &&
+        !sp_step_store(step->inputs[0], step->ds->def.name))
         return false;
     sp_step_inherit(step);
     step->pieces = step->ds->facts.partitions;
-    step->weight += WEIGHT;
+    for (size_t i = 0; i < TENANTS; i++)
+        sp_demand_add(&step->demand, sp_buffers_request(sp_step_env(step)));
     return true;
 }
 

@@ -87,7 +87,7 @@ static bool prepare(sp_step *step)
     }
     step->pieces = leader_of(step)->step->pieces;
     step->depth = 2;
-    step->weight = 1;
+    sp_demand_add(&step->demand, sp_buffers_request(sp_step_env(step)));
     return true;
 }
 

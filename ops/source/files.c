@@ -254,14 +254,9 @@ static sp_passes *passes_of(const spill_ds *ds)
     return NULL;
 }
 
-size_t sp_files_weight(const spill_ds *ds)
-{
-    return passes_of(ds) != NULL;
-}
-
 bool sp_files_prepare(sp_step *step)
 {
-    step->weight = sp_files_weight(step->ds);
+    sp_passes_ask(sp_files_of(step->ds), &step->demand);
     step->pieces = ((const sp_splits *)step->ds->analysis)->pieces;
     return true;
 }

@@ -42,9 +42,6 @@ SP_MUST_USE bool sp_files_analyse_splits(spill_ds *ds, bool dry, size_t analysis
 
 /* The files that the analysis found. */
 const sp_inputs *sp_files_of(const spill_ds *ds);
-/* step->weight for a step that reads the files: 1 if any must be decoded, since that needs a share
- * of the memory, and otherwise 0. */
-size_t sp_files_weight(const spill_ds *ds);
 
 /* Methods for the source's sp_operator: release_dataset, describe, prepare, partition_of and
  * release. prepare and partition_of need the splits that sp_files_analyse_splits makes. */

@@ -22,7 +22,7 @@ static bool analyse(spill_ds *ds, bool dry)
 static bool prepare(sp_step *step)
 {
     step->pieces = step->ds->facts.partitions;
-    step->weight = 1;
+    sp_demand_add(&step->demand, sp_hbase_request);
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "formats/files/passes.h"
 #include "formats/files/text_reader.h"
 #include "ops/source/files.h"
 
@@ -122,7 +123,7 @@ static bool prepare(sp_step *step)
 {
     const sp_facts *facts = &step->ds->facts;
     size_t wanted = facts->bytes / sp_piece_bytes(sp_step_env(step), facts->bytes);
-    step->weight = sp_files_weight(step->ds);
+    sp_passes_ask(sp_files_of(step->ds), &step->demand);
     step->pieces =
         sp_round_up(sp_clamp(wanted, 1, sp_files_of(step->ds)->count), facts->partitions);
     return true;

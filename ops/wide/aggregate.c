@@ -6,6 +6,7 @@
 #include "ops/wide/exchange.h"
 #include "ops/wide/move_field.h"
 #include "ops/wide/ordered_reduce.h"
+#include "shuffle/hash/run_stack.h"
 #include "shuffle/hash/sketch.h"
 
 static bool analyse(spill_ds *ds, bool dry)
@@ -60,7 +61,7 @@ static bool prepare(sp_step *step)
             return false;
         ds->kept.runs[0] = sp_runs_retain(exchange->runs);
     }
-    step->weight = 1;
+    sp_demand_add(&step->demand, sp_run_stack_request);
     return sp_exchange_lay_out(step, exchange, &step->pieces);
 }
 

@@ -80,8 +80,9 @@ static sp_partitioning partitioning_of(const sp_step *step, uint64_t shift)
 static bool can_write(const sp_step *step, uint64_t shift)
 {
     spill_ctx *ctx = step->ds->ctx;
-    size_t share_bytes = sp_stage_share_bytes(ctx, &(sp_stage){.weight = 1, .end = ctx->workers});
-    return sp_run_count(partitioning_of(step, shift)) * SP_RUN_BYTES_MIN <= share_bytes * 3 / 4;
+    sp_stage any = {.request = sp_scatter_request(0), .end = ctx->workers};
+    return sp_scatter_request(sp_run_count(partitioning_of(step, shift))).least_bytes <=
+           sp_stage_grant(ctx, &any);
 }
 
 bool sp_exchange_recall(sp_step *step, size_t side, const sp_reduction *reduction, bool combine,
@@ -118,11 +119,11 @@ bool sp_exchange_write(sp_step *step, size_t side, const sp_reduction *reduction
     spill_ctx *ctx = step->ds->ctx;
     shuffle_stage arg = {ctx, reduction, combine, NULL};
     sp_step *input = step->inputs[side];
-    sp_stage stage = {"shuffle", input, &sink, &arg, .weight = 1, .end = input->pieces};
+    sp_stage stage = {"shuffle",           input, &sink, &arg, sp_preaggregator_request(0, combine),
+                      .end = input->pieces};
     sp_shuffle_setup setup = {input->pieces, input->layout, partitioning.shift, NULL};
     if (partitioning.partitions == 0) {
-        size_t fan_out =
-            sp_preaggregator_fan_out(bytes, sp_stage_share_bytes(ctx, &stage), ctx->workers);
+        size_t fan_out = sp_preaggregator_fan_out(bytes, sp_stage_grant(ctx, &stage), ctx->workers);
         partitioning = sp_partitioning_within(sp_filled_partitions(step->ds), fan_out);
         setup.choice = partitioning.shift;
         setup.can_adopt = can_write;
@@ -133,6 +134,7 @@ bool sp_exchange_write(sp_step *step, size_t side, const sp_reduction *reduction
     partitioning.shift = (unsigned)setup.choice;
 
     stage.journal = journal;
+    stage.request = sp_preaggregator_request(sp_run_count(partitioning), combine);
     arg.runs =
         sp_shuffle_runs_open(ctx, journal, partitioning, sp_clamp(input->pieces, 1, ctx->workers),
                              has_values(reduction, combine));
@@ -167,7 +169,7 @@ static bool refine_run(sp_task *task)
     size_t first = task->piece << bits;
     size_t count = sp_min((size_t)1 << bits, sp_run_count(it->to->partitioning) - first);
     return sp_scatter_run(*(sp_record_reader **)task->state, it->from, task->piece, it->to, first,
-                          count, task->env->sizes.share_bytes);
+                          count, sp_grant(task->env, sp_scatter_request(0)));
 }
 
 /* Replaces *runs, which may be NULL, by runs whose shift is at most the given one. Each pass
@@ -179,11 +181,10 @@ static bool refine(spill_ctx *ctx, sp_runs **runs, unsigned shift)
     while (*runs != NULL && (*runs)->partitioning.shift > shift) {
         refine_stage arg = {.from = *runs};
         sp_partitioning partitioning = arg.from->partitioning;
-        sp_stage stage = {"place", NULL,        &sink,
-                          &arg,    .weight = 1, .end = sp_run_count(partitioning)};
-        partitioning.shift -=
-            (unsigned)sp_min(partitioning.shift - shift,
-                             sp_log2(sp_scatter_fan_out(sp_stage_share_bytes(ctx, &stage))));
+        sp_stage stage = {
+            "place", NULL, &sink, &arg, sp_scatter_request(0), .end = sp_run_count(partitioning)};
+        partitioning.shift -= (unsigned)sp_min(
+            partitioning.shift - shift, sp_log2(sp_scatter_fan_out(sp_stage_grant(ctx, &stage))));
         arg.to = sp_runs_open(&ctx->env, ctx->scratch, partitioning, 1, arg.from->with_values);
         if (arg.to == NULL || !sp_stage_run(ctx, &stage)) {
             sp_runs_release(&ctx->env, arg.to);

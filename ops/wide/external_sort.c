@@ -5,8 +5,8 @@
 #include "shuffle/sort/pregrouper.h"
 
 enum {
-    /* The merge must fit in a share, however many other operators a later stage has. */
-    MERGE_WEIGHT = 4,
+    /* The last merge may take this part of a worker's memory, as later operators need the rest. */
+    MERGE_DIVISOR = 4,
     PIECES_MAX = 2048,
     PIECE_BYTES_MIN = 1 << 20,
     PIECE_SLICES_PER_RUN = 16, /* a piece reads about one slice of each run in vain */
@@ -106,7 +106,7 @@ static bool open_sorter(sp_task *task)
     sort_worker *it = task->state;
     it->sorter =
         sp_sorter_open(task->env, sp_sorter_options_for(spec_of(stage->step, 0), stage->store,
-                                                        task->env->sizes.share_bytes));
+                                                        sp_grant(task->env, sp_sorter_request)));
     return it->sorter != NULL;
 }
 
@@ -136,7 +136,7 @@ static bool open_writer(sp_task *task)
         sp_reducer_start(&it->reducer, env, stage->step->ds->ctx, reduction);
         it->preaggregator = sp_preaggregator_open_in_order(
             env, reduction->layout, &it->reducer.combiner,
-            sp_pregrouper_bytes(env->sizes.share_bytes), add_folded, task);
+            sp_pregrouper_bytes(sp_grant(env, sp_sorter_request)), add_folded, task);
     }
     return sp_ok(env);
 }
@@ -301,7 +301,7 @@ static bool sort_sides(sp_step *step, sort_stage *it)
                           input,
                           &sink,
                           it,
-                          .weight = 1,
+                          .request = sp_sorter_request,
                           .end = input->pieces,
                           .journal = sort_of(step)->journal,
                           .journal_first = first};
@@ -331,13 +331,15 @@ static bool sort_inputs(sp_step *step)
         journal != NULL ? sp_store_retain(journal->store) : sp_store_temporary(env, ctx->scratch),
         .sorters = sides * ctx->workers,
         .merge_bytes =
-            sp_stage_share_bytes(ctx, &(sp_stage){.weight = MERGE_WEIGHT, .end = ctx->workers}),
+            sp_stage_grant(ctx, &(sp_stage){.request = {0, SIZE_MAX}, .end = ctx->workers}) /
+            MERGE_DIVISOR,
         .runs = sp_alloc(env, 2 * sizeof(sp_buffer) * ctx->workers)};
-    bool ok =
-        sp_ok(env) && sort_sides(step, &it) &&
-        (journal == NULL || sp_stage_run(ctx, &(sp_stage){"merge", NULL, &merging, &it, .weight = 1,
-                                                          .end = ctx->workers})) &&
-        sp_stage_run(ctx, &(sp_stage){"merge", NULL, &uniting, &it, .weight = 1, .end = 1});
+    bool ok = sp_ok(env) && sort_sides(step, &it) &&
+              (journal == NULL ||
+               sp_stage_run(ctx, &(sp_stage){"merge", NULL, &merging, &it,
+                                             .request = sp_sorter_request, .end = ctx->workers})) &&
+              sp_stage_run(ctx, &(sp_stage){"merge", NULL, &uniting, &it,
+                                            .request = sp_sorter_request, .end = 1});
     for (size_t i = 0; it.runs != NULL && i < sides * ctx->workers; i++)
         sp_buffer_free(env, &it.runs[i]);
     sp_free(env, it.runs);
@@ -398,6 +400,10 @@ bool sp_external_sort_forecast(sp_step *step, sp_merge_starts starts)
     if (ds->kept.runs[SP_SORTED_RUNS] == NULL)
         ds->kept.runs[SP_SORTED_RUNS] = sp_runs_retain(it.sort->kept);
     step->pieces = starts.count;
-    step->weight = 1;
-    return sp_stage_run(ds->ctx, &(sp_stage){"schedule", NULL, &sink, &it, .weight = 1, .end = 1});
+    sp_grant_request merge = {SP_GRANT_BYTES_MIN, 0};
+    sp_sorted_runs runs = it.sort->runs;
+    for (size_t i = 0; i < runs.count; i++)
+        merge.least_bytes += sp_forecast_run_bytes(sp_step_env(step), runs.store, &runs.runs[i]);
+    sp_demand_add(&step->demand, merge);
+    return sp_stage_run(ds->ctx, &(sp_stage){"schedule", NULL, &sink, &it, .end = 1});
 }

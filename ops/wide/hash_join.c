@@ -3,11 +3,15 @@
 #include "ops/wide/merge_join.h"
 #include "ops/wide/probe_shuffle.h"
 #include "ops/wide/shuffle_journal.h"
+#include "shuffle/hash/run_stack.h"
+#include "shuffle/hash/scatter.h"
 
 enum {
     /* Each key filter in a chain of operators has its own buffers, so a shuffle ends a long
      * chain. */
     KEY_FILTERS_MAX = 4,
+    /* A Bloom filter adds a scatter to its chain, so a shuffle also ends a chain with more. */
+    BLOOM_TENANTS_MAX = 2,
 };
 
 typedef struct hash_join_stream {
@@ -121,7 +125,7 @@ static bool load_filter(sp_step *step, size_t bytes)
         return true;
     }
     step->has_barrier = true;
-    step->weight++;
+    sp_demand_add(&step->demand, sp_scatter_request(sp_run_count(partitioning)));
     return sp_probe_shuffle_open(step);
 }
 
@@ -164,15 +168,16 @@ static sp_key_filter_kind choose_filter(const sp_step *step, bool recurs, size_t
     const sp_step *probe_side = step->inputs[SP_PROBE_INPUT];
     spill_ctx *ctx = step->ds->ctx;
     size_t forced_bytes = ctx->shared.tuning.table_bytes;
-    *bytes = sp_min(ctx->key_filter_bytes_left, forced_bytes != 0 ? forced_bytes : SIZE_MAX);
-    if (probe_side == NULL || probe_side->key_filters >= KEY_FILTERS_MAX)
+    *bytes = sp_min(sp_key_filter_grant(ctx), forced_bytes != 0 ? forced_bytes : SIZE_MAX);
+    if (probe_side == NULL || *bytes == 0 || probe_side->key_filters >= KEY_FILTERS_MAX)
         return SP_KEY_FILTER_NONE;
     sp_key_filter_kind kind = sp_key_filter_choose(sp_hash_join_of(step)->exchange.runs,
                                                    sp_join_spec_of(step)->joins, bytes);
     bool needs_barrier = kind == SP_KEY_FILTER_BLOOM || sp_join_keeps_build(step);
     bool rereads = sp_shuffle_rereading_is_unsafe(step);
     return (needs_barrier && ((step->needs & SP_RANDOM_ACCESS) || rereads)) ||
-                   (kind == SP_KEY_FILTER_BLOOM && (probe_side->weight > 1 || recurs))
+                   (kind == SP_KEY_FILTER_BLOOM &&
+                    (probe_side->demand.tenants > BLOOM_TENANTS_MAX || recurs))
                ? SP_KEY_FILTER_NONE
                : kind;
 }
@@ -257,7 +262,10 @@ static bool prepare(sp_step *step)
     if (exchange->probe == NULL &&
         !shuffle(step, SP_PROBE_INPUT, exchange->runs->partitioning, &exchange->probe))
         return false;
-    step->weight = sp_max(step->weight, 1);
+    /* The runs are joined only after the probe side's chain has been closed. */
+    sp_demand rest = {0};
+    sp_demand_add(&rest, sp_run_stack_request);
+    sp_demand_cover(&step->demand, &rest);
     size_t run_pieces;
     if (!sp_exchange_lay_out(step, exchange, &run_pieces))
         return false;

@@ -2,6 +2,7 @@
 
 #include "engine/resume/progress.h"
 #include "engine/run/job.h"
+#include "shuffle/hash/scatter.h"
 
 /* A join shuffles its input 1, the build side, first. */
 static sp_purpose purpose_of(const sp_step *step, sp_shuffle_role role)

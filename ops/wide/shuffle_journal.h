@@ -13,9 +13,6 @@
 #include "engine/run/stage.h"
 #include "shuffle/hash/runs.h"
 
-/* The least memory that writing a hashed run takes: a sequence builder and a small chunk buffer. */
-enum { SP_RUN_BYTES_MIN = 2560 };
-
 /* Which of a step's shuffles a journal is for. The first two equal the index of the input. */
 typedef enum sp_shuffle_role {
     SP_SHUFFLE_INPUT_0,

@@ -26,7 +26,7 @@ static bool prepare(sp_step *step)
     spill_ctx *ctx = step->ds->ctx;
     const sp_sort_spec *spec = step->ds->def.args;
     top_stage it = {step, .store = sp_store_temporary(&ctx->env, ctx->scratch)};
-    sp_stage stage = {"store", NULL, &sink, &it, .weight = 1, .end = 1};
+    sp_stage stage = {"store", NULL, &sink, &it, .end = 1};
     bool ok =
         it.store != NULL &&
         (spec->limit == 0 || (sp_external_sort_make_runs(step) && sp_stage_run(ctx, &stage))) &&

@@ -12,6 +12,7 @@
 
 enum {
     CACHE_BYTES_MAX = 8 << 20,
+    CACHE_DIVISOR = 5,
     TABLE_BYTES_MAX = 4 << 20,  /* a larger one misses the cache more than it saves */
     RUN_BYTES_WANTED = 1 << 20, /* so that its table stays in the cache */
     FEW_RUNS = 16, /* enough to keep the workers busy if the guess at the size is far too low */
@@ -34,21 +35,32 @@ struct sp_preaggregator {
     bool closed; /* in that case: the table takes no value until the next finish */
 };
 
-static size_t cache_bytes(size_t share_bytes)
+static size_t cache_bytes(size_t grant_bytes)
 {
-    return sp_min(share_bytes / 5, CACHE_BYTES_MAX);
+    return sp_min(grant_bytes / CACHE_DIVISOR, CACHE_BYTES_MAX);
 }
 
-static size_t table_bytes(size_t share_bytes)
+static size_t table_bytes(size_t grant_bytes)
 {
-    return sp_min(share_bytes / 6, TABLE_BYTES_MAX);
+    return sp_min(grant_bytes / 6, TABLE_BYTES_MAX);
 }
 
-size_t sp_preaggregator_fan_out(uint64_t bytes, size_t share_bytes, size_t workers)
+sp_grant_request sp_preaggregator_request(size_t runs, bool combines)
+{
+    sp_grant_request it = sp_scatter_request(runs);
+    if (!combines)
+        return it;
+    /* The cache and the table leave the scatter over half of any grant. */
+    return (sp_grant_request){2 * it.least_bytes,
+                              sp_max(it.most_bytes + CACHE_BYTES_MAX + TABLE_BYTES_MAX,
+                                     (size_t)CACHE_DIVISOR * CACHE_BYTES_MAX)};
+}
+
+size_t sp_preaggregator_fan_out(uint64_t bytes, size_t grant_bytes, size_t workers)
 {
     return sp_clamp(
         bytes / RUN_BYTES_WANTED, sp_min(2 * workers, FEW_RUNS),
-        sp_scatter_fan_out(share_bytes - cache_bytes(share_bytes) - table_bytes(share_bytes)));
+        sp_scatter_fan_out(grant_bytes - cache_bytes(grant_bytes) - table_bytes(grant_bytes)));
 }
 
 sp_preaggregator *sp_preaggregator_open(sp_env *env, sp_runs *runs, sp_key_layout layout,
@@ -57,15 +69,16 @@ sp_preaggregator *sp_preaggregator_open(sp_env *env, sp_runs *runs, sp_key_layou
     sp_preaggregator *preaggregator = sp_alloc(env, sizeof *preaggregator);
     if (preaggregator == NULL)
         return NULL;
-    size_t share = env->sizes.share_bytes;
+    size_t grant =
+        sp_grant(env, sp_preaggregator_request(sp_run_count(runs->partitioning), combiner != NULL));
     size_t forced_bytes = env->shared->tuning.table_bytes;
     size_t for_cache =
-        combiner != NULL && sp_direct_cache_suits(layout, combiner) ? cache_bytes(share) : 0;
-    size_t for_table = combiner != NULL ? table_bytes(share) : 0;
+        combiner != NULL && sp_direct_cache_suits(layout, combiner) ? cache_bytes(grant) : 0;
+    size_t for_table = combiner != NULL ? table_bytes(grant) : 0;
     *preaggregator = (sp_preaggregator){
         env, sp_key_encoder_open(env, layout),
         sp_scatter_open(env, runs, env->index, 0, sp_run_count(runs->partitioning),
-                        share - for_cache - for_table),
+                        grant - for_cache - for_table),
         .cache_hits.bypass_rows = forced_bytes != 0 ? 0 : COLD_ROWS};
     if (for_cache > 0)
         preaggregator->cache = sp_direct_cache_open(env, layout, combiner,

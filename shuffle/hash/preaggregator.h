@@ -6,14 +6,18 @@
 #ifndef SPILL_SHUFFLE_HASH_PREAGGREGATOR_H
 #define SPILL_SHUFFLE_HASH_PREAGGREGATOR_H
 
+#include "base/grant.h"
 #include "shuffle/hash/aggregation_table.h"
 #include "shuffle/hash/key_encoder.h"
 #include "shuffle/hash/runs.h"
 
 typedef struct sp_preaggregator sp_preaggregator;
 
-/* How many runs to make of an input of about `bytes`, if each worker has share_bytes of memory. */
-size_t sp_preaggregator_fan_out(uint64_t bytes, size_t share_bytes, size_t workers);
+/* What one asks of the budget. `runs` is as for sp_scatter_request. */
+sp_grant_request sp_preaggregator_request(size_t runs, bool combines);
+
+/* How many runs to make of an input of about `bytes`, if each worker has this grant. */
+size_t sp_preaggregator_fan_out(uint64_t bytes, size_t grant_bytes, size_t workers);
 
 /* The pre-aggregator writes part env->index of the runs, which it borrows. If combiner is NULL, it
  * writes every record as it is. */

@@ -4,21 +4,19 @@
 
 #include "shuffle/hash/scatter.h"
 
-enum { TABLE_BYTES_MAX = 256 << 20, WAYS_MIN = 4 };
+enum { WAYS_MIN = 4 };
 
-static size_t dividing_bytes(const sp_env *env)
-{
-    return env->sizes.share_bytes / 8;
-}
+const sp_grant_request sp_run_stack_request = {SP_GRANT_BYTES_MIN, 288 << 20};
 
 bool sp_run_stack_open(sp_run_stack *stack, sp_env *env, sp_runs *first, sp_runs *second)
 {
     assert(second == NULL ||
            sp_run_count(first->partitioning) == sp_run_count(second->partitioning));
-    *stack = (sp_run_stack){
-        .reader = sp_record_reader_open(env),
-        .table_bytes = sp_min(env->sizes.share_bytes - dividing_bytes(env), TABLE_BYTES_MAX),
-        .top = {.next = {.sides = {first, second}}}};
+    size_t bytes = sp_grant(env, sp_run_stack_request);
+    *stack = (sp_run_stack){.reader = sp_record_reader_open(env),
+                            .table_bytes = bytes - bytes / 8,
+                            .scatter_bytes = bytes / 8,
+                            .top = {.next = {.sides = {first, second}}}};
     return stack->reader != NULL;
 }
 
@@ -77,7 +75,7 @@ bool sp_run_stack_repartition(sp_run_stack *stack, sp_run_pair pair, size_t ways
         partitioning = (sp_partitioning){1, SP_PARTITION_SHIFT, partitioning.seed + 1};
         run = 0;
     }
-    ways = sp_clamp(2 * sp_max(ways, 1) - 1, WAYS_MIN, sp_scatter_fan_out(dividing_bytes(env)));
+    ways = sp_clamp(2 * sp_max(ways, 1) - 1, WAYS_MIN, sp_scatter_fan_out(stack->scatter_bytes));
     unsigned bits = (unsigned)sp_min(sp_log2(ways), partitioning.shift);
     partitioning.shift -= bits;
     size_t first = run << bits;
@@ -90,7 +88,7 @@ bool sp_run_stack_repartition(sp_run_stack *stack, sp_run_pair pair, size_t ways
         const sp_runs *whole = pair.sides[side];
         parts[side] = sp_runs_open_range(env, partitioning, first, ways, whole->with_values);
         if (parts[side] == NULL || !sp_scatter_run(stack->reader, whole, pair.run, parts[side],
-                                                   first, ways, dividing_bytes(env)))
+                                                   first, ways, stack->scatter_bytes))
             return false;
     }
     return true;

@@ -9,6 +9,7 @@
 #ifndef SPILL_SHUFFLE_HASH_RUN_STACK_H
 #define SPILL_SHUFFLE_HASH_RUN_STACK_H
 
+#include "base/grant.h"
 #include "shuffle/hash/runs.h"
 
 /* The run of one number from each of two sides with the same partitioning. sides[1] may be NULL. */
@@ -25,9 +26,13 @@ typedef struct sp_run_level {
 typedef struct sp_run_stack {
     sp_record_reader *reader; /* the owner may use it between calls */
     size_t table_bytes;       /* what is left of the worker's share after repartitioning */
+    size_t scatter_bytes;     /* for dividing a run */
     sp_run_level top;
     sp_buffer levels; /* an sp_run_level for each repartitioned run; it owns its sp_runs */
 } sp_run_stack;
+
+/* What a stack asks of the budget, for itself and for its user's table. */
+extern const sp_grant_request sp_run_stack_request;
 
 /* Borrows the runs. Close is legal after a failure too, and on all zeroes. */
 SP_MUST_USE bool sp_run_stack_open(sp_run_stack *stack, sp_env *env, sp_runs *first,

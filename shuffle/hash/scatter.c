@@ -33,6 +33,13 @@ struct sp_scatter {
     run_buffer outputs[];
 };
 
+sp_grant_request sp_scatter_request(size_t runs)
+{
+    return (sp_grant_request){sp_max(runs * SP_RUN_BYTES_MIN, SP_GRANT_BYTES_MIN),
+                              (runs != 0 ? runs : FAN_OUT_MAX) *
+                                  (BUFFER_BYTES_MAX + BUILDER_BYTES)};
+}
+
 size_t sp_scatter_fan_out(size_t memory_bytes)
 {
     return sp_clamp(memory_bytes / (BUFFER_BYTES_WANTED + BUILDER_BYTES), FAN_OUT_MIN, FAN_OUT_MAX);

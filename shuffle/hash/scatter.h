@@ -8,9 +8,16 @@
 #ifndef SPILL_SHUFFLE_HASH_SCATTER_H
 #define SPILL_SHUFFLE_HASH_SCATTER_H
 
+#include "base/grant.h"
 #include "shuffle/hash/runs.h"
 
 typedef struct sp_scatter sp_scatter;
+
+/* The least memory with which a run can be written. */
+enum { SP_RUN_BYTES_MIN = 2560 };
+
+/* What a scatter to so many runs asks of the budget. With 0, their number is still to be chosen. */
+sp_grant_request sp_scatter_request(size_t runs);
 
 /* The most runs that can be written efficiently with this much memory. */
 size_t sp_scatter_fan_out(size_t memory_bytes);

@@ -40,9 +40,9 @@ static size_t prefixed_bytes(const char *value)
     return LENGTH_BYTES + sp_load_short(value, LENGTH_BYTES);
 }
 
-size_t sp_pregrouper_bytes(size_t share_bytes)
+size_t sp_pregrouper_bytes(size_t grant_bytes)
 {
-    return sp_min(share_bytes / 4, MEMORY_BYTES_MAX);
+    return sp_min(grant_bytes / 4, MEMORY_BYTES_MAX);
 }
 
 sp_pregrouper *sp_pregrouper_open(sp_env *env, sp_sorter *sorter)
@@ -52,7 +52,7 @@ sp_pregrouper *sp_pregrouper_open(sp_env *env, sp_sorter *sorter)
         return NULL;
     it->env = env;
     it->sorter = sorter;
-    it->part_bytes = sp_pregrouper_bytes(env->sizes.share_bytes) / 3;
+    it->part_bytes = sp_pregrouper_bytes(sp_grant(env, sp_sorter_request)) / 3;
     it->table = (sp_table){.state_bytes = sizeof(key_state), .first_state = sp_empty};
     it->log = sp_alloc(env, it->part_bytes);
     it->groups = sp_alloc(env, it->part_bytes);

@@ -13,8 +13,8 @@
 
 typedef struct sp_pregrouper sp_pregrouper;
 
-/* How much of its thread's share of memory a pregrouper takes. */
-size_t sp_pregrouper_bytes(size_t share_bytes);
+/* How much of its sorter's grant a pregrouper takes. */
+size_t sp_pregrouper_bytes(size_t grant_bytes);
 
 /* Borrows sorter. */
 SP_MUST_USE sp_pregrouper *sp_pregrouper_open(sp_env *env, sp_sorter *sorter);

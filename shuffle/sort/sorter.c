@@ -14,6 +14,8 @@ enum {
     WRITTEN_AT_ONCE = 32,
 };
 
+const sp_grant_request sp_sorter_request = {SP_GRANT_BYTES_MIN, BUFFER_BYTES_MAX};
+
 struct sp_sorter {
     sp_env *env;
     sp_sorter_options options;

@@ -7,6 +7,7 @@
 #ifndef SPILL_SHUFFLE_SORT_SORTER_H
 #define SPILL_SHUFFLE_SORT_SORTER_H
 
+#include "base/grant.h"
 #include "shuffle/sort/forecast.h"
 
 enum { SP_SORTER_HASH_BYTES = 4 };
@@ -17,6 +18,9 @@ typedef struct sp_sorter_options {
     uint64_t limit; /* how many items are wanted; a run keeps no more */
     size_t memory_bytes;
 } sp_sorter_options;
+
+/* What a sorter asks of the budget, with any pregrouper that feeds it. */
+extern const sp_grant_request sp_sorter_request;
 
 typedef struct sp_sorter sp_sorter;
 

@@ -52,6 +52,63 @@ test_so_do_many_files() {
     same "$(spill-digest <out)" "$(seq 20000 | spill-digest)"
 }
 
+# at_any_setting EXPECTED SCRIPT: it finishes with any threads and more memory, within each budget.
+at_any_setting() {
+    local setting
+    for setting in 32:1 32:2 32:64 48:8 64:32 96:3; do
+        /usr/bin/time -f %M -o peak \
+            spill --memory "${setting%:*}M" --threads "${setting#*:}" --tmp tmp -e "$2" >out
+        same "$(xargs <out)" "$1"
+        (($(cat peak) <= ${setting%:*} * 1024)) || fail "$setting: peak of $(cat peak) KiB"
+    done
+}
+
+test_a_long_lineage_runs_in_a_small_budget() {
+    at_any_setting 120045.0 'var r = sc.range(0, 10); for (i <- 0 until 12000) r = r.map(_ + 1); r.sum'
+}
+
+test_a_chain_may_need_more_than_a_workers_part() {
+    local chain='var r = sc.range(10, 42, 1, 32).map(i => "x" * 120000 + i)
+        for (i <- 0 until 120) r = r.map(_ + "y")'
+    at_any_setting 32 "$chain; r.map(s => (s, 1)).sortByKey().count"
+    at_any_setting 3843904 "$chain; r.map(_.length).collect.sum"
+    at_any_setting "120122 120122" "$chain; r.filter(_.contains(\"x4\")).map(_.length)"
+}
+
+test_a_second_attempt_adds_to_accumulators_once() {
+    at_any_setting "64 71 32.25" 'val n = sc.longAccumulator; val x = sc.doubleAccumulator
+        n.add(7); x.add(0.25)
+        var r = sc.range(0, 64, 1, 64).map { i => n.add(1); x.add(0.5); "x" * 60000 + i }
+        for (i <- 0 until 60) r = r.map(_ + "y")
+        (r.map(s => (s, 1)).sortByKey().count, n.value, x.value)'
+}
+
+test_a_sort_leaves_room_for_a_huge_temporary() {
+    at_any_setting 8 'sc.range(0, 8, 1, 8).map(i => (("x" * 7000000 + i).toUpperCase.length + i, i))
+        .sortByKey().count'
+}
+
+test_a_job_that_cannot_fit_fails_and_prints_nothing_twice() {
+    local huge='("x" * 30000000 + i).toUpperCase.length'
+    exits 1 spill --memory 32M -e "sc.range(0, 2).map(i => $huge)" 2>error
+    has "$(cat error)" "out of memory"
+    exits 1 spill --memory 32M >out 2>error \
+        -e "sc.range(0, 1).map { i => println(i); i }.map(i => $huge).sum"
+    same "$(cat out)" 0
+}
+
+test_chained_joins_and_caches_run_at_any_setting() {
+    at_any_setting 749925000 'val o = sc.range(0, 10000, 1, 8).map(i => (i, i)); var r = o
+        for (i <- 0 until 14) r = r.join(o).mapValues(p => p._1 + p._2).cache
+        r.values.reduce(_ + _)'
+}
+
+test_large_decoders_run_at_any_setting() {
+    needs xz
+    for i in 1 2 3 4; do seq "$i" 4 100000 | xz --lzma2=preset=0,dict=8MiB >"$i.xz"; done
+    at_any_setting 100000 'val x = sc.textFile("*.xz").map(l => (l, 1)); x.cache.join(x).sortByKey().count'
+}
+
 test_the_default_budget_fits_within_ulimit() {
     local sort='sc.range(0, 6000000).map(i => (i * 7919 % 60000011, i)).sortByKey().count'
     local limit words budget

@@ -279,13 +279,13 @@ static void lists_that_nothing_keeps_are_freed(void **state)
 {
     (void)state;
     spill_ctx *ctx = open_plain();
-    size_t room_bytes = sp_scratch_room_bytes(ctx->scratch);
+    size_t held_bytes = sp_scratch_held_bytes(ctx->scratch);
     for (size_t partitions = 1; partitions < 5; partitions++) {
         spill_ds *lists = spill_zip_with_partition(spill_glom(numbers(ctx, 200000, partitions)));
         assert_int_equal(count_of(spill_flat_map(lists, flatten, "Long", NULL)), 200000);
         lists = spill_map(spill_union(lists, lists), relist, "List[Long]", NULL);
         assert_int_equal(count_of(spill_flat_map(lists, flatten, "Long", NULL)), 400000);
-        assert_int_equal(sp_scratch_room_bytes(ctx->scratch), room_bytes);
+        assert_int_equal(sp_scratch_held_bytes(ctx->scratch), held_bytes);
     }
     close_ok(ctx);
 }

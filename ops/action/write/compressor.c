@@ -29,7 +29,7 @@ size_t sp_compressor_plan(sp_compressor *compressor, spill_ctx *ctx)
     size_t encoders = sp_clamp(work_bytes / 2 / (each + 1), 1, ctx->workers);
     for (size_t i = 0; i < encoders; i++)
         sem_post(&compressor->encoders);
-    return encoders * each + 2 * sp_member_bytes_max(compressor->member_bytes) * ctx->workers;
+    return encoders * each;
 }
 
 size_t sp_compressor_encode(sp_env *env, sp_compressor *compressor, spill_str text, char *member)

@@ -25,7 +25,7 @@ void sp_compressor_init(sp_compressor *compressor, const sp_codec *codec);
 void sp_compressor_destroy(sp_compressor *compressor);
 
 /* Fits the size of a member and the number of encoders to the budget. Returns the memory that the
- * stage must set aside for compression. */
+ * stage must set aside for the encoders. */
 size_t sp_compressor_plan(sp_compressor *compressor, spill_ctx *ctx);
 
 /* Compresses text into member, which has room for sp_member_bytes_max(text.len). It may wait for

@@ -89,15 +89,25 @@ static bool drain(sp_printer *printer, spill_str text, bool ends_line)
     return (writer->members.data != NULL ? compress : submit)(writer, text, ends_line);
 }
 
+sp_grant_request sp_line_writer_request(const sp_env *env, const sp_write_state *state)
+{
+    /* With a compressor, there is a member's text, and a buffer for at least one member. */
+    size_t least = state->compressor.codec != NULL
+                       ? 2 * sp_member_bytes_max(state->compressor.member_bytes)
+                       : 0;
+    return state->ordered
+               ? (sp_grant_request){sp_max(least, SP_GRANT_BYTES_MIN), ORDERED_BUFFER_BYTES_MAX}
+               : (sp_grant_request){sp_max(least, env->shared->block_bytes), 0};
+}
+
 static bool open_writer(sp_task *task)
 {
     const sp_write_state *shared = task->arg;
     line_writer *writer = task->state;
     sp_env *env = task->env;
-    size_t bytes = shared->ordered ? sp_min(env->sizes.share_bytes, ORDERED_BUFFER_BYTES_MAX)
-                                   : env->shared->block_bytes;
+    size_t bytes = sp_grant(env, sp_line_writer_request(env, shared));
     if (shared->compressor.codec != NULL) {
-        bytes = sp_max(bytes, sp_member_bytes_max(shared->compressor.member_bytes));
+        bytes -= shared->compressor.member_bytes;
         if ((writer->members = (sp_buffer){sp_alloc(env, bytes), 0, bytes}).data == NULL)
             return false;
         bytes = shared->compressor.member_bytes;

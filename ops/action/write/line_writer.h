@@ -31,6 +31,9 @@ typedef struct sp_write_state {
     sp_text_output output;
 } sp_write_state;
 
+/* What each worker asks for, once the compressor is planned. */
+sp_grant_request sp_line_writer_request(const sp_env *env, const sp_write_state *state);
+
 /* The stage's arg must be an sp_write_state. Pieces that the draft has already are skipped. */
 extern const sp_sink sp_line_writer_sink;
 

@@ -73,13 +73,14 @@ static bool write_all(spill_ds *ds, sp_write_state *state, sp_job *job, sp_diges
         publication->streaming ? 0 : sp_min(sp_work_bytes(ctx) / 6, OUTPUT_BUFFER_BYTES_MAX);
     if (!sp_text_output_open(&state->output, job->result, buffer_bytes))
         return false;
+    size_t encoder_bytes = sp_compressor_plan(&state->compressor, ctx);
     sp_stage stage = {
         .name = "write",
         .source = job->result,
         .sink = &sp_line_writer_sink,
         .arg = state,
-        .weight = state->ordered,
-        .set_aside_bytes = buffer_bytes + sp_compressor_plan(&state->compressor, ctx),
+        .request = sp_line_writer_request(&ctx->env, state),
+        .set_aside_bytes = buffer_bytes + encoder_bytes,
         .end = job->result->pieces,
         .reused = state->draft.first,
     };
@@ -102,6 +103,7 @@ static bool write_output(spill_ds *ds, sp_job *job, sp_publication *publication,
                                                   request->options)) &&
               sp_destination_open(env, ds->ctx->scratch, publication, request->path, to_folder) &&
               write_all(ds, &state, job, request->key);
+    publication->is_untouched = !ok && strcmp(request->path, "-") == 0 && !state.output.written;
     sp_compressor_destroy(&state.compressor);
     sp_buffer_free(env, &state.format.header);
     sp_text_output_close(env, &state.output);
