@@ -1,6 +1,7 @@
 /* ops/wide/group.c: group_by_key and cogroup. ops/wide/key_sort.h brings each key's values
  * together, in the input's order.
  */
+#include "ops/narrow/utf8_keys.h"
 #include "ops/wide/group_stream.h"
 
 static bool analyse(spill_ds *ds, bool dry)
@@ -40,6 +41,8 @@ static spill_ds *group(const char *name, spill_ds *left, spill_ds *right)
     }
     definition.type = sp_pair_type(ctx, specs->layout.key,
                                    sp_type_make(env, &ctx->arena, SP_TUPLE, lists, sides));
+    if (right != NULL)
+        sp_require_utf8_keys(definition.inputs, specs->layout.key);
     return sp_dataset_make(ctx, definition, sizeof specs);
 }
 

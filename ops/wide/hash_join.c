@@ -1,5 +1,6 @@
 #include "ops/wide/hash_join.h"
 
+#include "ops/narrow/utf8_keys.h"
 #include "ops/wide/merge_join.h"
 #include "ops/wide/probe_shuffle.h"
 #include "ops/wide/shuffle_journal.h"
@@ -319,6 +320,7 @@ spill_ds *sp_hash_join_make(spill_ds *left, spill_ds *right, const char *name, c
     if (!sp_type_equal(sides[SP_LEFT].key, sides[SP_RIGHT].key))
         return sp_dataset_refuse(left->ctx, "%s: the types differ: %s and %s", name,
                                  sides[SP_LEFT].key->text, sides[SP_RIGHT].key->text);
-    return sp_dataset_make(
-        left->ctx, (sp_definition){&op, name, type, {left, right}, .args = &spec}, sizeof spec);
+    sp_definition definition = {&op, name, type, {left, right}, .args = &spec};
+    sp_require_utf8_keys(definition.inputs, sides[SP_LEFT].key);
+    return sp_dataset_make(left->ctx, definition, sizeof spec);
 }

@@ -125,6 +125,14 @@ test_an_output_that_cannot_be_what_its_name_says_is_refused() {
 test_no_encoding_is_guessed() {
     printf 'town,n\nK\xf6ping,1\n' >old.csv
     printf 'town,land\nK\xc3\xb6ping,SE\n' >new.csv
+    for verb in join subtract intersect; do
+        exits 1 spill $verb old.csv new.csv --by town -o out.csv 2>message
+        has "$(cat message)" '--encoding (in a script, encoding=) (old.csv, line 2)'
+    done
+    for method in join cogroup; do
+        refused 1 --encoding spill -e "def towns(path: String) = sc.csv(path).keyBy(_(\"town\"))
+            towns(\"old.csv\").$method(towns(\"new.csv\")).count()"
+    done
     refused 1 --encoding spill sort old.csv -o out.jsonl
     refused 1 --encoding spill -e 'sc.csv("old.csv").map(_("town"))' -o out.jsonl
     gives 'Köping>2/' spill count old.csv new.csv --skip 0 --by town --encoding latin1=utf-8

@@ -57,6 +57,18 @@ test_numbers_that_are_not_finite_are_read() {
     refused 1 'expected a JSON value' spill count wrong.jsonl
 }
 
+test_an_output_named_json_is_one_array() {
+    printf 'k,n\nb,"2\n"\na,1\n' >in.csv
+    spill sort in.csv -o out.json
+    gives '[/{"k":"a","n":"1"},/{"k":"b","n":"2\n"}/]/' cat out.json
+    spill -e 'sc.csv("in.csv").filter(_("k") == "c")' -o out.json
+    gives '[]/' cat out.json
+    spill -e 'sc.range(0, 500000).map(n => (n, 1)).reduceByKey(_ + _)' -o out.json.gz
+    same "$(zcat out.json.gz | python3 -c 'import json, sys; print(len(json.load(sys.stdin)))')" 500000
+    echo words >in.txt
+    refused 2 --format spill sort in.txt -o out.json
+}
+
 test_each_input_of_a_join_has_its_own_encoding() {
     printf 'town,n\nK\xf6ping,1\n' >old.csv
     printf 'town,land\nK\xc3\xb6ping,SE\n' >new.csv
@@ -89,7 +101,7 @@ for _ in range(random.choice([1, 3, 200])):
     row = {key: "".join(random.choices(parts, k=random.randrange(4))) for key in "ab"}
     sys.stdout.buffer.write(json.dumps(row, ensure_ascii=False, separators=(",", ":")).encode() + b"\n")
 PYTHON
-        for pair in csv:csv tsv:csv jsonl:jsonLines; do
+        for pair in csv:csv tsv:csv jsonl:jsonLines json:json; do
             local name=${pair%:*}${codecs[seed % 6]}
             spill -e 'case class R(a: String, b: String)
                 sc.jsonLines("want.jsonl").map(r => R(r("a"), r("b")))' -o "records.$name"

@@ -19,9 +19,10 @@ bool sp_line_format_choose(sp_env *env, sp_line_format *out, const sp_type *type
     out->in_array =
         options->in_array || (options->format == SPILL_WRITE_BY_NAME && named == SPILL_FORMAT_JSON);
     out->needs_utf8 = by_name[named] == SPILL_WRITE_JSON_LINES || out->in_array;
-    if (out->in_array)
+    if (out->in_array &&
+        (options->header.ptr != NULL || format == SPILL_WRITE_CSV || format == SPILL_WRITE_TSV))
         return sp_fail(env, SPILL_ERR_USAGE,
-                       "spill does not write a JSON array; end the name in .jsonl");
+                       "write: a JSON array can hold neither a header nor CSV");
     out->style = format == SPILL_WRITE_TEXT         ? SP_STYLE_TABS
                  : format == SPILL_WRITE_JSON_LINES ? SP_STYLE_JSON
                                                     : SP_STYLE_CSV;

@@ -42,6 +42,12 @@ static bool write_header(sp_env *env, sp_write_state *state)
            write_on_driver(env, state, (spill_str){header->data, header->bytes});
 }
 
+static bool close_array(sp_env *env, sp_write_state *state)
+{
+    const char *end = state->output.written ? "\n]\n" : "[]\n";
+    return !state->format.in_array || write_on_driver(env, state, (spill_str){end, strlen(end)});
+}
+
 /* An empty file is not a valid compressed file, so that gets one member with no text. */
 static bool write_empty_member(sp_env *env, sp_write_state *state)
 {
@@ -84,8 +90,10 @@ static bool write_all(spill_ds *ds, sp_write_state *state, sp_job *job, sp_diges
         .end = job->result->pieces,
         .reused = state->draft.first,
     };
-    return sp_write_resume(env, &state->output, &state->draft) && write_header(env, state) &&
-           sp_stage_run(ctx, &stage) && write_empty_member(env, state) &&
+    if (!sp_write_resume(env, &state->output, &state->draft) || !write_header(env, state))
+        return false;
+    state->awaits_bracket = state->format.in_array && !state->output.written;
+    return sp_stage_run(ctx, &stage) && close_array(env, state) && write_empty_member(env, state) &&
            sp_text_output_finish(&state->output);
 }
 
@@ -117,6 +125,7 @@ static spill_status publish(spill_ds *ds, const char *path, const spill_write_op
     sp_digest_text(&request.key, path != NULL ? path : "");
     if (options != NULL) {
         sp_digest_number(&request.key, options->format);
+        sp_digest_number(&request.key, options->in_array);
         sp_digest_add(&request.key, &options->separator, sizeof options->separator);
         if (options->header.ptr != NULL)
             sp_digest_add(&request.key, options->header.ptr, options->header.len);
