@@ -1,13 +1,11 @@
 /* ops/position/glom.c: makes each partition into one list.
  *
- * A list that outgrows a few batches becomes a stored list. If the input is in the scratch space
+ * A list that outgrows memory becomes a stored list. If the input is in the scratch space
  * already, the list links to its pieces and copies nothing. The list's space is freed when the
  * stream moves on, unless a consumer may still read it then (see sp_step.lists_escape).
  */
 #include "ops/position/partition_reader.h"
-#include "partition/rows.h"
-
-enum { INLINE_BATCHES = 4 };
+#include "partition/list_builder.h"
 
 typedef struct glom_stream {
     sp_stream stream;
@@ -16,14 +14,13 @@ typedef struct glom_stream {
     bool has_returned;
     sp_builder *out;
     sp_store *store;
-    sp_row_writer *writer; /* while a stored list is being made */
+    sp_list_builder list;
 } glom_stream;
 
 static void drop_list(glom_stream *self)
 {
-    sp_row_writer_free(self->writer);
+    sp_list_builder_release(&self->list);
     sp_store_release(self->stream.env, self->store);
-    self->writer = NULL;
     self->store = NULL;
 }
 
@@ -32,35 +29,23 @@ static bool seek(sp_stream *stream, size_t piece)
     glom_stream *self = (glom_stream *)stream;
     drop_list(self);
     sp_builder_clear(self->out);
+    sp_builder_clear(self->list.rows);
     sp_partition_reader_seek(&self->input, piece);
     self->has_returned = false;
     return true;
 }
 
-static size_t inline_bytes_max(const sp_env *env)
+static bool spill_items(glom_stream *self)
 {
-    return sp_min(INLINE_BATCHES * env->sizes.batch_bytes, env->sizes.large_bytes / 2);
-}
-
-static bool start_storing(glom_stream *self)
-{
-    sp_env *env = self->stream.env;
-    self->store = sp_step_list_store(self->step, env);
-    return self->store != NULL &&
-           (self->writer = sp_row_writer_open(env, self->store, self->input.step->ds->def.type)) !=
-               NULL;
+    if (self->store == NULL)
+        self->store = sp_step_list_store(self->step, self->stream.env);
+    return sp_list_builder_spill(&self->list, self->store);
 }
 
 static bool end_storing(glom_stream *self)
 {
-    sp_stored_list list = {.store = self->store};
-    bool ok = sp_ok(self->stream.env) && sp_row_writer_finish_and_flush(self->writer, &list.items);
-    /* Whoever reads the list can have the memory that making it took. */
-    sp_row_writer_free(self->writer);
-    self->writer = NULL;
     sp_partition_reader_release(&self->input);
-    sp_builder_clear(self->out);
-    return ok && sp_builder_reserve(self->out, 1) && sp_builder_stored_list(self->out, 0, 0, &list);
+    return sp_ok(self->stream.env) && sp_list_builder_finish(&self->list, self->out, 0, 0);
 }
 
 static bool is_worth_linking(const glom_stream *self)
@@ -71,17 +56,16 @@ static bool is_worth_linking(const glom_stream *self)
     uint64_t bytes = 0;
     for (size_t i = self->input.next_piece; i < self->input.end_piece; i++)
         bytes += stored->pieces[i].sequence.bytes;
-    return bytes > inline_bytes_max(self->stream.env);
+    return bytes > self->list.limit_bytes;
 }
 
 static bool link_pieces(glom_stream *self)
 {
     const sp_stored *stored = self->input.step->stored;
-    if (!start_storing(self) || !sp_store_keep_alive(self->stream.env, self->store, stored->store))
+    if (!spill_items(self) || !sp_store_keep_alive(self->stream.env, self->store, stored->store))
         return false;
     for (size_t i = self->input.next_piece; i < self->input.end_piece; i++) {
-        if (!sp_writer_link(self->writer->blocks, &self->writer->sequence,
-                            stored->pieces[i].sequence))
+        if (!sp_list_builder_link(&self->list, stored->pieces[i].sequence))
             return false;
     }
     return end_storing(self);
@@ -89,33 +73,26 @@ static bool link_pieces(glom_stream *self)
 
 static bool copy_rows(glom_stream *self)
 {
-    sp_builder *out = self->out;
-    sp_builder *items = out->items[0];
-    const sp_batch *batch;
-    while (sp_builder_bytes(items) + out->extra_bytes <= inline_bytes_max(out->env)) {
-        if ((batch = sp_partition_reader_next(&self->input)) == NULL) {
-            if (!sp_ok(out->env) || !sp_builder_reserve(out, 1))
-                return false;
-            out->batch.columns[0].lists[0] = (sp_list){.count = (uint32_t)items->batch.rows};
-            return true;
-        }
-        if (!sp_builder_copy(items, batch, 0, batch->rows))
+    sp_list_builder *list = &self->list;
+    for (const sp_batch *batch; (batch = sp_partition_reader_next(&self->input)) != NULL;) {
+        if (!(list->overflow != NULL ? sp_list_builder_store(list, batch, 0, batch->rows)
+                                     : sp_builder_copy(list->rows, batch, 0, batch->rows) &&
+                                           (!sp_list_builder_is_full(list) || spill_items(self))))
             return false;
     }
-    if (!start_storing(self) ||
-        !sp_row_writer_add(self->writer, &items->batch, 0, items->batch.rows))
-        return false;
-    sp_builder_clear(out);
-    while ((batch = sp_partition_reader_next(&self->input)) != NULL &&
-           sp_row_writer_add(self->writer, batch, 0, batch->rows)) {
-    }
-    return end_storing(self);
+    if (list->overflow != NULL)
+        return end_storing(self);
+    sp_column *column = self->out->batch.columns;
+    column->items = &list->rows->batch;
+    column->lists[0] = (sp_list){.count = (uint32_t)column->items->rows};
+    return sp_ok(self->stream.env);
 }
 
 static const sp_batch *next(sp_stream *stream)
 {
     glom_stream *self = (glom_stream *)stream;
-    if (self->has_returned || !(is_worth_linking(self) ? link_pieces(self) : copy_rows(self)))
+    if (self->has_returned || !sp_builder_reserve(self->out, 1) ||
+        !(is_worth_linking(self) ? link_pieces(self) : copy_rows(self)))
         return NULL;
     self->has_returned = true;
     self->out->batch.rows = 1;
@@ -128,6 +105,7 @@ static void release(sp_stream *stream)
     drop_list(self);
     sp_partition_reader_release(&self->input);
     sp_builder_free(self->out);
+    sp_builder_free(self->list.rows);
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)
@@ -139,6 +117,8 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     self->step = step;
     self->input = (sp_partition_reader){env, .step = step->inputs[0]};
     self->out = sp_builder_open(env, step->ds->def.type);
+    self->list = sp_list_builder_start(sp_builder_open(env, step->ds->def.type->parts[0]),
+                                       sp_list_limit(env));
     return sp_stream_ready(&self->stream);
 }
 

@@ -2,14 +2,13 @@
  * list that outgrows its part of the memory continues as a stored list. */
 #include "ops/wide/group_stream.h"
 
-#include "partition/rows.h"
+#include "partition/list_builder.h"
 
 /* The values from one input. */
 typedef struct group_input {
-    sp_builder *cells;     /* the values in `packed`, once unpacked */
-    size_t waiting;        /* how many values are in `packed` */
-    size_t list_bytes;     /* the size of the current group's list */
-    sp_row_writer *writer; /* set while that list is being stored */
+    sp_list_builder list; /* its rows are the values in `packed`, once unpacked */
+    size_t waiting;       /* how many values are in `packed` */
+    size_t list_bytes;    /* the size of the current group's list */
     spill_str packed[SP_BATCH_ROWS];
 } group_input;
 
@@ -55,13 +54,13 @@ static bool copy_span(group_stream *self)
         return false;
     for (size_t i = 0; i < self->side_count; i++) {
         group_input *it = &self->sides[i];
-        if (it->writer == NULL) {
-            if (!unpack_into(self->out->items[self->key_width + i], it->cells, it->packed,
+        if (it->list.overflow == NULL) {
+            if (!unpack_into(self->out->items[self->key_width + i], it->list.rows, it->packed,
                              &it->waiting))
                 return false;
         } else {
-            if (!sp_unpack(it->cells, 0, NULL, it->packed, it->waiting, NULL) ||
-                !sp_row_writer_add(it->writer, &it->cells->batch, 0, it->waiting))
+            if (!sp_unpack(it->list.rows, 0, NULL, it->packed, it->waiting, NULL) ||
+                !sp_list_builder_spill(&it->list, self->lists))
                 return false;
             it->waiting = 0;
         }
@@ -76,25 +75,23 @@ static bool start_storing(group_stream *self, size_t number)
     sp_env *env = self->stream.env;
     if (self->lists == NULL)
         self->lists = sp_step_list_store(self->step, env);
-    if (self->lists == NULL || !copy_span(self) ||
-        (it->writer = sp_row_writer_open(env, self->lists, items->type)) == NULL)
+    if (!copy_span(self))
         return false;
+    sp_builder_clear(it->list.rows);
     self->out_bytes = SIZE_MAX / 2; /* so this group ends the batch */
     sp_list list = *last_list(self, number);
-    return sp_row_writer_add(it->writer, items, list.first, list.count);
+    return sp_list_builder_spill(&it->list, self->lists) &&
+           sp_list_builder_store(&it->list, items, list.first, list.count);
 }
 
 static bool end_storing(group_stream *self)
 {
     for (size_t i = 0; i < self->side_count; i++) {
         group_input *it = &self->sides[i];
-        sp_stored_list list = {.store = self->lists};
-        if (it->writer != NULL && !(sp_row_writer_finish_and_flush(it->writer, &list.items) &&
-                                    sp_builder_stored_list(self->out, self->key_width + i,
-                                                           self->out->batch.rows - 1, &list)))
+        if (it->list.overflow != NULL &&
+            !sp_list_builder_finish(&it->list, self->out, self->key_width + i,
+                                    self->out->batch.rows - 1))
             return false;
-        sp_row_writer_free(it->writer);
-        it->writer = NULL;
     }
     return true;
 }
@@ -124,11 +121,11 @@ static bool take_values(group_stream *self)
            merged->tags[end] >> SP_TAG_SIDE_SHIFT == number;
          end++)
         bytes += merged->values[end].len;
-    bytes += (end - first) * it->cells->row_bytes;
+    bytes += (end - first) * it->list.rows->row_bytes;
 
     it->list_bytes += bytes;
     self->out_bytes += bytes;
-    if (SP_RARELY(it->list_bytes > self->stream.env->sizes.large_bytes / 4) && it->writer == NULL &&
+    if (SP_RARELY(it->list_bytes > it->list.limit_bytes) && it->list.overflow == NULL &&
         !start_storing(self, number))
         return false;
     for (size_t i = first; i < end; i++)
@@ -175,8 +172,8 @@ static void release(sp_stream *stream)
     sp_builder_free(self->out);
     sp_builder_free(self->key_cells);
     for (size_t i = 0; i < self->side_count; i++) {
-        sp_builder_free(self->sides[i].cells);
-        sp_row_writer_free(self->sides[i].writer);
+        sp_builder_free(self->sides[i].list.rows);
+        sp_list_builder_release(&self->sides[i].list);
     }
     sp_store_release(stream->env, self->lists);
 }
@@ -197,6 +194,7 @@ sp_stream *sp_group_stream_open(sp_step *step, sp_env *env)
     self->key_cells = sp_builder_open(env, specs->layout.key);
     self->side_count = sides;
     for (size_t i = 0; i < sides; i++)
-        self->sides[i].cells = sp_builder_open(env, specs[i].layout.value);
+        self->sides[i].list =
+            sp_list_builder_start(sp_builder_open(env, specs[i].layout.value), sp_list_limit(env));
     return sp_stream_ready(&self->stream);
 }

@@ -13,9 +13,8 @@ bool sp_ordering_make(spill_ds *ds, const char *name, const spill_order *by, siz
             return sp_fail(env, SPILL_ERR_USAGE, "%s: %s has no field %zu", name,
                            ds->def.type->text, by[i].field);
     }
-    *ordering =
-        (sp_ordering){ds->def.type, sp_arena_copy(env, &ds->ctx->arena, by, by_count * sizeof *by),
-                      by_count, false};
+    *ordering = (sp_ordering){
+        ds->def.type, sp_arena_copy(env, &ds->ctx->arena, by, by_count * sizeof *by), by_count};
     return ordering->by != NULL;
 }
 

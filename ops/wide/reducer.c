@@ -1,5 +1,7 @@
 #include "ops/wide/reducer.h"
 
+#include "partition/compare.h"
+
 typedef struct sp_reducer_buffers {
     sp_builder *sides[2];
     spill_row rows[2];
@@ -94,7 +96,7 @@ static bool pick_fields(sp_reducer_buffers *it, const spill_combiner *combiners,
         return false;
     for (size_t row = 0; row < count; row++, it->out->batch.rows++) {
         for (size_t field = 0; field < a->type->width; field++) {
-            bool a_is_less = sp_compare_field(a, row, b, row, field) < 0;
+            bool a_is_less = sp_field_order(it->out->env, a, row, b, row, field) < 0;
             const sp_batch *best = a_is_less == (combiners[field] != SPILL_MAX) ? a : b;
             const sp_batch *greater = a_is_less ? b : a;
             if (combiners[field] == SPILL_MIN_OR_NAN && a->type->fields[field]->kind == SP_DOUBLE &&

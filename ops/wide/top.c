@@ -92,5 +92,5 @@ spill_ds *spill_top(spill_ds *ds, size_t field, uint64_t count)
     for (size_t i = 0; by != NULL && i < width; i++)
         by[i] = i == 0 ? first.by[0] : (spill_order){i - (i <= field), false};
     return take_sorted(ds, "top",
-                       (sp_sort_spec){.ordering = {ds->def.type, by, width, true}, .limit = count});
+                       (sp_sort_spec){.ordering = {ds->def.type, by, width}, .limit = count});
 }

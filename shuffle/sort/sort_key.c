@@ -108,7 +108,7 @@ static bool divide_fields(sp_sort_key_encoder *encoder, const sp_ordering *given
         if (in_key)
             encoder->fields[listed++] = it->field;
     }
-    encoder->ordering = (sp_ordering){given->type, by, count, false};
+    encoder->ordering = (sp_ordering){given->type, by, count};
     encoder->key_width = listed;
     for (size_t field = 0; field < width; field++) {
         if (roles[field] != IN_KEY)

@@ -27,7 +27,6 @@ typedef struct sp_ordering {
     const sp_type *type;
     const spill_order *by;
     size_t by_count;
-    bool takes_stored_lists; /* stored lists of equal length tie; otherwise they are an error */
 } sp_ordering;
 
 bool sp_ordering_has_every_field(const sp_ordering *ordering);

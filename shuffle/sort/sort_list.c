@@ -25,7 +25,7 @@ bool sp_sort_list(sp_env *env, const sp_type *item, const spill_order *by, size_
                   const sp_stored_list *list, size_t memory_bytes, sp_store *to,
                   sp_sequence *sorted)
 {
-    sp_sort_spec spec = {.ordering = {item, by, by_count, false}, .limit = UINT64_MAX};
+    sp_sort_spec spec = {.ordering = {item, by, by_count}, .limit = UINT64_MAX};
     sp_store *store = sp_store_temporary(env, to->scratch);
     sp_sorter *sorter =
         store == NULL ? NULL

@@ -129,6 +129,8 @@ static void check_order(spill_ctx *ctx)
         assert_null(spill_next(rows));
     }
     assert_int_equal(count_rows(0, ROWS, 1, key_of(spill_first(spill_top(all, 0, 1)))), 0);
+    assert_int_equal(count_rows(0, ROWS, 1, key_of(spill_reduce(all, SPILL_MAX))), 0);
+    assert_int_equal(count_rows(0, ROWS, -1, key_of(spill_reduce(all, SPILL_MIN))), 0);
 }
 
 /* A number that tells which key is in which partition. */

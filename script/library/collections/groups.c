@@ -1,6 +1,5 @@
 /* script/library/collections/groups.c: (key, item) pairs gathered by key: in C if they are in
  * memory, and otherwise by steps that each go through a stored list in order. */
-#include "partition/compare.h"
 #include "script/library/collections/comparer.h"
 
 /* The variants of `group`: the groups come in order of key, or in the order that a Map keeps. */
@@ -100,18 +99,6 @@ static void firsts(sp_site *site)
         m, value, count, sp_gather_rows(m, value, it.items->columns + sp_width(key), kept, count));
 }
 
-/* Unlike ==, this is true of two NaNs, and false of 0.0 and -0.0. */
-static void is_same_key(sp_site *site)
-{
-    sp_machine *m = site->m;
-    sp_batch a = {sp_arg_type(site, 0)->storage, site->rows, .columns = site->args[0]};
-    sp_batch b = {a.type, site->rows, .columns = site->args[1]};
-    bool *same = sp_result(site)->bools;
-    for (size_t row = 0; row < site->rows; row++)
-        same[row] = sp_row_order(m->env, &a, row, &b, row) == 0;
-    sp_must(m, sp_ok(m->env));
-}
-
 #define GROUPS ": List[(K, List[A])]"
 
 static const sp_method methods[] = {
@@ -125,7 +112,7 @@ static const sp_method methods[] = {
     {"Iterable[(K, A)]", "$groupsStored", ": List[(K, List[A])]",
      .body =
          "val all = this.$sort\n"
-         "val starts = all.indices.filter(i => i == 0 || !all(i - 1)._1.$isSameKey(all(i)._1))\n"
+         "val starts = all.indices.filter(i => i == 0 || all(i - 1)._1.$compare(all(i)._1) != 0)\n"
          "starts.zip(starts.drop(1) :+ all.size).map { case (first, end) =>\n"
          "  (all(first)._1, all.slice(first, end).map(_._2))\n"
          "}"},
@@ -137,7 +124,6 @@ static const sp_method methods[] = {
              "  (if (groups.size > 4) groups else groups.sortBy(_._2.head._2))\n"
              "    .map(g => (g._1, g._2.map(_._1)))\n"
              "}"},
-    {"A", "$isSameKey", "(that: A): Boolean", .kernel = is_same_key},
     {"Iterable[(K, A)]", "$groupsInline", GROUPS, .kernel = group, .variant = OF_KEYS},
     {"Iterable[(K, A)]", "$tableInline", GROUPS, .kernel = group, .variant = OF_A_MAP},
     {"Iterable[(K, A)]", "$firstsInline", ": List[A]", .kernel = firsts},
