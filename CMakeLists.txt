@@ -54,6 +54,8 @@ endif()
 
 # The engine and the script language with all their symbols, for the command and the tests.
 pkg_check_modules(REGEX REQUIRED IMPORTED_TARGET libpcre2-8)
+# Only its header: the library is loaded when a number needs it.
+pkg_check_modules(GMP REQUIRED gmp)
 add_library(spill_internals STATIC ${script_sources} $<TARGET_OBJECTS:spill_engine>)
 target_link_libraries(spill_internals PUBLIC spill_engine PRIVATE PkgConfig::REGEX)
 set_target_properties(spill_internals PROPERTIES C_VISIBILITY_PRESET hidden)

@@ -77,9 +77,10 @@ static bool is_same_text(const char *a, const char *b)
 
 static bool is_like(const sp_type *a, const sp_type *b)
 {
-    bool like = a == b || (a->kind > SP_STRING && a->kind == b->kind && a != &sp_type_row &&
-                           b != &sp_type_row && a->part_count == b->part_count &&
-                           is_same_text(a->label, b->label) && !a->names == !b->names);
+    bool like = a == b ||
+                (a->kind > SP_STRING && a->kind == b->kind && a != &sp_type_row &&
+                 b != &sp_type_row && a->logical == b->logical && a->part_count == b->part_count &&
+                 is_same_text(a->label, b->label) && !a->names == !b->names);
     for (size_t i = 0; like && a != b && i < a->part_count; i++)
         like = is_like(a->parts[i], b->parts[i]) &&
                (a->names == NULL || b->names == NULL || is_same_text(a->names[i], b->names[i]));
@@ -107,7 +108,8 @@ static const sp_type *copy(sp_env *env, sp_arena *arena, sp_buffer *known, const
 
 const sp_type *sp_type_intern(sp_env *env, sp_arena *arena, sp_buffer *known, const sp_type *type)
 {
-    if (type->kind <= SP_STRING || type == &sp_type_row || type == &sp_type_unit)
+    if (type->kind <= SP_STRING || type == &sp_type_row || type == &sp_type_unit ||
+        type->logical != SP_PLAIN)
         return type;
     const sp_type **all = known->data;
     for (size_t i = known->bytes / sizeof(sp_type *); i-- > 0;) {
@@ -227,6 +229,9 @@ static const sp_type *parse(parser *p, unsigned depth)
     }
     if (strcmp(name, "Int") == 0)
         return &sp_type_long;
+    const sp_type *logical = sp_logical_type(name);
+    if (logical != NULL)
+        return logical;
     p->at = start;
     return expected(p, "Long, Double, Boolean, String, Unit, Option, List or a tuple");
 }

@@ -24,6 +24,31 @@ typedef enum sp_kind {
     SP_TUPLE
 } sp_kind;
 
+/* Java's dates and big numbers are stored as plain fields, which are laid out so that they sort in
+ * Java's order. Only printing as Scala does takes them for one value. Beside each are its fields,
+ * where a second counts from 1970. */
+typedef enum sp_logical {
+    SP_PLAIN,
+    SP_NUMERAL,          /* the text of a big number, which JSON does not quote */
+    SP_LOCAL_DATE,       /* the day, from 1970-01-01 */
+    SP_LOCAL_TIME,       /* the nanosecond of the day */
+    SP_YEAR_MONTH,       /* the month, from January of year 0 */
+    SP_DAY_OF_WEEK,      /* 1 to 7 */
+    SP_MONTH,            /* 1 to 12 */
+    SP_LOCAL_DATE_TIME,  /* second, nanosecond */
+    SP_INSTANT,          /* second, nanosecond */
+    SP_OFFSET_DATE_TIME, /* the instant, and the offset in seconds */
+    SP_ZONED_DATE_TIME,  /* those, and the id of the zone */
+    SP_UTIL_DATE,        /* the instant, and the default zone's offset and abbreviation */
+    SP_SQL_DATE,         /* the instant, and the default zone's offset */
+    SP_TIMESTAMP,        /* the same */
+    SP_DURATION,         /* seconds, nanoseconds */
+    SP_PERIOD,           /* years, months, days */
+    SP_BIG_INT,          /* for these three, see formats/text/big_number.h */
+    SP_BIG_DECIMAL,
+    SP_JAVA_DECIMAL,
+} sp_logical;
+
 typedef struct sp_type {
     sp_kind kind;
     const char *text; /* the canonical spelling, which is also the type's identity */
@@ -34,6 +59,7 @@ typedef struct sp_type {
     bool has_double;
     const char *label; /* NULL, or what it prints as: Char, a case class, Map, Array and so on */
     const char *const *names; /* NULL, or the names of a case class's parts */
+    sp_logical logical;
 } sp_type;
 
 extern const sp_type sp_type_long;
@@ -52,6 +78,9 @@ extern const sp_type sp_type_layout;
 SP_MUST_USE const sp_type *sp_type_parse(sp_env *env, sp_arena *arena, const char *text);
 SP_MUST_USE const sp_type *sp_type_make(sp_env *env, sp_arena *arena, sp_kind kind,
                                         const sp_type *const *parts, size_t count);
+
+/* Returns the logical type with this label, or NULL. */
+const sp_type *sp_logical_type(const char *label);
 
 /* Returns the type in known, an array of pointers, that equals type in structure, labels and names.
  * If there is none, it copies type to arena and adds the copy to known. */

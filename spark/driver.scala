@@ -61,6 +61,9 @@ object SpillOutput {
     case _ => List(value)
   }
 
+  private def isBig(number: Number) =
+    number.isInstanceOf[scala.math.ScalaNumber] || number.isInstanceOf[java.math.BigDecimal]
+
   private def record(value: Any): Array[Byte] = {
     val bytes = new ByteArrayOutputStream
     val out = new DataOutputStream(bytes)
@@ -73,7 +76,7 @@ object SpillOutput {
     }
     def putOne(field: Any): Unit = SpillValues.inOrder(field) match {
       case number: Double => put('D', java.lang.Double.doubleToRawLongBits(number))
-      case number: Number => put('L', number.longValue)
+      case number: Number if !isBig(number) => put('L', number.longValue)
       case char: Char => put('L', char)
       case flag: Boolean => put('B', if (flag) 1 else 0)
       case option: Option[_] => putAll('?', option.iterator)

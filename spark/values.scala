@@ -22,7 +22,7 @@ object SpillValues {
   def exact[A](numeric: Numeric[A]): Numeric[A] = ((numeric: Any) match {
     case Numeric.IntIsIntegral => ExactInt
     case Numeric.LongIsIntegral => ExactLong
-    case Numeric.DoubleIsFractional => numeric
+    case Numeric.DoubleIsFractional | Numeric.BigDecimalIsFractional | Numeric.BigIntIsIntegral => numeric
     case _ => gap("a sum of Chars or bytes would wrap on Spark; map them to Int first")
   }).asInstanceOf[Numeric[A]]
 

@@ -67,7 +67,7 @@ bool sp_print_json_value(sp_printer *printer, const sp_type *type, const sp_colu
 {
     char room[SP_PAD * 2];
     type = type == &sp_type_row ? &sp_type_string : type;
-    if (sp_prints_as_text(type))
+    if (sp_prints_as_text(type) && type->logical != SP_NUMERAL)
         return put_json_string(printer, sp_text_to_print(type, columns, row, room));
     if (type->kind == SP_TUPLE)
         return print_object(printer, type, columns, row);

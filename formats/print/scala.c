@@ -1,5 +1,7 @@
 #include "formats/print/scala.h"
 
+#include "formats/text/big_number.h"
+#include "formats/text/calendar.h"
 #include "formats/text/number.h"
 
 static bool print_entry(sp_printer *printer, const sp_type *pair, const sp_column *columns,
@@ -39,9 +41,27 @@ static bool print_tuple(sp_printer *printer, const sp_type *type, const sp_colum
     return sp_put_text(printer, ")");
 }
 
+static bool print_logical(sp_printer *printer, const sp_type *type, const sp_column *columns,
+                          size_t row)
+{
+    char room[SP_TIME_BYTES_MAX];
+    if (type->logical < SP_BIG_INT)
+        return sp_put(printer, room,
+                      (size_t)(sp_put_time(room, type->logical, columns, row) - room), false);
+    size_t bytes = sp_big_text_bytes(columns, row, false);
+    char *text = bytes <= sizeof room ? room : sp_alloc(printer->env, bytes);
+    bool ok = text != NULL &&
+              sp_put(printer, text, (size_t)(sp_put_big(text, columns, row, false) - text), false);
+    if (text != room)
+        sp_free(printer->env, text);
+    return ok;
+}
+
 bool sp_print_scala(sp_printer *printer, const sp_type *type, const sp_column *columns, size_t row)
 {
     char number[SP_NUMBER_BYTES_MAX + SP_PAD];
+    if (SP_RARELY(type->logical > SP_NUMERAL))
+        return print_logical(printer, type, columns, row);
     switch (type->kind) {
     case SP_LONG:
         return sp_put(

@@ -97,17 +97,11 @@ char *sp_rank_put(char *at, spill_str text)
     return at;
 }
 
-typedef struct decimal {
-    char flip; /* XORed with each byte: all ones for a negative number */
-    int64_t exponent;
-    spill_str digits;
-} decimal;
-
-static decimal read_rank(spill_str rank)
+sp_digits sp_rank_digits(spill_str rank)
 {
     if (rank.len <= 1)
-        return (decimal){.digits = {rank.ptr, 0}};
-    decimal it = {.flip = (char)-((unsigned char)*rank.ptr < ZERO)};
+        return (sp_digits){.digits = {rank.ptr, 0}};
+    sp_digits it = {.flip = (char)-((unsigned char)*rank.ptr < ZERO)};
     unsigned char head = (unsigned char)(*rank.ptr ^ it.flip);
     bool is_long = head == TINY_EXPONENT || head == HUGE_EXPONENT;
     it.exponent =
@@ -117,14 +111,9 @@ static decimal read_rank(spill_str rank)
     return it;
 }
 
-static char digit_at(decimal it, int64_t index)
-{
-    return (char)((size_t)index < it.digits.len ? it.digits.ptr[index] ^ it.flip : '0');
-}
-
 static char *print_rank(char *at, spill_str rank)
 {
-    decimal it = read_rank(rank);
+    sp_digits it = sp_rank_digits(rank);
     int64_t count = (int64_t)it.digits.len;
     if (rank.len == 0)
         return at;
@@ -135,16 +124,16 @@ static char *print_rank(char *at, spill_str rank)
     for (int64_t i = point > 0 ? 0 : point - 1; i < point || i < count; i++) {
         if (i == point)
             *at++ = '.';
-        *at++ = digit_at(it, i);
+        *at++ = sp_digit_at(it, i);
     }
     return is_plain ? at : at + snprintf(at, 16, "E%d", (int)it.exponent - 1);
 }
 
-static uint64_t digits_between(decimal it, int64_t first, int64_t end)
+static uint64_t digits_between(sp_digits it, int64_t first, int64_t end)
 {
     uint64_t number = 0;
     for (int64_t i = first; i < end; i++)
-        number = 10 * number + (uint64_t)(digit_at(it, i) - '0');
+        number = 10 * number + (uint64_t)(sp_digit_at(it, i) - '0');
     return number;
 }
 
@@ -153,7 +142,7 @@ static const int64_t powers[] = {1,      10,      100,      1000,      10000,
 
 double sp_rank_double(spill_str rank)
 {
-    decimal it = read_rank(rank);
+    sp_digits it = sp_rank_digits(rank);
     int64_t places = (int64_t)it.digits.len - it.exponent;
     double value = 0;
     if (it.digits.len <= EXACT_DIGITS && places >= 0 && places <= FRACTION_DIGITS) {
@@ -162,7 +151,7 @@ double sp_rank_double(spill_str rank)
         char text[SP_PAD * 2] = "0.";
         size_t len = 2;
         for (; len < SP_PAD - 16; len++)
-            text[len] = digit_at(it, (int64_t)len - 2);
+            text[len] = sp_digit_at(it, (int64_t)len - 2);
         len += (size_t)snprintf(text + len, 16, "e%d", (int)it.exponent);
         sp_parse_double((spill_str){text, len}, &value);
     }
@@ -171,7 +160,7 @@ double sp_rank_double(spill_str rank)
 
 sp_amount sp_rank_amount(spill_str rank)
 {
-    decimal it = read_rank(rank);
+    sp_digits it = sp_rank_digits(rank);
     int64_t places = (int64_t)it.digits.len - it.exponent;
     uint64_t units = it.exponent <= UNIT_DIGITS ? digits_between(it, 0, it.exponent) : UINT64_MAX;
     if (units >= INT64_MAX || places > FRACTION_DIGITS)

@@ -24,6 +24,21 @@ enum { SP_RANK_EXTRA_BYTES = 8, SP_AMOUNT_BYTES_MAX = 48, SP_BILLION = 100000000
  * text. Returns NULL if text is anything else. */
 char *sp_rank_put(char *at, spill_str text);
 
+/* A number as 0.digits times ten to the exponent. The digits neither start nor end with a zero. */
+typedef struct sp_digits {
+    char flip; /* XORed with each byte: all ones for a negative number */
+    int64_t exponent;
+    spill_str digits;
+} sp_digits;
+
+sp_digits sp_rank_digits(spill_str rank);
+
+/* Returns '0' for an index before or after the digits. */
+static inline char sp_digit_at(sp_digits it, int64_t index)
+{
+    return (char)((size_t)index < it.digits.len ? it.digits.ptr[index] ^ it.flip : '0');
+}
+
 /* Returns the double that is nearest to the rank's number. */
 double sp_rank_double(spill_str rank);
 

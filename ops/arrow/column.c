@@ -159,8 +159,8 @@ static const sp_type *infer_struct(sp_env *env, sp_arena *arena, const sp_arrow_
     const sp_type *tuple = sp_ok(env) ? sp_type_make(env, arena, SP_TUPLE, parts, count) : NULL;
     if (tuple == NULL || count == 0 || (count == 1 && is_table(it) && tuple->kind != SP_TUPLE))
         return tuple;
-    sp_type named = {SP_TUPLE,      tuple->text,       count,    parts, tuple->width,
-                     tuple->fields, tuple->has_double, "Record", names};
+    sp_type named = {SP_TUPLE,      tuple->text,       count,    parts,         tuple->width,
+                     tuple->fields, tuple->has_double, "Record", .names = names};
     return sp_arena_copy(env, arena, &named, sizeof named);
 }
 

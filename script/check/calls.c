@@ -2,6 +2,7 @@
 #include <assert.h>
 
 #include "script/check/classes.h"
+#include "script/check/java.h"
 
 /* What is left of a call once its first few lists of arguments have been used. */
 static sp_invocation after(sp_invocation call, size_t lists)
@@ -440,7 +441,11 @@ static sp_node *call_name(sp_compiler *c, sp_invocation call, const sp_tree *cal
         return call_entry(c, call, found);
     if (sp_is(name, "new.Array"))
         return new_array(c, call);
-    /* The package before a class's name makes no difference to a row. */
+    if (callee->kind == SP_TREE_SELECT && sp_among(name, "new.Date new.BigDecimal")) {
+        call.name = sp_text(c, "new.%s", sp_java_class(NULL, callee->kids[0]->name, name + 4));
+        return call_library(c, &call);
+    }
+    /* The package before any other class's name makes no difference to a row. */
     if (callee->kind == SP_TREE_SELECT && strncmp(name, "new.", 4) == 0 &&
         strstr(callee->kids[0]->name, "mutable") == NULL)
         return call_name(c, call, sp_tree_new(c, SP_TREE_NAME, callee->place, name));

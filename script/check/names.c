@@ -4,6 +4,7 @@
  */
 #include "base/hash.h"
 #include "script/check/classes.h"
+#include "script/check/java.h"
 
 enum { BUCKETS = 1024, PATH_PARTS_MAX = 8 };
 
@@ -251,7 +252,16 @@ static const char *known_as(sp_compiler *c, const char *path)
                                            "math.Ordering",
                                            "org.apache.log4j.",
                                            "org.apache.logging.log4j.",
-                                           "org.slf4j."};
+                                           "org.slf4j.",
+                                           "java.time.",
+                                           "format.",
+                                           "temporal.",
+                                           "java.text.",
+                                           "concurrent.TimeUnit",
+                                           "java.sql.Timestamp",
+                                           "java.math.MathContext",
+                                           "java.math.RoundingMode",
+                                           "math.Big"};
     for (size_t i = 0; i < SP_LENGTH(packages); i++) {
         if (strncmp(path, packages[i], strlen(packages[i])) == 0)
             path += strrchr(packages[i], '.') + 1 - packages[i];
@@ -279,6 +289,8 @@ void sp_refuse_foreign(sp_compiler *c, const sp_scope *scope, const char *name)
             (strstr(scope->package, "mutable") != NULL
                  ? sp_among(name, "Map Set Seq IndexedSeq")
                  : sp_is(scope->package, "java.util") && sp_among(name, "Map Set List Vector"));
+        is_hidden |= sp_is(scope->name, "_") && strstr(scope->package, "joda") != NULL &&
+                     sp_is_java_import(c, "java.time", name);
         if (is_named || is_hidden)
             sp_reject(c, "%s%s%s is not supported", scope->package,
                       strchr(scope->package, ' ') != NULL ? "" : ".", name);
@@ -293,7 +305,7 @@ const char *sp_global_name(sp_compiler *c, const sp_scope *scope, const sp_tree 
         if (sp_find(scope, first) == NULL)
             sp_refuse_foreign(c, scope, sp_text(c, "%.*s", (int)strcspn(first, "."), first));
     }
-    const char *name = path != NULL ? known_as(c, path) : NULL;
+    const char *name = path != NULL ? known_as(c, sp_java_path(c, scope, path)) : NULL;
     for (; path != NULL && name == NULL && scope != NULL; scope = scope->outer_import_or_type) {
         if (scope->package != NULL && (sp_is(scope->name, "_") || sp_is(scope->name, path)))
             name = known_as(c, sp_text(c, "%s.%s", scope->package, path));

@@ -1,5 +1,6 @@
 /* script/check/signatures.c: resolves the types that are written in scripts and signatures. */
 #include "script/check/classes.h"
+#include "script/check/java.h"
 
 static const sp_ty *const simple_types[] = {&sp_ty_nothing, &sp_ty_char,   &sp_ty_int,
                                             &sp_ty_long,    &sp_ty_double, &sp_ty_boolean,
@@ -37,6 +38,20 @@ static const struct named_type {
     {"Logger", SP_TY_WRAPPER, 0, "String"},
     {"Level", SP_TY_WRAPPER, 0, "String"},
     {"SparkSession", SP_TY_WRAPPER, 0, "Boolean"},
+    {"ZoneId", SP_TY_WRAPPER, 0, "String"},
+    {"TimeZone", SP_TY_WRAPPER, 0, "(String, String)"},
+    {"Locale", SP_TY_WRAPPER, 0, "String"},
+    {"DateTimeFormatter", SP_TY_WRAPPER, 0, "(String, String, Int, Long)"},
+    {"SimpleDateFormat", SP_TY_WRAPPER, 0, "(String, String, Int, Long)"},
+    {"TemporalAccessor", SP_TY_WRAPPER, 0, "(DateTimeFormatter, String)"},
+    {"TemporalAdjuster", SP_TY_WRAPPER, 0, "(Int, Int, Int, Int)"},
+    {"ResolverStyle", SP_TY_WRAPPER, 0, "String"},
+    {"TextStyle", SP_TY_WRAPPER, 0, "String"},
+    {"ChronoUnit", SP_TY_WRAPPER, 0, "Int"},
+    {"ChronoField", SP_TY_WRAPPER, 0, "Int"},
+    {"TimeUnit", SP_TY_WRAPPER, 0, "(String, Long)"},
+    {"RoundingMode", SP_TY_WRAPPER, 0, "Int"},
+    {"MathContext", SP_TY_WRAPPER, 0, "Int"},
     {"RDD", SP_TY_HANDLE, 1, NULL},
     {"SparkContext", SP_TY_HANDLE, 0, NULL},
     {"LongAccumulator", SP_TY_HANDLE, 0, NULL},
@@ -83,7 +98,7 @@ static const sp_ty *instantiate(sp_compiler *c, const struct named_type *named, 
 
 static _Noreturn void unknown_type(sp_compiler *c, const sp_scope *scope, const char *name)
 {
-    if (sp_among(name, "Float Short Byte BigInt BigDecimal"))
+    if (sp_among(name, "Float Short Byte"))
         sp_reject(c, "%s is not supported; the numbers are Int, Long and Double", name);
     if (sp_among(name, "Any AnyVal PartialFunction _ DataFrame Dataset"))
         sp_reject(c, "the type %s is not supported", name);
@@ -123,7 +138,8 @@ sp_declared *sp_find_class(sp_compiler *c, const sp_scope *scope, const char *qu
 {
     name = sp_text(c, "new.%s", name);
     const char *dot = qualifier != NULL ? strrchr(qualifier, '.') : NULL;
-    const sp_scope *object = qualifier != NULL ? sp_lookup(c, scope, dot != NULL ? dot + 1 : qualifier) : NULL;
+    const sp_scope *object =
+        qualifier != NULL ? sp_lookup(c, scope, dot != NULL ? dot + 1 : qualifier) : NULL;
     const sp_scope *found = object != NULL && object->declared != NULL
                                 ? sp_find_in_object(c, object->declared, name)
                             : qualifier == NULL ? sp_lookup(c, scope, name)
@@ -141,12 +157,20 @@ static const sp_ty *resolve_built_in(sp_compiler *c, const sp_scope *scope, cons
 {
     bool is_own = tree->place.source->name != NULL;
     sp_refuse_foreign(c, scope, tree->name);
-    if (tree->qualifier != NULL && (strstr(tree->qualifier, ".mutable") != NULL ||
-        sp_among(tree->qualifier, "mutable java.util")))
+    if (tree->qualifier != NULL && !sp_is_java_import(c, tree->qualifier, tree->name) &&
+        (strstr(tree->qualifier, ".mutable") != NULL ||
+         sp_among(tree->qualifier, "mutable java.util")))
         sp_reject(c, "%s.%s is not supported", tree->qualifier, tree->name);
-    const char *name = sp_is(tree->name, "IndexedSeq") ? "Vector"
-                       : sp_is(tree->name, "Some")     ? "Option"
-                                                       : tree->name;
+    const char *name = sp_is(tree->name, "IndexedSeq")   ? "Vector"
+                       : sp_is(tree->name, "Some")       ? "Option"
+                       : sp_is(tree->name, "ZoneOffset") ? "ZoneId"
+                       : sp_is(tree->name, "DateFormat")
+                           ? "SimpleDateFormat"
+                           : sp_java_class(scope, tree->qualifier, tree->name);
+    const sp_type *logical = tree->count == 0 ? sp_logical_type(name) : NULL;
+    if (logical != NULL && logical->logical != SP_NUMERAL)
+        return instantiate(c, &(struct named_type){logical->label, SP_TY_WRAPPER, 0, logical->text},
+                           parts);
     size_t known = SP_LENGTH(named_types) - (is_own ? LIBRARY_TYPES : 0);
     const struct named_type *named = named_types;
     while (named < named_types + known && !sp_is(named->name, name))

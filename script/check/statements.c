@@ -2,6 +2,7 @@
  * object, type and import.
  */
 #include "script/check/classes.h"
+#include "script/check/java.h"
 
 sp_block sp_block_new(sp_compiler *c, const sp_scope *scope)
 {
@@ -166,10 +167,12 @@ static void check_import(sp_compiler *c, sp_block *block, const sp_tree *tree)
         "org.apache.logging.log4j org.slf4j scala.util util scala.sys sys java.lang.System";
     for (size_t i = 0; i < tree->count; i++) {
         const char *package = tree->kids[i]->name;
-        sp_declare(c, &block->scope,
-                   (sp_scope){.name = tree->kids[i]->kids[0]->name,
-                              .package = package,
-                              .is_foreign = !sp_among(package, built_in)});
+        sp_declare(
+            c, &block->scope,
+            (sp_scope){.name = tree->kids[i]->kids[0]->name,
+                       .package = package,
+                       .is_foreign = !sp_among(package, built_in) &&
+                                     !sp_is_java_import(c, package, tree->kids[i]->kids[0]->name)});
     }
 }
 

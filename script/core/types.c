@@ -1,6 +1,7 @@
 #include "script/core/types.h"
 
 #include "base/hash.h"
+#include "formats/text/big_number.h"
 
 enum { TEXT_BYTES_MAX = 64 << 10, RECENT_TYPES = 512 };
 
@@ -10,7 +11,10 @@ enum { TEXT_BYTES_MAX = 64 << 10, RECENT_TYPES = 512 };
                         .kinds = 1U << (of_kind),                                                  \
                         .text = (written),                                                         \
                         .spelling = (spelt),                                                       \
-                        .storage = &(stored), .words = (of_kind) == SP_TY_STRING ? 2 : (of_kind) != SP_TY_NOTHING && (of_kind) != SP_TY_TUPLE}
+                        .storage = &(stored),                                                      \
+                        .words = (of_kind) == SP_TY_STRING                                         \
+                                     ? 2                                                           \
+                                     : (of_kind) != SP_TY_NOTHING && (of_kind) != SP_TY_TUPLE}
 
 SIMPLE(sp_ty_nothing, SP_TY_NOTHING, "Nothing", "Unit", sp_type_unit);
 SIMPLE(sp_ty_char, SP_TY_CHAR, "Char", "Char", sp_type_char);
@@ -63,8 +67,26 @@ static const char *text_of(sp_compiler *c, const sp_ty *type)
     return sp_text(c, "%s[%s]", type->name, listed(c, shown, count, false));
 }
 
+static sp_logical logical_of(const sp_ty *type)
+{
+    const sp_type *logical = type->kind == SP_TY_WRAPPER ? sp_logical_type(type->name) : NULL;
+    return logical != NULL ? logical->logical : SP_PLAIN;
+}
+
+bool sp_ty_has_decimal(const sp_ty *type)
+{
+    if (!sp_ty_has(type, SP_TY_WRAPPER) || type->kind >= SP_TY_HANDLE)
+        return false;
+    bool found = logical_of(type) == SP_BIG_DECIMAL;
+    for (size_t i = 0; !found && i < type->count; i++)
+        found = sp_ty_has_decimal(type->parts[i]);
+    return found;
+}
+
 static const char *spelling_of(sp_compiler *c, const sp_ty *type)
 {
+    if (logical_of(type) != SP_PLAIN)
+        return type->name;
     if (type->kind == SP_TY_HANDLE)
         return "Long";
     if (type->kind == SP_TY_OBJECT)
@@ -131,7 +153,8 @@ static const sp_ty *complete(sp_compiler *c, sp_ty type)
 static bool is_same(const sp_ty *a, const sp_ty *b)
 {
     return a->kind == b->kind && a->count == b->count && a->fields == b->fields &&
-           a->template == b->template && a->hides_parts == b->hides_parts && a->constraint == b->constraint &&
+           a->template == b->template && a->hides_parts == b->hides_parts &&
+           a->constraint == b->constraint &&
            (a->name == b->name || (b->name != NULL && sp_is(a->name, b->name))) &&
            (a->count == 0 || memcmp(a->parts, b->parts, a->count * sizeof(sp_ty *)) == 0);
 }
@@ -272,7 +295,8 @@ const sp_ty *sp_ty_join(sp_compiler *c, const sp_ty *a, const sp_ty *b)
 static bool has_order(const sp_ty *type)
 {
     bool ordered = type->kind <= SP_TY_TUPLE || type->kind == SP_TY_OPTION ||
-                   (type->kind == SP_TY_WRAPPER && sp_is(type->name, "Reversed"));
+                   (type->kind == SP_TY_WRAPPER && sp_is(type->name, "Reversed")) ||
+                   (logical_of(type) != SP_PLAIN && logical_of(type) != SP_PERIOD);
     for (size_t i = 0; ordered && i < type->count; i++)
         ordered = has_order(type->parts[i]);
     return ordered;
@@ -297,7 +321,7 @@ static bool bind(sp_compiler *c, const sp_ty *type, const sp_ty *parameter, sp_b
         type = &sp_ty_int;
     if ((constraint == 'I' && !sp_ty_is_integer(type)) ||
         (constraint == 'N' && !sp_ty_is_number(type)) || (constraint == 'O' && !has_order(type)) ||
-        type->kind == SP_TY_FUNCTION)
+        (constraint == 'M' && !sp_ty_has_decimal(type)) || type->kind == SP_TY_FUNCTION)
         return false;
     struct sp_binding *known = binding_of(parameter, bindings);
     if (known == NULL) {
@@ -410,6 +434,12 @@ spill_order *sp_ty_order(const sp_ty *key, size_t first_field, bool descending, 
     if (key->kind != SP_TY_TUPLE && key->kind != SP_TY_CLASS && key->kind != SP_TY_WRAPPER) {
         if (key->kind != SP_TY_NOTHING)
             *order++ = (spill_order){first_field, descending};
+        return order;
+    }
+    /* The form is left out, so that 1.0 and 1.00 tie. */
+    if (logical_of(key) >= SP_BIG_DECIMAL) {
+        for (size_t i = 0; i < SP_BIG_FORM; i++)
+            *order++ = (spill_order){first_field + i, descending};
         return order;
     }
     descending ^= key->kind == SP_TY_WRAPPER && sp_is(key->name, "Reversed");

@@ -129,6 +129,9 @@ static inline const sp_ty *sp_ty_leaf(const sp_ty *type, size_t column)
 /* An object's type as that of its ancestor `template`, or NULL if it does not extend that. */
 const sp_ty *sp_ty_as(sp_compiler *c, const sp_ty *type, const sp_template *template);
 
+/* Whether the type is Scala's BigDecimal, or holds one. */
+bool sp_ty_has_decimal(const sp_ty *type);
+
 /* The name of a case class's field, or of a tuple's element, such as _1. */
 const char *sp_ty_field_name(sp_compiler *c, const sp_ty *type, size_t index);
 

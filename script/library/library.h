@@ -2,7 +2,7 @@
  *
  * The checker, completion and docs/methods.md all draw on this list. script/library/method/method.h
  * says how to add a method. The folders depend one way: method/, values/, text/, collections/,
- * rdd/.
+ * rdd/, time/, decimal/.
  */
 #ifndef SPILL_SCRIPT_LIBRARY_LIBRARY_H
 #define SPILL_SCRIPT_LIBRARY_LIBRARY_H

@@ -1,6 +1,8 @@
 /* script/syntax/parser.c: tokens, lists, types and statements. */
 #include "script/syntax/parser.h"
 
+#include "script/syntax/setters.h"
+
 sp_tree *sp_tree_new(sp_compiler *c, sp_tree_kind kind, sp_place place, const char *name)
 {
     return SP_NEW(c, (sp_tree){.kind = kind, .place = place, .name = name});
@@ -151,8 +153,9 @@ static unsigned parse_modifiers(sp_parser *p)
 {
     unsigned modifiers = 0;
     sp_skip_annotations(p);
-    while (p->at->kind == SP_TOKEN_MARK &&
-           sp_among(p->at->text, "private protected final override sealed abstract lazy implicit")) {
+    while (
+        p->at->kind == SP_TOKEN_MARK &&
+        sp_among(p->at->text, "private protected final override sealed abstract lazy implicit")) {
         modifiers |= sp_sees(p, "final")      ? SP_IS_FINAL
                      : sp_sees(p, "abstract") ? SP_IS_ABSTRACT
                      : sp_sees(p, "lazy")     ? SP_IS_LAZY
@@ -252,7 +255,8 @@ static sp_tree *parse_def(sp_parser *p)
     sp_tree *def = sp_begin(p, SP_TREE_DEF, NULL);
     def->name = sp_accept(p, "this") ? "this" : sp_expect_name(p);
     sp_parse_signature(p, def);
-    if (sp_is(def->name, "equals") && def->count > SP_DEF_LISTS && def->kids[SP_DEF_LISTS]->count > 0) {
+    if (sp_is(def->name, "equals") && def->count > SP_DEF_LISTS &&
+        def->kids[SP_DEF_LISTS]->count > 0) {
         sp_tree *type = def->kids[SP_DEF_LISTS]->kids[0]->kids[0];
         type->name = sp_is(type->name, "Any") ? "AnyRef" : type->name;
     }
@@ -472,6 +476,7 @@ sp_tree *sp_parse_statements(sp_parser *p)
         sp_expect(p, "}");
     if (p->c->depth == 1 && p->entry != NULL)
         SP_WITH(p->c, block, p->entry);
+    sp_fold_setters(p->c, block);
     outer.at = p->at;
     *p = outer;
     p->c->depth--;

@@ -358,7 +358,8 @@ static void start(uint64_t seed, bool long_lists)
     g.scope = block.scope;
     for (size_t i = 0; i < sp_library_table_count; i++) {
         const sp_method_table *table = sp_library_tables[i];
-        if (sp_is(table->title, "An application's set-up"))
+        if (sp_is(table->title, "An application's set-up") ||
+            sp_is(table->title, "Dates and times") || strstr(table->title, "Big") != NULL)
             continue;
         for (const sp_method *it = table->methods; it < table->methods + table->count; it++) {
             if (*it->names == '$' || it->refusal != NULL)

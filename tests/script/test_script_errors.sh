@@ -159,7 +159,6 @@ if (args.isEmpty) 1 else "a"
 println(if (args.isEmpty) 1)
 sc.range(0, 3).map(x => if (x > 1) x)
 1.5f
-BigInt(1)
 Array(1) == Array(1)
 "a=1" match { case s"$k=$v" => k }
 import java.awt.List; List(1)

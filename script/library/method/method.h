@@ -11,9 +11,10 @@
  * fits the call is used.
  *
  * In a signature a single letter is any type, but I is an integer, N a number and O a type with an
- * ordering. Iterable[A] is any collection, Option or String, and Self[B] the receiver's kind of
- * one. Partial[A, B] is a partial function, which the body sees as A => Option[B]. Any* makes one
- * tuple of its arguments. An Ordering is a function from a value to its key.
+ * ordering. M holds a BigDecimal. Iterable[A] is any collection, Option or String, and Self[B] the
+ * receiver's kind of one. Partial[A, B] is a partial function, which the body sees as A =>
+ * Option[B]. Any* makes one tuple of its arguments. An Ordering is a function from a value to its
+ * key.
  *
  * A row has one of:
  *

@@ -52,6 +52,9 @@ object Failures {
   def fullName(name: String): String = name match {
     case "NoSuchElementException" => "java.util." + name
     case "MatchError" | "NotImplementedError" => "scala." + name
+    case "DateTimeException" => "java.time." + name
+    case "DateTimeParseException" => "java.time.format." + name
+    case "ParseException" => "java.text." + name
     case "SparkException" => "org.apache.spark." + name
     case "Throwable" | "Exception" | "Error" | "RuntimeException" | "AssertionError" |
         "IllegalArgumentException" | "IllegalStateException" | "NumberFormatException" |
@@ -67,6 +70,10 @@ object Failures {
     val message = report.substring(report.indexOf(": ") + 2 max 0)
     if (call.isEmpty) new SparkException(report)
     else if (call.endsWith(".sys.error")) new RuntimeException(message)
+    else if (call == "SimpleDateFormat.$parse") new java.text.ParseException(message)
+    else if (call.endsWith(".$parse")) new java.time.format.DateTimeParseException(message)
+    else if (message.startsWith("invalid time: ")) new java.time.DateTimeException(message)
+    else if (message.startsWith("this BigDecimal")) new ArithmeticException(message)
     else if (message.startsWith("requirement failed")) new IllegalArgumentException(message)
     else if (message.startsWith("assertion failed")) new AssertionError(message)
     else if (message == "this value is null") new NullPointerException()

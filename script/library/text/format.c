@@ -98,10 +98,28 @@ static spill_str padded(sp_machine *m, spec it, const char *sign, spill_str text
     return sp_text_take(m);
 }
 
+static const char *sign_of(spec it, bool negative)
+{
+    return negative                        ? "-"
+           : strchr(it.flags, '+') != NULL ? "+"
+           : strchr(it.flags, ' ') != NULL ? " "
+                                           : "";
+}
+
+/* A big number comes as its text. */
 static spill_str formatted(const sp_site *site, spec it, size_t row)
 {
     const sp_column *value = site->args[0];
     sp_ty_kind kind = sp_arg_type(site, 0)->kind;
+    if (kind == SP_TY_STRING && strchr("dfx", it.conversion) != NULL) {
+        spill_str text = value->strings[row];
+        bool negative = *text.ptr == '-';
+        text = sp_substring(text, negative, text.len);
+        const char *point = memchr(text.ptr, '.', text.len);
+        size_t whole = point != NULL ? (size_t)(point - text.ptr) : text.len;
+        return padded(site->m, it, sign_of(it, negative), text,
+                      strchr(it.flags, ',') != NULL ? whole : 0);
+    }
     if (kind == SP_TY_STRING) {
         spill_str text = value->strings[row];
         text.len = sp_min(text.len, sp_utf8_skip(text, (size_t)it.precision));
@@ -122,11 +140,7 @@ static spill_str formatted(const sp_site *site, spec it, size_t row)
                      ? (uint32_t)bits
                      : bits);
     }
-    const char *sign = negative                        ? "-"
-                       : *digits == 'N'                ? ""
-                       : strchr(it.flags, '+') != NULL ? "+"
-                       : strchr(it.flags, ' ') != NULL ? " "
-                                                       : "";
+    const char *sign = *digits == 'N' ? "" : sign_of(it, negative);
     char *zero = strchr(it.flags, '0');
     if (zero != NULL && (*digits == 'N' || *digits == 'I'))
         *zero = ',';
@@ -154,6 +168,13 @@ static sp_node *format_one(sp_compiler *c, spec it, const char *text, sp_node *v
         : sp_among(conversion, "d x X o") && is_integer && it.precision < 0 ? "a.$format(b)"
         : sp_among(conversion, "f e E") && sp_ty_is_number(type) ? "a.toDouble.$format(b)"
                                                                  : NULL;
+    if (type->storage->logical == SP_BIG_INT && sp_among(conversion, "d x") && it.precision < 0)
+        code = it.conversion == 'd' ? "a.toString.$format(b)" : "a.toString(16).$format(b)";
+    else if (type->storage->logical >= SP_BIG_DECIMAL && it.conversion == 'f')
+        code = sp_text(c,
+                       "val n = a; val size = n.$setScale(%d, RoundingMode.HALF_UP).$plain\n"
+                       "(if (n.signum < 0 && size(0) != '-') \"-\" + size else size).$format(b)",
+                       it.precision >= 0 ? it.precision : 6);
     const char *written = sp_text(c, "%.*s", (int)it.len, text);
     if (code == NULL)
         sp_reject(c, "the format %.40s is not supported for %.200s", written, type->text);

@@ -209,7 +209,6 @@ static const sp_method methods[] = {
     {NULL, "Double.PositiveInfinity", ": Double", .body = "1.0 / 0"},
     {NULL, "Double.NegativeInfinity", ": Double", .body = "-1.0 / 0"},
     {NULL, "Double.NaN", ": Double", .body = "0.0 / 0"},
-    {NULL, "BigInt BigDecimal", "", .refusal = "; the numbers are Int, Long and Double"},
 };
 
 SP_TABLE(sp_number_table, "Numbers", methods);

@@ -1,0 +1,3 @@
+package java.time.format
+
+class DateTimeParseException(message: String) extends java.time.DateTimeException(message)
