@@ -30,9 +30,9 @@ typedef struct sp_coder {
 
 typedef enum sp_progress { SP_MID_MEMBER, SP_MEMBER_ENDED, SP_CODER_FAILED } sp_progress;
 
-/* For the codecs: zeroed memory that lasts until it is freed or the coder is released. */
-void *sp_coder_alloc(void *coder, size_t bytes);
-void sp_coder_free(void *coder, void *memory);
+/* For the codecs: zeroed memory that lasts until it is freed or the coder, arg, is released. */
+void *sp_coder_alloc(void *arg, size_t bytes);
+void sp_coder_free(void *arg, void *memory);
 
 void sp_coder_release(sp_coder *coder);
 

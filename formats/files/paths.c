@@ -440,7 +440,7 @@ static bool add_member(resolver *it, const char *path, bool *found)
         if (!enter_archive(it, &outer))
             return false;
         found_path member = child_of(it, &outer, slash + 1);
-        return sp_ok(it->env) && add_literal(it, member, found);
+        return member.name != NULL && member.inner != NULL && add_literal(it, member, found);
     }
     return true;
 }

@@ -21,7 +21,7 @@ typedef struct sp_partition_reader {
     bool reading; /* whether the stream is part-way through piece next_piece - 1 */
 } sp_partition_reader;
 
-void sp_partition_reader_seek(sp_partition_reader *whole, size_t partition);
+void sp_partition_reader_seek(sp_partition_reader *reader, size_t partition);
 
 /* Returns a batch that is not empty, or NULL at the end of the partition and on error. */
 SP_MUST_USE const sp_batch *sp_partition_reader_next(sp_partition_reader *reader);

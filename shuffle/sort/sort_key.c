@@ -59,7 +59,7 @@ static void abridge(sp_ordered_writer *writer, spill_str chunk)
     self->chunks++;
 }
 
-bool sp_ordering_has_every_field(const sp_ordering *ordering)
+static bool has_every_field(const sp_ordering *ordering)
 {
     for (size_t field = 0; field < ordering->type->width; field++) {
         /* Wide orderings mostly list the fields in turn, so the search starts there. */
@@ -79,7 +79,7 @@ bool sp_ordering_is_whole(const sp_ordering *ordering)
         if (sp_type_has_items(ordering->type->fields[field]))
             return false;
     }
-    return sp_ordering_has_every_field(ordering);
+    return has_every_field(ordering);
 }
 
 static bool divide_fields(sp_sort_key_encoder *encoder, const sp_ordering *given)

@@ -29,8 +29,6 @@ typedef struct sp_ordering {
     size_t by_count;
 } sp_ordering;
 
-bool sp_ordering_has_every_field(const sp_ordering *ordering);
-
 /* Whether every field is decoded from the key. Rows that tie are then equal, and need neither a
  * value nor a tag. */
 bool sp_ordering_is_whole(const sp_ordering *ordering);
