@@ -72,6 +72,8 @@ val m = List("1.0", "2", "1.00").map(BigDecimal(_)).groupBy(x => x); (m.size, m.
 sc.parallelize(List("1.50", "2", "1.5").map(BigDecimal(_)), 1).countByValue.toList.sorted ==> 1.50 2|2 1
 Set(BigDecimal("1.0"), BigDecimal(2)) == Set(BigDecimal("2.00"), BigDecimal(1)) ==> true
 END
+    same "$(spill --memory 64M -e '(0 until 1000000).map(i => BigDecimal(i % 3).setScale(i % 2))
+        .groupBy(x => x).size')" 3
 }
 
 test_they_are_written_as_csv_and_json() {

@@ -12,7 +12,8 @@ _Static_assert(sizeof(mp_limb_t) == sizeof(uint64_t), "a limb has 64 bits");
 enum {
     SMALL_DIGITS = 38,
     LIMBS_MAX = SP_INTEGER_DIGITS_MAX / 19,
-    /* Below this, GMP's scratch space is on the stack. Above it, that is a few times the operands. */
+    /* Below this, GMP's scratch space is on the stack. Above it, that is a few times the operands.
+     */
     STACK_LIMBS = 256,
     SCRATCH_BYTES_PER_LIMB = 12 * sizeof(mp_limb_t),
 };
@@ -21,7 +22,7 @@ enum {
 #define GMP_FUNCTIONS(EACH) EACH(add) EACH(sub) EACH(mul) EACH(tdiv_qr) EACH(get_str) EACH(set_str)
 
 typedef struct gmp_library {
-#define DECLARE(name) __typeof__(__gmpn_##name) *name;
+#define DECLARE(name) __typeof__(__gmpn_##name) *(name);
     GMP_FUNCTIONS(DECLARE)
     size_t reserved_bytes;
 } gmp_library;
@@ -54,7 +55,8 @@ static const gmp_library *gmp(const sp_site *site, size_t limbs)
         dlclose(library);
     }
     if (limbs > STACK_LIMBS && limbs * SCRATCH_BYTES_PER_LIMB > it->reserved_bytes) {
-        sp_must(site->m, sp_keep_going(env) && sp_reserve(env, limbs * SCRATCH_BYTES_PER_LIMB - it->reserved_bytes));
+        sp_must(site->m, sp_keep_going(env) &&
+                             sp_reserve(env, limbs * SCRATCH_BYTES_PER_LIMB - it->reserved_bytes));
         it->reserved_bytes = limbs * SCRATCH_BYTES_PER_LIMB;
     }
     return it;
@@ -71,7 +73,8 @@ static sp_integer with_limbs(const sp_site *site, sp_integer a)
     return (sp_integer){a.small < 0 ? -1 : 1, limbs[1] != 0 ? 2 : 1, limbs};
 }
 
-static sp_integer from_limbs(const sp_site *site, sp_int128 sign, const uint64_t *limbs, size_t size)
+static sp_integer from_limbs(const sp_site *site, sp_int128 sign, const uint64_t *limbs,
+                             size_t size)
 {
     while (size > 0 && limbs[size - 1] == 0)
         size--;
@@ -79,7 +82,8 @@ static sp_integer from_limbs(const sp_site *site, sp_int128 sign, const uint64_t
         too_large(site);
     if (size > 2 || (size == 2 && limbs[1] > INT64_MAX))
         return (sp_integer){sign, size, limbs};
-    return sp_integer_of(sign * ((size > 1 ? (sp_int128)limbs[1] << 64 : 0) | (size > 0 ? limbs[0] : 0)));
+    return sp_integer_of(sign *
+                         ((size > 1 ? (sp_int128)limbs[1] << 64 : 0) | (size > 0 ? limbs[0] : 0)));
 }
 
 int sp_integer_compare(sp_integer a, sp_integer b)
@@ -96,7 +100,8 @@ int sp_integer_compare(sp_integer a, sp_integer b)
 sp_integer sp_integer_add(const sp_site *site, sp_integer a, sp_integer b)
 {
     sp_int128 sum;
-    if (a.size + b.size == 0 && !__builtin_add_overflow(a.small, b.small, &sum) && sum >= -SMALL_MAX)
+    if (a.size + b.size == 0 && !__builtin_add_overflow(a.small, b.small, &sum) &&
+        sum >= -SMALL_MAX)
         return sp_integer_of(sum);
     if (sp_integer_compare(a, b) < 0)
         return sp_integer_add(site, b, a);
@@ -104,7 +109,8 @@ sp_integer sp_integer_add(const sp_site *site, sp_integer a, sp_integer b)
     b = with_limbs(site, b);
     uint64_t *limbs = SP_ARRAY(site->m, uint64_t, a.size + 1);
     const gmp_library *library = gmp(site, 0);
-    limbs[a.size] = (a.small == b.small ? library->add : library->sub)(limbs, a.limbs, (mp_size_t)a.size, b.limbs, (mp_size_t)b.size);
+    limbs[a.size] = (a.small == b.small ? library->add : library->sub)(
+        limbs, a.limbs, (mp_size_t)a.size, b.limbs, (mp_size_t)b.size);
     return from_limbs(site, a.small, limbs, a.size + 1);
 }
 
@@ -142,15 +148,17 @@ sp_integer sp_integer_divide(const sp_site *site, sp_integer a, sp_integer b, sp
         return sp_integer_of(0);
     b = with_limbs(site, b);
     uint64_t *rest = SP_ARRAY(site->m, uint64_t, a.size + 1), *limbs = rest + b.size;
-    gmp(site, a.size + b.size)->tdiv_qr(limbs, rest, 0, a.limbs, (mp_size_t)a.size, b.limbs, (mp_size_t)b.size);
+    gmp(site, a.size + b.size)
+        ->tdiv_qr(limbs, rest, 0, a.limbs, (mp_size_t)a.size, b.limbs, (mp_size_t)b.size);
     *remainder = from_limbs(site, a.small, rest, b.size);
     return from_limbs(site, a.small * b.small, limbs, a.size - b.size + 1);
 }
 
 static sp_integer power_of_ten(const sp_site *site, int64_t power)
 {
-    static const int64_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000,
-        10000000000, 100000000000, 1000000000000};
+    static const int64_t powers[] = {1,           10,           100,          1000,      10000,
+                                     100000,      1000000,      10000000,     100000000, 1000000000,
+                                     10000000000, 100000000000, 1000000000000};
     if (power > SP_INTEGER_DIGITS_MAX)
         too_large(site);
     if (power > SMALL_DIGITS)
@@ -171,7 +179,9 @@ int64_t sp_integer_bits(sp_integer a)
     if (a.size > 0)
         return 64 * (int64_t)a.size - __builtin_clzll(a.limbs[a.size - 1]);
     sp_int128 size = sp_integer_abs(a).small;
-    return size >> 64 != 0 ? 65 + sp_log2((size_t)(size >> 64)) : size != 0 ? 1 + sp_log2((size_t)size) : 0;
+    return size >> 64 != 0 ? 65 + sp_log2((size_t)(size >> 64))
+           : size != 0     ? 1 + sp_log2((size_t)size)
+                           : 0;
 }
 
 int64_t sp_integer_digits(const sp_site *site, sp_integer a)
@@ -211,8 +221,10 @@ spill_str sp_integer_write(const sp_site *site, sp_integer a, int radix)
             *--first = (char)(low % (unsigned)radix);
     } else {
         /* GMP overwrites the limbs, and may write zeroes first. */
-        uint64_t *limbs = memcpy(SP_ARRAY(site->m, uint64_t, a.size + 1), a.limbs, a.size * sizeof *limbs);
-        end = first + gmp(site, a.size)->get_str((unsigned char *)first, radix, limbs, (mp_size_t)a.size);
+        uint64_t *limbs =
+            memcpy(SP_ARRAY(site->m, uint64_t, a.size + 1), a.limbs, a.size * sizeof *limbs);
+        end = first +
+              gmp(site, a.size)->get_str((unsigned char *)first, radix, limbs, (mp_size_t)a.size);
         while (*first == 0)
             first++;
     }

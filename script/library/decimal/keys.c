@@ -101,11 +101,11 @@ static const sp_method methods[] = {
      .body = "this.mapValues(_ => 1L).reduceByKey(_ + _)"},
     {"RDD[M]", "$countByValue", ": RDD[(M, Long)]", .body = "this.map((_, 1L)).reduceByKey(_ + _)"},
     {"M", "$canonical", ": M", .kernel = canonical, .rewrite = check_key, .views = true},
-    {"M", "$isSameKey", "(that: M): Boolean",
-     .body = "this.$unscaledKey.$isSameKey(that.$unscaledKey)"},
-    {"Set[M]", "$indexOfKey", "(key: M): Int", .body = "this.toList.indexWhere(_.$isSameKey(key))"},
+    {"M", "$compare", "(that: M): Int", .body = "this.$unscaledKey.$compare(that.$unscaledKey)"},
+    {"Set[M]", "$indexOfKey", "(key: M): Int",
+     .body = "this.toList.indexWhere(_.$compare(key) == 0)"},
     {"Map[M, V]", "$indexOfKey", "(key: M): Int",
-     .body = "this.toList.indexWhere(_._1.$isSameKey(key))"},
+     .body = "this.toList.indexWhere(_._1.$compare(key) == 0)"},
     {"A", "$unscaledKey", ": A", .rewrite = without_scales},
 };
 

@@ -297,7 +297,7 @@ SP_KERNEL(count_bits, longs, sp_integer_bits(UNSCALED_AT(i)))
 /* clang-format off */
 #define COMPUTE(T, names, parameters, operation)                                                   \
     {T, names, parameters ": " T, .kernel = (operation) <= SUBTRACT ? add : compute,               \
-     .variant = operation}
+     .variant = (operation)}
 /* Scala converts a number on either side of an operator. */
 #define MIXED(T, name, result)                                                                     \
     {T, name, "(that: N): " result, .body = "this " name " " T "(that)"},                \
@@ -355,7 +355,7 @@ SP_KERNEL(count_bits, longs, sp_integer_bits(UNSCALED_AT(i)))
 
 #define ROUNDING(name, value)                                                                      \
     {NULL, "RoundingMode." name " " DECIMAL ".RoundingMode." name " " JAVA ".ROUND_" name,         \
-     ": RoundingMode", .body = value}
+     ": RoundingMode", .body = (value)}
 #define CONTEXT(name, digits)                                                                      \
     {NULL, name, ": MathContext", .body = "new MathContext(" digits ", RoundingMode.HALF_EVEN)"}
 /* clang-format on */

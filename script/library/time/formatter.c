@@ -303,9 +303,8 @@ static char *put_steps(char *at, const time_writer *it, const sp_time_step *step
             char *after = put_steps(at, it, step + 1, step->count, true);
             at = after != NULL ? after : at;
             step += step->count;
-        } else if (step->kind == SP_STEP_ZONE_ID && is_optional && it->skips_offset_ids) {
-            return NULL;
-        } else if (it->fields >> step->field & 1) {
+        } else if (it->fields >> step->field & 1 &&
+                   !(step->kind == SP_STEP_ZONE_ID && it->skips_offset_ids)) {
             at = put_step(at, it, *step);
         } else if (is_optional) {
             return NULL;

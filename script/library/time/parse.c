@@ -34,7 +34,7 @@ static _Noreturn void fail(const time_reader *it, const char *format, const char
 /* The byte that is `ahead` of the place, or 0 past the end. */
 SP_INLINE char peek(const time_reader *it, size_t ahead)
 {
-    return it->at + ahead < it->text.len ? it->text.ptr[it->at + ahead] : '\0';
+    return (char)(it->at + ahead < it->text.len ? it->text.ptr[it->at + ahead] : 0);
 }
 
 SP_INLINE size_t count_digits(const time_reader *it, size_t most)
@@ -170,8 +170,10 @@ static bool read_zone_id(time_reader *it)
         len++;
     for (; len > 0; len--) {
         spill_str id = sp_substring(it->text, it->at, it->at + len);
-        size_t sign = len > 3 && (memcmp(id.ptr, "GMT", 3) == 0 || memcmp(id.ptr, "UTC", 3) == 0) ? 3 : 0;
-bool lacks_colon = (id.ptr[sign] == '+' || id.ptr[sign] == '-') && (len < sign + 6 || id.ptr[sign + 3] != ':');
+        size_t sign =
+            len > 3 && (memcmp(id.ptr, "GMT", 3) == 0 || memcmp(id.ptr, "UTC", 3) == 0) ? 3 : 0;
+        bool lacks_colon = (id.ptr[sign] == '+' || id.ptr[sign] == '-') &&
+                           (len < sign + 6 || id.ptr[sign + 3] != ':');
         if (!lacks_colon && (it->zone = sp_zone_find(it->site->m, id)) != NULL)
             break;
     }
@@ -317,8 +319,8 @@ static sp_time resolve(time_reader *it, sp_logical type)
     sp_time time = {0};
     uint32_t known = resolve_date(it, &time);
     known |= resolve_clock(it, &time);
-if (known & BIT(SP_HOUR) && known & BIT(SP_DAY_OF_MONTH))
-time.offset_seconds = checked(it, SP_OFFSET, 0);
+    if (known & BIT(SP_HOUR) && known & BIT(SP_DAY_OF_MONTH))
+        time.offset_seconds = checked(it, SP_OFFSET, 0);
     if (type == SP_PLAIN)
         return time;
     uint32_t missing = sp_fields_of(type == SP_INSTANT ? SP_LOCAL_DATE_TIME : type) &

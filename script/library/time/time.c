@@ -22,9 +22,9 @@ static void zone_ids(sp_site *site)
 #define MONTH "YearMonth"
 
 /* clang-format off */
-#define GET(T, name, type, field) {T, name, ": " type, .kernel = sp_time_fields, .variant = field}
+#define GET(T, name, type, field) {T, name, ": " type, .kernel = sp_time_fields, .variant = (field)}
 #define CHANGE(T, name, parameters, code, how)                                                     \
-    {T, name, parameters ": " T, .kernel = code, .rewrite = sp_depend_if_zoned, .variant = (how)}
+    {T, name, parameters ": " T, .kernel = (code), .rewrite = sp_depend_if_zoned, .variant = (how)}
 #define WITH(T, name, field) CHANGE(T, "with" name, "(value: Int)", sp_times_with, field)
 #define STEP(T, name, unit)                                                                        \
     CHANGE(T, "plus" name, "(amount: Long)", sp_times_plus, unit),                                 \
@@ -32,9 +32,9 @@ static void zone_ids(sp_site *site)
 #define TO(T, name, type) {T, name, ": " type, .kernel = sp_times_convert}
 #define IN_ZONE(T, name, type, how)                                                                \
     {T, name, "(zone: ZoneId): " type, .kernel = sp_times_in_zone, .rewrite = sp_depend_on_zones,  \
-     .variant = how}
+     .variant = (how)}
 #define CONSTANT(name, type, value)                                                                \
-    {NULL, name, ": " type, .rewrite = sp_variant_constant, .variant = value}
+    {NULL, name, ": " type, .rewrite = sp_variant_constant, .variant = (value)}
 
 /* `key` is what isBefore compares. */
 #define TEMPORAL(T, key)                                                                           \
@@ -131,7 +131,7 @@ static void zone_ids(sp_site *site)
 #define CLOCK "hour: Int, minute: Int, second: Int = 0, nano: Int = 0"
 #define WHOLE_CLOCK "year: Int, month: Int, day: Int, hour: Int, minute: Int, second: Int, nano: Int"
 #define ADJUSTER(name, parameters, body_text)                                                      \
-    {NULL, "TemporalAdjusters." name, parameters ": TemporalAdjuster", .body = body_text}
+    {NULL, "TemporalAdjusters." name, parameters ": TemporalAdjuster", .body = (body_text)}
 #define UNIT(name, value) CONSTANT("ChronoUnit." name, "ChronoUnit", value)
 #define FIELD(name, value) CONSTANT(name, "ChronoField", value)
 /* clang-format on */

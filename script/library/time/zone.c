@@ -163,7 +163,7 @@ static sp_zone *read_region(sp_env *env, const char *id)
         sp_fail(env, SPILL_ERR_DAMAGED, "%s is not a zone that can be read; install tzdata again",
                 path.text);
     sp_file_close(&file);
-    if (sp_ok(env)) {
+    if (zone != NULL && sp_ok(env)) {
         stpcpy(zone->id, id);
         /* Java has other abbreviations for these. */
         if (sp_among(id, "Africa/Windhoek America/Adak America/Atka US/Aleutian"))
