@@ -131,6 +131,7 @@ typedef struct sp_env {
     sp_attachments attachments;
     /* If set, whatever is added to an accumulator is also logged here. */
     struct sp_buffer *accumulator_deltas;
+    struct sp_reject_copies *reject_copies; /* likewise for the rows that are set aside */
     /* Set when a row is packed with a pointer to a stored list. Such bytes mean nothing to another
      * process, so they must not be kept for a resume. */
     bool packed_pointer;
@@ -141,6 +142,7 @@ typedef struct sp_env {
     _Atomic uint64_t counters[SP_COUNTERS];
     spill_error error;
     bool error_is_write; /* the error is that of a write to a file */
+    bool blames_row;     /* the row that is being located is at fault, and may be set aside */
 } sp_env;
 
 /* These record an error unless one is there already, and return false. */

@@ -14,6 +14,7 @@ bool sp_commit_group_open(sp_commit_group *group, sp_env *env, sp_journal *journ
 {
     *group = (sp_commit_group){env, journal, sp_writer_open(env, journal->store),
                                .start_seconds = sp_seconds()};
+    group->rejects.writer = group->writer;
     return group->writer != NULL;
 }
 
@@ -22,6 +23,7 @@ void sp_commit_group_close(sp_commit_group *group)
     if (group->env == NULL)
         return;
     sp_writer_free(group->writer);
+    sp_sequence_builder_free(group->env, &group->rejects.sequence);
     sp_note_free(group->env, &group->note);
     *group = (sp_commit_group){0};
 }
@@ -54,8 +56,12 @@ static bool write_chunk(sp_commit_group *group, const void *data, size_t bytes,
 static bool write_note(sp_commit_group *group, sp_sequence *sequence)
 {
     sp_buffer words = {0};
-    bool ok = sp_note_encode(group->env, &group->note, &words) &&
-              (words.bytes == 0 || write_chunk(group, words.data, words.bytes, sequence));
+    sp_sequence_builder *rejects = &group->rejects.sequence;
+    group->note.rejects = (sp_sequence){0};
+    bool ok =
+        (rejects->bytes == 0 || sp_writer_finish(group->writer, rejects, &group->note.rejects)) &&
+        sp_note_encode(group->env, &group->note, &words) &&
+        (words.bytes == 0 || write_chunk(group, words.data, words.bytes, sequence));
     sp_buffer_free(group->env, &words);
     return ok;
 }
@@ -80,6 +86,8 @@ static bool seal(sp_commit_group *group, size_t partition, sp_sequence sequence,
         !sp_journal_add(env, journal, &entry, pieces, group->note.pieces.bytes / sizeof *pieces))
         return false;
     group->note.pieces.bytes = group->note.accumulator_deltas.bytes = 0;
+    sp_sequence_builder_free(env, &group->rejects.sequence);
+    group->rejects.sequence = (sp_sequence_builder){0};
     group->start_seconds = sp_seconds();
     return !env->shared->tuning.commit_each_piece || sp_journal_commit(env, journal);
 }

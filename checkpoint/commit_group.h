@@ -12,14 +12,16 @@
 
 #include "checkpoint/journal.h"
 #include "checkpoint/note.h"
+#include "formats/read/reject_log.h"
 #include "storage/writer.h"
 
 /* Starts as all zeroes. */
 typedef struct sp_commit_group {
     sp_env *env;
     sp_journal *journal;
-    sp_writer *writer; /* shared with this thread's other writers to the journal's store */
-    sp_note note;      /* of what has been added since the last seal */
+    sp_writer *writer;        /* shared with this thread's other writers to the journal's store */
+    sp_note note;             /* of what has been added since the last seal */
+    sp_reject_copies rejects; /* likewise */
     double start_seconds;
 } sp_commit_group;
 

@@ -45,6 +45,7 @@ static void forget(sp_env *env, sp_journal *journal)
 {
     sp_buffer_free(env, &journal->entries);
     sp_buffer_free(env, &journal->accumulator_deltas);
+    sp_buffer_free(env, &journal->rejects);
     sp_free(env, journal->done);
     journal->done = NULL;
     journal->pieces = journal->done_count = journal->committed_count = journal->lost_count = 0;
@@ -125,7 +126,9 @@ static bool accept(sp_env *env, sp_journal *journal, const sp_entry *entry, sp_n
                                        &accumulator_deltas[i]))
             return false;
     }
-    return sp_journal_add(env, journal, entry, pieces, count);
+    return (note->rejects.bytes == 0 ||
+            sp_buffer_append(env, &journal->rejects, &note->rejects, sizeof note->rejects)) &&
+           sp_journal_add(env, journal, entry, pieces, count);
 }
 
 static int newest_first(const void *a, const void *b)

@@ -35,6 +35,7 @@ typedef struct sp_journal {
     uint64_t layout;              /* a hash of how the stage's input was divided into pieces */
     uint64_t choice;              /* a setting that decides the form of the output, by role */
     sp_buffer accumulator_deltas; /* summed over the groups that were loaded */
+    sp_buffer rejects;            /* the sp_sequence of each of those that has one */
     bool checked;                 /* every block has been checked, or was written by this run */
     size_t lost_count;            /* the pieces that checking found damaged */
 

@@ -4,7 +4,7 @@
 #include "storage/segment.h"
 
 /* The kinds of a stored amount. A plain Double is read but no longer written. */
-enum { STORED_LONG = 1, STORED_DOUBLE, STORED_SUM };
+enum { STORED_LONG = 1, STORED_DOUBLE, STORED_SUM, STORED_REJECTS };
 
 static bool append(sp_env *env, sp_buffer *buffer, uint64_t number)
 {
@@ -20,7 +20,7 @@ void sp_note_free(sp_env *env, sp_note *note)
 bool sp_note_encode(sp_env *env, const sp_note *note, sp_buffer *words)
 {
     size_t more_bytes = note->pieces.bytes - sizeof(uint64_t);
-    if (more_bytes == 0 && note->accumulator_deltas.bytes == 0)
+    if (more_bytes == 0 && note->accumulator_deltas.bytes == 0 && note->rejects.bytes == 0)
         return true;
     bool ok = append(env, words, more_bytes / sizeof(uint64_t)) &&
               sp_buffer_append(env, words, (uint64_t *)note->pieces.data + 1, more_bytes);
@@ -31,7 +31,9 @@ bool sp_note_encode(sp_env *env, const sp_note *note, sp_buffer *words)
                  ? append(env, words, STORED_LONG) && append(env, words, (uint64_t)deltas[i].longs)
                  : append(env, words, STORED_SUM) && sp_buffer_append(env, words, sum, sizeof *sum);
     }
-    return ok;
+    return ok && (note->rejects.bytes == 0 ||
+                  (append(env, words, STORED_REJECTS) &&
+                   sp_buffer_append(env, words, &note->rejects, sizeof note->rejects)));
 }
 
 bool sp_read_chunk(sp_env *env, sp_store *store, sp_sequence sequence, sp_buffer *bytes)
@@ -52,6 +54,7 @@ bool sp_note_load(sp_env *env, sp_note *note, sp_store *store, const sp_entry *e
 {
     sp_buffer stored = {0};
     note->pieces.bytes = note->accumulator_deltas.bytes = 0;
+    note->rejects = (sp_sequence){0};
     bool ok =
         append(env, &note->pieces, entry->piece) && sp_read_chunk(env, store, entry->note, &stored);
     const uint64_t *words = stored.data;
@@ -61,6 +64,11 @@ bool sp_note_load(sp_env *env, sp_note *note, sp_store *store, const sp_entry *e
         ok = append(env, &note->pieces, words[at]);
     for (size_t number = 0; ok && at + 1 < count; number++) {
         uint64_t kind = words[at++];
+        if (kind == STORED_REJECTS) {
+            memcpy(&note->rejects, &words[at],
+                   sp_min(sizeof note->rejects, (count - at) * sizeof *words));
+            break;
+        }
         size_t width = sp_min(kind == STORED_SUM ? sizeof(sp_sum) / sizeof *words : 1, count - at);
         sp_delta amount = {.doubles = SP_SUM_EMPTY};
         if (kind == STORED_LONG)

@@ -1,10 +1,9 @@
 /* checkpoint/note.h: what a journal's entry says of its commit group: the pieces, and what they
- * added to accumulators.
+ * added to accumulators or set aside as rejects.
  *
  * The entry holds the first piece's number, and refers to a stored note with the rest. That is an
  * array of u64: how many more pieces there are, their numbers, and then a kind and an amount for
- * each accumulator (docs/format.md). It is empty if there is one piece and no accumulator was added
- * to.
+ * each accumulator, and last any rejects (docs/format.md). It is empty if there is just one piece.
  */
 #ifndef SPILL_CHECKPOINT_NOTE_H
 #define SPILL_CHECKPOINT_NOTE_H
@@ -23,6 +22,7 @@ typedef struct sp_delta {
 typedef struct sp_note {
     sp_buffer pieces;             /* their numbers, as u64 */
     sp_buffer accumulator_deltas; /* an sp_delta for each accumulator */
+    sp_sequence rejects;          /* see sp_reject_copies; empty unless the job keeps rejects */
 } sp_note;
 
 void sp_note_free(sp_env *env, sp_note *note);

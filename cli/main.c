@@ -129,6 +129,8 @@ int main(int argc, char **argv)
     it.engine.reserved_bytes = baseline_bytes();
     if (it.explain != SP_EXPLAIN_NOTHING)
         it.engine.resume_dir = NULL;
+    if (it.explain != SP_EXPLAIN_NOTHING || it.only_checks)
+        it.engine.rejects_path = it.engine.max_rejects = NULL;
 
     /* malloc reserves 128 MiB of addresses to start a thread's arena, and is very slow if it
      * cannot. */
@@ -151,5 +153,6 @@ int main(int argc, char **argv)
         return exit_status;
     fflush(stdout);
     report_failure("spill: ", err);
-    return status == SPILL_ERR_CLOSED_PIPE ? EXIT_JOB_FAILED : exit_status;
+    return status == SPILL_ERR_CLOSED_PIPE || exit_status == EXIT_SUCCESS ? EXIT_JOB_FAILED
+                                                                          : exit_status;
 }

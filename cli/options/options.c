@@ -19,6 +19,8 @@ enum {
     THREADS,
     TMP,
     RESUME,
+    REJECTS,
+    MAX_REJECTS,
     LZ4,
     DIRECT_IO,
     CHECK,
@@ -54,6 +56,8 @@ static const struct option long_options[] = {
     {"threads", required_argument, NULL, THREADS},
     {"tmp", required_argument, NULL, TMP},
     {"resume", required_argument, NULL, RESUME},
+    {"rejects", required_argument, NULL, REJECTS},
+    {"max-rejects", required_argument, NULL, MAX_REJECTS},
     {"output", required_argument, NULL, 'o'},
     {"top", required_argument, NULL, TOP},
     {"keep-order", no_argument, NULL, KEEP_ORDER},
@@ -124,6 +128,8 @@ static const char options_help[] =
     "      --threads N     workers (default: the cores that this process may use)\n"
     "      --tmp DIR       where to spill (default: $TMPDIR unless it is in RAM, else /var/tmp)\n"
     "      --resume DIR    keep progress in DIR, where the same command finds it after a kill\n"
+    "      --rejects FILE  set bad rows aside and go on; FILE lists them, as CSV\n"
+    "      --max-rejects N fail past so many, or a share such as 2% (default: 10%)\n"
     "      --lz4 WHEN      compress what is spilled: auto, always or never (default: auto)\n"
     "      --direct-io     spill past the page cache even while it has room\n"
     "      --check         list what is wrong in a script, and run nothing\n"
@@ -302,6 +308,12 @@ static void apply_option(command *it, int option, char **argv)
     case RESUME:
         it->engine.resume_dir = optarg;
         break;
+    case REJECTS:
+        it->engine.rejects_path = optarg;
+        break;
+    case MAX_REJECTS:
+        it->engine.max_rejects = optarg;
+        break;
     case 'e':
         if (it->code != NULL)
             refuse("-e can be given only once");
@@ -377,6 +389,15 @@ static void read_words(command *it, const char *const *words, size_t count, size
     it->arg_count = count;
 }
 
+static void check_rejects(const command *it)
+{
+    const char *path = it->engine.rejects_path;
+    if (path != NULL && it->verb == NULL && it->code == NULL && it->script_path == NULL)
+        refuse("--rejects needs a command or a script");
+    if (path != NULL && strcmp(path, it->output) == 0)
+        refuse("the rejects and the result cannot both go to %s", path);
+}
+
 command parse_command(int argc, char **argv)
 {
     command it = {.output = "-"};
@@ -404,5 +425,6 @@ command parse_command(int argc, char **argv)
         refuse("--check needs a script");
     if (it.verb == NULL && it.code == NULL && it.script_path == NULL && strcmp(it.output, "-") != 0)
         refuse("-o needs a command or a script, whose result it takes");
+    check_rejects(&it);
     return it;
 }

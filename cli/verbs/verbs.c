@@ -6,6 +6,7 @@
 #include "cli/verbs/count.h"
 #include "cli/verbs/join.h"
 #include "cli/verbs/side.h"
+#include "engine/graph/dataset.h"
 #include "formats/files/extension.h"
 
 static spill_ds *text_field(spill_ds *records, size_t field)
@@ -40,6 +41,15 @@ static void distinct(spill_ctx *ctx, const verb_arguments *arguments, verb_resul
             : spill_distinct(it.rows));
 }
 
+/* A row that is set aside for its key must be missing here too, so then the key is picked again. */
+static spill_ds *numbered_rows(const side *it, const spill_column *parts)
+{
+    if (it->rows->ctx->rejects == NULL)
+        return spill_columns(it->rows, "(Long, String)", parts, 2);
+    return spill_select(keyed(it, it, "(Long, String)", parts, 2), "(Long, String)",
+                        (size_t[]){key_width(it), key_width(it) + 1}, 2);
+}
+
 /* Keeps the rows whose key is among keys, or those whose key is not, in input order. It finds the
  * positions of the matches and then reads the rows again, which costs less than shuffling whole
  * rows and sorting them back. */
@@ -49,7 +59,7 @@ static spill_ds *sift_in_order(const side *it, spill_ds *keys, bool keeps_matche
     spill_ds *positions =
         it->is_plain ? spill_zip_with_index(it->rows) : keyed(it, it, "Long", parts, 1);
     spill_ds *rows = it->is_plain ? spill_select(positions, "(Long, String)", (size_t[]){1, 0}, 2)
-                                  : spill_columns(it->rows, "(Long, String)", parts, 2);
+                                  : numbered_rows(it, parts);
     spill_ds *matches =
         spill_select(spill_restrict_by_key(positions, keys), "Long", &(size_t){key_width(it)}, 1);
     return text_field(spill_sift(rows, matches, keeps_matches), 1);

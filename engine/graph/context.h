@@ -21,6 +21,7 @@ struct spill_ctx {
     size_t key_filter_bytes_left;    /* the memory that key filters may still take */
     const struct sp_job *frugal_job; /* NULL, or a job that ran out of memory and started again */
 
+    struct sp_rejects *rejects; /* NULL unless bad rows are set aside */
     const char *checkpoint_dir;
     const char *resume_dir;
     bool has_checkpoints;        /* a durable checkpoint or a resume folder has been asked for */

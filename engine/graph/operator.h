@@ -81,6 +81,10 @@ typedef struct sp_operator {
     bool orders;
     /* spill_with_partitions may be applied to its datasets. */
     bool takes_partitions;
+    /* Each of its pieces is a piece of one of its two inputs. */
+    bool concatenates;
+    /* Its stream calls sp_step_blame_row when it fails on a row (engine/graph/rejects.h). */
+    bool blames_rows;
     /* The size of step->state, which starts as zeroes. */
     size_t state_bytes;
 

@@ -67,6 +67,7 @@ static sp_step *add_step(sp_job *job, spill_ds *ds, const sp_operator *op, unsig
     step->job = job;
     step->needs = needs;
     step->lists_escape = ds->planning.lists_escape;
+    step->may_reject = op->blames_rows && ds->def.inputs[0]->planning.has_origin;
     step->next = job->first;
     job->first = step;
     bool prints = ds->def.udf != NULL && ds->facts.fingerprint.prints;
@@ -106,6 +107,9 @@ static void pass_needs_to_inputs(const sp_step *step)
     for (size_t side = 0; side < 2 && ds->def.inputs[side] != NULL; side++) {
         ds->def.inputs[side]->planning.needs |= with_implied_needs(step->input_needs[side]);
         ds->def.inputs[side]->planning.lists_escape |= keeps;
+        ds->def.inputs[side]->planning.needs_origin |=
+            ds->ctx->rejects != NULL && ds->def.inputs[side]->planning.has_origin &&
+            (step->may_reject || ds->planning.needs_origin);
     }
 }
 
@@ -114,9 +118,11 @@ static void pass_needs_to_inputs(const sp_step *step)
 static bool plan_dataset(sp_job *job, spill_ds *ds)
 {
     ds->planning.lists_escape |= ds->marks.checkpoint != NULL || ds->marks.cache != NULL;
+    bool uses_cache = !ds->planning.needs_origin &&
+                      (ds->marks.checkpoint == NULL || sp_stored_complete(ds->kept.cache));
     const sp_operator *layers[] = {
         ds->marks.checkpoint,
-        ds->marks.checkpoint == NULL || sp_stored_complete(ds->kept.cache) ? ds->marks.cache : NULL,
+        uses_cache ? ds->marks.cache : NULL,
         ds->facts.partitions == 0 ? &sp_empty_operator : ds->def.op,
     };
     sp_step **link = &ds->planning.step;
@@ -157,6 +163,21 @@ static void find_progress_dirs(spill_ds **lineage, size_t count)
     }
 }
 
+/* The answer must not depend on the memory, so it is no after a join, which may or may not stream
+ * its input. Stored rows have no origin. A cache is passed over where one is needed, unless
+ * computing its rows again would show. */
+static bool has_origin(const spill_ds *ds)
+{
+    const sp_operator *op = ds->def.op;
+    const sp_fingerprint *fingerprint = &ds->facts.fingerprint;
+    bool would_show = fingerprint->varies || fingerprint->prints || ds->ctx->accumulators.bytes > 0;
+    bool has = !op->shuffles && !op->orders && (ds->def.inputs[1] == NULL || op->concatenates) &&
+               ds->marks.checkpoint == NULL && (ds->marks.cache == NULL || !would_show);
+    for (size_t i = 0; i < 2 && ds->def.inputs[i] != NULL; i++)
+        has &= ds->def.inputs[i]->planning.has_origin;
+    return has;
+}
+
 bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry)
 {
     if (!sp_dataset_usable(ds) || !sp_keep_going(&ds->ctx->env) ||
@@ -174,6 +195,8 @@ bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry)
                                         sizeof(spill_ds *))) &&
               analyse(lineage[i], dry)))
             return false;
+        lineage[i]->planning.has_origin = has_origin(lineage[i]);
+        lineage[i]->planning.needs_origin = false;
     }
     job->accumulates = ds->facts.fingerprint.accumulates;
     ds->planning.needs = with_implied_needs(needs);

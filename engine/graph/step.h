@@ -17,6 +17,7 @@ struct sp_step {
     sp_step *next;      /* in the order of preparing */
     unsigned needs;     /* what its consumers need: SP_READ and the like */
     bool lists_escape;  /* a stored list in a batch may be read after the stream has moved on */
+    bool may_reject;    /* a row on which it fails can be traced to its source, and set aside */
     size_t number;      /* its number in an explanation */
 
     /* Set by plan. */

@@ -5,6 +5,7 @@
 
 #include "engine/graph/accumulator.h"
 #include "engine/graph/plan.h"
+#include "engine/graph/rejects.h"
 #include "engine/resume/provenance.h"
 
 bool sp_progress_check(const sp_step *step, sp_journal *journal)
@@ -99,7 +100,8 @@ bool sp_progress_reuse(const sp_step *step, sp_purpose purpose, sp_journal *jour
     else if (journal->done_count > 0)
         sp_notice(ctx, "reusing %zu of %zu pieces of %s of %s", journal->done_count,
                   journal->pieces, purpose.noun, name);
-    bool ok = sp_accumulate_all(ctx, &journal->accumulator_deltas);
+    bool ok =
+        sp_accumulate_all(ctx, &journal->accumulator_deltas) && sp_rejects_replay(ctx, journal);
     sp_buffer_free(&ctx->env, &journal->accumulator_deltas);
     return ok;
 }

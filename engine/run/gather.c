@@ -108,6 +108,9 @@ static bool next_wave(sp_scan *scan)
 
     scan->wave_pieces = sp_clamp(WAVE_GROWTH * scan->wave_pieces, 1,
                                  (size_t)WAVE_PIECES_PER_WORKER * step->ds->ctx->workers);
+    /* Reading ahead of a take would find rejects that depend on the number of workers. */
+    if (step->ds->ctx->rejects != NULL && scan->rows_left < UINT64_MAX / 2)
+        scan->wave_pieces = 1;
     scan->next_piece = sp_min(first + scan->wave_pieces, step->pieces);
     sp_accumulators_save(step->ds->ctx);
     if (sp_gather(step, scan->name, first, scan->next_piece, scan->rows_left, &scan->wave))

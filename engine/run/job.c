@@ -1,6 +1,7 @@
 #include "engine/run/job.h"
 
 #include "engine/graph/accumulator.h"
+#include "engine/graph/rejects.h"
 #include "engine/resume/recovery.h"
 #include "engine/resume/registry.h"
 #include "engine/run/gather.h"
@@ -104,7 +105,8 @@ bool sp_job_retry(sp_job *job, spill_ctx *ctx)
         return true;
     }
     /* What the failed attempt added to accumulators cannot be taken back. */
-    if (env->error.status != SPILL_ERR_DAMAGED || job->accumulates || job->retries == RETRIES_MAX ||
+    if (env->error.status != SPILL_ERR_DAMAGED ||
+        (job->accumulates && ctx->accumulators.bytes > 0) || job->retries == RETRIES_MAX ||
         !release(job, ctx) ||
         (job->damage == NULL && (job->damage = sp_alloc(env, sizeof *job->damage)) == NULL))
         return false;
@@ -119,6 +121,7 @@ spill_status sp_job_end(sp_job *job, spill_ctx *ctx)
     sp_env *env = &ctx->env;
     bool unrepaired = job->damage != NULL && env->error.status == SPILL_ERR_IO;
     release(job, ctx);
+    sp_rejects_check(ctx, true);
     if (unrepaired) {
         sp_error_prefix(env, "%s, and cannot be recomputed", job->damage->message);
         env->error.status = SPILL_ERR_DAMAGED;

@@ -7,6 +7,7 @@
 
 #include "base/machine.h"
 #include "engine/graph/budget.h"
+#include "engine/graph/rejects.h"
 #include "engine/resume/cleanup.h"
 #include "engine/run/context_lock.h"
 #include "engine/run/cursor.h"
@@ -95,7 +96,7 @@ static bool start(spill_ctx *ctx, spill_options *options)
     sp_scratch_attach(env, ctx->scratch);
     sp_scratch_allow(ctx->scratch, ctx->scratch_bytes_max);
     return (ctx->lists = sp_store_temporary(env, ctx->scratch)) != NULL &&
-           sp_dictionary_open(env, ctx->lists);
+           sp_dictionary_open(env, ctx->lists) && sp_rejects_open(ctx, options);
 }
 
 static spill_ctx *open_context(const spill_options *given, size_t given_bytes,
@@ -128,12 +129,13 @@ spill_ctx *sp_open_tuned(const spill_options *options, const sp_tuning *tuning)
 spill_status spill_close(spill_ctx *ctx, spill_error *err)
 {
     sp_context_lock_close(ctx);
-    spill_status status = spill_check(ctx, err);
     if (ctx == &no_context)
-        return status;
+        return spill_check(ctx, err);
 
     sp_env *env = &ctx->env;
     sp_cursors_free(ctx);
+    sp_rejects_close(ctx);
+    spill_status status = spill_check(ctx, err);
     if (ctx->usable)
         sp_scratch_retire(sp_pool_env(ctx->pool, 0), ctx->scratch);
     for (spill_ds *ds = ctx->newest_dataset; ds != NULL; ds = ds->older) {

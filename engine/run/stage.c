@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "engine/graph/rejects.h"
 #include "engine/resume/registry.h"
 #include "storage/segment.h"
 
@@ -67,6 +68,7 @@ static bool open_task(const sp_stage *stage, sp_task *task, sp_env *env)
         if (!sp_commit_group_open(&task->group, env, stage->journal))
             return false;
         env->accumulator_deltas = &task->group.note.accumulator_deltas;
+        env->reject_copies = &task->group.rejects;
     }
     return stage->sink->open == NULL || stage->sink->open(task);
 }
@@ -127,6 +129,7 @@ static bool close_task(sp_env *env, void *arg, size_t worker)
     if (sink->close != NULL)
         sink->close(task);
     env->accumulator_deltas = NULL;
+    env->reject_copies = NULL;
     sp_commit_group_close(&task->group);
     sp_segments_close(env);
     sp_free(env, task->state);
@@ -188,5 +191,5 @@ bool sp_stage_run(spill_ctx *ctx, sp_stage *stage)
     sp_free(env, it.tasks);
     sp_scratch_allow(ctx->scratch, ctx->scratch_bytes_max);
     sp_report_end(ctx);
-    return it.succeeded;
+    return it.succeeded && sp_rejects_check(ctx, false);
 }

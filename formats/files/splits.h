@@ -25,7 +25,8 @@ typedef struct sp_splits {
     /* The inputs are too large to stay in the page cache beside the job's runs. So each piece is
      * evicted once it has been read, and does not push those out. */
     bool crowds_cache;
-    struct sp_split_start *starts; /* one for each input */
+    struct sp_split_start *starts;    /* one for each input */
+    struct sp_reject_source *rejects; /* NULL, or where readers set bad rows aside */
 } sp_splits;
 
 /* The end of a piece that goes on for as long as its input's text does. */

@@ -3,7 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { PAGE_BYTES = 4096, SLOW_LEAD_BYTES = 32 };
+#include "formats/text/scan.h"
+
+enum { PAGE_BYTES = 4096, SLOW_LEAD_BYTES = 32, COUNTED_BYTES = 16 << 10 };
 
 static void leave(sp_env *env, sp_text_reader *reader)
 {
@@ -83,23 +85,18 @@ unsigned long long sp_line_number_at(sp_env *env, const sp_input *input, uint64_
 {
     sp_env aside = {.shared = env->shared, .sizes = env->sizes};
     sp_text_reader reader = {0};
-    char part[16 << 10];
+    char part[COUNTED_BYTES + SP_SCAN_STEP];
     unsigned long long number = 1;
-    char previous = 0;
+    bool after_cr = false;
     for (size_t at = 0, bytes; at < offset; at += bytes) {
         if (env->abandoned || !sp_keep_going(&aside) ||
-            !read_text(&aside, &reader, input, part, sp_min(sizeof part, offset - at), at,
+            !read_text(&aside, &reader, input, part, sp_min(COUNTED_BYTES, offset - at), at,
                        &bytes) ||
             bytes == 0) {
             number = 0;
             break;
         }
-        number += (part[0] == '\r') | ((part[0] == '\n') & (previous != '\r'));
-        unsigned ends = 0;
-        for (size_t i = 1; i < bytes; i++)
-            ends += (unsigned)((part[i] == '\r') | ((part[i] == '\n') & (part[i - 1] != '\r')));
-        number += ends;
-        previous = part[bytes - 1];
+        number += sp_scan_count_lines((spill_str){part, bytes}, &after_cr);
     }
     sp_text_reader_close(&aside, &reader);
     return number;

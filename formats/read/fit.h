@@ -12,11 +12,12 @@ typedef enum sp_row_fit {
     SP_ROW_FITS,
     SP_ROW_BLANK,       /* only white space and separators, as a spreadsheet writes an empty row */
     SP_ROW_LIKE_HEADER, /* the name of the only column, which may well be a value too */
-    /* The rest are bad rows. */
-    SP_ROW_TOO_LONG,
+    /* These are bad rows. */
     SP_ROW_WRONG_WIDTH,
     SP_ROW_COMMENT,
     SP_ROW_HEADER_AGAIN,
+    /* These may be sound, but cannot be read with this budget or these options. */
+    SP_ROW_TOO_LONG,
     SP_ROW_QUOTED_SEPARATOR, /* in plain lines, which have no quoting */
 } sp_row_fit;
 

@@ -10,6 +10,7 @@
 #include <assert.h>
 
 #include "formats/read/buffer.h"
+#include "formats/read/reject_log.h"
 #include "formats/text/scan.h"
 #include "formats/text/search.h"
 #include "formats/text/utf8.h"
@@ -21,6 +22,7 @@ typedef struct line_stream {
     const sp_splits *splits;
     sp_split split;
     sp_text_reader reader;
+    sp_reject_writer rejects;
 
     sp_read_buffer buffer;
     sp_line_splitter splitter;
@@ -64,7 +66,8 @@ static bool seek(sp_stream *stream, size_t piece)
     self->splitter.line_start = self->count = self->given = 0;
     self->skipping = self->split.start > 0;
     self->splitter.after_cr = self->done = false;
-    if (!sp_text_reader_begin(stream->env, &self->reader, &self->split) || !refill(self))
+    if (!sp_reject_writer_begin(stream->env, &self->rejects, self->splits->rejects, piece) ||
+        !sp_text_reader_begin(stream->env, &self->reader, &self->split) || !refill(self))
         return false;
 
     size_t mark_bytes = strlen(SP_BYTE_ORDER_MARK);
@@ -192,35 +195,54 @@ static bool advance(line_stream *self)
     return !self->done || sp_text_reader_finish(self->stream.env, &self->reader);
 }
 
+static uint64_t offset_of(const line_stream *self, spill_str line)
+{
+    return self->buffer.offset + (size_t)(line.ptr - (char *)self->buffer.text.data);
+}
+
 static const sp_batch *next(sp_stream *stream)
 {
     line_stream *self = (line_stream *)stream;
-    if (self->given == self->count && (self->done || !advance(self)))
+    if (self->given == self->count && self->done) {
+        sp_reject_writer_end(stream->env, &self->rejects, true);
+        return NULL;
+    }
+    if (self->given == self->count && !advance(self))
         return NULL;
     self->column.strings = self->lines + self->given;
     self->batch.rows = sp_min(self->count - self->given, stream->env->sizes.batch_rows);
     self->given += self->batch.rows;
     sp_count(stream->env, SP_ROWS_IN, self->batch.rows);
+
+    sp_reading *reading = &self->rejects.reading;
+    if (!reading->has_text && self->batch.rows > 0)
+        *reading = (sp_reading){offset_of(self, *self->column.strings), .has_text = true};
+    reading->lines = reading->rows += self->batch.rows;
     return &self->batch;
 }
 
 static void locate(sp_stream *stream, size_t row)
 {
     line_stream *self = (line_stream *)stream;
-    size_t start = (size_t)(self->column.strings[row].ptr - (char *)self->buffer.text.data);
-    sp_locate_error(stream->env, self->split.input, self->buffer.offset + start);
+    spill_str text = self->column.strings[row];
+    uint64_t line = self->rejects.reading.lines - self->batch.rows + row;
+    sp_reject_or_locate(stream->env, &self->rejects, self->split.input,
+                        (sp_reject){offset_of(self, text), line, .text = text});
 }
 
 static void require(sp_stream *stream, spill_str part)
 {
-    if (part.len > 0 && memchr(part.ptr, '\n', part.len) == NULL &&
+    line_stream *self = (line_stream *)stream;
+    /* Lines that are skipped could not be counted. */
+    if (self->splits->rejects == NULL && part.len > 0 && memchr(part.ptr, '\n', part.len) == NULL &&
         memchr(part.ptr, '\r', part.len) == NULL)
-        ((line_stream *)stream)->required = part;
+        self->required = part;
 }
 
 static void release(sp_stream *stream)
 {
     line_stream *self = (line_stream *)stream;
+    sp_reject_writer_release(stream->env, &self->rejects);
     sp_text_reader_close(stream->env, &self->reader);
     sp_buffer_free(stream->env, &self->buffer.text);
 }

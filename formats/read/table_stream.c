@@ -10,15 +10,21 @@
  * 2. Otherwise it waits briefly for the reader of the piece before. That one skims its own piece
  *    first, which is to find the rows but not use them, and publishes where they end.
  * 3. If that piece is not being read, it skims from the nearest boundary that is known.
+ *
+ * When bad rows are set aside, a skim passes over them just as a read does. A row with a wrong
+ * quote ends with the line of that quote, which is also what a proof of a boundary comes to.
  */
 #include <time.h>
 
 #include "formats/read/fit.h"
+#include "formats/read/open_quote.h"
 #include "formats/read/preamble.h"
+#include "formats/read/reject_log.h"
 #include "formats/read/table.h"
 #include "formats/rows/csv.h"
 #include "formats/rows/json.h"
 #include "formats/rows/picker.h"
+#include "formats/text/scan.h"
 
 enum { PROOF_BYTES = 4 << 10, NAPS_MAX = 200, NAP_NANOSECONDS = 50000 };
 
@@ -37,8 +43,12 @@ typedef struct row_stream {
     uint64_t offset; /* of the next boundary in the input's text, or SP_NO_MORE_ROWS */
     sp_row_parser parser;
 
+    sp_reject_writer rejects;
+    uint64_t counted; /* the offset up to which the lines of its reading have been counted */
+
     bool done;
-    size_t given;
+    size_t given;   /* how many of the parser's rows have been given out or passed over */
+    size_t fitting; /* the rows from there up to this have been checked, and fit */
     sp_column columns[2];
     sp_batch batch;
     int64_t ids[SP_BATCH_ROWS];
@@ -52,15 +62,81 @@ static bool is_csv(const row_stream *self)
 static void move_to(row_stream *self, uint64_t offset)
 {
     self->offset = offset;
-    self->used = self->parser.count = self->given = 0;
+    self->used = self->parser.count = self->given = self->fitting = 0;
     sp_read_buffer_seek(&self->buffer, offset);
 }
 
-/* Every row that cannot be parsed, or does not fit its header, ends here. offset is that of the
- * fault in the input's text. */
-static bool bad_row(row_stream *self, uint64_t offset, const char *cause)
+static uint64_t offset_of(const row_stream *self, spill_str row)
+{
+    return self->buffer.offset + (uint64_t)(row.ptr - (char *)self->buffer.text.data);
+}
+
+/* Counts on to an offset in the buffer, and returns how many line ends the piece has before it. */
+static uint64_t count_lines(row_stream *self, uint64_t offset)
+{
+    sp_reading *reading = &self->rejects.reading;
+    if (self->rejects.source == NULL || self->buffer.text.bytes == 0)
+        return 0;
+    spill_str text = {(char *)self->buffer.text.data + (self->counted - self->buffer.offset),
+                      offset - self->counted};
+    if (!reading->has_text) {
+        reading->has_text = true;
+        reading->start = self->counted;
+        reading->starts_with_lf = *text.ptr == '\n';
+    }
+    self->counted = offset;
+    return reading->lines += sp_scan_count_lines(text, &reading->ends_with_cr);
+}
+
+static void count_used_lines(row_stream *self)
+{
+    count_lines(self, self->buffer.offset + sp_min(self->used, self->buffer.text.bytes));
+}
+
+static bool refuse(row_stream *self, uint64_t offset, const char *cause)
 {
     return sp_fail_at(self->stream.env, self->split.input, offset, "%s", cause);
+}
+
+static bool sets_aside(const row_stream *self)
+{
+    return self->table->splits.rejects != NULL;
+}
+
+/* Every row that cannot be parsed, or does not fit its header, ends here. Returns true if reading
+ * may go on after it. */
+static bool bad_row(row_stream *self, spill_str row, uint64_t fault_offset, const char *cause)
+{
+    if (!sets_aside(self))
+        return refuse(self, fault_offset, cause) || sp_suggest_rejects(self->stream.env);
+    /* A skim comes before the reading starts, and leaves the row to that. */
+    if (self->rejects.source == NULL)
+        return true;
+    uint64_t offset = offset_of(self, row);
+    self->rejects.reading.rows++;
+    return sp_reject_writer_add(self->stream.env, &self->rejects,
+                                (sp_reject){offset, count_lines(self, offset), sp_str(cause), row});
+}
+
+/* Returns the parser's text up to the end of the fault's line, which may not have been read yet. */
+static spill_str through_fault(const sp_row_parser *parser)
+{
+    size_t end = parser->fault_at;
+    while (end < parser->bytes && parser->text[end] != '\n' && parser->text[end] != '\r')
+        end++;
+    return (spill_str){parser->text, end};
+}
+
+/* Deals with the parser's first row, which has a wrong quote, and moves to the next line. */
+static bool pass_bad_line(row_stream *self, spill_str row)
+{
+    const sp_row_parser *parser = &self->parser;
+    size_t bytes = sp_min(row.len + 1, parser->bytes);
+    if (!bad_row(self, row, self->offset + parser->fault_at, parser->fault))
+        return false;
+    self->used += bytes;
+    self->offset += bytes;
+    return true;
 }
 
 static bool too_long(row_stream *self, uint64_t offset, const char *what)
@@ -68,14 +144,37 @@ static bool too_long(row_stream *self, uint64_t offset, const char *what)
     return sp_fail_too_long(self->stream.env, self->split.input, offset, what);
 }
 
+/* A quoted field fills the buffer. If it is never properly closed, its row is a bad one, and must
+ * be set aside for the same reason as with a larger budget. */
+static bool meet_long_quote(row_stream *self)
+{
+    sp_env *env = self->stream.env;
+    sp_row_parser *parser = &self->parser;
+    spill_str row = through_fault(parser);
+    const char *quote = memchr(parser->text + parser->fault_at, '"', row.len - parser->fault_at);
+    bool may_be_bad = !parser->is_refusal && quote != NULL && row.len < parser->bytes;
+    if (may_be_bad && sets_aside(self)) {
+        parser->fault = sp_quote_fault(
+            env, self->split.input, offset_of(self, (spill_str){quote, 1}), &self->layout->dialect);
+        if (parser->fault != NULL && sp_ok(env))
+            return pass_bad_line(self, row);
+    }
+    too_long(self, self->offset + parser->fault_at, "a quote opens here, and is not closed within");
+    return may_be_bad && !sets_aside(self) &&
+           sp_error_suffix(env, "; if it never is, --rejects FILE sets the row aside");
+}
+
 static bool refuse_long_row(row_stream *self)
 {
+    sp_env *env = self->stream.env;
     sp_row_parser *parser = &self->parser;
-    sp_row_parser_reset(parser, parser->text, parser->bytes, true);
-    if (is_csv(self) && sp_csv_parse(self->stream.env, parser, &self->layout->dialect) &&
-        parser->fault != NULL)
-        return too_long(self, self->offset + parser->fault_at,
-                        "a quote opens here, and is not closed within");
+    sp_row_parser_reset(parser, (char *)self->buffer.text.data + self->used,
+                        self->buffer.text.bytes - self->used, true);
+    if (is_csv(self) && !sp_csv_parse(env, parser, &self->layout->dialect))
+        return false;
+    parser->count = 0;
+    if (parser->fault != NULL)
+        return meet_long_quote(self);
     too_long(self, self->offset, "the row is longer than");
     return self->framing == SP_JSON_IN_SEQUENCE &&
            sp_error_suffix(self->stream.env, "; for the rows of an array within it, name that with "
@@ -90,6 +189,7 @@ static bool refill(row_stream *self, sp_text_reader *reader, uint64_t end)
     size_t most = env->shared->record_bytes_max + sizeof "\r\n";
     if (kept >= most)
         return refuse_long_row(self);
+    count_used_lines(self);
     sp_read_buffer_drop(&self->buffer, self->used);
     self->used = 0;
 
@@ -128,11 +228,26 @@ static bool parse_rows(row_stream *self, bool skims)
     return last != NULL || sp_csv_parse(env, parser, &self->layout->dialect);
 }
 
+/* Deals with the parser's first row, which is malformed JSON. Splitting the text again finds the
+ * row's end, unless its brackets or commas are what is wrong. */
+static bool pass_bad_object(row_stream *self)
+{
+    sp_row_parser *parser = &self->parser;
+    const char *cause = parser->fault;
+    uint64_t offset = self->offset + parser->fault_at;
+    parser->last_start = parser->fault_at;
+    if (!parse_rows(self, true))
+        return false;
+    bool has_end = parser->count == 1;
+    parser->count = 0;
+    return has_end ? bad_row(self, parser->rows[0], offset, cause) : refuse(self, offset, cause);
+}
+
 /* Takes one step: parses some rows that start no later than end, or else reads more text. */
 static bool advance(row_stream *self, sp_text_reader *reader, uint64_t end, bool skims)
 {
     sp_row_parser *parser = &self->parser;
-    parser->count = self->given = 0;
+    parser->count = self->given = self->fitting = 0;
     size_t bytes = self->buffer.text.bytes - self->used;
     if (bytes == 0 && !self->buffer.at_end)
         return refill(self, reader, end);
@@ -141,8 +256,18 @@ static bool advance(row_stream *self, sp_text_reader *reader, uint64_t end, bool
     parser->last_start = end - self->offset;
     if (!parse_rows(self, skims))
         return false;
-    if (parser->used == 0 && parser->fault != NULL)
-        return bad_row(self, self->offset + parser->fault_at, parser->fault);
+    if (parser->used == 0 && parser->fault != NULL) {
+        if (parser->is_refusal)
+            return refuse(self, self->offset + parser->fault_at, parser->fault);
+        if (is_csv(self)) {
+            spill_str row = through_fault(parser);
+            return row.len == bytes && !parser->at_end && sets_aside(self)
+                       ? refill(self, reader, end)
+                       : pass_bad_line(self, row);
+        }
+        if (!pass_bad_object(self))
+            return false;
+    }
     if (parser->used == 0 && !self->buffer.at_end)
         return refill(self, reader, end);
     self->used += parser->used;
@@ -266,7 +391,8 @@ static bool seek(sp_stream *stream, size_t piece)
     self->framing = file.framing;
     self->rules = (sp_fit_rules){file, table->is_ragged, stream->env->shared->record_bytes_max};
     self->done = false;
-    if (!sp_text_reader_begin(stream->env, &self->reader, &self->split))
+    if (!sp_reject_writer_end(stream->env, &self->rejects, false) ||
+        !sp_text_reader_begin(stream->env, &self->reader, &self->split))
         return false;
     /* The end is looked at first, so that the piece itself is then read in one sweep. */
     _Atomic uint64_t *next = next_start(self);
@@ -280,12 +406,8 @@ static bool seek(sp_stream *stream, size_t piece)
         return false;
     sp_text_reader_keep_no_more(&self->reader);
     move_to(self, start);
-    return true;
-}
-
-static uint64_t offset_of(const row_stream *self, spill_str row)
-{
-    return self->buffer.offset + (uint64_t)(row.ptr - (char *)self->buffer.text.data);
+    self->counted = start;
+    return sp_reject_writer_begin(stream->env, &self->rejects, table->splits.rejects, piece);
 }
 
 static void note_warning(const row_stream *self, sp_row_warning *warning, spill_str row)
@@ -296,46 +418,47 @@ static void note_warning(const row_stream *self, sp_row_warning *warning, spill_
     }
 }
 
-/* Drops the blank rows. At the first bad row it drops the rest too, and defers the error until the
- * rows before have been used. */
+/* Passes over a blank row, or deals with one that does not fit. */
+static bool pass_row(row_stream *self, sp_row_fit fit, spill_str row, sp_parts parts)
+{
+    self->given++;
+    if (fit == SP_ROW_BLANK) {
+        if (parts.count > 1)
+            note_warning(self, &self->table->separators_only, row);
+        return true;
+    }
+    char cause[sizeof self->stream.env->error.message / 2];
+    sp_fit_explain(&self->rules, fit, row, parts, cause, sizeof cause);
+    return fit >= SP_ROW_TOO_LONG ? refuse(self, offset_of(self, row), cause)
+                                  : bad_row(self, row, offset_of(self, row), cause);
+}
+
+/* Finds the next rows that fit. A row that does not is left until those before it have been used,
+ * so that errors and rejects come in the order of the input. */
 static bool check_rows(row_stream *self)
 {
     sp_row_parser *parser = &self->parser;
-    if (parser->count > 0 && parser->literal_quote != NULL)
+    if (parser->literal_quote != NULL)
         note_warning(self, &self->table->literal_quote, (spill_str){parser->literal_quote, 1});
     if (parser->has_opening_quote)
         self->table->has_opening_quote = true;
-    size_t kept = 0;
-    for (size_t i = 0; i < parser->count; i++) {
-        size_t first = i;
-        i = sp_fit_skip(&self->rules, parser, first);
-        if (kept < first) {
-            memmove(parser->rows + kept, parser->rows + first, (i - first) * sizeof *parser->rows);
-            memmove(parser->parts + kept, parser->parts + first,
-                    (i - first) * sizeof *parser->parts);
-        }
-        kept += i - first;
-        if (i == parser->count)
-            break;
+    size_t i = self->given;
+    for (; (i = sp_fit_skip(&self->rules, parser, i)) < parser->count; i++) {
         spill_str row = parser->rows[i];
         sp_parts parts = parser->parts[i];
         sp_row_fit fit = sp_fit_row(&self->rules, &row, &parts);
-        if (fit >= SP_ROW_TOO_LONG) {
-            char cause[sizeof self->stream.env->error.message / 2];
-            sp_fit_explain(&self->rules, fit, row, parts, cause, sizeof cause);
-            parser->count = kept;
-            self->done = !bad_row(self, offset_of(self, row), cause);
-            return sp_stream_defer_error(&self->stream);
-        }
         if (fit == SP_ROW_LIKE_HEADER)
             note_warning(self, &self->table->header_again, row);
-        if (fit == SP_ROW_BLANK && parts.count > 1)
-            note_warning(self, &self->table->separators_only, row);
-        parser->rows[kept] = row;
-        parser->parts[kept] = parts;
-        kept += fit != SP_ROW_BLANK;
+        if (fit == SP_ROW_FITS || fit == SP_ROW_LIKE_HEADER) {
+            parser->rows[i] = row;
+            parser->parts[i] = parts;
+        } else if (i > self->given) {
+            break;
+        } else if (!pass_row(self, fit, parser->rows[i], parts)) {
+            return false;
+        }
     }
-    parser->count = kept;
+    self->fitting = i;
     return true;
 }
 
@@ -345,23 +468,27 @@ static bool finish(row_stream *self)
     if (known != NULL)
         *known = self->offset;
     self->done = true;
-    return sp_text_reader_finish(self->stream.env, &self->reader);
+    count_used_lines(self);
+    return sp_text_reader_finish(self->stream.env, &self->reader) &&
+           sp_reject_writer_end(self->stream.env, &self->rejects, true);
 }
 
 static const sp_batch *next(sp_stream *stream)
 {
     row_stream *self = (row_stream *)stream;
     sp_row_parser *parser = &self->parser;
-    while (self->given == parser->count) {
+    while (self->given == self->fitting) {
         if (self->done || !sp_keep_going(stream->env) ||
-            !(self->offset > self->split.end
+            !(self->given < parser->count ? check_rows(self)
+              : self->offset > self->split.end
                   ? finish(self)
-                  : advance(self, &self->reader, self->split.end, false) && check_rows(self)))
+                  : advance(self, &self->reader, self->split.end, false)))
             return NULL;
     }
     self->columns[0].strings = parser->rows + self->given;
-    self->batch.rows = sp_min(parser->count - self->given, stream->env->sizes.batch_rows);
+    self->batch.rows = sp_min(self->fitting - self->given, stream->env->sizes.batch_rows);
     self->given += self->batch.rows;
+    self->rejects.reading.rows += self->batch.rows;
     sp_count(stream->env, SP_ROWS_IN, self->batch.rows);
     return &self->batch;
 }
@@ -369,12 +496,17 @@ static const sp_batch *next(sp_stream *stream)
 static void locate(sp_stream *stream, size_t row)
 {
     row_stream *self = (row_stream *)stream;
-    sp_locate_error(stream->env, self->split.input, offset_of(self, self->columns[0].strings[row]));
+    spill_str text = self->columns[0].strings[row];
+    uint64_t offset = offset_of(self, text);
+    uint64_t line = stream->env->blames_row ? count_lines(self, offset) : 0;
+    sp_reject_or_locate(stream->env, &self->rejects, self->split.input,
+                        (sp_reject){offset, line, .text = text});
 }
 
 static void release(sp_stream *stream)
 {
     row_stream *self = (row_stream *)stream;
+    sp_reject_writer_release(stream->env, &self->rejects);
     sp_text_reader_close(stream->env, &self->reader);
     sp_row_parser_release(stream->env, &self->parser);
     sp_buffer_free(stream->env, &self->buffer.text);

@@ -187,7 +187,8 @@ typedef struct csv_scan {
     bool stopped;
 } csv_scan;
 
-static const char text_after_quote[] =
+const char sp_csv_never_closed[] = "a quote opens here, and is never closed";
+const char sp_csv_text_after_quote[] =
     "a quoted field opens here, and is not closed before a separator or a line end; a quote "
     "within one must be doubled. If a backslash escapes it instead, use --escape '\\'; if quotes "
     "mean nothing in this file, use --quotes never (in a script, escape= or quotes=)";
@@ -222,7 +223,7 @@ SP_INLINE csv_scan scan_blocks(csv_masks masks_of(const char *, char), sp_row_pa
             inside = running_xor(quotes) ^ it.carry.inside;
             uint64_t wrong =
                 ((quotes & ~inside) << 1 | it.carry.closed) & ~(quotes | breaks) & left;
-            parser->fault = wrong != 0 ? text_after_quote : parser->fault;
+            parser->fault = wrong != 0 ? sp_csv_text_after_quote : parser->fault;
             left &= (wrong & -wrong) - 1;
             it.stopped = left != valid;
             valid = left;
@@ -322,7 +323,7 @@ static bool pass_field(sp_row_parser *parser, csv_scan *it, bool starts_row,
         at += 1 + (is_comment ? 0 : escaped_bytes(text, at, dialect));
     it->at = at;
     if (role == OPENS && at > after_quote && (at < text.len || parser->at_end))
-        parser->fault = text_after_quote;
+        parser->fault = sp_csv_text_after_quote;
     return parser->fault == NULL;
 }
 
@@ -403,13 +404,13 @@ bool sp_csv_parse(sp_env *env, sp_row_parser *parser, const sp_dialect *dialect)
     uint32_t *marks = parser->marks.data;
     marks[0] = UINT32_MAX;
     size_t field_start = (uint32_t)(marks[it.marks - 1] + 1);
-    if (parser->fault == text_after_quote) {
+    if (parser->fault == sp_csv_text_after_quote) {
         parser->fault_at = field_start;
     } else if (it.ends == 0 && it.marks > SP_COLUMNS_MAX) {
         sp_row_parser_fault(parser, 0, too_wide);
     } else if (parser->at_end && it.at >= parser->bytes && !it.stopped) {
         if (it.carry.inside != 0) {
-            sp_row_parser_fault(parser, field_start, "a quote opens here, and is never closed");
+            sp_row_parser_fault(parser, field_start, sp_csv_never_closed);
         } else {
             marks[it.marks] = (uint32_t)parser->bytes;
             parser->ends[it.ends++] = (uint32_t)it.marks;
@@ -417,6 +418,7 @@ bool sp_csv_parse(sp_env *env, sp_row_parser *parser, const sp_dialect *dialect)
     }
     list_rows(parser, it.ends);
     sp_drop_comments(parser, dialect);
+    parser->is_refusal = parser->fault == too_wide || parser->fault == ambiguous_quote;
     return true;
 }
 

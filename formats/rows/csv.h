@@ -12,6 +12,10 @@
 
 enum { SP_COLUMNS_MAX = 100000 };
 
+/* The two faults of a quoted field. */
+extern const char sp_csv_never_closed[];
+extern const char sp_csv_text_after_quote[];
+
 /* Finds the rows and fields of the parser's text. Malformed text sets the parser's fault; false
  * means that memory ran out. */
 SP_MUST_USE bool sp_csv_parse(sp_env *env, sp_row_parser *parser, const sp_dialect *dialect);

@@ -10,6 +10,8 @@
 static const char not_an_object[] =
     "a row must be a JSON object; for an array of them, use --format json (in a script, sc.json)";
 
+static const char too_deep[] = "the nesting is deeper than the limit of 1,024 levels";
+
 static size_t skip_space(const sp_row_parser *parser, size_t at)
 {
     while (at < parser->bytes && sp_json_is_space(parser->text[at]))
@@ -197,7 +199,7 @@ SP_INLINE json_state pass_value(row_tokens it, nesting *in)
         return CLOSE;
     }
     if (SP_RARELY(in->depth == SP_JSON_DEPTH_MAX))
-        return stop(in, "the nesting is deeper than the limit of 1,024 levels");
+        return stop(in, too_deep);
     if (it.text[it.tokens[++in->at]] == first + 2) {
         in->at++;
         return CLOSE;
@@ -306,10 +308,21 @@ SP_INLINE void check_row(sp_row_parser *parser, row_tokens *it, spill_str row)
     it->end = fault != NULL ? 0 : it->end;
 }
 
+/* How many rows to try after all of them could not be tokenized. simdjson does not say where a bad
+ * string is. It is usually in a line that was cut short, and otherwise the rows are halved. */
+static size_t rows_to_retry(const sp_row_parser *parser)
+{
+    for (size_t i = 0; i + 1 < parser->count; i++) {
+        spill_str row = sp_trim(parser->rows[i]);
+        if (row.len > 0 && row.ptr[row.len - 1] != '}')
+            return sp_max(i, 1);
+    }
+    return parser->count / 2;
+}
+
 bool sp_json_parse(sp_env *env, sp_row_parser *parser)
 {
     uint32_t *tokens = NULL;
-    /* simdjson does not say where a bad string is, so the rows are halved until it is left out. */
     while (parser->count > 0 &&
            (tokens = sp_tokenize(env, &parser->tokenizer, span_of(parser))) == NULL) {
         if (!sp_ok(env))
@@ -317,7 +330,7 @@ bool sp_json_parse(sp_env *env, sp_row_parser *parser)
         if (parser->count == 1)
             sp_row_parser_fault(parser, offset_of(parser, parser->rows->ptr),
                                 "a JSON string is not closed, or has a control character in it");
-        reject_from(parser, parser->count / 2);
+        reject_from(parser, rows_to_retry(parser));
     }
     if (parser->count == 0)
         return true;
@@ -341,6 +354,7 @@ bool sp_json_parse(sp_env *env, sp_row_parser *parser)
             sp_row_parser_fault(parser, offset_of(parser, wrong),
                                 "a JSON string has a wrong escape");
         if (it.end == 0 || wrong != NULL) {
+            parser->is_refusal = parser->fault == too_deep;
             reject_from(parser, i);
             break;
         }
@@ -363,8 +377,11 @@ bool sp_json_parse_elements(sp_env *env, sp_row_parser *parser)
         if (memchr(row->ptr, '\n', row->len) == NULL && memchr(row->ptr, '\r', row->len) == NULL)
             continue;
         char *text = parser->text + offset_of(parser, row->ptr);
+        size_t lines = sp_scan_count_lines(*row, &(bool){false});
         size_t len = sp_json_compact(*row, text).len;
         memset(text + len, ' ', row->len - len);
+        /* The line ends move behind the row, so that later rows keep their line numbers. */
+        memset(text + len, '\n', lines);
         row->len = len;
         changed = true;
     }

@@ -66,6 +66,7 @@ typedef struct sp_row_parser {
     size_t used;
     const char *fault; /* NULL, or what is wrong with the row after the last one found */
     size_t fault_at;
+    bool is_refusal; /* the fault is a limit or a doubt, so the row itself may be sound */
     /* Where quotes are judged one by one: whether one opened a field, and one that starts a field
      * but was taken as text, or NULL. */
     bool has_opening_quote;
@@ -94,7 +95,7 @@ static inline void sp_row_parser_reset(sp_row_parser *parser, const char *text, 
     parser->last_start = SIZE_MAX;
     parser->used = parser->count = parser->ends_wanted = parser->last_found = 0;
     parser->fault = parser->literal_quote = NULL;
-    parser->has_opening_quote = false;
+    parser->has_opening_quote = parser->is_refusal = false;
 }
 
 /* Records that the text is malformed at this offset. fault is a message that is never freed. */

@@ -143,3 +143,23 @@ SP_INLINE size_t list_fields(sp_mask_fn *mask_of, const sp_division *it, size_t 
 SP_SCANNER(size_t, sp_scan_fields, list_fields,
            (const sp_division *division, size_t count, uint32_t *ends, spill_str *fields), division,
            count, ends, fields)
+
+SP_INLINE size_t count_lines(sp_mask_fn *mask_of, spill_str text, bool *after_cr)
+{
+    size_t count = 0;
+    uint64_t carry = *after_cr;
+    for (size_t at = 0; at < text.len; at += SP_SCAN_STEP) {
+        uint64_t crs = mask_of(text.ptr + at, '\r', '\r');
+        uint64_t ends = crs | (mask_of(text.ptr + at, '\n', '\n') & ~(crs << 1 | carry));
+        if (SP_RARELY(text.len - at < SP_SCAN_STEP))
+            ends &= (1ULL << (text.len - at)) - 1;
+        count += (size_t)__builtin_popcountll(ends);
+        carry = crs >> 63;
+    }
+    if (text.len > 0)
+        *after_cr = text.ptr[text.len - 1] == '\r';
+    return count;
+}
+
+SP_SCANNER(size_t, sp_scan_count_lines, count_lines, (spill_str text, bool *after_cr), text,
+           after_cr)

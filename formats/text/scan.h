@@ -121,6 +121,10 @@ SP_INLINE uint64_t sp_scan_list_bits(uint64_t mask, size_t base, uint32_t *found
  * *from is moved to where the scan stopped. */
 size_t sp_scan_line_ends(const char *data, size_t *from, size_t end, uint32_t *found, size_t room);
 
+/* Counts the line ends in padded text, where a CRLF is one. *after_cr says whether the byte before
+ * the text is a CR, and is updated for the text that follows. */
+size_t sp_scan_count_lines(spill_str text, bool *after_cr);
+
 /* Sets fields[i] to the text before the separator at ends[i]. The first field begins at start, and
  * each other just after the separator before it. Returns the offset after the last separator. */
 size_t sp_scan_between(const char *text, size_t start, const uint32_t *ends, size_t count,

@@ -93,6 +93,9 @@ typedef struct spill_options {
      * on the thread that called the action. */
     void (*on_notice)(const char *message, void *arg);
     void *on_notice_arg;
+    /* Sets bad rows aside, where they would fail the job. spill_close lists them in this file. */
+    const char *rejects_path;
+    const char *max_rejects; /* a count, or a share of the rows; default: "10%" */
 } spill_options;
 
 spill_ctx *spill_open_sized(const spill_options *options, size_t options_bytes);

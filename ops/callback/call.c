@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "engine/graph/accumulator.h"
-#include "engine/graph/step.h"
+#include "engine/graph/rejects.h"
 #include "ops/callback/values.h"
 
 bool sp_call_open(spill_call *call, sp_env *env, spill_ctx *ctx, const sp_function *function,
@@ -38,6 +38,7 @@ void sp_call_drop_overflow(spill_call *call)
 void sp_call_reset(spill_call *call)
 {
     call->scratch.bytes = 0;
+    call->has_bad_row = false;
     sp_call_drop_overflow(call);
     if (call->out.rows == NULL)
         return;
@@ -73,6 +74,25 @@ bool sp_call_annotate_error(spill_call *call, sp_stream *input, size_t row)
     if (input != NULL)
         sp_stream_locate(input, row);
     return false;
+}
+
+bool sp_call_fail_row(spill_call *call, sp_stream *input, size_t row)
+{
+    call->has_bad_row = call->env->error.status == SPILL_ERR_CALLBACK;
+    return sp_call_annotate_error(call, call->has_bad_row ? NULL : input, row);
+}
+
+bool sp_call_may_go_on(spill_call *call, sp_stream *stream, sp_stream *input, size_t row)
+{
+    if (stream->deferred == NULL)
+        return true;
+    if (!call->has_bad_row || !sp_step_blame_deferred(call->step, stream, input, row))
+        return false;
+    /* The row may have left half-built lists behind. */
+    size_t scratch_bytes = call->scratch.bytes;
+    sp_call_reset(call);
+    call->scratch.bytes = scratch_bytes;
+    return true;
 }
 
 static __attribute__((noinline, cold)) bool wrong_width(sp_env *env, const sp_type *type,

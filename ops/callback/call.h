@@ -24,6 +24,7 @@ struct spill_call {
     sp_store *lists;            /* where appended lists overflow to */
     spill_row params;
     sp_buffer scratch; /* the memory behind spill_scratch */
+    bool has_bad_row;  /* see sp_call_fail_row */
 };
 
 /* output is the type of the records that the function emits, or NULL if it emits none. Release is
@@ -52,5 +53,13 @@ SP_MUST_USE static inline bool sp_call_emitted_one(spill_call *call, size_t rows
 /* Adds the function's name to the error. If input is not NULL, it also adds where that row of
  * input's last batch came from. A cancellation is left as it is. Always returns false. */
 bool sp_call_annotate_error(spill_call *call, sp_stream *input, size_t row);
+
+/* For a stream whose callback has failed on one row, and which will defer the error. It does as
+ * sp_call_annotate_error does, but leaves a row that is to blame to sp_call_may_go_on. */
+bool sp_call_fail_row(spill_call *call, sp_stream *input, size_t row);
+/* Returns true if the stream has no deferred error, or if the row that failed has now been set
+ * aside (engine/graph/rejects.h). call->step must be set. */
+SP_MUST_USE bool sp_call_may_go_on(spill_call *call, sp_stream *stream, sp_stream *input,
+                                   size_t row);
 
 #endif

@@ -1,13 +1,13 @@
 #include "ops/callback/udf.h"
 
-#include "engine/graph/step.h"
+#include "engine/graph/rejects.h"
 
 typedef struct udf_stream {
     sp_stream stream;
+    const sp_step *step;
     sp_stream *input;
     const sp_udf_methods *udf;
     void *state;
-    bool lists_escape;
     bool started;
 } udf_stream;
 
@@ -24,20 +24,30 @@ static void locate(sp_stream *stream, size_t row)
     sp_stream_locate(self->input, self->udf->source(self->state, row));
 }
 
+/* The UDF has failed on a row. Returns true if that has been set aside. */
+static bool blame_row(udf_stream *self)
+{
+    size_t row = self->udf->source(self->state, 0);
+    if (self->udf->skip != NULL && self->udf->skip(self->state))
+        return sp_step_blame_row(self->step, self->input, row);
+    sp_stream_locate(self->input, row);
+    return false;
+}
+
 static const sp_batch *next(sp_stream *stream)
 {
     udf_stream *self = (udf_stream *)stream;
     for (;;) {
         const sp_batch *batch = self->started ? self->udf->next(self->state) : NULL;
-        if (stream->env->error.status == SPILL_ERR_CALLBACK)
-            locate(stream, 0);
+        if (stream->env->error.status == SPILL_ERR_CALLBACK && blame_row(self))
+            continue;
         if (batch != NULL || !sp_keep_going(stream->env))
             return batch;
         if ((batch = sp_stream_next(self->input)) == NULL)
             return NULL;
         self->started = batch->rows > 0;
         if (self->started)
-            self->udf->start(self->state, batch, self->lists_escape);
+            self->udf->start(self->state, batch, self->step->lists_escape);
     }
 }
 
@@ -57,7 +67,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     if (self == NULL)
         return NULL;
     self->udf = udf->methods;
-    self->lists_escape = step->lists_escape;
+    self->step = step;
     if ((self->state = udf->methods->open(udf, env)) != NULL)
         self->input = sp_step_open(step->inputs[0], env);
     if (self->input != NULL && self->input->methods->require != NULL)
@@ -82,7 +92,7 @@ static bool prepare(sp_step *step)
 }
 
 static const sp_operator udf_operator = {
-    .analyse = analyse, .prepare = prepare, .open = open_stream};
+    .blames_rows = true, .analyse = analyse, .prepare = prepare, .open = open_stream};
 
 spill_ds *sp_transform(spill_ds *ds, const sp_udf *udf, const char *type)
 {

@@ -29,6 +29,9 @@ typedef struct sp_udf_methods {
     /* Returns the index of the input row that made this row of the last output batch. After an
      * error, it returns the input row that failed. */
     size_t (*source)(void *state, size_t row);
+    /* Optional. After an error, moves past the row that failed, which gives no output. Returns
+     * false if the row is not to blame, as when it has met a limit. */
+    bool (*skip)(void *state);
 } sp_udf_methods;
 
 /* Its maker must keep it alive for as long as an action may run a dataset that uses it. */

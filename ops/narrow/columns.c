@@ -4,6 +4,7 @@
  * A batch is filled one output column at a time. If a row fails, the later columns stop short of
  * it, so the error that is reported is that of the earliest row.
  */
+#include "engine/graph/rejects.h"
 #include "formats/rows/arrange.h"
 #include "formats/text/decimal.h"
 #include "formats/text/number.h"
@@ -12,7 +13,7 @@
 
 /* A value of SPILL_PART_ORDER is the piece's number, followed by ORDER_ROW_BITS bits for the row's
  * number in it. An error shows at most SHOWN_BYTES of a field. */
-enum { ORDER_ROW_BITS = 36, SHOWN_BYTES = 100, NULL_BYTES_MAX = 12 };
+enum { ORDER_ROW_BITS = 36, SHOWN_BYTES = 100, NULL_BYTES_MAX = 12, ROWS_GROWTH = 8 };
 
 typedef struct output_column {
     spill_part part;
@@ -37,6 +38,8 @@ typedef struct column_stream {
     int64_t order;
     size_t first; /* the last output batch came from the input's rows [first, next) */
     size_t next;
+    bool is_next_bad; /* that row lacks a field, or one of them is not a number */
+    size_t rows_max;  /* few after a bad row, since the work beyond another would be wasted */
     sp_arranger arrangers[];
 } column_stream;
 
@@ -169,6 +172,7 @@ static size_t fill_column(column_stream *self, size_t field, sp_column cells, si
         sp_pick_explain(&self->picker, column->selector, wrong, why, sizeof why);
         sp_fail(env, SPILL_ERR_DATA, "%s", why);
     }
+    self->is_next_bad = env->error.status == SPILL_ERR_DATA;
     return wrong;
 }
 
@@ -182,34 +186,55 @@ static bool load_batch(column_stream *self)
                              view->out.type->width * in->rows * sizeof(spill_str));
 }
 
+/* Returns true if the row of the deferred error has been set aside. */
+static bool skip_bad_row(column_stream *self)
+{
+    sp_view_stream *view = &self->view;
+    if (!self->is_next_bad ||
+        !sp_step_blame_deferred(view->step, &view->stream, view->input, self->next))
+        return false;
+    self->next++;
+    self->order++;
+    self->rows_max = 1;
+    return true;
+}
+
 static const sp_batch *next(sp_stream *stream)
 {
     column_stream *self = (column_stream *)stream;
     sp_env *env = stream->env;
     sp_batch *out = &self->view.out;
     sp_arena_reset(env, &self->arena);
-    if (stream->deferred != NULL || (self->next == self->picker.rows && !load_batch(self)))
+    if ((stream->deferred != NULL && !skip_bad_row(self)) ||
+        (self->next == self->picker.rows && !load_batch(self)))
         return NULL;
     size_t rows = self->picker.rows;
     size_t first = self->first = self->next;
     /* Rewriting a row under another header makes it longer, so a wide header means fewer rows. */
     size_t end = sp_min(rows, first + sp_max(1, 4 * env->sizes.batch_bytes /
                                                     arguments_of(self->view.step)->growth_bytes));
+    self->rows_max = sp_min(ROWS_GROWTH * self->rows_max, SP_BATCH_ROWS);
+    end = sp_min(end, first + self->rows_max);
+    bool is_bad = false;
     spill_error error;
     error.status = SPILL_OK;
     for (size_t field = 0; field < out->type->width && first < end; field++) {
         sp_column cells = {.strings = (spill_str *)self->cells.data + field * rows};
+        self->is_next_bad = false;
         end = fill_column(self, field, cells, end);
         out->columns[field].data =
             (char *)cells.data + first * sp_cell_bytes(out->type->fields[field]);
-        if (!sp_ok(env))
+        if (!sp_ok(env)) {
             sp_error_take(env, &error);
+            is_bad = self->is_next_bad;
+        }
     }
     if (error.status != SPILL_OK) {
         sp_fail_with(env, &error);
-        if (error.status == SPILL_ERR_DATA)
+        self->is_next_bad = is_bad;
+        if (error.status == SPILL_ERR_DATA && !is_bad)
             sp_stream_locate(self->view.input, end);
-        if (end == first || !sp_stream_defer_error(stream))
+        if ((end == first && !is_bad) || !sp_stream_defer_error(stream))
             return NULL;
     }
     self->next = end;
@@ -221,6 +246,7 @@ static bool seek(sp_stream *stream, size_t piece)
 {
     column_stream *self = (column_stream *)stream;
     self->next = self->picker.rows = 0;
+    self->rows_max = SP_BATCH_ROWS;
     self->order = (int64_t)piece << ORDER_ROW_BITS;
     return sp_view_stream_seek(stream, piece);
 }
@@ -336,9 +362,10 @@ static void add_column(spill_ctx *ctx, columns_args *args, output_column *to,
 spill_ds *spill_columns(spill_ds *rows, const char *type_text, const spill_column *columns,
                         size_t count)
 {
-    static const sp_operator plain_operator = {.analyse = analyse, .open = open_stream};
+    static const sp_operator plain_operator = {
+        .blames_rows = true, .analyse = analyse, .open = open_stream};
     static const sp_operator ordering_operator = {
-        .analyse = analyse, .plan = sp_plan_fixed_pieces, .open = open_stream};
+        .blames_rows = true, .analyse = analyse, .plan = sp_plan_fixed_pieces, .open = open_stream};
     spill_ctx *ctx = rows->ctx;
     sp_env *env = &ctx->env;
     const sp_type *type =

@@ -23,6 +23,8 @@ typedef struct filter_stream {
     sp_stream *input;
     spill_call call;
     spill_batch in; /* the current input batch, as the callback sees it */
+    size_t in_rows;
+    size_t in_next; /* the first of its rows that the callback has not seen */
     /* The uint16_t indexes of the input rows that were kept. The callback's answers, a bool for
      * each input row, follow in the same buffer. */
     sp_buffer selection;
@@ -35,33 +37,36 @@ static bool seek(sp_stream *stream, size_t piece)
 {
     filter_stream *self = (filter_stream *)stream;
     sp_call_reset(&self->call);
+    self->in_next = self->in_rows = 0;
     return sp_stream_seek(self->input, piece);
 }
 
-/* Runs the callback on the input batch, and stores its answers in keep. Returns the number of rows
- * that were answered, which after a failure is those before the row that failed. */
-static size_t run_predicate(filter_stream *self, bool *keep)
+/* Runs the callback on the rest of the input batch, or until it fails, and sets keep for the rows
+ * that it wants. */
+static void run_predicate(filter_stream *self, bool *keep)
 {
     spill_call *call = &self->call;
     spill_row *row = &self->in.row;
-    size_t count = row->batch->rows;
+    size_t first = self->in_next;
+    size_t count = self->in_next = self->in_rows;
+    memset(keep, 0, count);
     if (call->function->kind == SPILL_FN_FILTER_BATCHES) {
-        memset(keep, 0, count);
         call->function->keeps_rows(call, &self->in, keep);
-        if (sp_ok(call->env))
-            return count;
-        sp_call_annotate_error(call, NULL, 0);
-        return 0;
+        if (!sp_ok(call->env)) {
+            memset(keep, 0, count);
+            sp_call_annotate_error(call, NULL, 0);
+        }
+        return;
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = first; i < count; i++) {
         row->index = i;
         keep[i] = call->function->keeps_row(call, row);
         if (!sp_ok(call->env)) {
-            sp_call_annotate_error(call, self->input, i);
-            return i;
+            keep[i] = sp_call_fail_row(call, self->input, i);
+            self->in_next = i + 1;
+            return;
         }
     }
-    return count;
 }
 
 /* Lists the indexes of the true flags, and returns how many there are. The loop has no branch on
@@ -82,20 +87,23 @@ static const sp_batch *next(sp_stream *stream)
 {
     filter_stream *self = (filter_stream *)stream;
     sp_env *env = stream->env;
-    /* The last batch ended in a failure, which sp_stream_next reports when the stream ends. */
-    if (stream->deferred != NULL)
+    /* If the last batch ended in a failure, that ends the stream, unless its row is set aside. */
+    if (!sp_call_may_go_on(&self->call, stream, self->input, self->in_next - 1))
         return NULL;
-    const sp_batch *in = sp_stream_next(self->input);
-    if (in == NULL || in->rows == 0)
-        return in;
+    const sp_batch *in = self->in.row.batch;
+    if (self->in_next == self->in_rows) {
+        if ((in = self->in.row.batch = sp_stream_next(self->input)) == NULL || in->rows == 0)
+            return in;
+        self->in_next = 0;
+        self->in_rows = in->rows;
+    }
 
     /* Memory always comes through the env, which charges it to the budget. */
     if (!sp_buffer_reserve(env, &self->selection, in->rows * (sizeof(uint16_t) + sizeof(bool))))
         return NULL;
     uint16_t *rows = self->selection.data;
     bool *keep = (bool *)(rows + in->rows);
-    self->in.row.batch = in;
-    size_t answered = run_predicate(self, keep);
+    run_predicate(self, keep);
 
     /* The rows before a failure must still come out, since a consumer such as take may need no
      * more than those. So the error is held back until the next call. */
@@ -104,7 +112,7 @@ static const sp_batch *next(sp_stream *stream)
     if (!sp_function_verify(env, self->call.function))
         return NULL;
 
-    size_t kept = list_kept_rows(keep, answered, rows);
+    size_t kept = list_kept_rows(keep, self->in_next, rows);
     if (kept == in->rows)
         return in;
     /* This copies cells only: strings and lists remain views of the input batch. */
@@ -124,7 +132,8 @@ static void locate(sp_stream *stream, size_t row)
 static void drop_batch(sp_stream *stream)
 {
     filter_stream *self = (filter_stream *)stream;
-    sp_stream_drop_batch(self->input);
+    if (self->in_next == self->in_rows)
+        sp_stream_drop_batch(self->input);
 }
 
 /* Frees what the stream holds, but not the stream itself. It also cleans up after a failure in
@@ -160,6 +169,7 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
     if (sp_call_open(&self->call, env, ds->ctx, function, NULL) &&
         (self->out = sp_builder_open(env, ds->def.type)) != NULL)
         self->input = sp_step_open(step->inputs[0], env);
+    self->call.step = step;
     /* If any of that failed, this frees the stream and returns NULL. */
     return sp_stream_ready(&self->stream);
 }
@@ -170,7 +180,8 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
  * analyse must add to the dataset's fingerprint every argument that the result depends on, or a
  * later run could reuse a stale checkpoint. Here that is the callback. ops/narrow/select.c shows
  * how to add plain arguments, and how a public constructor checks them. */
-static const sp_operator filter_operator = {.analyse = sp_analyse_function, .open = open_stream};
+static const sp_operator filter_operator = {
+    .blames_rows = true, .analyse = sp_analyse_function, .open = open_stream};
 
 /* ---- The constructor ---- */
 

@@ -17,6 +17,7 @@ typedef struct map_stream {
     size_t slice_first;
     size_t rows_returned;
     sp_row_reader *replay; /* reads back an output that overflowed; else NULL */
+    size_t replay_end;     /* how many of those rows are wanted */
     sp_batch slice;
     sp_column columns[];
 } map_stream;
@@ -57,11 +58,12 @@ static bool run_rows(map_stream *self)
         row->index = self->in_next++;
         on_row(call, row);
         bool ok = sp_ok(env) && (!one_each || sp_call_emitted_one(call, before));
-        if (!ok && one_each)
-            out->batch.rows = before;
+        /* A row that may be set aside gives nothing. */
+        if (!ok && (one_each || call->ctx->rejects != NULL))
+            *(call->out.overflow != NULL ? &self->replay_end : &out->batch.rows) = before;
         ends[row->index] = (uint32_t)out->batch.rows;
         if (!ok)
-            return sp_call_annotate_error(call, self->input, row->index);
+            return sp_call_fail_row(call, self->input, row->index);
     }
     return true;
 }
@@ -79,7 +81,7 @@ static bool run_batch(map_stream *self)
 static bool advance(map_stream *self)
 {
     spill_call *call = &self->call;
-    if (self->stream.deferred != NULL)
+    if (!sp_call_may_go_on(call, &self->stream, self->input, self->in_next - 1))
         return false;
     if (self->in_next == self->in_rows) {
         if ((self->in.row.batch = sp_stream_next(self->input)) == NULL)
@@ -89,6 +91,7 @@ static bool advance(map_stream *self)
     }
     sp_builder_clear(call->out.rows);
     self->rows_returned = 0;
+    self->replay_end = SIZE_MAX;
     self->in_first = self->in_next;
     bool ok = self->in_rows == 0 ||
               (call->function->kind == SPILL_FN_MAP_BATCHES ? run_batch(self) : run_rows(self));
@@ -116,32 +119,43 @@ static bool advance(map_stream *self)
     return true;
 }
 
-static const sp_batch *next(sp_stream *stream)
+static const sp_batch *give(map_stream *self, const sp_batch *from, size_t first, size_t rows)
 {
-    map_stream *self = (map_stream *)stream;
-    if (self->replay != NULL) {
-        const sp_batch *batch = sp_row_reader_next(self->replay);
-        if (batch != NULL || !sp_ok(stream->env))
-            return batch;
-        end_replay(self);
-    }
-    const sp_batch *out = &self->call.out.rows->batch;
-    if (self->rows_returned == out->rows && !advance(self))
-        return NULL;
-    size_t rows = sp_min(out->rows - self->rows_returned, stream->env->sizes.batch_rows);
-    self->slice = sp_batch_slice(out, self->rows_returned, rows, self->columns);
+    self->slice = sp_batch_slice(from, first, rows, self->columns);
     self->slice_first = self->rows_returned;
     self->rows_returned += rows;
     return &self->slice;
 }
 
+static const sp_batch *next(sp_stream *stream)
+{
+    map_stream *self = (map_stream *)stream;
+    if (self->replay != NULL) {
+        size_t wanted = self->replay_end - self->rows_returned;
+        const sp_batch *batch = wanted > 0 ? sp_row_reader_next(self->replay) : NULL;
+        if (batch != NULL)
+            return give(self, batch, 0, sp_min(batch->rows, wanted));
+        if (!sp_ok(stream->env))
+            return NULL;
+        end_replay(self);
+        self->rows_returned = 0;
+    }
+    const sp_batch *out = &self->call.out.rows->batch;
+    if (self->rows_returned == out->rows && !advance(self))
+        return NULL;
+    return give(self, out, self->rows_returned,
+                sp_min(out->rows - self->rows_returned, stream->env->sizes.batch_rows));
+}
+
 static void locate(sp_stream *stream, size_t row)
 {
     map_stream *self = (map_stream *)stream;
-    if (self->replay != NULL || self->call.function->kind == SPILL_FN_MAP_BATCHES)
+    if (self->call.function->kind == SPILL_FN_MAP_BATCHES)
         return;
     size_t source = self->in_first;
-    while (((uint32_t *)self->ends.data)[source] <= self->slice_first + row)
+    /* Only the last input row can have overflowed, which leaves its end unknown. */
+    while (source + 1 < self->in_next &&
+           ((uint32_t *)self->ends.data)[source] <= self->slice_first + row)
         source++;
     sp_stream_locate(self->input, source);
 }
@@ -183,7 +197,8 @@ static sp_stream *open_stream(sp_step *step, sp_env *env)
 
 spill_ds *sp_map(spill_ds *input, const sp_function *function, const sp_type *type)
 {
-    static const sp_operator op = {.analyse = sp_analyse_function, .open = open_stream};
+    static const sp_operator op = {
+        .blames_rows = true, .analyse = sp_analyse_function, .open = open_stream};
     return sp_dataset_make(
         input->ctx, (sp_definition){&op, function->name, type, {input}, .args = function}, 0);
 }

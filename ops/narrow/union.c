@@ -114,7 +114,8 @@ static bool must_read(const sp_step *step, size_t piece)
     return sp_step_must_read(found.step, found.piece);
 }
 
-static const sp_operator union_operator = {.analyse = analyse,
+static const sp_operator union_operator = {.concatenates = true,
+                                           .analyse = analyse,
                                            .prepare = prepare,
                                            .partition_of = partition_of,
                                            .pass_barrier = pass_barrier,

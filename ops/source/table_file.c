@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "engine/graph/rejects.h"
 #include "engine/run/job.h"
 #include "formats/files/extension.h"
 #include "formats/files/json_root.h"
@@ -26,7 +27,8 @@ static bool analyse(spill_ds *ds, bool dry)
     sp_digest_add(&ds->facts.fingerprint.digest, settings, sizeof settings);
     sp_dialect named = sp_dialect_named(options);
     sp_digest_number(&ds->facts.fingerprint.digest, (uint64_t)sp_layout_id(&named, sp_str("")));
-    return sp_table_files_analyse(&ctx->env, &ctx->arena, table, options);
+    return sp_table_files_analyse(&ctx->env, &ctx->arena, table, options) &&
+           sp_rejects_track(ds, &table->splits, dry);
 }
 
 /* Each CSV file is one partition, as it is when the script runs on Spark (see spark/). */

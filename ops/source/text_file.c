@@ -1,10 +1,12 @@
 /* ops/source/text_file.c: the lines of some files. */
+#include "engine/graph/rejects.h"
 #include "formats/read/lines.h"
 #include "ops/source/files.h"
 
 static bool analyse(spill_ds *ds, bool dry)
 {
-    return sp_files_analyse_splits(ds, dry, sizeof(sp_splits));
+    return sp_files_analyse_splits(ds, dry, sizeof(sp_splits)) &&
+           sp_rejects_track(ds, ds->analysis, dry);
 }
 
 static sp_stream *open_stream(sp_step *step, sp_env *env)

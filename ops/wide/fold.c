@@ -136,7 +136,7 @@ static spill_str pack_zero(spill_ctx *ctx, const sp_type *type, spill_values zer
 static spill_ds *fold_lists(spill_ds *lists, const sp_type *key, const spill_fold *how,
                             spill_reduce_fn *add, const spill_fn_options *options)
 {
-    static const sp_udf_methods methods = {open_fold, close_fold, start, next, source};
+    static const sp_udf_methods methods = {open_fold, close_fold, start, next, .source = source};
     spill_ctx *ctx = lists->ctx;
     sp_env *env = &ctx->env;
     if (!sp_dataset_usable(lists) || add == NULL)

@@ -7,7 +7,7 @@
 #include "script/run/eval.h"
 #include "script/run/walk.h"
 
-enum { OUTPUT_BATCHES = 4, RETRY_DIVISOR = 4 };
+enum { OUTPUT_BATCHES = 4, RETRY_DIVISOR = 4, SEARCH_DIVISOR = 8 };
 
 typedef struct closure_runner {
     sp_machine machine;
@@ -16,7 +16,10 @@ typedef struct closure_runner {
     size_t first; /* the input rows from this up to next made the present output */
     size_t next;
     size_t step;
-    bool row_by_row; /* a row of this batch fails, so they are taken one by one */
+    /* Some row before suspect_end fails. Ever fewer rows are taken at once until it is found, and
+     * ever more after it. */
+    size_t suspect_end;
+    size_t search_step;
 
     bool walking;
     sp_walk walk;
@@ -83,7 +86,9 @@ static void start(void *state, const sp_batch *in, bool lists_escape)
     self->in = *in;
     m->parsed = in->parsed;
     self->first = self->next = self->made.count = self->given = 0;
-    self->row_by_row = self->walking = false;
+    self->walking = false;
+    self->suspect_end = 0;
+    self->search_step = SP_BATCH_ROWS;
 }
 
 static sp_column *slice_input(closure_runner *self)
@@ -154,7 +159,7 @@ static void advance(closure_runner *self)
     self->first = self->next;
     self->made = (sp_items){0};
     self->lists = NULL;
-    size_t rows = sp_min(self->in.rows - self->first, self->row_by_row ? 1 : self->step);
+    size_t rows = sp_min(self->in.rows - self->first, sp_min(self->search_step, self->step));
     sp_column *input = slice_input(self);
     const sp_frame *frame =
         sp_bind_params(m, sp_narrow(m, self->closure->captured, NULL, rows), lambda, input);
@@ -164,13 +169,16 @@ static void advance(closure_runner *self)
             is_repeatable(self->closure))
             self->step = sp_min(self->step + self->step / 8 + 1, SP_BATCH_ROWS);
         self->next += rows;
+        if (self->next >= self->suspect_end)
+            self->search_step = sp_min(SEARCH_DIVISOR * self->search_step, SP_BATCH_ROWS);
         take_value(self, input, value, rows);
     } else if (m->out_of_room) {
         self->step = sp_div_up(rows, RETRY_DIVISOR);
     } else {
         sp_must(m, rows > 1 && m->env->error.status == SPILL_ERR_CALLBACK);
         sp_error_take(m->env, NULL);
-        self->row_by_row = true;
+        self->suspect_end = self->first + rows;
+        self->search_step = sp_div_up(rows, SEARCH_DIVISOR);
     }
 }
 
@@ -231,4 +239,13 @@ static size_t source(void *state, size_t row)
     return self->first + owner;
 }
 
-const sp_udf_methods sp_closure_methods = {open_runner, close_runner, start, next, source};
+static bool skip(void *state)
+{
+    closure_runner *self = state;
+    if (self->machine.hit_limit || self->next != self->first)
+        return false;
+    self->suspect_end = ++self->next;
+    return true;
+}
+
+const sp_udf_methods sp_closure_methods = {open_runner, close_runner, start, next, source, skip};

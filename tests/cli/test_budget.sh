@@ -121,4 +121,10 @@ test_the_default_budget_fits_within_ulimit() {
     has "$(spill --memory 48M --stats -e 'sc.range(0, 9).count' 2>&1)" "48 MiB"
 }
 
+test_rejects_stay_within_the_budget() {
+    { echo k,n && seq 40 | sed s/^/a,/ && seq 400000; } >a.csv
+    within_32M count a.csv --by k --rejects bad.csv --max-rejects 400000 2>said
+    same "$(cat out) $(wc -l <bad.csv)" $'a\t40 400001'
+}
+
 run_tests
