@@ -11,6 +11,7 @@
 SCALAR(sp_type_long, SP_LONG, "Long", NULL);
 SCALAR(sp_type_char, SP_LONG, "Long", "Char");
 SCALAR(sp_type_double, SP_DOUBLE, "Double", NULL);
+static SCALAR(float_type, SP_DOUBLE, "Double", "Float");
 SCALAR(sp_type_bool, SP_BOOL, "Boolean", NULL);
 SCALAR(sp_type_string, SP_STRING, "String", NULL);
 SCALAR(sp_type_layout, SP_LONG, "Long", NULL);
@@ -203,7 +204,8 @@ static const sp_type *parse_item(parser *p, const char *name, unsigned depth)
 static const sp_type *parse(parser *p, unsigned depth)
 {
     static const sp_type *const named[] = {&sp_type_long, &sp_type_char,   &sp_type_double,
-                                           &sp_type_bool, &sp_type_string, &sp_type_unit};
+                                           &sp_type_bool, &sp_type_string, &sp_type_unit,
+                                           &float_type};
     if (depth > SP_TYPE_DEPTH_MAX)
         return expected(p, "at most 256 levels of nesting");
     if (accept(p, '('))

@@ -2,7 +2,7 @@
 
 #include "formats/text/big_number.h"
 #include "formats/text/calendar.h"
-#include "formats/text/number.h"
+#include "formats/text/float32.h"
 
 static bool print_entry(sp_printer *printer, const sp_type *pair, const sp_column *columns,
                         size_t row)
@@ -69,6 +69,10 @@ bool sp_print_scala(sp_printer *printer, const sp_type *type, const sp_column *c
             (type == &sp_type_char ? sp_utf8_put : sp_format_long)(number, columns->longs[row]),
             true);
     case SP_DOUBLE:
+        /* The only label that a double has is Float. */
+        if (SP_RARELY(type->label != NULL))
+            return sp_put(printer, number, sp_format_float(number, (float)columns->doubles[row]),
+                          true);
         return sp_put(printer, number, sp_format_double(number, columns->doubles[row]), true);
     case SP_BOOL:
         return sp_put_text(printer, columns->bools[row] ? "true" : "false");

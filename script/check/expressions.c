@@ -68,6 +68,16 @@ static sp_node *coerce_function(sp_compiler *c, sp_node *function, const sp_ty *
     return sp_end_block(c, block, sp_retyped(c, lambda, sp_ty_make(c, named)));
 }
 
+/* Whether an Int is a constant that fits in the Byte or the Short that is wanted. */
+static bool is_small_literal(const sp_node *node, const sp_ty *type)
+{
+    if (node->kind != SP_NODE_CONSTANT || node->type->kind != SP_TY_INT || type->kind != SP_TY_INT)
+        return false;
+    int64_t value = node->constant.as.i64;
+    return sp_is(type->name, "Byte") ? value == (int8_t)value
+                                     : sp_is(type->name, "Short") && value == (int16_t)value;
+}
+
 sp_node *sp_coerce(sp_compiler *c, sp_node *node, const sp_ty *type)
 {
     if (node->type == type)
@@ -81,8 +91,13 @@ sp_node *sp_coerce(sp_compiler *c, sp_node *node, const sp_ty *type)
         node = sp_storable(c, coerce_function(c, node, sp_as_function(c, type)));
     if (sp_ty_has_items(type))
         node = sp_items_of(c, node);
+    if (is_small_literal(node, type))
+        return sp_constant(c, type, node->constant);
     if (type->kind == SP_TY_FUNCTION || !sp_ty_conforms(c, node->type, type, NULL))
         mismatch(c, node, type);
+    if (node->type->kind != SP_TY_NOTHING && node->type->kind < SP_TY_DOUBLE &&
+        sp_is(type->name, "Float"))
+        return sp_expand(c, "a.toFloat", node, NULL);
     if (!sp_ty_needs_conversion(node->type, type))
         return sp_retyped(c, node, type);
     if (converts_inner_null(node->type, type))
@@ -151,9 +166,9 @@ static const sp_ty *type_of_name(sp_compiler *c, const sp_scope *scope, const sp
     const sp_scope *found = tree->kind == SP_TREE_NAME ? sp_find(scope, tree->name) : NULL;
     if (found != NULL && found->definition != NULL)
         sp_check_definition(c, found->definition);
-    const sp_node *value = found == NULL          ? NULL
+    const sp_node *value = found == NULL               ? NULL
                            : found->definition != NULL ? found->definition->lambda
-                                                  : found->value;
+                                                       : found->value;
     return value != NULL && value->kind == SP_NODE_LAMBDA ? value->type : NULL;
 }
 
@@ -242,6 +257,8 @@ static sp_node *check_literal(sp_compiler *c, const sp_token *token)
         [SP_TOKEN_MARK] = &sp_ty_boolean, [SP_TOKEN_INT] = &sp_ty_int,
         [SP_TOKEN_LONG] = &sp_ty_long,    [SP_TOKEN_DOUBLE] = &sp_ty_double,
         [SP_TOKEN_CHAR] = &sp_ty_char,    [SP_TOKEN_STRING] = &sp_ty_string};
+    if (token->kind == SP_TOKEN_DOUBLE && strpbrk(token->text, "fF") != NULL)
+        return sp_constant(c, sp_ty_make(c, (sp_ty){SP_TY_DOUBLE, .name = "Float"}), token->value);
     return sp_constant(c, types[token->kind], token->value);
 }
 
@@ -250,8 +267,7 @@ static sp_node *check_tuple(sp_compiler *c, const sp_scope *scope, const sp_tree
 {
     sp_node **parts = sp_new(c, tree->count * sizeof(sp_node *));
     hint = hint != NULL && hint->kind == SP_TY_TUPLE ? hint : NULL;
-    for (size_t i = 0; i < tree->count; i++)
-        {
+    for (size_t i = 0; i < tree->count; i++) {
         const sp_ty *wanted = known_part(hint, i, tree->count);
         parts[i] = sp_storable(c, sp_check(c, scope, tree->kids[i], wanted));
     }
@@ -274,13 +290,14 @@ static sp_node *check_block(sp_compiler *c, const sp_scope *scope, const sp_tree
     return sp_end_block(c, block.node, value != NULL ? value : sp_unit(c));
 }
 
-sp_node *sp_check_as(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
-                         const sp_ty *type)
+sp_node *sp_check_as(sp_compiler *c, const sp_scope *scope, const sp_tree *tree, const sp_ty *type)
 {
     /* Such a tree chooses or makes a function, and must not be run again for each call of it. */
-    bool computes = tree->kind == SP_TREE_NULL || tree->kind == SP_TREE_IF || tree->kind == SP_TREE_MATCH;
-    sp_node *node = type->kind == SP_TY_FUNCTION && !computes ? sp_function_value(c, scope, tree, type)
-                                                              : sp_check(c, scope, tree, type);
+    bool computes =
+        tree->kind == SP_TREE_NULL || tree->kind == SP_TREE_IF || tree->kind == SP_TREE_MATCH;
+    sp_node *node = type->kind == SP_TY_FUNCTION && !computes
+                        ? sp_function_value(c, scope, tree, type)
+                        : sp_check(c, scope, tree, type);
     sp_point_at(c, tree->place);
     return sp_coerce(c, node, type);
 }
@@ -357,8 +374,7 @@ sp_node *sp_check(sp_compiler *c, const sp_scope *scope, const sp_tree *tree, co
     take_step(c);
     size_t first_variable = c->variables;
     sp_node *node = check_kind(c, scope, tree, hint);
-    if (node->oldest >= first_variable && node->flags == 0 &&
-        node->count > 0)
+    if (node->oldest >= first_variable && node->flags == 0 && node->count > 0)
         node->invariant = true;
     c->depth--;
     c->here = outer;

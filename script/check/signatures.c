@@ -13,6 +13,9 @@ static const struct named_type {
     const char *content; /* what is stored, after any arguments */
 } named_types[] = {
     {"Option", SP_TY_OPTION, 1, NULL},
+    {"Byte", SP_TY_INT, 0, NULL},
+    {"Short", SP_TY_INT, 0, NULL},
+    {"Float", SP_TY_DOUBLE, 0, NULL},
     {"List", SP_TY_SEQ, 1, NULL},
     {"Seq", SP_TY_SEQ, 1, NULL},
     {"Array", SP_TY_SEQ, 1, NULL},
@@ -98,8 +101,6 @@ static const sp_ty *instantiate(sp_compiler *c, const struct named_type *named, 
 
 static _Noreturn void unknown_type(sp_compiler *c, const sp_scope *scope, const char *name)
 {
-    if (sp_among(name, "Float Short Byte"))
-        sp_reject(c, "%s is not supported; the numbers are Int, Long and Double", name);
     if (sp_among(name, "Any AnyVal PartialFunction _ DataFrame Dataset"))
         sp_reject(c, "the type %s is not supported", name);
     sp_suggestion suggestion = {.typed = name};

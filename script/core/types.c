@@ -87,7 +87,9 @@ static const char *spelling_of(sp_compiler *c, const sp_ty *type)
 {
     if (logical_of(type) != SP_PLAIN)
         return type->name;
-    if (type->kind == SP_TY_HANDLE)
+    if (type->kind == SP_TY_DOUBLE)
+        return type->name;
+    if (type->kind == SP_TY_HANDLE || type->kind == SP_TY_INT)
         return "Long";
     if (type->kind == SP_TY_OBJECT)
         return "String";
@@ -201,9 +203,21 @@ const char *sp_ty_field_name(sp_compiler *c, const sp_ty *type, size_t index)
     return type->fields != NULL ? type->fields[index] : sp_text(c, "_%zu", index + 1);
 }
 
+/* Byte and Short are of Int's kind, and Float is of Double's. */
+static bool is_narrow(const sp_ty *type)
+{
+    return sp_ty_is_number(type) && sp_among(type->name, "Byte Short Float");
+}
+
+/* A number widens to those of a higher rank. */
+static int rank_of(const sp_ty *number)
+{
+    return 3 * (int)number->kind - is_narrow(number) - sp_is(number->name, "Byte");
+}
+
 static bool same_shape(const sp_ty *a, const sp_ty *b)
 {
-    bool named = a->kind == SP_TY_WRAPPER || a->kind == SP_TY_HANDLE;
+    bool named = a->kind == SP_TY_WRAPPER || a->kind == SP_TY_HANDLE || a->kind == SP_TY_DOUBLE;
     return a->kind == b->kind && a->count == b->count && a->fields == b->fields &&
            a->template == b->template && (!named || sp_is(a->name, b->name));
 }
@@ -233,7 +247,7 @@ static const sp_ty *join_classes(sp_compiler *c, const sp_ty *a, const sp_ty *b)
         const sp_ty *first = sp_ty_as(c, a, shared), *second = sp_ty_as(c, b, shared);
         if (second == NULL)
             continue;
-        const sp_ty *parts[SP_BINDINGS_MAX];
+        const sp_ty **parts = sp_new(c, first->count * sizeof(sp_ty *));
         for (size_t j = 0; j < first->count; j++) {
             if ((parts[j] = join(c, first->parts[j], second->parts[j], false)) == NULL)
                 return NULL;
@@ -260,9 +274,12 @@ static const sp_ty *join(sp_compiler *c, const sp_ty *a, const sp_ty *b, bool wi
 {
     if (a == b || a->kind == SP_TY_NOTHING || b->kind == SP_TY_NOTHING)
         return a->kind == SP_TY_NOTHING ? b : a;
+    if ((a->kind == SP_TY_CHAR && b->kind == SP_TY_INT) ||
+        (b->kind == SP_TY_CHAR && a->kind == SP_TY_INT))
+        return widen ? &sp_ty_int : NULL;
     if ((sp_ty_is_integer(a) && sp_ty_is_integer(b)) ||
         (widen && sp_ty_is_number(a) && sp_ty_is_number(b)))
-        return a->kind > b->kind ? a : b;
+        return rank_of(a) > rank_of(b) ? a : b;
     if ((a == &sp_ty_null && may_be_null(c, b)) || (b == &sp_ty_null && may_be_null(c, a)))
         return a == &sp_ty_null ? b : a;
     if (a->kind == SP_TY_OBJECT && b->kind == SP_TY_OBJECT)
@@ -311,13 +328,20 @@ static struct sp_binding *binding_of(const sp_ty *parameter, const sp_bindings *
     return NULL;
 }
 
+static bool conforms(sp_compiler *c, const sp_ty *type, const sp_ty *pattern, sp_bindings *bindings,
+                     bool outermost);
+
 /* Binds a type parameter to a type, or joins the type with what it is bound to already. Gives
  * false if that breaks the parameter's constraint or its binding. */
 static bool bind(sp_compiler *c, const sp_ty *type, const sp_ty *parameter, sp_bindings *bindings,
                  bool widen)
 {
     char constraint = parameter->constraint;
-    if ((constraint == 'I' || constraint == 'N') && type->kind <= SP_TY_CHAR)
+    bool computes = constraint == 'I' || constraint == 'N';
+    /* A Byte or a Short becomes an Int in arithmetic, but a sum of a list of them would wrap. */
+    if (computes && type->kind == SP_TY_INT && is_narrow(type) && !widen)
+        return false;
+    if (computes && type->kind <= SP_TY_INT)
         type = &sp_ty_int;
     if ((constraint == 'I' && !sp_ty_is_integer(type)) ||
         (constraint == 'N' && !sp_ty_is_number(type)) || (constraint == 'O' && !has_order(type)) ||
@@ -334,11 +358,8 @@ static bool bind(sp_compiler *c, const sp_ty *type, const sp_ty *parameter, sp_b
                               : join(c, known->type, type, widen && known->freedom == SP_MAY_WIDEN);
     known->type = joined != NULL ? joined : known->type;
     return joined != NULL || ((widen || known->freedom != SP_MAY_WIDEN) &&
-                              sp_ty_conforms(c, type, known->type, NULL));
+                              conforms(c, type, known->type, NULL, widen));
 }
-
-static bool conforms(sp_compiler *c, const sp_ty *type, const sp_ty *pattern, sp_bindings *bindings,
-                     bool outermost);
 
 /* An object is never converted, so its type arguments must be stored alike. Only a covariant one
  * may be Nothing, as the object then has no such value. */
@@ -367,6 +388,10 @@ static bool conforms(sp_compiler *c, const sp_ty *type, const sp_ty *pattern, sp
         return bind(c, type, pattern, bindings, outermost);
     if (type == pattern || type->kind == SP_TY_NOTHING)
         return true;
+    /* Only sp_coerce rounds to a Float, and it does not look inside other values. */
+    if (sp_ty_is_number(type) && is_narrow(pattern))
+        return rank_of(type) <= rank_of(pattern) &&
+               (type->kind == pattern->kind || (outermost && pattern->kind == SP_TY_DOUBLE));
     if (sp_ty_is_number(type) && sp_ty_is_number(pattern))
         return type->kind <= pattern->kind || (sp_ty_is_integer(type) && sp_ty_is_integer(pattern));
     if (type == &sp_ty_null)

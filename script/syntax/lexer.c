@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-#include "formats/text/number.h"
+#include "formats/text/float32.h"
 #include "formats/text/utf8.h"
 
 static const char reserved[] =
@@ -141,19 +141,19 @@ static void read_number(lexer *l)
             digits.ptr[digits.len++] = *at;
     }
     bool is_double = l->at > whole_end;
-    is_double |= skips(l, "d") || skips(l, "D");
+    bool is_float = skips(l, "f") || skips(l, "F");
+    is_double |= is_float || skips(l, "d") || skips(l, "D");
     bool is_long = !is_double && (skips(l, "L") || skips(l, "l"));
-    if (tolower((unsigned char)*l->at) == 'f')
-        refuse(l, start, "Float is not supported; use a Double");
     if (digits.len == 0 || skip_letter(l, true))
         refuse(l, start, "this is not a number");
 
     errno = 0;
     uint64_t magnitude = is_double ? 0 : strtoull(digits.ptr, NULL, hex ? 16 : 10);
-    double number = 0;
-    if (errno != 0 || (magnitude > 1ULL << 63 && !hex) ||
-        (is_double &&
-         (!sp_parse_double((spill_str){digits.ptr, digits.len}, &number) || isinf(number))))
+    bool overflows = errno != 0 || (magnitude > 1ULL << 63 && !hex);
+    double number = is_float ? sp_read_float(digits.ptr) : 0;
+    if (is_double && !is_float)
+        overflows |= !sp_parse_double((spill_str){digits.ptr, digits.len}, &number);
+    if (overflows || isinf(number))
         refuse(l, start, "this number is too large");
     /* As in Scala, eight hexadecimal digits fill an Int. */
     int64_t whole =

@@ -158,7 +158,7 @@ List(1, "a")
 if (args.isEmpty) 1 else "a"
 println(if (args.isEmpty) 1)
 sc.range(0, 3).map(x => if (x > 1) x)
-1.5f
+new scala.collection.mutable.PriorityQueue[Int]
 Array(1) == Array(1)
 "a=1" match { case s"$k=$v" => k }
 import java.awt.List; List(1)

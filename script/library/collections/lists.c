@@ -222,6 +222,14 @@ static void sum(sp_site *site)
     stream(&(adder){{add_items, site, NULL}, SP_ZEROES(site->m, bool, site->rows)}.consumer);
 }
 
+/* Floats are rounded after each step. */
+static sp_node *sum_floats(sp_compiler *c, sp_node *call)
+{
+    return sp_is(call->type->name, "Float")
+               ? sp_expand(c, "a.reduceOption(_ + _).getOrElse(0f)", call->kids[0], NULL)
+               : call;
+}
+
 static void test_items(sp_consumer *self, sp_items items)
 {
     bool *found = (bool *)self->done;
@@ -321,7 +329,7 @@ static const sp_method methods[] = {
      .streams = true},
     {"Iterable[A]", "foreach", "(f: A => Unit): Unit", .kernel = foreach, .streams = true},
     {"Iterable[A]", "size length", ": Int", .kernel = size, .streams = true},
-    {"Iterable[N]", "sum", ": N", .kernel = sum, .streams = true},
+    {"Iterable[N]", "sum", ": N", .kernel = sum, .rewrite = sum_floats, .streams = true},
     {"Iterable[A]", "indexWhere", "(p: A => Boolean): Int", .kernel = index_where, .streams = true},
     {"Iterable[A]", "foldLeft", "(zero: B)(op: (B, A) => B): B", .kernel = sp_fold_left},
     {"Iterable[A]", "scanLeft scan", "(zero: B)(op: (B, A) => B): Self[B]",

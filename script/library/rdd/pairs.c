@@ -145,6 +145,8 @@ static const sp_method methods[] = {
              "  .mapValues(vs => vs.tail.foldLeft(createCombiner(vs.head))(mergeValue))\n"
              "  .$mergePartitions(mergeCombiners, numPartitions)"},
     {PAIRS, "groupByKey", "(" SP_PARTITIONS "): RDD[(K, Iterable[V])]", KEYED(group_by_key)},
+    {PAIRS, "groupByKey", "(partitioner: Partitioner): RDD[(K, Iterable[V])]",
+     .body = "this.groupByKey(partitioner.$content)"},
     {PAIRS, "sortByKey",
      "(ascending: Boolean = true, " SP_PARTITIONS ")(implicit ord: Ordering[K]): RDD[(K, V)]",
      .body = "this.sortBy(p => ord(p._1), ascending, numPartitions)"},

@@ -1,6 +1,6 @@
 package scala.collection.mutable
 
-final class ArrayBuffer[A](capacity: Int = 8) {
+final class ArrayBuffer[A](capacity: Int = 8) extends MutableSeq[A] {
   private var slots = new MutableArray[A](capacity max 1)
   private var used = 0
 
@@ -16,11 +16,6 @@ final class ArrayBuffer[A](capacity: Int = 8) {
   def foreach(f: A => Unit): Unit = for (i <- indices) f(slots(i))
   def clone: ArrayBuffer[A] = new ArrayBuffer[A](used) ++= $items
   override def toString: String = $items.mkString("ArrayBuffer(", ", ", ")")
-  override def hashCode: Int = $items.##
-  override def equals(that: AnyRef): Boolean = that match {
-    case other: ArrayBuffer[A] => used == other.length && indices.forall(i => slots(i) == other(i))
-    case _ => false
-  }
 
   def update(index: Int, item: A): Unit = slots(checked(index)) = item
   def +=(item: A): ArrayBuffer[A] = {

@@ -4,7 +4,7 @@ final class HashEntry[K, V](val key: K, val hash: Int, var value: V, var next: H
 
 // A chained table. It grows when Scala's does, and each chain is in order of hash as there, so the
 // entries come in the same order.
-final class HashMap[K, V] {
+final class HashMap[K, V] extends MutableMap[K, V] {
   private var table = new MutableArray[HashEntry[K, V]](16)
   private var used = 0
   private var default: K => V = _
@@ -40,12 +40,6 @@ final class HashMap[K, V] {
   def mkString(start: String, separator: String, end: String): String =
     toList.map(e => s"${e._1} -> ${e._2}").mkString(start, separator, end)
   override def toString: String = mkString("HashMap(", ", ", ")")
-  override def hashCode: Int = toList.foldLeft(0)(_ ^ _._1.##)
-  override def equals(that: AnyRef): Boolean = that match {
-    case other: HashMap[K, V] =>
-      used == other.size && toList.forall(e => other.contains(e._1) && other(e._1) == e._2)
-    case _ => false
-  }
 
   def update(key: K, value: V): Unit = {
     if (isFull) grow()
@@ -68,6 +62,13 @@ final class HashMap[K, V] {
   def withDefault(f: K => V): HashMap[K, V] = { default = f; this }
   def withDefaultValue(value: V): HashMap[K, V] = withDefault(key => value)
 
+  // Gives an empty map the table that Scala's has when it is made from this many arguments.
+  def $sizedFor(count: Int): HashMap[K, V] = {
+    var length = if (count == 0) 16 else 8
+    while (length < (count + 1) * 4 / 3) length *= 2
+    table = new MutableArray[HashEntry[K, V]](length)
+    this
+  }
   def $items: Seq[(K, V)] = toList
   private def missing(key: K): V =
     if (default ne null) default(key) else throw new NoSuchElementException("key not found: " + key)
@@ -109,7 +110,8 @@ final class HashMap[K, V] {
 }
 
 object HashMap {
-  def apply[K, V](entries: (K, V)*): HashMap[K, V] = new HashMap[K, V] ++= entries
+  def apply[K, V](entries: (K, V)*): HashMap[K, V] =
+    new HashMap[K, V].$sizedFor(entries.size) ++= entries
   def empty[K, V]: HashMap[K, V] = new HashMap[K, V]
   def from[K, V](entries: Iterable[(K, V)]): HashMap[K, V] = new HashMap[K, V] ++= entries
 }

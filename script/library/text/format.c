@@ -175,6 +175,9 @@ static sp_node *format_one(sp_compiler *c, spec it, const char *text, sp_node *v
                        "val n = a; val size = n.$setScale(%d, RoundingMode.HALF_UP).$plain\n"
                        "(if (n.signum < 0 && size(0) != '-') \"-\" + size else size).$format(b)",
                        it.precision >= 0 ? it.precision : 6);
+    if (code != NULL && is_integer && sp_among(conversion, "x X o") &&
+        sp_among(type->name, "Byte Short"))
+        code = sp_is(type->name, "Byte") ? "(a & 0xFF).$format(b)" : "(a & 0xFFFF).$format(b)";
     const char *written = sp_text(c, "%.*s", (int)it.len, text);
     if (code == NULL)
         sp_reject(c, "the format %.40s is not supported for %.200s", written, type->text);

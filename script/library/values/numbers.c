@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "formats/text/float32.h"
 #include "script/library/method/method.h"
 #include "script/run/folds.h"
 
@@ -102,6 +103,18 @@ SP_KERNEL(max_doubles, doubles,
           sp_double_rank(b.doubles[i]) > sp_double_rank(a.doubles[i]) ? b.doubles[i] : a.doubles[i])
 SP_KERNEL(truncate_doubles, longs, truncated(a.doubles[i]))
 SP_KERNEL(round_doubles, longs, rounded(a.doubles[i]))
+SP_KERNEL(longs_to_floats, doubles, (float)a.longs[i])
+SP_KERNEL(doubles_to_floats, doubles, (float)a.doubles[i])
+
+static float float_of_text(sp_machine *m, spill_str text, double parsed)
+{
+    if (!sp_may_round_twice(parsed))
+        return (float)parsed;
+    char *ended = SP_ZEROES(m, char, text.len + 1);
+    return sp_read_float(memcpy(ended, text.ptr, text.len));
+}
+
+SP_KERNEL(texts_to_floats, doubles, float_of_text(site->m, a.strings[i], b.doubles[i]))
 
 SP_INLINE int order_of(const sp_site *site, size_t row)
 {
@@ -142,7 +155,21 @@ static sp_node *hash_code(sp_compiler *c, sp_node *call)
                      call->kids[0], NULL);
 }
 
+/* A Double has over twice a Float's digits, so rounding its result gives the Float's own. */
+#define FLOAT_OPERATOR(name)                                                                       \
+    {                                                                                              \
+        "Float", name, "(that: Float): Float",                                                     \
+            .body = "(this.toDouble " name " that.toDouble).toFloat"                               \
+    }
+#define FLOAT_FUNCTION(name)                                                                       \
+    {                                                                                              \
+        "Float", name, ": Float", .body = "this.toDouble." name ".toFloat"                         \
+    }
+
 static const sp_method methods[] = {
+    {"Byte", "abs", ": Byte", .body = "this.toInt.abs.toByte"},
+    {"Short", "abs", ": Short", .body = "this.toInt.abs.toShort"},
+    {"Short", "compare compareTo", "(that: Int): Int", .body = "this - that"},
     {"I", "+", "(that: I): I", .kernel = add_longs, .fold = SPILL_SUM},
     {"I", "-", "(that: I): I", .kernel = subtract_longs},
     {"I", "*", "(that: I): I", .kernel = multiply_longs},
@@ -164,6 +191,27 @@ static const sp_method methods[] = {
     {"I", "hashCode", ": Int", .rewrite = hash_code},
     {"I", "toInt intValue", ": Int", .body = "this"},
     {"I", "toLong longValue", ": Long", .body = "this"},
+    {"I", "toFloat floatValue", ": Float", .kernel = longs_to_floats},
+    {"I", "toShort shortValue", ": Short", .body = "(this << 48 >> 48).$as[Short]"},
+    {"I", "toByte byteValue", ": Byte", .body = "(this << 56 >> 56).$as[Byte]"},
+    {"I", "floor ceil", ": Double", .body = "this.toDouble"},
+    {"I", "toRadians", ": Double", .body = "this.toDouble.toRadians"},
+    {"I", "toDegrees", ": Double", .body = "this.toDouble.toDegrees"},
+
+    FLOAT_OPERATOR("+"),
+    FLOAT_OPERATOR("-"),
+    FLOAT_OPERATOR("*"),
+    FLOAT_OPERATOR("/"),
+    FLOAT_OPERATOR("%"),
+    {"Float", "min", "(that: Float): Float", .kernel = min_doubles, .fold = SPILL_MIN_OR_NAN},
+    {"Float", "max", "(that: Float): Float", .kernel = max_doubles, .fold = SPILL_MAX},
+    {"Float", "unary_-", ": Float", .kernel = negate_doubles},
+    {"Float", "abs", ": Float", .kernel = abs_doubles},
+    FLOAT_FUNCTION("sign"),
+    FLOAT_FUNCTION("floor"),
+    FLOAT_FUNCTION("ceil"),
+    FLOAT_FUNCTION("toRadians"),
+    FLOAT_FUNCTION("toDegrees"),
 
     {"Double", "+", "(that: Double): Double", .kernel = add_doubles, .fold = SPILL_SUM},
     {"Double", "-", "(that: Double): Double", .kernel = subtract_doubles},
@@ -187,10 +235,24 @@ static const sp_method methods[] = {
     {"Double", "toInt intValue", ": Int", .kernel = truncate_doubles},
     {"Double", "toLong longValue", ": Long", .kernel = truncate_doubles},
     {"Double", "toDouble doubleValue", ": Double", .body = "this"},
+    {"Double", "toFloat floatValue", ": Float", .kernel = doubles_to_floats},
+    {"Double", "toShort shortValue", ": Short", .body = "this.$toInt32.toShort"},
+    {"Double", "toByte byteValue", ": Byte", .body = "this.$toInt32.toByte"},
+    {"Double", "$toInt32", ": Int", .body = "this.toInt max Int.MinValue min Int.MaxValue"},
+
+    {"String", "toFloat", ": Float", .body = "this.$float(this.toDouble)"},
+    {"String", "toFloatOption", ": Option[Float]",
+     .body = "val text = this; text.toDoubleOption.map(x => text.$float(x))"},
+    {"String", "$float", "(parsed: Double): Float", .kernel = texts_to_floats},
+    {"String", "toShort", ": Short", .body = "this.$within(Short.MaxValue).toShort"},
+    {"String", "toByte", ": Byte", .body = "this.$within(Byte.MaxValue).toByte"},
+    {"String", "$within", "(most: Int): Int",
+     .body = "val n = this.toInt\n"
+             "if (n >= ~most && n <= most) n else $fail(\"\\\"\" + this + \"\\\" is not a number "
+             "in range\")"},
 
     {"N", "unary_+", ": N", .body = "this"},
     {"N", "+", "(that: String): String", .body = "this.toString + that"},
-    {"A", "toFloat toShort toByte", "", .refusal = "; the numbers are Int, Long and Double"},
     {"O", "<", "(that: O): Boolean", .kernel = test, .variant = LESS},
     {"O", "<=", "(that: O): Boolean", .kernel = test, .variant = LESS | EQUAL},
     {"O", ">", "(that: O): Boolean", .kernel = test, .variant = GREATER},
@@ -203,6 +265,16 @@ static const sp_method methods[] = {
     {NULL, "Int.MinValue Integer.MIN_VALUE", ": Int", .body = "-2147483648"},
     {NULL, "Long.MaxValue", ": Long", .body = "9223372036854775807L"},
     {NULL, "Long.MinValue", ": Long", .body = "-9223372036854775808L"},
+    {NULL, "Short.MaxValue", ": Short", .body = "32767.toShort"},
+    {NULL, "Short.MinValue", ": Short", .body = "32768.toShort"},
+    {NULL, "Byte.MaxValue", ": Byte", .body = "127.toByte"},
+    {NULL, "Byte.MinValue", ": Byte", .body = "128.toByte"},
+    {NULL, "Float.MaxValue", ": Float", .body = "3.4028235e38f"},
+    {NULL, "Float.MinValue", ": Float", .body = "-3.4028235e38f"},
+    {NULL, "Float.MinPositiveValue", ": Float", .body = "1.4e-45f"},
+    {NULL, "Float.PositiveInfinity", ": Float", .body = "1f / 0"},
+    {NULL, "Float.NegativeInfinity", ": Float", .body = "-1f / 0"},
+    {NULL, "Float.NaN", ": Float", .body = "0f / 0"},
     {NULL, "Double.MaxValue", ": Double", .body = "1.7976931348623157e308"},
     {NULL, "Double.MinValue", ": Double", .body = "-1.7976931348623157e308"},
     {NULL, "Double.MinPositiveValue", ": Double", .body = "4.9e-324"},

@@ -1,0 +1,3 @@
+package java.util
+
+type Random = scala.util.Random
