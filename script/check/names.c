@@ -146,25 +146,35 @@ const sp_scope *sp_lookup(sp_compiler *c, const sp_scope *scope, const char *nam
     return found;
 }
 
-/* Whether a file has the top-level definition of a class, or of an object or a def. */
-static bool file_defines(const sp_library_file *file, const char *name)
+/* Whether a line has the definition of a type or, if not `is_type`, of an object or a case class.
+ */
+static bool line_defines(const char *line, const char *end, const char *name, bool is_type)
 {
     static const char *const keywords[] = {"class", "trait", "type", "object", "case class"};
-    const char *text = (const char *)file->text, *end = text + file->bytes;
-    bool is_type = strncmp(name, "new.", 4) == 0;
-    name += is_type ? 4 : 0;
     size_t len = strlen(name);
-    for (const char *at = text; (at = memmem(at, (size_t)(end - at), name, len)) != NULL;
-         at += len) {
-        const char *newline = memrchr(text, '\n', (size_t)(at - text));
-        if (newline == NULL || strchr(" /", newline[1]) != NULL || at + len == end ||
+    for (const char *at = line; (at = memchr(at, *name, (size_t)(end - at))) != NULL; at++) {
+        if (len > (size_t)(end - at) || memcmp(at, name, len) != 0 ||
             strchr(" ([\n", at[len]) == NULL)
             continue;
         for (size_t i = is_type ? 0 : 3; i < (is_type ? 3 : SP_LENGTH(keywords)); i++) {
             size_t bytes = strlen(keywords[i]);
-            if (at - bytes - 1 > newline && strncmp(at - bytes - 1, keywords[i], bytes) == 0)
+            if ((size_t)(at - line) > bytes && strncmp(at - bytes - 1, keywords[i], bytes) == 0)
                 return true;
         }
+    }
+    return false;
+}
+
+/* Whether a file has such a definition at its top level, where lines are not indented. */
+static bool file_defines(const sp_library_file *file, const char *name)
+{
+    const char *line = (const char *)file->text, *last = line + file->bytes;
+    bool is_type = strncmp(name, "new.", 4) == 0;
+    for (const char *end; (end = memchr(line, '\n', (size_t)(last - line))) != NULL;
+         line = end + 1) {
+        if (*line >= 'a' && *line <= 'z' &&
+            line_defines(line, end, name + (is_type ? 4 : 0), is_type))
+            return true;
     }
     return false;
 }
