@@ -2,6 +2,17 @@ package scala.collection.mutable
 
 final class HashEntry[K, V](val key: K, val hash: Int, var value: V, var next: HashEntry[K, V])
 
+// It lists the keys in the table's order, and is otherwise a Set.
+final class HashKeySet[K](val toList: List[K]) {
+  def foreach(f: K => Unit): Unit = toList.foreach(f)
+  def toSeq: Seq[K] = toList.toSeq
+  def toArray: Array[K] = toList.toArray
+  def iterator: Iterator[K] = toList.iterator
+  def mkString(separator: String = ""): String = toList.mkString(separator)
+  override def toString: String = toList.mkString("Set(", ", ", ")")
+  def $items: Set[K] = toList.toSet
+}
+
 // A chained table. It grows when Scala's does, and each chain is in order of hash as there, so the
 // entries come in the same order.
 final class HashMap[K, V] extends MutableMap[K, V] {
@@ -23,8 +34,8 @@ final class HashMap[K, V] extends MutableMap[K, V] {
   }
   def apply(key: K): V = getOrElse(key, missing(key))
   def foreach(f: ((K, V)) => Unit): Unit = eachEntry(entry => f((entry.key, entry.value)))
-  def keys: Iterable[K] = toList.map(_._1)
-  def keySet: Iterable[K] = keys
+  def keys: HashKeySet[K] = new HashKeySet(toList.map(_._1))
+  def keySet: HashKeySet[K] = keys
   def keysIterator: Iterator[K] = keys.iterator
   def values: Iterable[V] = toList.map(_._2)
   def valuesIterator: Iterator[V] = values.iterator
@@ -35,6 +46,11 @@ final class HashMap[K, V] extends MutableMap[K, V] {
     foreach { entry => entries(count) = entry; count += 1 }
     entries.$items.toList
   }
+  def toSeq: Seq[(K, V)] = toList.toSeq
+  def toVector: Vector[(K, V)] = toList.toVector
+  def toArray: Array[(K, V)] = toList.toArray
+  def iterator: Iterator[(K, V)] = toList.iterator
+  def head: (K, V) = toList.head
   def clone: HashMap[K, V] = new HashMap[K, V] ++= toList
   def mkString(separator: String = ""): String = mkString("", separator, "")
   def mkString(start: String, separator: String, end: String): String =
@@ -69,7 +85,7 @@ final class HashMap[K, V] extends MutableMap[K, V] {
     table = new MutableArray[HashEntry[K, V]](length)
     this
   }
-  def $items: Seq[(K, V)] = toList
+  def $items: Map[K, V] = toList.toMap
   private def missing(key: K): V =
     if (default ne null) default(key) else throw new NoSuchElementException("key not found: " + key)
   private def hashOf(key: K): Int = { val hash = key.##; hash ^ (hash >> 16 & 0xFFFF) }

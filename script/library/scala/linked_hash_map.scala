@@ -1,5 +1,15 @@
 package scala.collection.mutable
 
+// It has no `map`, which would have to drop repeats as a Set does and yet keep the order.
+final class LinkedKeySet[K](val toList: List[K]) {
+  def size: Int = toList.size
+  def foreach(f: K => Unit): Unit = toList.foreach(f)
+  def toSeq: Seq[K] = toList.toSeq
+  def toArray: Array[K] = toList.toArray
+  def toSet: Set[K] = toList.toSet
+  def mkString(separator: String = ""): String = toList.mkString(separator)
+}
+
 // Each value is kept with the number of its key's insertion, by which the entries are sorted.
 final class LinkedHashMap[K, V] extends MutableMap[K, V] {
   private val table = new mutable.HashMap[K, (Long, V)]
@@ -12,7 +22,7 @@ final class LinkedHashMap[K, V] extends MutableMap[K, V] {
   def get(key: K): Option[V] = table.get(key).map(_._2)
   def getOrElse(key: K, otherwise: => V): V = if (contains(key)) apply(key) else otherwise
   def apply(key: K): V = table(key)._2
-  def keys: Iterable[K] = toList.map(_._1)
+  def keys: LinkedKeySet[K] = new LinkedKeySet(toList.map(_._1))
   def values: Iterable[V] = toList.map(_._2)
   def foreach(f: ((K, V)) => Unit): Unit = toList.foreach(f)
   def toList: List[(K, V)] = table.toList.sortBy(_._2._1).map(e => (e._1, e._2._2))
