@@ -441,6 +441,9 @@ object SpillPrelude extends Serializable {
           if (likeness(found).contains(1) && likeness(found).sum >= 0)
             refuse("the first row looks like the rows below it; use header=false if it is data, or skip=0 if it is the header")
         }
+        val columns = (0 until sample.head._2.width).map(i => sample.tail.map(_._2).filter(row => i < row.width && row.isFilled(i)).map(_.written(i)))
+        if (options.quotes == "auto" && columns.exists(it => it.nonEmpty && it.forall(_.matches("(?s)'.*'"))))
+          refuse("a column is in single quotes, and only double ones enclose a field; use quotes=\"always\" to read them as part of the values")
         val List(names, below) = sample.map(_._2).padTo(2, null).take(2)
           .map(row => if (row == null) Nil else (1 until row.width).map(row.written).filter(_.nonEmpty))
         val spaced = dialect.copy(spaced = names.nonEmpty && names.forall(_(0) == ' ') && below.forall(" \"" contains _(0)))

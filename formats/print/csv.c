@@ -32,7 +32,7 @@ static bool needs_quotes(spill_str text, char separator)
         if (sp_csv_needs_quotes(text, at, separator))
             return true;
     }
-    return false;
+    return sp_is_single_quoted(text);
 }
 
 static bool print_field(sp_printer *printer, const sp_type *type, const sp_column *columns,

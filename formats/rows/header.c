@@ -1,6 +1,7 @@
 #include "formats/rows/header.h"
 
 #include "formats/rows/sample.h"
+#include "formats/text/escape.h"
 
 /* How well a separator explains the file, from worst to best. */
 typedef enum fit {
@@ -32,6 +33,9 @@ static const char data_or_header[] =
 static const char comment_or_header[] =
     "use --comment '#' (in a script, comment=) if this line is a comment, or --skip 0 (skip=0) if "
     "it is the header";
+static const char single_quotes[] =
+    "a column below this header is in single quotes, and only double ones enclose a field; use "
+    "--quotes always (in a script, quotes=\"always\") to read them as part of the values";
 static const char which_separator[] =
     "more than one separator fits the header and the rows; name the right one with --sep (in a "
     "script, sep=)";
@@ -176,6 +180,24 @@ static bool is_spaced(const sp_sample *it, size_t header)
     return spaces > 0;
 }
 
+/* Whether some column has values, and all of them are in single quotes. */
+static bool has_single_quotes(const sp_sample *it, size_t header)
+{
+    for (size_t column = 0; column < sp_sample_width(it, header); column++) {
+        size_t filled = 0;
+        size_t quoted = 0;
+        for (size_t row = header + 1; row < it->rows && filled == quoted; row++) {
+            if (sp_sample_value(it, row, column).len == 0)
+                continue;
+            filled++;
+            quoted += sp_is_single_quoted(sp_sample_field(it, row, column));
+        }
+        if (quoted > 0 && quoted == filled)
+            return true;
+    }
+    return false;
+}
+
 static bool parse_with(sp_env *env, sp_row_parser *parser, const sp_dialect *dialect)
 {
     sp_row_parser_reset(parser, parser->text, parser->bytes, parser->at_end);
@@ -200,6 +222,9 @@ static bool read_with(sp_env *env, sp_row_parser *parser, const spill_table_opti
     if (it->header < parser->count) {
         dialect->width = sp_sample_width(&rows, it->header);
         dialect->spaced = !options->no_header && is_spaced(&rows, it->header);
+        if (it->doubt == NULL && options->quotes == SPILL_QUOTES_AUTO && !options->no_header &&
+            has_single_quotes(&rows, it->header))
+            it->doubt = single_quotes;
     }
     return true;
 }

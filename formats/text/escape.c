@@ -13,7 +13,7 @@ char *sp_csv_double_quotes(char *at, spill_str text)
 
 char *sp_csv_put(char *at, spill_str value, char separator)
 {
-    bool plain = true;
+    bool plain = !sp_is_single_quoted(value);
     for (size_t i = 0; i < value.len; i++)
         plain &= !sp_csv_needs_quotes(value, i, separator);
     if (plain)

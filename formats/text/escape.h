@@ -18,6 +18,13 @@ static inline bool sp_csv_needs_quotes(spill_str field, size_t at, char separato
            (byte == '"' && (at == 0 || separator != '\t'));
 }
 
+/* Such a field may come from a dialect that quotes this way, so the reader asks. It is written in
+ * double quotes, which leave no doubt. */
+static inline bool sp_is_single_quoted(spill_str field)
+{
+    return field.len > 1 && field.ptr[0] == '\'' && field.ptr[field.len - 1] == '\'';
+}
+
 /* Copies text with each quote doubled, which takes at most 2 * text.len bytes. */
 char *sp_csv_double_quotes(char *at, spill_str text);
 

@@ -159,6 +159,14 @@ test_advice_on_a_number_would_read_it_rightly() {
     refused 1 '"1,5" in the column 2 is not a number' spill count - --by 1 --sum 2 --thousands <<<'a 1,5'
 }
 
+test_single_quotes_are_not_taken_for_text_without_a_word() {
+    printf '%s\n' title,n "'Doc',1" "'Up',2" >films.csv
+    both_refuse 'single quotes' films.csv
+    gives "'Doc'/'Up'/" spill -e 'sc.csv("films.csv", quotes = "always").map(_("title"))'
+    spill -o own.csv -e "case class Film(title: String); sc.parallelize(Seq(Film(\"'Doc'\")))"
+    gives "'Doc'/" spill -e 'sc.csv("own.csv").map(_("title"))'
+}
+
 test_a_message_offers_the_nearest_name() {
     printf 'country,n\nNO,1\n' >t.csv
     echo '{"country":"NO"}' >t.jsonl
