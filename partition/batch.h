@@ -69,11 +69,5 @@ static inline int64_t sp_double_rank(double number)
 
 /* Compares bytewise, and returns -1, 0 or 1. */
 int sp_compare_strings(spill_str a, spill_str b);
-/* These compare one field, or whole rows, of two batches of the same type, and return -1, 0 or 1.
- * Strings compare bytewise, and lists by length and then by item. Stored lists of the same length
- * count as equal. */
-int sp_compare_field(const sp_batch *a, size_t a_row, const sp_batch *b, size_t b_row,
-                     size_t field);
-int sp_compare_rows(const sp_batch *a, size_t a_row, const sp_batch *b, size_t b_row);
 
 #endif

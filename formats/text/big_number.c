@@ -8,20 +8,22 @@ sp_digits sp_big_digits(const sp_column *columns, size_t row, char room[2 * SP_B
 {
     if (columns[SP_BIG_RANK].strings[row].len > 0)
         return sp_rank_digits(columns[SP_BIG_RANK].strings[row]);
-    int64_t units = columns[SP_BIG_UNITS].longs[row], fraction = columns[SP_BIG_FRACTION].longs[row];
+    int64_t units = columns[SP_BIG_UNITS].longs[row],
+            fraction = columns[SP_BIG_FRACTION].longs[row];
     char flip = (char)-(units < 0);
     if (units < 0) {
         units = -units - (fraction > 0);
         fraction = fraction > 0 ? SP_BIG_ONE - fraction : 0;
     }
     char *point = sp_put_digits(room, (uint64_t)units % SP_BIG_ONE, 1), *first = room;
-    char *end = fraction > 0 ? sp_put_digits(point, (uint64_t)fraction % SP_BIG_ONE, SP_BIG_PLACES) : point;
+    char *end =
+        fraction > 0 ? sp_put_digits(point, (uint64_t)fraction % SP_BIG_ONE, SP_BIG_PLACES) : point;
     while (first < end && *first == '0')
         first++;
     while (end > first && end[-1] == '0')
         end--;
     for (char *at = first; at < end; at++)
-        *at ^= flip;
+        *at = (char)(*at ^ flip);
     return (sp_digits){flip, point - first, {first, (size_t)(end - first)}};
 }
 
@@ -49,5 +51,7 @@ char *sp_put_big(char *at, const sp_column *columns, size_t row, bool is_plain)
             *at++ = '.';
         *at++ = sp_digit_at(it, i);
     }
-    return is_plain ? at : sp_put_digits(stpcpy(at, it.exponent > 0 ? "E+" : "E-"), (uint64_t)labs(it.exponent - 1), 1);
+    return is_plain ? at
+                    : sp_put_digits(stpcpy(at, it.exponent > 0 ? "E+" : "E-"),
+                                    (uint64_t)labs(it.exponent - 1), 1);
 }

@@ -1,5 +1,7 @@
 #include "script/library/time/arithmetic.h"
 
+#include "partition/compare.h"
+
 #include <inttypes.h>
 
 /* In nanoseconds up to a day, and then in days or months. */
@@ -250,8 +252,8 @@ static int64_t compared(const sp_site *site, sp_logical type, size_t row)
                first[1].longs[row] != second[1].longs[row]) {
         return first[1].longs[row] - second[1].longs[row];
     }
-    return sp_compare_rows(&(sp_batch){storage, 0, .columns = site->args[0]}, row,
-                           &(sp_batch){storage, 0, .columns = site->args[1]}, row);
+    return sp_row_order(site->m->env, &(sp_batch){storage, 0, .columns = site->args[0]}, row,
+                        &(sp_batch){storage, 0, .columns = site->args[1]}, row);
 }
 
 void sp_times_compare(sp_site *site)

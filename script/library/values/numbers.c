@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "formats/text/float32.h"
+#include "partition/compare.h"
 #include "script/library/method/method.h"
 #include "script/run/folds.h"
 
@@ -119,8 +120,8 @@ SP_KERNEL(texts_to_floats, doubles, float_of_text(site->m, a.strings[i], b.doubl
 SP_INLINE int order_of(const sp_site *site, size_t row)
 {
     const sp_type *type = sp_arg_type(site, 0)->storage;
-    return sp_compare_rows(&(sp_batch){type, 0, .columns = site->args[0]}, row,
-                           &(sp_batch){type, 0, .columns = site->args[1]}, row);
+    return sp_row_order(site->m->env, &(sp_batch){type, 0, .columns = site->args[0]}, row,
+                        &(sp_batch){type, 0, .columns = site->args[1]}, row);
 }
 
 #define OUTCOME(x, y) (((x) < (y)) * LESS | ((x) == (y)) * EQUAL | ((x) > (y)) * GREATER)
