@@ -113,7 +113,7 @@ size_t sp_machine_free_bytes(void)
 static size_t room_within(int resource, const char *label)
 {
     struct rlimit limit;
-    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    if (getrlimit((unsigned)resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
         return UNLIMITED;
     size_t kib = read_number("/proc/self", "status", label, 0);
     return limit.rlim_cur - (kib != UNLIMITED ? sp_min(kib * SPILL_KIB, limit.rlim_cur) : 0);

@@ -9,17 +9,12 @@
 
 #include "base/hash.h"
 
-enum { SP_SAME_WHOLE = true };
-
 typedef struct sp_fingerprint {
     sp_digest digest;
     const char *unknown; /* NULL, or why the digest must not be relied on */
     /* Computing it again may give other rows, as when a function draws random numbers. Pieces of
      * two computations must then not be mixed. */
-    union {
-        bool varies;
-        bool agreement;
-    };
+    bool varies;
     bool accumulates; /* computing it may add to an accumulator */
     bool prints;      /* computing it may print */
     bool acts;        /* computing it runs a command, or a callback for its side effects */

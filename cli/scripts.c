@@ -31,17 +31,9 @@ static int list_errors(spill_ctx *ctx, const command *it, sp_script *script)
     return sound ? 0 : EXIT_USAGE;
 }
 
-/* Every method that writes files has a name that starts with saveAs. A mention that is no call only
- * makes the job run to its end. */
-static bool may_write_files(const command *it, sp_sound_script script)
-{
-    return !is_stdout(it->output) ||
-           memmem(script.text.ptr, script.text.len, "saveAs", strlen("saveAs")) != NULL;
-}
-
 static int run_checked(spill_ctx *ctx, const command *it, sp_script *script, bool *writes_files)
 {
-    *writes_files = may_write_files(it, sp_script_sound(script));
+    *writes_files = !is_stdout(it->output) || sp_script_sound(script).saves_files;
     if (it->master != NULL)
         return run_on_spark(ctx, it, sp_script_sound(script), *writes_files);
     return sp_script_run(script) ? EXIT_SUCCESS : EXIT_JOB_FAILED;

@@ -5,9 +5,9 @@
 #include "engine/graph/context.h"
 #include "script/check/classes.h"
 #include "script/library/library.h"
-#include "script/udf/closure.h"
 #include "script/run/driver.h"
 #include "script/run/eval.h"
+#include "script/udf/closure.h"
 #include "script/vm/vm.h"
 
 typedef struct statement {
@@ -33,7 +33,8 @@ static bool declare_args(sp_script *script)
     if (setjmp(c->escape) != 0)
         return false;
     c->here.source = SP_NEW(c, (sp_source){"args", {sp_empty, 0}});
-    sp_library_open(c, sp_library_tables, sp_library_table_count, sp_library_files, sp_library_file_count);
+    sp_library_open(c, sp_library_tables, sp_library_table_count, sp_library_files,
+                    sp_library_file_count);
     sp_block block = sp_block_new(c, NULL);
     sp_node *args = sp_keep(c, block.node, sp_expand(c, "$args", NULL, NULL), true);
     sp_declare(c, &block.scope, (sp_scope){.name = "args", .value = args});
@@ -124,7 +125,11 @@ static const char *describe(sp_compiler *c, const sp_scope *entry)
     const sp_tree *tree = entry->declared != NULL ? entry->declared->tree : NULL;
     if (tree == NULL || (tree->kind == SP_TREE_CLASS && sp_is(entry->name, tree->name)))
         return NULL;
-    return sp_text(c, "%s %s", tree->kind == SP_TREE_CLASS ? "class" : tree->kind == SP_TREE_ALIAS ? "type" : "object", tree->name);
+    return sp_text(c, "%s %s",
+                   tree->kind == SP_TREE_CLASS   ? "class"
+                   : tree->kind == SP_TREE_ALIAS ? "type"
+                                                 : "object",
+                   tree->name);
 }
 
 /* Shows the names that a statement has added, the oldest first. */
@@ -139,9 +144,11 @@ static void echo(sp_compiler *c, sp_block *block, const sp_scope *entry, const s
     const char *text = describe(c, entry);
     if (text == NULL)
         return;
-    bool shown = value != NULL && value->count == 0 && sp_as_function(c, value->type)->kind != SP_TY_FUNCTION &&
- !(value->type->kind == SP_TY_OBJECT && strstr(value->type->name, "Iterator") != NULL) &&
-                 !sp_ty_has(value->type, SP_TY_HANDLE);
+    bool shown =
+        value != NULL && value->count == 0 &&
+        sp_as_function(c, value->type)->kind != SP_TY_FUNCTION &&
+        !(value->type->kind == SP_TY_OBJECT && strstr(value->type->name, "Iterator") != NULL) &&
+        !sp_ty_has(value->type, SP_TY_HANDLE);
     sp_node_add(c, block->node,
                 sp_expand(c, shown ? "println(a + \" = \" + b.$shown.$preview)" : "println(a)",
                           sp_string(c, spill_cstr(text).as.bytes), value));
@@ -164,7 +171,8 @@ static void check_statement(sp_script *script, sp_block *block, const sp_tree *t
     } else if (is_result && last) {
         if (value->type->kind == SP_TY_FUNCTION)
             sp_reject(c, "the script's result is a function, which cannot be written");
-        sp_node_add(c, block->node, sp_expand(c, "$result(a)", sp_to_lists(c, sp_items_of(c, value)), NULL));
+        sp_node_add(c, block->node,
+                    sp_expand(c, "$result(a)", sp_to_lists(c, sp_items_of(c, value)), NULL));
     } else if (last && !options->echoes && !sp_is(options->output, "-")) {
         sp_reject(c, "the script's last statement has no value to write to %s", options->output);
     } else if (value != NULL) {
@@ -180,8 +188,9 @@ static void finish_classes(void *c)
 }
 
 /* Gives a block that is run before a statement, for the objects that it is the first to use. */
-static sp_node *start_statement(sp_compiler *c)
+static sp_node *start_statement(sp_compiler *c, const sp_tree *tree)
 {
+    c->checker->statement_tree = tree;
     return c->checker->statement = sp_node_new(c, SP_NODE_BLOCK, &sp_ty_unit);
 }
 
@@ -191,9 +200,10 @@ static void check_all(sp_script *script, const sp_tree *tree)
     statement *statements = sp_new(c, (tree->count + 1) * sizeof *statements);
     sp_block block = sp_block_new(c, script->scope);
     block.global = true;
+    c->checker->flags = 0;
     sp_open_block(c, &block, tree);
     for (size_t i = 0; i < tree->count; i++) {
-        block.node = start_statement(c);
+        block.node = start_statement(c, tree->kids[i]);
         check_statement(script, &block, tree->kids[i], i + 1 == tree->count);
         if (block.home != NULL)
             block.home->scope = block.scope;
@@ -201,7 +211,7 @@ static void check_all(sp_script *script, const sp_tree *tree)
         statements[i] = (statement){block.node, block.scope};
     }
     /* Only a later entry at a prompt can call a def that nothing has used yet. */
-    statements[tree->count] = (statement){start_statement(c), block.scope};
+    statements[tree->count] = (statement){start_statement(c, NULL), block.scope};
     sp_close_block(c, &block);
     sp_recover(c, finish_classes, c);
     script->statements = statements;
@@ -227,7 +237,8 @@ sp_verdict sp_script_check(sp_script *script, const char *name, spill_str text)
     /* A check that finds a type to promote starts again: see sp_promote. */
     for (c->changes = NULL;; c->goes_on = goes_on) {
         bool is_sound = try_checking(script, name, text);
-        bool again = c->promoted.count > c->checker->promoted && c->env->error.status != SPILL_ERR_MEMORY;
+        bool again =
+            c->promoted.count > c->checker->promoted && c->env->error.status != SPILL_ERR_MEMORY;
         if (!is_sound || again)
             sp_undo(c, NULL);
         if (!again)
@@ -284,8 +295,10 @@ sp_sound_script sp_script_sound(const sp_script *script)
         last = sp_last(last);
     bool writes =
         last != NULL && last->kind == SP_NODE_CALL && sp_is(last->method->names, "$write");
+    unsigned flags = script->compiler.checker->flags;
     return (sp_sound_script){source->name, source->text,
-                             writes ? last->kids[0]->type->parts[0]->spelling : NULL};
+                             writes ? last->kids[0]->type->parts[0]->spelling : NULL,
+                             (flags & SP_USES_CONTEXT) != 0, (flags & SP_WRITES_FILES) != 0};
 }
 
 static void run_statements(void *arg)

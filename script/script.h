@@ -45,6 +45,8 @@ typedef struct sp_sound_script {
     const char *name;
     spill_str text;
     const char *result_type; /* of the records that it would write; NULL if it writes none */
+    bool uses_context;       /* without which it reaches no file, process or server */
+    bool saves_files;
 } sp_sound_script;
 
 sp_sound_script sp_script_sound(const sp_script *script);

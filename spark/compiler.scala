@@ -210,9 +210,15 @@ final class SpillCompiler(settings: Settings, store: StoreReporter, packageParts
       case _ => tree.children.map(reads(iterator)).sum
     }
 
+    /** In spill too, an Iterator is used up if the script steps through it. */
+    private def isStepped(iterator: Symbol, tree: Tree) = tree.exists {
+      case Select(it: Ident, TermName("next")) => it.symbol == iterator
+      case _ => false
+    }
+
     private def checkIterators(tree: Tree): Unit = tree.children.foreach {
       case it: ValDef if is(it.tpt, "scala.collection.Iterator") && !it.name.containsChar('$') &&
-          tree.children.map(reads(it.symbol)).sum > 1 =>
+          tree.children.map(reads(it.symbol)).sum > 1 && !isStepped(it.symbol, tree) =>
         store.error(it.pos, s"`${it.name}` is read more than once, which uses up an Iterator; make it a List with toList")
       case _ =>
     }

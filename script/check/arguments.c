@@ -282,7 +282,8 @@ static bool changes(const sp_tree *tree, const char *name)
     if (tree == NULL)
         return false;
     bool found = (tree->kind == SP_TREE_ASSIGN && sp_is(tree->name, name)) ||
-                 (tree->kind == SP_TREE_COMPOUND && sp_is(tree->kids[0]->name, name));
+                 (tree->kind == SP_TREE_COMPOUND && tree->kids[0] != NULL &&
+                  sp_is(tree->kids[0]->name, name));
     for (size_t i = 0; !found && i < tree->count; i++)
         found = changes(tree->kids[i], name);
     return found;

@@ -30,8 +30,10 @@ static void refuse_outer_changes(sp_compiler *c, const sp_node *node, sp_variabl
         is_own = own->each[i] == node->variable;
     if (!is_own) {
         sp_point_at(c, node->place);
-        sp_reject(c, "a function that runs on the data cannot change the driver's var `%s`; use "
-                     "an accumulator or a fold", node->variable->name);
+        sp_reject(c,
+                  "a function that runs on the data cannot change the driver's var `%s`; use "
+                  "an accumulator or a fold",
+                  node->variable->name);
     }
     for (size_t i = 0; i < node->count; i++) {
         if (node->kids[i]->flags & SP_IMPERATIVE)
@@ -86,12 +88,14 @@ static sp_node *call_kernel(sp_compiler *c, const sp_candidate *fit, const sp_ty
     sp_node *call = sp_node_new(c, SP_NODE_CALL, result);
     call->method = method;
     call->flags = method->flags;
+    c->checker->flags |= method->flags;
     for (size_t i = first; i <= count; i++) {
         /* A chain such as rdd.collect().map(f).sum then makes only its first list. */
         bool streams =
             i == 0 && method->streams && (count == 0 || values[1]->kind == SP_NODE_LAMBDA);
         sp_node_add(c, call,
-                    !(flags & SP_EFFECTS) || flags & SP_IMPERATIVE || method->rewrite != NULL ? values[i]
+                    !(flags & SP_EFFECTS) || flags & SP_IMPERATIVE || method->rewrite != NULL
+                        ? values[i]
                     : streams ? hoist_effects(c, block, values[i])
                               : sp_keep(c, block, values[i], false));
     }
@@ -136,13 +140,20 @@ sp_node *sp_inline_body(sp_compiler *c, const sp_candidate *fit, const sp_ty *re
         const sp_tree *param = definition->params[i].tree;
         sp_node *value =
             param->by_name ? fit->values[i] : sp_keep(c, block.node, fit->values[i], false);
-        sp_declare(c, &block.scope, (sp_scope){.name = param->name, .value = value, .is_implicit = definition->tree->kids[SP_DEF_LISTS + definition->params[i].list]->implicit && definition->method == NULL});
+        sp_declare(
+            c, &block.scope,
+            (sp_scope){
+                .name = param->name,
+                .value = value,
+                .is_implicit =
+                    definition->tree->kids[SP_DEF_LISTS + definition->params[i].list]->implicit &&
+                    definition->method == NULL});
     }
     sp_node *body = sp_check_body(c, definition, block.scope, result);
 
     if (result != NULL && definition->method != NULL && result->kind != SP_TY_FUNCTION &&
         sp_type_equal(body->type->storage, result->storage) && body->type->kind != SP_TY_NOTHING &&
- body->type->words == result->words)
+        body->type->words == result->words)
         body = sp_retyped(c, body, result);
     else if (result != NULL && definition->method != NULL && sp_ty_has_items(result) &&
              sp_ty_has_items(body->type))
@@ -262,7 +273,8 @@ sp_node *sp_call_body(sp_compiler *c, const sp_invocation *call, const sp_candid
         return construct(c, fit, result);
     if (method == NULL)
         return sp_call_def(c, call, fit, result);
-    sp_node *node = method->body != NULL ? sp_inline_body(c, fit, result) : call_kernel(c, fit, result);
+    sp_node *node =
+        method->body != NULL ? sp_inline_body(c, fit, result) : call_kernel(c, fit, result);
     if (result == NULL || call->receiver == NULL || call->receiver->type->kind == SP_TY_SEQ)
         return node;
     const char *code = rebuilt(c, call, definition, "a", definition->result, result);

@@ -89,8 +89,10 @@ typedef struct sp_library_file {
 } sp_library_file;
 
 typedef struct sp_checker {
-    sp_node *statement; /* the block of the present top-level statement */
-    size_t promoted;    /* how many types had been promoted when this check began */
+    sp_node *statement;            /* the block of the present top-level statement */
+    const sp_tree *statement_tree; /* NULL once only unused definitions are left to check */
+    unsigned flags;                /* of all the methods that the present text calls */
+    size_t promoted;               /* how many types had been promoted when this check began */
     const sp_library_file *files;
     size_t file_count;
     const sp_scope **file_scopes; /* NULL until the file has been parsed */

@@ -403,7 +403,7 @@ sp_node *sp_construct(sp_compiler *c, const sp_ty *type, sp_node *const *values,
     blank->class = &state->class;
     SP_SAVE(c, state->class.is_made);
     state->class.is_made = true;
-    if (state->class.is_array)
+    if (state->class.is_array && count > 0)
         return sp_node_add(c, blank, values[0]);
     sp_node *block = sp_node_new(c, SP_NODE_BLOCK, NULL);
     sp_node **all = sp_new(c, (count + 1) * sizeof(sp_node *));
@@ -416,6 +416,82 @@ sp_node *sp_construct(sp_compiler *c, const sp_ty *type, sp_node *const *values,
     return sp_node_add(c, block, all[0]);
 }
 
+typedef struct routine_path {
+    const struct routine_path *caller;
+    const sp_routine *routine;
+} routine_path;
+
+/* Whether a variable that is older than `first_id` may change, or refer to what does. Inside a
+ * routine, only a global can be such a one. An `object` always stands for the same object. */
+static bool is_outer_state(const sp_variable *variable, size_t first_id, bool in_routine)
+{
+    const sp_ty *type = variable->type;
+    return variable->id < first_id && (variable->is_global || !in_routine) &&
+           (variable->is_var || sp_ty_has(type, SP_TY_OBJECT)) &&
+           (type->template == NULL || sp_declaration(type)->tree->kind != SP_TREE_OBJECT);
+}
+
+/* Whether a script could tell when a node is run. */
+static bool shows_its_time(sp_compiler *c, const sp_node *node, size_t first_id,
+                           const routine_path *path)
+{
+    if ((node->flags & (SP_PRINTS | SP_IMPERATIVE)) != SP_IMPERATIVE)
+        return (node->flags & SP_PRINTS) != 0;
+    sp_take_step(c);
+    bool shows = (node->kind == SP_NODE_VARIABLE || node->kind == SP_NODE_ASSIGN) &&
+                 is_outer_state(node->variable, first_id, path != NULL);
+    for (size_t i = 0; !shows && i < node->count; i++)
+        shows = shows_its_time(c, node->kids[i], first_id, path);
+    if (shows || node->kind != SP_NODE_INVOKE || node->routine->lambda == NULL)
+        return shows;
+    for (const routine_path *it = path; it != NULL; it = it->caller) {
+        if (it->routine == node->routine)
+            return false;
+    }
+    return shows_its_time(c, node->routine->lambda, first_id, &(routine_path){path, node->routine});
+}
+
+/* Whether the first thing that a statement does is to use this name. */
+static bool starts_with(const sp_tree *tree, const char *name)
+{
+    switch (tree->kind) {
+    case SP_TREE_NAME:
+        return sp_is(tree->name, name);
+    case SP_TREE_VAL:
+        return (tree->modifiers & SP_IS_LAZY) == 0 && starts_with(tree->kids[1], name);
+    case SP_TREE_APPLY:
+        return starts_with(tree->kids[tree->count > 1 && tree->kids[0]->kind == SP_TREE_NAME &&
+                                      sp_is(tree->kids[0]->name, "println")],
+                           name);
+    case SP_TREE_VAR:
+    case SP_TREE_SELECT:
+    case SP_TREE_TYPED:
+    case SP_TREE_COMPOUND:
+        return starts_with(tree->kids[0], name);
+    default:
+        return false;
+    }
+}
+
+/* Scala runs an object's body at its first use. Here it is the steps from `first_step` on, which
+ * run before the whole statement, so this refuses a script that could tell the difference. */
+static void require_timeless(sp_compiler *c, const sp_declared *object, const sp_node *steps,
+                             size_t first_step, size_t first_id)
+{
+    const sp_tree *statement = c->checker->statement_tree;
+    const char *name = object->tree->name;
+    if (statement == NULL || (object->home->global && starts_with(statement, name)))
+        return;
+    for (size_t i = first_step; i < steps->count; i++) {
+        if (shows_its_time(c, steps->kids[i], first_id, NULL))
+            sp_reject(c,
+                      "the body of `%s` prints, or uses a var or an object from outside, so its "
+                      "first use here is not supported; start an earlier top-level statement "
+                      "with one of its members",
+                      name);
+    }
+}
+
 void sp_open_object(sp_compiler *c, sp_declared *object)
 {
     const sp_tree *tree = object->tree, *body = tree->kids[SP_DEF_BODY];
@@ -426,6 +502,7 @@ void sp_open_object(sp_compiler *c, sp_declared *object)
     SP_SAVE(c, *object);
     sp_block block = {object->home->global ? c->checker->statement : object->home->node,
                       sp_scope_inside(c, object->scope, object->home), object->home->global, NULL};
+    size_t first_step = block.node->count, first_id = c->variables;
     if (tree->modifiers & SP_IS_APPLICATION) {
         object->members = object->home;
     } else if (tree->kids[SP_DEF_RESULT]->count > 0 || tree->modifiers & SP_IS_CASE) {
@@ -454,6 +531,7 @@ void sp_open_object(sp_compiler *c, sp_declared *object)
     }
     c->depth--;
     c->here = outer;
+    require_timeless(c, object, block.node, first_step, first_id);
 }
 
 const sp_scope *sp_find_in_object(sp_compiler *c, sp_declared *object, const char *name)

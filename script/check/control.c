@@ -133,13 +133,23 @@ static bool mentions(const sp_tree *tree, const char *name)
     return found;
 }
 
-/* Whether the cases catch every failure and ignore what it was. */
-static bool catches_all_alike(const sp_tree *cases)
+static bool has_assertion(sp_compiler *c, const sp_node *node)
+{
+    sp_take_step(c);
+    bool found = node->kind == SP_NODE_CALL && sp_is(node->method->names, "$failAssertion");
+    for (size_t i = 0; !found && i < node->count; i++)
+        found = has_assertion(c, node->kids[i]);
+    return found;
+}
+
+/* Whether the cases catch every failure of a pure body, and ignore what it was. A failed `assert`
+ * is the only such failure that is not an Exception. */
+static bool catches_all_alike(sp_compiler *c, const sp_tree *cases, const sp_node *body)
 {
     const sp_tree *only = cases->kids[0], *pattern = only->kids[0];
     bool all = pattern->kind == SP_TREE_TYPED
-                   ? pattern->kids[1]->name != NULL &&
-                         sp_among(pattern->kids[1]->name, "Exception Throwable")
+                   ? sp_is(pattern->kids[1]->name, "Throwable") ||
+                         (sp_is(pattern->kids[1]->name, "Exception") && !has_assertion(c, body))
                    : pattern->kind == SP_TREE_EXTRACT && pattern->count == 1 &&
                          sp_is(pattern->name, "NonFatal");
     return all && cases->count == 1 && only->kids[1] == NULL &&
@@ -151,7 +161,8 @@ static sp_node *check_catch(sp_compiler *c, const sp_scope *scope, sp_node *body
                             const sp_tree *cases, const sp_ty *hint)
 {
     /* Such a `try` is a Try, which can stay on the vectors. */
-    if (body->flags == 0 && body->type->kind != SP_TY_NOTHING && catches_all_alike(cases)) {
+    if (body->flags == 0 && body->type->kind != SP_TY_NOTHING &&
+        catches_all_alike(c, cases, body)) {
         sp_block block = sp_block_new(c, scope);
         sp_node *tried = sp_keep(c, block.node, sp_expand(c, "Try(a)", body, NULL), false);
         sp_tree *choice = SP_WITH(c, sp_tree_new(c, SP_TREE_IF, c->here, NULL),

@@ -5,7 +5,7 @@
 
 #include "formats/text/utf8.h"
 
-enum { NAME_BYTES_MAX = 63, SHOWN_BEFORE = 70, SHOWN_AFTER = 50, REFUSALS_MAX = 100 };
+enum { SHOWN_BEFORE = 70, SHOWN_AFTER = 50, REFUSALS_MAX = 100 };
 
 void *sp_new(sp_compiler *c, size_t bytes)
 {
@@ -221,40 +221,14 @@ void sp_descend(sp_compiler *c)
                   SP_NESTING_MAX);
 }
 
-/* The edit distance. Swapping two neighbours counts as one edit, and letter case is ignored. */
-static size_t distance(spill_str a, spill_str b)
-{
-    uint8_t cost[NAME_BYTES_MAX + 1][NAME_BYTES_MAX + 1];
-    for (size_t i = 0; i <= a.len; i++) {
-        for (size_t j = 0; j <= b.len; j++) {
-            size_t best = sp_max(i, j);
-            if (i > 0 && j > 0) {
-                bool same =
-                    tolower((unsigned char)a.ptr[i - 1]) == tolower((unsigned char)b.ptr[j - 1]);
-                best = sp_min(cost[i - 1][j - 1] + (size_t)!same,
-                              sp_min(cost[i - 1][j], cost[i][j - 1]) + 1);
-            }
-            if (i > 1 && j > 1 && a.ptr[i - 1] == b.ptr[j - 2] && a.ptr[i - 2] == b.ptr[j - 1])
-                best = sp_min(best, cost[i - 2][j - 2] + 1U);
-            cost[i][j] = (uint8_t)best;
-        }
-    }
-    return cost[a.len][b.len];
-}
-
 void sp_suggest(void *suggestion, spill_str name)
 {
     sp_suggestion *it = suggestion;
-    spill_str typed = {it->typed, strlen(it->typed)};
-    if (typed.len > NAME_BYTES_MAX || name.len > NAME_BYTES_MAX)
-        return;
-    size_t found = distance(typed, name);
-    if (found <= (typed.len + 1) / 4 && (it->best.ptr == NULL || found < it->distance))
-        *it = (sp_suggestion){it->typed, name, found};
+    it->nearest.typed = spill_cstr(it->typed).as.bytes;
+    sp_nearest_offer(&it->nearest, name);
 }
 
 const char *sp_suggestion_text(sp_compiler *c, const sp_suggestion *suggestion)
 {
-    spill_str best = suggestion->best;
-    return best.ptr == NULL ? "" : sp_text(c, "; did you mean `%.*s`?", (int)best.len, best.ptr);
+    return sp_text(c, "%s", sp_did_you_mean(&suggestion->nearest).text);
 }

@@ -11,6 +11,7 @@
 #include <setjmp.h>
 
 #include "base/buffer.h"
+#include "formats/text/spelling.h"
 
 enum { SP_NESTING_MAX = 1000 };
 /* Completion puts this name where the cursor is. No script would define it, so the checker fails
@@ -37,11 +38,13 @@ typedef struct sp_refusal {
 } sp_refusal;
 
 /* An array of pointers that grows in the arena, and starts as all zeroes. */
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot have them
 #define SP_LIST_OF(type)                                                                           \
     struct {                                                                                       \
         size_t count;                                                                              \
         type **each;                                                                               \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 #define SP_APPEND(c, list, item)                                                                   \
     ((list).each = sp_with_room(c, (void *)(list).each, (list).count, sizeof(void *)),             \
      (list).each[(list).count] = (item), (void)(list).count++)
@@ -159,8 +162,7 @@ void sp_blame_place(sp_env *env, sp_place place);
  * call sp_suggest with each known name. */
 typedef struct sp_suggestion {
     const char *typed;
-    spill_str best;
-    size_t distance;
+    sp_nearest nearest;
 } sp_suggestion;
 
 void sp_suggest(void *suggestion, spill_str name);

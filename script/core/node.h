@@ -52,6 +52,7 @@ enum {
     SP_EFFECTS = SP_PRINTS | SP_ASSIGNS | SP_USES_CONTEXT | SP_IMPERATIVE,
     SP_ACCUMULATES = 16,      /* adds to an accumulator */
     SP_NONDETERMINISTIC = 32, /* reads a clock, or draws random numbers */
+    SP_WRITES_FILES = 64,
 };
 
 /* One of the VM's registers, or a word of an object: see script/vm/values.h. */

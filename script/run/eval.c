@@ -197,6 +197,7 @@ void sp_site_open(sp_site *site, sp_machine *m, const sp_node *call, const sp_fr
     site->frame = frame;
     site->rows = frame->rows;
     site->result = no_columns;
+    site->is_from_vm = false;
     m->strings_made += !call->method->views && call->made_type->storage->kind > SP_BOOL;
     for (size_t i = 0; i < SP_ARGS_MAX; i++)
         site->args[i] = no_columns;

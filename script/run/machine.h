@@ -70,6 +70,8 @@ typedef struct sp_machine {
     /* If temporary memory would grow past this, the work is tried again on fewer rows. */
     size_t ceiling_bytes;
     size_t strings_made; /* rises whenever strings may have been put in temporary memory */
+    /* Rises whenever a String that the VM has held in a register may have been freed. */
+    uint64_t text_generation;
 
     sp_store *lists; /* the store for lists that outgrow memory; made on first use */
     sp_mark top;

@@ -31,6 +31,7 @@ struct sp_site {
      * receiver that is streamed. */
     sp_column *args[SP_ARGS_MAX];
     sp_column *result;
+    bool is_from_vm; /* it has one row, whose Strings last until m->text_generation rises */
 };
 
 /* Makes the site's result, for the kernel to fill in. */

@@ -65,8 +65,7 @@ static sp_tree *parse_template(sp_parser *p, sp_tree *class, sp_tree *first)
     sp_expect(p, "}");
     p->application = outer;
     for (size_t i = 0; i < members->count; i++) {
-        if (class->kind == SP_TREE_OBJECT &&
-            (parents->count == 0 || sp_is(first->kids[0]->name, "App")))
+        if (class->kind == SP_TREE_OBJECT && (first == NULL || sp_is(first->kids[0]->name, "App")))
             SP_WITH(p->c, body, members->kids[i]);
         else
             add_member(p, body, members->kids[i]);

@@ -5,8 +5,8 @@
 #include "engine/graph/accumulator.h"
 #include "engine/graph/context.h"
 #include "engine/run/lifetime.h"
-#include "script/udf/closure.h"
 #include "script/run/driver.h"
+#include "script/udf/closure.h"
 
 /* One traversal of a lambda. Nodes and variables are numbered as they are met. So the
  * fingerprint depends on what the lambda does and on the values that it uses, but not on names,
@@ -178,7 +178,8 @@ static sp_node *split_off_vectors(sp_compiler *c, sp_node *body, sp_node **imper
 {
     if (body->kind != SP_NODE_BLOCK || (body->flags & SP_IMPERATIVE) == 0)
         return *imperative = body;
-    sp_node *first = sp_node_new(c, SP_NODE_BLOCK, NULL), *rest = sp_node_new(c, SP_NODE_BLOCK, NULL);
+    sp_node *first = sp_node_new(c, SP_NODE_BLOCK, NULL),
+            *rest = sp_node_new(c, SP_NODE_BLOCK, NULL);
     first->place = rest->place = body->place;
     bool may_move = true;
     for (size_t i = 0; i + 1 < body->count; i++) {
@@ -221,7 +222,10 @@ sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure
     *closure = (sp_closure){.udf = {&sp_closure_methods, .name = name},
                             .kind = kind,
                             .lambda = lambda,
-                            .body = body, .flags = sp_flags_within(m, lambda), .output = output, .compiler = m->compiler,
+                            .body = body,
+                            .flags = sp_flags_within(m, lambda),
+                            .output = output,
+                            .compiler = m->compiler,
                             .ctx = m->ctx,
                             .printed = m->printed,
                             .older = driver->newest_closure};
@@ -234,7 +238,7 @@ sp_closure *sp_close_over(const sp_site *site, const sp_node *lambda, sp_closure
     print->prints = (closure->flags & SP_PRINTS) != 0;
     if (closure->flags & SP_NONDETERMINISTIC) {
         sp_fingerprint_set_unknown(print, "a function reads the clock or draws random numbers");
-        print->agreement = SP_SAME_WHOLE;
+        print->varies = true;
     }
     closure->constant = *print;
     return closure;

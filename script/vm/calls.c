@@ -87,8 +87,8 @@ static const int64_t *tabulate(sp_emitter *e, const sp_node *call)
         table[i] = i;
     sp_mark mark = e->m->top;
     sp_column chars = {.longs = table};
-    const sp_column *results = sp_site_run(
-        &(sp_site){e->m, call, NULL, ASCII_CHARS, {&chars, &chars, &chars}, NULL});
+    const sp_column *results =
+        sp_site_run(&(sp_site){e->m, call, NULL, ASCII_CHARS, .args = {&chars, &chars, &chars}});
     for (size_t i = 0; i < ASCII_CHARS; i++)
         table[i] = call->type->kind == SP_TY_BOOLEAN ? results->bools[i] : results->longs[i];
     sp_release_to(e->m, mark);

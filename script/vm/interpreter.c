@@ -82,7 +82,7 @@ SP_INLINE bool take_item(const sp_ty *type, const sp_word *list, uint64_t index,
 #define A (r[it->a])
 #define B (r[it->b])
 #define C (r[it->c])
-#define LABEL(name) &&name,
+#define LABEL(name) &&name, // NOLINT(bugprone-macro-parentheses): a label cannot have them
 #define GO(distance) { it += (distance); goto *labels[it->op]; }
 #define DO(statement) { statement; GO(1) }
 #define DO_IF(condition, statement) { if (SP_RARELY(!(condition))) goto rare; DO(statement) }
@@ -147,7 +147,8 @@ TO_REAL: DO(A.real = (double)B.integer)
 SQUARE_ROOT: DO(A.real = sqrt(B.real))
 
 LENGTH: DO_IF(is_known_ascii(vm, &B), A = (&B)[1])
-CHAR_AT: DO_IF(C.bits < (&B)[1].bits && is_known_ascii(vm, &B), A.integer = B.text[C.bits])
+CHAR_AT:
+    DO_IF(C.bits < (&B)[1].bits && is_known_ascii(vm, &B), A.bits = (unsigned char)B.text[C.bits])
 SUBSTRING: {
     uint64_t from = C.bits, until = (&C)[1].bits;
     DO_IF(from <= until && until <= (&B)[1].bits && is_known_ascii(vm, &B),

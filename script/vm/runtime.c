@@ -12,6 +12,7 @@ enum {
     SEGMENT_WORDS_MIN = 256,
     SEGMENT_WORDS_MAX = 32 << 10,
     CHUNK_ITEMS = 64,
+    LONG_TEXT_BYTES = 512,
     MESSAGE_BYTES = 600
 };
 
@@ -23,9 +24,21 @@ void sp_raise_null(sp_vm *vm, const sp_node *node)
     RAISE(vm, "this value is null");
 }
 
+static bool is_long_text_ascii(sp_vm *vm, spill_str text)
+{
+    struct sp_scanned_text *it = vm->scanned;
+    for (; it < vm->scanned + SP_SCANNED_TEXTS; it++) {
+        if (it->text.ptr == text.ptr && it->text.len == text.len)
+            return it->is_ascii;
+    }
+    it = &vm->scanned[vm->next_scanned++ % SP_SCANNED_TEXTS];
+    *it = (struct sp_scanned_text){text, sp_is_ascii(text)};
+    return it->is_ascii;
+}
+
 bool sp_note_ascii(sp_vm *vm, spill_str text)
 {
-    if (!sp_is_ascii(text))
+    if (!(text.len < LONG_TEXT_BYTES ? sp_is_ascii(text) : is_long_text_ascii(vm, text)))
         return false;
     vm->ascii[1] = vm->ascii[0];
     vm->ascii[0] = text;
@@ -68,7 +81,7 @@ void sp_activate(sp_vm *vm, const sp_code *code, sp_word *inputs, size_t input_w
 void sp_collect_garbage(sp_vm *vm)
 {
     sp_heap *heap = &vm->heap;
-    memset(vm->ascii, 0, sizeof vm->ascii);
+    sp_forget_texts(vm);
     sp_heap_start_marking(heap);
     for (const sp_register_segment *it = vm->now.segment; it != NULL; it = it->older)
         sp_heap_mark(heap, it->words,
@@ -112,7 +125,8 @@ static void run_kernel(sp_vm *vm, const sp_word *const *arguments, sp_word *to)
     sp_machine *m = vm->m;
     const sp_node *call = vm->node;
     sp_mark mark = m->top;
-    sp_site site = {m, call, &(sp_frame){.rows = 1}, 1, {none, none, none}, none};
+    sp_site site = {
+        m, call, &(sp_frame){.rows = 1}, 1, {none, none, none}, none, .is_from_vm = true};
     check_side(vm);
     for (size_t i = 0; i < call->count; i++) {
         const sp_word *value = arguments[i];

@@ -32,6 +32,8 @@ typedef struct sp_activation {
     sp_register_segment *segment;
 } sp_activation;
 
+enum { SP_SCANNED_TEXTS = 8 };
+
 typedef struct sp_vm {
     sp_machine *m;
     const sp_program *program;
@@ -44,17 +46,31 @@ typedef struct sp_vm {
     size_t kept_bytes; /* of those, the ones that may be in stored lists */
 
     sp_activation now;
-    sp_buffer callers;  /* activations */
-    sp_buffer handlers; /* one for each `try` that is running */
-    unsigned nesting;   /* how often the vectors have entered it */
+    sp_buffer callers;   /* activations */
+    sp_buffer handlers;  /* one for each `try` that is running */
+    unsigned nesting;    /* how often the vectors have entered it */
     const sp_node *node; /* to blame for a failure */
     sp_word *thrown;
     /* The last two Strings that were found to be ASCII, in which an index is therefore a byte's. */
     spill_str ascii[2];
+    /* The last long Strings that were scanned, so that short ones do not push them out. */
+    struct sp_scanned_text {
+        spill_str text;
+        bool is_ascii;
+    } scanned[SP_SCANNED_TEXTS];
+    size_t next_scanned;
 } sp_vm;
 
 /* Fails at vm->node, in a way that no script can catch. */
 #define sp_vm_refuse(vm, ...) sp_raise_limit(&((sp_site){(vm)->m, .node = (vm)->node}), __VA_ARGS__)
+
+/* What is known of a String is found by its address, so call this before any may be freed. */
+static inline void sp_forget_texts(sp_vm *vm)
+{
+    memset(vm->ascii, 0, sizeof vm->ascii);
+    memset(vm->scanned, 0, sizeof vm->scanned);
+    vm->m->text_generation++;
+}
 
 static inline const sp_class *sp_class_of(const sp_vm *vm, const sp_word *object)
 {

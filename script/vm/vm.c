@@ -171,7 +171,6 @@ static void start_row(vm_entry *it)
         if (it->row > 0 && vm->heap.live_bytes > it->room_bytes)
             sp_retry_smaller(vm->m);
     }
-    memset(vm->ascii, 0, sizeof vm->ascii);
     if (vm->callers.bytes + sizeof(sp_activation) > vm->callers.capacity_bytes)
         sp_grow_callers(vm);
     memset((char *)vm->callers.data + vm->callers.bytes, 0, sizeof(sp_activation));
@@ -260,7 +259,7 @@ static bool run_entry(vm_entry *it)
     vm->callers.bytes = it->callers_bytes;
     vm->handlers.bytes = it->handlers_bytes;
     vm->header &= ~SP_FROM_DISK;
-    memset(vm->ascii, 0, sizeof vm->ascii);
+    sp_forget_texts(vm);
     m->chunk_rows = chunk_rows;
     m->ceiling_bytes = ceiling_bytes;
     return ok;

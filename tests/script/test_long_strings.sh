@@ -33,4 +33,20 @@ test_loops_over_one_string_finish() {
     done
 }
 
+test_positions_in_loops_with_vars() {
+    local text walk='def walk(s: String) = { var i = 0; var n = 0
+        while (i < s.length - 4) { val w = s.substring(i, i + 4)
+          if (w(0) == s(i) && (w + "!").length == 5 && s.indexOf("G", i) < i + 4) n += 1; i += 1 }
+        n }'
+    for text in '"ACGT" * 100000' '"AéG日" * 100000' '"ACGT" * 99999 + "ACGé"'; do
+        same "$(spill -e "$walk; sc.parallelize(List($text)).map(walk(_))")" 399996
+    done
+    # Strings of one size take each other's place in the heap.
+    same "$(spill --memory 32M -e 'var wrong = 0
+        for (i <- 0 until 6000) { val k = i % 500; var s = "é" * k + "x" + "a" * (2000 - 2 * k) + "y"
+          if (s.length != 2002 - k || s(2001 - k) != 121.toChar || s.substring(2001 - k) != "y" ||
+              (0 to 1).map(j => s(2000 - k + j)).mkString != "ay") wrong += 1 }
+        wrong')" 0
+}
+
 run_tests

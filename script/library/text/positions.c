@@ -1,6 +1,6 @@
 /* script/library/text/positions.c: an index is found by its String's address. Memory is reused, so
  * that is safe only while the String is known to live: while its holder does. A holder is a
- * constant, a global's box, or a frame. */
+ * constant, a global's box, a frame, or the VM. */
 #include "script/library/text/positions.h"
 
 #include "script/run/driver.h"
@@ -11,6 +11,8 @@ typedef struct text_holder {
     spill_str text;
     const sp_frame *frame; /* NULL if it is not a frame that may end before the machine does */
     sp_box *box;           /* on the driver, a box to which the index has a reference */
+    bool is_vm;
+    uint64_t generation; /* of the machine's Strings, if the holder is the VM */
 } text_holder;
 
 typedef struct text_index {
@@ -139,9 +141,11 @@ static void mark_frame(sp_machine *m, text_indexes *all, const sp_frame *frame)
     ((sp_frame *)frame)->outer_rows = all->same_rows;
 }
 
-static bool is_alive(const sp_site *site, const text_indexes *all, const sp_frame *holder)
+static bool is_alive(const sp_site *site, const text_indexes *all, const text_holder *it)
 {
-    const sp_frame *frame = site->frame;
+    if (it->is_vm)
+        return it->generation == site->m->text_generation;
+    const sp_frame *frame = site->frame, *holder = it->frame;
     while (holder != NULL && frame != NULL && frame != holder)
         frame = frame->outer;
     return holder == NULL || (frame != NULL && frame->outer_rows == all->same_rows);
@@ -154,15 +158,20 @@ static text_index *index_for(const sp_site *site, spill_str text, size_t scan_by
     text_indexes *all = sp_thread_cache(m, sizeof *all, forget_all);
     for (size_t i = 1; i <= INDEXES; i++) {
         text_index *index = &all->each[(all->next - i) % INDEXES];
-        if (index->holder.text.len > 0 && is_alive(site, all, index->holder.frame) &&
+        if (index->holder.text.len > 0 && is_alive(site, all, &index->holder) &&
             is_within(text, index->holder.text))
             return index;
     }
     holder_search it = {text, .visits_left = scan_bytes / BYTES_PER_VISIT};
     bool is_own = m->driver != NULL || !has_root(site->frame);
-    if ((!search_node(m, &it, site->node->kids[0]) &&
-         !search_frames(m, &it, site->frame, &is_own)) ||
-        it.found.text.len > UINT32_MAX)
+    if (site->is_from_vm && sp_arg_type(site, 0)->kind == SP_TY_STRING &&
+        is_within(text, site->args[0]->strings[0]))
+        it.found = (text_holder){site->args[0]->strings[0], .is_vm = true,
+                                 .generation = m->text_generation};
+    else if (!search_node(m, &it, site->node->kids[0]) &&
+             !search_frames(m, &it, site->frame, &is_own))
+        return NULL;
+    if (it.found.text.len > UINT32_MAX)
         return NULL;
     if (it.found.frame != NULL)
         mark_frame(m, all, it.found.frame);

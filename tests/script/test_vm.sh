@@ -1,0 +1,98 @@
+#!/usr/bin/env bash
+# Vars, objects and exceptions: aliasing, the order of effects, the collector and the limits.
+# shellcheck source=tests/support/support.sh disable=SC2016
+source "$(dirname "$0")/../support/support.sh"
+# shellcheck source=tests/script/scripts.sh
+source "$(dirname "${BASH_SOURCE[0]}")/scripts.sh"
+
+mutable='import scala.collection.mutable; import scala.collection.mutable.ArrayBuffer'
+
+test_aliases_and_closures() {
+    each 0 <<END
+val a = Array(1, 2); val b = a; b(0) = 9; a(0) ==> 9
+val a = Array(1, 2); val l = a.toList; a(0) = 9; l.head ==> 1
+val row = Array(0); val m = Array(row, row); m(0)(0) = 5; m(1)(0) ==> 5
+val m = Array.fill(2)(Array(0)); m(0)(0) = 5; m(1)(0) ==> 0
+class C(var n: Int); val l = List.fill(3)(new C(0)); l.head.n = 4; l.map(_.n).sum ==> 4
+class C(var n: Int); val c = new C(1); val m = Map(1 -> c); m(1).n += 1; c.n ==> 2
+var x = 1; def bump() = { x += 1; x }; (x, bump(), x + bump() + x) ==> 1 2 8
+var t = (1, 2); t = (t._2, t._1); t ==> 2 1
+var l = List(1, 2); var n = 0; for (x <- l) { l = l :+ x; n += 1 }; n ==> 2
+$mutable; val fs = ArrayBuffer[() => Int](); for (i <- 1 to 3) fs += (() => i); fs.map(_()).mkString ==> 123
+$mutable; val fs = ArrayBuffer[() => Int](); var i = 0; while (i < 3) { var j = i; fs += (() => { j += 10; j + i }); i += 1 }; fs(0)(); fs.map(_()).mkString(",") ==> 23,14,15
+def counter() = { var n = 0; () => { n += 1; n } }; val a = counter(); val b = counter(); a(); (a(), b()) ==> 2 1
+def f(): Int = { var n = 0; try { n = 1; return n } finally { n = 2 } }; f() ==> 1
+END
+}
+
+test_a_failed_assertion_is_not_an_exception() {
+    each 1 <<'END'
+try { assert(1 > 2); 1 } catch { case e: Exception => 2 } ==> assertion failed
+sc.parallelize(1 to 3).map(x => try { assert(x < 3, "big"); x } catch { case _: Exception => 0 }).sum ==> big
+END
+    each 0 <<'END'
+try { assert(1 > 2); 1 } catch { case e: Throwable => 2 } ==> 2
+try { assert(1 < 2); "x".toInt } catch { case e: Exception => 2 } ==> 2
+END
+}
+
+test_an_object_is_never_seen_to_start_early() {
+    each 2 <<'END'
+object A { println("a"); val x = 1 }; if (args.length > 0) println(A.x) ==> the body of `A`
+var n = 0; object A { val x = n }; for (i <- 1 to 2) { n += 1; println(A.x) } ==> the body of `A`
+var n = 0; trait T { n += 1; val x = 1 }; object A extends T; println(n + A.x) ==> the body of `A`
+END
+    each 0 <<'END'
+object A { println("a"); val x = 1 }; println("b"); println(A.x) ==> b|a|1
+object A { var n = 0; def next() = { n += 1; n } }; (1 to 3).map(_ => A.next()).sum ==> 6
+trait C; case object R extends C; val r: C = R; object All { val l = List[C](R) }; 1 + All.l.size ==> 2
+END
+}
+
+test_the_collector_keeps_what_is_live() {
+    same "$(spill --memory 32M -e "$mutable"'
+        class Node(val name: String, val items: List[String], var next: Node)
+        val kept = mutable.HashMap[Int, Node]()
+        for (i <- 0 until 40000) {
+          val words = ("é" + i + " " + "x" * (i % 300) + "y").split(" ").toList
+          kept(i % 997) = new Node(words.head.substring(1), words.map(_ + i), null)
+          kept(i % 997).next = new Node(i.toString, Nil, kept(i % 997))
+        }
+        (39003 until 40000).count { i => val n = kept(i % 997)
+          n.name == i.toString && n.next.next.items(1) == "x" * (i % 300) + "y" + n.next.name }')" 997
+    same "$(spill --memory 32M -e 'class Box(val s: String)
+        def junk(n: Int) = { var s = ""; for (i <- 1 to 20) s = "z" * 500 + n; s.length }
+        (1 to 2000).map(i => new Box("b" + i)).filter(b => junk(1) > 0).sortBy(b => junk(2) - b.s.length)
+          .map(b => { junk(3); b.s.drop(1).toInt }).sum')" 2001000
+}
+
+test_runaway_scripts_fail() {
+    each 1 <<'END'
+def f(n: Int): Int = 1 + f(n + 1); try f(0) catch { case e: Throwable => 0 } ==> recursion
+def f(n: Int): Int = List(n).map(x => f(x + 1)).sum; f(0) ==> recursion
+class N(var next: N); sc.parallelize(1 to 2).map { i => val n = new N(null); n.next = n; n }.repartition(2).count ==> deep
+val a = Array(0); sc.parallelize(1 to 3).foreach(x => a(0) += x); a(0) ==> cannot change
+END
+    local status=0
+    spill --memory 32M -e "$mutable"'; val b = ArrayBuffer[String]()
+        try { while (true) b += "x" * 1000 } catch { case e: Throwable => println("caught") }' \
+        >out 2>stderr || status=$?
+    same "$status $(cat out)" "1 "
+    has "$(cat stderr)" memory
+}
+
+test_state_lasts_for_a_whole_partition() {
+    seq 200000 >numbers
+    local threads
+    for threads in 1 8; do
+        same "$(spill --memory 64M --threads "$threads" -e "$mutable"'
+            val lines = sc.textFile("numbers").coalesce(1)
+            println(lines.mapPartitions { it => var n = 0L; it.map { s => n += 1; s.toLong - n } }
+              .filter(_ != 0).count)
+            lines.mapPartitions { it => val seen = mutable.HashMap[String, Int]()
+              while (it.hasNext) { val k = it.next().takeRight(1); seen(k) = seen.getOrElse(k, 0) + 1 }
+              Iterator(seen("7")) }' | xargs)" "0 20000"
+    done
+}
+
+run_tests
