@@ -24,8 +24,10 @@ enum {
     X(read_free)                                                                                   \
     X(read_support_format_tar)                                                                     \
     X(read_support_format_zip_seekable)                                                            \
-    X(read_set_seek_callback) X(read_open) X(read_next_header) X(read_data) X(format_name)         \
-        X(error_string) X(entry_pathname) X(entry_hardlink) X(entry_filetype)
+    X(read_set_seek_callback)                                                                      \
+    X(read_open)                                                                                   \
+    X(read_next_header) X(read_data) X(format_name) X(error_string) X(entry_pathname)              \
+        X(entry_hardlink) X(entry_filetype)
 
 typedef struct unpacked {
     sp_archive archive;

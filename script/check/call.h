@@ -32,10 +32,10 @@ typedef struct sp_invocation {
      * `super`, only that class's ancestors are searched. */
     bool is_exact;
     const sp_template *after;
-    const sp_tree *tree;  /* the whole call, if a method without its arguments may be a function */
-    bool is_own;          /* it is in the script, and not in the library */
+    const sp_tree *tree; /* the whole call, if a method without its arguments may be a function */
+    bool is_own;         /* it is in the script, and not in the library */
     const sp_ty *object_hint; /* the hint, before its Arrays were made lists for a row */
-    bool wants_arguments; /* a parent's constructor: the call gives a tuple of its arguments */
+    bool wants_arguments;     /* a parent's constructor: the call gives a tuple of its arguments */
 } sp_invocation;
 
 /* One definition that an invocation may mean, and what has been found by trying the arguments

@@ -33,7 +33,8 @@ static bool takes_code(const sp_symbol *definition)
     bool takes = definition->result != NULL && definition->result->kind == SP_TY_FUNCTION;
     for (size_t i = 0; i < definition->param_count; i++) {
         const sp_param *param = &definition->params[i];
-        takes |= param->tree->by_name || (param->type->kind == SP_TY_FUNCTION && !param->tree->repeated);
+        takes |=
+            param->tree->by_name || (param->type->kind == SP_TY_FUNCTION && !param->tree->repeated);
     }
     return takes;
 }
@@ -53,7 +54,8 @@ sp_node *sp_check_body(sp_compiler *c, sp_symbol *definition, const sp_scope *sc
         result = result->kind == SP_TY_FUNCTION ? sp_function_class(c, result) : result;
         label = sp_variable_new(c, (sp_variable){.type = result});
     }
-    sp_declare(c, &scope, (sp_scope){.name = "return", .value = label != NULL ? label : sp_unit(c)});
+    sp_declare(c, &scope,
+               (sp_scope){.name = "return", .value = label != NULL ? label : sp_unit(c)});
     bool was_open = definition->is_open;
     SP_SAVE(c, definition->is_open);
     definition->is_open = true;
@@ -93,7 +95,8 @@ static void declare_param(sp_compiler *c, const sp_scope **scope, const sp_symbo
 {
     const sp_param *param = &definition->params[index];
     bool is_implicit = definition->tree->kids[SP_DEF_LISTS + param->list]->implicit;
-    sp_declare(c, scope, (sp_scope){.name = param->tree->name, .value = value, .is_implicit = is_implicit});
+    sp_declare(c, scope,
+               (sp_scope){.name = param->tree->name, .value = value, .is_implicit = is_implicit});
 }
 
 void sp_check_definition(sp_compiler *c, sp_symbol *definition)
@@ -165,7 +168,8 @@ static void check_routine(sp_compiler *c, const sp_candidate *fit, const sp_ty *
     for (size_t i = 0; i < definition->param_count; i++) {
         sp_node *value = lambda->kids[first + i];
         declare_param(c, &scope, definition, i,
-                      definition->params[i].tree->by_name ? sp_expand(c, "a()", value, NULL) : value);
+                      definition->params[i].tree->by_name ? sp_expand(c, "a()", value, NULL)
+                                                          : value);
     }
     sp_node *body = sp_storable(c, sp_check_body(c, definition, scope, routine->result));
     routine->result = body->type;
@@ -187,8 +191,9 @@ static sp_routine *routine_for(sp_compiler *c, const sp_candidate *fit, const sp
         const sp_ty *self = definition->self;
         bool is_object = self != NULL && self->kind == SP_TY_OBJECT;
         SP_SAVE(c, definition->instances);
-        it = definition->instances = SP_NEW(c, (sp_instance){definition->instances, types,
-                                    sp_routine_new(c, is_object ? &sp_state_of(c, self)->class : NULL)});
+        it = definition->instances = SP_NEW(
+            c, (sp_instance){definition->instances, types,
+                             sp_routine_new(c, is_object ? &sp_state_of(c, self)->class : NULL)});
         it->routine->result = result;
         check_routine(c, fit, inputs, it->routine);
     }

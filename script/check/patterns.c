@@ -104,7 +104,8 @@ static void match_case_class(sp_compiler *c, sp_block *block, const sp_tree *pat
 }
 
 /* Matches with an object's `unapply`, or with a case class. Gives false if the name is neither. */
-static bool match_declared(sp_compiler *c, sp_block *block, const sp_tree *pattern, sp_node *subject)
+static bool match_declared(sp_compiler *c, sp_block *block, const sp_tree *pattern,
+                           sp_node *subject)
 {
     const sp_scope *found = sp_lookup(c, block->scope, pattern->name);
     found = found != NULL ? found : sp_find_predefined(c, pattern->name);
@@ -113,7 +114,8 @@ static bool match_declared(sp_compiler *c, sp_block *block, const sp_tree *patte
     if (sp_find_in_object(c, found->declared, "unapply") != NULL) {
         sp_tree *object = sp_tree_new(c, SP_TREE_NAME, pattern->place, pattern->name);
         sp_tree *call = sp_tree_call(c, pattern->place, object, "unapply", sp_checked(c, subject));
-        sp_node *parts = sp_keep(c, block->node, sp_check(c, block->scope, call, NULL), block->global);
+        sp_node *parts =
+            sp_keep(c, block->node, sp_check(c, block->scope, call, NULL), block->global);
         if (parts->type->kind == SP_TY_OPTION)
             match_some(c, block, pattern, parts);
         else
@@ -129,7 +131,8 @@ static bool match_declared(sp_compiler *c, sp_block *block, const sp_tree *patte
     return true;
 }
 
-static sp_node *match_type(sp_compiler *c, sp_block *block, const sp_tree *written, sp_node *subject)
+static sp_node *match_type(sp_compiler *c, sp_block *block, const sp_tree *written,
+                           sp_node *subject)
 {
     bool has_wildcard = false;
     for (size_t i = 0; written->kind == SP_TREE_TYPE && i < written->count; i++)
@@ -160,7 +163,8 @@ static void match_extractor(sp_compiler *c, sp_block *block, const sp_tree *patt
     if (match_declared(c, block, pattern, subject))
         return;
     if (found != NULL && found->member != NULL) {
-        sp_node *value = sp_check(c, block->scope, sp_tree_new(c, SP_TREE_NAME, pattern->place, name), NULL);
+        sp_node *value =
+            sp_check(c, block->scope, sp_tree_new(c, SP_TREE_NAME, pattern->place, name), NULL);
         found = SP_NEW(c, (sp_scope){.value = sp_keep(c, block->node, value, false)});
     }
     if (sp_among(name, "List Seq Array Vector :: +: :+")) {
@@ -236,7 +240,8 @@ void sp_check_pattern(sp_compiler *c, sp_block *block, const sp_tree *pattern, s
         if (pattern->count > 0)
             sp_check_pattern(c, block, pattern->kids[0], subject);
         /* In `leaf @ Leaf(x)`, the name has the class that was matched. */
-        if (pattern->count > 0 && pattern->kids[0]->kind == SP_TREE_EXTRACT && subject->type->kind == SP_TY_OBJECT) {
+        if (pattern->count > 0 && pattern->kids[0]->kind == SP_TREE_EXTRACT &&
+            subject->type->kind == SP_TY_OBJECT) {
             sp_declared *class = sp_find_class(c, block->scope, NULL, pattern->kids[0]->name);
             if (class != NULL)
                 subject = match_class(c, block, sp_constructor_of(c, class)->result, subject);
@@ -244,7 +249,8 @@ void sp_check_pattern(sp_compiler *c, sp_block *block, const sp_tree *pattern, s
         if (pattern->name != NULL)
             sp_declare(c, &block->scope, (sp_scope){.name = pattern->name, .value = subject});
     } else if (pattern->kind == SP_TREE_TYPED) {
-        sp_check_pattern(c, block, pattern->kids[0], match_type(c, block, pattern->kids[1], subject));
+        sp_check_pattern(c, block, pattern->kids[0],
+                         match_type(c, block, pattern->kids[1], subject));
     } else if (pattern->kind == SP_TREE_TUPLE) {
         if (subject->type->kind != SP_TY_TUPLE)
             cannot_match(c, subject);

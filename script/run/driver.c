@@ -1,7 +1,7 @@
 #include "script/run/driver.h"
 
-#include "script/run/walk.h"
 #include "script/run/site.h"
+#include "script/run/walk.h"
 
 void sp_box_release(sp_env *env, sp_box *box)
 {

@@ -45,8 +45,8 @@ void sp_want_rdds(sp_machine *m, const sp_ty *type, sp_column *value, size_t row
 bool sp_loop_is_due(const sp_loop *loop)
 {
     spill_ctx *ctx = loop->m->ctx;
-    return loop->drives &&
-           sp_datasets_made(ctx) - loop->young_id > sp_datasets_alive(ctx) / VISITS_PER_DATASET_MADE;
+    return loop->drives && sp_datasets_made(ctx) - loop->young_id >
+                               sp_datasets_alive(ctx) / VISITS_PER_DATASET_MADE;
 }
 
 void sp_loop_end_round(sp_loop *loop, const sp_ty *type, sp_column *total)

@@ -27,7 +27,8 @@ static sp_tree *parse_cases(sp_parser *p)
 static sp_tree *parse_braces(sp_parser *p)
 {
     sp_expect(p, "{");
-    bool cases = sp_sees(p, "case") && !sp_token_is(p->at + 1, "class") && !sp_token_is(p->at + 1, "object");
+    bool cases =
+        sp_sees(p, "case") && !sp_token_is(p->at + 1, "class") && !sp_token_is(p->at + 1, "object");
     sp_tree *tree = cases ? parse_cases(p) : sp_parse_statements(p);
     sp_expect(p, "}");
     bool bare = !cases && tree->count == 1 && tree->kids[0]->kind < SP_TREE_VAL &&

@@ -12,23 +12,23 @@
 #include "script/syntax/lexer.h"
 
 typedef enum sp_tree_kind {
-    SP_TREE_LITERAL,       /* token */
-    SP_TREE_NAME,          /* name */
-    SP_TREE_SELECT,        /* name: receiver */
-    SP_TREE_APPLY,         /* callee, arguments...; node: see `once` in script/check/call.h */
-    SP_TREE_TYPE_APPLY,    /* callee, types... */
-    SP_TREE_TUPLE,         /* parts...; or a pattern, or a type */
-    SP_TREE_LAMBDA,        /* PARAMS, body */
-    SP_TREE_CASES,         /* CASE...: a function */
-    SP_TREE_CASE,          /* pattern, guard?, body */
-    SP_TREE_MATCH,         /* subject, CASES */
-    SP_TREE_IF,            /* condition, then, else? */
-    SP_TREE_WHILE,         /* condition, body */
-    SP_TREE_BLOCK,         /* statements... */
-    SP_TREE_ASSIGN,        /* name: value; or a named argument */
-    SP_TREE_COMPOUND,      /* the operator, as in +=: target, value */
-    SP_TREE_RETURN,        /* value */
-    SP_TREE_TRY,           /* body, CASES?, finaliser? */
+    SP_TREE_LITERAL,    /* token */
+    SP_TREE_NAME,       /* name */
+    SP_TREE_SELECT,     /* name: receiver */
+    SP_TREE_APPLY,      /* callee, arguments...; node: see `once` in script/check/call.h */
+    SP_TREE_TYPE_APPLY, /* callee, types... */
+    SP_TREE_TUPLE,      /* parts...; or a pattern, or a type */
+    SP_TREE_LAMBDA,     /* PARAMS, body */
+    SP_TREE_CASES,      /* CASE...: a function */
+    SP_TREE_CASE,       /* pattern, guard?, body */
+    SP_TREE_MATCH,      /* subject, CASES */
+    SP_TREE_IF,         /* condition, then, else? */
+    SP_TREE_WHILE,      /* condition, body */
+    SP_TREE_BLOCK,      /* statements... */
+    SP_TREE_ASSIGN,     /* name: value; or a named argument */
+    SP_TREE_COMPOUND,   /* the operator, as in +=: target, value */
+    SP_TREE_RETURN,     /* value */
+    SP_TREE_TRY,        /* body, CASES?, finaliser? */
     SP_TREE_NULL,
     SP_TREE_TYPED,         /* expression or pattern, type */
     SP_TREE_SPREAD,        /* the xs of `xs: _*`, or the BIND of `rest @ _*` */

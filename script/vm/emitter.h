@@ -45,7 +45,8 @@ static inline sp_destination sp_into(int32_t place)
 }
 
 void sp_add_instruction(sp_emitter *e, sp_instruction instruction);
-#define SP_EMIT(e, name, ...) sp_add_instruction(e, (sp_instruction){.op = SP_OP_##name, __VA_ARGS__})
+#define SP_EMIT(e, name, ...)                                                                      \
+    sp_add_instruction(e, (sp_instruction){.op = SP_OP_##name, __VA_ARGS__})
 
 int32_t sp_registers(sp_emitter *e, size_t words);
 int32_t sp_label_new(sp_emitter *e);

@@ -41,8 +41,10 @@ static void capture_free(sp_compiler *c, const sp_routine *method)
         use(c, variable, NULL, &class->captures);
     }
     if (class->is_laid_out && class->captures.count > before)
-        sp_reject(c, "the objects of %.200s were made without the values that this needs; "
-                     "enter its definition and this use together", class->type->text);
+        sp_reject(c,
+                  "the objects of %.200s were made without the values that this needs; "
+                  "enter its definition and this use together",
+                  class->type->text);
 }
 
 static void search(sp_compiler *c, const sp_node *node, const bound_variable *bound,

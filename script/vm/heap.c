@@ -95,8 +95,8 @@ static void list_unmarked(sp_heap *heap, heap_chunk *chunk)
 void *sp_heap_alloc(sp_heap *heap, size_t bytes, bool has_pointers)
 {
     /* Above the small sizes there are four for each power of two. */
-    size_t step = bytes <= SP_HEAP_SMALL_BYTES ? SP_HEAP_STEP_BYTES
-                                               : (size_t)1 << (sp_log2(bytes - 1) - 2);
+    size_t step =
+        bytes <= SP_HEAP_SMALL_BYTES ? SP_HEAP_STEP_BYTES : (size_t)1 << (sp_log2(bytes - 1) - 2);
     size_t steps = (bytes - (bytes > 0)) >> sp_log2(step);
     if (bytes > LARGE_BYTES) {
         bytes = sp_round_up(bytes, sizeof(sp_word));

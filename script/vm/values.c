@@ -183,8 +183,8 @@ static sp_column export_lists(sp_vm *vm, const sp_ty *type, const sp_word *value
             none = none != NULL ? none : sp_columns_blank(m, type->storage, 0)->items;
             lists[i].first = 0;
         }
-        columns[i] = (sp_column){.lists = &lists[i],
-                                 .items = lists[i].count > 0 ? values->pointer : none};
+        columns[i] =
+            (sp_column){.lists = &lists[i], .items = lists[i].count > 0 ? values->pointer : none};
         parts[i] = (sp_batch){type->storage, 1, .columns = &columns[i]};
     }
     return rows == 1 ? *columns : *sp_concatenate(m, type->storage, parts, rows);

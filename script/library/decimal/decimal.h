@@ -49,7 +49,8 @@ sp_decimal sp_decimal_stripped(const sp_site *site, sp_decimal a, int64_t least_
 
 /* a / b: to a context's digits, to a scale, and its whole part. */
 sp_decimal sp_decimal_divide(const sp_site *site, sp_decimal a, sp_decimal b, int64_t context);
-sp_decimal sp_decimal_divide_to(const sp_site *site, sp_decimal a, sp_decimal b, int64_t scale, sp_rounding rounding);
+sp_decimal sp_decimal_divide_to(const sp_site *site, sp_decimal a, sp_decimal b, int64_t scale,
+                                sp_rounding rounding);
 sp_decimal sp_decimal_quotient(const sp_site *site, sp_decimal a, sp_decimal b, int64_t context);
 
 #endif

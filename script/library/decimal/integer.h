@@ -52,7 +52,8 @@ sp_integer sp_integer_multiply(const sp_site *site, sp_integer a, sp_integer b);
 sp_integer sp_integer_power(const sp_site *site, sp_integer base, uint64_t exponent);
 
 /* Rounds towards zero. b is not zero. */
-sp_integer sp_integer_divide(const sp_site *site, sp_integer a, sp_integer b, sp_integer *remainder);
+sp_integer sp_integer_divide(const sp_site *site, sp_integer a, sp_integer b,
+                             sp_integer *remainder);
 
 /* a times ten to the power, which is not negative. */
 sp_integer sp_integer_shifted(const sp_site *site, sp_integer a, int64_t power);

@@ -7,8 +7,8 @@
 #define SPILL_SCRIPT_LIBRARY_RDD_ENGINE_H
 
 #include "script/library/method/method.h"
-#include "script/udf/closure.h"
 #include "script/run/driver.h"
+#include "script/udf/closure.h"
 
 /* For a table row whose C code calls the engine. `member` is kernel or producer. SP_ON_DATA is
  * for a kernel whose function arguments run on the workers. */

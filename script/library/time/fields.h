@@ -53,7 +53,8 @@ typedef enum sp_time_field {
 uint32_t sp_fields_of(sp_logical type);
 
 /* Gives a field of a time, whose date the caller has computed. */
-int64_t sp_time_field_of(const sp_time *time, const sp_date *date, sp_time_field field, bool legacy);
+int64_t sp_time_field_of(const sp_time *time, const sp_date *date, sp_time_field field,
+                         bool legacy);
 
 /* The name of a field for a message, such as "month". */
 const char *sp_time_field_name(sp_time_field field);

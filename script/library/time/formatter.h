@@ -12,7 +12,8 @@
 /* The bits of a style. The library's Scala has them as numbers. */
 enum {
     SP_STRICT = 1,
-    /* Case is ignored, and the pattern may have f, for a fraction with its point if there is one. */
+    /* Case is ignored, and the pattern may have f, for a fraction with its point if there is one.
+     */
     SP_ISO = 2,
     SP_ISO_INSTANT = 4,
     SP_LEGACY = 8,
