@@ -164,7 +164,8 @@ static void check_import(sp_compiler *c, sp_block *block, const sp_tree *tree)
         "org.apache.spark.storage.StorageLevel org.apache.spark.broadcast org.apache.spark.util "
         "org.apache.spark.partial scala.reflect scala.util.Random java.util.regex "
         "org.apache.spark.sql scala.util.control org.apache.log4j org.apache.log4j.Level "
-        "org.apache.logging.log4j org.slf4j scala.util util scala.sys sys java.lang.System";
+        "org.apache.logging.log4j org.slf4j scala.util util scala.sys sys java.lang.System "
+        "java.net";
     for (size_t i = 0; i < tree->count; i++) {
         const char *package = tree->kids[i]->name;
         sp_declare(
