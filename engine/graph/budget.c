@@ -170,7 +170,7 @@ static bool keeps_accumulated(const sp_job *job)
         for (size_t i = 0; i < SP_LENGTH(ds->kept.runs); i++)
             keeps |= ds->kept.runs[i] != NULL;
         bool reads = step->inputs[0] != NULL || step->inputs[1] != NULL;
-        if (ds->facts.fingerprint.accumulates &&
+        if (ds->facts.fingerprint.accumulates && ds->ctx->accumulators.bytes > 0 &&
             ((keeps && reads) || ds->planning.progress_dir != NULL))
             return true;
     }

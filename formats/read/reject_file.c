@@ -1,5 +1,7 @@
 #include "formats/read/reject_file.h"
 
+#include <inttypes.h>
+
 #include "formats/files/text_reader.h"
 #include "formats/text/utf8.h"
 
@@ -69,8 +71,8 @@ static bool put_rejects(reject_file *it, const sp_reject_log *log, const sp_read
     const sp_reject *reject = &it->cursor.reject;
     for (bool ok = true; ok && sp_keep_going(it->env) && sp_reject_cursor_next(&it->cursor);)
         ok = put_field(it, sp_str(sp_input_name(it->input)), ',') &&
-             sp_buffer_printf(it->env, &it->text, "%llu,",
-                              (unsigned long long)(it->first_line + it->lines + reject->line)) &&
+             sp_buffer_printf(it->env, &it->text, "%" PRIu64 ",",
+                              it->first_line + it->lines + reject->line) &&
              put_field(it, reject->reason, ',') && put_field(it, reject->text, '\n');
     return sp_ok(it->env);
 }
