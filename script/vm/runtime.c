@@ -315,6 +315,9 @@ static void end_round(sp_vm *vm, sp_loop *loop, const sp_operands *vars, const s
     }
     sp_loop_end_round(loop, NULL, NULL);
     sp_release_to(m, mark);
+    /* Beside a round's jobs, collecting a small heap costs nothing, and it keeps the loop flat. */
+    if (vm->heap.live_bytes < SPILL_MIB)
+        vm->heap.room_bytes = -1;
 }
 
 static void run_on_heap(sp_vm *vm, const sp_instruction *it, sp_word *r)
