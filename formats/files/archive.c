@@ -19,15 +19,12 @@ enum {
     COPY_BYTES = 128 << 10
 };
 
-#define ARCHIVE_FUNCTIONS(X)                                                                       \
-    X(read_new)                                                                                    \
-    X(read_free)                                                                                   \
-    X(read_support_format_tar)                                                                     \
-    X(read_support_format_zip_seekable)                                                            \
-    X(read_set_seek_callback)                                                                      \
-    X(read_open)                                                                                   \
-    X(read_next_header) X(read_data) X(format_name) X(error_string) X(entry_pathname)              \
-        X(entry_hardlink) X(entry_filetype)
+// clang-format off
+#define ARCHIVE_FUNCTIONS(X) \
+    X(read_new) X(read_free) X(read_support_format_tar) X(read_support_format_zip_seekable) \
+    X(read_set_seek_callback) X(read_open) X(read_next_header) X(read_data) X(format_name) \
+    X(error_string) X(entry_pathname) X(entry_hardlink) X(entry_filetype)
+// clang-format on
 
 typedef struct unpacked {
     sp_archive archive;

@@ -351,6 +351,7 @@ static void start(uint64_t seed, bool long_lists)
     sp_library_open(c, sp_library_tables, sp_library_table_count, sp_library_files,
                     sp_library_file_count);
     sp_block block = sp_block_new(c, NULL);
+    c->checker->statement = block.node;
     const sp_tree *names =
         sp_parse_method(c, "", TEXT("%s; val n = 1", prelude))->kids[SP_DEF_BODY];
     for (size_t i = 0; i < names->count; i++)
