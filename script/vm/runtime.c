@@ -380,7 +380,7 @@ void sp_run_instruction(sp_vm *vm, const sp_instruction *it, sp_word *r)
         sp_collect_garbage(vm);
     switch (it->op) {
     case SP_OP_KERNEL:
-        for (size_t i = 0; i < passed->count; i++)
+        for (size_t i = 0; i < node->count; i++)
             arguments[i] = r + passed->each[i].place;
         run_kernel(vm, arguments, r + it->a);
         break;

@@ -202,7 +202,8 @@ static void random_files_give_what_the_model_does(void **state)
 {
     (void)state;
     static const char *const paths[] = {"a.csv", "a.jsonl", "a.csv.gz", "a.csv", "a.jsonl.gz"};
-    uint64_t seed = getenv("SEED") != NULL ? strtoull(getenv("SEED"), NULL, 10) : 1;
+    const char *chosen = getenv("SEED");
+    uint64_t seed = chosen != NULL ? strtoull(chosen, NULL, 10) : 1;
     for (size_t round = 0; round < 40; round++) {
         const char *path = paths[round % SP_LENGTH(paths)];
         model it = write_input(path, &seed, 30 + (int)random_below(&seed, 3000),
