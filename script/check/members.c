@@ -160,8 +160,8 @@ sp_node *sp_call_member(sp_compiler *c, sp_invocation call)
     sp_symbol **definitions = sp_new(c, state->member_count * sizeof(sp_symbol *));
     /* A member that is defined overrides an abstract one, wherever it is. */
     for (int abstract = 0; abstract < 2; abstract++) {
-        for (sp_class_member *it = state->members + first;
-             it < state->members + state->member_count; it++) {
+        for (size_t i = first; i < state->member_count; i++) {
+            sp_class_member *it = &state->members[i];
             bool is_def = it->tree->kind == SP_TREE_DEF, sets = !is_def && sp_is(set, it->name);
             if (it->is_abstract != abstract || (!sets && !sp_is(it->name, call.name)))
                 continue;
