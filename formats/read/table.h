@@ -23,6 +23,7 @@ typedef struct sp_table_files {
     bool is_ragged;
     bool has_several_readers;
     sp_row_warning header_again; /* in a file of one column, where it may well be a value */
+    sp_row_warning header_only;  /* likewise, as there is no row to compare it with */
     sp_row_warning separators_only;
     sp_row_warning literal_quote; /* which matters only if another quote opens a field */
     atomic_bool has_opening_quote;

@@ -378,6 +378,21 @@ static bool look_ahead(row_stream *self, _Atomic uint64_t *known, uint64_t start
     return forget_bad_data(env);
 }
 
+static void note_warning(const row_stream *self, sp_row_warning *warning, uint64_t offset)
+{
+    if (!warning->found && !atomic_exchange(&warning->found, true)) {
+        warning->input = self->split.input;
+        warning->offset = offset;
+    }
+}
+
+/* The size of other inputs is not that of their text. */
+static bool is_only_a_header(const sp_input *input, sp_table_file file)
+{
+    return input->codec == NULL && input->encoding == NULL && !input->is_stream &&
+           file.layout->dialect.width > 0 && file.rows_start > 0 && file.rows_start >= input->bytes;
+}
+
 static bool seek(sp_stream *stream, size_t piece)
 {
     row_stream *self = (row_stream *)stream;
@@ -391,6 +406,8 @@ static bool seek(sp_stream *stream, size_t piece)
     self->framing = file.framing;
     self->rules = (sp_fit_rules){file, table->is_ragged, stream->env->shared->record_bytes_max};
     self->done = false;
+    if (is_only_a_header(self->split.input, file))
+        note_warning(self, &self->table->header_only, self->split.input->bytes - 1);
     if (!sp_reject_writer_end(stream->env, &self->rejects, false) ||
         !sp_text_reader_begin(stream->env, &self->reader, &self->split))
         return false;
@@ -410,21 +427,13 @@ static bool seek(sp_stream *stream, size_t piece)
     return sp_reject_writer_begin(stream->env, &self->rejects, table->splits.rejects, piece);
 }
 
-static void note_warning(const row_stream *self, sp_row_warning *warning, spill_str row)
-{
-    if (!warning->found && !atomic_exchange(&warning->found, true)) {
-        warning->input = self->split.input;
-        warning->offset = offset_of(self, row);
-    }
-}
-
 /* Passes over a blank row, or deals with one that does not fit. */
 static bool pass_row(row_stream *self, sp_row_fit fit, spill_str row, sp_parts parts)
 {
     self->given++;
     if (fit == SP_ROW_BLANK) {
         if (parts.count > 1)
-            note_warning(self, &self->table->separators_only, row);
+            note_warning(self, &self->table->separators_only, offset_of(self, row));
         return true;
     }
     char cause[sizeof self->stream.env->error.message / 2];
@@ -439,7 +448,8 @@ static bool check_rows(row_stream *self)
 {
     sp_row_parser *parser = &self->parser;
     if (parser->literal_quote != NULL)
-        note_warning(self, &self->table->literal_quote, (spill_str){parser->literal_quote, 1});
+        note_warning(self, &self->table->literal_quote,
+                     offset_of(self, (spill_str){parser->literal_quote, 1}));
     if (parser->has_opening_quote)
         self->table->has_opening_quote = true;
     size_t i = self->given;
@@ -448,7 +458,7 @@ static bool check_rows(row_stream *self)
         sp_parts parts = parser->parts[i];
         sp_row_fit fit = sp_fit_row(&self->rules, &row, &parts);
         if (fit == SP_ROW_LIKE_HEADER)
-            note_warning(self, &self->table->header_again, row);
+            note_warning(self, &self->table->header_again, offset_of(self, row));
         if (fit == SP_ROW_FITS || fit == SP_ROW_LIKE_HEADER) {
             parser->rows[i] = row;
             parser->parts[i] = parts;

@@ -66,6 +66,10 @@ static void release(sp_step *step)
         report_once(step->ds->ctx, &table->literal_quote,
                     "the quote that starts a field here is text, but those round other fields are "
                     "removed; to keep them all, use --quotes never (in a script, quotes=)");
+    report_once(
+        step->ds->ctx, &table->header_only,
+        "this is read as a header with no rows; if it is data, use --no-header (in a script, "
+        "header=false)");
     report_once(step->ds->ctx, &table->separators_only,
                 "this row, and any other with nothing but separators, is passed over as blank");
 }

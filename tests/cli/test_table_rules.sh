@@ -167,6 +167,11 @@ test_single_quotes_are_not_taken_for_text_without_a_word() {
     gives "'Doc'/" spill -e 'sc.csv("own.csv").map(_("title"))'
 }
 
+test_a_lone_line_is_not_dropped_without_a_word() {
+    printf 'AAA|' >one.csv
+    has "$(spill -e 'sc.csv("one.csv").count()' 2>&1)" 'one.csv, line 1: this is read as a header'
+}
+
 test_a_message_offers_the_nearest_name() {
     printf 'country,n\nNO,1\n' >t.csv
     echo '{"country":"NO"}' >t.jsonl
