@@ -12,8 +12,6 @@
 #include "engine/run/action.h"
 #include "engine/run/stage.h"
 
-enum { IN_ORDER_BYTES_MAX = 4 << 20 };
-
 static bool has_numbers(spill_ds *ds, const char *name)
 {
     return sp_dataset_usable(ds) &&
@@ -176,7 +174,7 @@ spill_status sp_stats(spill_ds *numbers, bool wants_variance, spill_statistics *
     /* Asking for the partitions analyses the dataset, which estimates its size. */
     if (!has_numbers(numbers, "stats") || spill_num_partitions(numbers, &(size_t){0}) != SPILL_OK)
         return spill_check(numbers->ctx, NULL);
-    bool in_order = numbers->facts.bytes <= IN_ORDER_BYTES_MAX;
+    bool in_order = sp_dataset_is_small(numbers);
     sp_sink sink = {sizeof(moments),
                     .consume = in_order         ? add_in_order
                                : wants_variance ? add_terms_and_squares
