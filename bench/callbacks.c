@@ -1,8 +1,8 @@
 /* bench/callbacks.c: jobs of the wide set through the C API, by record and by batch.
  *
- *     spill-callbacks --memory 256M --threads 2 --tmp DIR JOB
+ *     spill-callbacks --memory 256M --threads 2 --tmp DIR JOB FILE
  *
- * Each reads all.txt and prints one number.
+ * Each prints one number.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -107,6 +107,12 @@ static void exclusive_or(spill_call *call, const spill_row *a, const spill_row *
     SPILL_EMIT(call, spill_i64(spill_get_i64(a, 0) ^ spill_get_i64(b, 0)));
 }
 
+static void keep_last(spill_call *call, const spill_row *a, const spill_row *b)
+{
+    (void)a;
+    SPILL_EMIT(call, spill_i64(spill_get_i64(b, 0)));
+}
+
 static int64_t count(spill_ds *ds)
 {
     uint64_t rows;
@@ -128,9 +134,17 @@ static int64_t sum_by_cursor(spill_ds *pairs)
     return sum;
 }
 
-/* Gives -1 for a job that there is not. */
-static int64_t run(const char *job, spill_ds *lines)
+static int64_t count_small_sales(spill_ctx *ctx, const char *path)
 {
+    spill_ds *orders = spill_table_files(ctx, &path, 1, NULL);
+    spill_ds *paid = spill_where(orders, "status", SPILL_EQUAL, spill_cstr("paid"));
+    return count(spill_where(paid, "amount", SPILL_BELOW, spill_i64(1000)));
+}
+
+/* Gives -1 for a job that there is not. */
+static int64_t run(const char *job, spill_ctx *ctx, const char *path)
+{
+    spill_ds *lines = spill_text_file(ctx, path);
     spill_ds *events = spill_map_batches(lines, parse_events, "(Long, Long)", NULL);
     spill_fold fold = {"Long", SPILL_VALUES(spill_i64(0)), NULL, exclusive_or, exclusive_or};
     if (strcmp(job, "filter") == 0)
@@ -150,13 +164,19 @@ static int64_t run(const char *job, spill_ds *lines)
                                                    &(spill_fn_options){.commutative = true}));
     if (strcmp(job, "aggregate") == 0)
         return sum_values(spill_aggregate_by_key(events, fold, NULL));
+    if (strcmp(job, "keep-last") == 0)
+        return sum_values(spill_reduce_by_key_with(events, keep_last, NULL));
+    if (strcmp(job, "lookup") == 0)
+        return sum_values(spill_lookup_keys(events, spill_range(ctx, 0, 100000, 1)));
+    if (strcmp(job, "where") == 0)
+        return count_small_sales(ctx, path);
     return strcmp(job, "scan") == 0 ? sum_by_cursor(events) : -1;
 }
 
 int main(int argc, char **argv)
 {
-    if (argc != 8) {
-        fputs("usage: spill-callbacks --memory MIB --threads N --tmp DIR JOB\n", stderr);
+    if (argc != 9) {
+        fputs("usage: spill-callbacks --memory MIB --threads N --tmp DIR JOB FILE\n", stderr);
         return 2;
     }
     spill_ctx *ctx =
@@ -164,7 +184,7 @@ int main(int argc, char **argv)
                                     .reserved_bytes = PROGRAM_BYTES,
                                     .threads = (unsigned)strtoul(argv[4], NULL, 10),
                                     .tmp_dir = argv[6]});
-    int64_t answer = run(argv[7], spill_text_file(ctx, "all.txt"));
+    int64_t answer = run(argv[7], ctx, argv[8]);
 
     spill_error err = {.message = "no such job"};
     if (spill_close(ctx, answer < 0 ? NULL : &err) != SPILL_OK || answer < 0) {

@@ -34,7 +34,7 @@ OUTPUT = "out.txt"
 FOLDER = Path(__file__).parent / "jobs"
 INPUTS = tomllib.loads((FOLDER / "inputs.toml").read_text())
 SETS = ("headline", "transformations", "actions", "keys", "strings", "lists", "formats", "verbs",
-        "callbacks", "parquet")
+        "callbacks", "parquet", "language")
 SPILL_KEYS = ("script", "spill", "c")
 PEER_KEYS = ("duckdb", "polars", "gnu", "awk", "spark")
 
@@ -60,7 +60,7 @@ def expand(text: str, language: str) -> str:
 
 
 def jobs_of(name: str, group: str, entry: dict[str, Any]) -> Iterator[Job]:
-    arguments = [str(entry.get("c", entry.get("spill", "")))]
+    arguments = [f"{entry['c']} all.txt" if "c" in entry else entry.get("spill", "")]
     if "script" in entry:
         arguments.insert(0, "-e " + shlex.quote(expand(entry["script"], "script")))
     spill = " ".join(arguments).strip()
