@@ -173,25 +173,52 @@ const char sp_csv_text_after_quote[] =
     "within one must be doubled. If a backslash escapes it instead, use --escape '\\'; if quotes "
     "mean nothing in this file, use --quotes never (in a script, escape= or quotes=)";
 
-SP_INLINE csv_scan scan_blocks(sp_simd width, sp_row_parser *parser, csv_scan it,
-                               const sp_dialect *dialect)
+/* The most marks that a scan may have before it takes another step. */
+static size_t room_for_marks(const sp_row_parser *parser)
 {
-    const char *text = parser->text;
-    const size_t bytes = parser->bytes;
+    return parser->marks.capacity_bytes / sizeof(uint32_t) - MARKS_SPARE;
+}
+
+SP_INLINE bool has_room(const csv_scan *it, size_t room)
+{
+    return it->marks < room && it->ends < SP_BATCH_ROWS - SP_SCAN_STEP - 1;
+}
+
+/* What the vectors find in one step. */
+typedef struct csv_masks {
+    uint64_t quotes;
+    uint64_t inside; /* if the step starts outside quotes, and each of them opens or closes */
+    uint64_t ends;
+    uint64_t breaks; /* the separators and the line ends */
+} csv_masks;
+
+/* valid has the bytes of each step that are within the text. */
+SP_INLINE void find_masks(sp_simd width, const char *data, size_t steps, uint64_t valid,
+                          const sp_dialect *dialect, csv_masks *masks)
+{
     const char separator = dialect->separator;
-    const uint64_t quoting = dialect->quotes != SPILL_QUOTES_NEVER ? UINT64_MAX : 0;
-    const uint64_t trusting = dialect->quotes == SPILL_QUOTES_ALWAYS ? UINT64_MAX : 0;
-    uint32_t *marks = parser->marks.data;
-    const size_t room = parser->marks.capacity_bytes / sizeof *marks - MARKS_SPARE;
-    for (; it.at < bytes && it.marks < room && it.ends < SP_BATCH_ROWS - SP_SCAN_STEP - 1;
-         it.at += SP_SCAN_STEP) {
-        const char *data = text + it.at;
-        uint64_t valid =
-            SP_RARELY(bytes - it.at < SP_SCAN_STEP) ? (1ULL << (bytes - it.at)) - 1 : UINT64_MAX;
-        uint64_t quotes = sp_mask_of(width, data, '"', '"') & quoting & valid;
+    const uint64_t quoting = dialect->quotes != SPILL_QUOTES_NEVER ? valid : 0;
+    for (size_t i = 0; i < steps; i++, data += SP_SCAN_STEP) {
+        uint64_t quotes = sp_mask_of(width, data, '"', '"') & quoting;
         uint64_t ends = sp_mask_of(width, data, '\n', '\r');
-        uint64_t breaks = sp_mask_of(width, data, separator, separator) | ends;
-        uint64_t inside = sp_running_xor(width, quotes) ^ it.carry.inside;
+        masks[i] = (csv_masks){quotes, sp_running_xor(width, quotes), ends,
+                               sp_mask_of(width, data, separator, separator) | ends};
+    }
+}
+
+/* Marks the fields in so many steps, or in fewer if it must stop. */
+SP_INLINE csv_scan scan_steps(sp_simd width, sp_row_parser *parser, csv_scan it, size_t steps,
+                              uint64_t valid, const sp_dialect *dialect)
+{
+    csv_masks masks[SP_SCAN_STEPS_AT_ONCE];
+    find_masks(width, parser->text + it.at, steps, valid, dialect, masks);
+    const uint64_t trusting = dialect->quotes == SPILL_QUOTES_ALWAYS ? UINT64_MAX : 0;
+    const size_t room = room_for_marks(parser);
+    uint32_t *marks = parser->marks.data;
+    for (const csv_masks *step = masks; step < masks + steps && has_room(&it, room);
+         step++, it.at += SP_SCAN_STEP) {
+        uint64_t quotes = step->quotes, ends = step->ends, breaks = step->breaks;
+        uint64_t inside = step->inside ^ it.carry.inside, kept = valid;
         uint64_t after_close = (quotes & ~inside) << 1 | it.carry.closed;
         uint64_t starts = (breaks << 1 | it.carry.ended) & trusting;
         if (SP_RARELY((quotes & inside & ~(after_close | starts)) |
@@ -204,12 +231,13 @@ SP_INLINE csv_scan scan_blocks(sp_simd width, sp_row_parser *parser, csv_scan it
             parser->fault = wrong != 0 ? sp_csv_text_after_quote : parser->fault;
             left &= (wrong & -wrong) - 1;
             it.stopped = left != valid;
-            valid = left;
+            steps = it.stopped ? 0 : steps;
+            kept = left;
         }
         it.carry =
             (csv_carry){(uint64_t)((int64_t)inside >> 63), (quotes & ~inside) >> 63, breaks >> 63};
 
-        breaks &= ~inside & valid;
+        breaks &= ~inside & kept;
         ends &= breaks;
         uint32_t *end = parser->ends + it.ends;
         it.ends += (size_t)__builtin_popcountll(ends);
@@ -220,8 +248,19 @@ SP_INLINE csv_scan scan_blocks(sp_simd width, sp_row_parser *parser, csv_scan it
                          (uint32_t)__builtin_popcountll(breaks & ~ends & (ends - 1));
         } while (ends != 0);
         it.marks += sp_list_mask(width, breaks, it.at, marks + it.marks);
-        if (SP_RARELY(it.stopped))
-            break;
+    }
+    return it;
+}
+
+SP_INLINE csv_scan scan_blocks(sp_simd width, sp_row_parser *parser, csv_scan it,
+                               const sp_dialect *dialect)
+{
+    while (it.at < parser->bytes && !it.stopped && has_room(&it, room_for_marks(parser))) {
+        size_t left = parser->bytes - it.at;
+        it = left < SP_SCAN_STEP
+                 ? scan_steps(width, parser, it, 1, (1ULL << left) - 1, dialect)
+                 : scan_steps(width, parser, it, sp_min(left / SP_SCAN_STEP, SP_SCAN_STEPS_AT_ONCE),
+                              UINT64_MAX, dialect);
     }
     return it;
 }
@@ -292,8 +331,7 @@ static bool pass_field(sp_row_parser *parser, csv_scan *it, bool starts_row,
 static csv_scan scan_fields(sp_row_parser *parser, csv_scan it, const sp_dialect *dialect)
 {
     uint32_t *marks = parser->marks.data;
-    const size_t room = parser->marks.capacity_bytes / sizeof *marks - MARKS_SPARE;
-    while (it.at < parser->bytes && it.marks < room && it.ends < SP_BATCH_ROWS - SP_SCAN_STEP - 1) {
+    while (it.at < parser->bytes && has_room(&it, room_for_marks(parser))) {
         bool starts_row = it.marks == 1 || is_line_end(parser->text[marks[it.marks - 1]]);
         it.stopped = !pass_field(parser, &it, starts_row, dialect);
         if (it.stopped || it.at == parser->bytes)

@@ -28,6 +28,18 @@ typedef struct json_scan {
     uint64_t fraction; /* 1 if that had a point */
 } json_scan;
 
+/* What the vectors find in one step. */
+typedef struct json_masks {
+    size_t at;
+    uint64_t tokens; /* all but numbers and words */
+    uint64_t scalars; /* the bytes of those */
+    uint64_t ends;
+    uint64_t wrong;
+    uint64_t digits;
+    uint64_t before_digit;
+    uint64_t zeroes;
+} json_masks;
+
 /* Returns the bytes that are escaped, and adds to *wrong those that an escape may not have. */
 SP_INLINE uint64_t find_escaped(sp_simd width, const char *data, uint64_t backslashes,
                                 uint64_t *pending, uint64_t *wrong)
@@ -54,12 +66,12 @@ SP_INLINE uint64_t find_escaped(sp_simd width, const char *data, uint64_t backsl
 
 /* Returns some bytes of each number that is not just an optional minus, digits with no needless
  * zero, and an optional point and digits. */
-SP_INLINE uint64_t find_unusual(sp_simd width, const char *data, uint64_t scalars, uint64_t starts,
-                                uint64_t *fraction)
+SP_INLINE uint64_t find_unusual(sp_simd width, const char *text, const json_masks *step,
+                                uint64_t starts, uint64_t *fraction)
 {
-    uint64_t digits = sp_mask_between(width, data, '0', '9');
-    uint64_t before_digit = sp_mask_between(width, data + 1, '0', '9');
-    uint64_t zeroes = sp_mask_of(width, data, '0', '0') & before_digit;
+    const char *data = text + step->at;
+    uint64_t scalars = step->scalars, digits = step->digits, before_digit = step->before_digit;
+    uint64_t zeroes = step->zeroes & before_digit;
     uint64_t others = scalars & ~digits;
     if ((others | *fraction) == 0)
         return zeroes & starts;
@@ -93,6 +105,42 @@ static __attribute__((noinline)) uint64_t check_numbers(const char *text, size_t
     return unusual;
 }
 
+/* Finds the masks of the steps from it->at up to end, but for those in the middle of a long string.
+ * Returns the end of those that it found. */
+SP_INLINE json_masks *find_masks(sp_simd width, const char *text, size_t end, json_scan *it,
+                                 json_masks *masks)
+{
+    for (; it->at < end; it->at += SP_SCAN_STEP) {
+        const char *data = text + it->at;
+        uint64_t quotes = sp_mask_of(width, data, '"', '"');
+        uint64_t backslashes = sp_mask_of(width, data, '\\', '\\');
+        uint64_t controls = sp_mask_between(width, data, 0, ' ' - 1);
+        uint64_t wrong = 0;
+        if (SP_RARELY((backslashes | it->pending) != 0)) {
+            quotes &= ~find_escaped(width, data, backslashes, &it->pending, &wrong);
+            it->has_escapes = true;
+        }
+        if (SP_RARELY((~it->inside | quotes | controls | wrong) == 0))
+            continue;
+
+        uint64_t inside = sp_running_xor(width, quotes) ^ it->inside;
+        uint64_t ends = sp_mask_among(width, data, '\n', '\r', '\n', '\r');
+        uint64_t marked = sp_mask_among(width, data, '{', '}', ':', ',') |
+                          sp_mask_among(width, data, '[', ']', '[', ']');
+        uint64_t blanks = sp_mask_among(width, data, ' ', '\t', ' ', '\t');
+        *masks++ = (json_masks){it->at,
+                                (marked & ~inside) | (quotes & inside),
+                                ~(inside | quotes | ends | marked | blanks),
+                                ends,
+                                wrong | (controls & inside),
+                                sp_mask_between(width, data, '0', '9'),
+                                sp_mask_between(width, data + 1, '0', '9'),
+                                sp_mask_of(width, data, '0', '0')};
+        it->inside = (uint64_t)((int64_t)inside >> 63);
+    }
+    return masks;
+}
+
 /* Scans until the text ends or the parser's marks are full. */
 SP_INLINE json_scan scan_steps(sp_simd width, sp_row_parser *parser, spill_str text, bool by_lines,
                                const json_scan *from)
@@ -101,45 +149,34 @@ SP_INLINE json_scan scan_steps(sp_simd width, sp_row_parser *parser, spill_str t
     uint32_t *marks = parser->marks.data;
     char *initials = parser->initials.data;
     const size_t room = parser->marks.capacity_bytes / sizeof *marks - TOKENS_SPARE;
-    for (; it.at < text.len && it.tokens < room; it.at += SP_SCAN_STEP) {
-        const char *data = text.ptr + it.at;
-        uint64_t quotes = sp_mask_of(width, data, '"', '"');
-        uint64_t backslashes = sp_mask_of(width, data, '\\', '\\');
-        uint64_t controls = sp_mask_between(width, data, 0, ' ' - 1);
-        uint64_t wrong = 0;
-        if (SP_RARELY((backslashes | it.pending) != 0)) {
-            quotes &= ~find_escaped(width, data, backslashes, &it.pending, &wrong);
-            it.has_escapes = true;
-        }
-        /* The middle of a long string. */
-        if (SP_RARELY((~it.inside | quotes | controls | wrong) == 0))
-            continue;
+    while (it.at < text.len && it.tokens < room) {
+        json_masks masks[SP_SCAN_STEPS_AT_ONCE];
+        size_t bytes = sp_min(room - it.tokens, SP_SCAN_STEPS_AT_ONCE * SP_SCAN_STEP);
+        const json_masks *last = find_masks(width, text.ptr, sp_min(it.at + bytes, text.len), &it, masks);
+        for (const json_masks *step = masks; step < last; step++) {
+            uint64_t starts = step->scalars & ~(step->scalars << 1 | it.scalar);
+            uint64_t ends = step->ends & -(uint64_t)by_lines;
+            uint64_t tokens = step->tokens | starts | ends;
+            it.scalar = step->scalars >> 63;
+            it.ends += (size_t)__builtin_popcountll(ends);
 
-        uint64_t inside = sp_running_xor(width, quotes) ^ it.inside;
-        uint64_t ends = sp_mask_of(width, data, '\n', '\r');
-        uint64_t marked = sp_mask_of(width, data, '{', '}') | sp_mask_of(width, data, '[', ']') |
-                          sp_mask_of(width, data, ':', ',');
-        uint64_t scalars = ~(inside | quotes | ends | marked | sp_mask_of(width, data, ' ', '\t'));
-        uint64_t starts = scalars & ~(scalars << 1 | it.scalar);
-        ends &= -(uint64_t)by_lines;
-        uint64_t tokens = (marked & ~inside) | (quotes & inside) | starts | ends;
-        it.inside = (uint64_t)((int64_t)inside >> 63);
-        it.scalar = scalars >> 63;
-        it.ends += (size_t)__builtin_popcountll(ends);
-
-        wrong |= controls & inside;
-        uint64_t unusual = find_unusual(width, data, scalars, starts, &it.fraction);
-        if (SP_RARELY((wrong | unusual) != 0 || text.len - it.at < SP_SCAN_STEP ||
-                      it.ends > SP_BATCH_ROWS)) {
-            uint64_t past = text.len - it.at < SP_SCAN_STEP ? UINT64_MAX << (text.len - it.at) : 0;
-            uint64_t stop = wrong | past | check_numbers(text.ptr, it.at, unusual & ~past);
-            tokens &= ~stop & (stop - 1);
-            text.len = stop != 0 || it.ends > SP_BATCH_ROWS ? 0 : text.len;
+            uint64_t unusual = find_unusual(width, text.ptr, step, starts, &it.fraction);
+            size_t left = text.len - step->at;
+            if (SP_RARELY((step->wrong | unusual) != 0 || left < SP_SCAN_STEP ||
+                          it.ends > SP_BATCH_ROWS)) {
+                uint64_t past = left < SP_SCAN_STEP ? UINT64_MAX << left : 0;
+                uint64_t stop =
+                    step->wrong | past | check_numbers(text.ptr, step->at, unusual & ~past);
+                tokens &= ~stop & (stop - 1);
+                if (stop != 0 || it.ends > SP_BATCH_ROWS) {
+                    it.at = SIZE_MAX;
+                    last = step;
+                }
+            }
+            it.tokens += sp_list_bytes(width, tokens, text.ptr, step->at, marks + it.tokens,
+                                       initials + it.tokens);
         }
-        it.tokens +=
-            sp_list_bytes(width, tokens, text.ptr, it.at, marks + it.tokens, initials + it.tokens);
     }
-    it.at = it.at < text.len ? it.at : SIZE_MAX;
     return it;
 }
 

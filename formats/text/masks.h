@@ -11,6 +11,11 @@
 
 enum { SP_SCAN_STEP = 64 };
 
+/* A mask takes long to get from a vector to an ordinary register, and a processor looks only so far
+ * ahead for other work. So it is up to twice as fast to store the masks of this many steps in one
+ * loop, and to use them in another. */
+enum { SP_SCAN_STEPS_AT_ONCE = 32 };
+
 /* In bits: SSE2 or NEON, AVX2, and AVX-512. */
 typedef enum sp_simd { SP_SIMD_128, SP_SIMD_256, SP_SIMD_512 } sp_simd;
 
@@ -94,6 +99,15 @@ SP_WIDE static inline uint64_t sp_mask_between_256(const char *data, uint8_t low
                        (__m256i)(bytes[1] - sp_repeat_256(low) <= sp_repeat_256(span)));
 }
 
+SP_WIDE static inline uint64_t sp_mask_in_table_256(const char *data, sp_bytes_128 table)
+{
+    const __m256i both = _mm256_broadcastsi128_si256((__m128i)table);
+    __m256i low = _mm256_loadu_si256((const void *)data);
+    __m256i high = _mm256_loadu_si256((const void *)(data + 32));
+    return sp_join_256(_mm256_cmpeq_epi8(low, _mm256_shuffle_epi8(both, low)),
+                       _mm256_cmpeq_epi8(high, _mm256_shuffle_epi8(both, high)));
+}
+
 SP_WIDE static inline uint64_t sp_running_xor_256(uint64_t bits)
 {
     return (uint64_t)_mm_cvtsi128_si64(
@@ -111,6 +125,13 @@ SP_WIDEST static inline uint64_t sp_mask_between_512(const char *data, char low,
 {
     __m512i above = _mm512_sub_epi8(_mm512_loadu_si512(data), sp_repeat_512(low));
     return _mm512_cmple_epu8_mask(above, sp_repeat_512(span));
+}
+
+SP_WIDEST static inline uint64_t sp_mask_in_table_512(const char *data, sp_bytes_128 table)
+{
+    __m512i bytes = _mm512_loadu_si512(data);
+    return _mm512_cmpeq_epi8_mask(
+        bytes, _mm512_shuffle_epi8(_mm512_broadcast_i32x4((__m128i)table), bytes));
 }
 
 SP_WIDEST SP_INLINE void sp_store_offsets_512(uint32_t *to, __m128i indexes, size_t base)
@@ -206,6 +227,24 @@ SP_INLINE uint64_t sp_mask_of(sp_simd width, const char *data, char one, char ot
 SP_INLINE uint64_t sp_scan_mask(const char *data, char one, char other)
 {
     return sp_mask_of(SP_SIMD_128, data, one, other);
+}
+
+/* Returns the mask of the bytes that are any of four. Those are constant and ASCII, and any two that
+ * differ do so in their low four bits, by which each byte looks up the one that it may be. */
+SP_INLINE uint64_t sp_mask_among(sp_simd width, const char *data, char a, char b, char c, char d)
+{
+#ifdef SP_WIDE
+    if (width != SP_SIMD_128) {
+        sp_bytes_128 table = {0x80};
+        table[a % 16] = (uint8_t)a;
+        table[b % 16] = (uint8_t)b;
+        table[c % 16] = (uint8_t)c;
+        table[d % 16] = (uint8_t)d;
+        return width == SP_SIMD_512 ? sp_mask_in_table_512(data, table)
+                                    : sp_mask_in_table_256(data, table);
+    }
+#endif
+    return sp_mask_of(width, data, a, b) | (a == c && b == d ? 0 : sp_mask_of(width, data, c, d));
 }
 
 /* Returns the mask of the bytes from low to high, which are ASCII. */
