@@ -154,7 +154,7 @@ static bool make_lines(vector_stream *self, size_t count)
         self->parser.rows[row] = (spill_str){text + start, at - 1 - start};
     }
     self->parser.count = count;
-    self->parser.last_found = 0;
+    self->parser.has_buckets = false;
     return true;
 }
 

@@ -75,11 +75,13 @@ typedef struct sp_row_parser {
     spill_str rows[SP_BATCH_ROWS];
     sp_parts parts[SP_BATCH_ROWS];
 
-    size_t last_found; /* where the picker last found a row, and starts its next search */
+    bool has_buckets;
     union {
         uint32_t ends[SP_BATCH_ROWS]; /* working memory during a parse */
         /* After a split of lines or JSON: the boundary before each row. */
         uint32_t starts[SP_BATCH_ROWS];
+        /* Once the rows are in use: formats/rows/parts.c finds them by these. */
+        uint16_t buckets[2 * SP_BATCH_ROWS];
     };
     sp_buffer marks;
     sp_buffer initials;             /* JSON: the first byte of each token */
@@ -94,9 +96,9 @@ static inline void sp_row_parser_reset(sp_row_parser *parser, const char *text, 
     parser->bytes = bytes;
     parser->at_end = at_end;
     parser->last_start = SIZE_MAX;
-    parser->used = parser->count = parser->ends_wanted = parser->last_found = 0;
+    parser->used = parser->count = parser->ends_wanted = 0;
     parser->fault = parser->literal_quote = NULL;
-    parser->has_opening_quote = parser->is_refusal = false;
+    parser->has_opening_quote = parser->is_refusal = parser->has_buckets = false;
 }
 
 /* Records that the text is malformed at this offset. fault is a message that is never freed. */

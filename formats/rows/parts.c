@@ -19,30 +19,50 @@ typedef struct parts_search {
 
 static const uint32_t unparsed[1];
 
-/* Returns the parts that the reader found for this text, or NULL if it is not one of the reader's
- * rows. A filter keeps the order, so the search starts at the row that was found last. */
-SP_INLINE const sp_parts *find_parsed(sp_row_parser *parser, spill_str text)
+/* The span of the reader's rows is cut into buckets of equal size, about two for each row. A bucket
+ * holds the index of the last row that starts in it, or garbage if none does. */
+typedef struct row_span {
+    uintptr_t start;
+    size_t bytes;
+    uint64_t scale;
+} row_span;
+
+SP_INLINE size_t bucket_of(row_span span, const char *text)
 {
-    uintptr_t start = (uintptr_t)text.ptr;
-    if (parser == NULL || parser->count == 0 || start < (uintptr_t)parser->rows[0].ptr ||
-        start > (uintptr_t)parser->rows[parser->count - 1].ptr)
-        return NULL;
-    size_t at = start >= (uintptr_t)parser->rows[parser->last_found].ptr ? parser->last_found : 0;
-    while (at + 4 < parser->count) {
-        size_t before = 0;
+    return ((uintptr_t)text - span.start) * span.scale >> 32;
+}
+
+static row_span fill_buckets(sp_row_parser *reader)
+{
+    if (reader == NULL || reader->count == 0)
+        return (row_span){0};
+    const size_t count = reader->count;
+    size_t bytes = (size_t)(reader->rows[count - 1].ptr - reader->rows->ptr) + 1;
+    const row_span span = {(uintptr_t)reader->rows->ptr, bytes,
+                           (SP_LENGTH(reader->buckets) << 32) / bytes};
+    if (!reader->has_buckets) {
 #pragma GCC unroll 4
-        for (size_t i = 0; i < 4; i++)
-            before += (uintptr_t)parser->rows[at + i].ptr < start;
-        at += before;
-        if (before < 4)
+        for (size_t i = 0; i < count; i++)
+            reader->buckets[bucket_of(span, reader->rows[i].ptr)] = (uint16_t)i;
+    }
+    reader->has_buckets = true;
+    return span;
+}
+
+/* Returns the parts that the reader found for this text, or NULL if it is not one of its rows. */
+SP_INLINE const sp_parts *find_parsed(const sp_row_parser *reader, row_span span, spill_str text)
+{
+    if (SP_RARELY((uintptr_t)text.ptr - span.start >= span.bytes))
+        return NULL;
+    const size_t bucket = bucket_of(span, text.ptr);
+    for (size_t at = reader->buckets[bucket]; at < reader->count; at--) {
+        spill_str row = reader->rows[at];
+        if (!SP_RARELY(row.ptr != text.ptr || row.len != text.len))
+            return &reader->parts[at];
+        if (bucket_of(span, row.ptr) != bucket)
             break;
     }
-    while ((uintptr_t)parser->rows[at].ptr < start)
-        at++;
-    /* Any other text is a part of the row before, as the next one may be too. */
-    parser->last_found = at - (parser->rows[at].ptr != text.ptr);
-    return parser->rows[at].ptr == text.ptr && parser->rows[at].len == text.len ? &parser->parts[at]
-                                                                                : NULL;
+    return NULL;
 }
 
 /* A loop over a Row's columns gives the same Row many times in succession. */
@@ -151,10 +171,15 @@ const sp_parts *sp_find_parts(sp_env *env, sp_parts_finder *finder, const spill_
     sp_parts *parts = finder->parts.data;
     const parts_search it = {env, finder, texts, ids, rows, parts};
     size_t first_unknown = rows;
+    const row_span span = fill_buckets(reader);
     for (size_t row = 0; row < rows; row++) {
-        const sp_parts *known = find_parsed(reader, texts[row]);
-        parts[row] = known != NULL ? *known : (sp_parts){.marks = unparsed};
-        first_unknown = known == NULL ? sp_min(first_unknown, row) : first_unknown;
+        const sp_parts *known = find_parsed(reader, span, texts[row]);
+        if (known != NULL) {
+            parts[row] = *known;
+        } else {
+            parts[row] = (sp_parts){.marks = unparsed};
+            first_unknown = sp_min(first_unknown, row);
+        }
     }
     for (size_t row = first_unknown; row < rows; row++) {
         if (parts[row].marks == unparsed && !repeats_last(&it, row) && !parse_from(&it, row))

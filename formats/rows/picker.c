@@ -129,6 +129,24 @@ size_t sp_pick_vector(const sp_picker *picker, const sp_selector *selector)
                : SP_NO_COLUMN;
 }
 
+/* Picks the fields as they are written. Returns whether any starts with a quote. */
+static __attribute__((noinline)) bool pick_written(const spill_str *texts, const sp_parts *parts,
+                                                   size_t count, size_t position,
+                                                   spill_str *restrict fields)
+{
+    size_t quoted = 0;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < count; i++) {
+        if (SP_RARELY(position >= parts[i].count)) {
+            fields[i] = (spill_str){0};
+            continue;
+        }
+        fields[i] = sp_csv_field(texts[i].ptr, parts[i], position);
+        quoted += *fields[i].ptr == '"';
+    }
+    return quoted > 0;
+}
+
 static void pick_columns(sp_picker *picker, const sp_layout *layout, size_t position, size_t first,
                          size_t end, spill_str *fields)
 {
@@ -140,16 +158,12 @@ static void pick_columns(sp_picker *picker, const sp_layout *layout, size_t posi
     const spill_str *texts = picker->texts;
     const sp_parts *parts = picker->parts;
     const bool is_unusual = dialect->spaced || !sp_csv_is_standard(dialect);
-    for (size_t row = first; row < end; row++) {
-        spill_str field = {0};
-        if (position < parts[row].count) {
-            field = sp_csv_field(texts[row].ptr, parts[row], position);
-            if (*field.ptr == '"' || is_unusual)
-                field = sp_pick_unquoted(
-                    picker, sp_csv_field_in(dialect, texts[row].ptr, parts[row], position),
-                    dialect);
-        }
-        fields[row] = field;
+    const bool has_quotes =
+        pick_written(texts + first, parts + first, end - first, position, fields + first);
+    for (size_t row = first; (has_quotes || is_unusual) && row < end; row++) {
+        if (fields[row].ptr != NULL && (*fields[row].ptr == '"' || is_unusual))
+            fields[row] = sp_pick_unquoted(
+                picker, sp_csv_field_in(dialect, texts[row].ptr, parts[row], position), dialect);
     }
     for (size_t row = first; layout->schema != NULL && row < end; row++) {
         if (fields[row].len == 0 && position < parts[row].count &&

@@ -31,7 +31,7 @@ typedef struct json_scan {
 /* What the vectors find in one step. */
 typedef struct json_masks {
     size_t at;
-    uint64_t tokens; /* all but numbers and words */
+    uint64_t tokens;  /* all but numbers and words */
     uint64_t scalars; /* the bytes of those */
     uint64_t ends;
     uint64_t wrong;
@@ -152,7 +152,8 @@ SP_INLINE json_scan scan_steps(sp_simd width, sp_row_parser *parser, spill_str t
     while (it.at < text.len && it.tokens < room) {
         json_masks masks[SP_SCAN_STEPS_AT_ONCE];
         size_t bytes = sp_min(room - it.tokens, SP_SCAN_STEPS_AT_ONCE * SP_SCAN_STEP);
-        const json_masks *last = find_masks(width, text.ptr, sp_min(it.at + bytes, text.len), &it, masks);
+        const json_masks *last =
+            find_masks(width, text.ptr, sp_min(it.at + bytes, text.len), &it, masks);
         for (const json_masks *step = masks; step < last; step++) {
             uint64_t starts = step->scalars & ~(step->scalars << 1 | it.scalar);
             uint64_t ends = step->ends & -(uint64_t)by_lines;

@@ -140,7 +140,9 @@ SP_WIDEST SP_INLINE void sp_store_offsets_512(uint32_t *to, __m128i indexes, siz
         to, _mm512_add_epi32(_mm512_cvtepu8_epi32(indexes), _mm512_set1_epi32((int)base)));
 }
 
-SP_WIDEST static inline void sp_list_mask_512(uint64_t mask, size_t base, uint32_t *found)
+/* If the mask is sparse, it seldom has more than 16 bits. */
+SP_WIDEST static inline void sp_list_mask_512(uint64_t mask, size_t base, uint32_t *found,
+                                              bool is_sparse)
 {
     const long long first = 0x0706050403020100, step = 0x0808080808080808;
     const __m512i all =
@@ -148,6 +150,8 @@ SP_WIDEST static inline void sp_list_mask_512(uint64_t mask, size_t base, uint32
                           first + 5 * step, first + 6 * step, first + 7 * step);
     __m512i indexes = _mm512_mask_compress_epi8(all, mask, all);
     sp_store_offsets_512(found, _mm512_castsi512_si128(indexes), base);
+    if (is_sparse && __builtin_popcountll(mask) <= 16)
+        return;
     sp_store_offsets_512(found + 16, _mm512_extracti32x4_epi32(indexes, 1), base);
     if (__builtin_popcountll(mask) > 32) {
         sp_store_offsets_512(found + 32, _mm512_extracti32x4_epi32(indexes, 2), base);
@@ -229,8 +233,8 @@ SP_INLINE uint64_t sp_scan_mask(const char *data, char one, char other)
     return sp_mask_of(SP_SIMD_128, data, one, other);
 }
 
-/* Returns the mask of the bytes that are any of four. Those are constant and ASCII, and any two that
- * differ do so in their low four bits, by which each byte looks up the one that it may be. */
+/* Returns the mask of the bytes that are any of four. Those are constant and ASCII, and any two
+ * that differ do so in their low four bits, by which each byte looks up the one that it may be. */
 SP_INLINE uint64_t sp_mask_among(sp_simd width, const char *data, char a, char b, char c, char d)
 {
 #ifdef SP_WIDE
@@ -299,7 +303,7 @@ SP_INLINE size_t sp_list_mask(sp_simd width, uint64_t mask, size_t base, uint32_
     size_t count = (size_t)__builtin_popcountll(mask);
 #ifdef SP_WIDE
     if (width == SP_SIMD_512) {
-        sp_list_mask_512(mask, base, found);
+        sp_list_mask_512(mask, base, found, false);
         return count;
     }
 #endif
@@ -317,7 +321,7 @@ SP_INLINE size_t sp_list_bytes(sp_simd width, uint64_t mask, const char *text, s
     size_t count = (size_t)__builtin_popcountll(mask);
 #ifdef SP_WIDE
     if (width == SP_SIMD_512) {
-        sp_list_mask_512(mask, base, found);
+        sp_list_mask_512(mask, base, found, false);
         sp_list_bytes_512(mask, text + base, bytes);
         return count;
     }

@@ -9,10 +9,21 @@ sp_simd sp_simd_max = SP_SIMD_512;
 
 enum { BITS_AT_ONCE = 4, LINE_MASKS_MAX = 512 };
 
-SP_INLINE void list_masks(const uint64_t *masks, size_t mask_count, size_t bits, size_t base,
-                          uint32_t *found)
+/* gcc turns a loop into vector instructions only if it knows the number of turns. */
+enum { FIELDS_AT_ONCE = 16 };
+
+SP_INLINE void list_masks(sp_simd width, const uint64_t *masks, size_t mask_count, size_t bits,
+                          size_t base, uint32_t *found)
 {
     size_t usual = sp_min((bits + bits / 4) / mask_count + 1, SP_SCAN_STEP);
+#ifdef SP_WIDE
+    if (width == SP_SIMD_512) {
+        for (size_t i = 0; i < mask_count; found += __builtin_popcountll(masks[i++]))
+            sp_list_mask_512(masks[i], base + i * SP_SCAN_STEP, found, usual <= 14);
+        return;
+    }
+#endif
+    (void)width;
     for (size_t i = 0; i < mask_count; i++, base += SP_SCAN_STEP) {
         uint64_t mask = masks[i];
         uint32_t *next = found + __builtin_popcountll(mask);
@@ -42,7 +53,7 @@ SP_INLINE size_t line_ends(sp_simd width, const char *data, size_t *from, size_t
             count += (size_t)__builtin_popcountll(mask);
             at += SP_SCAN_STEP;
         } while (at < end && count + SP_SCAN_STEP <= room && mask_count < LINE_MASKS_MAX);
-        list_masks(masks, mask_count, count - first, base, found + first);
+        list_masks(width, masks, mask_count, count - first, base, found + first);
     }
     *from = sp_min(at, end);
     return count;
@@ -52,21 +63,19 @@ SP_SCANNER(size_t, sp_scan_line_ends, line_ends,
            (const char *data, size_t *from, size_t end, uint32_t *found, size_t room), data, from,
            end, found, room)
 
-SP_INLINE size_t between(sp_simd width, const char *text, size_t start, const uint32_t *ends,
-                         size_t count, spill_str *fields)
+SP_INLINE size_t between(sp_simd width, const char *text, size_t start,
+                         const uint32_t *restrict ends, size_t count, spill_str *restrict fields)
 {
     (void)width;
-    typedef uint64_t four __attribute__((vector_size(32), aligned(1), may_alias));
     if (count == 0)
         return start;
     *fields = (spill_str){text + start, *ends - start};
     size_t i = 1;
-    for (; i + 4 <= count; i += 4) {
-        four starts = (four){ends[i - 1], ends[i], ends[i + 1], ends[i + 2]} + 1;
-        four lens = (four){ends[i], ends[i + 1], ends[i + 2], ends[i + 3]} - starts;
-        starts += (uintptr_t)text;
-        *(four *)&fields[i] = (four){starts[0], lens[0], starts[1], lens[1]};
-        *(four *)&fields[i + 2] = (four){starts[2], lens[2], starts[3], lens[3]};
+    for (; i + FIELDS_AT_ONCE <= count; i += FIELDS_AT_ONCE) {
+        for (size_t j = 0; j < FIELDS_AT_ONCE; j++) {
+            uint32_t first = ends[i + j - 1] + 1;
+            fields[i + j] = (spill_str){text + first, ends[i + j] - first};
+        }
     }
     for (; i < count; i++)
         fields[i] = (spill_str){text + ends[i - 1] + 1, ends[i] - ends[i - 1] - 1};
@@ -77,15 +86,26 @@ SP_SCANNER(size_t, sp_scan_between, between,
            (const char *text, size_t start, const uint32_t *ends, size_t count, spill_str *fields),
            text, start, ends, count, fields)
 
-size_t sp_scan_span(const spill_str *texts, size_t count)
+SP_INLINE size_t span(sp_simd width, const spill_str *texts, size_t count)
 {
-    size_t gaps = 0;
-    for (size_t i = 1; i < count; i++)
+    (void)width;
+    /* Two texts at once. Only the lanes of their pointers mean anything. */
+    typedef uint64_t pair __attribute__((vector_size(2 * sizeof *texts), aligned(1), may_alias));
+    pair both = {0};
+    size_t i = 1;
+#pragma GCC unroll 2
+    for (; i + 2 <= count; i += 2)
+        both |= *(const pair *)&texts[i] - *(const pair *)&texts[i - 1] -
+                *(const pair *)&texts[i - 1].len - 1;
+    size_t gaps = both[0] | both[2];
+    if (i < count)
         gaps |= (uintptr_t)texts[i].ptr - (uintptr_t)texts[i - 1].ptr - texts[i - 1].len - 1;
     return gaps < SP_PAD
                ? (uintptr_t)texts[count - 1].ptr - (uintptr_t)texts->ptr + texts[count - 1].len + 1
                : 0;
 }
+
+SP_SCANNER(size_t, sp_scan_span, span, (const spill_str *texts, size_t count), texts, count)
 
 SP_INLINE uint32_t bits_before(const sp_division *it, size_t offset)
 {
@@ -94,7 +114,7 @@ SP_INLINE uint32_t bits_before(const sp_division *it, size_t offset)
     return it->ranks[step] + (uint32_t)__builtin_popcountll(it->masks[step] & below);
 }
 
-SP_INLINE size_t divide(sp_simd width, const sp_division *division, char separator, sp_list *lists)
+SP_INLINE size_t divide(sp_simd width, sp_division *division, char separator, sp_list *lists)
 {
     const sp_division it = *division;
     const char *first = it.texts->ptr;
@@ -117,10 +137,13 @@ SP_INLINE size_t divide(sp_simd width, const sp_division *division, char separat
     }
 
     uint32_t fields = 0;
-    for (size_t i = 0; i < steps; i++) {
+    uint64_t empty = 0, before = 1;
+    for (size_t i = 0; i < steps; before = it.masks[i++] >> 63) {
         it.ranks[i] = fields;
         fields += (uint32_t)__builtin_popcountll(it.masks[i]);
+        empty |= it.masks[i] & (it.masks[i] << 1 | before);
     }
+    division->has_empty_field = empty != 0;
     for (uint32_t i = 0, next = 0; i < it.count; i++) {
         size_t start = (size_t)(it.texts[i].ptr - first);
         uint32_t own = SP_RARELY(has_gaps) ? bits_before(&it, start) : next;
@@ -130,14 +153,13 @@ SP_INLINE size_t divide(sp_simd width, const sp_division *division, char separat
     return fields;
 }
 
-SP_SCANNER(size_t, sp_scan_divide, divide,
-           (const sp_division *division, char separator, sp_list *lists), division, separator,
-           lists)
+SP_SCANNER(size_t, sp_scan_divide, divide, (sp_division * division, char separator, sp_list *lists),
+           division, separator, lists)
 
 SP_INLINE size_t list_fields(sp_simd width, const sp_division *it, size_t count, uint32_t *ends,
                              spill_str *fields)
 {
-    list_masks(it->masks, sp_div_up(it->span_bytes, SP_SCAN_STEP), count, 0, ends);
+    list_masks(width, it->masks, sp_div_up(it->span_bytes, SP_SCAN_STEP), count, 0, ends);
     return between(width, it->texts->ptr, 0, ends, count, fields);
 }
 

@@ -36,12 +36,13 @@ typedef struct sp_division {
      * number of set bits in the masks before masks[i]. */
     uint64_t *masks;
     uint32_t *ranks;
+    bool has_empty_field; /* set by sp_scan_divide */
 } sp_division;
 
 /* The first half of a split: numbers the fields of the span, and sets lists[i] to the range of
  * those in texts[i]. Returns the number of fields. The gaps between texts count too, but are in no
  * list. */
-size_t sp_scan_divide(const sp_division *division, char separator, sp_list *lists);
+size_t sp_scan_divide(sp_division *division, char separator, sp_list *lists);
 
 /* The second half: sets the count fields that sp_scan_divide found. ends is working memory for
  * count + SP_SCAN_STEP entries. */

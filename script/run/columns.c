@@ -1,6 +1,7 @@
 #include "script/run/columns.h"
 
 #include "engine/graph/context.h"
+#include "formats/text/masks.h"
 #include "partition/compare.h"
 #include "partition/list_builder.h"
 #include "partition/list_reader.h"
@@ -112,15 +113,21 @@ sp_column *sp_repeat(sp_machine *m, const sp_type *type, const sp_column *cell, 
     return sp_gather_rows(m, type, cell, NULL, rows);
 }
 
-size_t sp_select(const bool *flags, size_t rows, uint32_t *selected)
+SP_INLINE size_t list_flags(sp_simd width, const bool *flags, size_t rows, uint32_t *selected)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < rows; i++) {
+    size_t count = 0, i = 0;
+    for (; i + SP_SCAN_STEP <= rows; i += SP_SCAN_STEP)
+        count += sp_list_mask(width, sp_mask_of(width, (const char *)flags + i, true, true), i,
+                              selected + count);
+    for (; i < rows; i++) {
         selected[count] = (uint32_t)i;
         count += flags[i];
     }
     return count;
 }
+
+SP_SCANNER(size_t, sp_select, list_flags, (const bool *flags, size_t rows, uint32_t *selected),
+           flags, rows, selected)
 
 static size_t count_items(const sp_list *lists, size_t rows)
 {
@@ -416,7 +423,9 @@ size_t sp_rows_bytes(const sp_type *type, const sp_column *columns, size_t first
         const sp_type *kind = type->fields[field];
         const sp_column *column = &columns[field];
         bytes += count * sp_cell_bytes(kind);
-        for (size_t row = first; kind->kind == SP_STRING && row < first + count; row++)
+        const size_t end = kind->kind == SP_STRING ? first + count : first;
+#pragma GCC unroll 8
+        for (size_t row = first; row < end; row++)
             bytes += column->strings[row].len;
         if (sp_type_has_items(kind))
             bytes += items_bytes(kind->parts[0], column->items, column->lists + first, count);

@@ -276,10 +276,30 @@ static void index_where(sp_site *site)
         site->result->longs[i] = found[i] ? site->result->longs[i] : -1;
 }
 
+/* Takes the String at one index of each list, as `fields(2)` does. Gives up at a list that is too
+ * short or stored. */
+static bool take_strings(sp_site *site, uint64_t index)
+{
+    const sp_list *lists = site->args[0]->lists;
+    const spill_str *items = site->args[0]->items->columns->strings;
+    const size_t rows = site->rows;
+    spill_str *taken = sp_result(site)->strings;
+#pragma GCC unroll 4
+    for (size_t row = 0; row < rows; row++) {
+        if (SP_RARELY(index >= lists[row].count))
+            return false;
+        taken[row] = items[lists[row].first + index];
+    }
+    return true;
+}
+
 static void item_at(sp_site *site)
 {
     const int64_t *indexes = site->args[1]->longs;
     const sp_list *lists = site->args[0]->lists;
+    if (site->rows > 1 && lists->count > 0 && site->node->kids[1]->kind == SP_NODE_CONSTANT &&
+        item_of(site)->kind == SP_STRING && take_strings(site, (uint64_t)*indexes))
+        return;
     uint32_t *at = SP_ARRAY(site->m, uint32_t, site->rows);
     size_t row = 0;
     /* A stored list has a count of 0. */

@@ -160,7 +160,9 @@ static void field(sp_site *site)
         sp_must(m, sp_pick(picker, &selector, first, end, fields));
     }
     if (sp_variant(site) == REQUIRED) {
-        for (size_t row = 0, rows = site->rows; row < rows; row++) {
+        const size_t rows = site->rows;
+#pragma GCC unroll 8
+        for (size_t row = 0; row < rows; row++) {
             if (SP_RARELY(fields[row].ptr == NULL))
                 sp_raise_no_field(site, picker, row);
         }

@@ -178,7 +178,7 @@ static bool split_together(sp_site *site, char separator, bool keeps_empty)
     const spill_str *strings = parts->strings;
     sp_scan_fields(&it, count, SP_ARRAY(m, uint32_t, count + SP_SCAN_STEP), parts->strings);
     site->result->items = sp_batch_of(m, &sp_type_string, count, parts);
-    for (size_t row = 0; !keeps_empty && row < it.count; row++) {
+    for (size_t row = 0; !keeps_empty && it.has_empty_field && row < it.count; row++) {
         sp_list *list = &lists[row];
         while (SP_RARELY(strings[list->first + list->count - 1].len == 0) && texts[row].len > 0 &&
                --list->count > 0) {

@@ -60,13 +60,30 @@ SP_KERNEL(equal_strings, bools, strings_equal(a.strings[i], b.strings[i]))
 SP_KERNEL(equal_rows, bools,
           rows_equal(site->m, sp_arg_type(site, 0)->storage, site->args[0], i, site->args[1], i))
 
+/* Compares with a constant of at most eight bytes, which is then one word. */
+static void equal_to_word(sp_site *site)
+{
+    const spill_str *texts = site->args[0]->strings, constant = *site->args[1]->strings;
+    const uint64_t word = sp_load_short(constant.ptr, constant.len);
+    const uint64_t mask = sp_load_short("\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF", constant.len);
+    const size_t rows = site->rows;
+    bool *equal = sp_result(site)->bools;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < rows; i++)
+        equal[i] = (((sp_load64(texts[i].ptr) & mask) ^ word) | (texts[i].len ^ constant.len)) == 0;
+}
+
 static void equals(sp_site *site)
 {
     const sp_ty *type = sp_arg_type(site, 0);
     for (size_t i = 0; i < 2; i++)
         site->args[i] = sp_canonical(site->m, type, site->args[i], site->rows);
     sp_kind kind = type->storage->kind;
-    (kind == SP_LONG ? equal_longs : kind == SP_STRING ? equal_strings : equal_rows)(site);
+    if (kind == SP_STRING && site->node->kids[1]->kind == SP_NODE_CONSTANT && site->rows > 1 &&
+        site->args[1]->strings->len <= sizeof(uint64_t))
+        equal_to_word(site);
+    else
+        (kind == SP_LONG ? equal_longs : kind == SP_STRING ? equal_strings : equal_rows)(site);
 }
 
 static sp_node *check_key(sp_compiler *c, sp_node *call)
