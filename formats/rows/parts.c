@@ -173,7 +173,7 @@ const sp_parts *sp_find_parts(sp_env *env, sp_parts_finder *finder, const spill_
     size_t first_unknown = rows;
     const row_span span = fill_buckets(reader);
     for (size_t row = 0; row < rows; row++) {
-        const sp_parts *known = find_parsed(reader, span, texts[row]);
+        const sp_parts *known = reader != NULL ? find_parsed(reader, span, texts[row]) : NULL;
         if (known != NULL) {
             parts[row] = *known;
         } else {
