@@ -8,6 +8,7 @@
 #include "script/library/library.h"
 #include "script/run/driver.h"
 #include "script/run/eval.h"
+#include "script/run/last_action.h"
 #include "script/run/list_index.h"
 #include "script/udf/closure.h"
 #include "script/vm/vm.h"
@@ -26,6 +27,9 @@ struct sp_script {
     statement *statements;
     size_t count;
     size_t next;
+    /* If the result is plain data, these are the step that writes it, and its value. */
+    const sp_node *writing;
+    const sp_node *written;
 };
 
 /* Defines `args` as a val, so that functions that run on the workers can use it too. */
@@ -188,8 +192,12 @@ static void check_statement(sp_script *script, sp_block *block, const sp_tree *t
         const char *write = format == SPILL_WRITE_PARQUET ? "$typedResult(a)"
                             : format > SPILL_WRITE_TEXT   ? "$tableResult(a)"
                                                           : "$result(a)";
-        sp_node_add(c, block->node,
-                    sp_expand(c, write, sp_to_lists(c, sp_items_of(c, value)), NULL));
+        sp_node *written = sp_to_lists(c, sp_items_of(c, value));
+        sp_node_add(c, block->node, sp_expand(c, write, written, NULL));
+        if (!sp_ty_has(written->type, SP_TY_HANDLE) && !sp_ty_has(written->type, SP_TY_OBJECT)) {
+            script->writing = sp_last(block->node);
+            script->written = written;
+        }
     } else if (last && !options->echoes && !sp_is(options->output, "-")) {
         sp_reject(c, "the script's last statement has no value to write to %s", options->output);
     } else if (value != NULL) {
@@ -367,13 +375,37 @@ bool sp_script_visit_calls(const sp_script *script, bool (*visit)(void *arg, con
     return ok;
 }
 
+/* What a step may read inputs for. To write plain data makes an RDD, but one of that data alone. */
+static const sp_node *reader_in(const sp_script *script, const sp_node *step)
+{
+    return step == script->writing ? script->written : step;
+}
+
+/* The place of the last step that may read an input. At a prompt there is no last one. */
+static sp_node *const *find_last_step(const sp_script *script)
+{
+    for (size_t i = script->driver.options.echoes ? 0 : script->count; i-- > 0;) {
+        const sp_node *steps = script->statements[i].steps;
+        for (size_t j = steps->count; j-- > 0;) {
+            if (sp_may_use_context(reader_in(script, steps->kids[j])))
+                return &steps->kids[j];
+        }
+    }
+    return NULL;
+}
+
 static void run_statements(void *arg)
 {
     sp_script *script = arg;
+    sp_node *const *last = find_last_step(script);
     for (; script->next < script->count; script->next++) {
         const statement *it = &script->statements[script->next];
         for (size_t i = 0; i < it->steps->count; i++) {
             sp_must(&script->machine, sp_keep_going(script->machine.env));
+            if (&it->steps->kids[i] == last) {
+                script->driver.last_actions[0] = sp_last_action(*last);
+                script->driver.last_actions[1] = sp_last_action(reader_in(script, *last));
+            }
             sp_perform(&script->machine, it->steps->kids[i], &(sp_frame){.rows = 1});
         }
         script->scope = it->scope;

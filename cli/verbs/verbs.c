@@ -241,6 +241,7 @@ void run_plan(spill_ctx *ctx, const verb *it, verb_arguments arguments,
         write.format = result.format;
         write.separator = result.separator;
     }
+    ctx->last_action = result.records;
     if (explain != NULL)
         fputs(explain(result.records), stdout);
     else

@@ -20,6 +20,8 @@ struct spill_ctx {
     size_t scratch_bytes_max;        /* the most memory that the scratch space is ever allowed */
     size_t key_filter_bytes_left;    /* the memory that key filters may still take */
     const struct sp_job *frugal_job; /* NULL, or a job that ran out of memory and started again */
+    /* NULL, or the dataset of the running action, after which the program reads no input. */
+    const spill_ds *last_action;
 
     struct sp_rejects *rejects; /* NULL unless bad rows are set aside */
     const char *checkpoint_dir;

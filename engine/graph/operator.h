@@ -103,6 +103,9 @@ typedef struct sp_operator {
     bool blames_rows;
     /* It is a source that makes use of step->pushdown, which an explanation then shows. */
     bool takes_pushdown;
+    /* It is a source whose file_of gives ranges of text. Once a piece and those before it have been
+     * read, no later one looks at the text before that piece's end. */
+    bool reads_forward;
     /* The size of step->state, which starts as zeroes. */
     size_t state_bytes;
 

@@ -237,3 +237,11 @@ bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry)
     job->result = ds->planning.step;
     return true;
 }
+
+size_t sp_step_readers(const sp_step *step)
+{
+    size_t readers = step == step->job->result;
+    for (const sp_step *it = step->next; it != NULL; it = it->next)
+        readers += (size_t)(it->inputs[0] == step) + (it->inputs[1] == step);
+    return readers;
+}

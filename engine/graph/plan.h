@@ -14,6 +14,7 @@ typedef struct sp_job {
     sp_arena arena;         /* for what the steps work out while they are planned and prepared */
     bool dry;               /* the plan is only to be explained */
     bool accumulates;       /* it may add to an accumulator */
+    bool is_last;           /* no later job reads an input: see engine/run/read_once.h */
     unsigned retries;
     spill_error *damage; /* the error that caused the last retry */
 } sp_job;
@@ -22,5 +23,8 @@ typedef struct sp_job {
  * only analyses. With `dry` it does not even copy an input that can be read only once, such as a
  * pipe. */
 SP_MUST_USE bool sp_job_plan(sp_job *job, spill_ds *ds, unsigned needs, bool dry);
+
+/* How many of its job's steps read a step, and the action if that does. */
+size_t sp_step_readers(const sp_step *step);
 
 #endif

@@ -98,7 +98,7 @@ spill_status sp_run_action(spill_ds *ds, unsigned needs, sp_digest key, sp_actio
                            void *result, size_t result_bytes, const void *arg)
 {
     spill_ctx *ctx = ds->ctx;
-    sp_job job = {0};
+    sp_job job = {.is_last = ds == ctx->last_action};
     double start = sp_seconds();
     sp_journal *memo = open_memo(ds, key);
     bool ok;

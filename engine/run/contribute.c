@@ -202,6 +202,16 @@ static bool add_up(const sp_stage *stage, const sp_contributions *all, sp_stage_
     return sp_ok(env);
 }
 
+static bool run_to_end(sp_stage *stage)
+{
+    while (!sp_stage_run(stage->source->ds->ctx, stage)) {
+        if (!stage->reads_once || !sp_budget_turn_frugal(stage->source->job))
+            return false;
+        stage->first = stage->failed;
+    }
+    return true;
+}
+
 bool sp_stage_run_totals(sp_stage *stage, sp_stage_totals totals)
 {
     sp_sink sink = {stage->sink->state_bytes, .consume = add_to_state, .seal = seal_state};
@@ -212,8 +222,7 @@ bool sp_stage_run_totals(sp_stage *stage, sp_stage_totals totals)
                                          .only_totals = true},
                        &all))
         return false;
-    bool ok =
-        all != NULL ? add_up(stage, all, totals) : sp_stage_run(stage->source->ds->ctx, stage);
+    bool ok = all != NULL ? add_up(stage, all, totals) : run_to_end(stage);
     sp_contributions_free(all);
     return ok;
 }

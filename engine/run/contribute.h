@@ -37,7 +37,8 @@ typedef struct sp_stage_totals {
     void (*add)(void *stage_arg, const void *state); /* called in the order of the pieces */
 } sp_stage_totals;
 
-/* Runs such a stage or, in an incremental run, adds up the states that its files contribute. */
+/* Runs such a stage or, in an incremental run, adds up the states that its files contribute. A
+ * stage whose sink adds each whole piece to the total as it ends may set can_go_on. */
 SP_MUST_USE bool sp_stage_run_totals(sp_stage *stage, sp_stage_totals totals);
 
 #endif

@@ -27,7 +27,7 @@ static void stop(spill_cursor *cursor)
     sp_job_end(&self->job, self->ctx);
 }
 
-spill_cursor *spill_scan(spill_ds *ds)
+spill_cursor *sp_cursor_open(spill_ds *ds, sp_cursor_options options)
 {
     spill_ctx *ctx = ds->ctx;
     sp_scan_cursor *self = sp_dataset_usable(ds) ? sp_alloc(&ctx->env, sizeof *self) : NULL;
@@ -39,11 +39,18 @@ spill_cursor *spill_scan(spill_ds *ds)
     self->older = ctx->newest_cursor;
     ctx->newest_cursor = self;
 
+    self->job.is_last = options.is_last;
     if (sp_job_start(&self->job, ds, SP_READ | SP_FIXED_ORDER | SP_RANDOM_ACCESS | SP_CHECKED))
-        self->scan = (sp_scan){self->job.result, "collect", .rows_left = UINT64_MAX};
+        self->scan = (sp_scan){self->job.result, "collect", .rows_left = UINT64_MAX,
+                               .reads_all = options.reads_all};
     else
         spill_cursor_stop(&self->cursor);
     return &self->cursor;
+}
+
+spill_cursor *spill_scan(spill_ds *ds)
+{
+    return sp_cursor_open(ds, (sp_cursor_options){0});
 }
 
 const spill_row *sp_cursor_keep_row(spill_cursor *cursor)

@@ -5,6 +5,14 @@
 
 #include "spill.h"
 
+typedef struct sp_cursor_options {
+    bool reads_all; /* the reader is not expected to stop early */
+    bool is_last;   /* as in sp_job */
+} sp_cursor_options;
+
+/* spill_scan, for a reader of which more is known. */
+spill_cursor *sp_cursor_open(spill_ds *ds, sp_cursor_options options);
+
 /* Copies the row that spill_scan's cursor is on, and ends its job. The copy lasts until the next
  * sweep. */
 const spill_row *sp_cursor_keep_row(spill_cursor *cursor);

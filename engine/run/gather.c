@@ -57,21 +57,28 @@ static void close_writer(sp_task *task)
     sp_row_writer_free(((gather_state *)task->state)->writer);
 }
 
-bool sp_gather(sp_step *step, const char *name, size_t first, size_t end, uint64_t rows_max,
-               sp_stored **stored)
+/* The stage has its name, source and range. */
+static bool gather(sp_stage *stage, uint64_t rows_max, sp_stored **stored)
 {
     static const sp_sink sink = {sizeof(gather_state), open_writer, .consume = gather_batch,
                                  .end_piece = end_piece, .close = close_writer};
-    spill_ctx *ctx = step->ds->ctx;
-    *stored = sp_stored_temporary(&ctx->env, ctx->scratch, end - first);
+    spill_ctx *ctx = stage->source->ds->ctx;
+    *stored = sp_stored_temporary(&ctx->env, ctx->scratch, stage->end - stage->first);
     if (*stored == NULL)
         return false;
-    gather_args arg = {step, *stored, first, rows_max};
-    sp_stage stage = {name, step, &sink, &arg, .first = first, .end = end};
-    if (sp_stage_run(ctx, &stage))
+    gather_args arg = {stage->source, *stored, stage->first, rows_max};
+    stage->sink = &sink;
+    stage->arg = &arg;
+    if (sp_stage_run(ctx, stage))
         return true;
-    (*stored)->count = sp_min(stage.failed + 1, end) - first;
+    (*stored)->count = sp_min(stage->failed + 1, stage->end) - stage->first;
     return false;
+}
+
+bool sp_gather(sp_step *step, const char *name, size_t first, size_t end, uint64_t rows_max,
+               sp_stored **stored)
+{
+    return gather(&(sp_stage){name, step, .first = first, .end = end}, rows_max, stored);
 }
 
 bool sp_step_store(sp_step *step, const char *name)
@@ -107,19 +114,25 @@ static bool next_wave(sp_scan *scan)
         return true;
     }
 
-    scan->wave_pieces = sp_clamp(WAVE_GROWTH * scan->wave_pieces, 1,
-                                 (size_t)WAVE_PIECES_PER_WORKER * step->ds->ctx->workers);
+    size_t workers = step->ds->ctx->workers;
+    scan->wave_pieces = sp_clamp(WAVE_GROWTH * scan->wave_pieces, scan->reads_all ? workers : 1,
+                                 WAVE_PIECES_PER_WORKER * workers);
     /* Reading ahead of a take would find rejects that depend on the number of workers. */
     if (step->ds->ctx->rejects != NULL && scan->rows_left < UINT64_MAX / 2)
         scan->wave_pieces = 1;
     scan->next_piece = sp_min(first + scan->wave_pieces, step->pieces);
     sp_accumulators_save(step->ds->ctx);
-    if (sp_gather(step, scan->name, first, scan->next_piece, scan->rows_left, &scan->wave))
+    sp_stage stage = {scan->name, step, .first = first, .end = scan->next_piece,
+                      .can_go_on = step == step->job->result};
+    if (gather(&stage, scan->rows_left, &scan->wave))
         return true;
     if (sp_budget_turn_frugal(step->job)) {
-        sp_stored_release(env, scan->wave);
-        if (sp_gather(step, scan->name, first, scan->next_piece, scan->rows_left, &scan->wave))
-            return true;
+        /* Accumulators have been rolled back to the wave's start. */
+        scan->next_piece = stage.reads_once ? stage.failed : first;
+        if (scan->next_piece == first)
+            return next_wave(scan);
+        scan->wave->count = scan->next_piece - first;
+        return true;
     }
     if (scan->wave == NULL || (scan->error = sp_alloc(env, sizeof *scan->error)) == NULL)
         return false;

@@ -17,11 +17,12 @@ SP_MUST_USE bool sp_step_store(sp_step *step, const char *name);
 
 /* Reads a step in order. It gathers a wave of pieces at a time, each wave larger than the last, so
  * a reader that stops early wastes little. No worker runs between calls, so other actions may. The
- * caller sets the first three members and zeroes the rest. */
+ * caller sets the first four members and zeroes the rest. */
 typedef struct sp_scan {
     sp_step *step;
     const char *name;
     uint64_t rows_left;
+    bool reads_all; /* so the first wave has a piece for every worker */
 
     size_t next_piece;
     size_t wave_pieces;

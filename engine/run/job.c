@@ -97,7 +97,7 @@ static bool release(sp_job *job, spill_ctx *ctx)
     sp_buffer_free(env, &job->analysed_dry);
     sp_buffer_free(env, &job->lineage);
     sp_arena_free(env, &job->arena);
-    *job = (sp_job){.retries = job->retries, .damage = job->damage};
+    *job = (sp_job){.is_last = job->is_last, .retries = job->retries, .damage = job->damage};
     bool dropped = env->error.status == SPILL_ERR_DAMAGED && sp_drop_damaged(ctx);
     if (ctx->journals != NULL)
         sp_registry_sweep(ctx);

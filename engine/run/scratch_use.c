@@ -50,14 +50,6 @@ void sp_scratch_use_check(spill_ctx *ctx)
               sp_format_size(held + free_bytes).text);
 }
 
-static size_t count_readers(const sp_step *step)
-{
-    size_t readers = step == step->job->result;
-    for (const sp_step *it = step->next; it != NULL; it = it->next)
-        readers += (size_t)(it->inputs[0] == step) + (it->inputs[1] == step);
-    return readers;
-}
-
 static bool reads_piece_by_piece(const sp_step *step)
 {
     return step->op->plan == NULL && step->op->prepare == NULL && step->inputs[0] != NULL;
@@ -83,7 +75,7 @@ spill_ds *sp_scratch_use_consume(const sp_step *source)
     if (held == 0 || sp_scratch_free_bytes(scratch) / 2 > held)
         return NULL;
     const sp_step *step = source;
-    for (; step->stored == NULL && count_readers(step) == 1; step = step->inputs[0]) {
+    for (; step->stored == NULL && sp_step_readers(step) == 1; step = step->inputs[0]) {
         if (reads_piece_by_piece(step))
             continue;
         if (!sp_step_computes(step) || !can_give_up_runs(step->ds))

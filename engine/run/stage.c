@@ -4,6 +4,7 @@
 
 #include "engine/graph/rejects.h"
 #include "engine/resume/registry.h"
+#include "engine/run/read_once.h"
 #include "engine/run/scratch_use.h"
 #include "storage/segment.h"
 
@@ -15,6 +16,7 @@ typedef struct running_stage {
     size_t least_bytes; /* what a worker needs to begin */
     size_t first;       /* the pieces between the two barriers at hand */
     size_t end;
+    sp_read_once once;
     bool succeeded;
 } running_stage;
 
@@ -43,6 +45,8 @@ static sp_grants deal(const spill_ctx *ctx, const sp_stage *stage)
     if (stage->source != NULL)
         demand.tenants = stage->source->demand;
     sp_demand_add(&demand.tenants, stage->request);
+    if (stage->reads_once)
+        sp_demand_add(&demand.tenants, sp_read_once_request);
     return sp_budget_deal(ctx, &demand);
 }
 
@@ -92,6 +96,8 @@ static bool open_task(const sp_stage *stage, sp_task *task, sp_env *env)
 static bool end_piece(const sp_stage *stage, sp_task *task)
 {
     const sp_sink *sink = stage->sink;
+    if (stage->reads_once && stage->can_go_on && sp_ok(task->env))
+        task->env->wait_until_oldest(task->env);
     if ((sink->end_piece != NULL && !sink->end_piece(task)) || !sp_ok(task->env))
         return false;
     if (stage->journal == NULL)
@@ -121,7 +127,8 @@ static bool run_piece(sp_env *env, running_stage *it, size_t piece)
         pull_piece(stage, task, wanted);
     else if (!sp_keep_going(env))
         return false;
-    bool ok = wanted ? end_piece(stage, task) : sp_ok(env);
+    bool ok =
+        (wanted ? end_piece(stage, task) : sp_ok(env)) && sp_read_once_pass(&it->once, env, piece);
     /* The headroom passes to the next oldest task, so the stream must let go of it. */
     if (env->holds_large_record) {
         sp_stream_free(task->stream);
@@ -204,6 +211,9 @@ bool sp_stage_run(spill_ctx *ctx, sp_stage *stage)
     sp_report_begin(ctx, stage->name, stage->end - stage->first, stage->reused);
     sp_scratch_use_begin(ctx, input_bytes_of(stage));
     spill_ds *consumed = stage->reads_last ? sp_scratch_use_consume(stage->source) : NULL;
+    sp_read_once once = sp_read_once_find(stage->journal == NULL ? stage->source : NULL,
+                                          stage->reads_last, stage->can_go_on, stage->has_begun);
+    stage->reads_once = once.input != NULL;
     sp_grants grants = deal(ctx, stage);
     unsigned workers = grants.workers;
     sp_scratch_allow(ctx->scratch, grants.scratch_bytes);
@@ -212,14 +222,18 @@ bool sp_stage_run(spill_ctx *ctx, sp_stage *stage)
 
     size_t stack_bytes = workers * depth_of(stage) * STACK_BYTES_PER_OPERATOR;
     running_stage it = {stage, sp_alloc(env, workers * sizeof(sp_task)),
-                        .least_bytes = grants.least_bytes};
-    if (it.tasks != NULL && sp_reserve(env, stack_bytes)) {
+                        .least_bytes = grants.least_bytes, .once = once};
+    size_t pipe_bytes = workers * sp_grant(sp_pool_env(ctx->pool, 0), sp_read_once_request);
+    if (it.tasks != NULL && sp_read_once_begin(&once, env, pipe_bytes) &&
+        sp_reserve(env, stack_bytes)) {
         it.succeeded = run_pieces(ctx, &it, workers);
         sp_tasks closing = {close_task, &it, workers, 0, workers, .pinned = true};
         it.succeeded = sp_pool_run(ctx->pool, &closing) && it.succeeded;
         sp_release(env, stack_bytes);
     }
     sp_free(env, it.tasks);
+    if (stage->reads_once && !sp_read_once_end(&once, env, stage->end < stage->source->pieces))
+        it.succeeded = false;
     sp_scratch_allow(ctx->scratch, ctx->scratch_bytes_max);
     sp_scratch_use_end(ctx, consumed);
     sp_report_end(ctx);

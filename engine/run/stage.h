@@ -66,7 +66,11 @@ typedef struct sp_stage {
     sp_journal *journal;  /* or NULL; the pieces that it has are skipped too */
     size_t journal_first; /* the journal's number for the source's piece 0 */
     bool reads_last;      /* it reads each piece once, and its job has no later use for them */
+    /* The next two let it forget a pipe that it has read: see engine/run/read_once.h. */
+    bool can_go_on; /* if it does, and runs out of memory, the caller goes on from `failed` */
+    const atomic_bool *has_begun; /* unless NULL, says when output has gone to a stream */
 
+    bool reads_once;   /* out: it did, and it ended no piece after one that failed */
     size_t failed;     /* out: the first piece of the first span that failed, or end */
     bool was_complete; /* out: the journal was complete before the stage began */
 } sp_stage;

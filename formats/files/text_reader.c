@@ -134,9 +134,12 @@ unsigned long long sp_line_number_at(sp_env *env, const sp_input *input, uint64_
     sp_env aside = {.shared = env->shared, .sizes = env->sizes};
     sp_text_reader reader = {0};
     char part[COUNTED_BYTES + SP_SCAN_STEP];
-    unsigned long long number = 1;
-    bool after_cr = false;
-    for (size_t at = 0, bytes; at < offset; at += bytes) {
+    sp_line_mark from = input->spool != NULL && !input->is_decoded
+                            ? sp_spool_mark(input->spool, offset)
+                            : (sp_line_mark){0};
+    unsigned long long number = 1 + from.line_ends;
+    bool after_cr = from.after_cr;
+    for (size_t at = from.offset, bytes; at < offset; at += bytes) {
         if (env->abandoned || !sp_keep_going(&aside) ||
             !read_text(&aside, &reader, input, part, sp_min(COUNTED_BYTES, offset - at), at,
                        &bytes) ||

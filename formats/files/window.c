@@ -74,8 +74,9 @@ bool sp_text_window_read(sp_env *env, const sp_text_window *window, void *data, 
 {
     assert(offset >= window->start && offset < window->end);
     const chunk *it = window->oldest;
-    if (offset < it->start)
-        return sp_file_read(env, &window->overflow, data, sp_min(bytes, it->start - offset), offset,
+    uint64_t file_end = it != NULL ? it->start : window->end;
+    if (offset < file_end)
+        return sp_file_read(env, &window->overflow, data, sp_min(bytes, file_end - offset), offset,
                             got);
     while (offset >= it->start + it->bytes)
         it = it->next;
@@ -97,11 +98,28 @@ void sp_text_window_drop(sp_text_window *window, uint64_t offset)
     }
 }
 
-void sp_text_window_free(sp_env *env, sp_text_window *window)
+static void free_chunks(sp_env *env, sp_text_window *window)
 {
     while (window->oldest != NULL)
         retire_oldest(window);
     for (chunk *it; (it = window->spare) != NULL; sp_free(env, it))
         window->spare = it->next;
+    window->newest = NULL;
+    window->held_bytes = 0;
+}
+
+bool sp_text_window_evict(sp_env *env, sp_text_window *window)
+{
+    while (window->oldest != NULL && window->start < window->end) {
+        if (!overflow(env, window))
+            return false;
+    }
+    free_chunks(env, window);
+    return true;
+}
+
+void sp_text_window_free(sp_env *env, sp_text_window *window)
+{
+    free_chunks(env, window);
     sp_file_close(&window->overflow);
 }

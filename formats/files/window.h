@@ -38,6 +38,8 @@ SP_MUST_USE bool sp_text_window_read(sp_env *env, const sp_text_window *window, 
 
 /* Drops the text before offset. */
 void sp_text_window_drop(sp_text_window *window, uint64_t offset);
+/* Moves all the text to the file, and frees the memory. */
+SP_MUST_USE bool sp_text_window_evict(sp_env *env, sp_text_window *window);
 void sp_text_window_free(sp_env *env, sp_text_window *window);
 
 #endif

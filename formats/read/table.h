@@ -16,6 +16,7 @@ typedef struct sp_row_warning {
     atomic_bool found;
     const sp_input *input;
     uint64_t offset;
+    uint64_t line; /* 0 unless the input is a stream, whose text may be gone by the job's end */
 } sp_row_warning;
 
 typedef struct sp_table_files {

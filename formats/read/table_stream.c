@@ -385,6 +385,8 @@ static void note_warning(const row_stream *self, sp_row_warning *warning, uint64
     if (!warning->found && !atomic_exchange(&warning->found, true)) {
         warning->input = self->split.input;
         warning->offset = offset;
+        if (warning->input->is_stream)
+            warning->line = sp_line_number_at(self->stream.env, warning->input, offset);
     }
 }
 

@@ -14,19 +14,23 @@ static void add(void *total, const void *count)
     __atomic_fetch_add((uint64_t *)total, *(const uint64_t *)count, __ATOMIC_RELAXED);
 }
 
-static bool add_up(sp_task *task)
+static bool add_piece(sp_task *task)
 {
+    if (!sp_ok(task->env))
+        return false;
     add(task->arg, task->state);
+    *(uint64_t *)task->state = 0;
     return true;
 }
 
 static bool count_step(sp_step *step, void *result, const void *arg)
 {
-    static const sp_sink sink = {sizeof(uint64_t), .consume = count_batch, .finish = add_up};
+    static const sp_sink sink = {sizeof(uint64_t), .consume = count_batch, .end_piece = add_piece};
     (void)arg;
     if (!sp_stored_complete(step->stored))
-        return sp_stage_run_totals(&(sp_stage){"count", step, &sink, result, .end = step->pieces},
-                                   (sp_stage_totals){.add = add});
+        return sp_stage_run_totals(
+            &(sp_stage){"count", step, &sink, result, .end = step->pieces, .can_go_on = true},
+            (sp_stage_totals){.add = add});
     *(uint64_t *)result += step->stored->table->rows;
     return true;
 }

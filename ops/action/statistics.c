@@ -147,8 +147,8 @@ static bool find_moments(sp_step *step, void *result, const void *arg)
     const sp_sink *sink = arg;
     sp_stage_totals totals = {{.is_by_piece = sink->consume == add_in_order}, add_moments};
     sp_digest_number(&totals.form.fingerprint.digest, sink->consume == add_terms);
-    return sp_stage_run_totals(&(sp_stage){"stats", step, sink, result, .end = step->pieces},
-                               totals);
+    return sp_stage_run_totals(
+        &(sp_stage){"stats", step, sink, result, .end = step->pieces, .can_go_on = true}, totals);
 }
 
 /* Works out the sum, mean and deviations of numbers that were read in any order.

@@ -58,7 +58,9 @@ static void report_once(spill_ctx *ctx, sp_row_warning *oddity, const char *what
     oddity->input = NULL;
     if (input != NULL && sp_ok(&ctx->env))
         sp_notice(ctx, "%s, line %llu: %s", sp_input_name(input),
-                  sp_line_number_at(&ctx->env, input, oddity->offset), what);
+                  oddity->line != 0 ? oddity->line
+                                    : sp_line_number_at(&ctx->env, input, oddity->offset),
+                  what);
 }
 
 static void release(sp_step *step)
@@ -79,7 +81,8 @@ static void release(sp_step *step)
                 "this row, and any other with nothing but separators, is passed over as blank");
 }
 
-static const sp_operator table_operator = {.analyse = analyse,
+static const sp_operator table_operator = {.reads_forward = true,
+                                           .analyse = analyse,
                                            .release_dataset = sp_files_release,
                                            .input_files = sp_files_of,
                                            .file_of = sp_files_file_of,

@@ -18,6 +18,7 @@ static spill_ds *text_files(spill_ctx *ctx, const char *const *paths, size_t cou
                             sp_path_rules rules, const char *encoding)
 {
     static const sp_operator op = {.takes_partitions = true,
+                                   .reads_forward = true,
                                    .analyse = analyse,
                                    .release_dataset = sp_files_release,
                                    .input_files = sp_files_of,

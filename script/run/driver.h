@@ -20,6 +20,9 @@ typedef struct sp_box {
 typedef struct sp_driver {
     sp_script_options options;
 
+    /* Calls after which the script reads no input: one that writes its result, and one before. */
+    const sp_node *last_actions[2];
+
     bool has_exited;
     int exit_status;
     struct sp_setting *settings; /* see script/library/rdd/setup.c */

@@ -115,6 +115,51 @@ test_every_action_and_source_sees_all_of_standard_input() {
     same "$(seq 500000 | zstd | spill -e "$script")" $'1\t500000\t500000\t500000'
 }
 
+# read_once ARGUMENT...: gives spill `lines` through a pipe, and checks that it stores nothing.
+read_once() {
+    spill --threads 2 --memory 512M --stats "$@" < <(cat lines) 2>stats
+    same "$(awk '$1 ~ /^[0-9]+$/ && $11 != "B" && $11 != 0' stats)" ""
+}
+
+test_a_pipe_that_is_read_once_is_not_stored() {
+    seq 1000000 >lines
+    same "$(read_once -e 'sc.textFile("-").filter(_.endsWith("7")).count()')" 100000
+    same "$(read_once -e 'val n = sc.textFile("-").map(_.toLong).sum; println(n.toLong)')" 500000500000
+    read_once -e 'sc.textFile("-").map(_.trim)' | cmp - lines
+    read_once sort - | cmp - <(sort lines)
+    same "$(read_once subtract - <(seq 9) | wc -l)" 999991
+}
+
+test_a_pipe_is_kept_if_a_script_may_read_it_again() {
+    local script start='val a = sc.textFile("-"); '
+    for script in 'def n = a.count; n + n' 'val f = () => a.count; println(f() + f())' \
+        'def twice(n: => Long) = n + n; twice(a.count)' '(1 to 2).map(_ => a.count).sum' \
+        'var n = 0L; while (n < 1000000) n += a.count; n' '(a ++ a).count' \
+        '(a ++ sc.textFile("-")).count' 'a.zip(a).count * 2' 'sc.textFile("-,-").count' \
+        'def f(i: Int): Long = if (i == 0) 0 else a.count + f(i - 1); f(1) + f(1)' \
+        'class C(n: Long) { override def toString = (n + a.count).toString }; new C(a.count)' \
+        'a.collect.filter(_ == "1").map(_ => a.count * 2).sum'; do
+        same "$(seq 500000 | spill -e "$start$script")" 1000000
+    done
+}
+
+test_a_pipe_that_is_forgotten_still_has_line_numbers() {
+    { seq 2000000 | sed 's/$/\r/' && echo x; } >lines
+    refused 1 "line 2000001" spill -e 'sc.textFile("-").map(_.toLong).sum' < <(cat lines)
+    { echo n && seq 1000000 && echo n && seq 1000000; } >lines
+    spill convert - --format csv --to jsonl < <(cat lines) 2>notices >/dev/null
+    has "$(cat notices)" "line 1000002: this row is the same as the header"
+}
+
+# The array fits only once the job has turned frugal.
+test_a_job_that_runs_out_of_memory_goes_on_in_a_pipe_that_it_forgets() {
+    local action ones='sc.textFile("-").filter(_.endsWith("000")).map { line =>
+        if (line == "2000000") { val a = new Array[Long](7000000); a(7) = 1; a(7) } else 1L }'
+    for action in count sum.toLong collect.sum; do
+        same "$(seq 3000000 | spill --memory 64M --threads 8 -e "$ones.$action")" 3000
+    done
+}
+
 test_one_writer_may_fill_named_pipes_in_turn() {
     mkfifo a b
     { seq 300000 >a && seq 2 300000 >b; } &

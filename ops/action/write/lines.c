@@ -93,6 +93,7 @@ static bool write_all(spill_ds *ds, sp_write_state *state, sp_job *job, sp_diges
     unsigned needs = SP_READ | (is_small ? SP_FIXED_ORDER : 0) |
                      (publication->is_folder ? SP_FIXED_PIECES : 0) |
                      (publication->streaming ? SP_CHECKED : 0);
+    job->is_last = ctx->last_action != NULL;
     if (!sp_job_start(job, ds, needs) ||
         !sp_output_draft_open(&state->draft, job->result, key, publication))
         return false;
@@ -113,6 +114,7 @@ static bool write_all(spill_ds *ds, sp_write_state *state, sp_job *job, sp_diges
         .end = job->result->pieces,
         .reused = state->draft.first,
         .reads_last = true,
+        .has_begun = publication->streaming ? &state->output.written : NULL,
     };
     if (!sp_write_resume(env, &state->output, &state->draft) || !write_header(env, state))
         return false;

@@ -93,7 +93,8 @@ static bool turn_to_piece(sp_env *env, sp_text_output *out, size_t piece)
 bool sp_text_output_claim(sp_env *env, sp_text_output *out, size_t piece, spill_str text,
                           sp_bulk_claim *claim)
 {
-    out->written |= text.len > 0;
+    if (text.len > 0)
+        out->written = true;
     if (!turn_to_piece(env, out, piece))
         return false;
     sp_bulk_claim_next(out->bulk, text, claim);
@@ -110,7 +111,8 @@ static bool write_for_upload(sp_env *env, sp_text_output *out, spill_str text)
 
 bool sp_text_output_write(sp_env *env, sp_text_output *out, size_t piece, spill_str text)
 {
-    out->written |= text.len > 0;
+    if (text.len > 0)
+        out->written = true;
     if (out->publication->streaming)
         return sp_file_write(env, &out->publication->file, text.ptr, text.len, SP_STREAM);
     if (out->publication->url != NULL)

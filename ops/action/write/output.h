@@ -16,7 +16,7 @@
 typedef struct sp_text_output {
     sp_publication *publication;
     const sp_step *step;    /* the step whose pieces are written */
-    bool written;           /* whether the output has any bytes yet */
+    atomic_bool written;    /* whether the output has any bytes yet */
     sp_bulk *bulk;          /* the current file, unless it goes to a stream or a URL */
     uint64_t offered_bytes; /* its size, if it goes to a URL */
     sp_bulk_writer *writer;

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "engine/graph/dataset.h"
+#include "engine/run/cursor.h"
 #include "ops/action/collect.h"
 #include "ops/action/statistics.h"
 #include "ops/wide/sort.h"
@@ -26,7 +27,9 @@ static void hand_over(sp_site *site, spill_ds *ds, size_t most, sp_consumer *con
     const uint32_t *owners = SP_ZEROES(m, uint32_t, SP_BATCH_ROWS);
     sp_mark before = m->top;
     spill_cursor **open = sp_with_cleanup(m, sizeof(spill_cursor *), stop_cursor);
-    spill_cursor *cursor = *open = spill_scan(ds);
+    spill_cursor *cursor = *open = sp_cursor_open(
+        ds, (sp_cursor_options){.reads_all = !sp_is(site->node->method->names, "toLocalIterator"),
+                                .is_last = ds == m->ctx->last_action});
     sp_mark mark = m->top;
     for (const spill_row *row; (row = spill_next(cursor)) != NULL; sp_release_to(m, mark)) {
         size_t count = sp_cursor_take_rows(cursor, most);

@@ -84,6 +84,8 @@ spill_ds *sp_before_action(const sp_site *site, spill_ds *ds)
 {
     sp_machine *m = site->m;
     const sp_script_options *options = &m->driver->options;
+    const sp_node *const *last = m->driver->last_actions;
+    m->ctx->last_action = site->node == last[0] || site->node == last[1] ? ds : NULL;
     sp_closures_refresh(m);
     if (options->explain != SP_EXPLAIN_NOTHING) {
         unsigned needs = SP_READ | (sp_is(site->node->method->names, "count") ? SP_NO_FIELDS : 0);
