@@ -105,6 +105,8 @@ typedef struct sp_shared {
     atomic_size_t peak_bytes;
     /* How much has been freed to malloc since it last returned memory to Linux. */
     atomic_size_t untrimmed_bytes;
+    char *region; /* see base/memory.c */
+    atomic_size_t region_left_bytes;
 } sp_shared;
 
 /* How much memory a thread may use in the running stage. engine/graph/budget.h sets these. */

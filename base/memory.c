@@ -4,8 +4,10 @@
  * it to Linux at once. A header precedes every allocation; in a mapping it sits at the end of an
  * extra first page, so that the data is page-aligned.
  *
- * Only sp_alloc_pages aligns to huge pages. Other mappings then start with small pages, which are
- * all that a small job touches.
+ * A small job's time goes on page faults, and a huge page costs about as much as 30 small ones. So
+ * a context's first allocations are cut one after another from a region of huge pages, which is
+ * charged whole and never reused. For the same reason a large mapping starts with a few small
+ * pages, in case they are all that is touched, and goes on in huge ones.
  */
 #include "base/memory.h"
 
@@ -17,13 +19,17 @@
 
 enum { MAPPED_FROM_BYTES = 32 << 10, MALLOC_OVERHEAD_BYTES = 16 };
 
+enum { REGION_BYTES_MAX = 8 << 20, SMALL_PAGES_BYTES = 64 << 10, CACHE_LINE_BYTES = 64 };
+
 /* Buffers up to this size may grow while a lock is held, so they never wait. */
 enum { SMALL_BYTES = 128 << 10 };
 
+typedef enum origin { FROM_MALLOC, FROM_REGION, FROM_MAPPING } origin;
+
 typedef struct header {
     size_t charge_bytes;
-    uint32_t malloc_bytes; /* as asked for */
-    bool mapped;
+    uint32_t asked_bytes; /* not of a mapping */
+    origin origin;
 } header;
 
 const char sp_empty[SP_PAD] = {0};
@@ -73,16 +79,15 @@ static void *kernel_refused(sp_env *env, size_t charge_bytes)
     return NULL;
 }
 
-/* Maps memory so that its second page, where the data will start, has the given alignment. */
-static char *map_aligned(size_t bytes, size_t alignment)
+/* Maps memory. If it is large enough for huge pages, the first starts at this offset. */
+static char *map_aligned(size_t bytes, size_t huge_offset)
 {
-    size_t page = page_bytes();
-    size_t slack = alignment - page;
+    size_t slack = bytes >= SP_HUGE_PAGE_BYTES ? SP_HUGE_PAGE_BYTES - page_bytes() : 0;
     char *start =
         mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (start == MAP_FAILED)
+    if (start == MAP_FAILED || slack == 0)
         return start;
-    size_t before = -((uintptr_t)start + page) % alignment;
+    size_t before = -((uintptr_t)start + huge_offset) % SP_HUGE_PAGE_BYTES;
     if (before > 0)
         munmap(start, before);
     if (before < slack)
@@ -91,7 +96,7 @@ static char *map_aligned(size_t bytes, size_t alignment)
 }
 
 /* Makes a new mapping if memory is NULL, and otherwise grows the one that holds it. */
-static void *map(sp_env *env, void *memory, size_t bytes, bool huge)
+static void *map(sp_env *env, void *memory, size_t bytes, size_t small_pages_bytes)
 {
     size_t page = page_bytes();
     size_t had = memory == NULL ? 0 : ((header *)memory - 1)->charge_bytes;
@@ -103,7 +108,7 @@ static void *map(sp_env *env, void *memory, size_t bytes, bool huge)
 
     /* A mapping grows by moving onto a new one, since ThreadSanitizer follows mmap but not mremap.
      */
-    char *start = map_aligned(charge, huge ? SP_HUGE_PAGE_BYTES : page);
+    char *start = map_aligned(charge, page + small_pages_bytes);
     if (start == MAP_FAILED)
         return kernel_refused(env, charge - had);
     /* A move that fails may have unmapped its target, which another thread may have by now. */
@@ -113,27 +118,64 @@ static void *map(sp_env *env, void *memory, size_t bytes, bool huge)
     if (charge >= SP_HUGE_PAGE_BYTES)
         madvise(start, charge, MADV_HUGEPAGE);
     header *head = (header *)(start + page) - 1;
-    *head = (header){.charge_bytes = charge, .mapped = true};
+    *head = (header){.charge_bytes = charge, .origin = FROM_MAPPING};
     return head + 1;
 }
 
 void *sp_alloc_pages(sp_env *env, size_t bytes)
 {
-    return map(env, NULL, bytes, bytes >= SP_HUGE_PAGE_BYTES);
+    return map(env, NULL, bytes, 0);
+}
+
+bool sp_region_open(sp_env *env)
+{
+    sp_shared *shared = env->shared;
+    size_t pages = sp_min(shared->limit_bytes / 32, REGION_BYTES_MAX) / SP_HUGE_PAGE_BYTES;
+#ifdef SP_SANITIZED
+    /* A sanitizer could not tell the allocations in it apart. */
+    pages = 0;
+#endif
+    if (pages == 0)
+        return true;
+    shared->region = sp_alloc_pages(env, pages * SP_HUGE_PAGE_BYTES);
+    shared->region_left_bytes = shared->region != NULL ? pages * SP_HUGE_PAGE_BYTES : 0;
+    return shared->region != NULL;
+}
+
+void sp_region_close(sp_env *env)
+{
+    env->shared->region_left_bytes = 0;
+    sp_free(env, env->shared->region);
+}
+
+/* Returns NULL if there is no room. The data after the header starts on a cache line, and threads
+ * share none. */
+static header *cut_from_region(sp_shared *shared, size_t whole_bytes)
+{
+    size_t bytes = sp_round_up(whole_bytes + CACHE_LINE_BYTES, CACHE_LINE_BYTES);
+    size_t left = atomic_load(&shared->region_left_bytes);
+    do {
+        if (bytes > left)
+            return NULL;
+    } while (!atomic_compare_exchange_weak(&shared->region_left_bytes, &left, left - bytes));
+    return (header *)(shared->region + left - bytes + CACHE_LINE_BYTES) - 1;
 }
 
 void *sp_alloc(sp_env *env, size_t bytes)
 {
-    if (bytes >= MAPPED_FROM_BYTES)
-        return map(env, NULL, bytes, false);
     size_t whole = sizeof(header) + bytes + SP_PAD;
+    header *head = bytes < SP_HUGE_PAGE_BYTES ? cut_from_region(env->shared, whole) : NULL;
+    if (head == NULL && bytes >= MAPPED_FROM_BYTES)
+        return map(env, NULL, bytes, SMALL_PAGES_BYTES);
+    /* What is in the region is charged again, so that a leak shows, and so that what fits in the
+     * budget does not depend on which thread came first. */
     size_t charge = whole + MALLOC_OVERHEAD_BYTES;
     if (!sp_reserve(env, charge))
         return NULL;
-    header *head = calloc(1, whole);
-    if (head == NULL)
+    origin from = head != NULL ? FROM_REGION : FROM_MALLOC;
+    if (from == FROM_MALLOC && (head = calloc(1, whole)) == NULL)
         return kernel_refused(env, charge);
-    *head = (header){.charge_bytes = charge, .malloc_bytes = (uint32_t)bytes};
+    *head = (header){charge, (uint32_t)bytes, from};
     return head + 1;
 }
 
@@ -142,12 +184,12 @@ void *sp_grow(sp_env *env, void *memory, size_t bytes)
     if (memory == NULL)
         return sp_alloc(env, bytes);
     header *head = (header *)memory - 1;
-    if (head->mapped)
-        return map(env, memory, bytes, false);
+    if (head->origin == FROM_MAPPING)
+        return map(env, memory, bytes, SMALL_PAGES_BYTES);
 
     void *grown = sp_alloc(env, bytes);
     if (grown != NULL) {
-        memcpy(grown, memory, sp_min(head->malloc_bytes, bytes));
+        memcpy(grown, memory, sp_min(head->asked_bytes, bytes));
         sp_free(env, memory);
     }
     return grown;
@@ -161,9 +203,9 @@ void sp_free(sp_env *env, void *memory)
     size_t charge = head->charge_bytes;
     sp_shared *shared = env->shared;
 
-    if (head->mapped) {
+    if (head->origin == FROM_MAPPING) {
         munmap((char *)memory - page_bytes(), charge);
-    } else {
+    } else if (head->origin == FROM_MALLOC) {
         free(head);
         /* malloc keeps freed memory resident although it is no longer charged, so make it return
          * that memory now and then. */

@@ -19,6 +19,11 @@ extern const char sp_empty[SP_PAD];
 SP_MUST_USE bool sp_reserve(sp_env *env, size_t bytes);
 void sp_release(sp_env *env, size_t bytes);
 
+/* Gives a context the region from which its first allocations come, if its budget can spare one.
+ * This only makes small jobs faster. Close it when all else has been freed. */
+SP_MUST_USE bool sp_region_open(sp_env *env);
+void sp_region_close(sp_env *env);
+
 /* Returns zeroed memory. */
 SP_MUST_USE void *sp_alloc(sp_env *env, size_t bytes);
 

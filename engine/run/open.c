@@ -95,6 +95,8 @@ static bool start(spill_ctx *ctx, spill_options *options)
     ctx->on_stage_arg = options->on_stage_arg;
     sp_budget_open(ctx, options, cores);
     env->index = ctx->workers;
+    if (!sp_region_open(env))
+        return false;
 
     ctx->checkpoint_dir = local_folder(
         ctx, "checkpoint", options->checkpoint_dir != NULL ? options->checkpoint_dir : ".spill");
@@ -179,6 +181,7 @@ spill_status spill_close(spill_ctx *ctx, spill_error *err)
     sp_buffer_free(env, &ctx->types);
     sp_arena_free(env, &ctx->arena);
     sp_arena_free(env, &ctx->lasting);
+    sp_region_close(env);
     assert(ctx->shared.used_bytes == 0 || !ctx->shared.tuning.abort_on_leak);
     free(ctx);
     return status;
