@@ -13,6 +13,9 @@ from tools import MACHINE_MIB, Limits, Tool
 OUT_OF_MEMORY = re.compile("out of memory|memory exhausted|memory allocation|MemoryError", re.I)
 SMALL_INPUT_BYTES = 16 << 20  # Past this, awk cannot be the fastest.
 GRACE_SECONDS = 0.5  # No peer is stopped sooner, so on small inputs every answer is compared.
+# A tool's short runs go on until they add up to this for each repeat, as the best of a few would be
+# a millisecond off. The added runs do without GNU time, which costs about that for each stage.
+REPEAT_SECONDS = 0.03
 
 ROW = "{:<28}{:<8}{:>9}{:>9}{:>11}{:>10}  {}"
 HEADER = ROW.format("job", "tool", "seconds", "CPU", "given MiB", "peak MiB", "answer")
@@ -61,7 +64,7 @@ class Contest:
         result = Result(job.name, job.group, setting, entries)
         if lead := result.lead():
             print(f"{job.name:<28}lead {format_lead(lead)} on {result.fastest_peer()}"
-                  + ("  SLOWER" if lead[0] < 1 else ""), end="\n\n", flush=True)
+                  + f"  SLOWER by {result.lag_ms():.1f} ms" * (lead[0] < 1), end="\n\n", flush=True)
         return result
 
     def limit_seconds(self, entries: dict[str, Entry]) -> float:
@@ -90,8 +93,9 @@ class Contest:
         """Jobs that have a peer's script in common share its runs."""
         cold = setting.cold or job.cold
         runs = self.finished.setdefault((script, job.shape, setting, cold), [])
-        while len(runs) < self.repeats:
-            run = measure(script, job, inputs, cold, limit_seconds)
+        while (len(runs) < self.repeats
+               or sum(run.seconds for run in runs) < self.repeats * REPEAT_SECONDS):
+            run = measure(script, job, inputs, cold, limit_seconds, len(runs) < self.repeats)
             if run.answer is None:
                 return runs or [run]
             runs.append(run)

@@ -2,7 +2,8 @@
 
 Time is wall time with start-up included, the best of the repeats. Peak is resident memory as GNU
 time reports it, the worst of the repeats; for a pipeline it is the sum of its stages' peaks.
-Before each run the last output is deleted and the disks are synced.
+Before each run the last output is deleted and the disks are synced. Any tool's runs that take under
+30 ms are repeated more often, and the added ones are not slowed by GNU time.
 
 A peer that goes over the memory still counts. One that fails for lack of it is given twice as
 much until it succeeds, and one that is not installed is skipped. Spark always has three quarters
@@ -180,6 +181,8 @@ def benchmark(options: argparse.Namespace) -> int:
         print(f"geometric mean of {len(leads)} leads:",
               format_lead((mean, any(is_bound for _, is_bound in leads.values()))))
         print("slower than a peer:", ", ".join(job for job in leads if leads[job][0] < 1) or "none")
+        print("by over 1 ms:", ", ".join(
+            it.job for it in results if it.job in leads and it.lag_ms() > 1) or "none")
     for failure in contest.failures:
         print(f"bench/run: {failure}", file=sys.stderr)
     return 1 if contest.failures else 0

@@ -16,10 +16,8 @@ from jobs import OUTPUT, Job
 
 # Peaks come from GNU time. A process inherits the peak of the one that forked it, so asking the
 # kernel from here would report this interpreter's size for any smaller program.
-PRELUDE = """
-    set -o pipefail
-    timed() { command time --quiet --append --output=peaks --format=%M "$@"; }
-"""
+WITH_PEAKS = 'timed() { command time --quiet --append --output=peaks --format=%M "$@"; }'
+WITHOUT_PEAKS = 'timed() { "$@"; }'
 
 
 class RunFailed(Exception):
@@ -34,7 +32,9 @@ class Run:
     answer: str | None = None  # None if it was stopped.
 
 
-def measure(script: str, job: Job, inputs: Inputs, cold: bool, limit_seconds: float) -> Run:
+def measure(script: str, job: Job, inputs: Inputs, cold: bool, limit_seconds: float,
+            with_peak: bool = True) -> Run:
+    prelude = f"set -o pipefail; {WITH_PEAKS if with_peak else WITHOUT_PEAKS}\n"
     files = inputs.provide(script)
     scratch, peaks = inputs.folder / "tmp", inputs.folder / "peaks"
     shutil.rmtree(scratch, ignore_errors=True)
@@ -46,7 +46,7 @@ def measure(script: str, job: Job, inputs: Inputs, cold: bool, limit_seconds: fl
         set_cached(path, not cold)
 
     start, cpu_start = time.perf_counter(), children_cpu_seconds()
-    status, errors = run_shell(PRELUDE + script, scratch, limit_seconds)
+    status, errors = run_shell(prelude + script, scratch, limit_seconds)
     seconds, cpu_seconds = time.perf_counter() - start, children_cpu_seconds() - cpu_start
 
     if status != 0 and seconds >= limit_seconds:

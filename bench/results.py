@@ -47,6 +47,12 @@ class Result:
         entry = self.entries[peer]
         return entry.seconds / self.entries["spill"].seconds, entry.stopped
 
+    def lag_ms(self) -> float:
+        """How much longer spill takes than the fastest peer, of which there must be one."""
+        peer = self.fastest_peer()
+        assert peer is not None
+        return 1000 * (self.entries["spill"].seconds - self.entries[peer].seconds)
+
     def append_to(self, path: Path) -> None:
         with open(path, "a") as file:
             print(json.dumps(asdict(self)), file=file)
