@@ -21,7 +21,7 @@
 #include "formats/text/scan.h"
 #include "formats/text/utf8.h"
 
-static size_t skip_space(const sp_row_parser *parser, size_t at)
+SP_INLINE size_t skip_space(const sp_row_parser *parser, size_t at)
 {
     while (at < parser->bytes && sp_json_is_space(parser->text[at]))
         at++;
@@ -29,27 +29,34 @@ static size_t skip_space(const sp_row_parser *parser, size_t at)
 }
 
 /* Returns the offset after the brace that closes the one at `at`, or SIZE_MAX if there is none. */
-static size_t skip_brackets(const sp_row_parser *parser, size_t at)
+SP_INLINE size_t match_brace(sp_simd width, const sp_row_parser *parser, size_t at)
 {
     size_t depth = 0;
-    bool quoted = false;
-    for (size_t block = at; block < parser->bytes; block += SP_SCAN_STEP) {
-        const char *data = parser->text + block;
-        uint64_t found = sp_scan_mask(data, '"', '\\') | sp_scan_mask(data, '{', '}');
-        for (; found != 0; found &= found - 1) {
-            size_t next = block + (size_t)__builtin_ctzll(found);
-            if (next < at || next >= parser->bytes)
-                continue;
-            char byte = parser->text[next];
-            at = next + 1 + (byte == '\\');
-            quoted ^= byte == '"';
-            depth += (size_t)(!quoted && byte == '{') - (size_t)(!quoted && byte == '}');
-            if (depth == 0)
-                return at;
+    for (uint64_t inside = 0, escaped = 0; at < parser->bytes; at += SP_SCAN_STEP) {
+        const char *data = parser->text + at;
+        uint64_t is_pending = 0;
+        for (uint64_t left = sp_mask_of(width, data, '\\', '\\') & ~escaped; SP_RARELY(left != 0);
+             left &= (left - 1) & ~escaped) {
+            escaped |= (left & -left) << 1;
+            is_pending = (left & -left) >> 63;
         }
+        inside ^= sp_running_xor(width, sp_mask_of(width, data, '"', '"') & ~escaped);
+        uint64_t opens = sp_mask_of(width, data, '{', '{');
+        uint64_t braces = (opens | sp_mask_of(width, data, '}', '}')) & ~(inside | escaped);
+        for (; braces != 0; braces &= braces - 1) {
+            size_t next = (size_t)__builtin_ctzll(braces);
+            depth += 2 * (opens >> next & 1) - 1;
+            if (depth == 0)
+                return at + next < parser->bytes ? at + next + 1 : SIZE_MAX;
+        }
+        inside = (uint64_t)((int64_t)inside >> 63);
+        escaped = is_pending;
     }
     return SIZE_MAX;
 }
+
+static size_t skip_brackets(const sp_row_parser *parser, size_t at);
+SP_SCANNER(size_t, skip_brackets, match_brace, (const sp_row_parser *parser, size_t at), parser, at)
 
 bool sp_json_is_lines(const sp_row_parser *parser)
 {
@@ -57,7 +64,10 @@ bool sp_json_is_lines(const sp_row_parser *parser)
     for (const spill_str *line = parser->rows; line < parser->rows + parser->count; line++) {
         spill_str object = sp_trim(*line);
         size_t start = (size_t)(object.ptr - parser->text);
-        if (object.len > 0 && skip_brackets(parser, start) != start + object.len)
+        const char *brace = memchr(object.ptr, '{', object.len);
+        if (object.len > 0 &&
+            (brace == NULL || memchr(object.ptr, '"', (size_t)(brace - object.ptr)) != NULL ||
+             skip_brackets(parser, start) != start + object.len))
             return false;
         any |= object.len > 0;
     }

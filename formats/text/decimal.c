@@ -164,6 +164,17 @@ double sp_rank_double(spill_str rank)
 
 sp_amount sp_rank_amount(spill_str rank)
 {
+    /* The fast path, for a positive number below a billion, with at most eight digits. */
+    size_t whole = rank.len > 1 ? (size_t)(unsigned char)*rank.ptr - ONE_BYTE_BIAS : 0;
+    size_t count = rank.len - 1;
+    if (whole - 1 < FRACTION_DIGITS && count <= sizeof(uint64_t)) {
+        uint64_t bad = 0;
+        int64_t digits = (int64_t)sp_gather_digits(sp_load64(rank.ptr + 1), count, &bad);
+        if (count <= whole)
+            return (sp_amount){.units = digits * powers[whole - count]};
+        int64_t all = digits * powers[FRACTION_DIGITS + whole - count];
+        return (sp_amount){all / SP_BILLION, all % SP_BILLION, 0};
+    }
     sp_digits it = sp_rank_digits(rank);
     int64_t places = (int64_t)it.digits.len - it.exponent;
     uint64_t units = it.exponent <= UNIT_DIGITS ? digits_between(it, 0, it.exponent) : UINT64_MAX;

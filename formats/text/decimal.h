@@ -50,6 +50,7 @@ typedef struct sp_amount {
     double rest;
 } sp_amount;
 
+/* The rank must be padded. */
 sp_amount sp_rank_amount(spill_str rank);
 /* The amount of a finite number's shortest text, which is not made. */
 sp_amount sp_double_amount(double number);

@@ -19,7 +19,6 @@ static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6, 
 /* A branch on a number's length would often be mispredicted. So these functions work on eight
  * digits at once, held in one 64-bit word with the first digit in the lowest byte. */
 enum { EIGHT_DIGITS = 100000000 };
-#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
 
 /* Returns the eight digits of a number below EIGHT_DIGITS, one in each byte. */
 static uint64_t spread_digits(uint64_t number)
@@ -31,24 +30,13 @@ static uint64_t spread_digits(uint64_t number)
     return tens | (twos - 10 * tens) << 8;
 }
 
-/* Returns the number that the first count bytes of text spell, where count is from 1 to 8. Sets
- * bits in *bad if any of those bytes is not a digit. */
-SP_INLINE uint64_t gather_digits(uint64_t text, size_t count, uint64_t *bad)
-{
-    uint64_t digits = (text ^ EACH_BYTE('0')) << 8 * (8 - count);
-    *bad |= (digits | (digits + EACH_BYTE(6))) & EACH_BYTE(0xF0);
-    digits = (digits * (10 << 8 | 1)) >> 8 & 0x00FF00FF00FF00FF;
-    digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000FFFF0000FFFF;
-    return (digits * (UINT64_C(10000) << 32 | 1)) >> 32;
-}
-
 static char *put_digits(char *at, uint64_t number)
 {
     bool is_last = number < EIGHT_DIGITS;
     at = is_last ? at : put_digits(at, number / EIGHT_DIGITS);
     uint64_t digits = spread_digits(is_last ? number : number % EIGHT_DIGITS);
     unsigned zeroes = is_last ? (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8 : 0;
-    memcpy(at, &(uint64_t){(digits | EACH_BYTE('0')) >> 8 * zeroes}, sizeof digits);
+    memcpy(at, &(uint64_t){(digits | SP_EACH_BYTE('0')) >> 8 * zeroes}, sizeof digits);
     return at + 8 - zeroes;
 }
 
@@ -138,10 +126,10 @@ bool sp_parse_long(spill_str text, int64_t *number)
         return false;
     uint64_t bad = 0;
     size_t count = (text.len - at - 1) % 8 + 1;
-    uint64_t magnitude = gather_digits(sp_load64(text.ptr + at), count, &bad);
+    uint64_t magnitude = sp_gather_digits(sp_load64(text.ptr + at), count, &bad);
     for (at += count; at < text.len; at += 8) {
         bad |= magnitude > (uint64_t)INT64_MAX / EIGHT_DIGITS;
-        magnitude = magnitude * EIGHT_DIGITS + gather_digits(sp_load64(text.ptr + at), 8, &bad);
+        magnitude = magnitude * EIGHT_DIGITS + sp_gather_digits(sp_load64(text.ptr + at), 8, &bad);
     }
     *number = (int64_t)((magnitude ^ -(uint64_t)negative) + negative);
     return bad == 0 && magnitude <= (uint64_t)INT64_MAX + negative;
@@ -155,8 +143,8 @@ SP_INLINE bool parse_short(spill_str text, double *number)
     if (len - 1 >= 8)
         return false;
     uint64_t word = sp_load_short(text.ptr + negative, len);
-    uint64_t others = word ^ EACH_BYTE('.');
-    uint64_t points = (others - EACH_BYTE(1)) & ~others & EACH_BYTE(0x80);
+    uint64_t others = word ^ SP_EACH_BYTE('.');
+    uint64_t points = (others - SP_EACH_BYTE(1)) & ~others & SP_EACH_BYTE(0x80);
     uint64_t before = ((points & -points) >> 7) - 1;
     size_t count = len - (points != 0);
     size_t places = count - sp_min(count, (size_t)__builtin_ctzll(points | UINT64_C(1) << 63) / 8 +
@@ -164,7 +152,8 @@ SP_INLINE bool parse_short(spill_str text, double *number)
     if (count == 0)
         return false;
     uint64_t bad = 0;
-    int64_t digits = (int64_t)gather_digits((word & before) | (word >> 8 & ~before), count, &bad);
+    int64_t digits =
+        (int64_t)sp_gather_digits((word & before) | (word >> 8 & ~before), count, &bad);
     static const double signs[] = {1, -1};
     *number = (double)digits / powers_of_ten[places] * signs[negative];
     return bad == 0;

@@ -2,9 +2,10 @@
 
 #include "formats/text/compare.h"
 #include "formats/text/escape.h"
+#include "formats/text/masks.h"
 #include "formats/text/utf8.h"
 
-static bool take_mark(sp_json_items *it, char mark)
+SP_INLINE bool take_mark(sp_json_items *it, char mark)
 {
     while (it->at < it->end && sp_json_is_space(*it->at))
         it->at++;
@@ -22,14 +23,20 @@ sp_json_items sp_json_items_of(spill_str text)
 }
 
 /* Moves from just after a string's opening quote to just after its closing one. */
-static bool skip_string(sp_json_items *it)
+SP_INLINE bool skip_string(sp_json_items *it)
 {
-    while (it->at < it->end && *it->at != '"')
-        it->at += *it->at != '\\' ? 1 : it->at[1] == 'u' ? 6 : 2;
+    while (it->at < it->end && *it->at != '"') {
+        if (SP_RARELY(*it->at == '\\')) {
+            it->at += it->at[1] == 'u' ? 6 : 2;
+            it->has_escapes = true;
+        } else {
+            it->at += sp_scan_first_bit(sp_scan_mask(it->at, '"', '\\') | UINT64_C(1) << 63);
+        }
+    }
     return it->at++ < it->end;
 }
 
-static bool take_string(sp_json_items *it, spill_str *item)
+SP_INLINE bool take_string(sp_json_items *it, spill_str *item)
 {
     if (!take_mark(it, '"'))
         return false;
@@ -39,7 +46,7 @@ static bool take_string(sp_json_items *it, spill_str *item)
     return is_closed;
 }
 
-static bool take_item(sp_json_items *it, spill_str *item)
+SP_INLINE bool take_item(sp_json_items *it, spill_str *item)
 {
     if (take_string(it, item) || it->at > it->end)
         return it->at <= it->end;

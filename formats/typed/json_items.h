@@ -12,8 +12,9 @@ typedef struct sp_json_items {
     const char *at; /* NULL if the text is no array or object, and once the items have ended */
     const char *end;
     bool is_object;
-    bool is_closed; /* they ended well, and nothing follows */
-    size_t count;   /* how many have been given */
+    bool is_closed;   /* they ended well, and nothing follows */
+    bool has_escapes; /* some string so far has one */
+    size_t count;     /* how many have been given */
 } sp_json_items;
 
 sp_json_items sp_json_items_of(spill_str text);

@@ -270,16 +270,21 @@ static bool parse_scalars(sp_env *env, sp_arena *arena, const spill_str *texts, 
     return sp_ok(env);
 }
 
-static bool unquote(sp_env *env, sp_arena *arena, spill_str *item)
+SP_INLINE bool unquote(sp_env *env, sp_arena *arena, const sp_json_items *from, spill_str *item)
 {
-    char *room = sp_json_item_has_escapes(*item) ? sp_arena_bytes(env, arena, item->len) : NULL;
+    char *room = NULL;
+    if (from->has_escapes && sp_json_item_has_escapes(*item) &&
+        (room = sp_arena_bytes(env, arena, item->len)) == NULL)
+        return false;
     *item = sp_json_item_text(*item, room);
-    return sp_ok(env);
+    return true;
 }
 
 static size_t member_named(const sp_schema *schema, spill_str key, size_t likely)
 {
-    for (size_t i = 0; i < schema->child_count; i++) {
+    if (likely < schema->child_count && sp_same_text(schema->children[likely].name, key))
+        return likely;
+    for (size_t i = 1; i <= schema->child_count; i++) {
         size_t member = (likely + i) % schema->child_count;
         if (sp_same_text(schema->children[member].name, key))
             return member;
@@ -298,7 +303,7 @@ static bool cut_all(sp_env *env, sp_arena *arena, const spill_str *texts, const 
         sp_json_items it = is_valid ? sp_json_items_of(texts[i]) : (sp_json_items){0};
         for (spill_str key, item;
              it.is_object == has_keys && sp_json_items_next(&it, &key, &item);) {
-            if (!unquote(env, arena, &item) || (has_keys && !unquote(env, arena, &key)))
+            if (!unquote(env, arena, &it, &item) || (has_keys && !unquote(env, arena, &it, &key)))
                 return false;
             size_t member = offsets == NULL ? member_named(schema, key, it.count - 1) : SIZE_MAX;
             if (member != SIZE_MAX)

@@ -3,6 +3,7 @@
 #include "formats/rows/json.h"
 #include "formats/rows/json_fault.h"
 #include "formats/rows/json_value.h"
+#include "formats/rows/parts.h"
 #include "formats/text/masks.h"
 #include "tests/support/support.h"
 
@@ -141,6 +142,27 @@ static void masks_accept_exactly_the_rows_that_have_no_fault(void **state)
     close_ok(ctx);
 }
 
+static void a_sequence_is_cut_between_its_objects(void **state)
+{
+    (void)state;
+    seed = 3;
+    for (int round = 0; round < ROUNDS / 4; round++) {
+        const char *ends[LINES];
+        char *end = text;
+        for (size_t i = 0; i < LINES; i++) {
+            end = put_value(end, 0, 0);
+            ends[i] = (const char *)memrchr(text, '}', (size_t)(end - text)) + 1;
+        }
+        /* The last object is cut short of its brace. */
+        sp_simd_max = (sp_simd)(round % 3);
+        sp_row_parser_reset(&parser, text, (size_t)(ends[LINES - 1] - 1 - text), false);
+        sp_json_split_sequence(&parser);
+        assert_int_equal(parser.count, LINES - 1);
+        for (size_t i = 0; i < parser.count; i++)
+            assert_ptr_equal(parser.rows[i].ptr + parser.rows[i].len, ends[i]);
+    }
+}
+
 static void each_fault_has_its_cause_and_its_place(void **state)
 {
     (void)state;
@@ -186,12 +208,43 @@ static void csv_has_the_same_fields_at_every_width(void **state)
     close_ok(ctx);
 }
 
+/* Rows of very different lengths, in any order, as after a filter or within a loop. */
+static void chosen_rows_keep_the_marks_that_their_reader_found(void **state)
+{
+    (void)state;
+    spill_ctx *ctx = open_plain();
+    sp_parts_finder finder = {0};
+    seed = 4;
+    for (int round = 0; round < ROUNDS / 100; round++) {
+        char *at = text;
+        for (size_t rows = 1 + random_below(&seed, 900); rows > 0; rows--) {
+            size_t len = random_below(&seed, random_below(&seed, 300) == 0 ? 20000 : 6);
+            at = stpcpy((char *)memset(at, 'a', len) + len, ",\n");
+        }
+        sp_row_parser_reset(&parser, text, (size_t)(at - text), true);
+        assert_true(sp_csv_parse(&ctx->env, &parser, &sp_rfc_4180));
+        for (int pick = 0; pick < 100; pick++) {
+            size_t row = random_below(&seed, parser.count);
+            spill_str chosen = parser.rows[row];
+            const sp_parts *parts =
+                sp_find_parts(&ctx->env, &finder, &chosen, &(int64_t){0}, 1, &parser);
+            assert_non_null(parts);
+            assert_ptr_equal(parts->marks, parser.parts[row].marks);
+        }
+    }
+    sp_parts_finder_release(&ctx->env, &finder);
+    sp_row_parser_release(&ctx->env, &parser);
+    close_ok(ctx);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(masks_accept_exactly_the_rows_that_have_no_fault),
+        TEST(a_sequence_is_cut_between_its_objects),
         TEST(each_fault_has_its_cause_and_its_place),
         TEST(csv_has_the_same_fields_at_every_width),
+        TEST(chosen_rows_keep_the_marks_that_their_reader_found),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -12,6 +12,7 @@ enum {
     SLOTS_PER_ENTRY = 4,
     FEW_ENTRIES = 256,
     SLOTS_PER_FEW_ENTRY = 16,
+    VALUES_AT_ONCE = 128,
 };
 
 /* A value, with its first sixteen bytes ready to hash and compare. */
@@ -95,9 +96,34 @@ static bool add_entry(sp_env *env, sp_dictionary_encoder *it, spill_str value, s
     return wanted * sizeof *slot <= it->slots.bytes || grow_table(env, it, width);
 }
 
+SP_INLINE spill_str given_at(const void *values, size_t index, size_t width)
+{
+    return width > 0 ? value_at(values, NULL, index, width) : ((const spill_str *)values)[index];
+}
+
+/* The other columns push a dictionary out of the cache between one batch and the next. So this
+ * fetches the slots of many values, and then their entries, without waiting for any. */
+SP_INLINE void fetch_entries(const sp_dictionary_encoder *it, const void *values, size_t count,
+                             size_t width, uint32_t *hashes)
+{
+    const uint16_t *slots = it->slots.data;
+    const size_t mask = it->slots.bytes / sizeof *slots - 1;
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = (uint32_t)hash_of(key_of(given_at(values, i, width), width));
+        __builtin_prefetch(&slots[hashes[i] & mask]);
+    }
+    for (size_t i = 0; it->count > FEW_ENTRIES && i < count; i++) {
+        size_t slot = slots[hashes[i] & mask];
+        __builtin_prefetch(
+            value_at(it->entries.data, it->offsets.data, slot - (slot > 0), width).ptr);
+    }
+}
+
 SP_INLINE size_t encode(sp_env *env, sp_dictionary_encoder *it, const void *values, size_t count,
                         size_t width, uint16_t *indexes)
 {
+    uint32_t hashes[VALUES_AT_ONCE];
+    fetch_entries(it, values, count, width, hashes);
     /* The inner loop runs until a value is new, since adding that may move the arrays. */
     for (size_t i = 0;; indexes[i++] = (uint16_t)(it->count - 1)) {
         const char *entries = it->entries.data;
@@ -107,10 +133,9 @@ SP_INLINE size_t encode(sp_env *env, sp_dictionary_encoder *it, const void *valu
         for (;; i++) {
             if (i == count)
                 return count;
-            spill_str value =
-                width > 0 ? value_at(values, NULL, i, width) : ((const spill_str *)values)[i];
+            spill_str value = given_at(values, i, width);
             dictionary_key key = key_of(value, width);
-            size_t at = hash_of(key) & mask;
+            size_t at = hashes[i] & mask;
             while (
                 slots[at] != 0 &&
                 SP_RARELY(!is_same(key, value_at(entries, offsets, slots[at] - 1U, width), width)))
@@ -125,11 +150,9 @@ SP_INLINE size_t encode(sp_env *env, sp_dictionary_encoder *it, const void *valu
     }
 }
 
-size_t sp_dictionary_encode(sp_env *env, sp_dictionary_encoder *dictionary, const void *values,
-                            size_t count, size_t width, uint16_t *indexes)
+static size_t encode_some(sp_env *env, sp_dictionary_encoder *dictionary, const void *values,
+                          size_t count, size_t width, uint16_t *indexes)
 {
-    if (dictionary->slots.bytes == 0 && !grow_table(env, dictionary, width))
-        return 0;
     switch (width) {
     case 0:
         return encode(env, dictionary, values, count, 0, indexes);
@@ -140,6 +163,21 @@ size_t sp_dictionary_encode(sp_env *env, sp_dictionary_encoder *dictionary, cons
     default:
         return encode(env, dictionary, values, count, width, indexes);
     }
+}
+
+size_t sp_dictionary_encode(sp_env *env, sp_dictionary_encoder *dictionary, const void *values,
+                            size_t count, size_t width, uint16_t *indexes)
+{
+    if (dictionary->slots.bytes == 0 && !grow_table(env, dictionary, width))
+        return 0;
+    const size_t cell_bytes = width > 0 ? width : sizeof(spill_str);
+    size_t done = 0;
+    for (size_t end = 0; done == end && done < count;) {
+        end = sp_min(done + VALUES_AT_ONCE, count);
+        done += encode_some(env, dictionary, (const char *)values + done * cell_bytes, end - done,
+                            width, indexes + done);
+    }
+    return done;
 }
 
 spill_str sp_dictionary_entry(const sp_dictionary_encoder *dictionary, size_t index, size_t width)
