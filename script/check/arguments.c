@@ -352,7 +352,7 @@ static sp_node *check_function(sp_compiler *c, const sp_invocation *call, sp_can
     if (tree == NULL && !sp_is(pattern->name, "Ordering"))
         sp_reject(c, "`%s` needs an implicit %.200s", call->name, wanted->text);
     if (tree == NULL)
-        tree = sp_parse_method(c, "", "(x => x)")->kids[SP_DEF_BODY]->kids[0];
+        tree = sp_parse_code(c, "(x => x)")->kids[0];
     /* In Ordering.Tuple2(a, b), nothing but a itself tells what it orders. */
     if (sp_is(pattern->name, "Ordering") && given.count > 0 &&
         sp_ty_substitute(c, pattern->parts[0], &fit->bindings, NULL)->kind == SP_TY_PARAMETER) {

@@ -156,6 +156,9 @@ static bool uses_receiver_once(const sp_candidate *fit)
 sp_node *sp_inline_body(sp_compiler *c, const sp_candidate *fit, const sp_ty *result)
 {
     sp_symbol *definition = fit->definition;
+    sp_tree **code = &definition->tree->kids[SP_DEF_BODY];
+    if (definition->method != NULL && *code == NULL)
+        *code = sp_parse_code(c, definition->method->body);
     sp_block block = sp_block_new(c, NULL);
     sp_node *self = fit->receiver;
     if (self != NULL && !uses_receiver_once(fit))

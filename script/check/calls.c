@@ -85,11 +85,11 @@ static sp_node *call_tracked(sp_compiler *c, const sp_invocation *call)
     const void *cursor = NULL;
     sp_candidate fit = {.definition =
                             sp_next_row(c, sp_text(c, "$tracked.%s", call->name), &cursor)};
-    return fit.definition != NULL &&
-                   sp_receives(c, call->receiver->type, fit.definition, &fit.bindings) &&
-                   sp_fit_arguments(c, call, &fit)
-               ? finish(c, call, &fit)
-               : NULL;
+    if (fit.definition == NULL ||
+        !sp_receives(c, call->receiver->type, fit.definition, &fit.bindings))
+        return NULL;
+    sp_read_signature(c, fit.definition);
+    return sp_fit_arguments(c, call, &fit) ? finish(c, call, &fit) : NULL;
 }
 
 /* Scala takes several arguments as one tuple, if nothing else fits. Gives the call with that. */
@@ -171,6 +171,7 @@ sp_node *sp_call_library(sp_compiler *c, const sp_invocation *written)
             sp_promote(c, "Try");
         if (row->method->refusal != NULL)
             sp_reject(c, "`%s` is not supported%s", call->name, row->method->refusal);
+        sp_read_signature(c, row);
         sp_candidate fit = {.definition = row, .bindings = bindings};
         if (sp_fit_arguments(c, call, &fit))
             return finish(c, call, &fit);

@@ -130,7 +130,7 @@ const sp_scope *sp_lookup_in(sp_compiler *c, const sp_scope *scope, const char *
 const char *sp_path_of(sp_compiler *c, const sp_scope *scope, const sp_tree *tree);
 
 /* Iterates over the library's rows of this name. Start with a NULL *cursor. Gives NULL after the
- * last row. */
+ * last row. A row is ready for sp_receives, but needs sp_read_signature for anything else. */
 sp_symbol *sp_next_row(sp_compiler *c, const char *name, const void **cursor);
 
 /* Rejects a name that an import has given a meaning which is not built in. */
@@ -151,7 +151,10 @@ void sp_list_names(sp_compiler *c, const sp_scope *scope, const char *prefix, co
 const sp_ty *sp_resolve(sp_compiler *c, const sp_scope *scope, const sp_tree *tree,
                         sp_symbol *owner);
 
-/* Fills in a definition from its tree, scope and method. */
+/* Fills in the receiver of a library's row, whose method must have one. */
+void sp_read_receiver(sp_compiler *c, sp_symbol *row);
+
+/* Fills in a definition from its tree and scope, or the rest of a row from its method. */
 void sp_read_signature(sp_compiler *c, sp_symbol *definition);
 
 /* ---- expressions.c ---- */

@@ -71,7 +71,7 @@ static const sp_tree *derive_members(sp_compiler *c, const sp_tree *class)
                 "def hashCode: Int = $hashOfProduct(\"%s\", %s)",
                 class->name, is_object ? "\"\"" : sp_text(c, "\"(\" + %s + \")\"", shown), equal,
                 class->name, all);
-    return sp_parse_method(c, "", code)->kids[SP_DEF_BODY];
+    return sp_parse_code(c, code);
 }
 
 /* Each parent's own order goes before those of the earlier parents, less what they have. */

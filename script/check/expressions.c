@@ -28,7 +28,7 @@ sp_node *sp_expand(sp_compiler *c, const char *code, sp_node *a, sp_node *b)
 
 sp_node *sp_expand_in(sp_compiler *c, const sp_scope *scope, const char *code)
 {
-    return sp_check(c, scope, sp_parse_method(c, "", code)->kids[SP_DEF_BODY], NULL);
+    return sp_check(c, scope, sp_parse_code(c, code), NULL);
 }
 
 static _Noreturn void mismatch(sp_compiler *c, const sp_node *node, const sp_ty *type)

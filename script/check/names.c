@@ -1,7 +1,10 @@
 /* script/check/names.c: scopes, imports, and the index of the library's rows.
  *
- * A row is parsed when it is first wanted, so that a large library costs a short script nothing.
+ * A large library should cost a short script nothing. So a row's receiver is parsed when its name
+ * is first looked up, its signature when the receiver fits, and its body when it is called.
  */
+#include <ctype.h>
+
 #include "base/hash.h"
 #include "script/check/classes.h"
 #include "script/check/java.h"
@@ -15,13 +18,24 @@ typedef struct method_entry {
     sp_symbol *definition;
 } method_entry;
 
+/* A row that has only its receiver, for other rows with the same one to start from. */
+typedef struct receiver_entry {
+    const struct receiver_entry *next;
+    sp_symbol row;
+} receiver_entry;
+
 typedef struct sp_library {
     method_entry *buckets[BUCKETS];
+    const receiver_entry *receivers;
 } sp_library;
 
-static method_entry **bucket_of(sp_compiler *c, spill_str name)
+/* Reads a name, which ends at a space or with the text, and gives its bucket. */
+static method_entry **bucket_of(sp_compiler *c, const char *text, spill_str *name)
 {
-    return &c->library->buckets[sp_checksum(name.ptr, name.len, 0) % BUCKETS];
+    uint32_t hash = 0;
+    for (*name = (spill_str){text, 0}; text[name->len] != ' ' && text[name->len] != '\0';)
+        hash = 31 * hash + (unsigned char)text[name->len++];
+    return &c->library->buckets[hash % BUCKETS];
 }
 
 void sp_library_open(sp_compiler *c, const sp_method_table *const *tables, size_t count,
@@ -37,8 +51,8 @@ void sp_library_open(sp_compiler *c, const sp_method_table *const *tables, size_
         for (size_t i = tables[count]->count; i-- > 0;) {
             const sp_method *method = &tables[count]->methods[i];
             for (const char *at = method->names; *at != '\0'; at += *at == ' ') {
-                spill_str name = {at, strcspn(at, " ")};
-                method_entry **bucket = bucket_of(c, name);
+                spill_str name;
+                method_entry **bucket = bucket_of(c, at, &name);
                 *bucket = SP_NEW(c, (method_entry){*bucket, name, method, NULL});
                 at += name.len;
             }
@@ -46,24 +60,40 @@ void sp_library_open(sp_compiler *c, const sp_method_table *const *tables, size_
     }
 }
 
+static sp_symbol with_receiver(sp_compiler *c, const sp_method *method)
+{
+    sp_symbol row = {.method = method};
+    if (method->receiver == NULL)
+        return row;
+    for (const receiver_entry *it = c->library->receivers; it != NULL; it = it->next) {
+        if (sp_is(it->row.method->receiver, method->receiver)) {
+            row = it->row;
+            row.method = method;
+            return row;
+        }
+    }
+    sp_read_receiver(c, &row);
+    SP_SAVE(c, c->library->receivers);
+    c->library->receivers = SP_NEW(c, (receiver_entry){c->library->receivers, row});
+    return row;
+}
+
 static sp_symbol *definition_of(sp_compiler *c, method_entry *it)
 {
     if (it->definition == NULL) {
-        sp_symbol *made = SP_NEW(c, (sp_symbol){.method = it->method});
-        made->tree = sp_parse_method(c, it->method->signature, it->method->body);
-        sp_read_signature(c, made);
+        sp_symbol row = with_receiver(c, it->method);
         SP_SAVE(c, it->definition);
-        it->definition = made;
+        it->definition = SP_NEW(c, row);
     }
     return it->definition;
 }
 
 static method_entry *next_entry(sp_compiler *c, const char *name, const method_entry *after)
 {
-    spill_str wanted = {name, strlen(name)};
-    method_entry *it = after != NULL ? after->next : *bucket_of(c, wanted);
-    while (it != NULL &&
-           (it->name.len != wanted.len || memcmp(it->name.ptr, name, wanted.len) != 0))
+    spill_str word;
+    size_t len = strlen(name);
+    method_entry *it = after != NULL ? after->next : *bucket_of(c, name, &word);
+    while (it != NULL && (it->name.len != len || memcmp(it->name.ptr, name, len) != 0))
         it = it->next;
     return it;
 }
@@ -221,8 +251,7 @@ static const sp_scope *file_scope(sp_compiler *c, size_t index)
         unsigned depth = c->depth;
         c->depth = 0;
         const sp_tree *tree =
-            sp_parse_method(c, "", sp_text(c, "%.*s", (int)file->bytes, (const char *)file->text))
-                ->kids[SP_DEF_BODY];
+            sp_parse_code(c, sp_text(c, "%.*s", (int)file->bytes, (const char *)file->text));
         c->depth = depth;
         sp_block block = sp_block_new(c, NULL);
         block.global = true;
@@ -236,6 +265,10 @@ static const sp_scope *file_scope(sp_compiler *c, size_t index)
 const sp_scope *sp_find_in_library(sp_compiler *c, const sp_scope *scope, const char *qualifier,
                                    const char *name)
 {
+    /* The files' classes and objects have capitals, and most names that are looked up do not. */
+    if ((qualifier == NULL && scope == NULL) ||
+        (islower((unsigned char)*name) && strncmp(name, "new.", 4) != 0))
+        return NULL;
     if (scope != NULL && sp_among(name, "Try Success Failure new.Try new.Success new.Failure") &&
         sp_has_name(&c->promoted, "Try"))
         qualifier = "scala.util.kept";

@@ -73,8 +73,7 @@ sp_node *sp_partial_function(sp_compiler *c, const sp_scope *scope, const sp_tre
                              const sp_ty *type)
 {
     const sp_ty *hint = sp_ty_make(c, (sp_ty){SP_TY_FUNCTION, NULL, 2, .parts = type->parts});
-    sp_tree *all =
-        sp_parse_method(c, "", "{ case _ => true; case _ => false }")->kids[SP_DEF_BODY]->kids[0];
+    sp_tree *all = sp_parse_code(c, "{ case _ => true; case _ => false }")->kids[0];
     sp_tree *tests = sp_tree_new(c, SP_TREE_CASES, tree->place, NULL);
     for (size_t i = 0; tree->kind == SP_TREE_CASES && i < tree->count; i++) {
         sp_tree *const *parts = tree->kids[i]->kids;

@@ -253,21 +253,25 @@ const sp_ty *sp_resolve(sp_compiler *c, const sp_scope *scope, const sp_tree *tr
                : type;
 }
 
+void sp_read_receiver(sp_compiler *c, sp_symbol *row)
+{
+    row->receiver = sp_resolve(c, NULL, sp_parse_type_text(c, row->method->receiver), row);
+    row->receiver_types = row->type_count;
+}
+
 void sp_read_signature(sp_compiler *c, sp_symbol *definition)
 {
-    const sp_tree *tree = definition->tree;
     const sp_method *method = definition->method;
     sp_symbol *owner = method != NULL ? definition : NULL;
     sp_place outer = c->here;
     if (definition->has_signature)
         return;
-    if (method == NULL)
-        SP_SAVE(c, *definition);
+    SP_SAVE(c, *definition);
     definition->has_signature = true;
-    if (method != NULL && method->receiver != NULL)
-        definition->receiver = sp_resolve(c, NULL, sp_parse_type_text(c, method->receiver), owner);
-    definition->receiver_types = definition->type_count;
+    if (method != NULL)
+        definition->tree = sp_parse_method(c, method->signature);
 
+    const sp_tree *tree = definition->tree;
     const sp_scope *scope = sp_scope_inside(c, definition->scope, definition->home);
     for (size_t i = 0; i < tree->kids[SP_DEF_TYPES]->count; i++) {
         const char *name = tree->kids[SP_DEF_TYPES]->kids[i]->name;

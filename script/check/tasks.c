@@ -215,7 +215,7 @@ sp_node *sp_call_in_tasks(sp_compiler *c, const sp_invocation *call)
                                is_action  ? "; 0 until 0 }.count; ()"
                                : reads_id ? " }.$readsTaskId"
                                           : " }");
-    sp_tree *tree = sp_parse_method(c, "", code)->kids[SP_DEF_BODY];
+    sp_tree *tree = sp_parse_code(c, code);
     put_function(tree, function);
     const sp_scope *scope = call->scope;
     sp_declare(c, &scope, (sp_scope){.name = "$rdd", .value = call->receiver});
@@ -226,7 +226,5 @@ sp_node *sp_call_in_tasks(sp_compiler *c, const sp_invocation *call)
     add_tests(c, call->scope, function, function, &start);
     if (*start.tests == '\0')
         return node;
-    return sp_expand(
-        c, "a; b", sp_check(c, scope, sp_parse_method(c, "", start.tests)->kids[SP_DEF_BODY], NULL),
-        node);
+    return sp_expand(c, "a; b", sp_check(c, scope, sp_parse_code(c, start.tests), NULL), node);
 }

@@ -63,11 +63,14 @@ void sp_undo(sp_compiler *c, const struct sp_change *to)
 
 const char *sp_text(sp_compiler *c, const char *format, ...)
 {
+    char usual[128];
     va_list args;
     va_start(args, format);
-    size_t bytes = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+    size_t bytes = (size_t)vsnprintf(usual, sizeof usual, format, args) + 1;
     va_end(args);
     char *text = sp_new(c, bytes);
+    if (bytes <= sizeof usual)
+        return memcpy(text, usual, bytes);
     va_start(args, format);
     vsnprintf(text, bytes, format, args);
     va_end(args);

@@ -108,9 +108,13 @@ bool sp_is_operator(const char *name)
 static bool skip_letter(lexer *l, bool dollars)
 {
     const char *start = l->at;
-    int32_t character = l->at < l->end ? next_character(l) : 0;
-    utf8proc_category_t category = utf8proc_category(character);
-    if (character == '_' || (character == '$' && dollars) || category == UTF8PROC_CATEGORY_ND ||
+    /* Unicode's tables are large, so most scripts are spared the time to load them. */
+    if ((unsigned char)*start < 0x80) {
+        l->at += isalnum((unsigned char)*start) || *start == '_' || (*start == '$' && dollars);
+        return l->at > start;
+    }
+    utf8proc_category_t category = utf8proc_category(next_character(l));
+    if (category == UTF8PROC_CATEGORY_ND ||
         (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_MC))
         return true;
     l->at = start;

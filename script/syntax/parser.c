@@ -563,7 +563,8 @@ sp_tree *sp_parse_script(sp_compiler *c, const sp_source *source)
 /* Copied, since the lexer reads padded text. */
 static const sp_source *library_source(sp_compiler *c, const char *text)
 {
-    return SP_NEW(c, (sp_source){.text = {sp_text(c, "%s", text), strlen(text)}});
+    size_t len = strlen(text);
+    return SP_NEW(c, (sp_source){.text = {memcpy(sp_new(c, len + 1), text, len), len}});
 }
 
 sp_tree *sp_parse_type_text(sp_compiler *c, const char *text)
@@ -572,11 +573,13 @@ sp_tree *sp_parse_type_text(sp_compiler *c, const char *text)
     return finish(&p, sp_parse_type(&p));
 }
 
-sp_tree *sp_parse_method(sp_compiler *c, const char *signature, const char *body)
+sp_tree *sp_parse_method(sp_compiler *c, const char *signature)
 {
     sp_parser p = start(c, library_source(c, signature));
-    sp_tree *def = finish(&p, sp_parse_signature(&p, sp_begin(&p, SP_TREE_DEF, NULL)));
-    if (body != NULL)
-        def->kids[SP_DEF_BODY] = sp_parse_script(c, library_source(c, body));
-    return def;
+    return finish(&p, sp_parse_signature(&p, sp_begin(&p, SP_TREE_DEF, NULL)));
+}
+
+sp_tree *sp_parse_code(sp_compiler *c, const char *code)
+{
+    return sp_parse_script(c, library_source(c, code));
 }

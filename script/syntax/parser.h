@@ -23,7 +23,7 @@ typedef struct sp_parser {
 
 static inline bool sp_token_is(const sp_token *token, const char *mark)
 {
-    return token->kind == SP_TOKEN_MARK && sp_is(token->text, mark);
+    return token->kind == SP_TOKEN_MARK && *token->text == *mark && sp_is(token->text, mark);
 }
 
 static inline bool sp_sees(const sp_parser *p, const char *mark)

@@ -101,9 +101,10 @@ sp_tree *sp_tree_assign(sp_compiler *c, const sp_tree *target, sp_tree *value);
 /* A whole script, as a BLOCK. */
 sp_tree *sp_parse_script(sp_compiler *c, const sp_source *source);
 
-/* These parse the strings of a library row. The first parses a type. The second parses a
- * signature, such as "(n: Int): String", and a body that may be NULL, into a DEF. */
+/* These parse the library's own strings: a type, a signature such as "(n: Int): String" into a DEF
+ * without a body, and statements into a BLOCK. */
 sp_tree *sp_parse_type_text(sp_compiler *c, const char *text);
-sp_tree *sp_parse_method(sp_compiler *c, const char *signature, const char *body);
+sp_tree *sp_parse_method(sp_compiler *c, const char *signature);
+sp_tree *sp_parse_code(sp_compiler *c, const char *code);
 
 #endif

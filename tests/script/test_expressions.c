@@ -332,7 +332,7 @@ static const sp_node *checked(const char *code)
     g.c.depth = 0;
     g.c.steps = 0;
     if (setjmp(g.c.escape) == 0)
-        return sp_check(&g.c, g.scope, sp_parse_method(&g.c, "", code)->kids[SP_DEF_BODY], NULL);
+        return sp_check(&g.c, g.scope, sp_parse_code(&g.c, code), NULL);
     spill_clear_error(g.ctx);
     return NULL;
 }
@@ -384,8 +384,7 @@ static void start(uint64_t seed, bool long_lists, bool with_dates)
                     sp_library_file_count);
     sp_block block = sp_block_new(c, NULL);
     c->checker->statement = block.node;
-    const sp_tree *names =
-        sp_parse_method(c, "", TEXT("%s; val n = 1", prelude))->kids[SP_DEF_BODY];
+    const sp_tree *names = sp_parse_code(c, TEXT("%s; val n = 1", prelude));
     for (size_t i = 0; i < names->count; i++)
         sp_check_statement(c, &block, names->kids[i], NULL);
     g.scope = block.scope;
@@ -401,7 +400,8 @@ static void start(uint64_t seed, bool long_lists, bool with_dates)
                 strncmp(it->names, "zipped.", strlen("zipped.")) == 0)
                 continue;
             sp_symbol *row = SP_NEW(c, (sp_symbol){.method = it});
-            row->tree = sp_parse_method(c, it->signature, NULL);
+            if (it->receiver != NULL)
+                sp_read_receiver(c, row);
             sp_read_signature(c, row);
             assert_true(g.row_count < ROWS_MAX);
             bool is_left_out = has_no_example(row->receiver) || has_no_example(row->result);
