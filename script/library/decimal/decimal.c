@@ -1,9 +1,7 @@
 #include "script/library/decimal/decimal.h"
 
 #include <inttypes.h>
-
-#include "formats/text/calendar.h"
-#include "formats/typed/scalar.h"
+#include <stdlib.h>
 
 enum { SCALE_MAX = 90000000 }; /* so that a rank can hold the exponent */
 
@@ -34,7 +32,8 @@ static void give_any(const sp_site *site, size_t row, sp_decimal a)
     int64_t exponent = a.unscaled.small != 0 ? (int64_t)values.len - a.scale : 0;
     while (values.len > 0 && values.ptr[values.len - 1] == 0)
         values.len--;
-    bool is_negative = a.unscaled.small<0, is_huge = exponent> SP_BIG_PLACES;
+    bool is_negative = a.unscaled.small < 0;
+    bool is_huge = exponent > SP_BIG_PLACES;
     bool is_exact = !is_huge && (int64_t)values.len <= exponent + SP_BIG_PLACES;
     int64_t parts[2] = {is_huge ? SP_BIG_ONE : 0, 0};
     for (int64_t i = 0; !is_huge && i < exponent + SP_BIG_PLACES; i++)
@@ -49,7 +48,8 @@ static void give_any(const sp_site *site, size_t row, sp_decimal a)
          *at = stpcpy(text, is_negative ? "-." : ".");
     for (size_t i = 0; i < values.len; i++)
         *at++ = (char)('0' + values.ptr[i]);
-    size_t len = (size_t)(at - text) + (size_t)snprintf(at, 24, "e%" PRId64, exponent);
+    at = sp_put_digits(stpcpy(at, exponent < 0 ? "e-" : "e"), (uint64_t)labs(exponent), 1);
+    size_t len = (size_t)(at - text);
     char *rank = sp_temporary(site->m, len + SP_RANK_EXTRA_BYTES);
     site->result[SP_BIG_RANK].strings[row] =
         (spill_str){rank, (size_t)(sp_rank_put(rank, (spill_str){text, len}) - rank)};
@@ -60,17 +60,12 @@ void sp_decimal_give(const sp_site *site, size_t row, sp_decimal a, int64_t cont
     const sp_column *result = site->result;
     if (a.scale < -SCALE_MAX || a.scale > SCALE_MAX)
         sp_raise_limit(site, "the scale of a BigDecimal is limited to %d", SCALE_MAX);
+    if (a.unscaled.size == 0 && a.unscaled.small == (int64_t)a.unscaled.small &&
+        sp_short_give(result, row, (sp_short_decimal){(int64_t)a.unscaled.small, a.scale}, context))
+        return;
     result[SP_BIG_FORM].longs[row] = a.scale * (INT64_C(1) << 32) + context;
     result[SP_BIG_RANK].strings[row] = (spill_str){sp_empty, 0};
-    if (a.unscaled.size > 0 || sp_integer_abs(a.unscaled).small >= SP_BIG_ONE || a.scale < 0 ||
-        a.scale > SP_BIG_PLACES) {
-        give_any(site, row, a);
-        return;
-    }
-    int64_t unscaled = (int64_t)a.unscaled.small;
-    result[SP_BIG_UNITS].longs[row] = sp_floor_div(unscaled, sp_powers_of_ten[a.scale]);
-    result[SP_BIG_FRACTION].longs[row] = sp_floor_mod(unscaled, sp_powers_of_ten[a.scale]) *
-                                         sp_powers_of_ten[SP_BIG_PLACES - a.scale];
+    give_any(site, row, a);
 }
 
 sp_decimal sp_decimal_add(const sp_site *site, sp_decimal a, sp_decimal b)
@@ -104,11 +99,7 @@ static sp_decimal divided(const sp_site *site, sp_decimal a, sp_decimal b, int64
                  "RoundingMode.HALF_UP");
     int sign = sp_integer_sign(a.unscaled) * sp_integer_sign(b.unscaled);
     int half = sp_integer_compare(sp_integer_add(site, rest, rest), divisor);
-    bool grows = rounding == SP_ROUND_UP || (rounding == SP_ROUND_CEILING && sign > 0) ||
-                 (rounding == SP_ROUND_FLOOR && sign < 0) ||
-                 (rounding >= SP_ROUND_HALF_UP && half > 0) ||
-                 (half == 0 && (rounding == SP_ROUND_HALF_UP ||
-                                (rounding == SP_ROUND_HALF_EVEN && sp_integer_low(quotient) & 1)));
+    bool grows = sp_rounds_away(rounding, sign, half, sp_integer_low(quotient) & 1);
     return (sp_decimal){grows ? sp_integer_add(site, quotient, sp_integer_of(sign)) : quotient,
                         scale};
 }

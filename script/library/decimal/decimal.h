@@ -7,6 +7,8 @@
 #define SPILL_SCRIPT_LIBRARY_DECIMAL_DECIMAL_H
 
 #include "formats/text/big_number.h"
+#include "formats/text/calendar.h"
+#include "formats/typed/scalar.h"
 #include "script/library/decimal/integer.h"
 
 /* In Java's order. */
@@ -35,6 +37,53 @@ typedef struct sp_decimal {
 static inline int64_t sp_context_at(const sp_column *columns, size_t row)
 {
     return columns[SP_BIG_FORM].longs[row] & UINT32_MAX;
+}
+
+/* Most numbers are short: they have at most 18 digits, and a scale from 0 to 18. Their arithmetic
+ * is that of Longs. */
+typedef struct sp_short_decimal {
+    int64_t unscaled;
+    int64_t scale;
+} sp_short_decimal;
+
+/* These give false, and do nothing, unless the number is short. */
+SP_INLINE bool sp_short_at(const sp_column *columns, size_t row, sp_short_decimal *a)
+{
+    int64_t scale = sp_big_scale(columns, row), units = columns[SP_BIG_UNITS].longs[row];
+    int64_t fraction = columns[SP_BIG_FRACTION].longs[row];
+    if (columns[SP_BIG_RANK].strings[row].len > 0 || (uint64_t)scale > SP_BIG_PLACES)
+        return false;
+    int64_t limit = sp_powers_of_ten[SP_BIG_PLACES - scale];
+    if (units <= -limit || units >= limit)
+        return false;
+    *a = (sp_short_decimal){
+        units * sp_powers_of_ten[scale] + (fraction != 0 ? fraction / limit : 0), scale};
+    return true;
+}
+
+SP_INLINE bool sp_short_give(const sp_column *result, size_t row, sp_short_decimal a,
+                             int64_t context)
+{
+    if (a.unscaled <= -SP_BIG_ONE || a.unscaled >= SP_BIG_ONE || (uint64_t)a.scale > SP_BIG_PLACES)
+        return false;
+    int64_t one = sp_powers_of_ten[a.scale];
+    int64_t units = a.scale > 0 ? sp_floor_div(a.unscaled, one) : a.unscaled;
+    result[SP_BIG_UNITS].longs[row] = units;
+    result[SP_BIG_FRACTION].longs[row] =
+        (a.unscaled - units * one) * sp_powers_of_ten[SP_BIG_PLACES - a.scale];
+    result[SP_BIG_RANK].strings[row] = (spill_str){sp_empty, 0};
+    result[SP_BIG_FORM].longs[row] = a.scale * (INT64_C(1) << 32) + context;
+    return true;
+}
+
+/* Whether an inexact quotient of this sign moves away from zero. `half` compares the part that is
+ * dropped with a half, and `is_odd` is about the part that is kept. */
+SP_INLINE bool sp_rounds_away(sp_rounding rounding, int sign, int half, bool is_odd)
+{
+    if (rounding >= SP_ROUND_HALF_UP)
+        return half + (rounding == SP_ROUND_HALF_UP || (rounding == SP_ROUND_HALF_EVEN && is_odd)) >
+               0;
+    return rounding == SP_ROUND_UP || rounding == (sign > 0 ? SP_ROUND_CEILING : SP_ROUND_FLOOR);
 }
 
 /* Reads a row of columns, and writes a row of the site's result. */

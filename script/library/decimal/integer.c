@@ -205,16 +205,30 @@ sp_integer sp_integer_read(const sp_site *site, spill_str digits, int radix)
     return from_limbs(site, 1, limbs, (size_t)library->set_str(limbs, values, digits.len, radix));
 }
 
+/* Writes the digits before `end`, and gives their start. A division of 128 bits is slow, so each
+ * takes off twelve digits, which fit in 64 bits whatever the radix. */
+SP_INLINE char *write_small(char *end, sp_int128 size, uint64_t radix)
+{
+    uint64_t cube = radix * radix * radix, group = cube * cube * cube * cube;
+    char *first = end;
+    for (; size >> 64 != 0; size /= group) {
+        uint64_t low = (uint64_t)(size % group);
+        for (int i = 0; i < 12; i++, low /= radix)
+            *--first = (char)(low % radix);
+    }
+    for (uint64_t low = (uint64_t)size; low != 0 || first == end; low /= radix)
+        *--first = (char)(low % radix);
+    return first;
+}
+
 spill_str sp_integer_write(const sp_site *site, sp_integer a, int radix)
 {
     size_t room = (size_t)sp_integer_bits(a) / sp_log2((size_t)radix) + 66;
     char *first = sp_temporary(site->m, room), *end = first + room;
     if (a.size == 0) {
-        sp_int128 rest = sp_integer_abs(a).small;
-        for (first = end; rest >> 64 != 0; rest /= radix)
-            *--first = (char)(rest % radix);
-        for (uint64_t low = (uint64_t)rest; low != 0 || first == end; low /= (unsigned)radix)
-            *--first = (char)(low % (unsigned)radix);
+        sp_int128 size = sp_integer_abs(a).small;
+        /* Dividing by a constant is far faster. */
+        first = radix == 10 ? write_small(end, size, 10) : write_small(end, size, (unsigned)radix);
     } else {
         /* GMP overwrites the limbs, and may write zeroes first. */
         uint64_t *limbs =

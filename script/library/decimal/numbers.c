@@ -5,6 +5,7 @@
  */
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "formats/text/number.h"
 #include "formats/text/utf8.h"
@@ -125,13 +126,54 @@ static sp_decimal computed(const sp_site *site, big_operation operation, size_t 
     }
 }
 
+SP_INLINE bool multiply_short(sp_short_decimal *a, const sp_column *factors, size_t row,
+                              int64_t context)
+{
+    sp_short_decimal b;
+    int64_t precision = context / SP_ROUNDINGS;
+    if ((precision > 0 && precision < SP_BIG_PLACES) || !sp_short_at(factors, row, &b))
+        return false;
+    a->scale += b.scale;
+    return !__builtin_mul_overflow(a->unscaled, b.unscaled, &a->unscaled);
+}
+
+SP_INLINE bool rescale_short(sp_short_decimal *a, int64_t scale, sp_rounding rounding)
+{
+    if ((uint64_t)scale > SP_BIG_PLACES)
+        return false;
+    int64_t places = a->scale - scale;
+    a->scale = scale;
+    if (places <= 0)
+        return !__builtin_mul_overflow(a->unscaled, sp_powers_of_ten[-places], &a->unscaled);
+    int64_t divisor = sp_powers_of_ten[places], twice_rest = 2 * labs(a->unscaled % divisor);
+    int sign = a->unscaled < 0 ? -1 : 1, half = (twice_rest > divisor) - (twice_rest < divisor);
+    a->unscaled /= divisor;
+    a->unscaled +=
+        sign * ((twice_rest != 0) & sp_rounds_away(rounding, sign, half, a->unscaled & 1));
+    return rounding != SP_ROUND_UNNECESSARY || twice_rest == 0;
+}
+
+/* Gives false unless the operands and the result are short. */
+SP_INLINE bool compute_short(const sp_site *site, big_operation operation, size_t row,
+                             int64_t context)
+{
+    sp_column *const *args = site->args;
+    sp_short_decimal a;
+    return (operation == MULTIPLY || operation == SET_SCALE) && sp_short_at(args[0], row, &a) &&
+           (operation == MULTIPLY
+                ? multiply_short(&a, args[1], row, context)
+                : rescale_short(&a, args[1]->longs[row], (sp_rounding)args[2]->longs[row])) &&
+           sp_short_give(site->result, row, a, context);
+}
+
 static void compute(sp_site *site)
 {
+    big_operation operation = (big_operation)sp_variant(site);
     sp_result(site);
-    for (size_t i = 0; i < site->rows; i++) {
+    for (size_t i = 0, rows = site->rows; i < rows; i++) {
         int64_t context = sp_context_at(site->args[0], i);
-        sp_decimal_give(site, i, computed(site, (big_operation)sp_variant(site), i, context),
-                        context);
+        if (!compute_short(site, operation, i, context))
+            sp_decimal_give(site, i, computed(site, operation, i, context), context);
     }
 }
 
@@ -167,14 +209,18 @@ static void add(sp_site *site)
 }
 
 /* Scala gives a new BigDecimal a context that is wide enough for its digits. */
-static void give_new(const sp_site *site, size_t row, sp_decimal a)
+static int64_t new_context(const sp_site *site, int64_t digits)
 {
-    int64_t digits = sp_integer_bits(a.unscaled) > 3 * DECIMAL128_DIGITS
-                         ? sp_integer_digits(site, a.unscaled)
-                         : 0;
     digits = digits > DECIMAL128_DIGITS ? digits : DECIMAL128_DIGITS;
     bool has_context = site->node->made_type->storage->logical == SP_BIG_DECIMAL;
-    sp_decimal_give(site, row, a, has_context ? digits * SP_ROUNDINGS + SP_ROUND_HALF_EVEN : 0);
+    return has_context ? digits * SP_ROUNDINGS + SP_ROUND_HALF_EVEN : 0;
+}
+
+static void give_new(const sp_site *site, size_t row, sp_decimal a)
+{
+    bool is_long = sp_integer_bits(a.unscaled) > 3 * DECIMAL128_DIGITS;
+    sp_decimal_give(site, row, a,
+                    new_context(site, is_long ? sp_integer_digits(site, a.unscaled) : 0));
 }
 
 static sp_decimal exact_double(const sp_site *site, double number)
@@ -195,12 +241,16 @@ static void convert(sp_site *site)
 {
     const sp_column *from = site->args[0];
     const sp_ty *type = sp_arg_type(site, 0);
-    sp_result(site);
-    for (size_t i = 0; i < site->rows; i++)
-        give_new(site, i,
-                 type->kind == SP_TY_DOUBLE ? exact_double(site, from->doubles[i])
-                 : sp_ty_is_number(type)    ? (sp_decimal){sp_integer_of(from->longs[i]), 0}
-                                            : sp_decimal_at(site, from, i));
+    const sp_column *result = sp_result(site);
+    bool is_whole = type->storage->kind == SP_LONG;
+    int64_t context = new_context(site, 0);
+    for (size_t i = 0, rows = site->rows; i < rows; i++) {
+        if (!is_whole || !sp_short_give(result, i, (sp_short_decimal){from->longs[i], 0}, context))
+            give_new(site, i,
+                     type->kind == SP_TY_DOUBLE ? exact_double(site, from->doubles[i])
+                     : sp_ty_is_number(type)    ? (sp_decimal){sp_integer_of(from->longs[i]), 0}
+                                                : sp_decimal_at(site, from, i));
+    }
 }
 
 static int radix_at(const sp_site *site, size_t row)
@@ -240,15 +290,45 @@ static bool read_number(const sp_site *site, spill_str text, int radix, bool is_
     return true;
 }
 
+/* Reads a number such as -12.50, and gives false for any other kind of text. */
+SP_INLINE bool read_short(spill_str text, bool is_whole, sp_short_decimal *number)
+{
+    if (text.len - 1 >= SP_BIG_PLACES)
+        return false;
+    if (is_whole) {
+        number->scale = 0;
+        return sp_parse_long(text, &number->unscaled);
+    }
+    size_t first = *text.ptr == '-', point = text.len;
+    int64_t size = 0;
+    for (size_t at = first; at < text.len; at++) {
+        unsigned digit = (unsigned)(text.ptr[at] - '0');
+        if (digit <= 9)
+            size = 10 * size + digit;
+        else if (text.ptr[at] == '.' && point == text.len)
+            point = at;
+        else
+            return false;
+    }
+    *number = (sp_short_decimal){first > 0 ? -size : size,
+                                 (int64_t)(text.len - sp_min(point + 1, text.len))};
+    return point > first;
+}
+
 static void parse(sp_site *site)
 {
     const sp_ty *type = site->node->made_type;
-    sp_result(site);
-    for (size_t i = 0; i < site->rows; i++) {
+    const sp_column *result = sp_result(site);
+    bool is_whole = type->storage->logical == SP_BIG_INT, has_radix = site->node->count > 1;
+    int64_t context = new_context(site, 0);
+    for (size_t i = 0, rows = site->rows; i < rows; i++) {
         spill_str text = site->args[0]->strings[i];
+        sp_short_decimal plain;
+        if (!has_radix && read_short(text, is_whole, &plain) &&
+            sp_short_give(result, i, plain, context))
+            continue;
         sp_decimal number;
-        if (!read_number(site, text, radix_at(site, i), type->storage->logical == SP_BIG_INT,
-                         &number))
+        if (!read_number(site, text, radix_at(site, i), is_whole, &number))
             sp_throw(site, "NumberFormatException", "%s is not a number that %s can hold",
                      sp_quote(site->m, text), type->text);
         give_new(site, i, number);

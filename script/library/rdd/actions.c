@@ -284,7 +284,7 @@ static const sp_method methods[] = {
     {RDD, "aggregate", "(zero: U)(seqOp: (U, A) => U, combOp: (U, U) => U): U",
      .body = "val parts = if ($canCombine(zero, seqOp, combOp)) this.map(seqOp(zero, "
              "_)).$reduce(combOp)\n"
-             "            else this.glom.map(_.foldLeft(zero.$copy)(seqOp)).collect\n"
+             "            else this.glom.map(_.$foldInLoop(zero.$copy)(seqOp)).collect\n"
              "parts.foldLeft(zero.$copy)(combOp)"},
     {RDD, "treeAggregate", "(zero: U)(seqOp: (U, A) => U, combOp: (U, U) => U, depth: Int = 2): U",
      .body = DEPTH "this.aggregate(zero)(seqOp, combOp)"},
@@ -371,7 +371,7 @@ static const sp_method methods[] = {
     {PAIRS, "$fetchMap", ": Map[K, V]", SP_ON_DRIVER(kernel, collect_map)},
     {PAIRS, "$lastByKey", ": RDD[(K, V)]", SP_ON_DRIVER(kernel, last_by_key),
      .rewrite = sp_check_keys},
-    {RDD, "$reduce", "(op: (A, A) => A): Array[A]",
+    {RDD, "$reduce $reduceAll", "(op: (A, A) => A): Array[A]",
      .body = "this.map(x => ((), x)).reduceByKey(op, 1).$fetch.map(_._2)"},
     {RDD, "$take", "(num: Int): RDD[A]", SP_ON_DRIVER(kernel, take)},
     {RDD, "$takeSample", "(withReplacement: Boolean, num: Int, seed: Long): RDD[A]",
