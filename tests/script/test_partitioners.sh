@@ -51,7 +51,7 @@ test_a_checkpoint_keeps_the_places_and_depends_on_the_partitioner() {
 }
 
 test_a_comparing_sort_is_stable_past_memory() {
-    everywhere 'case class Key(n: Long) extends Ordered[Key] { def compare(that: Key) = n compare that.n }
+    everywhere 'case class Key(n: Long) extends Ordered[Key] { def compare(that: Key) = ~that.n compare ~n }
         val pairs = sc.range(0, 60000, 1, 3).map(n => (if (n % 2 == 0) 7 else n * 7919 % 5003, (n, "x" * 300)))
         val compared = pairs.map(p => (Key(p._1), p._2)).sortByKey(false, 4).map(_._2._1)
         val plain = pairs.sortByKey(false).map(_._2._1)

@@ -5,7 +5,9 @@
  * Compared, which is the comparing object beside the value, or Unit beside a Comparable. So it can
  * be reversed, or be part of a tuple, as any other. But its key has no bytes that sort, so each
  * sort has a second way, in script/library/scala/orderings.scala, which never stores such a key.
+ * Most comparisons only order by some fields, and those fields are then taken as the key.
  */
+#include "script/library/collections/compared_fields.h"
 #include "script/library/method/method.h"
 
 static bool is_compared(const sp_ty *key)
@@ -56,17 +58,32 @@ static sp_node *compare_keys(sp_compiler *c, sp_node *call)
     return sp_end_block(c, block, sp_expand(c, order_of(c, a->type), a, b));
 }
 
-/* Expands one of two snippets, by whether the call's first argument gives compared keys. They see
- * the receiver and the arguments as a, b, c and so on. */
+/* An Ordering like this one whose keys have bytes that sort, or NULL. A comparison may pass over
+ * a null that reading a key would not. */
+static sp_node *with_plain_keys(sp_compiler *c, sp_node *ordering)
+{
+    const sp_ty *type = sp_last(ordering)->type;
+    if (!is_compared(type))
+        return ordering;
+    if (sp_has_null_strings(c))
+        return NULL;
+    sp_node *x = sp_variable_new(c, (sp_variable){.type = type});
+    sp_node *y = sp_variable_new(c, (sp_variable){.type = type});
+    sp_node *key = sp_compared_fields(c, sp_expand(c, "$order(a, b)", x, y), x, y);
+    if (key == NULL)
+        return NULL;
+    sp_node *block = sp_node_new(c, SP_NODE_BLOCK, NULL);
+    sp_node_add(c, block, sp_let(c, x->variable, sp_last(ordering)));
+    return sp_with_last(c, ordering, sp_end_block(c, block, key));
+}
+
+/* Expands one of two snippets, by whether the call's first argument gives compared keys. */
 static sp_node *choose_sort(sp_compiler *c, sp_node *call, const char *by_bytes,
                             const char *by_comparing)
 {
-    const sp_scope *scope = NULL;
-    for (size_t i = 0; i < call->count; i++)
-        sp_declare(c, &scope,
-                   (sp_scope){.name = sp_text(c, "%c", (int)('a' + i)), .value = call->kids[i]});
-    return sp_expand_in(c, scope,
-                        is_compared(sp_last(call->kids[1])->type) ? by_comparing : by_bytes);
+    sp_node *plain = with_plain_keys(c, call->kids[1]);
+    call->kids[1] = plain != NULL ? plain : call->kids[1];
+    return sp_expand_call(c, call, plain != NULL ? by_bytes : by_comparing);
 }
 
 static sp_node *sort_list(sp_compiler *c, sp_node *call)

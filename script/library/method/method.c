@@ -64,6 +64,15 @@ sp_node *sp_with_value(sp_compiler *c, sp_node *node, sp_node *value)
                : value;
 }
 
+sp_node *sp_expand_call(sp_compiler *c, const sp_node *call, const char *code)
+{
+    const sp_scope *scope = NULL;
+    for (size_t i = 0; i < call->count; i++)
+        sp_declare(c, &scope,
+                   (sp_scope){.name = sp_text(c, "%c", (int)('a' + i)), .value = call->kids[i]});
+    return sp_expand_in(c, scope, code);
+}
+
 bool sp_is_uniform(const sp_site *site, size_t index)
 {
     const spill_str *texts = site->args[index]->strings;

@@ -77,6 +77,9 @@ const sp_node *sp_first_condition(const sp_node *node);
  * not a block, gives `value`. */
 sp_node *sp_with_value(sp_compiler *c, sp_node *node, sp_node *value);
 
+/* Checks a snippet of Scala, which sees a call's receiver and arguments as a, b, c and so on. */
+sp_node *sp_expand_call(sp_compiler *c, const sp_node *call, const char *code);
+
 /* Whether a String argument is a constant, or the same view in every row. Equal strings at
  * different addresses do not count. */
 bool sp_is_uniform(const sp_site *site, size_t index);
