@@ -170,7 +170,9 @@ bool sp_flattens(const sp_node *node)
 const sp_node *sp_addition_in(const sp_node *node)
 {
     if (!sp_flattens(node))
-        return node->kind == SP_NODE_CALL && sp_is(node->method->names, "$merged") ? node : NULL;
+        return node->kind == SP_NODE_CALL && sp_among(node->method->names, "$merged $included")
+                   ? node
+                   : NULL;
     /* List(a, b) binds its items to a variable, and gives that. */
     const sp_node *list = node->kids[0];
     if (list->kind == SP_NODE_BLOCK && list->count == 2 && list->kids[0]->kind == SP_NODE_LET &&

@@ -116,7 +116,8 @@ static const sp_method map_methods[] = {
     {SET, "partition", "(p: A => Boolean): (Set[A], Set[A])", .body = "this.toList.partition(p)"},
     {SET, "++ concat", "(that: Iterable[A]): Set[A]",
      .body = "this.$merged(that)((a, b) => (a ++ b).toSet)"},
-    {SET, "+ incl", "(item: A): Set[A]", .body = "if (this(item)) this else this ++ List(item)"},
+    {SET, "+ incl", "(item: A): Set[A]",
+     .body = "if (this(item)) this else this.$included(List(item))((a, b) => (a ++ b).toSet)"},
     {SET, "- excl", "(item: A): Set[A]", .body = "this.filter(_ != item)"},
     {SET, "| union", "(that: Set[A]): Set[A]", .body = "this ++ that"},
     {SET, "& intersect", "(that: Set[A]): Set[A]", .body = "this.filter(that)"},
@@ -132,6 +133,10 @@ static const sp_method map_methods[] = {
      .refusal = " on a Map, which has no order; use toSeq first"},
 
     {SET, "$merged", "(that: Iterable[A])(slowly: (List[A], List[A]) => Set[A]): Set[A]",
+     .kernel = merge},
+    /* The same, for `+` alone. Its name tells script/library/rdd/gathering.c that the test around
+     * it only saves time. */
+    {SET, "$included", "(that: Iterable[A])(slowly: (List[A], List[A]) => Set[A]): Set[A]",
      .kernel = merge},
     {MAP, "$merged",
      "(that: Iterable[(K, V)])(slowly: (List[(K, V)], List[(K, V)]) => Map[K, V]): Map[K, V]",

@@ -3,6 +3,7 @@
 #include "ops/narrow/choice.h"
 #include "ops/wide/aggregate.h"
 #include "script/library/rdd/engine.h"
+#include "script/library/rdd/gathering.h"
 #include "script/run/folds.h"
 
 /* A variant of reduce_by_key, whose BigDecimals have been marked not to round. */
@@ -143,24 +144,34 @@ static bool copies_total(const sp_node *reducer)
     return grows;
 }
 
-/* Folds each key's values on the VM, which adds in place: within partitions, and then between. */
-static sp_node *reduce_in_groups(sp_compiler *c, const sp_node *call)
-{
-    return sp_expand(c,
-                     "val (rdd, n) = a\n"
-                     "rdd.$groupInPartitions.mapValues(_.reduceLeft(b)).sortBy(_._1._2)\n"
-                     "  .map(p => (p._1._1, p._2)).groupByKey(n).mapValues(_.reduceLeft(b))",
-                     sp_tuple(c, (sp_node *[]){call->kids[0], call->kids[2]}, 2), call->kids[1]);
-}
-
+/* Any other reducer that grows its total runs on the VM, which adds in place. */
 static sp_node *check_reduction(sp_compiler *c, sp_node *call)
 {
     sp_check_keys(c, call);
-    return copies_total(call->kids[1]) ? reduce_in_groups(c, call) : call;
+    if (sp_concatenates(c, call->kids[1]))
+        return sp_expand_call(
+            c, call, "a.groupByKey(c).mapValues(all => all.head ++ all.tail.flatMap(x => x))");
+    return copies_total(call->kids[1])
+               ? sp_expand_call(
+                     c, call, "a.$groupInPartitions.mapValues(_.reduceLeft(b)).$mergeInOrder(b, c)")
+               : call;
+}
+
+/* The arguments are the pairs, the zero, the two functions and the number of partitions. */
+static sp_node *fold_by_key(sp_compiler *c, sp_node *call)
+{
+    sp_node *added = sp_concatenates(c, call->kids[3]) ? sp_items_added(c, call->kids[2]) : NULL;
+    if (added == NULL)
+        return sp_expand_call(c, call, "a.$foldInPartitions(b, c, d, e)");
+    sp_node_add(c, call, added);
+    return sp_expand_call(c, call,
+                          "if (b.nonEmpty) a.$foldInPartitions(b, c, d, e)\n"
+                          "else a.groupByKey(e).mapValues(all => b ++ all.flatMap(v => f(b, v)))");
 }
 
 #define PAIRS "RDD[(K, V)]"
 #define OTHER "(other: RDD[(K, W)], " SP_PARTITIONS ")"
+#define FOLD "(zero: U, seqOp: (U, V) => U, combOp: (U, U) => U, numPartitions: Int): RDD[(K, U)]"
 #define KEYED(code) SP_ON_DRIVER(kernel, code), .rewrite = sp_check_keys
 
 static const sp_method methods[] = {
@@ -177,8 +188,7 @@ static const sp_method methods[] = {
      "(zero: U, " SP_PARTITIONS ")(seqOp: (U, V) => U, combOp: (U, U) => U): RDD[(K, U)]",
      .body = "if ($canCombine(zero, seqOp, combOp))\n"
              "  this.mapValues(seqOp(zero, _)).reduceByKey(combOp, numPartitions)\n"
-             "else this.$groupInPartitions.mapValues(_.foldLeft(zero.$copy)(seqOp))\n"
-             "  .$mergePartitions(combOp, numPartitions)"},
+             "else this.$foldByKey(zero, seqOp, combOp, numPartitions)"},
     {PAIRS, "combineByKey",
      "(createCombiner: V => C, mergeValue: (C, V) => C, mergeCombiners: (C, C) => C, " SP_PARTITIONS
      "): RDD[(K, C)]",
@@ -224,13 +234,19 @@ static const sp_method methods[] = {
     {NULL, "$sumsBig", "(op: (V, V) => V): Boolean", SP_ON_DRIVER(kernel, sums_big)},
     {"RDD[A]", "$unlessLarge", "(large: RDD[A]): RDD[A]", SP_ON_DRIVER(kernel, by_size)},
     {PAIRS, "$countByKey", ": RDD[(K, Long)]", KEYED(count_by_key)},
+    {PAIRS, "$foldByKey", FOLD, .rewrite = fold_by_key},
+    {PAIRS, "$foldInPartitions", FOLD,
+     .body = "this.$groupInPartitions.mapValues(_.foldLeft(zero.$copy)(seqOp))\n"
+             "  .$mergePartitions(combOp, numPartitions)"},
     /* A fold starts once for each key in each partition. */
     {PAIRS, "$groupInPartitions", ": RDD[((K, Int), Iterable[V])]",
      .body = "this.$zipWithPartition.map { case ((k, v), p) => ((k, p), v) }.groupByKey"},
     {"RDD[((K, Int), V)]", "$mergePartitions", "(op: (V, V) => V, numPartitions: Int): RDD[(K, V)]",
      .body = "if ($commutes(op)) this.map(p => (p._1._1, p._2)).reduceByKey(op, numPartitions)\n"
-             "else this.sortBy(_._1._2).map(p => (p._1._1, p._2)).groupByKey(numPartitions)\n"
-             "  .mapValues(_.reduceLeft(op))"},
+             "else this.$mergeInOrder(op, numPartitions)"},
+    {"RDD[((K, Int), V)]", "$mergeInOrder", "(op: (V, V) => V, numPartitions: Int): RDD[(K, V)]",
+     .body = "this.map(p => (p._1._1, (p._1._2, p._2))).groupByKey(numPartitions)\n"
+             "  .mapValues(_.$sort.map(_._2).reduceLeft(op))"},
     {NULL, "$commutes", "(op: (V, V) => V): Boolean", SP_ON_DRIVER(kernel, commutes)},
     {NULL, "$canCombine", "(zero: U, seqOp: (U, V) => U, combOp: (U, U) => U): Boolean",
      SP_ON_DRIVER(kernel, can_combine)},
