@@ -148,6 +148,61 @@ static bool copy_list(sp_builder *builder, size_t field, size_t row, const sp_ba
            sp_builder_copy(builder->items[field], items, list.first, list.count);
 }
 
+SP_INLINE void join_cells(char *to, const char *from, const sp_list *lists, size_t count,
+                          size_t cell_bytes)
+{
+    for (const sp_list *list = lists; list < lists + count; list++) {
+        for (size_t i = list->first; i < list->first + list->count; i++, to += cell_bytes)
+            memcpy(to, from + i * cell_bytes, cell_bytes);
+    }
+}
+
+/* Lists are mostly short, so their items are copied a field at a time, and not list by list. */
+static bool copy_flat_lists(sp_builder *builder, size_t field, size_t row, const sp_batch *from,
+                            const sp_list *lists, size_t count)
+{
+    sp_builder *items = builder->items[field];
+    size_t first = items->batch.rows, total = 0;
+    for (size_t i = 0; i < count; total += lists[i++].count)
+        builder->batch.columns[field].lists[row + i] =
+            (sp_list){(uint32_t)(first + total), lists[i].count, NULL};
+    builder->root->extra_bytes += total * items->row_bytes;
+    if (!sp_builder_reserve(items, total))
+        return false;
+    for (size_t i = 0; total > 0 && i < items->batch.type->width; i++) {
+        const sp_type *type = items->batch.type->fields[i];
+        sp_column *to = &items->batch.columns[i];
+        if (type->kind == SP_BOOL)
+            join_cells((char *)(to->bools + first), from->columns[i].data, lists, count, 1);
+        else if (type->kind != SP_STRING)
+            join_cells((char *)(to->longs + first), from->columns[i].data, lists, count, 8);
+        else
+            join_cells((char *)(to->strings + first), from->columns[i].data, lists, count, 16);
+        if (type->kind == SP_STRING && !copy_strings(items, to->strings + first, total))
+            return false;
+    }
+    items->batch.rows += total;
+    return true;
+}
+
+static bool copy_lists(sp_builder *builder, size_t field, size_t row, const sp_batch *from,
+                       const sp_list *lists, size_t count)
+{
+    const sp_type *item = builder->items[field]->batch.type;
+    bool flat = count > 1;
+    for (size_t i = 0; i < item->width; i++)
+        flat &= !sp_type_has_items(item->fields[i]);
+    for (size_t i = 0; i < count; i++)
+        flat &= lists[i].stored == NULL;
+    if (flat)
+        return copy_flat_lists(builder, field, row, from, lists, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!copy_list(builder, field, row + i, from, lists[i]))
+            return false;
+    }
+    return true;
+}
+
 /* Sets one field of the count rows after the builder's last. */
 static bool copy_column(sp_builder *builder, size_t field, const sp_column *from, size_t first,
                         size_t count, bool borrow)
@@ -156,12 +211,10 @@ static bool copy_column(sp_builder *builder, size_t field, const sp_column *from
     sp_column *to = &builder->batch.columns[field];
     size_t at = builder->batch.rows;
     size_t cell_bytes = sp_cell_bytes(type);
+    if (sp_type_has_items(type))
+        return copy_lists(builder, field, at, from->items, from->lists + first, count);
     memcpy((char *)to->data + at * cell_bytes, (char *)from->data + first * cell_bytes,
            count * cell_bytes);
-    for (size_t i = 0; sp_type_has_items(type) && i < count; i++) {
-        if (!copy_list(builder, field, at + i, from->items, from->lists[first + i]))
-            return false;
-    }
     return type->kind != SP_STRING || borrow || copy_strings(builder, to->strings + at, count);
 }
 

@@ -401,34 +401,46 @@ sp_column *sp_canonical(sp_machine *m, const sp_ty *type, sp_column *value, size
     return result;
 }
 
+SP_INLINE size_t content_bytes(const sp_type *type, const sp_column *column, size_t first,
+                               size_t count);
+
 /* Lists that lie one after another are measured together. */
 static size_t items_bytes(const sp_type *item, const sp_batch *items, const sp_list *lists,
                           size_t count)
 {
-    size_t bytes = 0;
-    for (size_t row = 0; row < count;) {
-        size_t first = lists[row].first;
-        size_t end = first;
-        for (; row < count && lists[row].first == end; row++)
-            end += lists[row].count;
-        bytes += sp_rows_bytes(item, items->columns, first, end - first);
+    size_t bytes = 0, total = count_items(lists, count);
+    for (size_t field = 0; total > 0 && field < item->width; field++) {
+        const sp_type *type = item->fields[field];
+        bytes += total * sp_cell_bytes(type);
+        for (size_t row = 0; type->kind >= SP_STRING && row < count;) {
+            size_t first = lists[row].first;
+            size_t end = first;
+            for (; row < count && lists[row].first == end; row++)
+                end += lists[row].count;
+            bytes += content_bytes(type, &items->columns[field], first, end - first);
+        }
     }
+    return bytes;
+}
+
+/* The bytes that some cells point to. */
+SP_INLINE size_t content_bytes(const sp_type *type, const sp_column *column, size_t first,
+                               size_t count)
+{
+    if (sp_type_has_items(type))
+        return items_bytes(type->parts[0], column->items, column->lists + first, count);
+    size_t bytes = 0, end = type->kind == SP_STRING ? first + count : first;
+#pragma GCC unroll 8
+    for (size_t row = first; row < end; row++)
+        bytes += column->strings[row].len;
     return bytes;
 }
 
 size_t sp_rows_bytes(const sp_type *type, const sp_column *columns, size_t first, size_t count)
 {
     size_t bytes = 0;
-    for (size_t field = 0; count > 0 && field < type->width; field++) {
-        const sp_type *kind = type->fields[field];
-        const sp_column *column = &columns[field];
-        bytes += count * sp_cell_bytes(kind);
-        const size_t end = kind->kind == SP_STRING ? first + count : first;
-#pragma GCC unroll 8
-        for (size_t row = first; row < end; row++)
-            bytes += column->strings[row].len;
-        if (sp_type_has_items(kind))
-            bytes += items_bytes(kind->parts[0], column->items, column->lists + first, count);
-    }
+    for (size_t field = 0; count > 0 && field < type->width; field++)
+        bytes += count * sp_cell_bytes(type->fields[field]) +
+                 content_bytes(type->fields[field], &columns[field], first, count);
     return bytes;
 }

@@ -7,6 +7,7 @@
 #include "engine/run/lifetime.h"
 #include "script/run/driver.h"
 #include "script/udf/closure.h"
+#include "script/udf/hoist.h"
 
 /* One traversal of a lambda. Nodes and variables are numbered as they are met. So the
  * fingerprint depends on what the lambda does and on the values that it uses, but not on names,
@@ -178,29 +179,6 @@ unsigned sp_flags_within(sp_machine *m, const sp_node *node)
     return flags_within((sp_node *)node, ++m->driver->visits);
 }
 
-/* Gives a block whose first statements, such as a split before a loop, stay on the vectors. Its
- * last kid is all the rest, for the VM. */
-static sp_node *split_off_vectors(sp_compiler *c, sp_node *body, sp_node **imperative)
-{
-    if (body->kind != SP_NODE_BLOCK || (body->flags & SP_IMPERATIVE) == 0)
-        return *imperative = body;
-    sp_node *first = sp_node_new(c, SP_NODE_BLOCK, NULL),
-            *rest = sp_node_new(c, SP_NODE_BLOCK, NULL);
-    first->place = rest->place = body->place;
-    bool may_move = true;
-    for (size_t i = 0; i + 1 < body->count; i++) {
-        sp_node *step = body->kids[i];
-        sp_node_add(c, may_move && step->flags == 0 ? first : rest, step);
-        may_move &= step->flags == 0 || (step->kind == SP_NODE_LET && step->variable->is_var &&
-                                         step->kids[0]->kind == SP_NODE_CONSTANT);
-    }
-    sp_node_add(c, first,
-                rest->count == 0 ? split_off_vectors(c, sp_last(body), imperative)
-                                 : (*imperative = sp_node_add(c, rest, sp_last(body))));
-    first->flags = (first->flags & ~(unsigned)SP_IMPERATIVE) | SP_ASSIGNS;
-    return first;
-}
-
 static const sp_node *compiled_body(sp_machine *m, const sp_node *lambda)
 {
     if ((sp_last(lambda)->flags & SP_IMPERATIVE) == 0)
@@ -209,7 +187,7 @@ static const sp_node *compiled_body(sp_machine *m, const sp_node *lambda)
         if (setjmp(m->compiler->escape) != 0)
             sp_escape(m);
         sp_node *rest;
-        sp_node *body = split_off_vectors(m->compiler, sp_last(lambda), &rest);
+        sp_node *body = sp_split_off_vectors(m->compiler, sp_last(lambda), &rest);
         sp_compile(m, rest);
         ((sp_node *)lambda)->split_body = body;
     }

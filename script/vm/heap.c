@@ -153,9 +153,13 @@ void sp_heap_mark(sp_heap *heap, const sp_word *words, size_t count)
             if (chunk == NULL || chunk->marks[cell])
                 continue;
             chunk->marks[cell] = true;
-            if (chunk->has_pointers)
-                *top++ = (word_span){(void *)(chunk->cells + cell * chunk->cell_bytes),
-                                     chunk->cell_bytes / sizeof(sp_word)};
+            if (!chunk->has_pointers)
+                continue;
+            *top = (word_span){(void *)(chunk->cells + cell * chunk->cell_bytes),
+                               chunk->cell_bytes / sizeof(sp_word)};
+            __builtin_prefetch(top->words);
+            __builtin_prefetch(top->words + top->count - 1);
+            top++;
         }
         if (top == first)
             break;

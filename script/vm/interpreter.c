@@ -72,10 +72,20 @@ SP_INLINE bool extends(const sp_template *own, const sp_template *template)
     return own == template;
 }
 
-SP_INLINE bool take_item(const sp_ty *type, const sp_word *list, uint64_t index, sp_word *to)
+SP_INLINE bool take_item(sp_vm *vm, const sp_ty *type, const sp_word *list, uint64_t index,
+                         sp_word *to)
 {
-    if (list[1].bits == SP_STORED || index >= list[1].bits >> 32)
+    if (index >= sp_size_in(list))
         return false;
+    if (list[1].bits == SP_STORED) {
+        /* Only numbers can be taken without a copy in the heap. */
+        if (type->words != sp_width(type) || sp_ty_has(type, SP_TY_OBJECT))
+            return false;
+        size_t row;
+        const sp_batch *batch = sp_seek(vm->m, type->storage, list->pointer, index, &row);
+        sp_import(vm, type, batch->columns, row, to);
+        return true;
+    }
     if (list[1].bits & SP_GROWABLE) {
         const sp_growable *array = list->pointer;
         if (array->table == NULL)
@@ -89,6 +99,8 @@ SP_INLINE bool take_item(const sp_ty *type, const sp_word *list, uint64_t index,
         memcpy(to, &column->strings[index], sizeof(spill_str));
     else if (sp_ty_is_number(type))
         memcpy(to, &column->longs[index], sizeof *to);
+    else if (!sp_ty_has(type, SP_TY_OBJECT))
+        sp_import(vm, type, column, index, to);
     else
         return false;
     return true;
@@ -201,7 +213,7 @@ NEXT_CHAR: {
 HASH_TEXT: DO_IF(hash_ascii(&B, &A), (void)0)
 CHAR_METHOD: DO_IF(B.bits < 128, A.integer = ((const int64_t *)it->k.pointer)[B.bits])
 SIZE: DO(A.bits = sp_size_in(&B))
-ITEM: DO_IF(take_item(it->node->type, &B, C.bits, &A), (void)0)
+ITEM: DO_IF(take_item(vm, it->node->type, &B, C.bits, &A), (void)0)
 IS_STORED: DO(A.integer = (&B)[1].bits == SP_STORED)
 SLICE: {
     uint64_t view = ((&C)[1].bits - C.bits) << 32 | ((uint32_t)(&B)[1].bits + C.bits);

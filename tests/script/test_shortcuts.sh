@@ -130,4 +130,18 @@ test_lines_are_printed_up_to_a_failure() {
     same "$status $(xargs <out)" "1 -2 -3 -6"
 }
 
+test_characters_from_the_end_are_those_from_the_start() {
+    LC_ALL=C awk 'BEGIN { srand(3); split("a \303\251 \346\227\245 \360\237\230\200 \200 \346 \346\227 \355\240\200", parts)
+        while (n++ < 3000) { for (i = rand() * 8; i >= 1; i--) printf "%s", parts[1 + int(rand() * 8)]; print "" } }' >lines
+    same "$(answer 'sc.textFile("lines").filter(s => (-1 to 9).forall { n =>
+        val at = s.length - (n max 0); s.takeRight(n) == s.drop(at) && s.dropRight(n) == s.take(at) }).count')" 3000
+}
+
+test_a_constructor_fails_before_what_follows_it() {
+    local class='class A(val n: Int) { require(n > 0, "first") }; class B(val n: Int)'
+    refused 1 first spill -e "$class; sc.parallelize(List(0)).map(n => (new A(n), 1 / n)._2).count"
+    same "$(answer "$class; val f = (n: Int) => new B(n * n)
+        sc.parallelize(1 to 3).map { n => val a = f(n + 1); val b = f(n + 2); b.n - a.n }")" "5 7 9"
+}
+
 run_tests

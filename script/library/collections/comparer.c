@@ -40,8 +40,9 @@ void sp_make_sort_items(const sp_comparer *it, uint32_t first, size_t count, sp_
 {
     sp_kind kind = it->by_count > 0 ? it->items->type->fields[0]->kind : SP_BOOL;
     uint64_t flip = it->by_count > 0 && it->by->descending ? UINT64_MAX : 0;
+    const sp_column keys = it->by_count > 0 ? *it->items->columns : (sp_column){0};
     for (uint32_t i = 0; i < count; i++)
-        all[i] = (sp_sort_item){prefix_of(it->items->columns, kind, first + i) ^ flip, first + i};
+        all[i] = (sp_sort_item){prefix_of(&keys, kind, first + i) ^ flip, first + i};
 }
 
 bool sp_ask_less(const sp_comparer *it, const sp_batch *a, size_t a_row, const sp_batch *b,

@@ -208,7 +208,7 @@ static void size(sp_site *site)
         return;
     }
     const sp_list *lists = sp_eval(site->m, list, site->frame)->lists;
-    for (size_t i = 0; i < site->rows; i++)
+    for (size_t i = 0, rows = site->rows; i < rows; i++)
         sizes[i] = (int64_t)sp_list_size(lists[i]);
 }
 

@@ -96,11 +96,12 @@ static void find_minima(sp_consumer *consumer, sp_items items)
     it->comparer.items = &batch;
     sp_sort_item *all = SP_ARRAY(m, sp_sort_item, items.count);
     sp_make_sort_items(&it->comparer, 0, items.count, all);
+    const sp_comparer comparer = it->comparer;
     for (size_t i = 0; i < items.count; count++) {
         sp_sort_item best = all[i];
-        owners[count] = items.owners[i];
-        for (i++; i < items.count && items.owners[i] == owners[count]; i++) {
-            uint64_t wins = -(uint64_t)sp_precedes(&it->comparer, all[i], best);
+        uint32_t owner = owners[count] = items.owners[i];
+        for (i++; i < items.count && items.owners[i] == owner; i++) {
+            uint64_t wins = -(uint64_t)sp_precedes(&comparer, all[i], best);
             best.prefix ^= (best.prefix ^ all[i].prefix) & wins;
             best.row ^= (best.row ^ all[i].row) & (uint32_t)wins;
         }

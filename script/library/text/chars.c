@@ -20,6 +20,9 @@ enum {
     SIGMA = 0x3A3,
     FINAL_SIGMA = 0x3C2,
     FOLDED_MAX = 4,
+    CHANGED_BYTES_MAX = FOLDED_MAX * SP_CHAR_BYTES_MAX,
+    REMEMBERED_CHARS = 509, /* a prime, so that alphabets seldom meet */
+    PART_BYTES = 512,
 };
 
 static bool is_in(int64_t character, int categories)
@@ -46,32 +49,70 @@ static int64_t char_of(const sp_site *site, int64_t number)
     return number;
 }
 
-/* A letter such as ß has no one capital, and becomes the capitals of what it folds to. */
-static void add_upper(sp_machine *m, int32_t character)
+/* What one character becomes in the other case. */
+typedef struct case_mapping {
+    int32_t character;
+    uint8_t len;
+    char bytes[CHANGED_BYTES_MAX];
+} case_mapping;
+
+/* Unicode's tables are slow to search, so a thread remembers the mappings that it has used. */
+typedef struct case_mappings {
+    case_mapping each[2][REMEMBERED_CHARS]; /* to lower case, and to upper */
+} case_mappings;
+
+static void add_char(case_mapping *it, int32_t character)
 {
+    it->len = (uint8_t)(it->len + sp_utf8_put(it->bytes + it->len, character));
+}
+
+/* A letter such as ß has no one capital, and becomes the capitals of what it folds to. */
+static case_mapping mapping_of(int32_t character, bool to_upper)
+{
+    case_mapping it = {.character = character};
+    if (!to_upper) {
+        add_char(&it, utf8proc_tolower(character));
+        if (character == DOTTED_I)
+            add_char(&it, DOT_ABOVE);
+        return it;
+    }
     int32_t folded[FOLDED_MAX];
     utf8proc_ssize_t count =
         utf8proc_decompose_char(character, folded, FOLDED_MAX, UTF8PROC_CASEFOLD, NULL);
     bool expands = count > 1 && count <= FOLDED_MAX && !is_in(character, CATEGORY(LU));
     for (utf8proc_ssize_t i = 0; i < (expands ? count : 1); i++)
-        sp_text_add_char(m, upper(expands ? folded[i] : character));
+        add_char(&it, upper(expands ? folded[i] : character));
+    return it;
+}
+
+static void forget_mappings(sp_machine *m, void *mappings)
+{
+    (void)m;
+    (void)mappings;
 }
 
 static spill_str change_wide_case(sp_machine *m, spill_str text, bool to_upper)
 {
-    int32_t before = 0;
-    for (size_t at = 0; at < text.len;) {
+    case_mappings *known = sp_thread_cache(m, sizeof *known, forget_mappings);
+    char part[PART_BYTES + CHANGED_BYTES_MAX];
+    size_t len = 0;
+    for (size_t at = 0, before = 0; at < text.len;) {
+        size_t start = at;
         int32_t character = sp_utf8_next(text, &at);
-        if (to_upper)
-            add_upper(m, character);
-        else if (character == SIGMA && is_in(before, CASED) &&
-                 (at == text.len || !is_in(sp_utf8_next(text, &(size_t){at}), CASED)))
-            sp_text_add_char(m, FINAL_SIGMA);
-        else
-            sp_text_add_char(m, utf8proc_tolower(character));
-        if (!to_upper && character == DOTTED_I)
-            sp_text_add_char(m, DOT_ABOVE);
-        before = character;
+        if (SP_RARELY(character == SIGMA) && !to_upper && start > 0 &&
+            is_in(sp_utf8_next(text, &before), CASED) &&
+            (at == text.len || !is_in(sp_utf8_next(text, &(size_t){at}), CASED)))
+            character = FINAL_SIGMA;
+        case_mapping *it = &known->each[to_upper][(uint32_t)character % REMEMBERED_CHARS];
+        if (SP_RARELY(it->character != character || it->len == 0))
+            *it = mapping_of(character, to_upper);
+        memcpy(part + len, it->bytes, sizeof it->bytes);
+        len += it->len;
+        if (len > PART_BYTES || at == text.len) {
+            sp_text_add(m, (spill_str){part, len});
+            len = 0;
+        }
+        before = start;
     }
     return sp_text_take(m);
 }

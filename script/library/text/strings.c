@@ -34,6 +34,26 @@ static spill_str sliced_bytes(spill_str text, int64_t from, int64_t until)
     return sp_substring(text, start, until > 0 ? sp_clamp((size_t)until, start, text.len) : start);
 }
 
+/* The offset at which a text's last `count` characters start. */
+static size_t offset_from_end(const sp_site *site, spill_str text, int64_t count)
+{
+    if (count >= SP_INDEXED_BYTES_MIN)
+        return offset_of(site, text, length_of(site, text) - count);
+    size_t at = text.len, ascii_at = at - sp_min(at, count > 0 ? (size_t)count : 0);
+    if (sp_is_ascii(sp_substring(text, ascii_at, at)))
+        return ascii_at;
+    for (; count > 0 && at > 0; count--) {
+        size_t start = at - 1;
+        while (start > 0 && at - start < SP_CHAR_BYTES_MAX && (text.ptr[start] & 0xC0) == 0x80)
+            start--;
+        /* Unless those bytes are one valid character, the last is one by itself. */
+        size_t end = start;
+        sp_utf8_next(text, &end);
+        at = end == at ? start : at - 1;
+    }
+    return at;
+}
+
 static _Noreturn void outside(const sp_site *site, spill_str text, int64_t position)
 {
     sp_throw(site, "StringIndexOutOfBoundsException",
@@ -163,6 +183,11 @@ SP_KERNEL(is_empty, bools, a.strings[i].len == 0)
 SP_KERNEL(char_at, longs, char_of(site, a.strings[i], b.longs[i]))
 SP_KERNEL(slice_chars, strings, sliced(site, a.strings[i], b.longs[i], c.longs[i]))
 SP_KERNEL(slice_bytes, strings, sliced_bytes(a.strings[i], b.longs[i], c.longs[i]))
+SP_KERNEL(take_right, strings,
+          sp_substring(a.strings[i], offset_from_end(site, a.strings[i], b.longs[i]),
+                       a.strings[i].len))
+SP_KERNEL(drop_right, strings,
+          sp_substring(a.strings[i], 0, offset_from_end(site, a.strings[i], b.longs[i])))
 SP_KERNEL(substring, strings, substring_of(site, a.strings[i], b.longs[i], c.longs[i]))
 SP_KERNEL(index_of, longs, first_index(site, a.strings[i], b.strings[i], c.longs[i]))
 SP_KERNEL(last_index_of, longs, last_index(site, a.strings[i], b.strings[i]))
@@ -278,8 +303,8 @@ static const sp_method methods[] = {
     {"String", "slice", "(from: Int, until: Int): String", .kernel = slice, .views = true},
     {"String", "take", "(n: Int): String", .body = "this.slice(0, n)"},
     {"String", "drop", "(n: Int): String", .body = "this.slice(n, Long.MaxValue)"},
-    {"String", "takeRight", "(n: Int): String", .body = "this.drop(this.length - (n max 0))"},
-    {"String", "dropRight", "(n: Int): String", .body = "this.take(this.length - (n max 0))"},
+    {"String", "takeRight", "(n: Int): String", .kernel = take_right, .views = true},
+    {"String", "dropRight", "(n: Int): String", .kernel = drop_right, .views = true},
     {"String", "takeWhile", "(p: Char => Boolean): String",
      .body = "this.take(this.segmentLength(p))"},
     {"String", "dropWhile", "(p: Char => Boolean): String",

@@ -7,6 +7,7 @@
 #include "partition/compare.h"
 #include "script/library/method/method.h"
 #include "script/run/folds.h"
+#include "shuffle/sort/radix.h"
 
 /* The outcomes of a comparison that make it true. */
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
@@ -63,9 +64,10 @@ SP_INLINE void add_or_subtract(sp_site *site, char sign)
     int64_t *restrict results = sp_result(site)->longs;
     int64_t wrong = 0;
     for (size_t i = 0, rows = site->rows; i < rows; i++) {
-        int64_t result = results[i] = (int64_t)(sign == '+' ? (uint64_t)a[i] + (uint64_t)b[i]
-                                                            : (uint64_t)a[i] - (uint64_t)b[i]);
-        wrong |= (a[i] ^ result) & (b[i] ^ (sign == '+' ? result : a[i]));
+        int64_t x = a[i], y = b[i];
+        int64_t result = results[i] =
+            (int64_t)(sign == '+' ? (uint64_t)x + (uint64_t)y : (uint64_t)x - (uint64_t)y);
+        wrong |= (x ^ result) & (y ^ (sign == '+' ? result : x));
     }
     for (size_t i = 0; wrong < 0 && i < site->rows; i++)
         checked(site, a[i], sign, b[i]);
@@ -125,16 +127,31 @@ SP_INLINE int order_of(const sp_site *site, size_t row)
                         &(sp_batch){type, 0, .columns = site->args[1]}, row);
 }
 
+/* The first eight bytes decide most comparisons. */
+SP_INLINE int order_of_strings(spill_str a, spill_str b)
+{
+    uint64_t first = sp_sort_word(a.ptr, a.len), second = sp_sort_word(b.ptr, b.len);
+    if (first != second)
+        return first < second ? -1 : 1;
+    int order = sp_compare_strings(a, b);
+    return (order > 0) - (order < 0);
+}
+
 #define OUTCOME(x, y) (((x) < (y)) * LESS | ((x) == (y)) * EQUAL | ((x) > (y)) * GREATER)
 SP_KERNEL(test_longs, bools, (OUTCOME(a.longs[i], b.longs[i]) & sp_variant(site)) != 0)
 SP_KERNEL(test_doubles, bools, (OUTCOME(a.doubles[i], b.doubles[i]) & sp_variant(site)) != 0)
 SP_KERNEL(test_rows, bools, (sp_variant(site) >> (order_of(site, i) + 1) & 1) != 0)
+SP_KERNEL(test_strings, bools,
+          (sp_variant(site) >> (order_of_strings(a.strings[i], b.strings[i]) + 1) & 1) != 0)
 SP_KERNEL(compare_rows, longs, order_of(site, i))
 
 static void test(sp_site *site)
 {
     sp_kind kind = sp_arg_type(site, 0)->storage->kind;
-    (kind == SP_LONG ? test_longs : kind == SP_DOUBLE ? test_doubles : test_rows)(site);
+    (kind == SP_LONG     ? test_longs
+     : kind == SP_DOUBLE ? test_doubles
+     : kind == SP_STRING ? test_strings
+                         : test_rows)(site);
 }
 
 /* An Int that fits in 32 bits is shifted as those, and by a count below 32, as in Scala. */
