@@ -19,7 +19,6 @@ static bool analyse(spill_ds *ds, bool dry)
                       value->width * sizeof(spill_combiner));
     sp_digest_number(&fingerprint->digest, reduction->combiner.precision);
     sp_digest_number(&fingerprint->digest, reduction->commutes);
-    sp_digest_number(&fingerprint->digest, reduction->in_one_fold);
     if (reduction->layout.key->width == 0)
         ds->facts.bytes = 0;
     return reduction->function == NULL || sp_function_identify(ds, reduction->function, dry);
@@ -300,28 +299,14 @@ spill_ds *sp_reduce_by_udf(spill_ds *pairs, const sp_udf *udf, sp_algebra algebr
     return reduced;
 }
 
-static spill_ds *with_reduction(spill_ds *ds, sp_reduction reduction)
-{
-    sp_definition definition = ds->def;
-    definition.args = &reduction;
-    definition.udf = reduction.function != NULL ? reduction.function->udf : NULL;
-    return sp_dataset_make(ds->ctx, definition, sizeof reduction);
-}
-
 spill_ds *sp_fold_if_small(spill_ds *sums, const sp_udf *udf)
 {
     if (!sp_dataset_usable(sums))
         return sums->ctx->inert;
     sp_reduction reduction = *(const sp_reduction *)sums->def.args;
     reduction.function = function_of(sums->ctx, udf);
-    return with_reduction(sums, reduction);
-}
-
-spill_ds *sp_in_one_fold(spill_ds *reduced)
-{
-    if (!sp_dataset_usable(reduced))
-        return reduced->ctx->inert;
-    sp_reduction reduction = *(const sp_reduction *)reduced->def.args;
-    reduction.in_one_fold = true;
-    return with_reduction(reduced, reduction);
+    sp_definition definition = sums->def;
+    definition.args = &reduction;
+    definition.udf = udf;
+    return sp_dataset_make(sums->ctx, definition, sizeof reduction);
 }

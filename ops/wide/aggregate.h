@@ -56,9 +56,6 @@ spill_ds *sp_reduce_by_udf(spill_ds *pairs, const sp_udf *udf, sp_algebra algebr
 /* Takes a dataset from spill_reduce_by_key_fields, and a UDF that does the same. Returns one that
  * folds a small input with the UDF, in order, so that sums of Doubles round as they do in Spark. */
 spill_ds *sp_fold_if_small(spill_ds *sums, const sp_udf *udf);
-/* Takes a dataset that reduces with a function. Returns one that folds each key's values from the
- * left in one go, and not piece by piece. */
-spill_ds *sp_in_one_fold(spill_ds *reduced);
 /* Keeps each key's first or last value. `partitions` may be 0, for those of the input. */
 spill_ds *sp_keep_one_by_key(spill_ds *pairs, bool last, size_t partitions);
 

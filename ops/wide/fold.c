@@ -1,9 +1,13 @@
 /* ops/wide/fold.c: aggregate and aggregate_by_key for C callbacks, whose folds need not be
  * associative.
  *
- * The values are first gathered into a list, in order, for each key and partition, and each list is
- * then folded once. So a half-made total is never spilled, and the zero is used once for each list,
- * as in Spark. The fold is presented to the engine as a UDF.
+ * The values are first gathered into lists, in order, and each list is then folded once. So a
+ * half-made total is never spilled. As in Spark, a total starts anew in each partition. The fold is
+ * presented to the engine as a UDF.
+ *
+ * Totals that may be merged in any order come from a list for each key and partition, so that even
+ * one key uses every core. The others would need two more sorts that way. So a key then has one
+ * list, in which each value is followed by the number of its partition.
  */
 #include "ops/callback/call.h"
 #include "ops/callback/values.h"
@@ -18,13 +22,19 @@ typedef struct fold_udf {
     spill_str zero;        /* packed */
     spill_row_fn *start;   /* makes a total of the first value, in place of the zero */
     const sp_function *add;
+    const sp_type *value;
+    spill_reduce_fn *merge; /* set if the values have their partitions' numbers */
 } fold_udf;
 
 typedef struct fold_state {
     const fold_udf *fold_udf;
     spill_call call;
     sp_builder *total;
+    sp_builder *earlier; /* the merged totals of the partitions before the present one, or no row */
     spill_row total_row;
+    spill_row earlier_row;
+    sp_batch values; /* without their partitions' numbers */
+    spill_row value_row;
     spill_row in;
     sp_batch batch;
     size_t next;
@@ -37,7 +47,10 @@ static void close_fold(void *state)
     fold_state *self = state;
     sp_row_release(&self->in);
     sp_row_release(&self->total_row);
+    sp_row_release(&self->earlier_row);
+    sp_row_release(&self->value_row);
     sp_builder_free(self->total);
+    sp_builder_free(self->earlier);
     sp_builder_free(self->out);
     sp_call_release(&self->call);
     sp_free(self->call.env, self);
@@ -49,9 +62,12 @@ static void *open_fold(const sp_udf *udf, sp_env *env)
     fold_state *self = sp_alloc(env, sizeof *self);
     if (self == NULL)
         return NULL;
-    *self = (fold_state){it, .total_row = {.env = env}, .in = {.batch = &self->batch, .env = env}};
+    *self = (fold_state){it, .total_row = {.env = env}, .earlier_row = {.env = env},
+                         .value_row = {.batch = &self->values, .env = env},
+                         .in = {.batch = &self->batch, .env = env}};
     if (sp_call_open(&self->call, env, it->ctx, it->add, it->total) &&
         (self->total = sp_builder_open(env, it->total)) != NULL &&
+        (self->earlier = sp_builder_open(env, it->total)) != NULL &&
         (self->out = sp_builder_open(env, it->output)) != NULL)
         return self;
     close_fold(self);
@@ -66,27 +82,72 @@ static void start(void *state, const sp_batch *in, bool lists_escape)
     self->next = 0;
 }
 
-static bool fold_list(fold_state *self, spill_cursor *values)
+static void swap(sp_builder **a, sp_builder **b)
+{
+    sp_builder *first = *a;
+    *a = *b;
+    *b = first;
+}
+
+/* Makes what a callback has just emitted the total. */
+static bool take_total(fold_state *self)
+{
+    spill_call *call = &self->call;
+    if (!sp_keep_going(call->env) || !sp_call_emitted_one(call, 0))
+        return sp_call_annotate_error(call, NULL, 0);
+    swap(&call->out.rows, &self->total);
+    sp_builder_clear(call->out.rows);
+    return true;
+}
+
+static bool merge_earlier(fold_state *self)
+{
+    if (self->earlier->batch.rows == 0)
+        return true;
+    self->earlier_row.batch = &self->earlier->batch;
+    self->total_row.batch = &self->total->batch;
+    self->fold_udf->merge(&self->call, &self->earlier_row, &self->total_row);
+    sp_builder_clear(self->earlier);
+    return take_total(self);
+}
+
+static bool start_from_zero(fold_state *self)
 {
     const fold_udf *it = self->fold_udf;
-    spill_call *call = &self->call;
-    bool begun = it->start == NULL;
-    if (begun && !sp_unpack(self->total, 0, NULL, &it->zero, 1, NULL))
+    return it->start != NULL || sp_unpack(self->total, 0, NULL, &it->zero, 1, NULL);
+}
+
+static bool fold_list(fold_state *self, spill_cursor *items)
+{
+    const fold_udf *it = self->fold_udf;
+    sp_builder_clear(self->call.out.rows);
+    sp_builder_clear(self->earlier);
+    if (!start_from_zero(self))
         return false;
-    for (const spill_row *value; (value = spill_next(values)) != NULL; begun = true) {
-        sp_builder *next = call->out.rows;
-        sp_builder_clear(next);
+    int64_t partition = -1;
+    for (const spill_row *item; (item = spill_next(items)) != NULL;) {
+        const sp_column *columns = item->batch->columns;
+        int64_t own = it->merge != NULL ? columns[it->value->width].longs[item->index] : 0;
+        if (own != partition && partition >= 0) {
+            if (!merge_earlier(self))
+                return false;
+            swap(&self->earlier, &self->total);
+            if (!start_from_zero(self))
+                return false;
+        }
+        self->values = *item->batch;
+        self->values.type = it->value;
+        self->value_row.index = item->index;
         self->total_row.batch = &self->total->batch;
-        if (begun)
-            it->add->reduce(call, &self->total_row, value);
+        if (own != partition && it->start != NULL)
+            it->start(&self->call, &self->value_row);
         else
-            it->start(call, value);
-        if (!sp_keep_going(call->env) || !sp_call_emitted_one(call, 0))
-            return sp_call_annotate_error(call, NULL, 0);
-        call->out.rows = self->total;
-        self->total = next;
+            it->add->reduce(&self->call, &self->total_row, &self->value_row);
+        if (!take_total(self))
+            return false;
+        partition = own;
     }
-    return sp_ok(call->env);
+    return sp_ok(self->call.env) && merge_earlier(self);
 }
 
 static const sp_batch *next(void *state)
@@ -132,9 +193,11 @@ static spill_str pack_zero(spill_ctx *ctx, const sp_type *type, spill_values zer
     return copy;
 }
 
-/* Replaces the list that ends each record by its total. key is NULL if there is only the list. */
+/* Replaces the list that ends each record by its total. key is NULL if there is only the list.
+ * `merge` is NULL unless the values have their partitions' numbers. */
 static spill_ds *fold_lists(spill_ds *lists, const sp_type *key, const spill_fold *how,
-                            spill_reduce_fn *add, const spill_fn_options *options)
+                            spill_reduce_fn *add, spill_reduce_fn *merge,
+                            const spill_fn_options *options)
 {
     static const sp_udf_methods methods = {open_fold, close_fold, start, next, .source = source};
     spill_ctx *ctx = lists->ctx;
@@ -144,7 +207,10 @@ static spill_ds *fold_lists(spill_ds *lists, const sp_type *key, const spill_fol
     fold_udf it = {{&methods, .name = "aggregate"},
                    ctx,
                    sp_type_parse(env, &ctx->arena, how->type),
-                   .start = how->start};
+                   .start = how->start,
+                   .merge = merge};
+    const sp_type *item = lists->def.type->fields[lists->def.type->width - 1]->parts[0];
+    it.value = merge != NULL ? item->parts[0] : item;
     it.add =
         sp_function_make(ctx, (sp_function){SPILL_FN_REDUCE, "aggregate", .reduce = add}, options);
     it.output = key != NULL ? sp_pair_type(ctx, key, it.total) : it.total;
@@ -156,6 +222,9 @@ static spill_ds *fold_lists(spill_ds *lists, const sp_type *key, const spill_fol
     sp_digest_add(&it.udf.fingerprint.digest, it.zero.ptr, it.zero.len);
     if (it.start != NULL &&
         !sp_function_add_code(ctx, &it.udf.fingerprint, (void (*)(void))it.start, options->version))
+        return ctx->inert;
+    if (merge != NULL &&
+        !sp_function_add_code(ctx, &it.udf.fingerprint, (void (*)(void))merge, options->version))
         return ctx->inert;
     if (it.add->files->count > 0)
         sp_fingerprint_set_unknown(&it.udf.fingerprint, "a fold reads files");
@@ -171,19 +240,25 @@ spill_ds *spill_aggregate_by_key_sized(spill_ds *pairs, spill_fold fold,
     if (!sp_dataset_has_pairs(pairs, "aggregate_by_key") ||
         !sp_copy_options(&ctx->env, &copy, sizeof copy, options, options_bytes))
         return ctx->inert;
-    const sp_type *key = pairs->def.type->parts[0];
+    if (fold.merge == NULL)
+        return sp_dataset_refuse(ctx, "aggregate: a callback is missing");
+    const sp_type *key = pairs->def.type->parts[0], *value = pairs->def.type->parts[1];
+    size_t width = pairs->def.type->width;
+    spill_ds *numbered = spill_zip_with_partition(pairs);
+    if (!copy.commutative) {
+        const sp_type *item = sp_pair_type(ctx, value, &sp_type_long);
+        numbered = sp_move_field(numbered, sp_pair_type(ctx, key, item), width, width);
+        return fold_lists(spill_group_by_key(numbered), key, &fold, fold.add, fold.merge, &copy);
+    }
     const sp_type *local_key = sp_pair_type(ctx, key, &sp_type_long);
-    spill_ds *local = sp_move_field(spill_zip_with_partition(pairs),
-                                    sp_pair_type(ctx, local_key, pairs->def.type->parts[1]),
-                                    pairs->def.type->width, key->width);
-    spill_ds *totals = fold_lists(spill_group_by_key(local), local_key, &fold, fold.add, &copy);
-    if (!copy.commutative) /* so that each key's totals are merged in the partitions' order */
-        totals = spill_sort(totals, &(spill_order){.field = key->width}, 1);
+    numbered = sp_move_field(numbered, sp_pair_type(ctx, local_key, value), width, key->width);
+    spill_ds *totals =
+        fold_lists(spill_group_by_key(numbered), local_key, &fold, fold.add, NULL, &copy);
     if (!sp_dataset_usable(totals))
         return ctx->inert;
     totals = sp_move_field(totals, sp_pair_type(ctx, key, totals->def.type->parts[1]), key->width,
                            SIZE_MAX);
-    return sp_in_one_fold(spill_reduce_by_key_with(totals, fold.merge, &copy));
+    return spill_reduce_by_key_with(totals, fold.merge, &copy);
 }
 
 const spill_row *spill_aggregate_sized(spill_ds *ds, spill_fold fold,
@@ -195,9 +270,9 @@ const spill_row *spill_aggregate_sized(spill_ds *ds, spill_fold fold,
         fold.start != NULL)
         return spill_first(
             sp_dataset_refuse(ctx, "aggregate needs a zero, as a partition may be empty"));
-    spill_ds *totals = fold_lists(spill_glom(ds), NULL, &fold, fold.add, &copy);
+    spill_ds *totals = fold_lists(spill_glom(ds), NULL, &fold, fold.add, NULL, &copy);
     /* So that there is a list of totals even if ds has no partitions. */
     totals = spill_union(totals, spill_parallelize(ctx, fold.type, (spill_values){0}, 1));
     return spill_first(
-        fold_lists(spill_glom(spill_coalesce(totals, 1)), NULL, &fold, fold.merge, &copy));
+        fold_lists(spill_glom(spill_coalesce(totals, 1)), NULL, &fold, fold.merge, NULL, &copy));
 }

@@ -79,10 +79,9 @@ static bool fold_items(ordered_reduce_stream *self)
     sp_key_reader *reader = &self->reader;
     const sp_merged *merged = reader->merged;
     fold_level *pieces = &self->pieces;
-    bool by_piece = !self->reducer.reduction->in_one_fold;
     size_t first = reader->at;
     for (size_t i = first; i < reader->end; i++) {
-        if (merged->new_keys[i] || (by_piece && merged->tags[i] != self->last_tag)) {
+        if (merged->new_keys[i] || merged->tags[i] != self->last_tag) {
             if (pieces->count > 0)
                 end_piece_fold(self);
             start_fold(pieces);
@@ -170,7 +169,7 @@ static bool plan(sp_step *step)
         it->reduction.combiner = (sp_combiner){SP_COMBINE_FUNCTION, .reducing.shape = SP_LEFT_FOLD};
     it->spec = (sp_sort_spec){.layout = it->reduction.layout, .limit = UINT64_MAX};
     it->sort.sort.specs = &it->spec;
-    it->sort.sort.reduction = it->reduction.in_one_fold ? NULL : &it->reduction;
+    it->sort.sort.reduction = &it->reduction;
     return sp_external_sort_plan(step);
 }
 

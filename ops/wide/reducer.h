@@ -10,14 +10,13 @@
 #include "shuffle/hash/aggregation_table.h"
 #include "shuffle/hash/key_encoder.h"
 
-/* How a dataset's values are combined. The last four members matter for SP_COMBINE_FUNCTION. */
+/* How a dataset's values are combined. The last three members matter for SP_COMBINE_FUNCTION. */
 typedef struct sp_reduction {
     sp_key_layout layout;
     sp_combiner combiner;
     const sp_function *function;     /* the user's callback or UDF; or NULL */
     const spill_combiner *combiners; /* one for each field of the value; or NULL */
     bool commutes;                   /* the function is associative and commutative */
-    bool in_one_fold; /* a key's values are folded from the left, with no regard to pieces */
 } sp_reduction;
 
 /* Starts as all zeroes. It must not be moved once started, since its combiner points to it. */
