@@ -137,12 +137,42 @@ static bool is_number(const sp_type *field)
     return field->kind == SP_LONG || field->kind == SP_DOUBLE;
 }
 
-static bool all_numbers(const sp_type *type)
+bool sp_is_all_numbers(const sp_type *type)
 {
     size_t field = 0;
     while (field < type->width && is_number(type->fields[field]))
         field++;
     return field == type->width;
+}
+
+void sp_pack_numbers(const sp_batch *batch, size_t first, size_t count, char *to,
+                     size_t stride_bytes)
+{
+    for (size_t field = 0; field < batch->type->width; field++, to += sizeof(int64_t)) {
+        sp_column column = batch->columns[field];
+        if (batch->type->fields[field]->kind == SP_LONG) {
+            for (size_t i = 0; i < count; i++)
+                put(to + i * stride_bytes, &column.longs[first + i], sizeof(int64_t));
+        } else {
+            for (size_t i = 0; i < count; i++)
+                put(to + i * stride_bytes, &(double){canonical(column.doubles[first + i])},
+                    sizeof(double));
+        }
+    }
+}
+
+bool sp_unpack_numbers(sp_builder *builder, const char *from, size_t count, size_t stride_bytes)
+{
+    sp_builder_clear(builder);
+    if (!sp_builder_reserve(builder, count))
+        return false;
+    for (size_t field = 0; field < builder->batch.type->width; field++, from += sizeof(int64_t)) {
+        char *cells = builder->batch.columns[field].data;
+        for (size_t i = 0; i < count; i++)
+            put(cells + i * sizeof(int64_t), from + i * stride_bytes, sizeof(int64_t));
+    }
+    builder->batch.rows = count;
+    return true;
 }
 
 /* Rows of only numbers all have the same size, so they need neither measuring nor cursors. */
@@ -156,18 +186,7 @@ static bool pack_numbers(sp_packer *packer, const sp_batch *batch, spill_str *vi
         if (!sp_buffer_reserve(packer->env, &packer->bytes, rows * row_bytes))
             return false;
         packed = packer->bytes.data;
-        for (size_t field = 0; field < width; field++) {
-            sp_column column = batch->columns[field];
-            char *at = (char *)packer->bytes.data + field * sizeof(int64_t);
-            if (batch->type->fields[field]->kind == SP_LONG) {
-                for (size_t i = 0; i < rows; i++)
-                    put(at + i * row_bytes, &column.longs[i], sizeof(int64_t));
-            } else {
-                for (size_t i = 0; i < rows; i++)
-                    put(at + i * row_bytes, &(double){canonical(column.doubles[i])},
-                        sizeof(double));
-            }
-        }
+        sp_pack_numbers(batch, 0, rows, packer->bytes.data, row_bytes);
     }
     for (size_t i = 0; i < rows; i++)
         views[i] = (spill_str){packed + i * row_bytes, row_bytes};
@@ -186,7 +205,7 @@ const spill_str *sp_pack(sp_packer *packer, const sp_batch *batch)
     spill_str *views = packer->views.data;
     if (rows == 0)
         return views;
-    if (all_numbers(batch->type))
+    if (sp_is_all_numbers(batch->type))
         return pack_numbers(packer, batch, views) ? views : NULL;
 
     memset(views, 0, rows * sizeof *views);

@@ -53,4 +53,11 @@ SP_MUST_USE bool sp_unpack(sp_builder *builder, size_t key_width, const spill_st
 SP_MUST_USE bool sp_unpack_fields(sp_builder *builder, size_t first_field, size_t end_field,
                                   const spill_str *packed, size_t count, sp_store *home);
 
+/* Rows of only Longs and Doubles have one size, so they can lie at even steps and need no views. */
+bool sp_is_all_numbers(const sp_type *type);
+void sp_pack_numbers(const sp_batch *batch, size_t first, size_t count, char *to,
+                     size_t stride_bytes);
+SP_MUST_USE bool sp_unpack_numbers(sp_builder *builder, const char *from, size_t count,
+                                   size_t stride_bytes);
+
 #endif

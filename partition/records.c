@@ -100,15 +100,22 @@ SP_INLINE size_t parse(sp_record_reader *reader, bool with_values)
     return count;
 }
 
+bool sp_record_reader_fetch(sp_record_reader *reader)
+{
+    if (reader->next != reader->end)
+        return true;
+    spill_str chunk;
+    if (!sp_reader_next(reader->blocks, &chunk))
+        return false;
+    reader->next = chunk.ptr;
+    reader->end = chunk.ptr + chunk.len;
+    return true;
+}
+
 bool sp_record_reader_next(sp_record_reader *reader, sp_records *records)
 {
-    if (reader->next == reader->end) {
-        spill_str chunk;
-        if (!sp_reader_next(reader->blocks, &chunk))
-            return false;
-        reader->next = chunk.ptr;
-        reader->end = chunk.ptr + chunk.len;
-    }
+    if (!sp_record_reader_fetch(reader))
+        return false;
     *records =
         reader->with_values
             ? (sp_records){parse(reader, true), reader->arrays.keys, reader->arrays.values, NULL}

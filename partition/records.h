@@ -137,6 +137,9 @@ void sp_record_reader_start(sp_record_reader *reader, sp_store *store, const sp_
 /* Stops borrowing the sequences, and frees the memory of any large record. */
 void sp_record_reader_stop(sp_record_reader *reader);
 
+/* Moves to the next chunk if this one is used up. Returns false at the end and on error. */
+SP_MUST_USE bool sp_record_reader_fetch(sp_record_reader *reader);
+
 /* Sets records to the next ones, without hashes. They are valid until the next call. Returns false
  * at the end and on error. */
 SP_MUST_USE bool sp_record_reader_next(sp_record_reader *reader, sp_records *records);

@@ -2,6 +2,7 @@
 
 /* Small enough to stay in the CPU's cache beside the batch that it is filled from. */
 enum { BUFFER_BYTES_MAX = 64 << 10 };
+enum { SHORT_HEAD_BYTES = 2 };
 
 struct sp_row_reader {
     sp_record_reader *records;
@@ -77,9 +78,38 @@ void sp_row_writer_free(sp_row_writer *writer)
     sp_free(env, writer);
 }
 
+/* The size of each of a type's records, if they are all numbers behind a short head. Else 0. */
+static size_t even_record_bytes(const sp_type *type)
+{
+    size_t bytes = type->width * sizeof(int64_t);
+    return bytes < SP_RECORD_LONG && sp_is_all_numbers(type) ? SHORT_HEAD_BYTES + bytes : 0;
+}
+
+static bool add_numbers(sp_row_writer *writer, const sp_batch *batch, size_t first, size_t count,
+                        size_t record_bytes)
+{
+    sp_chunk_buffer *buffer = &writer->buffer;
+    for (size_t end = first + count, rows; first < end; first += rows) {
+        rows = sp_min(end - first, (size_t)(buffer->end - buffer->next) / record_bytes);
+        if (rows == 0 &&
+            !sp_chunk_buffer_flush(buffer, writer->buffer_bytes, writer->blocks, &writer->sequence))
+            return false;
+        char *at = buffer->next;
+        for (size_t i = 0; i < rows; i++)
+            sp_record_put_head(at + i * record_bytes, record_bytes - SHORT_HEAD_BYTES, 0);
+        sp_pack_numbers(batch, first, rows, at + SHORT_HEAD_BYTES, record_bytes);
+        buffer->next += rows * record_bytes;
+        writer->sequence.rows += rows;
+    }
+    return true;
+}
+
 bool sp_row_writer_add(sp_row_writer *writer, const sp_batch *batch, size_t first, size_t count)
 {
     sp_env *env = writer->packer.env;
+    size_t record_bytes = even_record_bytes(batch->type);
+    if (record_bytes > 0 && record_bytes <= writer->buffer_bytes)
+        return add_numbers(writer, batch, first, count, record_bytes);
     for (size_t done = 0; done < count;) {
         size_t rows = sp_min(count - done, SP_BATCH_ROWS);
         sp_batch slice = sp_batch_slice(batch, first + done, rows, writer->slice);
@@ -146,6 +176,18 @@ const sp_batch *sp_row_reader_next(sp_row_reader *reader)
 {
     sp_records records;
     sp_builder *rows = reader->rows;
+    size_t record_bytes = even_record_bytes(rows->batch.type);
+    sp_record_reader *chunk = reader->records;
+    if (record_bytes > 0 && !sp_record_reader_fetch(chunk))
+        return NULL;
+    size_t count = record_bytes > 0 ? sp_min((size_t)(chunk->end - chunk->next) / record_bytes,
+                                             chunk->env->sizes.batch_rows)
+                                    : 0;
+    if (count > 0) {
+        const char *first = chunk->next + SHORT_HEAD_BYTES;
+        chunk->next += count * record_bytes;
+        return sp_unpack_numbers(rows, first, count, record_bytes) ? &rows->batch : NULL;
+    }
     return sp_record_reader_next(reader->records, &records) &&
                    sp_unpack(rows, rows->batch.type->width, records.keys, NULL, records.count,
                              reader->store)

@@ -81,6 +81,17 @@ bool sp_gather(sp_step *step, const char *name, size_t first, size_t end, uint64
     return gather(&(sp_stage){name, step, .first = first, .end = end}, rows_max, stored);
 }
 
+bool sp_gather_some(sp_step *result, const char *name, size_t first, sp_stored **stored)
+{
+    sp_stage stage = {name, result, .first = first, .end = result->pieces, .can_go_on = true};
+    if (gather(&stage, UINT64_MAX, stored))
+        return true;
+    if (!stage.reads_once || !sp_budget_turn_frugal(result->job))
+        return false;
+    (*stored)->count = stage.failed - first;
+    return true;
+}
+
 bool sp_step_store(sp_step *step, const char *name)
 {
     if (sp_stored_complete(step->stored))

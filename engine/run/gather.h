@@ -12,6 +12,11 @@
 SP_MUST_USE bool sp_gather(sp_step *step, const char *name, size_t first, size_t end,
                            uint64_t rows_max, sp_stored **stored);
 
+/* Gathers the pieces of a job's result from first on. It may succeed with fewer of them, even none,
+ * if it reads a pipe once and has had to turn frugal. */
+SP_MUST_USE bool sp_gather_some(sp_step *result, const char *name, size_t first,
+                                sp_stored **stored);
+
 /* Computes a prepared step now, unless it is stored, so that the rest of the job reads it back. */
 SP_MUST_USE bool sp_step_store(sp_step *step, const char *name);
 

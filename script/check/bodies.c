@@ -115,10 +115,10 @@ static sp_node *call_kernel(sp_compiler *c, const sp_candidate *fit, const sp_ty
         bool streams =
             i == 0 && method->streams && (count == 0 || values[1]->kind == SP_NODE_LAMBDA);
         sp_node_add(c, call,
-                    !(flags & SP_EFFECTS) || flags & SP_IMPERATIVE || method->rewrite != NULL
-                        ? values[i]
-                    : streams ? hoist_effects(c, block, values[i])
-                              : sp_keep(c, block, values[i], false));
+                    !(flags & SP_EFFECTS) || flags & SP_IMPERATIVE ? values[i]
+                    : streams                 ? hoist_effects(c, block, values[i])
+                    : method->rewrite != NULL ? values[i]
+                                              : sp_keep(c, block, values[i], false));
     }
     return sp_end_block(c, block, method->rewrite != NULL ? method->rewrite(c, call) : call);
 }

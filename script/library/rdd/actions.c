@@ -28,8 +28,7 @@ static void hand_over(sp_site *site, spill_ds *ds, size_t most, sp_consumer *con
     sp_mark before = m->top;
     spill_cursor **open = sp_with_cleanup(m, sizeof(spill_cursor *), stop_cursor);
     spill_cursor *cursor = *open = sp_cursor_open(
-        ds, (sp_cursor_options){.reads_all = !sp_is(site->node->method->names, "toLocalIterator"),
-                                .is_last = ds == m->ctx->last_action});
+        ds, (sp_cursor_options){.reads_all = true, .is_last = ds == m->ctx->last_action});
     sp_mark mark = m->top;
     for (const spill_row *row; (row = spill_next(cursor)) != NULL; sp_release_to(m, mark)) {
         size_t count = sp_cursor_take_rows(cursor, most);
@@ -42,14 +41,10 @@ static void hand_over(sp_site *site, spill_ds *ds, size_t most, sp_consumer *con
     sp_check_engine(site);
 }
 
-/* A variant of collect, which unpersists the dataset afterwards. */
-enum { AND_FORGET = 1 };
-
-static void collect(sp_site *site, sp_consumer *consumer)
+static void fetch(sp_site *site, sp_consumer *consumer)
 {
     hand_over(site, acted_on(site), SP_BATCH_ROWS, consumer);
-    if (sp_variant(site) == AND_FORGET)
-        spill_unpersist(sp_handle(site, 0));
+    spill_unpersist(sp_handle(site, 0));
 }
 
 /* The site's pairs in the order of a Map, which keeps the last value of each key. */
@@ -68,29 +63,30 @@ static void release_list(sp_machine *m, void *list)
     sp_store_release(m->env, ((sp_stored_list *)list)->store);
 }
 
-/* A variant of collect_map, whose pairs have not been through as_map. */
-enum { SORTS = 1 };
+/* The variants of collect. A Map's dataset is unpersisted afterwards, and with SORTS its pairs have
+ * not been through as_map. */
+enum { AS_MAP = 1, SORTS };
 
-/* A Map that is too large for memory stays where the workers have written it. */
-static void collect_map(sp_site *site)
+/* A collection that is too large for memory stays where the workers have written it. */
+static void collect(sp_site *site)
 {
     sp_machine *m = site->m;
     spill_ds *ds = sp_variant(site) == SORTS ? as_map(site) : sp_handle(site, 0);
     sp_stored_list *list = sp_with_cleanup(m, sizeof *list, release_list);
-    if (sp_collect_list(sp_before_action(site, ds), list))
+    if (sp_collect_list(sp_before_action(site, ds), list) && sp_variant(site) != 0)
         spill_unpersist(ds);
     sp_check_engine(site);
-    const sp_type *pair = site->node->made_type->parts[0]->storage;
-    sp_column *map = sp_result(site);
-    *map->lists = (sp_list){.stored = list};
-    map->items = sp_batch_of(m, pair, 0, sp_columns_blank(m, pair, 0));
+    const sp_type *item = site->node->made_type->parts[0]->storage;
+    sp_column *all = sp_result(site);
+    *all->lists = (sp_list){.stored = list};
+    all->items = sp_batch_of(m, item, 0, sp_columns_blank(m, item, 0));
     if (list->items.bytes > sp_list_bytes_max(m)) {
         sp_must(m, sp_store_keep_alive(m->env, m->ctx->lists, list->store));
         list->store->has_referenced_lists = true;
         return;
     }
     sp_collector *collector = sp_collector_start(site);
-    sp_walk walk = sp_walk_start(m, pair, *map, 1);
+    sp_walk walk = sp_walk_start(m, item, *all, 1);
     sp_mark mark = m->top;
     for (sp_items items; sp_walk_next(&walk, SP_BATCH_ROWS, &items); sp_release_to(m, mark))
         sp_deliver(m, &collector->consumer, items);
@@ -237,7 +233,7 @@ static sp_node *write_result(sp_compiler *c, sp_node *call)
     const sp_ty *type = value->type;
     const char *name = call->method->names;
     if (last->kind == SP_NODE_CALL &&
-        (last->method->producer == collect || last->method->kernel == collect_map) &&
+        (last->method->producer == fetch || last->method->kernel == collect) &&
         type->kind != SP_TY_OPTION)
         return sp_with_value(c, value,
                              sp_expand(c, sp_text(c, "%s(a)", name), last->kids[0], NULL));
@@ -263,8 +259,8 @@ static sp_node *write_result(sp_compiler *c, sp_node *call)
     }
 
 static const sp_method methods[] = {
-    {RDD, "collect", ": Array[A]", SP_ON_DRIVER(producer, collect)},
-    {RDD, "toLocalIterator", ": Iterator[A]", SP_ON_DRIVER(producer, collect)},
+    {RDD, "collect", ": Array[A]", SP_ON_DRIVER(kernel, collect)},
+    {RDD, "toLocalIterator", ": Iterator[A]", SP_ON_DRIVER(kernel, collect)},
     {RDD, "count", ": Long", SP_ON_DRIVER(kernel, count)},
     {RDD, "take", "(num: Int): Array[A]", .body = "this.$take(num max 0).$fetch"},
     {RDD, "first", ": A", .body = "this.take(1).$orFail(\"first\")"},
@@ -366,9 +362,9 @@ static const sp_method methods[] = {
      .body = "\"[%.3f, %.3f]\".format(this.low, this.high)"},
 
     {RDD, "$countApprox", APPROXIMATE ": BoundedDouble", SP_ON_DRIVER(kernel, count_approx)},
-    {RDD, "$fetch", ": Array[A]", SP_ON_DRIVER(producer, collect), .variant = AND_FORGET},
-    {PAIRS, "$collectMap", ": Map[K, V]", SP_ON_DRIVER(kernel, collect_map), .variant = SORTS},
-    {PAIRS, "$fetchMap", ": Map[K, V]", SP_ON_DRIVER(kernel, collect_map)},
+    {RDD, "$fetch", ": Array[A]", SP_ON_DRIVER(producer, fetch)},
+    {PAIRS, "$collectMap", ": Map[K, V]", SP_ON_DRIVER(kernel, collect), .variant = SORTS},
+    {PAIRS, "$fetchMap", ": Map[K, V]", SP_ON_DRIVER(kernel, collect), .variant = AS_MAP},
     {PAIRS, "$lastByKey", ": RDD[(K, V)]", SP_ON_DRIVER(kernel, last_by_key),
      .rewrite = sp_check_keys},
     {RDD, "$reduce $reduceAll", "(op: (A, A) => A): Array[A]",

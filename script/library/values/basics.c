@@ -200,11 +200,23 @@ void sp_print_strings(sp_machine *m, const spill_str *texts, size_t count, bool 
     if (to == NULL)
         return;
     flockfile(to);
+    /* Short texts are joined first, as each call costs more than their bytes, and each write too.
+     */
+    char joined[64 << 10];
+    size_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
-        fwrite_unlocked(texts[i].ptr, 1, texts[i].len, to);
-        if (as_lines)
-            putc_unlocked('\n', to);
+        if (texts[i].len >= sizeof joined - bytes) {
+            fwrite_unlocked(joined, 1, bytes, to);
+            fwrite_unlocked(texts[i].ptr, 1, texts[i].len, to);
+            bytes = 0;
+        } else {
+            memcpy(joined + bytes, texts[i].ptr, texts[i].len);
+            bytes += texts[i].len;
+        }
+        joined[bytes] = '\n';
+        bytes += as_lines;
     }
+    fwrite_unlocked(joined, 1, bytes, to);
     bool failed = ferror_unlocked(to);
     funlockfile(to);
     sp_must(m, !failed || sp_fail_errno(m->env, errno, "cannot print"));
