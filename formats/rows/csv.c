@@ -214,6 +214,7 @@ SP_INLINE csv_scan scan_steps(sp_simd width, sp_row_parser *parser, csv_scan it,
     find_masks(width, parser->text + it.at, steps, valid, dialect, masks);
     const uint64_t trusting = dialect->quotes == SPILL_QUOTES_ALWAYS ? UINT64_MAX : 0;
     const size_t room = room_for_marks(parser);
+    const bool is_sparse = sp_is_sparse(it.marks, it.at);
     uint32_t *marks = parser->marks.data;
     for (const csv_masks *step = masks; step < masks + steps && has_room(&it, room);
          step++, it.at += SP_SCAN_STEP) {
@@ -247,7 +248,7 @@ SP_INLINE csv_scan scan_steps(sp_simd width, sp_row_parser *parser, csv_scan it,
                 *end++ = (uint32_t)it.marks +
                          (uint32_t)__builtin_popcountll(breaks & ~ends & (ends - 1));
         } while (ends != 0);
-        it.marks += sp_list_mask(width, breaks, it.at, marks + it.marks);
+        it.marks += sp_list_mask(width, breaks, it.at, marks + it.marks, is_sparse);
     }
     return it;
 }

@@ -224,6 +224,57 @@ SP_INLINE size_t check_object(sp_simd width, const char *text, nesting in)
     }
 }
 
+/* A sound row that has fewer tokens than a step. */
+typedef struct sound_row {
+    const char *initials;
+    const uint32_t *marks;
+    uint64_t scalars; /* its values that have no brackets */
+    uint64_t links;
+} sound_row;
+
+/* own has the row's tokens. */
+SP_INLINE sound_row describe_row(sp_simd width, nesting in, uint64_t own)
+{
+    const char *step = in.initials;
+    uint64_t opens = sp_mask_of(width, step, '{', '[');
+    uint64_t closes = sp_mask_of(width, step, '}', ']');
+    uint64_t colons = sp_mask_of(width, step, ':', ':');
+    uint64_t commas = sp_mask_of(width, step, ',', ',');
+    return (sound_row){step, in.marks, own & ~(opens | closes | commas | colons | colons >> 1),
+                       own & colons & opens >> 1};
+}
+
+/* Gives a row the links of an earlier one, if their tokens differ only in sound scalars. */
+SP_INLINE bool copy_links(sp_simd width, const char *text, nesting in, uint64_t own,
+                          const sound_row *earlier)
+{
+    const char *step = in.initials;
+    uint64_t checked =
+        sp_mask_among(width, step, '"', '-', '"', '-') | sp_mask_between(width, step, '0', '9');
+    if ((own & ~(sp_mask_same(width, step, earlier->initials) | earlier->scalars)) != 0 ||
+        !are_words(text, in.marks, earlier->scalars & ~checked))
+        return false;
+    for (uint64_t links = earlier->links; links != 0; links &= links - 1)
+        in.marks[__builtin_ctzll(links)] = earlier->marks[__builtin_ctzll(links)];
+    return true;
+}
+
+/* As check_object, for a line. Most short lines are built like the last one that had as many
+ * tokens, and to compare the two takes half as long. by_count has those, until a line is wrong. */
+SP_INLINE size_t check_line(sp_simd width, const char *text, nesting in, sound_row *by_count)
+{
+    uint64_t ends = sp_mask_among(width, in.initials, '\n', '\r', '\n', '\r');
+    uint64_t own = ~ends & (ends - 1);
+    size_t count = (size_t)__builtin_popcountll(own);
+    if (ends != 0) {
+        sound_row *earlier = &by_count[count];
+        if (earlier->initials != NULL && copy_links(width, text, in, own, earlier))
+            return count;
+        *earlier = describe_row(width, in, own);
+    }
+    return check_object(width, text, in);
+}
+
 /* Makes the parts of a row, and moves past its tokens. */
 SP_INLINE sp_parts take_parts(nesting *in, size_t count, spill_str row, size_t origin,
                               bool has_escapes)
@@ -240,10 +291,11 @@ SP_INLINE size_t check_lines(sp_simd width, sp_row_parser *parser, bool has_esca
 {
     uint32_t opened[SP_JSON_DEPTH_MAX];
     nesting in = {parser->marks.data, parser->initials.data, opened, opened};
+    sound_row by_count[SP_SCAN_STEP] = {{0}};
     const char *text = parser->text;
     size_t rows = 0, start = 0;
     while (rows < SP_BATCH_ROWS && start <= parser->last_start) {
-        size_t count = *in.initials == '{' ? check_object(width, text, in) : 0;
+        size_t count = *in.initials == '{' ? check_line(width, text, in, by_count) : 0;
         size_t is_pair = in.initials[count] == '\r';
         size_t end = in.marks[count];
         if (SP_RARELY(in.initials[count] != '\n') &&

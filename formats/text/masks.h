@@ -108,6 +108,12 @@ SP_WIDE static inline uint64_t sp_mask_in_table_256(const char *data, sp_bytes_1
                        _mm256_cmpeq_epi8(high, _mm256_shuffle_epi8(both, high)));
 }
 
+SP_WIDE static inline uint64_t sp_mask_same_256(const char *data, const char *other)
+{
+    const sp_bytes_256 *bytes = (const void *)data, *others = (const void *)other;
+    return sp_join_256((__m256i)(bytes[0] == others[0]), (__m256i)(bytes[1] == others[1]));
+}
+
 SP_WIDE static inline uint64_t sp_running_xor_256(uint64_t bits)
 {
     return (uint64_t)_mm_cvtsi128_si64(
@@ -134,13 +140,17 @@ SP_WIDEST static inline uint64_t sp_mask_in_table_512(const char *data, sp_bytes
         bytes, _mm512_shuffle_epi8(_mm512_broadcast_i32x4((__m128i)table), bytes));
 }
 
+SP_WIDEST static inline uint64_t sp_mask_same_512(const char *data, const char *other)
+{
+    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(data), _mm512_loadu_si512(other));
+}
+
 SP_WIDEST SP_INLINE void sp_store_offsets_512(uint32_t *to, __m128i indexes, size_t base)
 {
     _mm512_storeu_si512(
         to, _mm512_add_epi32(_mm512_cvtepu8_epi32(indexes), _mm512_set1_epi32((int)base)));
 }
 
-/* If the mask is sparse, it seldom has more than 16 bits. */
 SP_WIDEST static inline void sp_list_mask_512(uint64_t mask, size_t base, uint32_t *found,
                                               bool is_sparse)
 {
@@ -269,6 +279,22 @@ SP_INLINE uint64_t sp_mask_between(sp_simd width, const char *data, char low, ch
     return sp_join_128(found);
 }
 
+/* Returns the mask of the bytes that are the same in two steps. */
+SP_INLINE uint64_t sp_mask_same(sp_simd width, const char *data, const char *other)
+{
+#ifdef SP_WIDE
+    if (width != SP_SIMD_128)
+        return width == SP_SIMD_512 ? sp_mask_same_512(data, other) : sp_mask_same_256(data, other);
+#endif
+    (void)width;
+    const sp_bytes_128 *bytes = (const void *)data, *others = (const void *)other;
+    sp_bytes_128 found[4];
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < 4; i++)
+        found[i] = (sp_bytes_128)(bytes[i] == others[i]);
+    return sp_join_128(found);
+}
+
 /* Each bit of the result is the XOR of that bit and all below it. Given the quotes, this gives the
  * bytes from each opening quote up to just before its closing one. */
 SP_INLINE uint64_t sp_running_xor(sp_simd width, uint64_t bits)
@@ -297,17 +323,26 @@ SP_INLINE uint64_t sp_scan_list_bits(uint64_t mask, size_t base, uint32_t *found
     return mask;
 }
 
-/* Does that for all the set bits, and returns their number. It may write SP_SCAN_STEP entries. */
-SP_INLINE size_t sp_list_mask(sp_simd width, uint64_t mask, size_t base, uint32_t *found)
+/* Whether the masks of so many bytes, with so many set bits in all, seldom have more than 16. */
+SP_INLINE bool sp_is_sparse(size_t bits, size_t bytes)
+{
+    return 6 * bits < bytes;
+}
+
+/* Lists all the set bits, and returns their number. It may write SP_SCAN_STEP entries. is_sparse
+ * affects only its speed. */
+SP_INLINE size_t sp_list_mask(sp_simd width, uint64_t mask, size_t base, uint32_t *found,
+                              bool is_sparse)
 {
     size_t count = (size_t)__builtin_popcountll(mask);
 #ifdef SP_WIDE
     if (width == SP_SIMD_512) {
-        sp_list_mask_512(mask, base, found, false);
+        sp_list_mask_512(mask, base, found, is_sparse);
         return count;
     }
 #endif
     (void)width;
+    (void)is_sparse;
     mask = sp_scan_list_bits(mask, base, found, 10);
     for (found += 10; mask != 0; found += 6)
         mask = sp_scan_list_bits(mask, base, found, 6);

@@ -15,15 +15,13 @@ enum { FIELDS_AT_ONCE = 16 };
 SP_INLINE void list_masks(sp_simd width, const uint64_t *masks, size_t mask_count, size_t bits,
                           size_t base, uint32_t *found)
 {
-    size_t usual = sp_min((bits + bits / 4) / mask_count + 1, SP_SCAN_STEP);
-#ifdef SP_WIDE
     if (width == SP_SIMD_512) {
-        for (size_t i = 0; i < mask_count; found += __builtin_popcountll(masks[i++]))
-            sp_list_mask_512(masks[i], base + i * SP_SCAN_STEP, found, usual <= 14);
+        const bool is_sparse = sp_is_sparse(bits, mask_count * SP_SCAN_STEP);
+        for (size_t i = 0; i < mask_count; i++)
+            found += sp_list_mask(width, masks[i], base + i * SP_SCAN_STEP, found, is_sparse);
         return;
     }
-#endif
-    (void)width;
+    size_t usual = sp_min((bits + bits / 4) / mask_count + 1, SP_SCAN_STEP);
     for (size_t i = 0; i < mask_count; i++, base += SP_SCAN_STEP) {
         uint64_t mask = masks[i];
         uint32_t *next = found + __builtin_popcountll(mask);
@@ -114,6 +112,18 @@ SP_INLINE uint32_t bits_before(const sp_division *it, size_t offset)
     return it->ranks[step] + (uint32_t)__builtin_popcountll(it->masks[step] & below);
 }
 
+SP_INLINE void fill_lists(sp_division it, bool has_gaps, sp_list *lists)
+{
+    const char *first = it.texts->ptr;
+    uint32_t next = 0;
+    for (const spill_str *text = it.texts; text < it.texts + it.count; text++) {
+        size_t start = (size_t)(text->ptr - first);
+        uint32_t own = has_gaps ? bits_before(&it, start) : next;
+        next = bits_before(&it, start + text->len) + 1;
+        *lists++ = (sp_list){own, next - own, NULL};
+    }
+}
+
 SP_INLINE size_t divide(sp_simd width, sp_division *division, char separator, sp_list *lists)
 {
     const sp_division it = *division;
@@ -144,12 +154,10 @@ SP_INLINE size_t divide(sp_simd width, sp_division *division, char separator, sp
         empty |= it.masks[i] & (it.masks[i] << 1 | before);
     }
     division->has_empty_field = empty != 0;
-    for (uint32_t i = 0, next = 0; i < it.count; i++) {
-        size_t start = (size_t)(it.texts[i].ptr - first);
-        uint32_t own = SP_RARELY(has_gaps) ? bits_before(&it, start) : next;
-        next = bits_before(&it, start + it.texts[i].len) + 1;
-        lists[i] = (sp_list){own, next - own, NULL};
-    }
+    if (has_gaps)
+        fill_lists(it, true, lists);
+    else
+        fill_lists(it, false, lists);
     return fields;
 }
 

@@ -118,7 +118,7 @@ SP_INLINE size_t list_flags(sp_simd width, const bool *flags, size_t rows, uint3
     size_t count = 0, i = 0;
     for (; i + SP_SCAN_STEP <= rows; i += SP_SCAN_STEP)
         count += sp_list_mask(width, sp_mask_of(width, (const char *)flags + i, true, true), i,
-                              selected + count);
+                              selected + count, false);
     for (; i < rows; i++) {
         selected[count] = (uint32_t)i;
         count += flags[i];

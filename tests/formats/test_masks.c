@@ -51,11 +51,13 @@ static char *put_value(char *at, size_t kind, size_t depth)
     return put_mark(at, kind == 0 ? "}" : "]");
 }
 
-/* Writes an object, and now and then replaces, adds or removes a byte. */
-static spill_str put_line(char *start)
+/* Writes an object or a copy of a line, and now and then replaces, adds or removes a byte. */
+static spill_str put_line(char *start, const spill_str *copied)
 {
     static const char bytes[] = "{}[]:,\"\\ 01-.eux\t\1";
-    size_t len = (size_t)(put_value(put_mark(start, ""), 0, 0) - start);
+    char *end = copied != NULL ? mempcpy(start, copied->ptr, copied->len)
+                               : put_value(put_mark(start, ""), 0, 0);
+    size_t len = (size_t)(end - start);
     while (random_below(&seed, 4) == 0) {
         size_t at = random_below(&seed, len), removed = random_below(&seed, 2);
         size_t added = len < 3 || removed == 0 || random_below(&seed, 2) == 0;
@@ -64,7 +66,7 @@ static spill_str put_line(char *start)
             start[at] = bytes[random_below(&seed, sizeof bytes - 1)];
         len += added - removed;
     }
-    return strspn(start, " \t") < len ? (spill_str){start, len} : put_line(start);
+    return strspn(start, " \t") < len ? (spill_str){start, len} : put_line(start, copied);
 }
 
 /* Follows a sound row's tokens in its text, and its links by counting brackets. */
@@ -126,7 +128,7 @@ static void masks_accept_exactly_the_rows_that_have_no_fault(void **state)
         spill_str lines[LINES];
         char *end = text;
         for (size_t i = 0; i < LINES; i++) {
-            lines[i] = put_line(end);
+            lines[i] = put_line(end, i > 0 && random_below(&seed, 2) == 0 ? &lines[i - 1] : NULL);
             end = stpcpy(end + lines[i].len,
                          ONE_OF("\n", "\n", "\n", "\r\n", "\r", "\n\n", "\n \r\n"));
         }
