@@ -104,50 +104,89 @@ SP_INLINE bool is_plain_key(const char *written, size_t room, spill_str name)
            memcmp(written, name.ptr, name.len) == 0;
 }
 
-/* Does what compare_keys does by the heads of the keys, unless those leave a doubt. */
-SP_INLINE uint32_t compare_heads(const char *row, const sp_parts *parts, sp_json_value object,
-                                 const sp_json_key *key, sp_json_key own, bool has_escapes)
+/* Does what compare_keys does by the heads of the keys, unless those leave a doubt. The object has
+ * a member. is_long says that the name does not fit in its head. */
+SP_INLINE size_t compare_heads(const char *row, const sp_parts *parts, sp_json_value object,
+                               const sp_json_key *key, sp_json_key own, bool has_escapes,
+                               bool is_long)
 {
     const uint64_t ones = 0x0101010101010101;
     const char *keys = row + 1 - parts->origin;
-    const uint32_t *marks = parts->marks, *found = marks;
+    const uint32_t *marks = parts->marks;
     uint64_t backslashes = 0;
-    for (const uint32_t *colon = marks + object.first + 2; colon < marks + object.end; colon += 4) {
-        uint64_t head = sp_load64(keys + colon[-1]) & own.mask, others = head ^ ones * '\\';
+    size_t found = 0, colon = object.first + 2;
+    do {
+        uint64_t head = sp_load64(keys + marks[colon - 1]) & own.mask, others = head ^ ones * '\\';
         found = head == own.head ? colon : found;
         backslashes |= has_escapes ? (others - ones) & ~others & ones << 7 : 0;
-        if (SP_RARELY(*colon > INT32_MAX)) {
+        if (SP_RARELY(marks[colon] > INT32_MAX)) {
             /* This keeps the branch, which lets the next key be read before this mark is. */
             __asm__ volatile("");
-            colon = marks + ~*colon - 2;
+            colon = ~marks[colon] - 2;
         }
-    }
-    bool is_long = own.name.len >= sizeof own.head && found > marks;
+    } while ((colon += 4) < object.end);
     if (backslashes != 0 ||
-        (is_long &&
-         !(has_escapes ? sp_json_is_key(keys + found[-1], key)
-                       : is_plain_key(keys + found[-1], (size_t)(found[1] - found[-1]), own.name))))
+        (is_long && found > 0 &&
+         !(has_escapes ? sp_json_is_key(keys + marks[found - 1], key)
+                       : is_plain_key(keys + marks[found - 1], marks[found + 1] - marks[found - 1],
+                                      own.name))))
         return compare_keys(row, parts, object, key);
-    return (uint32_t)(found - marks);
+    return found;
+}
+
+SP_INLINE sp_json_value member_after(const sp_parts *parts, size_t colon)
+{
+    return SP_RARELY(colon == 0) ? (sp_json_value){0, 0}
+                                 : sp_json_value_after(*parts, (uint32_t)colon);
+}
+
+/* The slow path, for any value of any row. */
+static __attribute__((noinline)) sp_json_value
+step_into(const char *row, const sp_parts *parts, sp_json_value value, const sp_json_key *key)
+{
+    char initial = *sp_json_token(row, *parts, value.first);
+    if (initial == '[')
+        return element_named(row, *parts, value, key->name);
+    return member_after(parts, initial == '{' && value.first + 2 < value.end
+                                   ? compare_heads(row, parts, value, key, *key, true,
+                                                   key->name.len >= sizeof key->head)
+                                   : 0);
+}
+
+SP_INLINE void step_all(const spill_str *rows, const sp_parts *parts, size_t count,
+                        const sp_json_key *key, sp_json_value *values, bool is_whole, bool is_long)
+{
+    const sp_json_key own = *key;
+    for (const sp_parts *end = parts + count; parts < end; parts++, rows++, values++) {
+        sp_json_value value = {is_whole ? 0 : values->first, is_whole ? parts->count : values->end};
+        if (SP_RARELY(parts->escaped || value.first + 2 >= value.end ||
+                      (!is_whole && *sp_json_token(rows->ptr, *parts, value.first) != '{')))
+            *values = step_into(rows->ptr, parts, value, key);
+        else
+            *values = member_after(
+                parts, compare_heads(rows->ptr, parts, value, key, own, false, is_long));
+    }
+}
+
+void sp_json_follow(const spill_str *rows, const sp_parts *parts, size_t count,
+                    const sp_json_key *path, size_t depth, sp_json_value *values)
+{
+    /* Each call is compiled into a loop for its own case. */
+    if (path->name.len < sizeof path->head)
+        step_all(rows, parts, count, path, values, true, false);
+    else
+        step_all(rows, parts, count, path, values, true, true);
+    for (size_t i = 1; i < depth; i++)
+        sp_json_step_into(rows, parts, count, &path[i], values);
 }
 
 void sp_json_step_into(const spill_str *rows, const sp_parts *parts, size_t count,
                        const sp_json_key *key, sp_json_value *values)
 {
-    const sp_json_key own = *key;
-    for (size_t i = 0; i < count; i++) {
-        const char *row = rows[i].ptr;
-        sp_json_value value = values[i];
-        char initial = *sp_json_token(row, parts[i], value.first);
-        if (SP_RARELY(initial != '{' || value.end == 0)) {
-            values[i] = initial == '[' ? element_named(row, parts[i], value, own.name)
-                                       : (sp_json_value){0, 0};
-            continue;
-        }
-        uint32_t colon = parts[i].escaped ? compare_heads(row, &parts[i], value, key, own, true)
-                                          : compare_heads(row, &parts[i], value, key, own, false);
-        values[i] = colon > 0 ? sp_json_value_after(parts[i], colon) : (sp_json_value){0, 0};
-    }
+    if (key->name.len < sizeof key->head)
+        step_all(rows, parts, count, key, values, false, false);
+    else
+        step_all(rows, parts, count, key, values, false, true);
 }
 
 char *sp_json_put_typed(char *at, const sp_schema *type, spill_str text)

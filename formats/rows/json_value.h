@@ -54,6 +54,10 @@ bool sp_json_member_is(const char *row, sp_parts parts, uint32_t colon, const sp
 void sp_json_step_into(const spill_str *rows, const sp_parts *parts, size_t count,
                        const sp_json_key *key, sp_json_value *values);
 
+/* Sets the values to where a path of at least one such step leads from the whole rows. */
+void sp_json_follow(const spill_str *rows, const sp_parts *parts, size_t count,
+                    const sp_json_key *path, size_t depth, sp_json_value *values);
+
 /* Returns the array element that starts at this token. The next one starts at its end + 1. */
 sp_json_value sp_json_element(const char *row, sp_parts parts, uint32_t first);
 

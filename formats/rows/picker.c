@@ -239,18 +239,16 @@ void sp_pick_json_values(const sp_picker *picker, const sp_selector *selector, s
 {
     const spill_str *texts = picker->texts + first;
     const sp_parts *parts = picker->parts + first;
-    for (size_t i = 0; i < count; i++)
-        values[i] = selector->depth > 0 ? (sp_json_value){0, parts[i].count}
-                                        : member_at(parts[i], selector->position);
-    for (size_t i = 0; i < selector->depth; i++)
-        sp_json_step_into(texts, parts, count, &selector->path[i], values);
+    if (selector->depth > 0)
+        sp_json_follow(texts, parts, count, selector->path, selector->depth, values);
+    for (size_t i = 0; selector->depth == 0 && i < count; i++)
+        values[i] = member_at(parts[i], selector->position);
     spill_str name = selector->name;
-    for (size_t i = 0; name.ptr != NULL && i < count; i++) {
-        if (values[i].first < values[i].end)
-            continue;
-        if (memchr(name.ptr, '.', name.len) == NULL)
-            break;
-        values[i] = follow_name(&texts[i], &parts[i], selector);
+    if (name.ptr == NULL || memchr(name.ptr, '.', name.len) == NULL)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        if (values[i].first == values[i].end)
+            values[i] = follow_name(&texts[i], &parts[i], selector);
     }
 }
 
@@ -290,22 +288,34 @@ spill_str sp_pick_json_text(sp_picker *picker, size_t row, sp_json_value value)
     return text_of(picker, sp_json_source(picker->texts[row].ptr, parts, value), parts.escaped);
 }
 
+static __attribute__((noinline)) spill_str field_of(sp_picker *picker, size_t row,
+                                                    sp_json_value value)
+{
+    bool is_null = value.first == value.end ||
+                   *sp_json_token(picker->texts[row].ptr, picker->parts[row], value.first) == 'n';
+    return is_null ? (spill_str){0} : sp_pick_json_text(picker, row, value);
+}
+
 static void pick_members(sp_picker *picker, const sp_selector *selector, size_t first, size_t end,
                          spill_str *fields)
 {
     enum { ROWS_AT_ONCE = 64 };
     sp_json_value values[ROWS_AT_ONCE];
-    for (size_t count; (count = sp_min(end - first, ROWS_AT_ONCE)) > 0; first += count) {
-        const spill_str *texts = picker->texts + first;
-        const sp_parts *parts = picker->parts + first;
-        sp_pick_json_values(picker, selector, first, count, values);
-        for (size_t i = 0; i < count; i++) {
-            bool is_null = values[i].first == values[i].end ||
-                           *sp_json_token(texts[i].ptr, parts[i], values[i].first) == 'n';
-            fields[first + i] =
-                is_null ? (spill_str){0}
-                        : text_of(picker, sp_json_source(texts[i].ptr, parts[i], values[i]),
-                                  parts[i].escaped);
+    const spill_str *texts = picker->texts;
+    const sp_parts *parts = picker->parts;
+    for (size_t count, row = first; (count = sp_min(end - row, ROWS_AT_ONCE)) > 0;) {
+        sp_pick_json_values(picker, selector, row, count, values);
+        for (const sp_json_value *value = values; value < values + count; value++, row++) {
+            /* Most values are one token, which is a number or a string without escapes. */
+            if (!SP_RARELY(value->first + 1 != value->end || parts[row].escaped)) {
+                spill_str source = sp_json_source(texts[row].ptr, parts[row], *value);
+                size_t quotes = *source.ptr == '"';
+                fields[row] = SP_RARELY(*source.ptr == 'n')
+                                  ? (spill_str){0}
+                                  : sp_substring(source, quotes, source.len - quotes);
+            } else {
+                fields[row] = field_of(picker, row, *value);
+            }
         }
     }
 }
