@@ -111,13 +111,25 @@ unsigned sp_machine_cores(void)
     return (unsigned)sp_clamp(tightest("cpu", cgroup_cores), 1, (size_t)cores);
 }
 
-size_t sp_machine_free_bytes(void)
+static size_t read_free_bytes(void)
 {
     size_t kib = read_number("/proc", "meminfo", "MemAvailable:", 0);
     size_t bytes = kib != UNLIMITED
                        ? kib * SPILL_KIB
                        : (size_t)sysconf(_SC_AVPHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     return sp_min(bytes, tightest("memory", cgroup_free_bytes));
+}
+
+size_t sp_machine_free_bytes(void)
+{
+    static atomic_size_t bytes;
+    static _Atomic double stale_seconds;
+    double now = sp_seconds();
+    if (now >= stale_seconds) {
+        bytes = read_free_bytes();
+        stale_seconds = now + 1;
+    }
+    return bytes;
 }
 
 /* What is left of a limit, whose use has this label in /proc/self/status. */

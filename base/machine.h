@@ -7,8 +7,8 @@
 /* The cores that this process may use, given its CPU affinity and quota. At least 1. */
 unsigned sp_machine_cores(void);
 
-/* The memory that is available now. The page cache counts as free, since Linux gives it up on
- * demand. */
+/* The memory that is available, as of at most a second ago, since finding out takes several files.
+ * The page cache counts as free, since Linux gives it up on demand. */
 size_t sp_machine_free_bytes(void);
 
 /* How much more this process may map, given `ulimit -v` and `ulimit -d`. SIZE_MAX if neither is

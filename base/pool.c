@@ -22,6 +22,7 @@ typedef struct worker {
     pthread_cond_t turn; /* signalled when its task has become the oldest */
     char *stack;
     size_t task;
+    uint64_t counted_nanoseconds; /* its CPU time when its last task ended */
     bool has_work; /* it takes part in the current sp_pool_run, and has not finished */
     bool has_turn; /* its task has waited to be the oldest, so the rest of that task is serial */
 } worker;
@@ -86,12 +87,13 @@ static void record_failure(worker *self)
 static bool run_task(worker *self, const sp_tasks *tasks)
 {
     sp_env *env = &self->env;
-    uint64_t start = sp_cpu_nanoseconds();
     bool ok = tasks->run(env, tasks->arg, self->task) && sp_ok(env);
     if (self->has_turn)
         sp_serial_end(env);
     self->has_turn = false;
-    sp_count(env, SP_CPU_NANOSECONDS, sp_cpu_nanoseconds() - start);
+    uint64_t used = sp_cpu_nanoseconds();
+    sp_count(env, SP_CPU_NANOSECONDS, used - self->counted_nanoseconds);
+    self->counted_nanoseconds = used;
     return ok;
 }
 

@@ -369,8 +369,9 @@ bool sp_folder_make_unsynced(sp_env *env, const char *path, mode_t mode)
             sp_fail_errno(env, errno, "cannot make the folder %s", path));
 }
 
-bool sp_folder_list(sp_env *env, const char *path,
-                    bool (*visit)(sp_env *env, void *arg, const char *name), void *arg)
+bool sp_folder_list_kinds(sp_env *env, const char *path,
+                          bool (*visit)(sp_env *env, void *arg, const char *name, bool is_file),
+                          void *arg)
 {
     DIR *folder = fault(env, SP_CALL_OPEN, -1) ? NULL : opendir(path);
     if (folder == NULL)
@@ -385,10 +386,28 @@ bool sp_folder_list(sp_env *env, const char *path,
             break;
         }
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-            ok = visit(env, arg, entry->d_name);
+            ok = visit(env, arg, entry->d_name, entry->d_type == DT_REG);
     }
     closedir(folder);
     return ok;
+}
+
+typedef struct name_visitor {
+    bool (*visit)(sp_env *env, void *arg, const char *name);
+    void *arg;
+} name_visitor;
+
+static bool visit_name(sp_env *env, void *arg, const char *name, bool is_file)
+{
+    (void)is_file;
+    const name_visitor *it = arg;
+    return it->visit(env, it->arg, name);
+}
+
+bool sp_folder_list(sp_env *env, const char *path,
+                    bool (*visit)(sp_env *env, void *arg, const char *name), void *arg)
+{
+    return sp_folder_list_kinds(env, path, visit_name, &(name_visitor){visit, arg});
 }
 
 sp_path sp_path_folder(const char *path)

@@ -127,6 +127,12 @@ SP_MUST_USE bool sp_folder_make_unsynced(sp_env *env, const char *path, mode_t m
 /* Calls visit for each name in the folder except . and .., and stops if that returns false. */
 SP_MUST_USE bool sp_folder_list(sp_env *env, const char *path,
                                 bool (*visit)(sp_env *env, void *arg, const char *name), void *arg);
+/* Likewise, but also says whether the listing itself shows the name to be a regular file. That is
+ * never so of a link, and on some file systems of nothing. */
+SP_MUST_USE bool sp_folder_list_kinds(sp_env *env, const char *path,
+                                      bool (*visit)(sp_env *env, void *arg, const char *name,
+                                                    bool is_file),
+                                      void *arg);
 
 /* The folder that holds path. */
 sp_path sp_path_folder(const char *path);

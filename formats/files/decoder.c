@@ -130,6 +130,15 @@ bool sp_decoder_choose(sp_env *env, sp_input *input, sp_text_form form)
     return ok;
 }
 
+bool sp_decoder_examine(sp_env *env, sp_input *input, sp_text_form form)
+{
+    sp_input_reader reader = {0};
+    bool ok = sp_input_examine_open(env, &reader, input) &&
+              (input->is_stream || input->object != NULL || choose(env, &reader, input, form));
+    sp_input_reader_close(&reader);
+    return ok;
+}
+
 bool sp_decoder_is_needed(sp_env *env, sp_input_reader *reader, const sp_input *input,
                           bool *is_needed)
 {

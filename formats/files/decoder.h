@@ -22,6 +22,9 @@ typedef struct sp_text_form {
  * borrows the form's strings. */
 SP_MUST_USE bool sp_decoder_choose(sp_env *env, sp_input *input, sp_text_form form);
 
+/* Examines an input and, unless it is a stream or a URL, chooses its decoder. It opens it once. */
+SP_MUST_USE bool sp_decoder_examine(sp_env *env, sp_input *input, sp_text_form form);
+
 /* Does the same for text without reading any, by taking it to be compressed as `like` is. Its
  * decoder then looks at the first bytes, so a wrong guess affects only the plan. Such an input
  * cannot be split. */

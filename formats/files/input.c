@@ -34,7 +34,7 @@ static bool read_tail(sp_env *env, const sp_input *input, const sp_file *file, u
     return true;
 }
 
-bool sp_input_examine(sp_env *env, sp_input *input)
+bool sp_input_examine_open(sp_env *env, sp_input_reader *reader, sp_input *input)
 {
     if (input->object != NULL) {
         input->bytes = input->object->bytes;
@@ -70,12 +70,19 @@ bool sp_input_examine(sp_env *env, sp_input *input)
     bool seekable =
         S_ISREG(status.st_mode) && (!is_standard(input) || lseek(STDIN_FILENO, 0, SEEK_CUR) == 0);
     /* Files in /proc and /sys report a size that is not their content's. */
-    sp_file file = {0};
-    bool ok = !seekable || (open_input(env, input, &file) &&
-                            read_tail(env, input, &file, &input->tail_checksum, &seekable));
-    sp_file_close(&file);
+    bool ok = !seekable || (open_input(env, input, &reader->file) &&
+                            read_tail(env, input, &reader->file, &input->tail_checksum, &seekable));
+    reader->input = ok && seekable ? input : NULL;
     input->is_stream = !seekable;
     input->bytes = seekable ? input->bytes : 0;
+    return ok;
+}
+
+bool sp_input_examine(sp_env *env, sp_input *input)
+{
+    sp_input_reader reader = {0};
+    bool ok = sp_input_examine_open(env, &reader, input);
+    sp_input_reader_close(&reader);
     return ok;
 }
 

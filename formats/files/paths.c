@@ -16,6 +16,7 @@ typedef struct found_path {
     const char *inner;         /* its path within that */
     const sp_member *member;
     size_t argument;
+    bool is_file; /* its folder's listing has said so */
 } found_path;
 
 /* An array of found_path, in the order found. */
@@ -141,6 +142,8 @@ static bool find_kind(resolver *it, found_path *path, path_kind *kind)
         *kind = path->object->kind == SP_OBJECT_ABSENT   ? ABSENT
                 : path->object->kind == SP_OBJECT_FOLDER ? FOLDER
                                                          : OTHER;
+    } else if (path->is_file) {
+        *kind = OTHER;
     } else {
         struct stat status;
         bool exists;
@@ -196,12 +199,14 @@ static bool is_wanted(const name_filter *it, const char *name)
     return !is_hidden(name) && fnmatch(it->pattern, name, 0) == 0;
 }
 
-static bool add_entry(sp_env *env, void *arg, const char *name)
+static bool add_entry(sp_env *env, void *arg, const char *name, bool is_file)
 {
-    (void)env;
     name_filter *it = arg;
-    return !is_wanted(it, name) ||
-           add_known(it->resolver, it->found, child_of(it->resolver, it->folder, name));
+    if (!is_wanted(it, name))
+        return true;
+    found_path child = child_of(it->resolver, it->folder, name);
+    child.is_file = is_file;
+    return sp_keep_going(env) && add_known(it->resolver, it->found, child);
 }
 
 static bool add_object(sp_env *env, void *arg, const sp_object *object)
@@ -229,7 +234,7 @@ static bool list_members(resolver *it, name_filter *wanted)
         const char *name = member->name + strlen(prefix);
         size_t len = strcspn(name, "/");
         if ((strncmp(last, name, len) != 0 || last[len] != '\0') &&
-            ((last = substring(it, name, len)) == NULL || !add_entry(it->env, wanted, last)))
+            ((last = substring(it, name, len)) == NULL || !add_entry(it->env, wanted, last, false)))
             return false;
     }
     return true;
@@ -244,7 +249,7 @@ static bool list(resolver *it, const found_path *folder, const char *pattern, pa
         const char *path = *folder->name != '\0' ? folder->name : ".";
         bool is_journal;
         return sp_folder_is_journal(it->env, path, &is_journal) &&
-               (is_journal || sp_folder_list(it->env, path, add_entry, &wanted));
+               (is_journal || sp_folder_list_kinds(it->env, path, add_entry, &wanted));
     }
     sp_listing remote = {inside(it, folder->name, ""),
                          substring(it, pattern, strcspn(pattern, "*?[\\")), &it->arena, add_object,

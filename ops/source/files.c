@@ -124,11 +124,6 @@ typedef struct examine_request {
     bool is_text;
 } examine_request;
 
-static bool is_local_file(const sp_input *input)
-{
-    return !input->is_stream && input->object == NULL;
-}
-
 static bool examine_some(sp_env *env, void *arg, size_t task)
 {
     const examine_request *it = arg;
@@ -136,9 +131,9 @@ static bool examine_some(sp_env *env, void *arg, size_t task)
     for (size_t i = task * FILES_PER_TASK; i < sp_min((task + 1) * FILES_PER_TASK, files->count);
          i++) {
         sp_input *input = &files->each[i];
-        if (!sp_keep_going(env) || !sp_input_examine(env, input) ||
-            (it->is_text && is_local_file(input) &&
-             !sp_decoder_choose(env, input, it->source->forms[input->argument])))
+        if (!sp_keep_going(env) ||
+            !(it->is_text ? sp_decoder_examine(env, input, it->source->forms[input->argument])
+                          : sp_input_examine(env, input)))
             return false;
     }
     return true;
