@@ -5,7 +5,7 @@
  * where the last one ends. It is sealed only once the output has been synced up to there. A format
  * that ends with an index, as Parquet does, also stores the entries of that index as it goes.
  *
- * Call order: open; then for each piece from `first`, on the oldest task: add it and, if a seal is
+ * Call order: open; then for each piece from `first`, in order: add it and, if a seal is
  * due, flush the output and seal; close. Close is legal at any point.
  */
 #ifndef SPILL_ENGINE_RUN_DRAFT_H

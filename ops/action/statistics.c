@@ -123,9 +123,15 @@ static void combine(moments *into, const moments *part)
     sp_bins_merge(&into->squares, &part->squares);
 }
 
-static void add_moments(void *total, const void *part)
+typedef struct moments_stage {
+    moments *whole;
+    bool in_order;
+    pthread_mutex_t lock;
+} moments_stage;
+
+static void add_moments(void *stage, const void *part)
 {
-    moments *whole = total;
+    moments *whole = ((moments_stage *)stage)->whole;
     const moments *piece = part;
     if (whole->count == 0)
         *whole = *piece;
@@ -135,9 +141,14 @@ static void add_moments(void *total, const void *part)
 
 static bool add_piece(sp_task *task)
 {
-    if (!sp_ok(task->env) || !task->env->wait_until_oldest(task->env))
+    moments_stage *stage = task->arg;
+    if (!sp_ok(task->env) || (stage->in_order && !task->env->wait_until_oldest(task->env)))
         return false;
-    add_moments(task->arg, task->state);
+    pthread_mutex_lock(&stage->lock);
+    sp_serial_begin(task->env);
+    add_moments(stage, task->state);
+    sp_serial_end(task->env);
+    pthread_mutex_unlock(&stage->lock);
     *(moments *)task->state = (moments){0};
     return true;
 }
@@ -145,10 +156,11 @@ static bool add_piece(sp_task *task)
 static bool find_moments(sp_step *step, void *result, const void *arg)
 {
     const sp_sink *sink = arg;
-    sp_stage_totals totals = {{.is_by_piece = sink->consume == add_in_order}, add_moments};
+    moments_stage stage = {result, sink->consume == add_in_order, PTHREAD_MUTEX_INITIALIZER};
+    sp_stage_totals totals = {{.is_by_piece = stage.in_order}, add_moments};
     sp_digest_number(&totals.form.fingerprint.digest, sink->consume == add_terms);
     return sp_stage_run_totals(
-        &(sp_stage){"stats", step, sink, result, .end = step->pieces, .can_go_on = true}, totals);
+        &(sp_stage){"stats", step, sink, &stage, .end = step->pieces, .can_go_on = true}, totals);
 }
 
 /* Works out the sum, mean and deviations of numbers that were read in any order.

@@ -78,7 +78,16 @@ static bool print_more(child_input *it)
     drop_queue(it);
     it->text.bytes = 0;
     const sp_batch *batch = sp_partition_reader_next(&it->input);
-    if (batch == NULL || !sp_print(&it->printer, batch) || !sp_print_flush(&it->printer))
+    sp_printer *printer = &it->printer;
+    if (batch == NULL || !sp_print(printer, batch))
+        return false;
+    /* Usually the printer has all of the text, which is then sent from there. */
+    if (it->text.bytes == 0 && it->queue == NULL) {
+        it->unsent = (spill_str){printer->text, printer->bytes};
+        printer->bytes = printer->line_start = 0;
+        return true;
+    }
+    if (!sp_print_flush(printer))
         return false;
     it->unsent = (spill_str){it->text.bytes > 0 ? it->text.data : sp_empty, it->text.bytes};
     if (it->queue == NULL)

@@ -10,7 +10,7 @@ enum { ORDERED_BUFFER_BYTES_MAX = 64 << 20 };
 typedef struct line_writer {
     sp_printer printer; /* first, so that drain can cast it back to the writer */
     sp_task *task;
-    bool locked;       /* whether this worker holds the output's lock */
+    bool locked;       /* whether this worker has the output to itself */
     sp_buffer members; /* compressed and not yet written; unallocated without compression */
 
     sp_bulk_writer *bulk; /* NULL unless it fills claims */
@@ -23,9 +23,11 @@ typedef struct line_writer {
 
 static void unlock(line_writer *writer)
 {
+    sp_write_state *shared = writer->task->arg;
     if (!writer->locked)
         return;
-    sp_monitor_leave(&((sp_write_state *)writer->task->arg)->reorder.monitor);
+    if (!shared->ordered)
+        sp_monitor_leave(&shared->reorder.monitor);
     sp_serial_end(writer->task->env);
     writer->locked = false;
 }
@@ -40,7 +42,8 @@ static bool lock(line_writer *writer, bool ends_line)
      * later, an older task could be waiting for the lock, and neither would go on. */
     if ((shared->ordered || !ends_line) && !env->wait_until_oldest(env))
         return false;
-    sp_monitor_enter(&shared->reorder.monitor);
+    if (!shared->ordered)
+        sp_monitor_enter(&shared->reorder.monitor);
     sp_serial_begin(env);
     writer->locked = true;
     return true;
@@ -48,7 +51,22 @@ static bool lock(line_writer *writer, bool ends_line)
 
 static bool fill(line_writer *writer, sp_bulk_claim *claim)
 {
-    return sp_bulk_fill(writer->bulk, claim) && sp_bulk_submit(writer->bulk);
+    return writer->bulk == NULL ||
+           (sp_bulk_fill(writer->bulk, claim) && sp_bulk_submit(writer->bulk));
+}
+
+static bool claim_or_write(sp_env *env, sp_write_state *shared, size_t piece, spill_str text,
+                           sp_bulk_claim *claim)
+{
+    return shared->bulk_bytes > 0 ? sp_text_output_claim(env, &shared->output, piece, text, claim)
+                                  : sp_text_output_write(env, &shared->output, piece, text);
+}
+
+bool sp_line_writer_place(sp_env *env, void *state, sp_early_piece *early)
+{
+    sp_write_state *shared = state;
+    return claim_or_write(env, shared, early->piece, early->text, &early->claim) &&
+           sp_write_record_piece(env, &shared->output, &shared->draft, early->piece);
 }
 
 /* Gives bytes to the output. If they stop in the middle of a line, the lock is kept until the rest
@@ -63,13 +81,10 @@ static bool submit(line_writer *writer, spill_str text, bool ends_line)
         return true;
     }
     sp_bulk_claim claim;
-    bool ok =
-        lock(writer, ends_line) &&
-        (writer->bulk != NULL ? sp_text_output_claim(env, &shared->output, piece, text, &claim)
-                              : sp_text_output_write(env, &shared->output, piece, text));
+    bool ok = lock(writer, ends_line) && claim_or_write(env, shared, piece, text, &claim);
     if (ends_line || !ok)
         unlock(writer);
-    return ok && (writer->bulk == NULL || fill(writer, &claim));
+    return ok && fill(writer, &claim);
 }
 
 static bool submit_members(line_writer *writer, bool ends_line)
@@ -195,8 +210,8 @@ static bool end_piece_early(line_writer *writer)
     writer->ends_piece = false;
     spill_str text = writer->last_text;
     if (!ok || !write_early_piece(writer) ||
-        !sp_reorder_add(writer->task->env, &shared->reorder, &shared->output, &writer->early,
-                        writer->task->piece, text))
+        !sp_reorder_add(writer->task->env, &shared->reorder, &writer->early, writer->task->piece,
+                        text))
         return false;
 
     size_t half_bytes = writer->memory_bytes / 2 - SP_PAD;
@@ -228,25 +243,15 @@ static bool is_written(sp_task *task)
 
 static bool end_piece(sp_task *task)
 {
-    sp_write_state *shared = task->arg;
-    line_writer *writer = task->state;
-    if (!sp_ok(task->env))
-        return false;
-    if (shared->ordered && writer->bulk != NULL)
-        return end_piece_early(writer);
-    if (shared->ordered && !flush(writer))
-        return false;
-    /* Writing nothing gives even an empty partition its part file. */
-    if (shared->output.publication->is_folder && !submit(writer, (spill_str){sp_empty, 0}, true))
-        return false;
-    return sp_write_record_piece(task->env, &shared->output, &shared->draft, task->piece);
+    const sp_write_state *shared = task->arg;
+    return sp_ok(task->env) && (!shared->ordered || end_piece_early(task->state));
 }
 
 static bool finish_writer(sp_task *task)
 {
     line_writer *writer = task->state;
-    return flush(writer) &&
-           (writer->bulk == NULL || (write_early_piece(writer) && sp_bulk_drain(writer->bulk)));
+    return flush(writer) && write_early_piece(writer) &&
+           (writer->bulk == NULL || sp_bulk_drain(writer->bulk));
 }
 
 static void close_writer(sp_task *task)

@@ -6,8 +6,9 @@
  * buffer is small enough to stay in the CPU's cache, and is written whenever it is full. Either
  * way, the lines of two workers never mix, even if a line is longer than the buffer.
  *
- * In a file, a worker only claims a place under the lock, and writes its text afterwards. One that
- * ends a piece before its turn leaves the text in the reorder buffer, and starts on the next piece.
+ * In a file, a worker only claims a place in its turn, and writes its text afterwards. Whatever the
+ * output, one that ends a piece before its turn leaves the text in the reorder buffer, and starts
+ * on the next piece.
  *
  * For a compressed file, the worker prints one member's worth of text at a time, and it is the
  * compressed members that collect in that buffer.
@@ -19,6 +20,7 @@
 #include "engine/run/stage.h"
 #include "ops/action/write/compressor.h"
 #include "ops/action/write/format.h"
+#include "ops/action/write/output.h"
 #include "ops/action/write/reorder.h"
 
 /* What the workers of one write share. */
@@ -31,9 +33,12 @@ typedef struct sp_write_state {
 
     /* What each worker has for filling its claims. If 0, the output does all the writing. */
     size_t bulk_bytes;
-    sp_reorder_buffer reorder; /* its lock also guards the output */
+    sp_reorder_buffer reorder; /* if order does not matter, its lock guards the output */
     sp_text_output output;
 } sp_write_state;
+
+/* The reorder buffer's method, whose arg is the state. */
+bool sp_line_writer_place(sp_env *env, void *state, sp_early_piece *early);
 
 /* What each worker asks for, once the compressor is planned. */
 sp_grant_request sp_line_writer_request(const sp_env *env, const sp_write_state *state);

@@ -118,6 +118,7 @@ static bool write_all(spill_ds *ds, sp_write_state *state, sp_job *job, sp_diges
     };
     if (!sp_write_resume(env, &state->output, &state->draft) || !write_header(env, state))
         return false;
+    state->reorder.turn = state->draft.first;
     state->awaits_bracket = state->format.in_array && !state->output.written;
     return sp_stage_run(ctx, &stage) && close_array(env, state) && finish(env, state);
 }
@@ -128,7 +129,7 @@ static bool write_output(spill_ds *ds, sp_job *job, sp_publication *publication,
     sp_env *env = &ds->ctx->env;
     bool to_folder = request->to_folder;
     sp_write_state state = {.format = request->format,
-                            .reorder = {.monitor = SP_MONITOR},
+                            .reorder = {sp_line_writer_place, &state, .monitor = SP_MONITOR},
                             .output = {.publication = publication}};
     sp_compressor_init(&state.compressor, request->codec);
     publication->part_extension = request->codec != NULL ? request->codec->extension : NULL;

@@ -12,7 +12,7 @@ bool sp_write_record_piece(sp_env *env, sp_text_output *out, sp_output_draft *dr
     if (draft->journal == NULL)
         return true;
     bool due;
-    if (!env->wait_until_oldest(env) || !sp_output_draft_add(env, draft, piece, &due))
+    if (!sp_output_draft_add(env, draft, piece, &due))
         return false;
     if (!due)
         return true;

@@ -11,7 +11,7 @@
 SP_MUST_USE bool sp_write_resume(sp_env *env, sp_text_output *out, const sp_output_draft *draft);
 
 /* Notes that all the text of a piece has been given to the output, and commits the progress so far
- * when that is due. It first waits to be the oldest task, so pieces are noted in order. It does
+ * when that is due. Pieces must be noted in order, by one thread at a time. It does
  * nothing if the job keeps no progress. */
 SP_MUST_USE bool sp_write_record_piece(sp_env *env, sp_text_output *out, sp_output_draft *draft,
                                        size_t piece);
