@@ -8,8 +8,10 @@
 #include "formats/files/window.h"
 #include "formats/text/scan.h"
 
+/* A user's pipes share a quota, so only one that is not being stored gets the larger buffer. */
+enum { PIPE_BYTES = 256 << 10, FAST_PIPE_BYTES = 1 << 20 };
 /* Marks are at least this fraction of their offset apart, so a terabyte has a few thousand. */
-enum { PIPE_BYTES = 256 << 10, MARK_DIVISOR = 256 };
+enum { MARK_DIVISOR = 256 };
 
 struct sp_spool {
     size_t references;
@@ -177,5 +179,7 @@ void sp_spool_forget(sp_spool *spool, uint64_t offset)
 bool sp_spool_allow(sp_env *env, sp_spool *spool, size_t bytes)
 {
     spool->allowed_bytes = bytes;
+    if (bytes > 0 && !spool->ended)
+        fcntl(spool->stream.fd, F_SETPIPE_SZ, FAST_PIPE_BYTES);
     return bytes > 0 || sp_text_window_evict(env, &spool->window);
 }

@@ -160,6 +160,16 @@ test_a_job_that_runs_out_of_memory_goes_on_in_a_pipe_that_it_forgets() {
     done
 }
 
+test_a_slow_reader_gets_the_pieces_in_order_up_to_a_failure() {
+    local numbers='sc.textFile("lines").map(_.toLong)'
+    seq 2000000 >lines
+    spill --threads 8 -e "$numbers" | { sleep 0.3 && cmp - lines; }
+    echo x >>lines
+    exits 1 spill --threads 8 -e "$numbers" 2>/dev/null | { sleep 0.3 && cat; } >written
+    cmp -n "$(wc -c <written)" written lines
+    (($(wc -l <written) > 1800000))
+}
+
 test_one_writer_may_fill_named_pipes_in_turn() {
     mkfifo a b
     { seq 300000 >a && seq 2 300000 >b; } &
