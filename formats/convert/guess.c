@@ -119,11 +119,24 @@ static unsigned try_others(spill_str text)
                                            : 0;
 }
 
+/* Whether the text is at most eight digits, the first of which is not 0. */
+static bool is_short_whole(spill_str text)
+{
+    uint64_t bad = text.len > sizeof bad || *text.ptr == '0';
+    sp_gather_digits(sp_load64(text.ptr), sp_min(text.len, sizeof bad), &bad);
+    return bad == 0;
+}
+
 void sp_type_guess_add(sp_type_guess *guess, spill_str text)
 {
     if (text.len == 0 || guess->ruled_out == ALL)
         return;
     guess->has_value = true;
+    if (is_short_whole(text)) {
+        note_digits(guess, text.len, 0);
+        guess->ruled_out |= ALL & ~NUMBERS;
+        return;
+    }
     unsigned holds = (guess->ruled_out & NUMBERS) != NUMBERS ? try_numbers(guess, text) : 0;
     guess->ruled_out |= (uint8_t)(ALL & ~(holds != 0 ? holds : try_others(text)));
 }

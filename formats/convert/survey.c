@@ -227,7 +227,9 @@ static bool add_value(sp_survey *survey, surveyed_field *field, size_t row, sp_j
     if (shape == STRING)
         sp_type_guess_quoted(&field->guess);
     if (shape == NUMBER || (shape == STRING && (survey->wanted->guesses || field->counts_digits))) {
-        text = text.ptr != NULL ? text : sp_pick_json_text(&survey->picker, row, value);
+        if (text.ptr == NULL)
+            text = shape == NUMBER ? sp_json_source(source, parts, value)
+                                   : sp_pick_json_text(&survey->picker, row, value);
         if (text.ptr == NULL)
             return false;
         add_text(field, text);
