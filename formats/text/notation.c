@@ -12,11 +12,10 @@ typedef struct number_reader {
     size_t len;
 } number_reader;
 
-/* Passes over the next byte if it is one of `bytes`, and writes `as` for it, or itself for 0. */
-static bool take(number_reader *it, const char *bytes, char as)
+/* Passes over the next byte if it is in this range, and writes `as` for it, or itself for 0. */
+SP_INLINE bool take(number_reader *it, char least, char most, char as)
 {
-    if (it->at == it->text.len || it->text.ptr[it->at] == '\0' ||
-        strchr(bytes, it->text.ptr[it->at]) == NULL)
+    if (it->at == it->text.len || it->text.ptr[it->at] < least || it->text.ptr[it->at] > most)
         return false;
     if (it->room != NULL)
         it->room[it->len] = (char)(as != 0 ? as : it->text.ptr[it->at]);
@@ -25,22 +24,27 @@ static bool take(number_reader *it, const char *bytes, char as)
     return true;
 }
 
-static size_t take_digits(number_reader *it)
+SP_INLINE bool take_either(number_reader *it, char one, char other)
+{
+    return take(it, one, one, 0) || take(it, other, other, 0);
+}
+
+SP_INLINE size_t take_digits(number_reader *it)
 {
     size_t count = 0;
-    while (take(it, "0123456789", 0))
+    while (take(it, '0', '9', 0))
         count++;
     return count;
 }
 
-static bool skip_group_mark(number_reader *it, sp_notation notation)
+SP_INLINE bool skip_group_mark(number_reader *it, sp_notation notation)
 {
     /* The last three are the no-break space, its narrow form, and the curly apostrophe. */
     const char *const marks[] = {
         notation.decimal_comma ? "." : ",", " ", "'", "\u00A0", "\u202F", "\u2019"};
     size_t count = notation.thousands ? SP_LENGTH(marks) : notation.decimal_comma;
-    for (size_t i = 0; i < count; i++) {
-        if (sp_starts_with(sp_substring(it->text, it->at, it->text.len), sp_str(marks[i]))) {
+    for (size_t i = 0; i < count && it->at < it->text.len; i++) {
+        if (it->text.ptr[it->at] == *marks[i] && sp_starts_with(sp_substring(it->text, it->at, it->text.len), sp_str(marks[i]))) {
             it->at += strlen(marks[i]);
             return true;
         }
@@ -51,7 +55,7 @@ static bool skip_group_mark(number_reader *it, sp_notation notation)
 size_t sp_notation_read(sp_notation notation, spill_str text, char *room)
 {
     number_reader it = {sp_trim(text), .room = room};
-    take(&it, "+-", 0);
+    take_either(&it, '+', '-');
     size_t digits = take_digits(&it);
     if (digits >= 1 && digits <= 3 && it.text.ptr[it.at - digits] != '0') {
         /* In India, all groups but the last have two digits. */
@@ -61,10 +65,11 @@ size_t sp_notation_read(sp_notation notation, spill_str text, char *room)
         if (group != 3)
             return 0;
     }
-    if (take(&it, notation.decimal_comma ? "," : ".", '.'))
+    char point = notation.decimal_comma ? ',' : '.';
+    if (take(&it, point, point, '.'))
         digits += take_digits(&it);
-    if (take(&it, "eE", 0)) {
-        take(&it, "+-", 0);
+    if (take_either(&it, 'e', 'E')) {
+        take_either(&it, '+', '-');
         if (take_digits(&it) == 0)
             return 0;
     }

@@ -80,6 +80,8 @@ static void start(void *state, const sp_batch *in, bool lists_escape)
     fold_state *self = state;
     self->batch = *in;
     self->next = 0;
+    sp_builder_clear(self->call.out.rows);
+    sp_builder_clear(self->earlier);
 }
 
 static void swap(sp_builder **a, sp_builder **b)
@@ -120,8 +122,6 @@ static bool start_from_zero(fold_state *self)
 static bool fold_list(fold_state *self, spill_cursor *items)
 {
     const fold_udf *it = self->fold_udf;
-    sp_builder_clear(self->call.out.rows);
-    sp_builder_clear(self->earlier);
     if (!start_from_zero(self))
         return false;
     int64_t partition = -1;

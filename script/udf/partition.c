@@ -107,16 +107,28 @@ void sp_read_next_batch(sp_site *site)
     *sp_result(site)->longs = batch != NULL ? (int64_t)batch->rows : 0;
 }
 
-void sp_read_record(sp_site *site)
+/* The rows of a side's batch from one on, which the site's arguments name. */
+static sp_batch rows_from(sp_site *site, const sp_type *type, bool blames)
 {
     size_t side = (size_t)*site->args[0]->longs, row = (size_t)*site->args[1]->longs;
     const sp_batch *batch = site->m->partition != NULL ? site->m->partition->batches[side] : NULL;
-    const sp_type *type = site->node->type->storage;
     sp_partition_runner *self =
         runner_of(site, batch != NULL && row < batch->rows && batch->type->width == type->width);
     self->task->last_side = side;
-    self->task->last_row = row;
-    site->result = sp_slice(site->m, type, batch->columns, row);
+    self->task->last_row = blames ? row : SIZE_MAX;
+    return (sp_batch){type, batch->rows - row, .columns = sp_slice(site->m, type, batch->columns, row)};
+}
+
+void sp_read_record(sp_site *site)
+{
+    site->result = rows_from(site, site->node->type->storage, true).columns;
+}
+
+void sp_read_records(sp_site *site)
+{
+    sp_batch rest = rows_from(site, site->node->type->parts[0]->storage, false);
+    *sp_result(site)->lists = (sp_list){0, (uint32_t)rest.rows, NULL};
+    site->result->items = sp_batch_of(site->m, rest.type, rest.rows, rest.columns);
 }
 
 void sp_emit_record(sp_site *site)

@@ -14,6 +14,7 @@ void sp_read_next_batch(sp_site *site);
 
 /* Gives a row of an input's present batch. */
 void sp_read_record(sp_site *site);
+void sp_read_records(sp_site *site);
 
 /* Adds a record to the output, and gives whether its batch has room for more. */
 void sp_emit_record(sp_site *site);

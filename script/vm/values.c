@@ -366,7 +366,11 @@ enum { DEPTH_MAX = 2000 };
 
 static void freeze_number(sp_vm *vm, uint64_t number)
 {
-    sp_text_add(vm->m, (spill_str){(const char *)&number, sizeof number});
+    sp_buffer *text = &vm->m->text;
+    sp_must(vm->m, text->bytes + sizeof number <= text->capacity_bytes ||
+                       sp_buffer_reserve(vm->m->env, text, text->bytes + sizeof number));
+    memcpy((char *)text->data + text->bytes, &number, sizeof number);
+    text->bytes += sizeof number;
 }
 
 typedef struct freezing {

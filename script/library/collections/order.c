@@ -1,4 +1,5 @@
 /* script/library/collections/order.c: Orderings, and sorting and finding extremes by them. */
+#include "partition/compare.h"
 #include "script/library/collections/sort_with.h"
 #include "shuffle/sort/sort_list.h"
 
@@ -133,6 +134,51 @@ static void least(sp_site *site, sp_consumer *next)
     emit_best(&it);
 }
 
+/* Whether all rows have the same list, and there are enough of them for least_of_shared. */
+static void is_shared(sp_site *site)
+{
+    const sp_list *lists = site->args[0]->lists;
+    size_t rows = site->rows;
+    memset(sp_result(site)->bools,
+           lists->count > 0 && lists->count < rows &&
+               memcmp(lists, lists + 1, (rows - 1) * sizeof *lists) == 0,
+           rows);
+}
+
+/* Finds each row's least item in such a list, as for the centre that is nearest to a point. The
+ * key, which is one number, is computed for one item and all the rows at a time. */
+static void least_of_shared(sp_site *site)
+{
+    sp_machine *m = site->m;
+    const sp_node *lambda = site->node->kids[1];
+    const sp_batch *items = site->args[0]->items;
+    const sp_list list = *site->args[0]->lists;
+    const size_t rows = site->rows;
+    const sp_comparer order = sp_comparer_for(site, sp_last(lambda)->type, NULL);
+    const bool is_real = sp_last(lambda)->type->storage->fields[0]->kind == SP_DOUBLE;
+    const int64_t flip = order.by->descending ? -1 : 0;
+    int64_t *least = SP_ARRAY(m, int64_t, rows);
+    uint32_t *winners = SP_ARRAY(m, uint32_t, rows);
+    for (size_t row = 0; row < rows; row++) {
+        least[row] = INT64_MAX;
+        winners[row] = list.first;
+    }
+    sp_mark mark = m->top;
+    for (uint32_t i = list.first; i < list.first + list.count; i++, sp_release_to(m, mark)) {
+        sp_column *item =
+            sp_gather_rows(m, items->type, sp_slice(m, items->type, items->columns, i), NULL, rows);
+        const sp_column keys =
+            *sp_eval(m, sp_last(lambda), sp_bind_params(m, site->frame, lambda, item));
+        for (size_t row = 0; row < rows; row++) {
+            int64_t key = (is_real ? sp_double_rank(keys.doubles[row]) : keys.longs[row]) ^ flip;
+            winners[row] ^= (winners[row] ^ i) & -(uint32_t)(key < least[row]);
+            least[row] = key < least[row] ? key : least[row];
+        }
+    }
+    sp_give_options(site, sp_gather_rows(m, items->type, items->columns, winners, rows),
+                    memset(SP_ARRAY(m, bool, rows), true, rows));
+}
+
 static const sp_method methods[] = {
     {"Iterable[A]", "sorted", "(implicit ord: Ordering[A]): Self[A]",
      .body = "this.sortBy(x => ord(x))"},
@@ -174,6 +220,8 @@ static const sp_method methods[] = {
     {"Iterable[A]", "$sortBy", "(key: A => K): Iterable[A]", .kernel = sort,
      .rewrite = pair_with_keys, .variant = BY_ITSELF},
     {"Iterable[(K, A)]", "$sort", ": Iterable[(K, A)]", .kernel = sort, .variant = BY_KEY},
+    {"Iterable[A]", "$isShared", ": Boolean", .kernel = is_shared},
+    {"Iterable[A]", "$leastOfShared", "(key: A => K): Iterable[A]", .kernel = least_of_shared, .views = true},
     {"Iterable[(K, A)]", "$least", ": Iterable[(K, A)]", .producer = least, .streams = true},
 };
 

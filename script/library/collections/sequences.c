@@ -225,9 +225,6 @@ static const sp_method methods[] = {
              "\"UnsupportedOperationException\",\n"
              "  method + \" of an empty collection\")\n"
              "this"},
-    /* The vectors fold many short lists side by side, but the VM is faster on one long one. */
-    {ALL, "$foldInLoop", "(zero: B)(op: (B, A) => B): B",
-     .body = "var total = zero; for (item <- this) total = op(total, item); total"},
     {ALL, "$orFail", "(method: String): A", .body = "this.$nonEmpty(method).$at(0)"},
     /* Pairs each item with whether an equal item of `that` matches it. Each item of `that`
      * matches at most one. */

@@ -280,7 +280,7 @@ static const sp_method methods[] = {
     {RDD, "aggregate", "(zero: U)(seqOp: (U, A) => U, combOp: (U, U) => U): U",
      .body = "val parts = if ($canCombine(zero, seqOp, combOp)) this.map(seqOp(zero, "
              "_)).$reduce(combOp)\n"
-             "            else this.glom.map(_.$foldInLoop(zero.$copy)(seqOp)).collect\n"
+             "            else this.$foldPartitions(zero)(seqOp).collect\n"
              "parts.foldLeft(zero.$copy)(combOp)"},
     {RDD, "treeAggregate", "(zero: U)(seqOp: (U, A) => U, combOp: (U, U) => U, depth: Int = 2): U",
      .body = DEPTH "this.aggregate(zero)(seqOp, combOp)"},
@@ -369,6 +369,8 @@ static const sp_method methods[] = {
      .rewrite = sp_check_keys},
     {RDD, "$reduce $reduceAll", "(op: (A, A) => A): Array[A]",
      .body = "this.map(x => ((), x)).reduceByKey(op, 1).$fetch.map(_._2)"},
+    {RDD, "$foldPartitions", "(zero: U)(op: (U, A) => U): RDD[U]",
+     .body = "this.$stream_mapPartitions[U](it => List(it.$foldAll(zero.$copy)(op)))"},
     {RDD, "$take", "(num: Int): RDD[A]", SP_ON_DRIVER(kernel, take)},
     {RDD, "$takeSample", "(withReplacement: Boolean, num: Int, seed: Long): RDD[A]",
      SP_ON_DRIVER(kernel, take_sample)},

@@ -94,6 +94,8 @@ static const sp_method methods[] = {
     {NULL, "$nextBatch", "(side: Int): Int", .kernel = sp_read_next_batch, .flags = SP_IMPERATIVE},
     {NULL, "$record", "[A](side: Int, row: Int): A", .kernel = sp_read_record,
      .flags = SP_IMPERATIVE},
+    {NULL, "$records", "[A](side: Int, first: Int): List[A]", .kernel = sp_read_records,
+     .flags = SP_IMPERATIVE},
     {NULL, "$emit", "(record: A): Boolean", .rewrite = emit_as_record},
     {NULL, "$emitRecord", "(record: A): Boolean", .kernel = sp_emit_record, .flags = SP_IMPERATIVE},
 };

@@ -22,13 +22,18 @@ trait MutableIterator[+A] {
     while (hasNext) total = op(total, next())
     total
   }
+  // For an op that cannot see the Iterator, so that a partition may be read a batch at a time.
+  final def $foldAll[B](zero: B)(op: (B, A) => B): B = this match {
+    case partition: PartitionIterator[A] => partition.foldBatches(zero)(op)
+    case _ => foldLeft(zero)(op)
+  }
   final def fold(zero: A)(op: (A, A) => A): A = foldLeft(zero)(op)
   final def reduceLeft(op: (A, A) => A): A =
     if (hasNext) foldLeft(next())(op) else throw new UnsupportedOperationException("empty.reduceLeft")
   final def reduce(op: (A, A) => A): A = reduceLeft(op)
-  final def sum: A = if (hasNext) reduceLeft(_ + _) else List[A]().sum
+  final def sum: A = if (hasNext) $foldAll(next())(_ + _) else List[A]().sum
   final def count(p: A => Boolean): Int = foldLeft(0)((n, item) => if (p(item)) n + 1 else n)
-  final def size: Int = count(item => true)
+  final def size: Int = $foldAll(0)((n, item) => n + 1)
   final def length: Int = size
   final def indexWhere(p: A => Boolean): Int = {
     var index = -1
@@ -222,6 +227,15 @@ final class PartitionIterator[A](side: Int) extends MutableIterator[A] {
   private var rows = 0
   def hasNext: Boolean = index < rows || { index = 0; rows = $nextBatch(side); rows > 0 }
   def next(): A = if (hasNext) { index += 1; $record[A](side, index - 1) } else $ended
+  def foldBatches[B](zero: B)(op: (B, A) => B): B = {
+    var total = zero
+    while (hasNext) {
+      val rest = $records[A](side, index)
+      index = rows
+      for (item <- rest) total = op(total, item)
+    }
+    total
+  }
 }
 
 object PartitionIterator {
