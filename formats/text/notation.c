@@ -44,7 +44,8 @@ SP_INLINE bool skip_group_mark(number_reader *it, sp_notation notation)
         notation.decimal_comma ? "." : ",", " ", "'", "\u00A0", "\u202F", "\u2019"};
     size_t count = notation.thousands ? SP_LENGTH(marks) : notation.decimal_comma;
     for (size_t i = 0; i < count && it->at < it->text.len; i++) {
-        if (it->text.ptr[it->at] == *marks[i] && sp_starts_with(sp_substring(it->text, it->at, it->text.len), sp_str(marks[i]))) {
+        if (it->text.ptr[it->at] == *marks[i] &&
+            sp_starts_with(sp_substring(it->text, it->at, it->text.len), sp_str(marks[i]))) {
             it->at += strlen(marks[i]);
             return true;
         }

@@ -135,8 +135,8 @@ bool sp_parse_long(spill_str text, int64_t *number)
     return bad == 0 && magnitude <= (uint64_t)INT64_MAX + negative;
 }
 
-/* Does what parse_plain does without a loop, for at most eight characters after the sign. */
-SP_INLINE bool parse_short(spill_str text, double *number)
+/* Does what read_plain does without a loop, for at most eight characters after the sign. */
+SP_INLINE bool read_short(spill_str text, uint64_t *digits, size_t *places)
 {
     bool negative = *text.ptr == '-';
     size_t len = text.len - negative;
@@ -147,38 +147,69 @@ SP_INLINE bool parse_short(spill_str text, double *number)
     uint64_t points = (others - SP_EACH_BYTE(1)) & ~others & SP_EACH_BYTE(0x80);
     uint64_t before = ((points & -points) >> 7) - 1;
     size_t count = len - (points != 0);
-    size_t places = count - sp_min(count, (size_t)__builtin_ctzll(points | UINT64_C(1) << 63) / 8 +
-                                              (points == 0));
+    *places = count - sp_min(count, (size_t)__builtin_ctzll(points | UINT64_C(1) << 63) / 8 +
+                                        (points == 0));
     if (count == 0)
         return false;
     uint64_t bad = 0;
-    int64_t digits =
-        (int64_t)sp_gather_digits((word & before) | (word >> 8 & ~before), count, &bad);
-    static const double signs[] = {1, -1};
-    *number = (double)digits / powers_of_ten[places] * signs[negative];
+    *digits = sp_gather_digits((word & before) | (word >> 8 & ~before), count, &bad);
     return bad == 0;
 }
 
-/* Parses digits with an optional point. If the digits fit in 53 bits, both they and the power of
- * ten are exact doubles, so their quotient is correctly rounded. Returns false otherwise. */
-static bool parse_plain(spill_str text, double *number)
+SP_INLINE bool parse_short(spill_str text, double *number)
+{
+    static const double signs[] = {1, -1};
+    uint64_t digits;
+    size_t places;
+    if (!read_short(text, &digits, &places))
+        return false;
+    *number = (double)(int64_t)digits / powers_of_ten[places] * signs[*text.ptr == '-'];
+    return true;
+}
+
+/* Reads digits with an optional point, and counts those after it. A minus sign is passed over. */
+static bool read_plain(spill_str text, uint64_t *digits, size_t *places)
 {
     bool negative = text.ptr[0] == '-';
-    uint64_t digits = 0;
+    uint64_t value = 0;
     size_t point = text.len;
     for (size_t i = negative; i < text.len; i++) {
         unsigned digit = (unsigned char)text.ptr[i] - (unsigned)'0';
         if (digit <= 9)
-            digits = 10 * digits + digit;
+            value = 10 * value + digit;
         else if (text.ptr[i] == '.' && point == text.len)
             point = i;
         else
             return false;
     }
     bool pointed = point < text.len;
-    double magnitude = (double)(int64_t)digits / powers_of_ten[text.len - point - pointed];
-    *number = negative ? -magnitude : magnitude;
-    return text.len > (size_t)negative + pointed && digits <= UINT64_C(1) << DBL_MANT_DIG;
+    *digits = value;
+    *places = text.len - point - pointed;
+    return text.len > (size_t)negative + pointed;
+}
+
+bool sp_parse_scaled(spill_str text, int64_t *unscaled, size_t *places)
+{
+    enum { DIGITS_MAX = 18 };
+    uint64_t digits;
+    if (!read_short(text, &digits, places) &&
+        (text.len - 1 >= DIGITS_MAX || !read_plain(text, &digits, places)))
+        return false;
+    *unscaled = (int64_t)digits * (1 - 2 * (*text.ptr == '-'));
+    return true;
+}
+
+/* Parses digits with an optional point. If the digits fit in 53 bits, both they and the power of
+ * ten are exact doubles, so their quotient is correctly rounded. Returns false otherwise. */
+static bool parse_plain(spill_str text, double *number)
+{
+    uint64_t digits;
+    size_t places;
+    if (!read_plain(text, &digits, &places))
+        return false;
+    double magnitude = (double)(int64_t)digits / powers_of_ten[places];
+    *number = *text.ptr == '-' ? -magnitude : magnitude;
+    return digits <= UINT64_C(1) << DBL_MANT_DIG;
 }
 
 /* Parses any Java literal through strtod, and makes up for their differences: strtod accepts inf,

@@ -35,6 +35,10 @@ SP_INLINE uint64_t sp_gather_digits(uint64_t text, size_t count, uint64_t *bad)
  * anything else, or the number is too large. */
 bool sp_parse_long(spill_str text, int64_t *number);
 
+/* Reads padded text such as -12.50 as -1250 with 2 places. Returns false for any other kind of
+ * text, and for one of over 18 bytes. */
+bool sp_parse_scaled(spill_str text, int64_t *unscaled, size_t *places);
+
 /* Parses padded text as Scala's toDouble does: any of Java's forms of literal, with optional white
  * space around it. Returns false for anything else. */
 bool sp_parse_double(spill_str text, double *number);

@@ -53,15 +53,21 @@ struct spill_value {
     } as;
 };
 
+/* With an initializer, gcc would make these values elsewhere and copy them, which stalls. */
 static inline spill_value spill_i64(int64_t number)
 {
-    spill_value value = {SPILL_VALUE_I64, {number}};
+    spill_value value;
+    value.kind = SPILL_VALUE_I64;
+    value.as.bytes.len = 0;
+    value.as.i64 = number;
     return value;
 }
 
 static inline spill_value spill_f64(double number)
 {
-    spill_value value = {SPILL_VALUE_F64, {0}};
+    spill_value value;
+    value.kind = SPILL_VALUE_F64;
+    value.as.bytes.len = 0;
     value.as.f64 = number;
     return value;
 }
@@ -75,7 +81,8 @@ static inline spill_value spill_bool(bool flag)
 
 static inline spill_value spill_bytes(const char *ptr, size_t len)
 {
-    spill_value value = {SPILL_VALUE_BYTES, {0}};
+    spill_value value;
+    value.kind = SPILL_VALUE_BYTES;
     value.as.bytes.ptr = ptr;
     value.as.bytes.len = len;
     return value;

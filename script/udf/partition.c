@@ -116,7 +116,8 @@ static sp_batch rows_from(sp_site *site, const sp_type *type, bool blames)
         runner_of(site, batch != NULL && row < batch->rows && batch->type->width == type->width);
     self->task->last_side = side;
     self->task->last_row = blames ? row : SIZE_MAX;
-    return (sp_batch){type, batch->rows - row, .columns = sp_slice(site->m, type, batch->columns, row)};
+    return (sp_batch){type, batch->rows - row,
+                      .columns = sp_slice(site->m, type, batch->columns, row)};
 }
 
 void sp_read_record(sp_site *site)

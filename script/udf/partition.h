@@ -12,7 +12,7 @@
 /* Moves one input to its next batch, and gives the number of rows, which is 0 at the end. */
 void sp_read_next_batch(sp_site *site);
 
-/* Gives a row of an input's present batch. */
+/* These give a row of an input's present batch, and a list of all its rows from one on. */
 void sp_read_record(sp_site *site);
 void sp_read_records(sp_site *site);
 

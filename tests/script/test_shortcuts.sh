@@ -144,4 +144,19 @@ test_a_constructor_fails_before_what_follows_it() {
         sc.parallelize(1 to 3).map { n => val a = f(n + 1); val b = f(n + 2); b.n - a.n }")" "5 7 9"
 }
 
+test_the_least_of_a_shared_list_is_that_of_any_list() {
+    local key
+    for key in '(x - c._1).abs' '-(x - c._1).abs' '(x % 3 - c._1) / 0.0' 'Long.MaxValue'; do
+        same "$(answer "val all = List((9L, \"a\"), (1L, \"b\"), (5L, \"c\"), (1L, \"d\"))
+            sc.range(0, 3000).filter { x => val own = all.map(c => (c._1 + 0 * x, c._2))
+                all.minBy(c => $key) == own.minBy(c => $key) && all.maxBy(c => $key) == own.maxBy(c => $key)
+            }.count")" 3000
+    done
+}
+
+test_a_partition_is_summed_from_where_its_iterator_stands() {
+    same "$(answer 'sc.range(0, 5000, 1, 1).mapPartitions { it => it.next(); it.next(); Iterator(it.sum, it.size) }')" \
+        "12497499 0"
+}
+
 run_tests

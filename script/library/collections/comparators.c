@@ -96,8 +96,9 @@ static sp_node *least_item(sp_compiler *c, sp_node *call)
     const sp_type *key = sp_last(call->kids[1])->type->storage;
     bool may_be_shared = call->kids[0]->kind == SP_NODE_VARIABLE && call->flags == 0 &&
                          key->width == 1 && key->fields[0]->kind <= SP_DOUBLE;
-    return choose_sort(c, call, sp_text(c, "%s a.map(x => (b(x), x)).$least.map(_._2)",
-                       may_be_shared ? "if (a.$isShared) a.$leastOfShared(b) else" : ""),
+    return choose_sort(c, call,
+                       sp_text(c, "%s a.map(x => (b(x), x)).$least.map(_._2)",
+                               may_be_shared ? "if (a.$isShared) a.$leastOfShared(b) else" : ""),
                        "a.reduceOption((x, y) => if ($order(b(y), b(x)) < 0) y else x)");
 }
 

@@ -221,7 +221,8 @@ static const sp_method methods[] = {
      .rewrite = pair_with_keys, .variant = BY_ITSELF},
     {"Iterable[(K, A)]", "$sort", ": Iterable[(K, A)]", .kernel = sort, .variant = BY_KEY},
     {"Iterable[A]", "$isShared", ": Boolean", .kernel = is_shared},
-    {"Iterable[A]", "$leastOfShared", "(key: A => K): Iterable[A]", .kernel = least_of_shared, .views = true},
+    {"Iterable[A]", "$leastOfShared", "(key: A => K): Iterable[A]", .kernel = least_of_shared,
+     .views = true},
     {"Iterable[(K, A)]", "$least", ": Iterable[(K, A)]", .producer = least, .streams = true},
 };
 

@@ -290,31 +290,6 @@ static bool read_number(const sp_site *site, spill_str text, int radix, bool is_
     return true;
 }
 
-/* Reads a number such as -12.50, and gives false for any other kind of text. */
-SP_INLINE bool read_short(spill_str text, bool is_whole, sp_short_decimal *number)
-{
-    if (text.len - 1 >= SP_BIG_PLACES)
-        return false;
-    if (is_whole) {
-        number->scale = 0;
-        return sp_parse_long(text, &number->unscaled);
-    }
-    size_t first = *text.ptr == '-', point = text.len;
-    int64_t size = 0;
-    for (size_t at = first; at < text.len; at++) {
-        unsigned digit = (unsigned)(text.ptr[at] - '0');
-        if (digit <= 9)
-            size = 10 * size + digit;
-        else if (text.ptr[at] == '.' && point == text.len)
-            point = at;
-        else
-            return false;
-    }
-    *number = (sp_short_decimal){first > 0 ? -size : size,
-                                 (int64_t)(text.len - sp_min(point + 1, text.len))};
-    return point > first;
-}
-
 static void parse(sp_site *site)
 {
     const sp_ty *type = site->node->made_type;
@@ -323,9 +298,12 @@ static void parse(sp_site *site)
     int64_t context = new_context(site, 0);
     for (size_t i = 0, rows = site->rows; i < rows; i++) {
         spill_str text = site->args[0]->strings[i];
-        sp_short_decimal plain;
-        if (!has_radix && read_short(text, is_whole, &plain) &&
-            sp_short_give(result, i, plain, context))
+        int64_t unscaled;
+        size_t places = 0;
+        if (!has_radix &&
+            (is_whole ? sp_parse_long(text, &unscaled)
+                      : sp_parse_scaled(text, &unscaled, &places)) &&
+            sp_short_give(result, i, (sp_short_decimal){unscaled, (int64_t)places}, context))
             continue;
         sp_decimal number;
         if (!read_number(site, text, radix_at(site, i), is_whole, &number))
