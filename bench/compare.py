@@ -13,9 +13,9 @@ from tools import MACHINE_MIB, Limits, Tool
 OUT_OF_MEMORY = re.compile("out of memory|memory exhausted|memory allocation|MemoryError", re.I)
 SMALL_INPUT_BYTES = 16 << 20  # Past this, awk cannot be the fastest.
 GRACE_SECONDS = 0.5  # No peer is stopped sooner, so on small inputs every answer is compared.
-# A tool's short runs go on until they add up to this for each repeat, as the best of a few would be
-# a millisecond off. The added runs do without GNU time, which costs about that for each stage.
-REPEAT_SECONDS = 0.03
+# A tool's short runs go on until, at the best one's pace, they fill this for each repeat. The best
+# of a few would be a millisecond off. The added runs do without GNU time, which costs as much.
+REPEAT_SECONDS = 0.05
 
 ROW = "{:<28}{:<8}{:>9}{:>9}{:>11}{:>10}  {}"
 HEADER = ROW.format("job", "tool", "seconds", "CPU", "given MiB", "peak MiB", "answer")
@@ -94,7 +94,7 @@ class Contest:
         cold = setting.cold or job.cold
         runs = self.finished.setdefault((script, job.shape, setting, cold), [])
         while (len(runs) < self.repeats
-               or sum(run.seconds for run in runs) < self.repeats * REPEAT_SECONDS):
+               or len(runs) * min(run.seconds for run in runs) < self.repeats * REPEAT_SECONDS):
             run = measure(script, job, inputs, cold, limit_seconds, len(runs) < self.repeats)
             if run.answer is None:
                 return runs or [run]

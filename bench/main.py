@@ -3,7 +3,7 @@
 Time is wall time with start-up included, the best of the repeats. Peak is resident memory as GNU
 time reports it, the worst of the repeats; for a pipeline it is the sum of its stages' peaks.
 Before each run the last output is deleted and the disks are synced. Any tool's runs that take under
-30 ms are repeated more often, and the added ones are not slowed by GNU time.
+50 ms are repeated more often, and the added ones are not slowed by GNU time.
 
 A peer that goes over the memory still counts. One that fails for lack of it is given twice as
 much until it succeeds, and one that is not installed is skipped. Spark always has three quarters
