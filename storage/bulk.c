@@ -91,34 +91,34 @@ static void make_room(sp_bulk *bulk)
 }
 
 /* Gives the claim the whole sectors of the tail and the data, and keeps the rest as the tail. */
-static void claim_sectors(sp_bulk *bulk, spill_str data, sp_bulk_claim *claim)
+static void claim_sectors(sp_bulk *bulk, size_t bytes, spill_str end, sp_bulk_claim *claim)
 {
-    size_t left_bytes = data.len;
-    if (bulk->tail_bytes + data.len >= SP_SECTOR_BYTES) {
-        left_bytes = (bulk->tail_bytes + data.len) % SP_SECTOR_BYTES;
-        claim->direct = (spill_str){data.ptr, data.len - left_bytes};
+    size_t left_bytes = bytes;
+    if (bulk->tail_bytes + bytes >= SP_SECTOR_BYTES) {
+        left_bytes = (bulk->tail_bytes + bytes) % SP_SECTOR_BYTES;
+        claim->direct_bytes = bytes - left_bytes;
         claim->carried_bytes = bulk->tail_bytes;
         memcpy(claim->carried, bulk->tail, bulk->tail_bytes);
         bulk->tail_bytes = 0;
     }
-    memcpy(bulk->tail + bulk->tail_bytes, data.ptr + data.len - left_bytes, left_bytes);
+    memcpy(bulk->tail + bulk->tail_bytes, end.ptr + end.len - left_bytes, left_bytes);
     bulk->tail_bytes += left_bytes;
 }
 
-void sp_bulk_claim_next(sp_bulk *bulk, spill_str data, sp_bulk_claim *claim)
+void sp_bulk_claim_next(sp_bulk *bulk, size_t bytes, spill_str end, sp_bulk_claim *claim)
 {
     uint64_t start = bulk->bytes;
     bulk->references++;
-    bulk->bytes += data.len;
+    bulk->bytes += bytes;
     if (bulk->bytes > bulk->small_bytes)
         make_room(bulk);
-    size_t cached_bytes =
-        bulk->direct.name == NULL ? data.len : bulk->small_bytes - sp_min(start, bulk->small_bytes);
     claim->bulk = bulk;
     claim->offset = start - bulk->tail_bytes;
-    claim->cached = (spill_str){data.ptr, cached_bytes};
-    claim->direct.len = claim->carried_bytes = 0;
-    claim_sectors(bulk, (spill_str){data.ptr + cached_bytes, data.len - cached_bytes}, claim);
+    claim->bytes = bytes;
+    claim->cached_bytes =
+        bulk->direct.name == NULL ? bytes : bulk->small_bytes - sp_min(start, bulk->small_bytes);
+    claim->filled_bytes = claim->direct_bytes = claim->carried_bytes = 0;
+    claim_sectors(bulk, bytes - claim->cached_bytes, end, claim);
     claim->flushes = bulk->bytes >= bulk->flushed_bytes + FLUSH_BYTES;
     if (claim->flushes)
         bulk->flushed_bytes = bulk->bytes;
@@ -164,16 +164,29 @@ static bool append(sp_appender *appender, spill_str data)
     return true;
 }
 
-static bool fill_direct(sp_appender *appender, const sp_bulk_claim *claim)
+static bool start_direct(sp_appender *appender, const sp_bulk_claim *claim)
 {
-    uint64_t offset = claim->offset + claim->cached.len;
+    uint64_t offset = claim->offset + claim->cached_bytes;
     if (appender->file == NULL || sp_appender_end(appender) != offset) {
         if (!sp_appender_submit(appender))
             return false;
         sp_appender_seek(appender, &claim->bulk->direct, offset);
     }
-    return append(appender, (spill_str){claim->carried, claim->carried_bytes}) &&
-           append(appender, claim->direct);
+    return append(appender, (spill_str){claim->carried, claim->carried_bytes});
+}
+
+static bool fill_part(sp_appender *appender, const sp_bulk_claim *claim, spill_str part)
+{
+    size_t first = claim->filled_bytes;
+    size_t direct_first = sp_clamp(claim->cached_bytes, first, first + part.len);
+    size_t direct_end =
+        sp_clamp(claim->cached_bytes + claim->direct_bytes, first, first + part.len);
+    return sp_file_write(appender->env, &claim->bulk->cached, part.ptr, direct_first - first,
+                         claim->offset + first) &&
+           (direct_first == direct_end ||
+            ((direct_first > claim->cached_bytes || start_direct(appender, claim)) &&
+             append(appender,
+                    (spill_str){part.ptr + (direct_first - first), direct_end - direct_first})));
 }
 
 static bool start_flush(sp_bulk_writer *writer)
@@ -187,7 +200,7 @@ static bool start_flush(sp_bulk_writer *writer)
     return sp_queue_start(env, &writer->flush, 1);
 }
 
-bool sp_bulk_fill(sp_bulk_writer *writer, sp_bulk_claim *claim)
+bool sp_bulk_fill(sp_bulk_writer *writer, sp_bulk_claim *claim, spill_str part)
 {
     sp_env *env = writer->appender.env;
     sp_bulk *bulk = claim->bulk;
@@ -195,9 +208,11 @@ bool sp_bulk_fill(sp_bulk_writer *writer, sp_bulk_claim *claim)
         writer->bulk = bulk;
         bulk->references++;
     }
-    if (sp_ok(env) &&
-        sp_file_write(env, &bulk->cached, claim->cached.ptr, claim->cached.len, claim->offset) &&
-        (claim->direct.len == 0 || fill_direct(&writer->appender, claim)) && claim->flushes)
+    bool ok = sp_ok(env) && fill_part(&writer->appender, claim, part);
+    claim->filled_bytes += part.len;
+    if (ok && claim->filled_bytes < claim->bytes)
+        return true;
+    if (ok && claim->flushes)
         start_flush(writer);
     claim->bulk = NULL;
     return sp_bulk_release(env, bulk);

@@ -30,15 +30,18 @@ bool sp_bulk_release(sp_env *env, sp_bulk *bulk);
 typedef struct sp_bulk_claim {
     sp_bulk *bulk; /* NULL once it is filled; else release that to give the claim up */
     uint64_t offset;
-    spill_str cached; /* these three parts follow one another in the file */
+    size_t bytes;
+    size_t filled_bytes;
+    size_t cached_bytes; /* these three parts follow one another in the file */
     size_t carried_bytes;
-    spill_str direct;
+    size_t direct_bytes;
     bool flushes;
     char carried[SP_SECTOR_BYTES];
 } sp_bulk_claim;
 
-/* Borrows the data until the claim is filled. */
-void sp_bulk_claim_next(sp_bulk *bulk, spill_str data, sp_bulk_claim *claim);
+/* Claims the place of so many bytes. `end` is the last of them: all, or at least a sector's worth.
+ */
+void sp_bulk_claim_next(sp_bulk *bulk, size_t bytes, spill_str end, sp_bulk_claim *claim);
 
 /* Fills claims, in any files. It uses env's io_uring, so all calls must be on env's thread. */
 typedef struct sp_bulk_writer sp_bulk_writer;
@@ -48,7 +51,8 @@ SP_MUST_USE sp_bulk_writer *sp_bulk_writer_open(sp_env *env, size_t memory_bytes
 /* Accepts NULL. What was not drained may be lost. */
 void sp_bulk_writer_free(sp_bulk_writer *writer);
 
-SP_MUST_USE bool sp_bulk_fill(sp_bulk_writer *writer, sp_bulk_claim *claim);
+/* Takes the claim's bytes, or the next part of them. A failure gives the claim up. */
+SP_MUST_USE bool sp_bulk_fill(sp_bulk_writer *writer, sp_bulk_claim *claim, spill_str part);
 /* Starts to write what is buffered. Drain also waits for that, and lets go of the file. */
 SP_MUST_USE bool sp_bulk_submit(sp_bulk_writer *writer);
 SP_MUST_USE bool sp_bulk_drain(sp_bulk_writer *writer);

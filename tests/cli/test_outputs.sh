@@ -58,6 +58,15 @@ test_verbs_keep_the_types_of_parquet() {
         spill head -n 1 <(spill sort counts.parquet --by id:r --to parquet) --format parquet --to jsonl
 }
 
+# The files are large enough for direct I/O, which takes whole sectors.
+test_workers_write_one_parquet_file_side_by_side() {
+    { echo n && seq -f 'row-%.0f' 2000000; } >in.csv
+    spill convert in.csv -o ordered.parquet --threads 6 --memory 128M --compression none
+    spill convert ordered.parquet --to csv | cmp - in.csv
+    spill distinct in.csv -o shuffled.parquet --threads 6 --memory 128M
+    spill sort shuffled.parquet --to csv | cmp - <(spill sort in.csv)
+}
+
 test_a_row_of_nulls_stays_null() {
     echo '{"a":null,"b":null} {"a":"x","b":"y"}' >in.json
     spill convert in.json -o in.parquet

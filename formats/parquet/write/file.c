@@ -63,7 +63,9 @@ bool sp_parquet_output_restore(sp_env *env, sp_parquet_output *file, sp_writer *
     file->bytes = summary.end_offset;
     sp_sequence_builder builder = {.rows = summary.rows};
     sp_sequence sequence;
-    bool ok = sp_writer_add(footers, &builder, metadata.ptr + sizeof summary,
+    /* The caller may hold a lock, so the append must not have to wait for room. */
+    bool ok = sp_granted_room(env, &file->row_groups, sizeof sequence) != NULL &&
+              sp_writer_add(footers, &builder, metadata.ptr + sizeof summary,
                             metadata.len - sizeof summary, 0) &&
               sp_writer_finish(footers, &builder, &sequence) &&
               sp_buffer_append(env, &file->row_groups, &sequence, sizeof sequence);
@@ -71,20 +73,34 @@ bool sp_parquet_output_restore(sp_env *env, sp_parquet_output *file, sp_writer *
     return ok;
 }
 
-bool sp_parquet_output_add(sp_parquet_output *file, sp_row_group_writer *group, sp_writer *footers,
-                           spill_str *metadata)
+bool sp_parquet_output_place(sp_parquet_output *file, sp_row_group_writer *group,
+                             sp_writer *footers, spill_str *metadata)
 {
     sp_env *env = group->pages.env;
-    if (!start(env, file) || !describe(group, file->bytes, metadata))
-        return false;
-    for (size_t i = 0; i < file->message->leaf_count; i++) {
+    return start(env, file) && describe(group, file->bytes, metadata) &&
+           sp_parquet_output_restore(env, file, footers, *metadata);
+}
+
+bool sp_parquet_write_pages(const sp_row_group_writer *group,
+                            bool (*write)(sp_env *env, void *arg, spill_str bytes), void *arg)
+{
+    for (size_t i = 0; i < group->encoder->message->leaf_count; i++) {
         for (size_t place = group->chunks[i].first_page; place != 0;) {
-            if (!put(env, file, sp_chunk_next_page(&group->pages, &place)))
+            if (!write(group->pages.env, arg, sp_chunk_next_page(&group->pages, &place)))
                 return false;
         }
     }
+    return true;
+}
+
+bool sp_parquet_output_add(sp_parquet_output *file, sp_row_group_writer *group, sp_writer *footers,
+                           spill_str *metadata)
+{
+    if (!sp_parquet_output_place(file, group, footers, metadata) ||
+        !sp_parquet_write_pages(group, file->write, file->arg))
+        return false;
     sp_row_group_clear(group);
-    return sp_parquet_output_restore(env, file, footers, *metadata);
+    return true;
 }
 
 /* Writes what a Thrift writer has put in room, and lets it use that again. */

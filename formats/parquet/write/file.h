@@ -28,6 +28,15 @@ typedef struct sp_parquet_output {
 SP_MUST_USE bool sp_parquet_output_add(sp_parquet_output *file, sp_row_group_writer *group,
                                        sp_writer *footers, spill_str *metadata);
 
+/* The first half of that, for a caller that writes the pages itself, and then clears the group.
+ * They go just after what has been written so far. */
+SP_MUST_USE bool sp_parquet_output_place(sp_parquet_output *file, sp_row_group_writer *group,
+                                         sp_writer *footers, spill_str *metadata);
+/* Passes a sealed row group's pages to `write`, in order. */
+SP_MUST_USE bool sp_parquet_write_pages(const sp_row_group_writer *group,
+                                        bool (*write)(sp_env *env, void *arg, spill_str bytes),
+                                        void *arg);
+
 /* Takes note of a row group that an earlier run wrote, given the metadata that it had. */
 SP_MUST_USE bool sp_parquet_output_restore(sp_env *env, sp_parquet_output *file, sp_writer *footers,
                                            spill_str metadata);

@@ -49,17 +49,18 @@ static bool lock(line_writer *writer, bool ends_line)
     return true;
 }
 
-static bool fill(line_writer *writer, sp_bulk_claim *claim)
+static bool fill(line_writer *writer, sp_bulk_claim *claim, spill_str text)
 {
     return writer->bulk == NULL ||
-           (sp_bulk_fill(writer->bulk, claim) && sp_bulk_submit(writer->bulk));
+           (sp_bulk_fill(writer->bulk, claim, text) && sp_bulk_submit(writer->bulk));
 }
 
 static bool claim_or_write(sp_env *env, sp_write_state *shared, size_t piece, spill_str text,
                            sp_bulk_claim *claim)
 {
-    return shared->bulk_bytes > 0 ? sp_text_output_claim(env, &shared->output, piece, text, claim)
-                                  : sp_text_output_write(env, &shared->output, piece, text);
+    return shared->output.worker_bytes > 0
+               ? sp_text_output_claim(env, &shared->output, piece, text, claim)
+               : sp_text_output_write(env, &shared->output, piece, text);
 }
 
 bool sp_line_writer_place(sp_env *env, void *state, sp_early_piece *early)
@@ -84,7 +85,7 @@ static bool submit(line_writer *writer, spill_str text, bool ends_line)
     bool ok = lock(writer, ends_line) && claim_or_write(env, shared, piece, text, &claim);
     if (ends_line || !ok)
         unlock(writer);
-    return ok && fill(writer, &claim);
+    return ok && fill(writer, &claim, text);
 }
 
 static bool submit_members(line_writer *writer, bool ends_line)
@@ -139,7 +140,8 @@ sp_grant_request sp_line_writer_request(const sp_env *env, const sp_write_state 
     return state->ordered
                ? (sp_grant_request){sp_max(least, SP_GRANT_BYTES_MIN), ORDERED_BUFFER_BYTES_MAX}
                : (sp_grant_request){sp_max(least, env->shared->block_bytes),
-                                    state->bulk_bytes > 0 ? 2 * env->shared->block_bytes : 0};
+                                    state->output.worker_bytes > 0 ? 2 * env->shared->block_bytes
+                                                                   : 0};
 }
 
 static bool open_writer(sp_task *task)
@@ -152,8 +154,8 @@ static bool open_writer(sp_task *task)
     size_t member_bytes = compresses ? shared->compressor.member_bytes : 0;
     writer->memory_bytes = bytes - member_bytes;
     if ((writer->memory = sp_alloc(env, writer->memory_bytes)) == NULL ||
-        (shared->bulk_bytes > 0 &&
-         (writer->bulk = sp_bulk_writer_open(env, shared->bulk_bytes)) == NULL))
+        (shared->output.worker_bytes > 0 &&
+         (writer->bulk = sp_bulk_writer_open(env, shared->output.worker_bytes)) == NULL))
         return false;
     if (compresses)
         writer->members = (sp_buffer){writer->memory, 0, writer->memory_bytes};
@@ -186,7 +188,7 @@ static bool write_early_piece(line_writer *writer)
     sp_write_state *shared = writer->task->arg;
     return writer->early.state == SP_EARLY_NONE ||
            (sp_reorder_await(writer->task->env, &shared->reorder, &writer->early) &&
-            fill(writer, &writer->early.claim));
+            fill(writer, &writer->early.claim, writer->early.text));
 }
 
 static void use_memory(line_writer *writer, char *start, size_t bytes)

@@ -31,8 +31,6 @@ typedef struct sp_write_state {
     bool ordered;               /* pieces must be written in order */
     atomic_bool awaits_bracket; /* the output is a JSON array, and has no element yet */
 
-    /* What each worker has for filling its claims. If 0, the output does all the writing. */
-    size_t bulk_bytes;
     sp_reorder_buffer reorder; /* if order does not matter, its lock guards the output */
     sp_text_output output;
 } sp_write_state;

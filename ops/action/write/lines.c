@@ -18,8 +18,6 @@
 #include "ops/action/write/line_writer.h"
 #include "ops/action/write/resume.h"
 
-enum { OUTPUT_BUFFER_BYTES = 32 << 20, WORKER_BUFFER_BYTES = 4 << 20 };
-
 typedef struct write_request {
     const char *path;
     bool to_folder; /* of part files */
@@ -64,21 +62,6 @@ static bool finish(sp_env *env, sp_write_state *state)
     return sp_ok(env) && sp_text_output_finish(&state->output, (spill_str){member, bytes});
 }
 
-/* Sets *buffer_bytes to the memory of all the writes in flight. A draft's progress is one offset,
- * up to which all has been written, so the workers cannot write a draft side by side. */
-static bool open_output(sp_write_state *state, const sp_step *step, size_t *buffer_bytes)
-{
-    spill_ctx *ctx = step->ds->ctx;
-    size_t workers = sp_clamp(step->pieces, 1, ctx->workers);
-    *buffer_bytes =
-        sp_min(sp_work_bytes(ctx) / 6, sp_max(OUTPUT_BUFFER_BYTES, workers * WORKER_BUFFER_BYTES));
-    if (!sp_text_output_takes_claims(&state->output))
-        *buffer_bytes = 0;
-    else if (state->draft.journal == NULL && *buffer_bytes / workers >= SP_BULK_WRITER_BYTES_MIN)
-        state->bulk_bytes = *buffer_bytes / workers;
-    return sp_text_output_open(&state->output, step, state->bulk_bytes > 0 ? 0 : *buffer_bytes);
-}
-
 static bool write_all(spill_ds *ds, sp_write_state *state, sp_job *job, sp_digest key)
 {
     spill_ctx *ctx = ds->ctx;
@@ -100,8 +83,7 @@ static bool write_all(spill_ds *ds, sp_write_state *state, sp_job *job, sp_diges
     state->ordered =
         ds->ordered || is_small || publication->is_folder || state->draft.journal != NULL;
 
-    size_t buffer_bytes;
-    if (!open_output(state, job->result, &buffer_bytes))
+    if (!sp_text_output_open(&state->output, job->result, state->draft.journal != NULL))
         return false;
     size_t encoder_bytes = sp_compressor_plan(&state->compressor, ctx);
     sp_stage stage = {
@@ -110,7 +92,7 @@ static bool write_all(spill_ds *ds, sp_write_state *state, sp_job *job, sp_diges
         .sink = &sp_line_writer_sink,
         .arg = state,
         .request = sp_line_writer_request(&ctx->env, state),
-        .set_aside_bytes = buffer_bytes + encoder_bytes,
+        .set_aside_bytes = state->output.buffer_bytes + encoder_bytes,
         .end = job->result->pieces,
         .reused = state->draft.first,
         .reads_last = true,

@@ -7,12 +7,34 @@
 #include "formats/files/destination.h"
 #include "storage/queue.h"
 
-bool sp_text_output_open(sp_text_output *out, const sp_step *step, size_t buffer_bytes)
+enum { OUTPUT_BUFFER_BYTES = 32 << 20, WORKER_BUFFER_BYTES = 4 << 20 };
+
+static bool takes_claims(const sp_text_output *out)
+{
+    return !out->publication->streaming && out->publication->url == NULL;
+}
+
+/* A draft's progress is one offset, up to which all has been written, so the workers cannot write a
+ * draft side by side. */
+static void share_buffers(sp_text_output *out, bool is_draft)
+{
+    const spill_ctx *ctx = out->step->ds->ctx;
+    size_t workers = sp_clamp(out->step->pieces, 1, ctx->workers);
+    if (!takes_claims(out))
+        return;
+    out->buffer_bytes =
+        sp_min(sp_work_bytes(ctx) / 6, sp_max(OUTPUT_BUFFER_BYTES, workers * WORKER_BUFFER_BYTES));
+    if (!is_draft && out->buffer_bytes / workers >= SP_BULK_WRITER_BYTES_MIN)
+        out->worker_bytes = out->buffer_bytes / workers;
+}
+
+bool sp_text_output_open(sp_text_output *out, const sp_step *step, bool is_draft)
 {
     sp_env *env = sp_step_env(step);
     out->step = step;
     out->env.shared = env->shared;
-    out->writer = sp_bulk_writer_open(&out->env, buffer_bytes);
+    share_buffers(out, is_draft);
+    out->writer = sp_bulk_writer_open(&out->env, out->worker_bytes > 0 ? 0 : out->buffer_bytes);
     return out->writer != NULL || sp_fail_with(env, &out->env.error);
 }
 
@@ -31,7 +53,7 @@ static sp_file *current_file(sp_text_output *out)
 
 static bool start_file(sp_env *env, sp_text_output *out, uint64_t bytes)
 {
-    if (!sp_text_output_takes_claims(out))
+    if (!takes_claims(out))
         return true;
     out->bulk = sp_bulk_open(env, current_file(out), bytes);
     sp_file_close(&out->part);
@@ -97,7 +119,7 @@ bool sp_text_output_claim(sp_env *env, sp_text_output *out, size_t piece, spill_
         out->written = true;
     if (!turn_to_piece(env, out, piece))
         return false;
-    sp_bulk_claim_next(out->bulk, text, claim);
+    sp_bulk_claim_next(out->bulk, text.len, text, claim);
     return true;
 }
 
@@ -119,7 +141,7 @@ bool sp_text_output_write(sp_env *env, sp_text_output *out, size_t piece, spill_
         return turn_to_piece(env, out, piece) && write_for_upload(env, out, text);
     sp_bulk_claim claim;
     return sp_text_output_claim(env, out, piece, text, &claim) &&
-           (sp_bulk_fill(out->writer, &claim) || sp_fail_with(env, &out->env.error));
+           (sp_bulk_fill(out->writer, &claim, text) || sp_fail_with(env, &out->env.error));
 }
 
 bool sp_text_output_flush(sp_env *env, sp_text_output *out)

@@ -19,6 +19,8 @@ typedef struct sp_text_output {
     atomic_bool written;    /* whether the output has any bytes yet */
     sp_bulk *bulk;          /* the current file, unless it goes to a stream or a URL */
     uint64_t offered_bytes; /* its size, if it goes to a URL */
+    size_t buffer_bytes; /* the memory of all the writes in flight, which a stage must set aside */
+    size_t worker_bytes; /* each worker's part of that; if 0, the output takes no claims */
     sp_bulk_writer *writer;
     sp_env env; /* the writer's own, as that passes from thread to thread */
 
@@ -28,7 +30,7 @@ typedef struct sp_text_output {
     sp_path part_path;
 } sp_text_output;
 
-SP_MUST_USE bool sp_text_output_open(sp_text_output *out, const sp_step *step, size_t buffer_bytes);
+SP_MUST_USE bool sp_text_output_open(sp_text_output *out, const sp_step *step, bool is_draft);
 void sp_text_output_close(sp_env *env, sp_text_output *out);
 
 SP_MUST_USE bool sp_text_output_start(sp_env *env, sp_text_output *out);
@@ -42,11 +44,6 @@ SP_MUST_USE bool sp_text_output_reopen(sp_env *env, sp_text_output *out, size_t 
  * creates the part file of the piece's partition. */
 SP_MUST_USE bool sp_text_output_write(sp_env *env, sp_text_output *out, size_t piece,
                                       spill_str text);
-
-static inline bool sp_text_output_takes_claims(const sp_text_output *out)
-{
-    return !out->publication->streaming && out->publication->url == NULL;
-}
 
 /* Like sp_text_output_write, but the caller must fill the claim, and drain its writer before the
  * output is finished. */

@@ -10,7 +10,6 @@
 #include "ops/action/write/vectors.h"
 
 enum {
-    OUTPUT_BUFFER_BYTES_MAX = 32 << 20,
     /* How much input makes one row group. The least holds even if some workers are then idle. */
     SPAN_BYTES_MIN = 4 << 20,
     SPAN_BYTES_USUAL = 16 << 20,
@@ -23,8 +22,10 @@ typedef struct parquet_request {
     sp_digest key; /* identifies the path and options to a later run */
 } parquet_request;
 
-/* What the workers of one write share. The oldest task has it to itself. */
+/* What the workers of one write share. Claims are made under the lock, and all else by the oldest
+ * task. */
 typedef struct parquet_stage {
+    pthread_mutex_t lock;
     sp_parquet_output file;
     sp_text_output output;
     sp_output_draft draft;
@@ -38,7 +39,16 @@ typedef struct parquet_task {
     sp_parquet_encoder encoder;
     sp_row_group_writer *group;
     sp_writer *footers;
+    sp_bulk_writer *bulk; /* NULL unless it fills claims */
+    sp_bulk_claim claim;  /* for the sealed group, which is not written until it is needed again */
 } parquet_task;
+
+/* What a claim has to know of a row group's pages. */
+typedef struct pages_end {
+    size_t bytes;
+    size_t last_bytes;
+    char last[SP_SECTOR_BYTES];
+} pages_end;
 
 static bool open_task(sp_task *task)
 {
@@ -49,7 +59,59 @@ static bool open_task(sp_task *task)
         task->env, message,
         .grant_bytes = sp_grant(task->env, sp_parquet_encoder_request(task->env, message))};
     return (self->group = sp_row_group_open(&self->encoder)) != NULL &&
-           (self->footers = sp_writer_open(task->env, stage->footers)) != NULL;
+           (self->footers = sp_writer_open(task->env, stage->footers)) != NULL &&
+           (stage->output.worker_bytes == 0 ||
+            (self->bulk = sp_bulk_writer_open(task->env, stage->output.worker_bytes)) != NULL);
+}
+
+static bool note_page(sp_env *env, void *arg, spill_str page)
+{
+    (void)env;
+    pages_end *it = arg;
+    size_t added = sp_min(page.len, sizeof it->last);
+    size_t kept = sp_min(it->last_bytes, sizeof it->last - added);
+    memmove(it->last, it->last + it->last_bytes - kept, kept);
+    memcpy(it->last + kept, page.ptr + page.len - added, added);
+    it->last_bytes = kept + added;
+    it->bytes += page.len;
+    return true;
+}
+
+static bool fill_page(sp_env *env, void *arg, spill_str page)
+{
+    (void)env;
+    parquet_task *self = arg;
+    return sp_bulk_fill(self->bulk, &self->claim, page);
+}
+
+static bool fill_claim(parquet_task *self)
+{
+    if (self->claim.bulk == NULL)
+        return true;
+    bool ok = sp_parquet_write_pages(self->group, fill_page, self) && sp_bulk_submit(self->bulk);
+    sp_row_group_clear(self->group);
+    return ok;
+}
+
+/* Filling the claim is put off, so that a task that ends here passes the turn on at once. */
+static bool claim_place(sp_task *task)
+{
+    parquet_stage *stage = task->arg;
+    parquet_task *self = task->state;
+    sp_env *env = task->env;
+    pages_end end = {0};
+    if (!sp_parquet_write_pages(self->group, note_page, &end) ||
+        (stage->ends_groups && !env->wait_until_oldest(env)))
+        return false;
+    pthread_mutex_lock(&stage->lock);
+    sp_serial_begin(env);
+    bool ok = sp_parquet_output_place(&stage->file, self->group, self->footers, &(spill_str){0});
+    if (ok)
+        sp_bulk_claim_next(stage->output.bulk, end.bytes, (spill_str){end.last, end.last_bytes},
+                           &self->claim);
+    sp_serial_end(env);
+    pthread_mutex_unlock(&stage->lock);
+    return ok && (!env->holds_large_record || fill_claim(self));
 }
 
 static bool end_group(sp_task *task)
@@ -57,12 +119,15 @@ static bool end_group(sp_task *task)
     parquet_stage *stage = task->arg;
     parquet_task *self = task->state;
     sp_env *env = task->env;
+    if (!fill_claim(self) || self->group->rows == 0 || !sp_row_group_seal(self->group))
+        return sp_ok(env);
+    if (self->bulk != NULL)
+        return claim_place(task);
     spill_str metadata;
-    return self->group->rows == 0 ||
-           (sp_row_group_seal(self->group) && env->wait_until_oldest(env) &&
-            sp_parquet_output_add(&stage->file, self->group, self->footers, &metadata) &&
-            (stage->draft.journal == NULL ||
-             sp_output_draft_add_entry(env, &stage->draft, metadata)));
+    return env->wait_until_oldest(env) &&
+           sp_parquet_output_add(&stage->file, self->group, self->footers, &metadata) &&
+           (stage->draft.journal == NULL ||
+            sp_output_draft_add_entry(env, &stage->draft, metadata));
 }
 
 static bool encode_batch(sp_task *task, const sp_batch *batch)
@@ -71,7 +136,7 @@ static bool encode_batch(sp_task *task, const sp_batch *batch)
     const sp_vector_batch *vectors = batch->parsed;
     for (sp_row_range range = {0, batch->rows, vectors->places}; range.first < range.end;) {
         bool is_full;
-        if (!sp_row_group_add(self->group, vectors->table, &range, &is_full) ||
+        if (!fill_claim(self) || !sp_row_group_add(self->group, vectors->table, &range, &is_full) ||
             (is_full && !end_group(task)))
             return false;
     }
@@ -100,13 +165,17 @@ static bool end_piece(sp_task *task)
 
 static bool finish_task(sp_task *task)
 {
-    return end_group(task) && sp_writer_flush(((parquet_task *)task->state)->footers);
+    parquet_task *self = task->state;
+    return end_group(task) && fill_claim(self) && sp_writer_flush(self->footers) &&
+           (self->bulk == NULL || sp_bulk_drain(self->bulk));
 }
 
 static void close_task(sp_task *task)
 {
     parquet_task *self = task->state;
     self->encoder.env = task->env;
+    sp_bulk_release(task->env, self->claim.bulk);
+    sp_bulk_writer_free(self->bulk);
     sp_row_group_free(self->group);
     sp_parquet_encoder_release(&self->encoder);
     sp_writer_free(self->footers);
@@ -168,11 +237,9 @@ static bool write_all(spill_ds *ds, sp_job *job, parquet_stage *it, const parque
     sp_step *step = job->result;
     sp_digest key = request->key;
     sp_digest_number(&key, sp_schema_hash(sp_vectors_schema(step), 0));
-    size_t buffer_bytes =
-        publication->streaming ? 0 : sp_min(sp_work_bytes(ctx) / 6, OUTPUT_BUFFER_BYTES_MAX);
     it->file.message = sp_message_make(env, step->arena, sp_vectors_schema(step), request->codec);
     if (it->file.message == NULL || !sp_output_draft_open(&it->draft, step, key, publication) ||
-        !sp_text_output_open(&it->output, step, buffer_bytes) ||
+        !sp_text_output_open(&it->output, step, it->draft.journal != NULL) ||
         (it->footers = sp_store_temporary(env, ctx->scratch)) == NULL || !resume(env, it))
         return false;
     sp_stage stage = {"write",
@@ -180,7 +247,7 @@ static bool write_all(spill_ds *ds, sp_job *job, parquet_stage *it, const parque
                       &sink,
                       it,
                       sp_parquet_encoder_request(env, it->file.message),
-                      buffer_bytes,
+                      it->output.buffer_bytes,
                       .end = step->pieces,
                       .reused = it->draft.first};
     it->ends_groups = ((ds->ordered || is_small) && ctx->workers > 1) || it->draft.journal != NULL;
@@ -193,7 +260,8 @@ static bool write_file(spill_ds *ds, sp_job *job, sp_publication *publication, v
 {
     const parquet_request *request = arg;
     sp_env *env = &ds->ctx->env;
-    parquet_stage it = {.file = {.write = write_bytes, .arg = &it.output},
+    parquet_stage it = {PTHREAD_MUTEX_INITIALIZER,
+                        .file = {.write = write_bytes, .arg = &it.output},
                         .output = {.publication = publication}};
     /* The target is opened before the job starts, so that a wrong path is reported at once. */
     bool ok = sp_destination_open(env, ds->ctx->scratch, publication, request->path, false) &&

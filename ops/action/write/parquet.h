@@ -1,8 +1,9 @@
 /* ops/action/write/parquet.h: writes a dataset as one Parquet file.
  *
- * Each worker encodes row groups of its own, and adds each to the file when it is the oldest task.
- * If the rows have an order, a worker takes enough consecutive pieces to fill a row group, and ends
- * that with the last of them.
+ * Each worker encodes row groups of its own, claims a place in the file for each, and writes it
+ * there while the others go on. If the output takes no claims, it writes as the oldest task. If the
+ * rows have an order, a worker takes enough consecutive pieces to fill a row group, ends that with
+ * the last of them, and claims its place in turn.
  */
 #ifndef SPILL_OPS_ACTION_WRITE_PARQUET_H
 #define SPILL_OPS_ACTION_WRITE_PARQUET_H
