@@ -11,6 +11,7 @@
 
 #include <assert.h>
 
+#include "formats/text/masks.h"
 #include "shuffle/sort/radix.h"
 
 enum { COLUMN_BYTES = 4, COLUMN_SHIFT = 35, SOURCE_BITS = 16 };
@@ -68,6 +69,22 @@ void sp_loser_tree_free(sp_loser_tree *tree)
     sp_free(tree->env, tree);
 }
 
+/* Like sp_shared_bytes, but mostly in one step, as the keys are in the processor's cache. */
+SP_INLINE size_t shared_bytes(const char *a, const char *b, size_t known, size_t most)
+{
+    for (size_t at = known; at < most; at += SP_SCAN_STEP) {
+        const sp_bytes_128 *x = (const void *)(a + at), *y = (const void *)(b + at);
+        sp_bytes_128 equal[4];
+#pragma GCC unroll 4
+        for (unsigned i = 0; i < 4; i++)
+            equal[i] = (sp_bytes_128)(x[i] == y[i]);
+        uint64_t unequal = ~sp_join_128(equal);
+        if (unequal != 0)
+            return sp_min(most, at + sp_scan_first_bit(unequal));
+    }
+    return most;
+}
+
 SP_INLINE uint64_t code_at(spill_str key, size_t offset)
 {
     size_t column = offset / COLUMN_BYTES;
@@ -84,7 +101,7 @@ SP_INLINE uint64_t tie_code(const sp_item *item, size_t source)
 /* For an item that follows one with this key. */
 SP_INLINE uint64_t code_after(spill_str before, const sp_item *item, size_t source)
 {
-    size_t shared = sp_shared_bytes(before.ptr, item->key.ptr, 0, before.len);
+    size_t shared = shared_bytes(before.ptr, item->key.ptr, 0, before.len);
     return shared == item->key.len ? tie_code(item, source) : code_at(item->key, shared);
 }
 
@@ -96,9 +113,9 @@ static size_t settle(const sp_loser_tree *it, player *node, size_t challenger)
         return challenger;
     const sp_item *a = &it->inputs[challenger].item;
     const sp_item *b = &it->inputs[holder].item;
-    size_t shared = sp_shared_bytes(a->key.ptr, b->key.ptr,
-                                    (~node->code >> COLUMN_SHIFT) * COLUMN_BYTES + COLUMN_BYTES,
-                                    sp_min(a->key.len, b->key.len));
+    size_t shared = shared_bytes(a->key.ptr, b->key.ptr,
+                                 (~node->code >> COLUMN_SHIFT) * COLUMN_BYTES + COLUMN_BYTES,
+                                 sp_min(a->key.len, b->key.len));
     bool equal = shared == a->key.len && shared == b->key.len;
     uint64_t a_code = equal ? tie_code(a, challenger) : code_at(a->key, shared);
     uint64_t b_code = equal ? tie_code(b, holder) : code_at(b->key, shared);

@@ -7,7 +7,16 @@
  */
 #include "shuffle/sort/radix.h"
 
-enum { DIGIT_BITS_MAX = 11, INSERTION_MAX = 24, PREFETCH_ENTRIES = 32, SMALL_BUCKET = 256 };
+enum {
+    DIGIT_BITS_MAX = 11,
+    INDEX_BITS = 6,
+    RANKED_MAX = 1 << INDEX_BITS,
+    RANKED_BITS = 31 - INDEX_BITS,
+    RANKED_AT_ONCE = 16,
+    SWAPPED_MAX = 3,
+    PREFETCH_ENTRIES = 32,
+    SMALL_BUCKET = 256,
+};
 
 typedef struct radix_sorter {
     const char *keys;
@@ -20,6 +29,7 @@ typedef struct bucket {
     sp_sort_entry *entries;
     size_t count;
     size_t depth;
+    uint64_t varying; /* the bits in which their words differ */
 } bucket;
 
 static void distribute(radix_sorter *it, bucket of, unsigned shift, unsigned bits)
@@ -28,27 +38,47 @@ static void distribute(radix_sorter *it, bucket of, unsigned shift, unsigned bit
     uint32_t *offsets = it->offsets;
     sp_sort_entry *spare = it->spare;
     memset(offsets, 0, (mask + 1) * sizeof *offsets);
-    for (size_t i = 0; i < of.count; i++)
-        offsets[of.entries[i].word >> shift & mask]++;
+    for (size_t i = 0; i < of.count; i++) {
+        spare[i] = of.entries[i];
+        offsets[spare[i].word >> shift & mask]++;
+    }
     for (uint32_t digit = 0, before = 0; digit <= mask; digit++) {
         uint32_t count = offsets[digit];
         offsets[digit] = before;
         before += count;
     }
     for (size_t i = 0; i < of.count; i++)
-        spare[offsets[of.entries[i].word >> shift & mask]++] = of.entries[i];
-    memcpy(of.entries, spare, of.count * sizeof *spare);
+        of.entries[offsets[spare[i].word >> shift & mask]++] = spare[i];
 }
 
-static void insert_each(bucket of)
+typedef int32_t four_digits __attribute__((vector_size(16), may_alias));
+
+/* An entry's place is the number of lesser ones. For a few entries, counting those with vectors is
+ * quicker than an insertion sort, whose branches cannot be predicted. An entry's index is the end
+ * of its digit, so no two are equal. */
+static void rank_each(bucket of, unsigned shift)
 {
-    for (size_t i = 1; i < of.count; i++) {
-        sp_sort_entry entry = of.entries[i];
-        size_t at = i;
-        for (; at > 0 && of.entries[at - 1].word > entry.word; at--)
-            of.entries[at] = of.entries[at - 1];
-        of.entries[at] = entry;
+    _Alignas(four_digits) int32_t digits[RANKED_MAX + RANKED_AT_ONCE], ranks[RANKED_MAX];
+    sp_sort_entry copies[RANKED_MAX];
+    for (size_t i = 0; i < of.count; i++) {
+        copies[i] = of.entries[i];
+        digits[i] = (int32_t)((copies[i].word >> shift << INDEX_BITS | i) & INT32_MAX);
     }
+    memset(digits + of.count, 0, RANKED_AT_ONCE * sizeof *digits);
+    for (size_t first = 0; first < of.count; first += RANKED_AT_ONCE) {
+        const four_digits *own = (const four_digits *)(digits + first);
+        four_digits a = {0}, b = {0}, c = {0}, d = {0};
+        /* A comparison that holds gives -1. */
+        for (size_t i = 0; i < of.count; i++) {
+            a -= own[0] > digits[i];
+            b -= own[1] > digits[i];
+            c -= own[2] > digits[i];
+            d -= own[3] > digits[i];
+        }
+        memcpy(ranks + first, (four_digits[]){a, b, c, d}, RANKED_AT_ONCE * sizeof *ranks);
+    }
+    for (size_t i = 0; i < of.count; i++)
+        of.entries[ranks[i]] = copies[i];
 }
 
 /* Puts first, by length, the keys that ended within the last word, and gives the others. */
@@ -60,11 +90,12 @@ static bucket drop_ended(radix_sorter *it, bucket of)
         of.entries[i].word = sp_min(of.entries[i].key_bytes, of.depth + 1) + 8 - of.depth;
     }
     distribute(it, of, 0, 4);
-    return (bucket){of.entries + ended, of.count - ended, of.depth};
+    return (bucket){of.entries + ended, of.count - ended, of.depth, 0};
 }
 
-/* Moves on from a word that all have in common. Gives the entries that are still to be sorted. */
-static bucket descend(radix_sorter *it, bucket of)
+/* Moves past the word that all have in common, and whatever else they share. Gives the entries that
+ * are still to be sorted. */
+static bucket skip_shared(radix_sorter *it, bucket of)
 {
     size_t shortest = SIZE_MAX;
     size_t longest = 0;
@@ -73,8 +104,8 @@ static bucket descend(radix_sorter *it, bucket of)
         longest = sp_max(longest, of.entries[i].key_bytes);
     }
     of.depth += 8;
-    const char *keys = it->keys + of.depth;
     if (shortest > of.depth) {
+        const char *keys = it->keys + of.depth;
         size_t shared = shortest - of.depth;
         for (size_t i = 1; i < of.count && shared > 0; i++) {
             __builtin_prefetch(keys +
@@ -83,29 +114,52 @@ static bucket descend(radix_sorter *it, bucket of)
                                      keys + of.entries[i].key_offset, 0, shared);
         }
         of.depth += shared;
-        keys += shared;
     }
     if (shortest == longest && longest <= of.depth)
         return (bucket){0};
-    if (shortest <= of.depth)
-        of = drop_ended(it, of);
+    return shortest <= of.depth ? drop_ended(it, of) : of;
+}
+
+SP_INLINE bucket load_words(const radix_sorter *it, bucket of)
+{
+    const char *keys = it->keys + of.depth;
+    uint64_t in_any = 0;
+    uint64_t in_all = UINT64_MAX;
     for (size_t i = 0; i < of.count; i++) {
         __builtin_prefetch(keys +
                            of.entries[sp_min(i + PREFETCH_ENTRIES, of.count - 1)].key_offset);
         sp_sort_entry *entry = &of.entries[i];
         entry->word = sp_sort_word(keys + entry->key_offset, entry->key_bytes - of.depth);
+        in_any |= entry->word;
+        in_all &= entry->word;
     }
+    of.varying = in_any ^ in_all;
     return of;
 }
 
-/* Orders the entries by the high bits of their words, and returns how many low bits it ignored. */
-static unsigned divide(radix_sorter *it, bucket of, uint64_t varying)
+/* Moves on from a word that all have in common. Usually the next one differs. */
+SP_INLINE bucket descend(radix_sorter *it, bucket of)
 {
-    if (of.count <= INSERTION_MAX) {
-        insert_each(of);
-        return 0;
+    /* A key that ends within a word is filled up with zeroes. */
+    bool none_has_ended = (uint8_t)of.entries->word != 0;
+    if (none_has_ended && of.entries->key_bytes > of.depth + 8) {
+        of.depth += 8;
+        of = load_words(it, of);
+        if (of.varying != 0)
+            return of;
     }
-    unsigned top = sp_log2(varying) + 1;
+    return load_words(it, skip_shared(it, of));
+}
+
+/* Orders the entries by the high bits of their words, and returns how many low bits it ignored. */
+static unsigned divide(radix_sorter *it, bucket of)
+{
+    unsigned top = sp_log2(of.varying) + 1;
+    if (of.count <= RANKED_MAX) {
+        unsigned shift = top - (unsigned)sp_min(top, RANKED_BITS);
+        rank_each(of, shift);
+        return shift;
+    }
     unsigned bits = (unsigned)sp_min(sp_min(sp_log2(of.count) + 1, DIGIT_BITS_MAX), top);
     distribute(it, of, top - bits, bits);
     return top - bits;
@@ -128,32 +182,58 @@ SP_INLINE const sp_sort_entry *prefetch_keys(const radix_sorter *it, bucket of,
     return entry;
 }
 
+SP_INLINE void sort_pair(const radix_sorter *it, sp_sort_entry *pair, size_t depth)
+{
+    sp_sort_entry a = pair[0], b = pair[1];
+    bool swaps = a.word > b.word;
+    if (a.word == b.word) {
+        const uint8_t *x = (const uint8_t *)it->keys + a.key_offset;
+        const uint8_t *y = (const uint8_t *)it->keys + b.key_offset;
+        size_t most = sp_min(a.key_bytes, b.key_bytes);
+        size_t shared = sp_shared_bytes((const char *)x, (const char *)y, depth + 8, most);
+        swaps = shared == most ? a.key_bytes > b.key_bytes : x[shared] > y[shared];
+    }
+    pair[swaps] = a;
+    pair[!swaps] = b;
+}
+
+/* Sorts two or three entries. */
+SP_INLINE void sort_few(const radix_sorter *it, bucket of)
+{
+    sort_pair(it, of.entries, of.depth);
+    if (of.count > 2) {
+        sort_pair(it, of.entries + 1, of.depth);
+        sort_pair(it, of.entries, of.depth);
+    }
+}
+
 static void sort(radix_sorter *it, bucket of)
 {
     while (of.count > 1) {
-        sp_sort_entry *entries = of.entries;
-        uint64_t varying = 0;
-        for (size_t i = 1; i < of.count; i++)
-            varying |= entries[i].word ^ entries[0].word;
-        if (varying == 0) {
+        if (of.varying == 0) {
             of = descend(it, of);
             continue;
         }
-        unsigned shift = divide(it, of, varying);
+        sp_sort_entry *entries = of.entries;
+        uint64_t ignored = (UINT64_C(1) << divide(it, of)) - 1;
         bucket largest = {0};
         const sp_sort_entry *fetched = entries;
         for (size_t first = 0, end; first < of.count; first = end) {
-            uint64_t digit = entries[first].word >> shift;
-            for (end = first + 1; end < of.count && entries[end].word >> shift == digit;)
-                end++;
-            bucket part = {entries + first, end - first, of.depth};
-            if (2 * part.count > of.count) {
+            bucket part = {entries + first, 0, of.depth, 0};
+            uint64_t word = entries[first].word;
+            for (end = first + 1; end < of.count && (entries[end].word ^ word) <= ignored; end++)
+                part.varying |= entries[end].word ^ word;
+            part.count = end - first;
+            if (part.count == 1)
+                continue;
+            if (of.count > SMALL_BUCKET)
+                fetched = prefetch_keys(it, part, fetched, entries + of.count);
+            if (part.count <= SWAPPED_MAX)
+                sort_few(it, part);
+            else if (2 * part.count > of.count)
                 largest = part;
-            } else if (part.count > 1) {
-                if (of.count > SMALL_BUCKET)
-                    fetched = prefetch_keys(it, part, fetched, entries + of.count);
+            else
                 sort(it, part);
-            }
         }
         of = largest;
     }
@@ -164,5 +244,8 @@ void sp_radix_sort(const char *keys, sp_sort_entry *entries, sp_sort_entry *spar
     radix_sorter it;
     it.keys = keys;
     it.spare = spare;
-    sort(&it, (bucket){entries, count, 0});
+    bucket all = {entries, count, 0, 0};
+    for (size_t i = 1; i < count; i++)
+        all.varying |= entries[i].word ^ entries[0].word;
+    sort(&it, all);
 }

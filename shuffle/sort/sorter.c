@@ -15,6 +15,7 @@ enum {
     RECENT_KEYS_MAX = 1 << 17,
     KEYS_HASHED_AT_ONCE = 256,
     WRITTEN_AT_ONCE = 32,
+    PREFETCH_ITEMS = 96,
 };
 
 const sp_grant_request sp_sorter_request = {SP_GRANT_BYTES_MIN, BUFFER_BYTES_MAX};
@@ -247,17 +248,19 @@ bool sp_sorter_make_run(sp_sorter *sorter, sp_item *last)
         size_t some = sp_min(count - first, WRITTEN_AT_ONCE);
         for (size_t i = 0; i < some; i++) {
             const char *ahead =
-                sorter->items + entries[sp_min(first + i + WRITTEN_AT_ONCE, count - 1)].key_offset;
+                sorter->items + entries[sp_min(first + i + PREFETCH_ITEMS, count - 1)].key_offset;
             __builtin_prefetch(ahead - 2);
             __builtin_prefetch(ahead - 2 + SP_PAD - 1);
-            *last = sp_item_of_key(sorter->items + entries[first + i].key_offset,
-                                   sorter->options.tag_bytes);
-            keys[i] = last->key;
-            values[i] = last->value;
+            sp_item item = sp_item_of_key(sorter->items + entries[first + i].key_offset,
+                                          sorter->options.tag_bytes);
+            keys[i] = item.key;
+            values[i] = item.value;
         }
         if (!sp_run_writer_add(sorter->writer, keys, values, some))
             return false;
     }
+    *last =
+        sp_item_of_key(sorter->items + entries[count - 1].key_offset, sorter->options.tag_bytes);
     sp_sorted_run run;
     return sp_run_writer_finish(sorter->writer, &run) && sp_sorter_add_runs(sorter, &run, 1);
 }
