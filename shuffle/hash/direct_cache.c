@@ -12,9 +12,9 @@
 
 enum {
     FIRST_BYTES = 256 << 10,
-    GROWTH = 4,
+    GROWTH = 2,
     SLOTS_PER_KEY = 8, /* while there is room to grow */
-    AHEAD = 32,
+    AHEAD = 96,
     STATE_BYTES_MAX = 320,
 };
 
@@ -61,7 +61,9 @@ bool sp_direct_cache_suits(sp_key_layout layout, const sp_combiner *combiner)
 
 SP_INLINE size_t slot_of(const inline_key *key, size_t count)
 {
-    return (uint32_t)sp_mix_words(sp_load64(key), sp_load64((const char *)key + 8)) * count >> 32;
+    uint64_t hash =
+        sp_load64(key) * 0x9E3779B185EBCA87 + sp_load64((const char *)key + 8) * 0xC2B2AE3D27D4EB4F;
+    return (hash >> 32) * count >> 32;
 }
 
 static void use_slots(sp_direct_cache *cache, size_t count)
@@ -117,38 +119,57 @@ static __attribute__((noinline)) void take_slot(sp_direct_cache *cache, inline_k
     cache->keys++;
 }
 
-/* Points each row at its state, or at the dummy's, and returns the number of rows that missed. */
+/* The fields of the cache that a look-up needs, in a copy that its stores cannot alias. */
+typedef struct slot_array {
+    char *first;
+    char *dummy;
+    size_t slot_bytes;
+    size_t count;
+} slot_array;
+
+SP_INLINE void locate(sp_direct_cache *cache, slot_array slots, spill_str key, size_t row)
+{
+    size_t len = sp_min(key.len, SP_SHORT_KEY_BYTES);
+    cache->inline_keys[row] =
+        (*(const inline_key *)key.ptr & cache->masks[len]) | cache->marks[len];
+    char *slot = slots.first + slot_of(&cache->inline_keys[row], slots.count) * slots.slot_bytes;
+    cache->states[row] = slot;
+    __builtin_prefetch(slot, 1);
+    if (slots.slot_bytes > 2 * sizeof(inline_key))
+        __builtin_prefetch(slot + slots.slot_bytes - 1, 1);
+}
+
+/* Points the row at its state, or at the dummy's if it misses. Returns whether it does. */
+SP_INLINE bool compare(sp_direct_cache *cache, slot_array slots, size_t row)
+{
+    char *slot = cache->states[row];
+    const char *key = (const char *)&cache->inline_keys[row];
+    if (SP_RARELY(sp_load64(slot + 8) == 0))
+        take_slot(cache, (inline_key *)slot, cache->inline_keys[row]);
+    bool misses =
+        ((sp_load64(slot) ^ sp_load64(key)) | (sp_load64(slot + 8) ^ sp_load64(key + 8))) != 0;
+    cache->states[row] = slot + ((slots.dummy - slot) & -(ptrdiff_t)misses) + sizeof(inline_key);
+    return misses;
+}
+
+/* Returns the number of rows that missed. */
 static size_t look_up(sp_direct_cache *cache, const spill_str *keys, size_t rows)
 {
-    char *first = cache->slots;
-    char *dummy = cache->dummy;
-    size_t slot_bytes = cache->slot_bytes;
-    size_t slot_count = cache->count;
-    uint16_t *missed = cache->missed;
-    for (size_t next = 0; next < rows + AHEAD; next++) {
-        if (next < rows) {
-            size_t len = sp_min(keys[next].len, SP_SHORT_KEY_BYTES);
-            cache->inline_keys[next] =
-                (*(const inline_key *)keys[next].ptr & cache->masks[len]) | cache->marks[len];
-            char *slot = first + slot_of(&cache->inline_keys[next], slot_count) * slot_bytes;
-            cache->states[next] = slot;
-            __builtin_prefetch(slot, 1);
-            __builtin_prefetch(slot + slot_bytes - 1, 1);
-        }
-        if (next < AHEAD)
-            continue;
-        size_t row = next - AHEAD;
-        char *slot = cache->states[row];
-        const char *key = (const char *)&cache->inline_keys[row];
-        if (SP_RARELY(sp_load64(slot + 8) == 0))
-            take_slot(cache, (inline_key *)slot, cache->inline_keys[row]);
-        bool misses =
-            ((sp_load64(slot) ^ sp_load64(key)) | (sp_load64(slot + 8) ^ sp_load64(key + 8))) != 0;
-        cache->states[row] = slot + ((dummy - slot) & -(ptrdiff_t)misses) + sizeof(inline_key);
-        *missed = (uint16_t)row;
-        missed += misses;
+    slot_array slots = {cache->slots, cache->dummy, cache->slot_bytes, cache->count};
+    size_t missed = 0;
+    size_t row = 0;
+    for (size_t next = 0; next < sp_min(rows, AHEAD); next++)
+        locate(cache, slots, keys[next], next);
+    for (; row + AHEAD < rows; row++) {
+        locate(cache, slots, keys[row + AHEAD], row + AHEAD);
+        cache->missed[missed] = (uint16_t)row;
+        missed += compare(cache, slots, row);
     }
-    return (size_t)(missed - cache->missed);
+    for (; row < rows; row++) {
+        cache->missed[missed] = (uint16_t)row;
+        missed += compare(cache, slots, row);
+    }
+    return missed;
 }
 
 static void fold(sp_direct_cache *cache, const sp_batch *batch)

@@ -11,7 +11,7 @@
 #include "shuffle/hash/scatter.h"
 
 enum {
-    CACHE_BYTES_MAX = 8 << 20,
+    CACHE_BYTES_MAX = 32 << 20,
     CACHE_DIVISOR = 5,
     TABLE_BYTES_MAX = 4 << 20,  /* a larger one misses the cache more than it saves */
     RUN_BYTES_WANTED = 1 << 20, /* so that its table stays in the cache */
@@ -35,9 +35,9 @@ struct sp_preaggregator {
     bool closed; /* in that case: the table takes no value until the next finish */
 };
 
-static size_t cache_bytes(size_t grant_bytes)
+static size_t least_cache_bytes(size_t grant_bytes)
 {
-    return sp_min(grant_bytes / CACHE_DIVISOR, CACHE_BYTES_MAX);
+    return sp_min(grant_bytes / CACHE_DIVISOR, CACHE_BYTES_MAX / 4);
 }
 
 static size_t table_bytes(size_t grant_bytes)
@@ -45,15 +45,22 @@ static size_t table_bytes(size_t grant_bytes)
     return sp_min(grant_bytes / 6, TABLE_BYTES_MAX);
 }
 
+/* The cache also gets whatever the table and the scatter have no use for. */
+static size_t cache_bytes(size_t grant_bytes, const sp_runs *runs)
+{
+    size_t taken_bytes = table_bytes(grant_bytes) + sp_scatter_request_for(runs).most_bytes;
+    return sp_clamp(grant_bytes - sp_min(grant_bytes, taken_bytes), least_cache_bytes(grant_bytes),
+                    CACHE_BYTES_MAX);
+}
+
 sp_grant_request sp_preaggregator_request(const sp_runs *runs, bool combines)
 {
     sp_grant_request it = runs != NULL ? sp_scatter_request_for(runs) : sp_scatter_request(0);
     if (!combines)
         return it;
-    /* The cache and the table leave the scatter over half of any grant. */
+    /* The cache and the table leave the scatter all that it wants, or over half of the grant. */
     return (sp_grant_request){2 * it.least_bytes,
-                              sp_max(it.most_bytes + CACHE_BYTES_MAX + TABLE_BYTES_MAX,
-                                     (size_t)CACHE_DIVISOR * CACHE_BYTES_MAX)};
+                              it.most_bytes + CACHE_BYTES_MAX + TABLE_BYTES_MAX};
 }
 
 size_t sp_preaggregator_fan_out(uint64_t bytes, size_t grant_bytes, size_t workers)
@@ -61,9 +68,9 @@ size_t sp_preaggregator_fan_out(uint64_t bytes, size_t grant_bytes, size_t worke
     /* Runs that will be read from the disk are as few as will still fit in a table, since their
      * blocks are then as large as can be. */
     size_t run_bytes = sp_max(sp_outgrows_cache(bytes) ? grant_bytes / 5 : 0, RUN_BYTES_WANTED);
-    return sp_clamp(
-        bytes / run_bytes, sp_min(2 * workers, FEW_RUNS),
-        sp_scatter_fan_out(grant_bytes - cache_bytes(grant_bytes) - table_bytes(grant_bytes)));
+    return sp_clamp(bytes / run_bytes, sp_min(2 * workers, FEW_RUNS),
+                    sp_scatter_fan_out(grant_bytes - least_cache_bytes(grant_bytes) -
+                                       table_bytes(grant_bytes)));
 }
 
 sp_preaggregator *sp_preaggregator_open(sp_env *env, sp_runs *runs, sp_key_layout layout,
@@ -75,7 +82,7 @@ sp_preaggregator *sp_preaggregator_open(sp_env *env, sp_runs *runs, sp_key_layou
     size_t grant = sp_grant(env, sp_preaggregator_request(runs, combiner != NULL));
     size_t forced_bytes = env->shared->tuning.table_bytes;
     size_t for_cache =
-        combiner != NULL && sp_direct_cache_suits(layout, combiner) ? cache_bytes(grant) : 0;
+        combiner != NULL && sp_direct_cache_suits(layout, combiner) ? cache_bytes(grant, runs) : 0;
     size_t for_table = combiner != NULL ? table_bytes(grant) : 0;
     *preaggregator = (sp_preaggregator){
         env, sp_key_encoder_open(env, layout),

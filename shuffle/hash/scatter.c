@@ -23,7 +23,7 @@ enum {
     BUILDER_BYTES = SP_INDEX_REFS * sizeof(sp_ref) + 256,
     FAN_OUT_MIN = 16,
     FAN_OUT_MAX = 2048,
-    PREFETCH_ROWS = 12,
+    PREFETCH_ROWS = 32,
 };
 
 typedef struct run_buffer {

@@ -12,7 +12,7 @@
 #endif
 
 /* Slots are at most half full. */
-enum { UNIT = SP_TABLE_UNIT, SLOTS_MIN = 4, SLOT_AHEAD = 32, ENTRY_AHEAD_BYTES = 2048, WINDOW = 4 };
+enum { UNIT = SP_TABLE_UNIT, SLOTS_MIN = 4, ENTRY_AHEAD_BYTES = 2048, WINDOW = 4 };
 
 static size_t slots_for(size_t count)
 {
@@ -199,11 +199,11 @@ static void guess(const sp_table *table, const sp_records *records, void **entri
     sp_table local = *table;
     const spill_str *keys = records->keys;
     const uint64_t *hashes = records->hashes;
-    for (size_t i = 0, count = records->count; i < count; i++) {
-        if (i + SLOT_AHEAD < count)
-            sp_table_prefetch_slot(&local, hashes[i + SLOT_AHEAD]);
+    size_t count = records->count;
+    for (size_t i = 0; i < count; i++)
+        sp_table_prefetch_slot(&local, hashes[i]);
+    for (size_t i = 0; i < count; i++)
         entries[i] = guess_entry(&local, (uint32_t)hashes[i], keys[i].len);
-    }
 }
 
 void sp_table_add(sp_table *table, const sp_records *records, void **states)

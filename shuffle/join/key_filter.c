@@ -4,7 +4,7 @@
 
 /* A key sets four bits of one word. At 10 bits for each key, some 2% of other keys are false
  * positives; at 3 bits, a third are. */
-enum { BITS_WANTED = 10, BITS_MIN = 3, AHEAD = 32 };
+enum { BITS_WANTED = 10, BITS_MIN = 3 };
 
 struct sp_key_filter {
     sp_partitioning partitioning;
@@ -108,29 +108,27 @@ bool sp_key_filter_load(sp_key_filter *filter, const sp_runs *keys, size_t run,
 void sp_key_filter_find(const sp_key_filter *filter, const sp_records *records, void **states)
 {
     const sp_table *tables[SP_BATCH_ROWS];
+    tables[0] = filter->tables;
     for (size_t i = 0; i < records->count; i++)
         tables[i] = &filter->tables[sp_run_of_hash(filter->partitioning, records->hashes[i])];
     sp_tables_find(tables, records, states);
 }
 
-SP_INLINE bool may_contain(const sp_key_filter *filter, const sp_records *records, size_t i)
-{
-    const uint64_t *hashes = records->hashes;
-    __builtin_prefetch(word_of(filter, hashes[sp_min(i + AHEAD, records->count - 1)]));
-    return (~*word_of(filter, hashes[i]) & bits_of(hashes[i])) == 0;
-}
-
 size_t sp_key_filter_test(const sp_key_filter *filter, const sp_records *records, uint16_t *absent,
                           uint16_t *present)
 {
-    void *states[SP_BATCH_ROWS];
+    void *places[SP_BATCH_ROWS]; /* the keys' states, or their words in the Bloom filter */
+    const uint64_t *hashes = records->hashes;
+    size_t rows = records->count;
     bool exact = filter->words == NULL;
     if (exact)
-        sp_key_filter_find(filter, records, states);
+        sp_key_filter_find(filter, records, places);
+    for (size_t i = 0; !exact && i < rows; i++)
+        __builtin_prefetch(places[i] = word_of(filter, hashes[i]));
     size_t count = 0;
-    for (size_t i = 0; i < records->count; i++) {
+    for (size_t i = 0; i < rows; i++) {
         absent[count] = present[i - count] = (uint16_t)i;
-        count += exact ? states[i] == NULL : !may_contain(filter, records, i);
+        count += exact ? places[i] == NULL : (~sp_load64(places[i]) & bits_of(hashes[i])) != 0;
     }
     return count;
 }
