@@ -123,7 +123,7 @@ bool sp_table_files_analyse(sp_env *env, sp_arena *arena, sp_table_files *table,
     size_t count = table->splits.input_count;
     table->is_ragged = options->ragged;
     table->files = sp_arena_alloc(env, arena, count * sizeof *table->files);
-    table->starts = sp_arena_alloc(env, arena, table->splits.pieces * sizeof *table->starts);
+    table->bounds = sp_arena_alloc(env, arena, table->splits.pieces * sizeof *table->bounds);
     sp_preamble *preamble = sp_ok(env) ? sp_alloc(env, sizeof *preamble) : NULL;
     if (preamble == NULL)
         return false;

@@ -19,6 +19,13 @@ typedef struct sp_row_warning {
     uint64_t line; /* 0 unless the input is a stream, whose text may be gone by the job's end */
 } sp_row_warning;
 
+/* What is known of where a piece's rows lie. An offset is 0 while it is unknown. */
+typedef struct sp_piece_bounds {
+    _Atomic uint64_t start; /* of its first row */
+    _Atomic uint64_t next;  /* the next piece's start, provided that any row starts in this one */
+    atomic_bool is_skimmed; /* a reader is working on the next piece's start */
+} sp_piece_bounds;
+
 typedef struct sp_table_files {
     sp_splits splits;
     bool is_ragged;
@@ -30,9 +37,7 @@ typedef struct sp_table_files {
     atomic_bool has_opening_quote;
 
     struct sp_table_file *files;
-    /* For each piece, the offset of its first row, or 0 while that is unknown. Readers fill it in.
-     */
-    _Atomic uint64_t *starts;
+    sp_piece_bounds *bounds; /* for each piece; readers fill them in */
 } sp_table_files;
 
 /* Reads the header of each input of the splits. Allocates in arena, and registers the layouts. */
