@@ -100,7 +100,8 @@ bool sp_store_alloc_memory(sp_env *env, sp_store *store, size_t bytes, bool for_
     if (store->scratch == NULL || store->always_on_disk ||
         !sp_scratch_reserve_memory(env, store->scratch, bytes, for_index))
         return true;
-    sp_store_resource *resource = sp_alloc(env, sizeof *resource + bytes);
+    sp_store_resource *resource =
+        (bytes < SP_HUGE_PAGE_BYTES ? sp_alloc : sp_alloc_pages)(env, sizeof *resource + bytes);
     if (resource == NULL) {
         sp_scratch_release_memory(store->scratch, bytes);
         return false;

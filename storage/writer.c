@@ -16,7 +16,8 @@
 enum {
     WRITE_BUFFERS = 3,
     BLOCKS_PER_TRIAL = 100,
-    MEMORY_STEP_BYTES_MAX = 16 << 20,
+    REGION_BYTES_MAX = 16 << 20,
+    REGIONS_DIVISOR = 32,
     WRITE_BACK_BYTES = 4 << 20
 };
 
@@ -214,6 +215,16 @@ static bool put_on_disk(sp_writer *writer, sp_block_header header, const char *r
     return true;
 }
 
+/* Regions double in size. Each writer leaves its last one partly unused, so they stay smaller when
+ * the workers are many. */
+static size_t next_region_bytes(const sp_shared *shared, const memory_region *region)
+{
+    size_t all = shared->limit_bytes / REGIONS_DIVISOR;
+    size_t each = sp_clamp(all / sp_max(shared->workers, 1), SP_HUGE_PAGE_BYTES, REGION_BYTES_MAX);
+    size_t bytes = sp_min(region->allocated_bytes, sp_min(all, each));
+    return bytes < SP_HUGE_PAGE_BYTES ? bytes : bytes / SP_HUGE_PAGE_BYTES * SP_HUGE_PAGE_BYTES;
+}
+
 static bool put(sp_writer *writer, sp_block_header header, const char *raw, sp_ref *ref)
 {
     bool is_index = header.kind == SP_BLOCK_INDEX;
@@ -221,8 +232,7 @@ static bool put(sp_writer *writer, sp_block_header header, const char *raw, sp_r
     /* With padding of its own, a block can be read while the next is written. */
     size_t needed = sizeof header + header.raw_bytes + SP_PAD;
     if (region->room_bytes < needed) {
-        size_t step = sp_min(MEMORY_STEP_BYTES_MAX, writer->env->shared->limit_bytes / 32);
-        size_t bytes = sp_max(needed, sp_min(region->allocated_bytes, step));
+        size_t bytes = sp_max(needed, next_region_bytes(writer->env->shared, region));
         char *memory;
         if (!sp_store_alloc_memory(writer->env, writer->store, bytes, is_index, &memory))
             return false;

@@ -17,7 +17,7 @@ enum {
     WORKER_BYTES_WANTED = 4 << 20,
     /* Blocks cannot be evicted, so the scratch space leaves this much to each later worker. If the
      * workers are few, it leaves them more, and room for the key filters besides. */
-    WORKER_BYTES_KEPT = 14 << 20,
+    WORKER_BYTES_KEPT = 12 << 20,
     FEW_WORKERS_BYTES_KEPT = 64 << 20,
     /* More than this makes a worker little faster, so the scratch space comes first for the rest.
      */
