@@ -28,7 +28,7 @@ typedef struct sp_free_space {
 typedef struct sp_store {
     atomic_size_t references;
     uint64_t id;        /* stores with the same id hold the same rows in the same places */
-    size_t block_bytes; /* the block size of the context that created it */
+    size_t block_bytes; /* from which the size of a sort's slices follows; at first the context's */
 
     sp_scratch *scratch; /* NULL if durable */
     bool always_on_disk; /* a temporary store takes none of the allowance of memory */

@@ -149,9 +149,11 @@ sp_grants sp_budget_deal(const spill_ctx *ctx, const sp_stage_demand *stage)
     size_t held = sp_scratch_held_bytes(ctx->scratch);
     size_t all = less(free_bytes(ctx), stage->set_aside_bytes);
     size_t beside_scratch = less(all, less(ctx->scratch_bytes_max, held));
-    /* It is worth the workers' making do with less if nothing then has to go to disk. */
-    size_t ample = stage->input_bytes <= less(ctx->scratch_bytes_max, held) ? WORKER_BYTES_KEPT
-                                                                            : WORKER_BYTES_AMPLE;
+    /* It is worth the workers' making do with less if much less then has to go to disk. But a sort
+     * with short runs may have to merge them twice. */
+    uint64_t wanted = stage->input_bytes / (stage->makes_sorted_runs ? 1 : 2);
+    size_t ample =
+        wanted <= less(ctx->scratch_bytes_max, held) ? WORKER_BYTES_KEPT : WORKER_BYTES_AMPLE;
     if (stage->bypasses_cache)
         overhead += 2 * sp_queue_bytes(&ctx->shared);
     else

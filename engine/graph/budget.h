@@ -32,8 +32,8 @@
  *     scratch space     the remainder                                         64 MiB
  *
  * Were the pages' least 100 MiB, the stage would run one worker. Many workers make do with less if
- * the scratch space could then hold the whole input. If not even the page cache could, they take
- * all but the scratch space's sixth.
+ * the scratch space could then hold half of the input, or all of a sort's. If not even the page
+ * cache could hold it, they take all but the scratch space's sixth.
  *
  * Needs that show only at run time, such as a long line or a script's heap, have two backstops.
  *
@@ -78,6 +78,7 @@ typedef struct sp_stage_demand {
      * and the scratch space, whose memory would hold next to nothing of that data, gets its least.
      */
     bool bypasses_cache;
+    bool makes_sorted_runs;
 } sp_stage_demand;
 
 /* What it gets. */

@@ -39,6 +39,7 @@ static sp_grants deal(const spill_ctx *ctx, const sp_stage *stage)
 {
     sp_stage_demand demand = {sp_div_up(stage->end - stage->first, span_of(stage)), depth_of(stage),
                               .set_aside_bytes = stage->set_aside_bytes, input_bytes_of(stage)};
+    demand.makes_sorted_runs = stage->makes_sorted_runs;
     /* The page cache would have to hold both the input and its runs. */
     demand.bypasses_cache =
         sp_scratch_is_direct(ctx->scratch) || sp_outgrows_cache(2 * demand.input_bytes);

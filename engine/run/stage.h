@@ -61,11 +61,12 @@ typedef struct sp_stage {
     size_t set_aside_bytes;   /* what the sink needs apart from its workers */
     size_t first;             /* the stage covers the pieces from first up to end */
     size_t end;
-    size_t span;          /* how many consecutive pieces a worker takes at a time; 0 means 1 */
-    size_t reused;        /* how many pieces the sink will skip */
-    sp_journal *journal;  /* or NULL; the pieces that it has are skipped too */
-    size_t journal_first; /* the journal's number for the source's piece 0 */
-    bool reads_last;      /* it reads each piece once, and its job has no later use for them */
+    size_t span;            /* how many consecutive pieces a worker takes at a time; 0 means 1 */
+    size_t reused;          /* how many pieces the sink will skip */
+    sp_journal *journal;    /* or NULL; the pieces that it has are skipped too */
+    size_t journal_first;   /* the journal's number for the source's piece 0 */
+    bool makes_sorted_runs; /* which are as long as its grant allows */
+    bool reads_last;        /* it reads each piece once, and its job has no later use for them */
     /* The next two let it forget a pipe that it has read: see engine/run/read_once.h. */
     bool can_go_on; /* if it does, and runs out of memory, the caller goes on from `failed` */
     const atomic_bool *has_begun; /* unless NULL, says when output has gone to a stream */

@@ -16,6 +16,7 @@ enum {
     FIXED_PIECE_BYTES = 8 << 20,
     FIXED_PIECE_ROWS = 1 << 20,
     OVERDUE_TIMES = 4,
+    BLOCK_BYTES_MIN = 16 << 10,
 };
 
 typedef struct sort_stage {
@@ -310,6 +311,7 @@ static bool sort_sides(sp_step *step, sort_stage *it)
                           .end = input->pieces,
                           .journal = sort_of(step)->journal,
                           .journal_first = first,
+                          .makes_sorted_runs = true,
                           .reads_last = true};
         if (!sp_stage_run(step->ds->ctx, &stage))
             return false;
@@ -321,6 +323,28 @@ static bool sort_sides(sp_step *step, sort_stage *it)
 static size_t worker_bytes(spill_ctx *ctx)
 {
     return sp_stage_grant(ctx, &(sp_stage){.request = {0, SIZE_MAX}, .end = ctx->workers});
+}
+
+/* Makes the slices small enough for the last merge to take all the runs that are expected. That
+ * saves merging some beforehand, but is not worth small reads from the disk itself. */
+static void fit_slices(const sort_stage *it)
+{
+    sp_step *const *inputs = it->step->inputs;
+    spill_ctx *ctx = it->step->ds->ctx;
+    uint64_t bytes =
+        inputs[0]->ds->facts.bytes + (inputs[1] != NULL ? inputs[1]->ds->facts.bytes : 0);
+    if (sp_outgrows_cache(2 * bytes))
+        return;
+    sp_stage stage = {.source = inputs[0],
+                      .request = sp_sorter_request,
+                      .end = ctx->workers,
+                      .makes_sorted_runs = true};
+    /* About half of a sorter's buffer goes to the entries that are sorted. */
+    uint64_t runs = 2 * bytes / sp_stage_grant(ctx, &stage) + it->sorters;
+    while (it->store->block_bytes > BLOCK_BYTES_MIN &&
+           runs * sp_forecast_run_bytes(&ctx->env, it->store, &(sp_sorted_run){0}) >
+               it->merge_bytes)
+        it->store->block_bytes /= 2;
 }
 
 static bool keep_input(sp_step *step)
@@ -350,6 +374,8 @@ static bool sort_inputs(sp_step *step)
         journal != NULL ? sp_store_retain(journal->store) : sp_store_temporary(env, ctx->scratch),
         .sorters = sides * ctx->workers, .merge_bytes = worker_bytes(ctx) / MERGE_DIVISOR,
         .runs = sp_alloc(env, 2 * sizeof(sp_buffer) * ctx->workers)};
+    if (sp_ok(env) && journal == NULL)
+        fit_slices(&it);
     bool ok = sp_ok(env) && sort_sides(step, &it) &&
               (journal == NULL ||
                sp_stage_run(ctx, &(sp_stage){"merge", NULL, &merging, &it,

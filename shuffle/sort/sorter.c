@@ -8,9 +8,9 @@
 enum {
     BUFFER_BYTES_MAX = 64 << 20,
     ENTRY_BYTES = 2 * sizeof(sp_sort_entry),
-    FAN_IN_MAX = 256,
+    MERGED_SLICES_BYTES_MAX = 4 << 20, /* a merge holds a slice of each run */
     FAN_IN_FORCED = 6,
-    RUNS_MAX = 2 * FAN_IN_MAX,
+    RUNS_KEPT_MIN = 256,
     SURPLUS_MIN = 4096,
     RECENT_KEYS_MAX = 1 << 17,
     KEYS_HASHED_AT_ONCE = 256,
@@ -67,9 +67,11 @@ static sp_sorted_runs runs_of(const sp_sorter *sorter)
                             sorter->runs.bytes / sizeof(sp_sorted_run)};
 }
 
-static size_t fan_in_max(const sp_env *env)
+static size_t fan_in_max(const sp_sorter *sorter)
 {
-    return env->shared->tuning.table_bytes != 0 ? FAN_IN_FORCED : FAN_IN_MAX;
+    return sorter->env->shared->tuning.table_bytes != 0
+               ? FAN_IN_FORCED
+               : MERGED_SLICES_BYTES_MAX / sorter->writer->slice_bytes;
 }
 
 /* The runs and memory that a merge takes, or a limit on them. */
@@ -101,7 +103,6 @@ static bool is_within(merge_cost it, merge_cost limit)
  * than it takes to reach the goal. */
 static sp_sorted_runs choose_runs(const sp_sorter *sorter, merge_cost total, merge_cost goal)
 {
-    const sp_env *env = sorter->env;
     sp_sorted_runs chosen = runs_of(sorter);
     const sp_sorted_run *runs = chosen.runs;
     size_t first = 0;
@@ -110,7 +111,7 @@ static sp_sorted_runs choose_runs(const sp_sorter *sorter, merge_cost total, mer
             runs[first].pages.bytes + runs[first + 1].pages.bytes)
             first = i;
     }
-    merge_cost limit = {fan_in_max(env), sorter->options.memory_bytes};
+    merge_cost limit = {fan_in_max(sorter), sorter->options.memory_bytes};
     merge_cost taken =
         with_run(sorter, with_run(sorter, (merge_cost){0}, &runs[first]), &runs[first + 1]);
     uint64_t taken_bytes = runs[first].pages.bytes + runs[first + 1].pages.bytes;
@@ -298,8 +299,9 @@ static bool make_room(sp_sorter *sorter, size_t bytes)
 
 bool sp_sorter_add(sp_sorter *sorter, const sp_records *records, uint32_t tag)
 {
-    if (runs_of(sorter).count >= RUNS_MAX &&
-        !(flush_buffer(sorter) && merge_down_to(sorter, (merge_cost){FAN_IN_MAX, SIZE_MAX})))
+    size_t fan_in = sp_max(fan_in_max(sorter), RUNS_KEPT_MIN);
+    if (runs_of(sorter).count >= 2 * fan_in &&
+        !(flush_buffer(sorter) && merge_down_to(sorter, (merge_cost){fan_in, SIZE_MAX})))
         return false;
     size_t hash_bytes = records->hashes != NULL ? SP_SORTER_HASH_BYTES : 0;
     size_t tag_bytes = sorter->options.tag_bytes;
@@ -353,9 +355,9 @@ bool sp_sorter_take_runs(sp_sorter *sorter, sp_sorted_runs *runs)
 
 bool sp_sorter_finish(sp_sorter *sorter, size_t merge_bytes, size_t sorters, sp_sorted_runs *runs)
 {
-    bool ok = flush_buffer(sorter) &&
-              merge_down_to(sorter,
-                            (merge_cost){fan_in_max(sorter->env) / sorters, merge_bytes / sorters});
+    bool ok =
+        flush_buffer(sorter) &&
+        merge_down_to(sorter, (merge_cost){fan_in_max(sorter) / sorters, merge_bytes / sorters});
     *runs = runs_of(sorter);
     return ok;
 }
