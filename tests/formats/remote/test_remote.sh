@@ -39,9 +39,9 @@ fails_to_read() {
 }
 
 # replaced_while_read REGEX URL COMMAND...: the command runs while a later such request is held.
-# The job reads the URL, or $folder if that is set.
+# The job reads the URL, or $folder if that is set. $after requests pass first, or else one.
 replaced_while_read() {
-    fault "$1" hold after=1
+    fault "$1" hold "after=${after:-1}"
     fails_to_read "${folder:-$2}" "$2 was changed while it was in use" &
     until [ -e "$root/held" ]; do
         kill -0 $!
@@ -196,11 +196,12 @@ test_small_objects_read_as_local_files_do() {
 }
 
 test_a_small_object_that_is_replaced_is_an_error() {
+    local after=0
     small_files swapped
     tr 1 2 <swapped/59 >other
     AWS_ENDPOINT_URL=$proxy folder=s3://bucket/swapped \
-        replaced_while_read 'swapped/(00|59)' s3://bucket/swapped/59 s3 /swapped/59 -T other
-    folder=$hdfs/swapped replaced_while_read 'swapped/(00|59).*OPEN.*namenode' "$hdfs/swapped/59" \
+        replaced_while_read 'swapped/59' s3://bucket/swapped/59 s3 /swapped/59 -T other
+    folder=$hdfs/swapped replaced_while_read 'swapped/59.*OPEN.*namenode' "$hdfs/swapped/59" \
         mv other "$root/hdfs/swapped/59"
 }
 
