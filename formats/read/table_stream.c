@@ -391,15 +391,11 @@ static uint64_t await_start(row_stream *self, uint64_t rows_start)
     return start;
 }
 
-/* Returns where to publish the next piece's first boundary, or NULL if this piece is its input's
- * last. */
-static _Atomic uint64_t *next_start(const row_stream *self)
+static bool is_last_of_input(const row_stream *self)
 {
     const sp_splits *splits = &self->table->splits;
     size_t next = self->piece + 1;
-    return next < splits->pieces && sp_splits_find(splits, next).input == self->split.input
-               ? &self->table->bounds[next].start
-               : NULL;
+    return next == splits->pieces || sp_splits_find(splits, next).input != self->split.input;
 }
 
 /* Clears an error in the data that was met while looking ahead. It will be met again in its proper
@@ -453,8 +449,8 @@ static uint64_t find_bounds(row_stream *self, uint64_t rows_start)
 {
     sp_env *env = self->stream.env;
     sp_piece_bounds *bounds = &self->table->bounds[self->piece];
-    const _Atomic uint64_t *awaited = next_start(self);
-    bool looks_ahead = awaited != NULL && *awaited == 0 && self->table->has_several_readers;
+    bool looks_ahead =
+        self->table->has_several_readers && !is_last_of_input(self) && bounds[1].start == 0;
     bounds->is_skimmed = looks_ahead;
     /* The end is looked at first, so that the piece itself is then read in one sweep. */
     bool is_boundary = false;
@@ -553,9 +549,8 @@ static bool check_rows(row_stream *self)
 
 static bool finish(row_stream *self)
 {
-    _Atomic uint64_t *known = next_start(self);
-    if (known != NULL)
-        *known = self->offset;
+    if (!is_last_of_input(self))
+        self->table->bounds[self->piece + 1].start = self->offset;
     self->done = true;
     count_used_lines(self);
     return sp_text_reader_finish(self->stream.env, &self->reader) &&
