@@ -243,6 +243,14 @@ bool sp_pool_run(sp_pool *pool, sp_tasks *tasks)
     return started && (tasks->failed == tasks->end || sp_fail_with(pool->env, &pool->error));
 }
 
+size_t sp_pool_oldest_task(sp_pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    size_t task = oldest_worker(pool)->task;
+    pthread_mutex_unlock(&pool->lock);
+    return task;
+}
+
 sp_env *sp_pool_env(sp_pool *pool, unsigned index)
 {
     return &pool->workers[index].env;

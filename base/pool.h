@@ -39,6 +39,9 @@ SP_MUST_USE sp_pool *sp_pool_open(sp_env *env, unsigned workers, void (*tick)(vo
 /* Runs the tasks and waits for all of them. The earliest error is moved to the pool's env. */
 SP_MUST_USE bool sp_pool_run(sp_pool *pool, sp_tasks *tasks);
 
+/* The number of the oldest task that is running. Only a task may ask. */
+size_t sp_pool_oldest_task(sp_pool *pool);
+
 /* Returns a worker's env. The pool's owner may use it while no tasks are running. */
 sp_env *sp_pool_env(sp_pool *pool, unsigned index);
 

@@ -92,16 +92,11 @@ bool sp_read_once_end(const sp_read_once *it, sp_env *env, bool has_more_pieces)
     return sp_spool_allow(&aside, it->input->spool, 0) || sp_fail_with(env, &aside.error);
 }
 
-bool sp_read_once_pass(const sp_read_once *it, sp_env *env, size_t piece)
+void sp_read_once_pass(const sp_read_once *it, size_t pieces)
 {
-    if (it->input == NULL || piece >= it->source->pieces)
-        return true;
-    sp_file_piece part = it->source->op->file_of(it->source, piece);
-    if (part.input != it->input)
-        return true;
-    if (!env->wait_until_oldest(env))
-        return false;
-    if (it->has_begun == NULL || *it->has_begun)
+    if (pieces == 0 || pieces > it->source->pieces)
+        return;
+    sp_file_piece part = it->source->op->file_of(it->source, pieces - 1);
+    if (part.input == it->input && (it->has_begun == NULL || *it->has_begun))
         sp_spool_forget(it->input->spool, part.end);
-    return true;
 }

@@ -5,12 +5,12 @@
  *
  *   1. A later job. The command knows which action is its last, and the action which job is.
  *   2. The same job. The pipe must have one reader, whose pieces reach the stage one by one.
- *   3. A job that runs out of memory, and starts again frugally (engine/graph/budget.h). So the
- * stage must be one of three kinds. It can go on from the piece that failed, as a count can. Or it
- *      has begun to write to a stream, and so may not start again anyway. Or its job only moves
- * whole lines and calls no function, and the room that is kept for large records covers that.
+ *   3. A job that runs out of memory, and starts again frugally (engine/graph/budget.h).
  *
- * The workers then end their pieces in order, so the text that is held is about a piece for each.
+ * To rule out the last, the stage must be one of three kinds. It can go on from the piece that
+ * failed, as a count can. Or it has begun to write to a stream, and so may not start again anyway.
+ * Or its job only moves whole lines and calls no function, and the room that is kept for large
+ * records covers that.
  */
 #ifndef SPILL_ENGINE_RUN_READ_ONCE_H
 #define SPILL_ENGINE_RUN_READ_ONCE_H
@@ -35,7 +35,7 @@ sp_read_once sp_read_once_find(const sp_step *last, bool reads_last, bool can_go
 SP_MUST_USE bool sp_read_once_begin(const sp_read_once *it, sp_env *env, size_t memory_bytes);
 SP_MUST_USE bool sp_read_once_end(const sp_read_once *it, sp_env *env, bool has_more_pieces);
 
-/* Call this when one of the stage's pieces has ended. It waits for the pieces before that. */
-SP_MUST_USE bool sp_read_once_pass(const sp_read_once *it, sp_env *env, size_t piece);
+/* Says that so many of the stage's first pieces have ended. */
+void sp_read_once_pass(const sp_read_once *it, size_t pieces);
 
 #endif

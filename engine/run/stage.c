@@ -109,6 +109,14 @@ static bool end_piece(const sp_stage *stage, sp_task *task)
             sink->seal(task));
 }
 
+/* How many of the first pieces have ended, when this one just has. */
+static size_t count_ended(const running_stage *it, size_t piece)
+{
+    size_t span = span_of(it->stage);
+    size_t oldest = it->first + sp_pool_oldest_task(it->stage->source->ds->ctx->pool) * span;
+    return piece < oldest + span ? piece + 1 : oldest;
+}
+
 static bool run_piece(sp_env *env, running_stage *it, size_t piece)
 {
     sp_stage *stage = it->stage;
@@ -128,8 +136,9 @@ static bool run_piece(sp_env *env, running_stage *it, size_t piece)
         pull_piece(stage, task, wanted);
     else if (!sp_keep_going(env))
         return false;
-    bool ok =
-        (wanted ? end_piece(stage, task) : sp_ok(env)) && sp_read_once_pass(&it->once, env, piece);
+    bool ok = wanted ? end_piece(stage, task) : sp_ok(env);
+    if (ok && stage->reads_once && (ok = sp_keep_going(env)))
+        sp_read_once_pass(&it->once, count_ended(it, piece));
     /* The headroom passes to the next oldest task, so the stream must let go of it. */
     if (env->holds_large_record) {
         sp_stream_free(task->stream);
