@@ -21,14 +21,16 @@ enum {
 // clang-format off
 #define ARCHIVE_FUNCTIONS(X) \
     X(read_new) X(read_free) X(read_support_format_tar) X(read_support_format_zip_seekable) \
-    X(read_set_seek_callback) X(read_open) X(read_next_header) X(read_data) X(format_name) \
-    X(error_string) X(entry_pathname) X(entry_hardlink) X(entry_filetype)
+    X(read_set_seek_callback) X(read_set_skip_callback) X(read_open) X(read_next_header) \
+    X(read_data) X(read_data_skip) X(filter_bytes) X(format_name) X(error_string) \
+    X(entry_pathname) X(entry_hardlink) X(entry_filetype) X(entry_size) X(entry_sparse_count)
 // clang-format on
 
 typedef struct unpacked {
     sp_archive archive;
     sp_digest identity;
     struct unpacked *older;
+    sp_input input;
 } unpacked;
 
 /* What a context has unpacked. */
@@ -47,8 +49,9 @@ typedef struct unpacker {
     archive_store *store;
     const sp_input *input;
     struct archive *library;
-    sp_decoder *decoder;    /* reads a tar, which may be compressed */
-    sp_input_reader reader; /* reads a zip, at offset */
+    bool is_zip;
+    sp_decoder *decoder;    /* reads a tar that is compressed or at a URL */
+    sp_input_reader reader; /* reads any other archive, at offset */
     uint64_t offset;
     bool in_directory; /* libarchive is reading a zip's list of members, which it keeps */
     size_t charged_bytes;
@@ -73,12 +76,9 @@ static archive_store *store_of(sp_env *env)
     archive_store *store = sp_attached(&env->shared->attachments, &store_key);
     if (store != NULL)
         return store;
-    const char *folder = sp_scratch_folder(env, sp_scratch_of(env));
-    if (folder == NULL || (store = sp_alloc(env, sizeof *store)) == NULL)
+    if ((store = sp_alloc(env, sizeof *store)) == NULL)
         return NULL;
-    if (!sp_file_open_unnamed(env, &store->file, folder) || !load(env, store) ||
-        !sp_reserve(env, LIBRARY_BYTES)) {
-        sp_file_close(&store->file);
+    if (!load(env, store) || !sp_reserve(env, LIBRARY_BYTES)) {
         sp_free(env, store);
         return NULL;
     }
@@ -134,6 +134,16 @@ static int64_t seek_bytes(struct archive *library, void *arg, int64_t offset, in
     return offset;
 }
 
+/* Stops at the end of the file, so that libarchive notices if that comes too soon. */
+static int64_t skip_bytes(struct archive *library, void *arg, int64_t wanted)
+{
+    (void)library;
+    unpacker *it = arg;
+    uint64_t bytes = sp_min((uint64_t)wanted, it->input->bytes - it->offset);
+    it->offset += bytes;
+    return (int64_t)bytes;
+}
+
 /* If one of our own reads failed, its error stands. */
 static bool is_unreadable(const unpacker *it, const char *path)
 {
@@ -141,8 +151,8 @@ static bool is_unreadable(const unpacker *it, const char *path)
     why = why != NULL ? why : "it is damaged";
     return sp_fail(it->env, SPILL_ERR_DATA, "cannot unpack %s, which is named as %s: %.*s", path,
                    path != it->input->path ? "a member of an archive"
-                   : it->decoder != NULL   ? "a tar archive"
-                                           : "a zip archive",
+                   : it->is_zip            ? "a zip archive"
+                                           : "a tar archive",
                    (int)strcspn(why, "\n"), why);
 }
 
@@ -150,7 +160,7 @@ static bool is_unreadable(const unpacker *it, const char *path)
 static bool check_method(const unpacker *it, const char *path)
 {
     const char *format = it->store->format_name(it->library);
-    return it->decoder != NULL || strstr(format, "(uncompressed)") != NULL ||
+    return !it->is_zip || strstr(format, "(uncompressed)") != NULL ||
            strstr(format, "(deflation)") != NULL || strstr(format, "(bzip)") != NULL ||
            sp_fail(it->env, SPILL_ERR_DATA,
                    "cannot unpack %s: it is %s, and spill reads only deflate and bzip2 there; "
@@ -161,7 +171,12 @@ static bool check_method(const unpacker *it, const char *path)
 static bool copy_data(unpacker *it, sp_member *member)
 {
     archive_store *store = it->store;
-    member->file = &store->file;
+    if (store->file.name == NULL) {
+        const char *folder = sp_scratch_folder(it->env, sp_scratch_of(it->env));
+        if (folder == NULL || !sp_file_open_unnamed(it->env, &store->file, folder))
+            return false;
+    }
+    member->unpacked = &store->file;
     member->offset = store->file_bytes;
     ssize_t got;
     while ((got = store->read_data(it->library, it->out, COPY_BYTES)) > 0) {
@@ -172,6 +187,31 @@ static bool copy_data(unpacker *it, sp_member *member)
     }
     member->bytes = store->file_bytes - member->offset;
     return got == 0 || is_unreadable(it, member->path);
+}
+
+/* libarchive gives zeroes for a sparse file's holes, but not for one at its end. */
+static bool add_last_hole(unpacker *it, sp_member *member, uint64_t bytes)
+{
+    member->bytes = sp_max(member->bytes, bytes);
+    it->store->file_bytes = member->offset + member->bytes;
+    return sp_file_truncate(it->env, &it->store->file, it->store->file_bytes);
+}
+
+/* Records where the member's bytes are in the archive, or else makes a copy of them. */
+static bool place_data(unpacker *it, struct archive_entry *entry, sp_member *member)
+{
+    archive_store *store = it->store;
+    uint64_t bytes = (uint64_t)store->entry_size(entry);
+    if (store->entry_sparse_count(entry) > 0)
+        return copy_data(it, member) && add_last_hole(it, member, bytes);
+    if (it->is_zip || it->decoder != NULL)
+        return check_method(it, member->path) && copy_data(it, member);
+    member->archive = it->input;
+    member->offset = (uint64_t)store->filter_bytes(it->library, 0);
+    member->bytes = bytes;
+    return (store->read_data_skip(it->library) == ARCHIVE_OK &&
+            (uint64_t)store->filter_bytes(it->library, 0) - member->offset >= bytes) ||
+           is_unreadable(it, member->path);
 }
 
 /* Writes the name without its empty, . and .. parts, which would hide the member or lead out of the
@@ -198,7 +238,8 @@ static bool follow_hard_link(unpacker *it, sp_member *member, const char *target
     const sp_member *all = it->members.data;
     for (size_t i = it->members.bytes / sizeof *all; name != NULL && i-- > 0;) {
         if (strcmp(all[i].name, name) == 0) {
-            member->file = all[i].file;
+            member->archive = all[i].archive;
+            member->unpacked = all[i].unpacked;
             member->offset = all[i].offset;
             member->bytes = all[i].bytes;
             break;
@@ -223,23 +264,25 @@ static bool add_member(unpacker *it, struct archive_entry *entry)
     sp_member member = it->common;
     member.path = path;
     member.name = inner;
+    member.number = it->members.bytes / sizeof member;
     const char *target = store->entry_hardlink(entry);
-    return (target != NULL ? follow_hard_link(it, &member, target)
-                           : store->entry_filetype(entry) != AE_IFREG ||
-                                 (check_method(it, path) && copy_data(it, &member))) &&
+    return (target != NULL
+                ? follow_hard_link(it, &member, target)
+                : store->entry_filetype(entry) != AE_IFREG || place_data(it, entry, &member)) &&
            sp_buffer_append(it->env, &it->members, &member, sizeof member);
 }
 
 static bool read_members(unpacker *it)
 {
     archive_store *store = it->store;
-    if (it->decoder != NULL) {
-        store->read_support_format_tar(it->library);
-    } else {
+    if (it->is_zip) {
         store->read_support_format_zip_seekable(it->library);
         store->read_set_seek_callback(it->library, seek_bytes);
+    } else {
+        store->read_support_format_tar(it->library);
+        store->read_set_skip_callback(it->library, it->decoder == NULL ? skip_bytes : NULL);
     }
-    it->in_directory = true;
+    it->in_directory = it->is_zip;
     int status = store->read_open(it->library, it, NULL, give_bytes, NULL);
     struct archive_entry *entry;
     while (status == ARCHIVE_OK || status == ARCHIVE_WARN) {
@@ -277,9 +320,7 @@ static int by_name_and_place(const void *left, const void *right)
     const sp_member *a = left;
     const sp_member *b = right;
     int order = strcmp(a->name, b->name);
-    if (order == 0)
-        order = (a->offset > b->offset) - (a->offset < b->offset);
-    return order != 0 ? order : (a->bytes > b->bytes) - (a->bytes < b->bytes);
+    return order != 0 ? order : (a->number > b->number) - (a->number < b->number);
 }
 
 static bool keep_members(unpacker *it, sp_archive *archive)
@@ -296,9 +337,16 @@ static bool keep_members(unpacker *it, sp_archive *archive)
     return (archive->members = kept) != NULL;
 }
 
-static bool unpack(sp_env *env, archive_store *store, sp_input *input, unpacked *out,
-                   const char *doubt)
+static bool start_tar(unpacker *it, sp_input *input)
 {
+    return sp_decoder_choose(it->env, input, (sp_text_form){.is_binary = true}) &&
+           ((input->codec == NULL && sp_input_is_local_file(input)) ||
+            (it->decoder = sp_decoder_open(it->env, input)) != NULL);
+}
+
+static bool unpack(sp_env *env, archive_store *store, unpacked *out, const char *doubt)
+{
+    sp_input *input = &out->input;
     unpacker *it = sp_alloc(env, sizeof *it);
     if (it == NULL)
         return false;
@@ -306,10 +354,8 @@ static bool unpack(sp_env *env, archive_store *store, sp_input *input, unpacked 
     it->store = store;
     it->input = input;
     it->common = (sp_member){.identity = &out->identity, .doubt = doubt};
-    bool ok = (sp_archive_by_name(input->path) == SP_ZIP
-                   ? charge(it, READER_BYTES)
-                   : sp_decoder_choose(env, input, (sp_text_form){.is_binary = true}) &&
-                         (it->decoder = sp_decoder_open(env, input)) != NULL) &&
+    it->is_zip = sp_archive_by_name(input->path) == SP_ZIP;
+    bool ok = (it->is_zip ? charge(it, READER_BYTES) : start_tar(it, input)) &&
               read_members_in_utf8(it) && keep_members(it, &out->archive);
     sp_release(env, it->charged_bytes);
     sp_decoder_free(env, it->decoder);
@@ -337,13 +383,15 @@ const sp_archive *sp_archive_open(sp_env *env, sp_inputs *file)
         if (memcmp(&known->identity, &identity, sizeof identity) == 0)
             return &known->archive;
     }
-    unpacked *made = sp_arena_copy(env, &store->arena,
-                                   &(unpacked){.identity = identity, store->newest}, sizeof *made);
     /* A zip is read in many small jumps, so a URL is downloaded first. */
     sp_copying copying =
         sp_archive_by_name(file->each->path) == SP_ZIP ? SP_COPY_ALL : SP_COPY_UNRANGED;
-    if (made == NULL || !sp_inputs_ready(env, file, sp_scratch_of(env), copying) ||
-        !unpack(env, store, file->each, made, doubt))
+    unpacked *made = sp_arena_alloc(env, &store->arena, sizeof *made);
+    if (made == NULL || !sp_inputs_ready(env, file, sp_scratch_of(env), copying))
+        return NULL;
+    *made = (unpacked){.identity = identity, store->newest, *file->each};
+    made->input.path = sp_arena_text(env, &store->arena, file->each->path);
+    if (made->input.path == NULL || !unpack(env, store, made, doubt))
         return NULL;
     store->newest = made;
     return &made->archive;

@@ -1,9 +1,10 @@
 /* formats/files/archive.h: zip and tar archives, as folders of their members.
  *
- * An archive is unpacked once, from start to end, into an unnamed file in scratch space. A
- * compressed tar can be read in no other order, and its members are wanted in order of name, side
- * by side, and more than once. After that a member is a range of that file, so it can be split
- * among workers, and may itself be compressed. Nothing is ever created under a member's name.
+ * Members are wanted in order of name, side by side, and more than once. So an archive is gone
+ * through once, from start to end, and after that a member is a range of a file. It can be split
+ * among workers, and may itself be compressed. In a plain, local tar that file is the tar itself.
+ * Other members, and sparse ones, are unpacked into an unnamed file in scratch space. Nothing is
+ * ever created under a member's name.
  *
  * A context keeps what it has unpacked until it closes. Only the driver calls these functions.
  */

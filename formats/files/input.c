@@ -43,7 +43,7 @@ bool sp_input_examine_open(sp_env *env, sp_input_reader *reader, sp_input *input
     }
     if (input->member != NULL) {
         input->bytes = input->member->bytes;
-        return input->member->file != NULL ||
+        return input->member->archive != NULL || input->member->unpacked != NULL ||
                sp_fail(env, SPILL_ERR_IO,
                        "cannot read %s: it is a link or a device; name the other "
                        "members with a glob, or unpack the archive",
@@ -295,9 +295,13 @@ bool sp_input_read_some(sp_env *env, sp_input_reader *reader, const sp_input *in
     if (input->is_stream)
         return true;
     bytes = sp_min(bytes, input->bytes - sp_min(offset, input->bytes));
-    if (input->member != NULL)
-        return sp_file_read(env, input->member->file, data, bytes, input->member->offset + offset,
-                            got);
+    const sp_member *member = input->member;
+    if (member != NULL) {
+        offset += member->offset;
+        return member->archive != NULL
+                   ? sp_input_read_some(env, reader, member->archive, data, bytes, offset, got)
+                   : sp_file_read(env, member->unpacked, data, bytes, offset, got);
+    }
     return sp_input_open(env, reader, input) &&
            sp_file_read(env, &reader->file, data, bytes, offset, got) &&
            (*got == bytes || has_changed(env, input));

@@ -16,11 +16,14 @@
 #include "formats/remote/download.h"
 #include "formats/remote/prefetch.h"
 
-/* A file that has been unpacked from an archive (formats/files/archive.h). */
+/* A file in an archive (formats/files/archive.h). */
 typedef struct sp_member {
-    const char *name;    /* its path within the archive */
-    const char *path;    /* the archive's name, a slash, and that */
-    const sp_file *file; /* holds its bytes; NULL if it is a link or a device */
+    const char *name; /* its path within the archive */
+    const char *path; /* the archive's name, a slash, and that */
+    size_t number;    /* how many members come before it there */
+    /* One of these holds its bytes, unless it is a link or a device. */
+    const struct sp_input *archive;
+    const sp_file *unpacked;
     uint64_t offset;
     uint64_t bytes;
     const sp_digest *identity; /* the archive's */

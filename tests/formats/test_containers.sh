@@ -64,11 +64,39 @@ test_members_are_tables_and_errors_name_them() {
     refused 1 'link.tar/link.csv: it is a link' lines_of link.tar
 }
 
+test_a_plain_tar_is_read_in_place() {
+    local long format name
+    long=$(printf 'name%.0s' {1..50})
+    seq 300000 >"$long"
+    : >empty
+    truncate -s 1M hole holes
+    { echo && seq 3; } >>holes
+    truncate -s 2M holes
+    echo old >twice
+    for format in gnu pax; do
+        tar -c --format $format --sparse -f $format.tar holes "$long" empty hole twice
+        echo new >twice
+        tar -r --format $format -f $format.tar twice
+        echo old >twice
+        gives new/ lines_of $format.tar/twice
+        gives '' lines_of $format.tar/empty
+        lines_of "$format.tar/$long" | cmp - "$long"
+        for name in hole holes; do
+            lines_of $format.tar/$name | cmp - <(lines_of $name)
+        done
+    done
+    tar cf plain.tar "$long"
+    (ulimit -f 100 && gives 300000/ spill -e 'sc.textFile("plain.tar").count()')
+}
+
 test_a_damaged_archive_is_refused() {
     seq 100000 >numbers
     tar czf whole.tgz numbers
     head -c -5 whole.tgz >cut.tgz
     refused 1 'cut short' spill count cut.tgz
+    tar cf cut.tar numbers
+    truncate -s 300000 cut.tar
+    refused 1 'cannot unpack cut.tar/numbers' spill count cut.tar
     python3 -c 'import zipfile; zipfile.ZipFile("stored.zip", "w").write("numbers")'
     sed 's/^77777$/88888/' stored.zip >changed.zip
     refused 1 changed.zip/numbers spill count changed.zip
