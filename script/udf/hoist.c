@@ -6,9 +6,15 @@
 
 enum { INVOCATIONS_MAX = 4 };
 
+typedef struct val_list {
+    const struct val_list *older;
+    const sp_variable *variable;
+} val_list;
+
 typedef struct hoisting {
     sp_compiler *c;
-    sp_node *front; /* the block of what has moved */
+    sp_node *front;       /* the block of what has moved */
+    const val_list *vals; /* those that have moved, and are still in scope */
     bool has_ended;
 } hoisting;
 
@@ -35,22 +41,29 @@ static sp_node *with_kids_hoisted(hoisting *it, const sp_node *node)
     copy->count = 0;
     copy->kids = NULL;
     copy->code = NULL;
+    const val_list *outer = it->vals;
     for (size_t i = 0; i < node->count; i++)
         sp_node_add(it->c, copy, hoisted(it, node->kids[i]));
+    it->vals = outer;
     copy->type = node->type;
     return copy;
 }
 
 /* An inlined function binds the same variable at each call. So a val that moves is bound in the
- * front, for what moves after it, and again in its place. */
+ * front, for what moves after it, and again in its place. The front is one scope, so in
+ * f(1, f(2, x)) the inner call's val would hide the outer's for good, and has to stay. */
 static sp_node *hoisted_let(hoisting *it, const sp_node *let)
 {
+    for (const val_list *val = it->vals; val != NULL; val = val->older)
+        it->has_ended |= val->variable == let->variable;
     sp_node *copy = with_kids_hoisted(it, let);
-    if (let->flags == 0)
+    if (let->flags == 0 && !it->has_ended) {
         sp_node_add(it->c, it->front, copy);
-    /* Pure nodes may read any other val, which is now known only to the VM. */
-    else if (!let->variable->is_var && let->variable->type->kind != SP_TY_OBJECT)
+        it->vals = SP_NEW(it->c, (val_list){it->vals, let->variable});
+    } else if (!let->variable->is_var && let->variable->type->kind != SP_TY_OBJECT) {
+        /* Pure nodes may read this val, which is known only to the VM. */
         it->has_ended = true;
+    }
     return copy;
 }
 
@@ -76,7 +89,7 @@ static sp_node *hoisted(hoisting *it, sp_node *node)
 
 sp_node *sp_split_off_vectors(sp_compiler *c, sp_node *body, sp_node **imperative)
 {
-    hoisting it = {c, sp_node_new(c, SP_NODE_BLOCK, NULL), false};
+    hoisting it = {c, .front = sp_node_new(c, SP_NODE_BLOCK, NULL)};
     it.front->place = body->place;
     *imperative = hoisted(&it, body);
     if (it.front->count == 0)

@@ -144,6 +144,21 @@ test_a_constructor_fails_before_what_follows_it() {
         sc.parallelize(1 to 3).map { n => val a = f(n + 1); val b = f(n + 2); b.n - a.n }")" "5 7 9"
 }
 
+test_a_def_may_be_its_own_argument() {
+    same "$(answer 'class Link(val n: Int, val next: Link); def link(n: Int, next: Link) = new Link(n + 1, next)
+        sc.parallelize(1 to 3).map { n => val first = link(n * 10, link(n * 100, null)); first.n + first.next.n }')" \
+        "112 222 332"
+    same "$(answer 'def times(sign: Int, order: Int) = sign * order
+        case class P(n: Int) extends Ordered[P] { def compare(that: P) = times(-1, times(1, n compare that.n)) }
+        List(P(1), P(3), P(2)).sorted.map(_.n)')" "3 2 1"
+}
+
+test_a_sort_passes_over_a_null_that_would_only_break_a_tie() {
+    same "$(answer 'class Box(val n: Int)
+        val order = Ordering.fromLessThan[(Int, Box)]((a, b) => a._1 < b._1 || (a._1 == b._1 && a._2.n < b._2.n))
+        List((2, new Box(1)), (1, null: Box)).sorted(order).map(_._1)')" "1 2"
+}
+
 test_the_least_of_a_shared_list_is_that_of_any_list() {
     local key
     for key in '(x - c._1).abs' '-(x - c._1).abs' '(x % 3 - c._1) / 0.0' 'Long.MaxValue'; do

@@ -143,9 +143,19 @@ static order_term result_of(order_trial *it, const sp_node *call, const order_te
 
 static const order_term *terms_of(order_trial *it, const sp_node *node);
 
+/* A def binds the same variables at each call, and one call may be an argument of another. So what
+ * was bound from the term `first` on must not outlive its block or routine. */
+static const order_term *end_scope(order_trial *it, size_t first, const order_term *value)
+{
+    for (size_t i = first; i < it->term_count; i++)
+        it->terms[i].variable = NULL;
+    return value;
+}
+
 /* Gives NULL if one of the block's tests fails, too. */
 static const order_term *terms_of_block(order_trial *it, const sp_node *block)
 {
+    size_t first = it->term_count;
     for (size_t i = 0; i + 1 < block->count; i++) {
         const sp_node *step = block->kids[i];
         bool is_test = step->kind == SP_NODE_TEST, is_let = step->kind == SP_NODE_LET;
@@ -153,11 +163,11 @@ static const order_term *terms_of_block(order_trial *it, const sp_node *block)
         if (value == NULL || (is_test && value->is != NUMBER))
             return give_up(it);
         if (is_test && value->number == 0)
-            return NULL;
+            return end_scope(it, first, NULL);
         if (is_let)
             bind(it, step->variable, value);
     }
-    return terms_of(it, sp_last(block));
+    return end_scope(it, first, terms_of(it, sp_last(block)));
 }
 
 static const order_term *terms_of_invocation(order_trial *it, const sp_node *node,
@@ -169,10 +179,7 @@ static const order_term *terms_of_invocation(order_trial *it, const sp_node *nod
     size_t first = it->term_count;
     for (size_t i = 0; i < node->count; arguments += sp_width(node->kids[i++]->type))
         bind(it, lambda->kids[i]->variable, arguments);
-    const order_term *result = terms_of(it, sp_last(lambda));
-    for (size_t i = first; i < it->term_count; i++)
-        it->terms[i].variable = NULL;
-    return result;
+    return end_scope(it, first, terms_of(it, sp_last(lambda)));
 }
 
 /* The terms of all a node's kids, side by side. */
@@ -280,6 +287,17 @@ static bool agrees(order_trial *it, const int *directions, size_t next, int sign
     return true;
 }
 
+/* Whether the key would read an object that the comparison reaches only in a tie. It may be null.
+ */
+static bool may_meet_null(const order_trial *it)
+{
+    for (size_t i = 1; i < it->field_count; i++) {
+        if (it->fields[i].member != NULL && it->fields[i].column != it->fields->column)
+            return true;
+    }
+    return false;
+}
+
 static sp_node *column_of(sp_compiler *c, sp_node *value, size_t column)
 {
     sp_node *node = sp_node_new(c, SP_NODE_FIELD, sp_ty_leaf(value->type, column));
@@ -307,7 +325,7 @@ sp_node *sp_compared_fields(sp_compiler *c, const sp_node *order, sp_node *x, co
         directions[i] = run_trial(&it) < 0 ? -1 : 1;
         it.outcomes[i] = 0;
     }
-    if (it.field_count == 0 || !agrees(&it, directions, 0, 0))
+    if (it.field_count == 0 || may_meet_null(&it) || !agrees(&it, directions, 0, 0))
         return NULL;
     sp_node *parts[FIELDS_MAX];
     for (size_t i = 0; i < it.field_count; i++)
