@@ -89,21 +89,50 @@ static void what_is_written_reads_back_at_every_piece_size(void **state)
     }
 }
 
+/* Writes runs of plain rows, and between them fields of up to several pieces whose lines look like
+ * such rows. Returns the numbers of the true rows, one on each line. */
+static char *write_long_fields(uint64_t *seed, const char *line_end, bool has_bad_rows)
+{
+    char *numbers;
+    size_t bytes;
+    FILE *file = fopen("t.csv", "w"), *expected = open_memstream(&numbers, &bytes);
+    fprintf(file, "a,b%s", line_end);
+    for (int run = 0, n = 0; run < 12; run++) {
+        for (uint64_t left = random_below(seed, 1 << random_below(seed, 13)); left > 0; left--) {
+            fprintf(file, "%d,x%s", ++n, line_end);
+            fprintf(expected, "%d\n", n);
+        }
+        fprintf(file, "%d,\"x", ++n);
+        if (has_bad_rows && random_below(seed, 3) == 0) {
+            fprintf(file, "%s%s", random_below(seed, 2) == 0 ? "" : "\"y", line_end);
+            continue;
+        }
+        for (uint64_t left = random_below(seed, 1 << random_below(seed, 15)); left > 0; left--)
+            fprintf(file, "%s0,%s", line_end, random_below(seed, 3000) == 0 ? "\"\"x\"\"" : "x");
+        fprintf(file, "%s\"%s", random_below(seed, 2) == 0 ? "" : line_end, line_end);
+        fprintf(expected, "%d\n", n);
+    }
+    fclose(file);
+    fclose(expected);
+    return numbers;
+}
+
 static void a_quoted_field_that_looks_like_rows_is_one_value(void **state)
 {
     (void)state;
-    FILE *file = fopen("t.csv", "w");
-    fputs("a,b\n1,\"", file);
-    for (int i = 0; i < 9000; i++)
-        fprintf(file, "%d,x\n", i);
-    fputs("\"\n2,y\n", file);
-    fclose(file);
-    for (unsigned threads = 1; threads <= 4; threads += 3) {
+    static const char *const line_ends[] = {"\n", "\r\n", "\r"};
+    for (uint64_t round = 0, seed = 1; round < 60; round++) {
+        bool has_bad_rows = round % 2 == 1;
+        char *numbers = write_long_fields(&seed, line_ends[round % 3], has_bad_rows);
         spill_ctx *ctx =
-            open_with((spill_options){.threads = threads}, (sp_tuning){.piece_bytes = 5000});
+            open_with((spill_options){.threads = 1 + (unsigned)random_below(&seed, 8),
+                                      .rejects_path = has_bad_rows ? "rejects.csv" : NULL,
+                                      .max_rejects = has_bad_rows ? "100%" : NULL},
+                      (sp_tuning){skip_syncs, .piece_bytes = 500 + random_below(&seed, 12000)});
         assert_writes(spill_columns(table(ctx, "t.csv", SPILL_FORMAT_CSV), "Long", by_name, 1),
-                      "1\n2\n");
+                      numbers);
         close_ok(ctx);
+        free(numbers);
     }
 }
 
