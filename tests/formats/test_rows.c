@@ -102,14 +102,15 @@ static char *write_long_fields(uint64_t *seed, const char *line_end, bool has_ba
             fprintf(file, "%d,x%s", ++n, line_end);
             fprintf(expected, "%d\n", n);
         }
-        fprintf(file, "%d,\"x", ++n);
+        /* A quote before a line end could as well close a field, and would close a bad row's. */
+        fprintf(file, "%d,\"%s", ++n, has_bad_rows || random_below(seed, 4) == 0 ? "x" : "");
         if (has_bad_rows && random_below(seed, 3) == 0) {
             fprintf(file, "%s%s", random_below(seed, 2) == 0 ? "" : "\"y", line_end);
             continue;
         }
         for (uint64_t left = random_below(seed, 1 << random_below(seed, 15)); left > 0; left--)
             fprintf(file, "%s0,%s", line_end, random_below(seed, 3000) == 0 ? "\"\"x\"\"" : "x");
-        fprintf(file, "%s\"%s", random_below(seed, 2) == 0 ? "" : line_end, line_end);
+        fprintf(file, "%s\"%s", random_below(seed, 4) == 0 ? "" : line_end, line_end);
         fprintf(expected, "%d\n", n);
     }
     fclose(file);
