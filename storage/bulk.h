@@ -39,8 +39,8 @@ typedef struct sp_bulk_claim {
     char carried[SP_SECTOR_BYTES];
 } sp_bulk_claim;
 
-/* Claims the place of so many bytes. `end` is the last of them: all, or at least a sector's worth.
- */
+/* Claims a place for so many bytes. `end` holds the last of them: at least a sector's worth, or all
+ * if there are fewer. */
 void sp_bulk_claim_next(sp_bulk *bulk, size_t bytes, spill_str end, sp_bulk_claim *claim);
 
 /* Fills claims, in any files. It uses env's io_uring, so all calls must be on env's thread. */

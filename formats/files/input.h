@@ -126,8 +126,8 @@ typedef struct sp_input_reader {
     sp_download download;
 } sp_input_reader;
 
-/* Like sp_input_examine, but leaves a file open in a new reader, which must be closed either way.
- */
+/* Like sp_input_examine, but if the input is a file, leaves it open in the reader. That must start
+ * as all zeroes, and be closed even after a failure. */
 SP_MUST_USE bool sp_input_examine_open(sp_env *env, sp_input_reader *reader, sp_input *input);
 
 /* Opens reader->file on an input that is a file. Reading does so by itself. */

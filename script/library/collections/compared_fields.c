@@ -287,8 +287,8 @@ static bool agrees(order_trial *it, const int *directions, size_t next, int sign
     return true;
 }
 
-/* Whether the key would read an object that the comparison reaches only in a tie. It may be null.
- */
+/* Whether the key would read an object that the comparison reaches only to break a tie. Where there
+ * is no tie, that object may be null. */
 static bool may_meet_null(const order_trial *it)
 {
     for (size_t i = 1; i < it->field_count; i++) {

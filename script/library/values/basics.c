@@ -200,8 +200,7 @@ void sp_print_strings(sp_machine *m, const spill_str *texts, size_t count, bool 
     if (to == NULL)
         return;
     flockfile(to);
-    /* Short texts are joined first, as each call costs more than their bytes, and each write too.
-     */
+    /* Short texts are joined first, since a call of fwrite costs more than copying one. */
     char joined[64 << 10];
     size_t bytes = 0;
     for (size_t i = 0; i < count; i++) {
