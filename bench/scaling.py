@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from markdown import format_size, table
-from results import Entry, Result, Setting
+from results import Result, Setting
 
 # From one setting, the two that each comparison needs.
 SCALINGS: dict[str, Callable[[Setting], tuple[Setting, Setting]]] = {
@@ -12,15 +12,6 @@ SCALINGS: dict[str, Callable[[Setting], tuple[Setting, Setting]]] = {
     "memory": lambda base: (base, replace(base, memory_mib=base.memory_mib // 8)),
     "size": lambda base: (replace(base, cold=True), replace(base, cold=True, size=10 * base.size)),
 }
-
-
-def serial_share(entry: Entry, threads: int) -> float:
-    """The part of the work that one core did alone, if that is why the others were ever idle.
-
-    It is an upper bound, as time spent waiting for the disk counts too.
-    """
-    idle_seconds = max(threads * entry.seconds - entry.cpu_seconds, 0)
-    return min(idle_seconds / (threads - 1) / entry.cpu_seconds, 1)
 
 
 def comparisons(name: str, results: list[Result]) -> Iterator[tuple[Result, Result]]:
@@ -36,10 +27,8 @@ def cells(name: str, base: Result, other: Result) -> dict[str, str]:
     usual, varied = base.entries["spill"], other.entries["spill"]
     ratio = varied.seconds / usual.seconds
     if name == "threads":
-        threads = base.setting.threads
-        labels = f"{threads} threads", "1 thread"
-        figures = {"Speed-up": f"{ratio:.2f}x",
-                   "Serial share, at most": f"{serial_share(usual, threads):.1%}"}
+        labels = f"{base.setting.threads} threads", "1 thread"
+        figures = {"Speed-up": f"{ratio:.2f}x"}
     elif name == "memory":
         labels = f"{base.setting.memory_mib}M", f"{other.setting.memory_mib}M"
         figures = {"Time": f"{ratio:.2f}x", "Peak MiB": f"{varied.peak_mib:.0f}"}
