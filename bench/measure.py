@@ -101,10 +101,13 @@ def answer_in(inputs: Inputs, job: Job) -> str:
 
 
 def set_cached(path: Path, cached: bool) -> None:
-    """Reads a file into the page cache, or evicts it. Only synced pages can be evicted."""
-    with open(path, "rb", buffering=0) as file, open(os.devnull, "wb") as nowhere:
+    """Reads a file into the page cache, or evicts it. Only synced pages can be evicted.
+
+    The bytes are really copied, as on a virtual machine the first to touch a page pays for it.
+    """
+    with open(path, "rb", buffering=0) as file:
         if cached:
-            while os.sendfile(nowhere.fileno(), file.fileno(), None, 1 << 30):
+            while file.read(1 << 16):
                 pass
         else:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
