@@ -47,6 +47,12 @@ static const struct own_instruction {
     {"", "$item", SP_OP_GET_ITEM},
     {"", "$arrayToList", SP_OP_ARRAY_TO_LIST},
     {"", "$isChangeable", SP_OP_IS_CHANGEABLE},
+    {"", "$probe", SP_OP_PROBE},
+    {"", "$setValue", SP_OP_SET_VALUE},
+    {"", "$addEntry", SP_OP_ADD_ENTRY},
+    {"", "$removeEntry", SP_OP_REMOVE_ENTRY},
+    {"", "$orderEntries", SP_OP_ORDER_ENTRIES},
+    {"", "$listEntries", SP_OP_LIST_ENTRIES},
 };
 
 static bool calls(const sp_node *node, const char *receiver, const char *name)
@@ -99,6 +105,13 @@ static const int64_t *tabulate(sp_emitter *e, const sp_node *call)
     return table;
 }
 
+/* For a call whose first argument is a hash table. */
+static size_t entry_words(const sp_node *call)
+{
+    const sp_ty *table = call->kids[0]->type;
+    return 1 + table->parts[0]->words + table->parts[1]->words;
+}
+
 static bool emit_instruction(sp_emitter *e, const sp_node *call, int32_t place)
 {
     const struct own_instruction *own = own_instructions;
@@ -122,9 +135,41 @@ static bool emit_instruction(sp_emitter *e, const sp_node *call, int32_t place)
     }
     if (it.op == SP_OP_GET_ITEM && call->type->words != 1)
         it.op = SP_OP_GET_ITEM_MANY;
+    if (it.op == SP_OP_PROBE || it.op == SP_OP_SET_VALUE)
+        it.k.bits = entry_words(call);
     it.a = place;
     sp_add_instruction(e, it);
     return true;
+}
+
+/* A loop over a range, a String's characters or a list. Its four registers are those of a range:
+ * the position, the end, the step, and whether the end is included. */
+typedef struct item_loop {
+    int32_t range;
+    int32_t item;
+    int32_t start, end;
+    int32_t rdds;        /* from sp_emit_loop_start */
+    const sp_ty *listed; /* the items' type, if they are a list's, which follows the range */
+    bool prefetches;
+} item_loop;
+
+/* If a key is a String in the item of a loop over a list, the next keys are in that list. */
+static void emit_prefetch(sp_emitter *e, const sp_node *call)
+{
+    int32_t table = sp_operand(e, call, 0), key = sp_operand(e, call, 1);
+    item_loop *loop = e->loop;
+    if (loop == NULL || loop->listed == NULL || loop->prefetches ||
+        call->kids[1]->type->kind != SP_TY_STRING)
+        return;
+    int32_t place = loop->item;
+    for (size_t i = 0; i < sp_width(loop->listed); i++) {
+        if (place == key) {
+            SP_EMIT(e, PREFETCH_KEYS, .a = (int32_t)i, .b = table, .c = loop->range,
+                    .k.bits = entry_words(call));
+            loop->prefetches = true;
+        }
+        place += (int32_t)sp_ty_leaf(loop->listed, i)->words;
+    }
 }
 
 /* The primitives that have no kernel, apart from those in own_instructions. */
@@ -144,6 +189,8 @@ static bool emit_primitive(sp_emitter *e, const sp_node *call, int32_t place)
         SP_EMIT(e, THROW, .b = sp_operand(e, call, 0), .node = call);
     } else if (calls(call, "", "$raiseAgain")) {
         SP_EMIT(e, THROW, .b = sp_operand(e, call, 0), .c = true, .node = call);
+    } else if (calls(call, "", "$prefetchKeys")) {
+        emit_prefetch(e, call);
     } else if (calls(call, "", "$blank")) {
         SP_EMIT(e, ZERO, .a = place, .c = (int32_t)call->type->words);
     } else {
@@ -204,15 +251,6 @@ static void emit_condition(sp_emitter *e, const sp_node *call, sp_destination to
     sp_place_label(e, end);
 }
 
-/* A loop over a range, a String's characters or a list. Its four registers are those of a range:
- * the position, the end, the step, and whether the end is included. */
-typedef struct item_loop {
-    int32_t range;
-    int32_t item;
-    int32_t start, end;
-    int32_t rdds; /* from sp_emit_loop_start */
-} item_loop;
-
 /* Evaluates the source. Gives the instruction that fetches each item, which is a JUMP if the
  * position is the item. */
 static sp_instruction open_source(sp_emitter *e, const sp_node *source, item_loop *loop)
@@ -241,6 +279,7 @@ static sp_instruction open_source(sp_emitter *e, const sp_node *source, item_loo
     else
         SP_EMIT(e, SIZE, .a = loop->range + 1, .b = whole);
     loop->item = sp_registers(e, source->type->parts[0]->words);
+    loop->listed = of_chars ? NULL : source->type->parts[0];
     sp_node *item = sp_node_new(e->c, SP_NODE_CALL, source->type->parts[0]);
     item->place = source->place;
     return (sp_instruction){of_chars ? SP_OP_NEXT_CHAR : SP_OP_ITEM, loop->item, whole, loop->range,
@@ -268,6 +307,8 @@ static void emit_loop(sp_emitter *e, const sp_node *call, sp_destination to)
     if (fetch.op != SP_OP_JUMP)
         sp_add_instruction(e, fetch);
     sp_bind_local(e, lambda->kids[folds]->variable, loop.item);
+    item_loop *outer = e->loop;
+    e->loop = &loop;
     if (searches) {
         sp_emit(e, body, (sp_destination){SP_JUMP_IF_TRUE, found, false});
         SP_EMIT(e, ADD_K, .a = total, .b = total, .k.integer = 1);
@@ -276,6 +317,7 @@ static void emit_loop(sp_emitter *e, const sp_node *call, sp_destination to)
         sp_emit(e, body, sp_into(next));
         sp_emit_move(e, total, next, call->type->words);
     }
+    e->loop = outer;
     sp_emit_round_end(e, loop.rdds);
     SP_EMIT(e, NEXT, .a = loop.start, .b = loop.range);
     sp_place_label(e, loop.end);

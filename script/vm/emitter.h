@@ -30,6 +30,7 @@ typedef struct sp_emitter {
     int32_t most;
     const sp_local *locals;
     const struct open_block *blocks; /* what a `return` has to leave */
+    struct item_loop *loop;          /* the innermost that is being compiled */
 } sp_emitter;
 
 /* What to do with a node's value. */

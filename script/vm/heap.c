@@ -1,14 +1,21 @@
 #include "script/vm/heap.h"
 
-enum { CHUNK_BYTES_MIN = 4 << 10, CHUNK_BYTES_MAX = 8 << 20, LARGE_BYTES = 2048 };
+enum {
+    CHUNK_BYTES_MIN = 4 << 10,
+    CHUNK_BYTES_MAX = 4 << 20,
+    LARGE_BYTES = 2048,
+    ZEROED_BYTES = 4096
+};
 
 /* Cells of one size, followed by a mark for each. A large cell has a chunk to itself. */
 typedef struct heap_chunk {
     size_t cell_bytes;
     size_t count;
-    size_t size; /* its index in the heap's free lists, or SP_HEAP_SIZES for a large cell */
+    size_t size; /* its index in the heap's supplies, or SP_HEAP_SIZES for a large cell */
     bool has_pointers;
     bool *marks;
+    size_t live;             /* how many cells the last sweep found marked */
+    struct heap_chunk *next; /* in its supply */
     _Alignas(sp_word) char cells[];
 } heap_chunk;
 
@@ -35,19 +42,16 @@ static size_t chunks_before(const sp_heap *heap, uintptr_t address)
     return (size_t)(low - chunks) + (*low <= address);
 }
 
-static heap_chunk *chunk_at(const sp_heap *heap, uintptr_t address)
+static bool is_within(const heap_chunk *chunk, uintptr_t address)
 {
-    size_t before = chunks_before(heap, address);
-    heap_chunk *chunk = before > 0 ? ((heap_chunk **)heap->chunks.data)[before - 1] : NULL;
-    return chunk != NULL && address - (uintptr_t)chunk->cells < chunk->count * chunk->cell_bytes
-               ? chunk
-               : NULL;
+    return address - (uintptr_t)chunk->cells < chunk->count * chunk->cell_bytes;
 }
 
 size_t sp_heap_cell_bytes(const sp_heap *heap, const void *address)
 {
-    const heap_chunk *chunk = chunk_at(heap, (uintptr_t)address);
-    return chunk != NULL ? chunk->cell_bytes : 0;
+    size_t before = chunks_before(heap, (uintptr_t)address);
+    const heap_chunk *chunk = before > 0 ? ((heap_chunk **)heap->chunks.data)[before - 1] : NULL;
+    return chunk != NULL && is_within(chunk, (uintptr_t)address) ? chunk->cell_bytes : 0;
 }
 
 static _Noreturn void outgrown(const sp_heap *heap)
@@ -65,7 +69,7 @@ static _Noreturn void outgrown(const sp_heap *heap)
  * workers' heaps leave that one at least half of the budget. */
 static size_t share_bytes(const sp_env *env)
 {
-    return env->shared->limit_bytes / 2 / env->shared->workers;
+    return env->shared->limit_bytes / 2 / sp_max(env->shared->workers - 1, 1);
 }
 
 static heap_chunk *add_chunk(sp_heap *heap, const heap_chunk *shape)
@@ -89,15 +93,30 @@ static heap_chunk *add_chunk(sp_heap *heap, const heap_chunk *shape)
     return chunk;
 }
 
-static void list_unmarked(sp_heap *heap, heap_chunk *chunk)
+/* Finds the next free cells, in a new chunk if need be. */
+static void refill(sp_heap *heap, size_t cell_bytes, size_t size, bool has_pointers)
 {
-    sp_word **list = &heap->free[chunk->has_pointers][chunk->size];
-    for (size_t i = chunk->count; i-- > 0;) {
-        if (!chunk->marks[i]) {
-            sp_word *cell = (sp_word *)(void *)(chunk->cells + i * chunk->cell_bytes);
-            cell->object = *list;
-            *list = cell;
+    sp_cell_supply *supply = &heap->supplies[has_pointers][size];
+    for (;; supply->chunk = supply->chunk->next, supply->index = 0) {
+        if (supply->chunk == NULL) {
+            size_t bytes = sp_clamp(supply->bytes / 2, CHUNK_BYTES_MIN, CHUNK_BYTES_MAX);
+            heap_chunk shape = {cell_bytes, bytes / cell_bytes, size, .has_pointers = has_pointers};
+            supply->chunk = add_chunk(heap, &shape);
+            supply->bytes += bytes;
         }
+        heap_chunk *chunk = supply->chunk;
+        const bool *mark =
+            memchr(chunk->marks + supply->index, false, chunk->count - supply->index);
+        if (mark == NULL)
+            continue;
+        size_t first = (size_t)(mark - chunk->marks), count = 1;
+        size_t most = sp_min(chunk->count - first, ZEROED_BYTES / cell_bytes);
+        while (count < most && !mark[count])
+            count++;
+        supply->index = first + count;
+        supply->next = memset(chunk->cells + first * cell_bytes, 0, count * cell_bytes);
+        supply->end = supply->next + count * cell_bytes;
+        return;
     }
 }
 
@@ -110,24 +129,24 @@ void *sp_heap_alloc(sp_heap *heap, size_t bytes, bool has_pointers)
     if (bytes > LARGE_BYTES) {
         bytes = sp_round_up(bytes, sizeof(sp_word));
         heap->room_bytes -= (int64_t)bytes;
-        return add_chunk(heap, &(heap_chunk){bytes, 1, SP_HEAP_SIZES, has_pointers, NULL})->cells;
+        return add_chunk(heap, &(heap_chunk){bytes, 1, SP_HEAP_SIZES, .has_pointers = has_pointers})
+            ->cells;
     }
     size_t size = steps + 4 * (size_t)(sp_log2(step) - sp_log2(SP_HEAP_STEP_BYTES));
     bytes = (steps + 1) * step;
     heap->room_bytes -= (int64_t)bytes;
-    sp_word **list = &heap->free[has_pointers][size];
-    if (SP_RARELY(*list == NULL)) {
-        size_t count = sp_clamp(heap->bytes / 8, CHUNK_BYTES_MIN, CHUNK_BYTES_MAX) / bytes;
-        list_unmarked(heap, add_chunk(heap, &(heap_chunk){bytes, count, size, has_pointers, NULL}));
-    }
-    sp_word *cell = *list;
-    *list = cell->object; // NOLINT(clang-analyzer-core.NullDereference): a new chunk has cells
-    return memset(cell, 0, bytes);
+    sp_cell_supply *supply = &heap->supplies[has_pointers][size];
+    if (SP_RARELY(supply->next == supply->end))
+        refill(heap, bytes, size, has_pointers);
+    supply->next += bytes;
+    return supply->next - bytes;
 }
 
 void sp_heap_start_marking(sp_heap *heap)
 {
     heap_chunk **chunks = heap->chunks.data;
+    /* The marks no longer say which cells are free, even if the collection fails. */
+    memset(heap->supplies, 0, sizeof heap->supplies);
     for (size_t i = 0; i < chunk_count(heap); i++)
         memset(chunks[i]->marks, false, chunks[i]->count);
     heap->unscanned.bytes = 0;
@@ -138,7 +157,11 @@ void sp_heap_mark(sp_heap *heap, const sp_word *words, size_t count)
 {
     enum { PART_WORDS = 128 };
     sp_buffer *waiting = &heap->unscanned;
-    uintptr_t lowest = chunk_count(heap) > 0 ? *(uintptr_t *)heap->chunks.data : UINTPTR_MAX;
+    if (chunk_count(heap) == 0)
+        return;
+    heap_chunk **chunks = heap->chunks.data, *chunk = chunks[chunk_count(heap) - 1];
+    uintptr_t lowest = (uintptr_t)*chunks;
+    size_t span_bytes = (uintptr_t)chunk->marks - lowest;
     for (word_span span = {words, count};;) {
         size_t part = sp_min(span.count, PART_WORDS);
         if (!sp_buffer_reserve(heap->m->env, waiting, waiting->bytes + (part + 1) * sizeof span))
@@ -148,9 +171,13 @@ void sp_heap_mark(sp_heap *heap, const sp_word *words, size_t count)
             *top++ = (word_span){span.words + part, span.count - part};
         for (size_t i = 0; i < part; i++) {
             uintptr_t address = span.words[i].bits;
-            heap_chunk *chunk = address >= lowest ? chunk_at(heap, address) : NULL;
-            size_t cell = chunk ? (address - (uintptr_t)chunk->cells) / chunk->cell_bytes : 0;
-            if (chunk == NULL || chunk->marks[cell])
+            if (address - lowest >= span_bytes)
+                continue;
+            /* Neighbours often point into the same chunk. */
+            if (!is_within(chunk, address))
+                chunk = chunks[chunks_before(heap, address) - 1];
+            size_t cell = (address - (uintptr_t)chunk->cells) / chunk->cell_bytes;
+            if (cell >= chunk->count || chunk->marks[cell])
                 continue;
             chunk->marks[cell] = true;
             if (!chunk->has_pointers)
@@ -168,39 +195,58 @@ void sp_heap_mark(sp_heap *heap, const sp_word *words, size_t count)
     }
 }
 
-void sp_heap_sweep(sp_heap *heap)
+static size_t least_room(const sp_env *env)
 {
-    sp_env *env = heap->m->env;
-    heap_chunk **chunks = heap->chunks.data;
-    size_t least_bytes = sp_clamp(4 * env->sizes.batch_bytes, CHUNK_BYTES_MIN, SPILL_MIB);
-    size_t kept = 0, empty_bytes = 0;
-    memset(heap->free, 0, sizeof heap->free);
-    heap->live_bytes = 0;
-    for (size_t i = 0; i < chunk_count(heap); i++) {
-        heap_chunk *chunk = chunks[i];
-        size_t live = 0, bytes = chunk->count * chunk->cell_bytes;
-        for (size_t cell = 0; cell < chunk->count; cell++)
-            live += chunk->marks[cell];
-        heap->live_bytes += live * chunk->cell_bytes;
-        bool is_large = chunk->size == SP_HEAP_SIZES;
-        if (live == 0 && (is_large || empty_bytes + bytes > 2 * least_bytes)) {
-            heap->bytes -= bytes;
-            sp_free(env, chunk);
-            continue;
-        }
-        empty_bytes += live == 0 ? bytes : 0;
-        if (!is_large)
-            list_unmarked(heap, chunk);
-        chunks[kept++] = chunk;
-    }
-    heap->chunks.bytes = kept * sizeof(heap_chunk *);
-    /* The heap may double before the next collection, or within its share triple, unless the budget
-     * is nearly used up. */
+    return sp_clamp(4 * env->sizes.batch_bytes, CHUNK_BYTES_MIN, SPILL_MIB);
+}
+
+/* The heap may double before the next collection, or within its share triple, unless the budget is
+ * nearly used up. */
+static size_t room_after_collection(const sp_heap *heap)
+{
+    const sp_env *env = heap->m->env;
     size_t limit_bytes = env->shared->limit_bytes;
     size_t left_bytes = limit_bytes - sp_min(limit_bytes, env->shared->used_bytes);
     size_t unused_bytes = share_bytes(env) - sp_min(share_bytes(env), heap->live_bytes);
     size_t wanted_bytes = sp_clamp(unused_bytes / 2, heap->live_bytes, 2 * heap->live_bytes);
-    heap->room_bytes = (int64_t)sp_max(least_bytes, sp_min(wanted_bytes, left_bytes / 8));
+    left_bytes += heap->bytes - heap->live_bytes;
+    return sp_max(least_room(env), sp_min(wanted_bytes, left_bytes / 8));
+}
+
+void sp_heap_sweep(sp_heap *heap)
+{
+    heap_chunk **chunks = heap->chunks.data;
+    heap->live_bytes = 0;
+    for (size_t i = 0; i < chunk_count(heap); i++) {
+        size_t live = 0;
+        for (size_t cell = 0; cell < chunks[i]->count; cell++)
+            live += chunks[i]->marks[cell];
+        chunks[i]->live = live;
+        heap->live_bytes += live * chunks[i]->cell_bytes;
+    }
+    /* Empty chunks are kept as far as they will be filled again before the next collection. */
+    size_t room_bytes = room_after_collection(heap), kept = 0, empty_bytes = 0;
+    for (size_t i = 0; i < chunk_count(heap); i++) {
+        heap_chunk *chunk = chunks[i];
+        size_t bytes = chunk->count * chunk->cell_bytes;
+        bool is_large = chunk->size == SP_HEAP_SIZES;
+        if (chunk->live == 0 &&
+            (is_large || empty_bytes + bytes > sp_max(room_bytes, 2 * least_room(heap->m->env)))) {
+            heap->bytes -= bytes;
+            sp_free(heap->m->env, chunk);
+            continue;
+        }
+        empty_bytes += chunk->live == 0 ? bytes : 0;
+        chunks[kept++] = chunk;
+        if (is_large)
+            continue;
+        sp_cell_supply *supply = &heap->supplies[chunk->has_pointers][chunk->size];
+        supply->bytes += bytes;
+        chunk->next = supply->chunk;
+        supply->chunk = chunk;
+    }
+    heap->chunks.bytes = kept * sizeof(heap_chunk *);
+    heap->room_bytes = (int64_t)room_bytes;
 }
 
 void sp_heap_free(sp_heap *heap)

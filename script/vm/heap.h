@@ -12,12 +12,20 @@
 
 enum { SP_HEAP_STEP_BYTES = 16, SP_HEAP_SMALL_BYTES = 128, SP_HEAP_SIZES = 24 };
 
+/* Where the cells of one size come from. A sweep leaves the free ones untouched, and they are found
+ * by their marks as they are needed. */
+typedef struct sp_cell_supply {
+    char *next, *end;         /* some free cells in a row, which are zeroed */
+    struct heap_chunk *chunk; /* the first of those that may have more */
+    size_t index;             /* where to look in that */
+    size_t bytes;             /* of all the chunks of this size */
+} sp_cell_supply;
+
 /* Starts as all zeroes but for `m`. */
 typedef struct sp_heap {
     sp_machine *m;
-    /* For cells without pointers and with them, and for each size, a list of the free ones. */
-    sp_word *free[2][SP_HEAP_SIZES];
-    sp_buffer chunks; /* pointers, in order of address */
+    sp_cell_supply supplies[2][SP_HEAP_SIZES]; /* for cells without pointers, and with them */
+    sp_buffer chunks;                          /* pointers, in order of address */
     sp_buffer unscanned;
     size_t bytes;       /* of all chunks */
     size_t live_bytes;  /* as of the last collection */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "formats/text/utf8.h"
+#include "script/vm/hash_table.h"
 
 /* How many rounds and calls there are between two checks for Ctrl-C. */
 enum { TICKS = 1 << 14 };
@@ -23,16 +24,48 @@ SP_INLINE bool texts_equal(const sp_word *a, const sp_word *b)
                            : memcmp(a->text, b->text, a[1].bits) == 0;
 }
 
-SP_INLINE bool hash_ascii(const sp_word *text, sp_word *to)
+bool sp_try_hash_text(sp_word *r, sp_vm *vm, const sp_instruction *it)
 {
-    uint32_t hash = 0, seen = 0;
-    for (size_t i = 0; i < text[1].bits; i++) {
-        hash = 31 * hash + (unsigned char)text->text[i];
-        seen |= (unsigned char)text->text[i];
+    (void)vm;
+    return r[it->b].text != NULL && sp_hash_ascii(sp_text_in(r + it->b), &r[it->a].integer);
+}
+
+bool sp_test_texts(sp_word *r, sp_vm *vm, const sp_instruction *it)
+{
+    (void)vm;
+    return (texts_equal(r + it->b, r + it->c) ? SP_IS_EQUAL : SP_IS_LESS) & it->k.integer;
+}
+
+bool sp_try_prefetch_keys(sp_word *r, sp_vm *vm, const sp_instruction *it)
+{
+    (void)vm;
+    /* The list follows the loop's range, and `a` is the column of its keys. */
+    const sp_word *range = r + it->c, *list = range + 4;
+    const sp_hash_table *table = sp_hash_table_in(r[it->b].object);
+    if (range->bits % SP_PREFETCHED_KEYS == 0 && table != NULL &&
+        table->size >= SP_PREFETCHED_FROM_ENTRIES && (list[1].bits & SP_GROWABLE) == 0) {
+        const spill_str *keys = ((const sp_batch *)list->pointer)->columns[it->a].strings;
+        sp_prefetch_keys(table, it->k.bits, keys + (uint32_t)list[1].bits + range->bits,
+                         sp_min(sp_size_in(list) - range->bits, SP_PREFETCHED_KEYS));
     }
-    if (seen >= 0x80 || text->text == NULL)
+    return true;
+}
+
+bool sp_try_probe(sp_word *r, sp_vm *vm, const sp_instruction *it)
+{
+    (void)vm;
+    const sp_hash_table *table = sp_hash_table_in(r[it->b].object);
+    if (table != NULL)
+        r[it->a].integer = sp_probe(table, it->k.bits, r[it->c].integer, r[it->c + 1].integer);
+    return table != NULL;
+}
+
+bool sp_try_set_value(sp_word *r, sp_vm *vm, const sp_instruction *it)
+{
+    const sp_hash_table *table = sp_hash_table_in(r[it->b].object);
+    if (table->header & vm->read_only || it->node->kids[2]->type->words != 1)
         return false;
-    to->integer = (int32_t)hash;
+    sp_entry_at(table, it->k.bits, r[it->c].bits)[it->k.bits - 1] = r[it->c + 1];
     return true;
 }
 
@@ -72,8 +105,8 @@ SP_INLINE bool extends(const sp_template *own, const sp_template *template)
     return own == template;
 }
 
-SP_INLINE bool take_item(sp_vm *vm, const sp_ty *type, const sp_word *list, uint64_t index,
-                         sp_word *to)
+static bool take_item(sp_vm *vm, const sp_ty *type, const sp_word *list, uint64_t index,
+                      sp_word *to)
 {
     if (index >= sp_size_in(list))
         return false;
@@ -104,6 +137,11 @@ SP_INLINE bool take_item(sp_vm *vm, const sp_ty *type, const sp_word *list, uint
     else
         return false;
     return true;
+}
+
+bool sp_try_item(sp_word *r, sp_vm *vm, const sp_instruction *it)
+{
+    return take_item(vm, it->node->type, r + it->b, r[it->c].bits, r + it->a);
 }
 
 /* Each instruction ends in a jump of its own to the next, which predicts far better than a switch.
@@ -165,7 +203,7 @@ const sp_word *sp_interpret(sp_vm *vm)
     TWINS(IF_UNEQUAL, JUMP_IF(x.integer != y.integer))
     TWINS(IF_AT_LEAST, JUMP_IF(x.integer >= y.integer))
 IF_REALS: JUMP_IF(outcome_of_reals(B.real, C.real) & it->k.integer)
-IF_TEXTS: JUMP_IF((texts_equal(&B, &C) ? SP_IS_EQUAL : SP_IS_LESS) & it->k.integer)
+IF_TEXTS: JUMP_IF(sp_test_texts(r, vm, it))
 IF_RANGE_ENDS:
     if (SP_RARELY((&B)[2].integer == 0))
         goto rare;
@@ -210,10 +248,10 @@ NEXT_CHAR: {
     A.integer = sp_utf8_next(sp_text_in(&B), &at);
     DO(C.bits = at - 1)
 }
-HASH_TEXT: DO_IF(hash_ascii(&B, &A), (void)0)
+HASH_TEXT: DO_IF(sp_try_hash_text(r, vm, it), (void)0)
 CHAR_METHOD: DO_IF(B.bits < 128, A.integer = ((const int64_t *)it->k.pointer)[B.bits])
 SIZE: DO(A.bits = sp_size_in(&B))
-ITEM: DO_IF(take_item(vm, it->node->type, &B, C.bits, &A), (void)0)
+ITEM: DO_IF(sp_try_item(r, vm, it), (void)0)
 IS_STORED: DO(A.integer = (&B)[1].bits == SP_STORED)
 SLICE: {
     uint64_t view = ((&C)[1].bits - C.bits) << 32 | ((uint32_t)(&B)[1].bits + C.bits);
@@ -237,6 +275,9 @@ GET_ITEM_MANY:
 SET_ITEM:
     DO_IF(B.object != NULL && C.bits < B.object[1].bits && !(B.object->bits & vm->read_only),
           B.object[2 + C.bits] = A)
+PREFETCH_KEYS: DO(sp_try_prefetch_keys(r, vm, it))
+PROBE: DO_IF(sp_try_probe(r, vm, it), (void)0)
+SET_VALUE: DO_IF(sp_try_set_value(r, vm, it), (void)0)
 
 DISPATCH:
     if (SP_RARELY(B.object == NULL))
@@ -279,7 +320,8 @@ RETURN: {
 END_TRY: DO(vm->handlers.bytes -= sizeof(sp_handler))
 
 CONCAT: INDEX_OF_KEY: LIST: KERNEL: VECTORS: CELL: STORE: BOXED: NEW: SET_MANY: SET_ITEM_MANY:
-COPY_ITEMS: ARRAY_TO_LIST: TRY: THROW: START_LOOP: END_ROUND:
+COPY_ITEMS: ARRAY_TO_LIST: ADD_ENTRY: REMOVE_ENTRY: ORDER_ENTRIES: LIST_ENTRIES:
+TRY: THROW: START_LOOP: END_ROUND:
 rare: DO(sp_run_instruction(vm, it, r))
 }
 /* clang-format on */

@@ -36,4 +36,12 @@ bool sp_note_ascii(sp_vm *vm, spill_str text);
 
 void sp_collect_garbage(sp_vm *vm);
 
+/* The common case of an instruction that is too long to be written out in machine code, which calls
+ * this instead. It gives false, having done nothing, for any other case. */
+typedef bool sp_common_case(sp_word *registers, sp_vm *vm, const sp_instruction *it);
+sp_common_case sp_try_hash_text, sp_try_item, sp_try_prefetch_keys, sp_try_probe, sp_try_set_value;
+
+/* Whether an IF_TEXTS jumps. */
+sp_common_case sp_test_texts;
+
 #endif

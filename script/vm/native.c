@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "script/vm/state.h"
+#include "script/vm/interpreter.h"
 #include "script/vm/x86.h"
 
 #ifdef __x86_64__
@@ -360,6 +360,13 @@ static bool translate_access(translation *t)
 
 /* ---- Instructions ---- */
 
+static bool call_common_case(translation *t, sp_common_case *function)
+{
+    sp_x86_call(&t->a, (uintptr_t)function, t->it);
+    exit_if(t, SP_X86_EQUAL);
+    return true;
+}
+
 /* Only the driver may change a global. */
 static bool set_global(translation *t)
 {
@@ -428,6 +435,20 @@ static bool translate_instruction(translation *t)
         return true;
     case SP_OP_SET_GLOBAL:
         return set_global(t);
+    case SP_OP_IF_TEXTS:
+        sp_x86_call(a, (uintptr_t)sp_test_texts, it);
+        jump_if(t, SP_X86_UNEQUAL, it->a);
+        return true;
+    case SP_OP_HASH_TEXT:
+        return call_common_case(t, sp_try_hash_text);
+    case SP_OP_ITEM:
+        return call_common_case(t, sp_try_item);
+    case SP_OP_PREFETCH_KEYS:
+        return call_common_case(t, sp_try_prefetch_keys);
+    case SP_OP_PROBE:
+        return call_common_case(t, sp_try_probe);
+    case SP_OP_SET_VALUE:
+        return call_common_case(t, sp_try_set_value);
     default:
         if (it->op > SP_OP_IF_AT_LEAST_K)
             return translate_access(t);

@@ -7,6 +7,7 @@
 #include "script/run/eval.h"
 #include "script/run/loop.h"
 #include "script/vm/growable.h"
+#include "script/vm/hash_table.h"
 #include "script/vm/interpreter.h"
 
 enum {
@@ -96,6 +97,12 @@ void sp_collect_garbage(sp_vm *vm)
     sp_heap_mark(heap, vm->lent.data, vm->lent.bytes / sizeof(sp_word));
     sp_heap_mark(heap, &(sp_word){.object = vm->thrown}, 1);
     sp_heap_sweep(heap);
+}
+
+static void collect_if_due(sp_vm *vm)
+{
+    if (SP_RARELY(vm->heap.room_bytes < 0))
+        sp_collect_garbage(vm);
 }
 
 static spill_str text_or_null(const sp_word *words)
@@ -350,7 +357,9 @@ static void run_on_heap(sp_vm *vm, const sp_instruction *it, sp_word *r)
         copy_between_arrays(vm, b->object, c);
         break;
     case SP_OP_ARRAY_TO_LIST:
-        sp_make_list(vm, node->type->parts[0], items_at(vm, b->object, 0, c->integer), c->bits, a);
+        sp_make_list(
+            vm, node->type->parts[0],
+            sp_adjacent(node->type->parts[0], items_at(vm, b->object, 0, c->integer), c->bits), a);
         break;
     case SP_OP_LIST:
         sp_make_growable(vm, node->type->parts[0], b, node->count, a);
@@ -360,6 +369,43 @@ static void run_on_heap(sp_vm *vm, const sp_instruction *it, sp_word *r)
         break;
     default:
         fall_back(vm, it, r);
+    }
+}
+
+static void list_entries(sp_vm *vm, const sp_hash_table *table, const sp_ty *pair, sp_word *to)
+{
+    sp_mark mark = vm->m->top;
+    sp_word *order = SP_ARRAY(vm->m, sp_word, table->size);
+    sp_order_entries(vm, table, order);
+    const sp_word *first_key = sp_entry_at(table, 0, 0) + 1;
+    sp_make_list(vm, pair, (sp_values){first_key, 1 + pair->words, table->size, order}, to);
+    sp_release_to(vm->m, mark);
+}
+
+static void run_on_table(sp_vm *vm, const sp_instruction *it, sp_word *r)
+{
+    sp_word *object = r[it->b].object, *c = r + it->c;
+    sp_hash_table *table = sp_hash_table_in(object);
+    if (object == NULL)
+        sp_raise_null(vm, it->node);
+    if (it->op == SP_OP_ORDER_ENTRIES) {
+        sp_order_entries(vm, table, c->object + 2);
+        return;
+    }
+    if (it->op == SP_OP_LIST_ENTRIES) {
+        list_entries(vm, table, it->node->type->parts[0], r + it->a);
+        return;
+    }
+    changeable(vm, object);
+    if (it->op == SP_OP_ADD_ENTRY) {
+        sp_own(vm, sp_class_of(vm, table->entries)->type->parts[0], c);
+        sp_add_entry(vm, table, c);
+    } else if (it->op == SP_OP_REMOVE_ENTRY) {
+        sp_remove_entry(vm, table, c->bits);
+    } else {
+        const sp_ty *type = it->node->kids[2]->type;
+        sp_word *end = sp_entry_at(table, it->k.bits, c->bits) + it->k.bits;
+        put_in_heap(vm, type, end - type->words, c + 1);
     }
 }
 
@@ -383,8 +429,7 @@ static void take_item(sp_vm *vm, const sp_instruction *it, sp_word *r)
 bool sp_grow_list(sp_vm *vm, const sp_instruction *it, sp_word *r)
 {
     const sp_ty *type = (vm->node = it->node)->made_type;
-    if (SP_RARELY(vm->heap.room_bytes < 0))
-        sp_collect_garbage(vm);
+    collect_if_due(vm);
     return type->kind == SP_TY_SEQ
                ? sp_concatenate_in_place(vm, type->parts[0], r + it->b, r + it->c,
                                          r + it->k.integer)
@@ -397,8 +442,7 @@ void sp_run_instruction(sp_vm *vm, const sp_instruction *it, sp_word *r)
     const sp_node *node = vm->node = it->node;
     const sp_operands *passed = it->k.pointer;
     const sp_word *arguments[SP_ARGS_MAX];
-    if (SP_RARELY(vm->heap.room_bytes < 0))
-        sp_collect_garbage(vm);
+    collect_if_due(vm);
     switch (it->op) {
     case SP_OP_KERNEL:
         for (size_t i = 0; i < node->count; i++)
@@ -440,6 +484,9 @@ void sp_run_instruction(sp_vm *vm, const sp_instruction *it, sp_word *r)
         end_round(vm, (sp_loop *)(void *)(r + it->a), passed, r);
         break;
     default:
-        run_on_heap(vm, it, r);
+        if (it->op >= SP_OP_PROBE && it->op <= SP_OP_LIST_ENTRIES)
+            run_on_table(vm, it, r);
+        else
+            run_on_heap(vm, it, r);
     }
 }

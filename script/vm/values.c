@@ -4,6 +4,9 @@
 
 #include "formats/text/compare.h"
 #include "partition/compare.h"
+#include "script/vm/hash_table.h"
+
+enum { SHORT_TEXT_BYTES = 16 };
 
 static bool is_frozen(spill_str cell)
 {
@@ -59,8 +62,14 @@ static void copy_contents(sp_vm *vm, const sp_ty *leaf, sp_column *column, size_
         for (size_t i = 0; i < count; i++)
             bytes += column->strings[i].len;
         char *at = sp_heap_alloc(&vm->heap, bytes, false);
-        for (spill_str *it = column->strings; it < column->strings + count; at += it++->len)
-            it->ptr = memcpy(at, it->ptr, it->len);
+        const char *end = at + bytes;
+        for (spill_str *it = column->strings; it < column->strings + count; at += it++->len) {
+            /* One move of a fixed size is quicker than a call. */
+            if (it->len <= SHORT_TEXT_BYTES && end - at >= SHORT_TEXT_BYTES)
+                it->ptr = memcpy(at, it->ptr, SHORT_TEXT_BYTES);
+            else
+                it->ptr = memcpy(at, it->ptr, it->len);
+        }
     } else if (sp_ty_has_items(leaf)) {
         sp_column compact = sp_compact(vm->m, *column, count);
         for (size_t i = 0; i < count; i++) {
@@ -73,8 +82,7 @@ static void copy_contents(sp_vm *vm, const sp_ty *leaf, sp_column *column, size_
     }
 }
 
-static const sp_batch *copy_items(sp_vm *vm, const sp_ty *item, const sp_column *from, size_t first,
-                                  size_t count)
+static sp_batch *blank_items(sp_vm *vm, const sp_ty *item, size_t count)
 {
     const sp_type *type = item->storage;
     size_t bytes = sizeof(sp_batch) + type->width * sizeof(sp_column) + sizeof(sp_word);
@@ -87,12 +95,23 @@ static const sp_batch *copy_items(sp_vm *vm, const sp_ty *item, const sp_column 
     *batch = (sp_batch){type, count, .columns = (sp_column *)(batch + 1)};
     char *at = (char *)(batch->columns + type->width);
     for (size_t i = 0; i < type->width; i++) {
-        size_t cell_bytes = sp_cell_bytes(type->fields[i]);
-        batch->columns[i] = (sp_column){.data = at, .items = from[i].items};
+        batch->columns[i].data = at;
+        at += sp_round_up(count * sp_cell_bytes(type->fields[i]), sizeof(sp_word));
+    }
+    return batch;
+}
+
+static const sp_batch *copy_items(sp_vm *vm, const sp_ty *item, const sp_column *from, size_t first,
+                                  size_t count)
+{
+    sp_batch *batch = blank_items(vm, item, count);
+    for (size_t i = 0; i < batch->type->width; i++) {
+        size_t cell_bytes = sp_cell_bytes(batch->type->fields[i]);
+        sp_column *column = &batch->columns[i];
+        column->items = from[i].items;
         if (count > 0)
-            memcpy(at, (char *)from[i].data + first * cell_bytes, count * cell_bytes);
-        at += sp_round_up(count * cell_bytes, sizeof(sp_word));
-        copy_contents(vm, sp_ty_leaf(item, i), &batch->columns[i], count);
+            memcpy(column->data, (char *)from[i].data + first * cell_bytes, count * cell_bytes);
+        copy_contents(vm, sp_ty_leaf(item, i), column, count);
     }
     return batch;
 }
@@ -254,9 +273,14 @@ void sp_settle(sp_vm *vm, const sp_ty *item, sp_word *list)
     list[1].bits = count << 32;
 }
 
-static sp_column export_lists(sp_vm *vm, const sp_ty *type, const sp_word *values, size_t stride,
-                              size_t rows)
+static const sp_word *value_at(sp_values values, size_t index)
 {
+    return values.first + (values.order != NULL ? values.order[index].bits : index) * values.stride;
+}
+
+static sp_column export_lists(sp_vm *vm, const sp_ty *type, sp_values values)
+{
+    size_t rows = values.count;
     enum { SETTLED_FROM_ITEMS = 32 };
     sp_machine *m = vm->m;
     const sp_ty *item = type->parts[0];
@@ -264,8 +288,8 @@ static sp_column export_lists(sp_vm *vm, const sp_ty *type, const sp_word *value
     sp_column *columns = SP_ARRAY(m, sp_column, rows);
     sp_list *lists = SP_ARRAY(m, sp_list, rows);
     const sp_batch *none = NULL;
-    for (size_t i = 0; i < rows; i++, values += stride) {
-        sp_word list[2] = {values[0], values[1]};
+    for (size_t i = 0; i < rows; i++) {
+        sp_word list[2] = {value_at(values, i)[0], value_at(values, i)[1]};
         size_t count = sp_size_in(list);
         if (count >= SETTLED_FROM_ITEMS)
             sp_settle(vm, item, list);
@@ -284,23 +308,21 @@ static sp_column export_lists(sp_vm *vm, const sp_ty *type, const sp_word *value
     return rows == 1 ? *columns : *sp_concatenate(m, type->storage, parts, rows);
 }
 
-static sp_column export_column(sp_vm *vm, const sp_ty *leaf, const sp_word *values, size_t stride,
-                               size_t rows)
+/* Fills a column of anything but lists. */
+static void export_cells(sp_vm *vm, const sp_ty *leaf, sp_values values, sp_column column)
 {
-    if (sp_ty_has_items(leaf))
-        return export_lists(vm, leaf, values, stride, rows);
-    sp_column column = {.data = sp_temporary(vm->m, rows * sizeof(spill_str))};
-    sp_word *objects = leaf->kind == SP_TY_OBJECT ? SP_ARRAY(vm->m, sp_word, rows) : NULL;
-    for (size_t i = 0; i < rows; i++, values += stride) {
+    sp_word *objects = leaf->kind == SP_TY_OBJECT ? SP_ARRAY(vm->m, sp_word, values.count) : NULL;
+    for (size_t i = 0; i < values.count; i++) {
+        const sp_word *value = value_at(values, i);
         if (objects != NULL) {
-            objects[i] = *values;
-            column.strings[i] = (spill_str){(char *)&objects[i], values->bits != 0 ? 8 : 0};
+            objects[i] = *value;
+            column.strings[i] = (spill_str){(char *)&objects[i], value->bits != 0 ? 8 : 0};
         } else if (leaf->kind == SP_TY_BOOLEAN) {
-            column.bools[i] = values->integer != 0;
+            column.bools[i] = value->integer != 0;
         } else if (leaf->kind != SP_TY_STRING) {
-            memcpy(&column.longs[i], values, sizeof *values);
-        } else if (values->text != NULL) {
-            column.strings[i] = sp_text_in(values);
+            memcpy(&column.longs[i], value, sizeof *value);
+        } else if (value->text != NULL) {
+            column.strings[i] = sp_text_in(value);
         } else if (sp_has_null_strings(vm->m->compiler)) {
             static const char null_text[sizeof SP_NULL_TEXT + SP_PAD] = SP_NULL_TEXT;
             column.strings[i] = (spill_str){null_text, strlen(SP_NULL_TEXT)};
@@ -308,24 +330,42 @@ static sp_column export_column(sp_vm *vm, const sp_ty *leaf, const sp_word *valu
             sp_vm_refuse(vm, "this String is null, and cannot be used here; test it with == null");
         }
     }
-    return column;
 }
 
 sp_column *sp_export(sp_vm *vm, const sp_ty *type, const sp_word *values, size_t rows)
 {
     sp_column *columns = SP_ARRAY(vm->m, sp_column, sp_width(type) + 1);
-    for (size_t i = 0; i < sp_width(type); values += sp_ty_leaf(type, i++)->words)
-        columns[i] = export_column(vm, sp_ty_leaf(type, i), values, type->words, rows);
+    for (size_t i = 0; i < sp_width(type); values += sp_ty_leaf(type, i++)->words) {
+        const sp_ty *leaf = sp_ty_leaf(type, i);
+        if (sp_ty_has_items(leaf)) {
+            columns[i] = export_lists(vm, leaf, sp_adjacent(type, values, rows));
+            continue;
+        }
+        columns[i] = (sp_column){.data = sp_temporary(vm->m, rows * sizeof(spill_str))};
+        export_cells(vm, leaf, sp_adjacent(type, values, rows), columns[i]);
+    }
     return columns;
 }
 
-void sp_make_list(sp_vm *vm, const sp_ty *item, const sp_word *items, size_t count, sp_word *to)
+void sp_make_list(sp_vm *vm, const sp_ty *item, sp_values items, sp_word *to)
 {
     sp_mark mark = vm->m->top;
-    const sp_batch *batch =
-        count > 0 ? copy_items(vm, item, sp_export(vm, item, items, count), 0, count) : NULL;
+    sp_batch *batch = items.count > 0 ? blank_items(vm, item, items.count) : NULL;
+    for (size_t i = 0; batch != NULL && i < sp_width(item); i++) {
+        const sp_ty *leaf = sp_ty_leaf(item, i);
+        sp_column *column = &batch->columns[i];
+        if (sp_ty_has_items(leaf)) {
+            sp_column lists = export_lists(vm, leaf, items);
+            memcpy(column->lists, lists.lists, items.count * sizeof(sp_list));
+            column->items = lists.items;
+        } else {
+            export_cells(vm, leaf, items, *column);
+        }
+        copy_contents(vm, leaf, column, items.count);
+        items.first += leaf->words;
+    }
     to[0].pointer = batch;
-    to[1].bits = count << 32;
+    to[1].bits = items.count << 32;
     sp_release_to(vm->m, mark);
 }
 
@@ -413,6 +453,11 @@ static bool freeze_any_as_key(sp_vm *vm, const sp_class *class, const sp_word *o
     return true;
 }
 
+static bool is_hash_table(const sp_class *class)
+{
+    return sp_is(class->type->name, "$HashTable");
+}
+
 static void freeze_object(sp_vm *vm, const sp_word *object, freezing how)
 {
     const sp_class *class = object != NULL ? sp_class_of(vm, object) : NULL;
@@ -438,10 +483,14 @@ static void freeze_object(sp_vm *vm, const sp_word *object, freezing how)
             freeze_value(vm, item, object + 2 + i * item->words, how);
         return;
     }
+    sp_mark mark = vm->m->top;
+    if (is_hash_table(class))
+        object = sp_bare_table(vm, (const void *)object);
     for (size_t i = 0; i < class->fields.count; i++) {
         const sp_field *field = class->fields.each[i];
         freeze_value(vm, field->type, object + field->offset, how);
     }
+    sp_release_to(vm->m, mark);
     object += class->field_words;
     for (size_t i = 0; i < class->captures.count; i++) {
         const sp_variable *captured = class->captures.each[i];
@@ -561,6 +610,11 @@ static sp_word *thaw_object(sp_vm *vm, spill_str *rest)
         thaw_value(vm, item, rest, object + 2 + i * item->words);
     for (size_t i = 0; i < class->fields.count; i++)
         thaw_value(vm, class->fields.each[i]->type, rest, object + class->fields.each[i]->offset);
+    if (is_hash_table(class)) {
+        sp_hash_table *table = sp_hash_table_in(object);
+        expect(vm, table->entries != NULL && table->buckets <= UINT32_MAX);
+        sp_restore_table(vm, table);
+    }
     sp_word *at = object + class->field_words;
     for (size_t i = 0; i < class->captures.count; i++) {
         const sp_ty *type = class->captures.each[i]->type;
@@ -580,7 +634,7 @@ static void thaw_list(sp_vm *vm, const sp_ty *item, spill_str *rest, sp_word *to
     sp_word *items = SP_ZEROES(vm->m, sp_word, count * item->words);
     for (size_t i = 0; i < count; i++)
         thaw_value(vm, item, rest, items + i * item->words);
-    sp_make_list(vm, item, items, count, to);
+    sp_make_list(vm, item, sp_adjacent(item, items, count), to);
     sp_release_to(vm->m, mark);
 }
 

@@ -97,8 +97,21 @@ void sp_own(sp_vm *vm, const sp_ty *type, sp_word *value);
  * the values point to. */
 sp_column *sp_export(sp_vm *vm, const sp_ty *type, const sp_word *values, size_t rows);
 
-/* Makes a list, in columns, of values that lie one after another. */
-void sp_make_list(sp_vm *vm, const sp_ty *item, const sp_word *items, size_t count, sp_word *to);
+/* Values that lie `stride` words apart. If there is an `order`, it has the index of each. */
+typedef struct sp_values {
+    const sp_word *first;
+    size_t stride;
+    size_t count;
+    const sp_word *order;
+} sp_values;
+
+static inline sp_values sp_adjacent(const sp_ty *type, const sp_word *first, size_t count)
+{
+    return (sp_values){first, type->words, count, NULL};
+}
+
+/* Makes a list, in columns. */
+void sp_make_list(sp_vm *vm, const sp_ty *item, sp_values items, sp_word *to);
 
 /* Replaces a growable list by an equal one in columns. */
 void sp_settle(sp_vm *vm, const sp_ty *item, sp_word *list);

@@ -70,6 +70,17 @@ void sp_x86_divide(sp_assembler *a)
         put(a, code[i], 1);
 }
 
+void sp_x86_call(sp_assembler *a, uintptr_t function, const void *third)
+{
+    /* With the return address, three words leave the stack aligned to 16 bytes, as it must be. */
+    put(a, 0x525657, 3); /* push rdi; push rsi; push rdx */
+    sp_x86_constant(a, SP_RDX, (uintptr_t)third);
+    sp_x86_constant(a, SP_RAX, function);
+    put(a, 0xD0FF, 2);   /* call rax */
+    put(a, 0x5F5E5A, 3); /* pop rdx; pop rsi; pop rdi */
+    put(a, 0xC084, 2);   /* test al, al */
+}
+
 void sp_x86_return(sp_assembler *a)
 {
     put(a, 0xC3, 1);

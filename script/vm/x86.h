@@ -84,6 +84,9 @@ void sp_x86_shift_by_rcx(sp_assembler *a, sp_x86_shift shift);
 /* Divides RAX by RCX, which must be positive. The quotient goes to RAX, and the remainder to RCX.
  */
 void sp_x86_divide(sp_assembler *a);
+/* Calls a C function with RDI, RSI and a third argument. RDI, RSI and RDX are kept, and the flags
+ * then say UNEQUAL if it gave true. */
+void sp_x86_call(sp_assembler *a, uintptr_t function, const void *third);
 void sp_x86_return(sp_assembler *a);
 
 void sp_x86_jump(sp_assembler *a, sp_x86_condition condition, size_t to);

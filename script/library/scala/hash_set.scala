@@ -24,7 +24,7 @@ final class HashSet[A] extends UnsortedCollection[A] {
     case _ => false
   }
 
-  def add(item: A): Boolean = table.put(item, true).isEmpty
+  def add(item: A): Boolean = { val before = size; table(item) = true; size > before }
   def +=(item: A): HashSet[A] = { table(item) = true; this }
   def ++=(other: HashSet[A]): HashSet[A] = {
     table.$reserve(other.size)

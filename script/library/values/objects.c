@@ -161,6 +161,14 @@ static const sp_method methods[] = {
      "(from: MutableArray[A], first: Int, to: MutableArray[A], at: Int, count: Int): Unit",
      PRIMITIVE},
     {NULL, "$arrayToList", "(array: MutableArray[A], count: Int): Array[A]", PRIMITIVE},
+    /* These take a $HashTable: see script/vm/hash_table.h. */
+    {NULL, "$probe", "(table: A, hash: Int, cursor: Int): Int", PRIMITIVE},
+    {NULL, "$prefetchKeys", "(table: A, key: K): Unit", PRIMITIVE},
+    {NULL, "$setValue", "(table: A, cursor: Int, value: B): Unit", PRIMITIVE},
+    {NULL, "$addEntry", "(table: A, hash: Int, key: K, value: V): Unit", PRIMITIVE},
+    {NULL, "$removeEntry", "(table: A, cursor: Int): Unit", PRIMITIVE},
+    {NULL, "$orderEntries", "(table: A, order: MutableArray[Int]): Unit", PRIMITIVE},
+    {NULL, "$listEntries", "[A](table: B): List[A]", PRIMITIVE},
 };
 
 SP_TABLE(sp_object_table, "Every value", methods);
