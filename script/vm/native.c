@@ -360,10 +360,20 @@ static bool translate_access(translation *t)
 
 /* ---- Instructions ---- */
 
-static bool call_common_case(translation *t, sp_common_case *function)
+static bool translate_call(translation *t)
 {
-    sp_x86_call(&t->a, (uintptr_t)function, t->it);
-    exit_if(t, SP_X86_EQUAL);
+    static sp_common_case *const functions[] = {
+        [SP_OP_IF_TEXTS] = sp_test_texts, [SP_OP_HASH_TEXT] = sp_try_hash_text,
+        [SP_OP_ITEM] = sp_try_item,       [SP_OP_PREFETCH_KEYS] = sp_try_prefetch_keys,
+        [SP_OP_PROBE] = sp_try_probe,     [SP_OP_SET_VALUE] = sp_try_set_value};
+    const sp_instruction *it = t->it;
+    if (it->op >= SP_LENGTH(functions) || functions[it->op] == NULL)
+        return false;
+    sp_x86_call(&t->a, (uintptr_t)functions[it->op], it);
+    if (it->op == SP_OP_IF_TEXTS)
+        jump_if(t, SP_X86_UNEQUAL, it->a);
+    else
+        exit_if(t, SP_X86_EQUAL);
     return true;
 }
 
@@ -435,23 +445,9 @@ static bool translate_instruction(translation *t)
         return true;
     case SP_OP_SET_GLOBAL:
         return set_global(t);
-    case SP_OP_IF_TEXTS:
-        sp_x86_call(a, (uintptr_t)sp_test_texts, it);
-        jump_if(t, SP_X86_UNEQUAL, it->a);
-        return true;
-    case SP_OP_HASH_TEXT:
-        return call_common_case(t, sp_try_hash_text);
-    case SP_OP_ITEM:
-        return call_common_case(t, sp_try_item);
-    case SP_OP_PREFETCH_KEYS:
-        return call_common_case(t, sp_try_prefetch_keys);
-    case SP_OP_PROBE:
-        return call_common_case(t, sp_try_probe);
-    case SP_OP_SET_VALUE:
-        return call_common_case(t, sp_try_set_value);
     default:
         if (it->op > SP_OP_IF_AT_LEAST_K)
-            return translate_access(t);
+            return translate_access(t) || translate_call(t);
         translate_binary(t, it->op);
         return true;
     }

@@ -66,7 +66,7 @@ static void copy_contents(sp_vm *vm, const sp_ty *leaf, sp_column *column, size_
         for (spill_str *it = column->strings; it < column->strings + count; at += it++->len) {
             /* One move of a fixed size is quicker than a call. */
             if (it->len <= SHORT_TEXT_BYTES && end - at >= SHORT_TEXT_BYTES)
-                it->ptr = memcpy(at, it->ptr, SHORT_TEXT_BYTES);
+                it->ptr = memmove(at, it->ptr, SHORT_TEXT_BYTES);
             else
                 it->ptr = memcpy(at, it->ptr, it->len);
         }
