@@ -1,24 +1,5 @@
-/* formats/read/table_stream.c: reads the rows of one piece of a table's file.
- *
- * A boundary is a place where a row may start. A piece from start to end owns the rows whose
- * boundary is after start and no later than end, and a file's first piece also owns the first row.
- *
- * A line end may be within quotes, so a reader cannot simply start at the next line, and it never
- * guesses. It finds its first boundary in one of three ways:
- *
- * 1. Often the text at the start of the piece proves where the boundary is.
- * 2. Otherwise it waits for the reader of the piece before. That one skims its own piece first,
- *    which is to find the rows but not use them, and publishes where they end.
- * 3. If that piece is not being read, it skims from the nearest boundary that is known.
- *
- * Skims do not wait for one another. If a piece has no quote, either its first line end is a
- * boundary, or one field covers all of it. So it can be skimmed before its start is known.
- *
- * When bad rows are set aside, a skim passes over them just as a read does. A row with a wrong
- * quote ends with the line of that quote, which is also what a proof of a boundary comes to.
- */
-#include <time.h>
-
+/* formats/read/table_stream.c: reads the rows of one piece of a table's file. */
+#include "formats/read/boundary.h"
 #include "formats/read/fit.h"
 #include "formats/read/open_quote.h"
 #include "formats/read/preamble.h"
@@ -28,13 +9,6 @@
 #include "formats/rows/json.h"
 #include "formats/rows/picker.h"
 #include "formats/text/scan.h"
-
-enum {
-    PROOF_BYTES = 4 << 10,
-    NAP_NANOSECONDS = 50000,
-    NAPS_MAX = 200,
-    NAPS_FOR_SKIM_MAX = 100 * NAPS_MAX,
-};
 
 typedef struct row_stream {
     sp_stream stream;
@@ -206,7 +180,7 @@ static bool refill(row_stream *self, sp_text_reader *reader, uint64_t end)
     uint64_t at = self->offset + kept;
     size_t usual = sp_usual_read_bytes(env);
     size_t bytes =
-        sp_min(sp_max(sp_min(end - sp_min(at, end) + PROOF_BYTES, usual), kept), most - kept);
+        sp_min(sp_max(sp_min(end - sp_min(at, end) + SP_PROOF_BYTES, usual), kept), most - kept);
     return sp_read_buffer_fill(env, &self->buffer, reader, self->split.input, bytes, kept > usual);
 }
 
@@ -286,185 +260,33 @@ static bool advance(row_stream *self, sp_text_reader *reader, uint64_t end, bool
     return true;
 }
 
-/* Skims from the boundary `from`, and returns the first boundary after end, or 0 on failure. */
-static uint64_t skim(row_stream *self, sp_text_reader *reader, uint64_t from, uint64_t end)
+/* Whether the text that was just read has a quote. */
+static bool has_read_quote(const row_stream *self)
 {
+    const sp_buffer *text = &self->buffer.text;
+    return self->used == 0 && text->bytes > 0 && memchr(text->data, '"', text->bytes) != NULL;
+}
+
+/* An sp_skim_fn. */
+static uint64_t skim(void *stream, sp_text_reader *reader, uint64_t from, bool is_boundary,
+                     uint64_t end)
+{
+    row_stream *self = stream;
     sp_env *env = self->stream.env;
     uint64_t read_bytes = env->counters[SP_BYTES_READ];
     for (move_to(self, from); self->offset <= end;) {
+        if (!is_boundary && has_read_quote(self)) {
+            spill_str text = {self->buffer.text.data, self->buffer.text.bytes};
+            if (!sp_csv_is_outside_quotes(text, &self->layout->dialect))
+                return 0;
+            is_boundary = true;
+        }
         if (!sp_keep_going(env) || !advance(self, reader, end, true))
             return 0;
         /* These bytes count when their rows are read. */
         env->counters[SP_BYTES_READ] = read_bytes;
     }
     return self->offset;
-}
-
-/* Returns the offset after the first line end from offset on, or 0 if there is none nearby. Sets
- * *is_boundary if the text there proves it to be one. */
-static uint64_t find_line_start(row_stream *self, uint64_t offset, bool *is_boundary)
-{
-    char text[PROOF_BYTES];
-    size_t bytes;
-    *is_boundary = false;
-    if (!sp_text_reader_read(self->stream.env, &self->reader, self->split.input, text, sizeof text,
-                             offset, &bytes))
-        return 0;
-    size_t at = 0;
-    while (at < bytes && text[at] != '\n' && text[at] != '\r')
-        at++;
-    if (bytes > 0 && (++at >= bytes || self->framing != SP_JSON_BY_LINES))
-        return 0;
-    *is_boundary =
-        bytes == 0 || !is_csv(self) ||
-        sp_csv_is_outside_quotes((spill_str){text + at, bytes - at}, &self->layout->dialect);
-    return bytes == 0 ? SP_NO_MORE_ROWS
-                      : offset + at + (!is_csv(self) && text[at - 1] == '\r' && text[at] == '\n');
-}
-
-/* Skims the piece from a line's start that may be within quotes. Returns 0 if it meets a quote
- * that leaves this open. */
-static uint64_t skim_unproven(row_stream *self, uint64_t from)
-{
-    sp_env *env = self->stream.env;
-    uint64_t read_bytes = env->counters[SP_BYTES_READ];
-    for (move_to(self, from); self->offset <= self->split.end;) {
-        spill_str text = {self->buffer.text.data, self->used == 0 ? self->buffer.text.bytes : 0};
-        if (text.len > 0 && memchr(text.ptr, '"', text.len) != NULL)
-            return sp_csv_is_outside_quotes(text, &self->layout->dialect)
-                       ? skim(self, &self->reader, self->offset, self->split.end)
-                       : 0;
-        if (!sp_keep_going(env) || !advance(self, &self->reader, self->split.end, true))
-            return 0;
-        env->counters[SP_BYTES_READ] = read_bytes;
-    }
-    return self->offset;
-}
-
-/* Returns this piece's first boundary if it follows from what is published. Otherwise returns 0,
- * and sets *is_coming if a reader is working on what is missing. */
-static uint64_t published_start(const row_stream *self, bool *is_coming)
-{
-    sp_piece_bounds *bounds = self->table->bounds;
-    size_t piece = self->piece;
-    while (piece > 0 && bounds[piece].start == 0 && bounds[piece - 1].next != 0)
-        piece--;
-    *is_coming = piece > 0 && bounds[piece - 1].is_skimmed;
-    uint64_t start = bounds[piece].start;
-    for (; start != 0 && piece < self->piece; piece++) {
-        if (start <= sp_splits_find(&self->table->splits, piece).end)
-            start = bounds[piece].next;
-        bounds[piece + 1].start = start;
-    }
-    return start;
-}
-
-/* Skims to this piece's first boundary from the nearest known one. This is the oldest task, so no
- * earlier piece is left to publish a nearer one. */
-static uint64_t catch_up(row_stream *self, uint64_t rows_start)
-{
-    const sp_table_files *table = self->table;
-    uint64_t from = table->bounds[self->piece].start;
-    for (size_t piece = self->piece; from == 0 && sp_splits_find(&table->splits, piece).start > 0;)
-        from = table->bounds[--piece].start;
-    sp_text_reader reader = {0};
-    uint64_t start = skim(self, &reader, sp_max(from, rows_start), self->split.start);
-    sp_text_reader_close(self->stream.env, &reader);
-    return start;
-}
-
-/* A reader can only block safely until it is the oldest task, and that comes long after the
- * boundary is usually published. So it polls for a while first. */
-static uint64_t await_start(row_stream *self, uint64_t rows_start)
-{
-    sp_env *env = self->stream.env;
-    bool is_coming;
-    uint64_t start = published_start(self, &is_coming);
-    for (int naps = 0; start == 0 && self->table->has_several_readers && sp_keep_going(env) &&
-                       naps < (is_coming ? NAPS_FOR_SKIM_MAX : NAPS_MAX);
-         naps++) {
-        nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
-        start = published_start(self, &is_coming);
-    }
-    if (start == 0 && sp_ok(env) && (env->wait_until_oldest == NULL || env->wait_until_oldest(env)))
-        start = catch_up(self, rows_start);
-    return start;
-}
-
-static bool is_last_of_input(const row_stream *self)
-{
-    const sp_splits *splits = &self->table->splits;
-    size_t next = self->piece + 1;
-    return next == splits->pieces || sp_splits_find(splits, next).input != self->split.input;
-}
-
-/* Clears an error in the data that was met while looking ahead. It will be met again in its proper
- * place, after the rows before it. Returns false for any other kind of error. */
-static bool forget_bad_data(sp_env *env)
-{
-    if (env->error.status == SPILL_ERR_DATA)
-        sp_error_take(env, NULL);
-    return sp_ok(env);
-}
-
-static uint64_t find_start(row_stream *self, uint64_t rows_start, bool looks_ahead)
-{
-    sp_env *env = self->stream.env;
-    sp_piece_bounds *bounds = &self->table->bounds[self->piece];
-    sp_text_reader_keep_from(env, &self->reader, self->split.start);
-    bool is_coming, is_boundary;
-    uint64_t start = published_start(self, &is_coming);
-    if (start != 0)
-        return start;
-    uint64_t line_start = find_line_start(self, self->split.start, &is_boundary);
-    if (is_boundary)
-        return line_start;
-    if (looks_ahead && bounds->next == 0 && line_start != 0 && self->layout->dialect.escape == 0) {
-        uint64_t next = skim_unproven(self, line_start);
-        if (next != 0)
-            bounds->next = next;
-        if (!forget_bad_data(env))
-            return 0;
-    }
-    return sp_ok(env) ? await_start(self, rows_start) : 0;
-}
-
-/* Publishes the next piece's first boundary. It skims for that unless it is known. */
-static bool look_ahead(row_stream *self, uint64_t start)
-{
-    sp_env *env = self->stream.env;
-    sp_piece_bounds *bounds = &self->table->bounds[self->piece];
-    uint64_t next = start > self->split.end ? start : bounds->next;
-    if (next == 0) {
-        sp_text_reader_keep_from(env, &self->reader, start);
-        next = skim(self, &self->reader, start, self->split.end);
-    }
-    if (next != 0)
-        bounds[1].start = next;
-    return forget_bad_data(env);
-}
-
-/* Returns the piece's first boundary, and publishes the next piece's if that is awaited. */
-static uint64_t find_bounds(row_stream *self, uint64_t rows_start)
-{
-    sp_env *env = self->stream.env;
-    sp_piece_bounds *bounds = &self->table->bounds[self->piece];
-    bool looks_ahead =
-        self->table->has_several_readers && !is_last_of_input(self) && bounds[1].start == 0;
-    bounds->is_skimmed = looks_ahead;
-    /* The end is looked at first, so that the piece itself is then read in one sweep. */
-    bool is_boundary = false;
-    uint64_t next = looks_ahead ? find_line_start(self, self->split.end, &is_boundary) : 0;
-    if (is_boundary)
-        bounds->next = next;
-    bool is_first = self->split.start == 0 || self->split.start < rows_start;
-    uint64_t start = !forget_bad_data(env) ? 0
-                     : is_first            ? rows_start
-                                           : find_start(self, rows_start, looks_ahead);
-    if (looks_ahead && sp_ok(env))
-        look_ahead(self, start);
-    bounds->is_skimmed = false;
-    return start;
 }
 
 static void note_warning(const row_stream *self, sp_row_warning *warning, uint64_t offset)
@@ -493,7 +315,8 @@ static bool seek(sp_stream *stream, size_t piece)
     if (!sp_reject_writer_end(stream->env, &self->rejects, false) ||
         !sp_text_reader_begin(stream->env, &self->reader, &self->split))
         return false;
-    uint64_t start = find_bounds(self, file.rows_start);
+    uint64_t start = sp_boundary_find(&(sp_boundary_search){stream->env, table, piece, self->split,
+                                                            file, &self->reader, skim, self});
     if (!sp_ok(stream->env))
         return false;
     sp_text_reader_keep_no_more(&self->reader);
@@ -549,8 +372,7 @@ static bool check_rows(row_stream *self)
 
 static bool finish(row_stream *self)
 {
-    if (!is_last_of_input(self))
-        self->table->bounds[self->piece + 1].start = self->offset;
+    sp_boundary_publish(self->table, self->piece, self->offset);
     self->done = true;
     count_used_lines(self);
     return sp_text_reader_finish(self->stream.env, &self->reader) &&
