@@ -68,10 +68,10 @@ typedef struct sp_stage {
     bool makes_sorted_runs; /* which are as long as its grant allows */
     bool reads_last;        /* it reads each piece once, and its job has no later use for them */
     /* The next two let it forget a pipe that it has read: see engine/run/read_once.h. */
-    bool can_go_on; /* if it does, and runs out of memory, the caller goes on from `failed` */
+    bool can_go_on; /* when reads_once is set and memory runs out, it is rerun from `failed` */
     const atomic_bool *has_begun; /* unless NULL, says when output has gone to a stream */
 
-    bool reads_once;   /* out: it did, and it ended no piece after one that failed */
+    bool reads_once;   /* out: it forgot a pipe. With can_go_on, no piece after `failed` ended */
     size_t failed;     /* out: the first piece of the first span that failed, or end */
     bool was_complete; /* out: the journal was complete before the stage began */
 } sp_stage;
