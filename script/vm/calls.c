@@ -105,13 +105,6 @@ static const int64_t *tabulate(sp_emitter *e, const sp_node *call)
     return table;
 }
 
-/* For a call whose first argument is a hash table. */
-static size_t entry_words(const sp_node *call)
-{
-    const sp_ty *table = call->kids[0]->type;
-    return 1 + table->parts[0]->words + table->parts[1]->words;
-}
-
 static bool emit_instruction(sp_emitter *e, const sp_node *call, int32_t place)
 {
     const struct own_instruction *own = own_instructions;
@@ -135,8 +128,8 @@ static bool emit_instruction(sp_emitter *e, const sp_node *call, int32_t place)
     }
     if (it.op == SP_OP_GET_ITEM && call->type->words != 1)
         it.op = SP_OP_GET_ITEM_MANY;
-    if (it.op == SP_OP_PROBE || it.op == SP_OP_SET_VALUE)
-        it.k.bits = entry_words(call);
+    if (it.op == SP_OP_SET_VALUE)
+        it.k.bits = 1 + call->kids[0]->type->parts[0]->words;
     it.a = place;
     sp_add_instruction(e, it);
     return true;
@@ -164,8 +157,7 @@ static void emit_prefetch(sp_emitter *e, const sp_node *call)
     int32_t place = loop->item;
     for (size_t i = 0; i < sp_width(loop->listed); i++) {
         if (place == key) {
-            SP_EMIT(e, PREFETCH_KEYS, .a = (int32_t)i, .b = table, .c = loop->range,
-                    .k.bits = entry_words(call));
+            SP_EMIT(e, PREFETCH_KEYS, .a = (int32_t)i, .b = table, .c = loop->range);
             loop->prefetches = true;
         }
         place += (int32_t)sp_ty_leaf(loop->listed, i)->words;
@@ -189,6 +181,8 @@ static bool emit_primitive(sp_emitter *e, const sp_node *call, int32_t place)
         SP_EMIT(e, THROW, .b = sp_operand(e, call, 0), .node = call);
     } else if (calls(call, "", "$raiseAgain")) {
         SP_EMIT(e, THROW, .b = sp_operand(e, call, 0), .c = true, .node = call);
+    } else if (calls(call, "", "$entryAt")) {
+        SP_EMIT(e, LOAD, .a = place, .b = sp_operand(e, call, 0), .c = (int32_t)call->type->words);
     } else if (calls(call, "", "$prefetchKeys")) {
         emit_prefetch(e, call);
     } else if (calls(call, "", "$blank")) {

@@ -76,11 +76,13 @@ static heap_chunk *add_chunk(sp_heap *heap, const heap_chunk *shape)
 {
     sp_env *env = heap->m->env;
     size_t bytes = shape->count * shape->cell_bytes;
+    size_t whole_bytes = sizeof *shape + bytes + shape->count;
     heap_chunk *chunk = NULL;
     bool is_within_share = heap->bytes + bytes <= share_bytes(env);
     if (!(is_within_share ? sp_wait_for_room(env, bytes) : sp_admit_large(env, SIZE_MAX)) ||
         !sp_buffer_reserve(env, &heap->chunks, heap->chunks.bytes + sizeof(heap_chunk *)) ||
-        (chunk = sp_alloc(env, sizeof *chunk + bytes + shape->count)) == NULL)
+        (chunk = whole_bytes >= SP_HUGE_PAGE_BYTES ? sp_alloc_pages(env, whole_bytes)
+                                                   : sp_alloc(env, whole_bytes)) == NULL)
         outgrown(heap);
     *chunk = *shape;
     chunk->marks = (bool *)(chunk->cells + bytes);

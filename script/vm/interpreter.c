@@ -45,7 +45,7 @@ bool sp_try_prefetch_keys(sp_word *r, sp_vm *vm, const sp_instruction *it)
     if (range->bits % SP_PREFETCHED_KEYS == 0 && table != NULL &&
         table->size >= SP_PREFETCHED_FROM_ENTRIES && (list[1].bits & SP_GROWABLE) == 0) {
         const spill_str *keys = ((const sp_batch *)list->pointer)->columns[it->a].strings;
-        sp_prefetch_keys(table, it->k.bits, keys + (uint32_t)list[1].bits + range->bits,
+        sp_prefetch_keys(table, keys + (uint32_t)list[1].bits + range->bits,
                          sp_min(sp_size_in(list) - range->bits, SP_PREFETCHED_KEYS));
     }
     return true;
@@ -55,9 +55,12 @@ bool sp_try_probe(sp_word *r, sp_vm *vm, const sp_instruction *it)
 {
     (void)vm;
     const sp_hash_table *table = sp_hash_table_in(r[it->b].object);
-    if (table != NULL)
-        r[it->a].integer = sp_probe(table, it->k.bits, r[it->c].integer, r[it->c + 1].integer);
-    return table != NULL;
+    if (table == NULL)
+        return false;
+    int64_t slot = r[it->c + 1].integer;
+    r[it->a + 1].object = sp_probe(table, r[it->c].integer, &slot);
+    r[it->a].integer = slot;
+    return true;
 }
 
 bool sp_try_set_value(sp_word *r, sp_vm *vm, const sp_instruction *it)
@@ -65,7 +68,7 @@ bool sp_try_set_value(sp_word *r, sp_vm *vm, const sp_instruction *it)
     const sp_hash_table *table = sp_hash_table_in(r[it->b].object);
     if (table->header & vm->read_only || it->node->kids[2]->type->words != 1)
         return false;
-    sp_entry_at(table, it->k.bits, r[it->c].bits)[it->k.bits - 1] = r[it->c + 1];
+    r[it->c].object[it->k.bits] = r[it->c + 1];
     return true;
 }
 

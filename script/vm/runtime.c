@@ -377,9 +377,18 @@ static void list_entries(sp_vm *vm, const sp_hash_table *table, const sp_ty *pai
     sp_mark mark = vm->m->top;
     sp_word *order = SP_ARRAY(vm->m, sp_word, table->size);
     sp_order_entries(vm, table, order);
-    const sp_word *first_key = sp_entry_at(table, 0, 0) + 1;
-    sp_make_list(vm, pair, (sp_values){first_key, 1 + pair->words, table->size, order}, to);
+    sp_make_list(vm, pair, (sp_values){.count = table->size, .each = order, .offset = 1}, to);
     sp_release_to(vm->m, mark);
+}
+
+/* The collector looks inside this list of numbers, so the entries last as long as it does. */
+static void list_addresses(sp_vm *vm, const sp_hash_table *table, sp_word *to)
+{
+    sp_growable *list = sp_heap_alloc(&vm->heap, sizeof *list + table->size * sizeof *to, true);
+    list->end = list->capacity = (uint32_t)table->size;
+    sp_order_entries(vm, table, list->items);
+    to[0].pointer = list;
+    to[1].bits = table->size << 32 | SP_GROWABLE;
 }
 
 static void run_on_table(sp_vm *vm, const sp_instruction *it, sp_word *r)
@@ -389,23 +398,23 @@ static void run_on_table(sp_vm *vm, const sp_instruction *it, sp_word *r)
     if (object == NULL)
         sp_raise_null(vm, it->node);
     if (it->op == SP_OP_ORDER_ENTRIES) {
-        sp_order_entries(vm, table, c->object + 2);
+        list_addresses(vm, table, r + it->a);
         return;
     }
     if (it->op == SP_OP_LIST_ENTRIES) {
         list_entries(vm, table, it->node->type->parts[0], r + it->a);
         return;
     }
-    changeable(vm, object);
+    const sp_ty *type = sp_class_of(vm, changeable(vm, object))->type;
+    const sp_ty *key = type->parts[0], *value = type->parts[1];
     if (it->op == SP_OP_ADD_ENTRY) {
-        sp_own(vm, sp_class_of(vm, table->entries)->type->parts[0], c);
+        sp_own(vm, key, c + 1);
+        sp_own(vm, value, c + 1 + key->words);
         sp_add_entry(vm, table, c);
     } else if (it->op == SP_OP_REMOVE_ENTRY) {
-        sp_remove_entry(vm, table, c->bits);
+        sp_remove_entry(table, c->object);
     } else {
-        const sp_ty *type = it->node->kids[2]->type;
-        sp_word *end = sp_entry_at(table, it->k.bits, c->bits) + it->k.bits;
-        put_in_heap(vm, type, end - type->words, c + 1);
+        put_in_heap(vm, value, c->object + it->k.bits, c + 1);
     }
 }
 

@@ -273,9 +273,11 @@ void sp_settle(sp_vm *vm, const sp_ty *item, sp_word *list)
     list[1].bits = count << 32;
 }
 
-static const sp_word *value_at(sp_values values, size_t index)
+SP_INLINE const sp_word *value_at(const sp_values *values, size_t index)
 {
-    return values.first + (values.order != NULL ? values.order[index].bits : index) * values.stride;
+    return (values->each != NULL ? values->each[index].object
+                                 : values->first + index * values->stride) +
+           values->offset;
 }
 
 static sp_column export_lists(sp_vm *vm, const sp_ty *type, sp_values values)
@@ -289,7 +291,7 @@ static sp_column export_lists(sp_vm *vm, const sp_ty *type, sp_values values)
     sp_list *lists = SP_ARRAY(m, sp_list, rows);
     const sp_batch *none = NULL;
     for (size_t i = 0; i < rows; i++) {
-        sp_word list[2] = {value_at(values, i)[0], value_at(values, i)[1]};
+        sp_word list[2] = {value_at(&values, i)[0], value_at(&values, i)[1]};
         size_t count = sp_size_in(list);
         if (count >= SETTLED_FROM_ITEMS)
             sp_settle(vm, item, list);
@@ -309,11 +311,11 @@ static sp_column export_lists(sp_vm *vm, const sp_ty *type, sp_values values)
 }
 
 /* Fills a column of anything but lists. */
-static void export_cells(sp_vm *vm, const sp_ty *leaf, sp_values values, sp_column column)
+SP_INLINE void export_cells(sp_vm *vm, const sp_ty *leaf, sp_values values, sp_column column)
 {
     sp_word *objects = leaf->kind == SP_TY_OBJECT ? SP_ARRAY(vm->m, sp_word, values.count) : NULL;
     for (size_t i = 0; i < values.count; i++) {
-        const sp_word *value = value_at(values, i);
+        const sp_word *value = value_at(&values, i);
         if (objects != NULL) {
             objects[i] = *value;
             column.strings[i] = (spill_str){(char *)&objects[i], value->bits != 0 ? 8 : 0};
@@ -362,7 +364,7 @@ void sp_make_list(sp_vm *vm, const sp_ty *item, sp_values items, sp_word *to)
             export_cells(vm, leaf, items, *column);
         }
         copy_contents(vm, leaf, column, items.count);
-        items.first += leaf->words;
+        items.offset += leaf->words;
     }
     to[0].pointer = batch;
     to[1].bits = items.count << 32;
@@ -458,6 +460,23 @@ static bool is_hash_table(const sp_class *class)
     return sp_is(class->type->name, "$HashTable");
 }
 
+/* Only its entries are stored, and in order, so that equal tables are stored alike. */
+static void freeze_table(sp_vm *vm, const sp_ty *type, const sp_hash_table *table, freezing how)
+{
+    sp_mark mark = vm->m->top;
+    sp_word *order = SP_ARRAY(vm->m, sp_word, table->size);
+    sp_order_entries(vm, table, order);
+    freeze_number(vm, table->buckets);
+    freeze_number(vm, table->size);
+    for (size_t i = 0; i < table->size; i++) {
+        const sp_word *entry = order[i].object;
+        freeze_number(vm, entry->bits);
+        freeze_value(vm, type->parts[0], entry + 1, how);
+        freeze_value(vm, type->parts[1], entry + 1 + type->parts[0]->words, how);
+    }
+    sp_release_to(vm->m, mark);
+}
+
 static void freeze_object(sp_vm *vm, const sp_word *object, freezing how)
 {
     const sp_class *class = object != NULL ? sp_class_of(vm, object) : NULL;
@@ -483,14 +502,14 @@ static void freeze_object(sp_vm *vm, const sp_word *object, freezing how)
             freeze_value(vm, item, object + 2 + i * item->words, how);
         return;
     }
-    sp_mark mark = vm->m->top;
-    if (is_hash_table(class))
-        object = sp_bare_table(vm, (const void *)object);
+    if (is_hash_table(class)) {
+        freeze_table(vm, class->type, (const void *)object, how);
+        return;
+    }
     for (size_t i = 0; i < class->fields.count; i++) {
         const sp_field *field = class->fields.each[i];
         freeze_value(vm, field->type, object + field->offset, how);
     }
-    sp_release_to(vm->m, mark);
     object += class->field_words;
     for (size_t i = 0; i < class->captures.count; i++) {
         const sp_variable *captured = class->captures.each[i];
@@ -594,6 +613,25 @@ static size_t thaw_length(sp_vm *vm, spill_str *rest, const sp_ty *item)
 
 static void thaw_value(sp_vm *vm, const sp_ty *type, spill_str *rest, sp_word *to);
 
+static void thaw_table(sp_vm *vm, const sp_ty *type, spill_str *rest, sp_hash_table *table)
+{
+    table->buckets = thaw_number(vm, rest);
+    expect(vm, table->buckets <= UINT32_MAX && (table->buckets & (table->buckets - 1)) == 0);
+    size_t count = thaw_length(vm, rest, &sp_ty_long), words = sp_entry_words(type);
+    sp_mark mark = vm->m->top;
+    sp_word *entry = SP_ARRAY(vm->m, sp_word, words);
+    if (count > 0)
+        sp_reserve_entries(vm, table, count);
+    for (size_t i = 0; i < count; i++) {
+        memset(entry, 0, words * sizeof *entry);
+        entry->bits = thaw_number(vm, rest);
+        thaw_value(vm, type->parts[0], rest, entry + 1);
+        thaw_value(vm, type->parts[1], rest, entry + 1 + type->parts[0]->words);
+        sp_add_entry(vm, table, entry);
+    }
+    sp_release_to(vm->m, mark);
+}
+
 static sp_word *thaw_object(sp_vm *vm, spill_str *rest)
 {
     uint64_t serial = thaw_number(vm, rest);
@@ -606,15 +644,14 @@ static sp_word *thaw_object(sp_vm *vm, spill_str *rest)
     const sp_ty *item = class->is_array ? class->type->parts[0] : NULL;
     size_t length = item != NULL ? thaw_length(vm, rest, item) : 0;
     sp_word *object = sp_make_object(vm, class, length);
+    if (is_hash_table(class)) {
+        thaw_table(vm, class->type, rest, sp_hash_table_in(object));
+        return object;
+    }
     for (size_t i = 0; i < length; i++)
         thaw_value(vm, item, rest, object + 2 + i * item->words);
     for (size_t i = 0; i < class->fields.count; i++)
         thaw_value(vm, class->fields.each[i]->type, rest, object + class->fields.each[i]->offset);
-    if (is_hash_table(class)) {
-        sp_hash_table *table = sp_hash_table_in(object);
-        expect(vm, table->entries != NULL && table->buckets <= UINT32_MAX);
-        sp_restore_table(vm, table);
-    }
     sp_word *at = object + class->field_words;
     for (size_t i = 0; i < class->captures.count; i++) {
         const sp_ty *type = class->captures.each[i]->type;

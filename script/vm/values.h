@@ -97,17 +97,18 @@ void sp_own(sp_vm *vm, const sp_ty *type, sp_word *value);
  * the values point to. */
 sp_column *sp_export(sp_vm *vm, const sp_ty *type, const sp_word *values, size_t rows);
 
-/* Values that lie `stride` words apart. If there is an `order`, it has the index of each. */
+/* Values that lie `stride` words apart, or at the addresses in `each`. */
 typedef struct sp_values {
+    size_t count;
     const sp_word *first;
     size_t stride;
-    size_t count;
-    const sp_word *order;
+    const sp_word *each;
+    size_t offset; /* in words, from each of those places */
 } sp_values;
 
 static inline sp_values sp_adjacent(const sp_ty *type, const sp_word *first, size_t count)
 {
-    return (sp_values){first, type->words, count, NULL};
+    return (sp_values){count, first, .stride = type->words};
 }
 
 /* Makes a list, in columns. */

@@ -42,6 +42,20 @@ test_random_changes_leave_the_entries_and_the_order_of_a_model() {
         }')" 40
 }
 
+# It fills several pages, shrinks, and grows again. The loops over words fetch their keys ahead.
+test_a_large_map_keeps_its_entries_through_removals() {
+    same "$(spill -e 'val m = scala.collection.mutable.HashMap[String, Long]()
+        def words(from: Int) = (from until from + 1000).map(n => "w" + n)
+        for (i <- 0 until 300; w <- words(1000 * i)) m(w) = m.getOrElse(w, 0L) + i
+        for (i <- 0 until 300 if i % 5 != 0; w <- words(1000 * i)) m -= w
+        val left = m.size
+        for (i <- 0 until 400; (n, w) <- words(1000 * i).map((1, _))) m(w) = m.getOrElse(w, 0L) + n
+        var wrong = 0
+        for ((w, n) <- m; i = w.tail.toInt / 1000)
+          if (n != (if (i < 300 && i % 5 == 0) i + 1 else 1)) wrong += 1
+        (left, m.size, m.toList.size, wrong)' | xargs)" '60000 400000 400000 0'
+}
+
 test_a_loop_over_a_map_sees_its_own_changes_to_later_entries() {
     same "$(spill -e 'val m = scala.collection.mutable.HashMap(1 -> 1, 2 -> 2, 3 -> 3, 4 -> 4)
         var seen = ""

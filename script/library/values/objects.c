@@ -162,12 +162,13 @@ static const sp_method methods[] = {
      PRIMITIVE},
     {NULL, "$arrayToList", "(array: MutableArray[A], count: Int): Array[A]", PRIMITIVE},
     /* These take a $HashTable: see script/vm/hash_table.h. */
-    {NULL, "$probe", "(table: A, hash: Int, cursor: Int): Int", PRIMITIVE},
+    {NULL, "$probe", "(table: A, hash: Int, slot: Int): (Int, Long)", PRIMITIVE},
     {NULL, "$prefetchKeys", "(table: A, key: K): Unit", PRIMITIVE},
-    {NULL, "$setValue", "(table: A, cursor: Int, value: B): Unit", PRIMITIVE},
+    {NULL, "$setValue", "(table: A, entry: Long, value: B): Unit", PRIMITIVE},
     {NULL, "$addEntry", "(table: A, hash: Int, key: K, value: V): Unit", PRIMITIVE},
-    {NULL, "$removeEntry", "(table: A, cursor: Int): Unit", PRIMITIVE},
-    {NULL, "$orderEntries", "(table: A, order: MutableArray[Int]): Unit", PRIMITIVE},
+    {NULL, "$removeEntry", "(table: A, entry: Long): Unit", PRIMITIVE},
+    {NULL, "$orderEntries", "(table: A): List[Long]", PRIMITIVE},
+    {NULL, "$entryAt", "[A](entry: Long): A", PRIMITIVE},
     {NULL, "$listEntries", "[A](table: B): List[A]", PRIMITIVE},
 };
 
