@@ -130,8 +130,13 @@ static void a_quoted_field_that_looks_like_rows_is_one_value(void **state)
                                       .rejects_path = has_bad_rows ? "rejects.csv" : NULL,
                                       .max_rejects = has_bad_rows ? "100%" : NULL},
                       (sp_tuning){skip_syncs, .piece_bytes = 500 + random_below(&seed, 12000)});
-        assert_writes(spill_columns(table(ctx, "t.csv", SPILL_FORMAT_CSV), "Long", by_name, 1),
-                      numbers);
+        spill_ds *rows = table(ctx, "t.csv", SPILL_FORMAT_CSV);
+        /* For Parquet a worker takes several pieces, so nobody is reading the one before them. */
+        if (round % 4 >= 2) {
+            assert_int_equal(spill_write(rows, "t.parquet"), SPILL_OK);
+            rows = table(ctx, "t.parquet", SPILL_FORMAT_PARQUET);
+        }
+        assert_writes(spill_columns(rows, "Long", by_name, 1), numbers);
         close_ok(ctx);
         free(numbers);
     }
