@@ -124,7 +124,8 @@ SP_PRINTF(2) const char *sp_text(sp_compiler *c, const char *format, ...);
 /* Whether two strings are equal. The first may be NULL. */
 static inline bool sp_is(const char *text, const char *other)
 {
-    return text != NULL && strcmp(text, other) == 0;
+    /* Most differ in their first letter, which spares a call. */
+    return text != NULL && *text == *other && strcmp(text, other) == 0;
 }
 
 /* Whether word is in a list of words that are separated by spaces. */
