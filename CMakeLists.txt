@@ -56,7 +56,7 @@ target_link_libraries(spill_internals PUBLIC spill_engine PRIVATE ${command_libr
 set_target_properties(spill_internals PROPERTIES C_VISIBILITY_PRESET hidden)
 include(cmake/embed.cmake)
 file(GLOB_RECURSE library_files CONFIGURE_DEPENDS script/library/scala/*.scala)
-spill_embed(${PROJECT_BINARY_DIR}/generated/library_files.h ${library_files})
+spill_embed(${PROJECT_BINARY_DIR}/generated/library_files.h WITH_NAMES ${library_files})
 target_include_directories(spill_internals PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 # The kernels of script methods are plain loops over columns, which gcc 12 vectorises only at -O3.

@@ -1,14 +1,34 @@
-# spill_embed(OUTPUT FILE...) builds files into a program. For each file, it writes
-# {"name", bytes, count} to OUTPUT, which C code includes as the initialiser of an array.
+# Gives a Scala file's package and its top-level names, as members of an sp_library_file.
+function(spill_scala_names result file)
+    file(READ ${file} text)
+    string(REGEX MATCH "^package ([a-z.]+)" package "${text}")
+    set(package ${CMAKE_MATCH_1})
+    string(REGEX MATCHALL "\n([a-z]+ )*(class|trait|type|object) [A-Za-z0-9_$]+" names "${text}")
+    list(TRANSFORM names REPLACE ".*case class (.*)" "\\1 new.\\1")
+    list(TRANSFORM names REPLACE ".*(class|trait|type) (.*)" "new.\\2")
+    list(TRANSFORM names REPLACE ".*object (.*)" "\\1")
+    list(JOIN names " " names)
+    set(${result} ", \"${package}\", \"${names}\"" PARENT_SCOPE)
+endfunction()
+
+# spill_embed(OUTPUT [WITH_NAMES] FILE...) builds files into a program. For each file, it writes
+# {"name", bytes, count} to OUTPUT, which C code includes as the initialiser of an array. A zero
+# follows the bytes.
 function(spill_embed output)
+    cmake_parse_arguments(PARSE_ARGV 1 arg WITH_NAMES "" "")
+    set(files ${arg_UNPARSED_ARGUMENTS})
     set(rows "")
-    foreach(file IN LISTS ARGN)
+    set(names "")
+    foreach(file IN LISTS files)
         get_filename_component(name ${file} NAME)
         file(SIZE ${file} count)
         file(READ ${file} hex HEX)
         string(REGEX REPLACE ".." "0x\\0," bytes "${hex}")
-        string(APPEND rows "{\"${name}\", (const unsigned char[]){${bytes}}, ${count}},\n")
+        if(arg_WITH_NAMES)
+            spill_scala_names(names ${file})
+        endif()
+        string(APPEND rows "{\"${name}\", (const unsigned char[]){${bytes}0}, ${count}${names}},\n")
     endforeach()
     file(CONFIGURE OUTPUT ${output} CONTENT "${rows}")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
 endfunction()

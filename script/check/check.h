@@ -86,6 +86,9 @@ typedef struct sp_library_file {
     const char *name;
     const unsigned char *text;
     size_t bytes;
+    /* cmake/embed.cmake finds these, so that a script touches no text that it does not use. */
+    const char *package;
+    const char *names; /* at its top level, between spaces; that of a type A is new.A */
 } sp_library_file;
 
 typedef struct sp_checker {

@@ -29,13 +29,32 @@ typedef struct sp_library {
     const receiver_entry *receivers;
 } sp_library;
 
-/* Reads a name, which ends at a space or with the text, and gives its bucket. */
-static method_entry **bucket_of(sp_compiler *c, const char *text, spill_str *name)
+/* Every script files all the names, so this looks at only a few of a name's letters. */
+static method_entry **bucket_of(sp_compiler *c, spill_str name)
 {
-    uint32_t hash = 0;
-    for (*name = (spill_str){text, 0}; text[name->len] != ' ' && text[name->len] != '\0';)
-        hash = 31 * hash + (unsigned char)text[name->len++];
+    size_t hash = name.len;
+    for (size_t i = 0; name.len > 0 && i <= 3; i++)
+        hash = 31 * hash + (unsigned char)name.ptr[(name.len - 1) * i / 3];
     return &c->library->buckets[hash % BUCKETS];
+}
+
+/* Puts each name of each row at the head of its bucket, from the last row to the first. */
+static void add_table(sp_compiler *c, const sp_method_table *table)
+{
+    enum { AHEAD = 8 };
+    method_entry *entries = sp_new(c, table->count * sizeof *entries);
+    for (size_t i = table->count; i-- > 0;) {
+        const sp_method *method = &table->methods[i];
+        __builtin_prefetch(table->methods[i - sp_min(i, AHEAD)].names);
+        for (const char *at = method->names; *at != '\0'; at += *at == ' ') {
+            spill_str name = {at, (size_t)(strchrnul(at, ' ') - at)};
+            method_entry **bucket = bucket_of(c, name);
+            method_entry *entry = at == method->names ? &entries[i] : sp_new(c, sizeof *entry);
+            *entry = (method_entry){*bucket, name, method, NULL};
+            *bucket = entry;
+            at += name.len;
+        }
+    }
 }
 
 void sp_library_open(sp_compiler *c, const sp_method_table *const *tables, size_t count,
@@ -47,17 +66,8 @@ void sp_library_open(sp_compiler *c, const sp_method_table *const *tables, size_
                                         .file_count = file_count,
                                         .file_scopes = sp_new(c, file_count * sizeof(sp_scope *))});
     c->function_class = sp_function_class;
-    while (count-- > 0) {
-        for (size_t i = tables[count]->count; i-- > 0;) {
-            const sp_method *method = &tables[count]->methods[i];
-            for (const char *at = method->names; *at != '\0'; at += *at == ' ') {
-                spill_str name;
-                method_entry **bucket = bucket_of(c, at, &name);
-                *bucket = SP_NEW(c, (method_entry){*bucket, name, method, NULL});
-                at += name.len;
-            }
-        }
-    }
+    while (count-- > 0)
+        add_table(c, tables[count]);
 }
 
 static sp_symbol with_receiver(sp_compiler *c, const sp_method *method)
@@ -90,9 +100,8 @@ static sp_symbol *definition_of(sp_compiler *c, method_entry *it)
 
 static method_entry *next_entry(sp_compiler *c, const char *name, const method_entry *after)
 {
-    spill_str word;
     size_t len = strlen(name);
-    method_entry *it = after != NULL ? after->next : *bucket_of(c, name, &word);
+    method_entry *it = after != NULL ? after->next : *bucket_of(c, (spill_str){name, len});
     while (it != NULL && (it->name.len != len || memcmp(it->name.ptr, name, len) != 0))
         it = it->next;
     return it;
@@ -201,46 +210,14 @@ const sp_scope *sp_lookup_in(sp_compiler *c, const sp_scope *scope, const char *
     return object != NULL ? sp_find_in_object(c, object, name) : NULL;
 }
 
-/* Whether a line has the definition of a type or, if not `is_type`, of an object or a case class.
- */
-static bool line_defines(const char *line, const char *end, const char *name, bool is_type)
-{
-    static const char *const keywords[] = {"class", "trait", "type", "object", "case class"};
-    size_t len = strlen(name);
-    for (const char *at = line; (at = memchr(at, *name, (size_t)(end - at))) != NULL; at++) {
-        if (len > (size_t)(end - at) || memcmp(at, name, len) != 0 ||
-            strchr(" ([\n", at[len]) == NULL)
-            continue;
-        for (size_t i = is_type ? 0 : 3; i < (is_type ? 3 : SP_LENGTH(keywords)); i++) {
-            size_t bytes = strlen(keywords[i]);
-            if ((size_t)(at - line) > bytes && strncmp(at - bytes - 1, keywords[i], bytes) == 0)
-                return true;
-        }
-    }
-    return false;
-}
-
-/* Whether a file has such a definition at its top level, where lines are not indented. */
-static bool file_defines(const sp_library_file *file, const char *name)
-{
-    const char *line = (const char *)file->text, *last = line + file->bytes;
-    bool is_type = strncmp(name, "new.", 4) == 0;
-    for (const char *end; (end = memchr(line, '\n', (size_t)(last - line))) != NULL;
-         line = end + 1) {
-        if (*line >= 'a' && *line <= 'z' &&
-            line_defines(line, end, name + (is_type ? 4 : 0), is_type))
-            return true;
-    }
-    return false;
-}
-
-/* Whether a file's first line names this package, or one whose name ends in it. */
+/* Whether a file's package is this one, or has a name that ends in it. */
 static bool is_in_package(const sp_library_file *file, const char *package)
 {
-    const char *text = (const char *)file->text, *end = memchr(text, '\n', file->bytes);
     size_t len = strlen(package);
-    return len < (size_t)(end - text) && strncmp(end - len, package, len) == 0 &&
-           strchr(" .", *(end - len - 1)) != NULL;
+    const char *end = strchr(file->package, '\0');
+    size_t whole = (size_t)(end - file->package);
+    return len <= whole && strcmp(end - len, package) == 0 &&
+           (len == whole || *(end - len - 1) == '.');
 }
 
 static const sp_scope *file_scope(sp_compiler *c, size_t index)
@@ -250,8 +227,7 @@ static const sp_scope *file_scope(sp_compiler *c, size_t index)
         const sp_library_file *file = &c->checker->files[index];
         unsigned depth = c->depth;
         c->depth = 0;
-        const sp_tree *tree =
-            sp_parse_code(c, sp_text(c, "%.*s", (int)file->bytes, (const char *)file->text));
+        const sp_tree *tree = sp_parse_code(c, (const char *)file->text);
         c->depth = depth;
         sp_block block = sp_block_new(c, NULL);
         block.global = true;
@@ -278,7 +254,7 @@ const sp_scope *sp_find_in_library(sp_compiler *c, const sp_scope *scope, const 
         for (const sp_scope *it = scope; qualifier == NULL && it != NULL;
              it = it->outer_import_or_type)
             sees |= imports(it, name) && is_in_package(file, it->package);
-        if (sees && file_defines(file, name))
+        if (sees && sp_among(name, file->names))
             return sp_find(file_scope(c, i), name);
     }
     return NULL;

@@ -22,6 +22,7 @@ typedef struct lexer {
     unsigned newlines;
     sp_token *tokens;
     size_t count;
+    size_t capacity;
 } lexer;
 
 /* A literal's content so far. */
@@ -38,7 +39,12 @@ static _Noreturn void refuse(lexer *l, const char *where, const char *why)
 
 static sp_token *add(lexer *l, sp_token_kind kind, const char *start, const char *text)
 {
-    l->tokens = sp_with_room(l->c, l->tokens, l->count, sizeof *l->tokens);
+    if (l->count == l->capacity) {
+        /* A guess from the length of the text saves most of the copies. */
+        l->capacity = sp_max(2 * l->count, 4 + sp_min(l->source->text.len / 3, 4096));
+        sp_token *larger = sp_new(l->c, l->capacity * sizeof *larger);
+        l->tokens = l->count == 0 ? larger : memcpy(larger, l->tokens, l->count * sizeof *larger);
+    }
     l->tokens[l->count] = (sp_token){kind, l->newlines, (size_t)(start - l->source->text.ptr), text,
                                      .value = spill_i64(0)};
     l->newlines = 0;
