@@ -83,6 +83,8 @@ void sp_error_take(sp_env *env, spill_error *out)
 
 bool sp_keep_going(sp_env *env)
 {
+    if (env->tick != NULL)
+        env->tick(env);
     if (atomic_load_explicit(&env->shared->cancelled, memory_order_relaxed) ||
         atomic_load_explicit(&env->abandoned, memory_order_relaxed))
         return sp_fail(env, SPILL_ERR_CANCELLED, "cancelled");

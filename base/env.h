@@ -141,6 +141,7 @@ typedef struct sp_env {
     bool packed_pointer;
 
     bool (*wait_until_oldest)(struct sp_env *env); /* set on workers; see base/pool.h */
+    void (*tick)(struct sp_env *env);              /* unless NULL, sp_keep_going calls it */
     bool holds_large_record; /* the running task took memory for a large record */
     atomic_bool abandoned;   /* an earlier task has failed, so this one should stop */
     _Atomic uint64_t counters[SP_COUNTERS];

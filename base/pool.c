@@ -14,15 +14,16 @@
  * to the budget, since few jobs touch more. */
 enum { GUARD_BYTES = 64 << 10, STACK_CHARGE_BYTES = 64 << 10 };
 #define IDLE SIZE_MAX
+static const double tick_seconds = 0.1;
 
 typedef struct worker {
     sp_env env; /* first, so that a pointer to it can be cast to the worker */
     sp_pool *pool;
     pthread_t thread;
+    pthread_cond_t work; /* signalled when its thread has work, or must end */
     pthread_cond_t turn; /* signalled when its task has become the oldest */
-    char *stack;
+    char *stack;         /* NULL until its thread has started */
     size_t task;
-    uint64_t counted_nanoseconds; /* its CPU time when its last task ended */
     bool has_work; /* it takes part in the current sp_pool_run, and has not finished */
     bool has_turn; /* its task has waited to be the oldest, so the rest of that task is serial */
 } worker;
@@ -33,7 +34,6 @@ struct sp_pool {
     void *tick_arg;
 
     pthread_mutex_t lock;
-    pthread_cond_t work;
     pthread_cond_t done;
     sp_tasks *tasks;
     size_t next_task;
@@ -41,14 +41,18 @@ struct sp_pool {
     bool closing;
     spill_error error;
 
-    unsigned started;
+    double tick_due_seconds;
+    uint64_t lent_nanoseconds; /* the CPU time that the caller has spent as worker 0 */
+
+    unsigned count;
+    unsigned used; /* the workers after so many have never had work */
     worker workers[];
 };
 
 static worker *oldest_worker(sp_pool *pool)
 {
     worker *oldest = pool->workers;
-    for (unsigned i = 1; i < pool->started; i++) {
+    for (unsigned i = 1; i < pool->used; i++) {
         if (pool->workers[i].task < oldest->task)
             oldest = &pool->workers[i];
     }
@@ -78,13 +82,14 @@ static void record_failure(worker *self)
     if (!first)
         return;
     pool->tasks->failed = self->task;
-    for (unsigned i = 0; i < pool->started; i++) {
+    for (unsigned i = 0; i < pool->used; i++) {
         if (pool->workers[i].task != IDLE && pool->workers[i].task > self->task)
             atomic_store(&pool->workers[i].env.abandoned, true);
     }
 }
 
-static bool run_task(worker *self, const sp_tasks *tasks)
+/* *counted_nanoseconds is how much of the thread's CPU time has been counted. */
+static bool run_task(worker *self, const sp_tasks *tasks, uint64_t *counted_nanoseconds)
 {
     sp_env *env = &self->env;
     bool ok = tasks->run(env, tasks->arg, self->task) && sp_ok(env);
@@ -92,13 +97,13 @@ static bool run_task(worker *self, const sp_tasks *tasks)
         sp_serial_end(env);
     self->has_turn = false;
     uint64_t used = sp_cpu_nanoseconds();
-    sp_count(env, SP_CPU_NANOSECONDS, used - self->counted_nanoseconds);
-    self->counted_nanoseconds = used;
+    sp_count(env, SP_CPU_NANOSECONDS, used - *counted_nanoseconds);
+    *counted_nanoseconds = used;
     return ok;
 }
 
 /* Runs tasks until none is left. The lock is held on entry and on return. */
-static void run_tasks(worker *self)
+static void run_tasks(worker *self, uint64_t *counted_nanoseconds)
 {
     sp_pool *pool = self->pool;
     sp_tasks *tasks = pool->tasks;
@@ -107,7 +112,7 @@ static void run_tasks(worker *self)
         if (self->task == IDLE)
             self->task = pool->next_task++;
         pthread_mutex_unlock(&pool->lock);
-        bool ok = run_task(self, tasks);
+        bool ok = run_task(self, tasks, counted_nanoseconds);
         pthread_mutex_lock(&pool->lock);
 
         if (!ok)
@@ -115,7 +120,9 @@ static void run_tasks(worker *self)
         self->task = IDLE;
         self->env.holds_large_record = false;
         atomic_store(&self->env.abandoned, false);
-        pthread_cond_signal(&oldest_worker(pool)->turn);
+        worker *oldest = oldest_worker(pool);
+        if (oldest->task != IDLE)
+            pthread_cond_signal(&oldest->turn);
     }
 }
 
@@ -123,13 +130,14 @@ static void *serve(void *arg)
 {
     worker *self = arg;
     sp_pool *pool = self->pool;
+    uint64_t counted_nanoseconds = 0;
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
         if (!self->has_work) {
-            pthread_cond_wait(&pool->work, &pool->lock);
+            pthread_cond_wait(&self->work, &pool->lock);
             continue;
         }
-        run_tasks(self);
+        run_tasks(self, &counted_nanoseconds);
         self->has_work = false;
         if (--pool->busy == 0)
             pthread_cond_signal(&pool->done);
@@ -159,11 +167,11 @@ static int create_thread(worker *self)
     return cause;
 }
 
-static bool start_worker(sp_pool *pool)
+static bool start_worker(worker *self)
 {
+    sp_pool *pool = self->pool;
     if (!sp_reserve(pool->env, STACK_CHARGE_BYTES))
         return false;
-    worker *self = &pool->workers[pool->started];
     self->stack = mmap(NULL, SP_STACK_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
     int cause = errno;
@@ -171,14 +179,12 @@ static bool start_worker(sp_pool *pool)
         /* A huge page would make 2 MiB of each stack resident. */
         madvise(self->stack, SP_STACK_BYTES, MADV_NOHUGEPAGE);
         mprotect(self->stack, GUARD_BYTES, PROT_NONE);
-        self->turn = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
         cause = create_thread(self);
-        if (cause == 0) {
-            pool->started++;
+        if (cause == 0)
             return true;
-        }
         munmap(self->stack, SP_STACK_BYTES);
     }
+    self->stack = NULL;
     sp_release(pool->env, STACK_CHARGE_BYTES);
     return sp_fail_errno(pool->env, cause, "cannot start a worker thread");
 }
@@ -191,8 +197,8 @@ sp_pool *sp_pool_open(sp_env *env, unsigned workers, void (*tick)(void *), void 
     pool->env = env;
     pool->tick = tick;
     pool->tick_arg = arg;
+    pool->count = workers;
     pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->work, NULL);
     pthread_cond_init(&pool->done, NULL);
     for (unsigned i = 0; i < workers; i++) {
         worker *self = &pool->workers[i];
@@ -202,6 +208,8 @@ sp_pool *sp_pool_open(sp_env *env, unsigned workers, void (*tick)(void *), void 
         self->env.wait_until_oldest = wait_until_oldest;
         self->pool = pool;
         self->task = IDLE;
+        pthread_cond_init(&self->work, NULL);
+        pthread_cond_init(&self->turn, NULL);
     }
     return pool;
 }
@@ -217,26 +225,74 @@ static void wait_until_idle(sp_pool *pool)
     }
 }
 
+/* Several times quicker than sp_seconds. */
+static double rough_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static void tick_if_due(sp_env *env)
+{
+    sp_pool *pool = ((worker *)env)->pool;
+    if (rough_seconds() < pool->tick_due_seconds)
+        return;
+    pool->tick(pool->tick_arg);
+    pool->tick_due_seconds = rough_seconds() + tick_seconds;
+}
+
+/* Acts as worker 0, and then excuses the workers that have not woken yet, as no task is left. */
+static void work_on_caller(sp_pool *pool)
+{
+    pool->tick_due_seconds = rough_seconds() + tick_seconds;
+    uint64_t before = sp_cpu_nanoseconds();
+    uint64_t after = before;
+    pool->workers->env.tick = tick_if_due;
+    run_tasks(pool->workers, &after);
+    pool->workers->env.tick = NULL;
+    pool->lent_nanoseconds += after - before;
+    for (worker *it = pool->workers; it < pool->workers + pool->used; it++) {
+        if (it->has_work && it->task == IDLE) {
+            it->has_work = false;
+            pool->busy--;
+        }
+    }
+}
+
+uint64_t sp_pool_caller_nanoseconds(const sp_pool *pool)
+{
+    uint64_t used = sp_cpu_nanoseconds();
+    return used - sp_min(used, pool != NULL ? pool->lent_nanoseconds : 0);
+}
+
 bool sp_pool_run(sp_pool *pool, sp_tasks *tasks)
 {
     assert(tasks->first <= tasks->end);
     unsigned workers = (unsigned)sp_min(tasks->workers, tasks->end - tasks->first);
-    pthread_mutex_lock(&pool->lock);
+    /* A worker that never had work has nothing to clean up. */
+    if (tasks->pinned)
+        workers = (unsigned)sp_min(workers, pool->used);
     bool started = true;
-    while (!tasks->pinned && started && pool->started < workers)
-        started = start_worker(pool);
-    /* A worker that never started has nothing to clean up. */
-    workers = started ? (unsigned)sp_min(workers, pool->started) : 0;
+    for (unsigned i = tasks->uses_caller; started && i < workers; i++)
+        started = pool->workers[i].stack != NULL || start_worker(&pool->workers[i]);
+    workers = started ? workers : 0;
 
+    pthread_mutex_lock(&pool->lock);
     tasks->failed = started ? tasks->end : tasks->first;
     pool->tasks = tasks;
     pool->next_task = tasks->first;
-    pool->busy = workers;
-    for (unsigned i = 0; i < workers; i++) {
-        pool->workers[i].has_work = true;
+    pool->used = (unsigned)sp_max(pool->used, workers);
+    pool->busy = 0;
+    for (unsigned i = 0; i < workers; i++)
         pool->workers[i].task = tasks->pinned ? i : IDLE;
+    for (unsigned i = tasks->uses_caller; i < workers; i++) {
+        pool->workers[i].has_work = true;
+        pool->busy++;
+        pthread_cond_signal(&pool->workers[i].work);
     }
-    pthread_cond_broadcast(&pool->work);
+    if (tasks->uses_caller && workers > 0)
+        work_on_caller(pool);
     wait_until_idle(pool);
     pthread_mutex_unlock(&pool->lock);
 
@@ -262,16 +318,19 @@ void sp_pool_free(sp_pool *pool)
         return;
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;
-    pthread_cond_broadcast(&pool->work);
     pthread_mutex_unlock(&pool->lock);
+    for (unsigned i = 0; i < pool->count; i++)
+        pthread_cond_signal(&pool->workers[i].work);
 
-    for (unsigned i = 0; i < pool->started; i++) {
-        pthread_join(pool->workers[i].thread, NULL);
-        pthread_cond_destroy(&pool->workers[i].turn);
-        munmap(pool->workers[i].stack, SP_STACK_BYTES);
-        sp_release(pool->env, STACK_CHARGE_BYTES);
+    for (worker *it = pool->workers; it < pool->workers + pool->count; it++) {
+        if (it->stack != NULL) {
+            pthread_join(it->thread, NULL);
+            munmap(it->stack, SP_STACK_BYTES);
+            sp_release(pool->env, STACK_CHARGE_BYTES);
+        }
+        pthread_cond_destroy(&it->work);
+        pthread_cond_destroy(&it->turn);
     }
-    pthread_cond_destroy(&pool->work);
     pthread_cond_destroy(&pool->done);
     pthread_mutex_destroy(&pool->lock);
     sp_free(pool->env, pool);

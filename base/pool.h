@@ -27,6 +27,11 @@ typedef struct sp_tasks {
     size_t end;
     /* If set, worker i runs task i, even after another has failed. This is for cleaning up. */
     bool pinned;
+    /* If set, the calling thread acts as worker 0. That saves starting and waking a thread, which
+     * is much of a small job. It needs SP_STACK_BYTES of stack to spare, and must survive SIGPIPE
+     * and SIGXFSZ. Meanwhile tick runs within sp_keep_going, so it may need no lock that a task
+     * holds there. */
+    bool uses_caller;
 
     size_t failed; /* out: the first task that failed, or end */
 } sp_tasks;
@@ -41,6 +46,9 @@ SP_MUST_USE bool sp_pool_run(sp_pool *pool, sp_tasks *tasks);
 
 /* The number of the oldest task that is running. Only a task may ask. */
 size_t sp_pool_oldest_task(sp_pool *pool);
+
+/* The CPU time of the calling thread, apart from what it has spent as worker 0. Accepts NULL. */
+uint64_t sp_pool_caller_nanoseconds(const sp_pool *pool);
 
 /* Returns a worker's env. The pool's owner may use it while no tasks are running. */
 sp_env *sp_pool_env(sp_pool *pool, unsigned index);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -96,6 +97,16 @@ static void catch_interrupts(spill_ctx *ctx)
     }
 }
 
+/* Lets the main stack grow by as much as a worker's, beyond the usual 8 MiB. */
+static bool extend_stack(void)
+{
+    const rlim_t wanted_bytes = SP_STACK_BYTES + 8 * SPILL_MIB;
+    struct rlimit stack;
+    return getrlimit(RLIMIT_STACK, &stack) == 0 &&
+           (stack.rlim_cur >= wanted_bytes ||
+            setrlimit(RLIMIT_STACK, &(struct rlimit){wanted_bytes, stack.rlim_max}) == 0);
+}
+
 static int run_verb(spill_ctx *ctx, const command *it)
 {
     run_plan(ctx, it->verb, it->arguments,
@@ -148,6 +159,8 @@ int main(int argc, char **argv)
     bool prompts = it.verb == NULL && !has_script(&it);
     if (!prompts)
         catch_interrupts(ctx);
+    if (!prompts && ctx != NULL && ctx->usable)
+        ctx->driver_may_work = extend_stack();
     int exit_status = it.verb != NULL ? run_verb(ctx, &it) : run_script(ctx, &it);
     spill_error err;
     running = NULL;

@@ -16,6 +16,8 @@ struct spill_ctx {
     bool usable; /* it opened without error */
     unsigned workers;
     sp_pool *pool;
+    bool driver_may_work; /* its thread is fit for sp_tasks.uses_caller */
+    bool driver_works;    /* it does so in the latest stage */
     sp_scratch *scratch;
     size_t scratch_bytes_max;        /* the most memory that the scratch space is ever allowed */
     size_t key_filter_bytes_left;    /* the memory that key filters may still take */

@@ -71,7 +71,7 @@ static bool prepare(sp_job *job, unsigned needs)
 bool sp_job_start(sp_job *job, spill_ds *ds, unsigned needs)
 {
     sp_accumulators_save(ds->ctx);
-    ds->ctx->driver_nanoseconds = sp_cpu_nanoseconds();
+    ds->ctx->driver_nanoseconds = sp_pool_caller_nanoseconds(ds->ctx->pool);
     while (!(sp_job_plan(job, ds, needs, false) && prepare(job, needs))) {
         if (!sp_job_retry(job, ds->ctx))
             return false;

@@ -29,7 +29,7 @@ static void report_cpu(spill_ctx *ctx)
     unsigned busy_workers = 0;
     for (unsigned i = 0; i < ctx->workers; i++)
         busy_workers += sp_pool_env(ctx->pool, i)->counters[SP_PIECES_DONE] > 0;
-    uint64_t now = sp_cpu_nanoseconds();
+    uint64_t now = sp_pool_caller_nanoseconds(ctx->pool);
     uint64_t driver = now - sp_min(now, ctx->driver_nanoseconds);
     uint64_t all = sp_report_counter(ctx, SP_CPU_NANOSECONDS);
     uint64_t serial = busy_workers > 1 ? sp_report_counter(ctx, SP_SERIAL_NANOSECONDS) : all;

@@ -188,7 +188,8 @@ static bool run_pieces(spill_ctx *ctx, running_stage *it, unsigned workers)
         if (stage->source != NULL && !sp_step_pass_barrier(stage->source, it->first, &it->end))
             return false;
         sp_tasks tasks = {run_span, it, workers,
-                          .end = sp_div_up(it->end - it->first, span_of(stage))};
+                          .end = sp_div_up(it->end - it->first, span_of(stage)),
+                          .uses_caller = ctx->driver_works};
         ctx->may_commit = true;
         bool ok = sp_pool_run(ctx->pool, &tasks) && sp_ok(&ctx->env);
         ctx->may_commit = false;
@@ -197,6 +198,23 @@ static bool run_pieces(spill_ctx *ctx, running_stage *it, unsigned workers)
             return false;
     }
     return true;
+}
+
+/* A driver that works ticks less regularly, and journals must be committed on time. A stage without
+ * a source works on what the one before it made. */
+static bool suits_driver(const spill_ctx *ctx, const sp_stage *stage)
+{
+    return ctx->driver_may_work && ctx->journals == NULL &&
+           (stage->source != NULL ? sp_dataset_is_small(stage->source->ds) : ctx->driver_works);
+}
+
+static bool close_tasks(spill_ctx *ctx, running_stage *it, unsigned workers)
+{
+    while (workers > 0 && it->tasks[workers - 1].env == NULL)
+        workers--;
+    sp_tasks tasks = {
+        close_task, it, workers, 0, workers, .pinned = true, .uses_caller = ctx->driver_works};
+    return sp_pool_run(ctx->pool, &tasks);
 }
 
 void sp_stage_tick(void *context)
@@ -226,6 +244,7 @@ bool sp_stage_run(spill_ctx *ctx, sp_stage *stage)
     stage->reads_once = once.input != NULL;
     sp_grants grants = deal(ctx, stage);
     unsigned workers = grants.workers;
+    ctx->driver_works = suits_driver(ctx, stage);
     sp_scratch_allow(ctx->scratch, grants.scratch_bytes);
     for (unsigned i = 0; i < workers; i++)
         sp_pool_env(ctx->pool, i)->sizes = grants.sizes;
@@ -237,8 +256,7 @@ bool sp_stage_run(spill_ctx *ctx, sp_stage *stage)
     if (it.tasks != NULL && sp_read_once_begin(&once, env, pipe_bytes) &&
         sp_reserve(env, stack_bytes)) {
         it.succeeded = run_pieces(ctx, &it, workers);
-        sp_tasks closing = {close_task, &it, workers, 0, workers, .pinned = true};
-        it.succeeded = sp_pool_run(ctx->pool, &closing) && it.succeeded;
+        it.succeeded = close_tasks(ctx, &it, workers) && it.succeeded;
         sp_release(env, stack_bytes);
     }
     sp_free(env, it.tasks);

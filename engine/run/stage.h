@@ -2,7 +2,8 @@
  *
  * Pieces are handed out in order. Each worker opens one stream of the source, seeks it to each
  * piece that it is given, and passes the batches to the sink, which shuffles, writes or counts
- * them. The driver waits meanwhile, reporting progress and committing journals.
+ * them. The driver waits meanwhile, reporting progress and committing journals. In the
+ * command it works on a small stage itself.
  */
 #ifndef SPILL_ENGINE_RUN_STAGE_H
 #define SPILL_ENGINE_RUN_STAGE_H

@@ -92,7 +92,13 @@ bool sp_probe_shuffle_close(sp_step *step)
     spill_ctx *ctx = step->ds->ctx;
     if (it->writers == NULL)
         return true;
-    sp_tasks tasks = {close_writer, step, ctx->workers, 0, ctx->workers, .pinned = true};
+    sp_tasks tasks = {close_writer,
+                      step,
+                      ctx->workers,
+                      0,
+                      ctx->workers,
+                      .pinned = true,
+                      .uses_caller = ctx->driver_works};
     bool ok = sp_pool_run(ctx->pool, &tasks);
     sp_free(&ctx->env, it->writers);
     it->writers = NULL;

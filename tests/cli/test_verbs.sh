@@ -191,7 +191,7 @@ test_stats_show_the_io_method_and_what_lz4_saved() {
 }
 
 test_a_terminal_gets_a_progress_bar() {
-    spill-generate urls 2M >all
+    spill-generate urls 5M >all
     mkfifo pipe
     : >screen
     # The job cannot end until the pipe is read, which waits for the bar.
@@ -199,6 +199,16 @@ test_a_terminal_gets_a_progress_bar() {
     { timeout 60 bash -c 'until grep -q "%" screen; do sleep 0.05; done' || true; cat; } <pipe >out
     wait $!
     has "$(cat screen)" "stage 2, write ["
+}
+
+test_a_long_job_on_a_small_input_gets_a_progress_bar() {
+    echo 'sc.parallelize(1 to 2).map { i => var n = 1L; while (n > 0) n += i; n }.reduce(_ + _)' >job.scala
+    : >screen
+    TERM=xterm script -qfec "echo \$\$ >id; exec spill --threads 1 job.scala" screen </dev/null >/dev/null &
+    timeout 20 bash -c 'until grep -q "%" screen; do sleep 0.05; done' || true
+    kill "$(cat id)"
+    wait $! || true
+    has "$(cat screen)" "stage 1, "
 }
 
 run_tests

@@ -226,4 +226,11 @@ test_state_lasts_for_a_whole_partition() {
     done
 }
 
+test_a_task_has_its_stack_whatever_the_limit_of_the_shell() {
+    local job='def deep(n: Int): Int = if (n == 0) 0 else List(n, n).take(1).map(i => deep(i - 1)).sum + 1
+        sc.parallelize(List(900), 1).map(deep)'
+    same "$(ulimit -S -s 256 && spill -e "$job")" 900
+    same "$(ulimit -s 256 && spill -e "$job")" 900
+}
+
 run_tests

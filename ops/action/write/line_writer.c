@@ -137,7 +137,8 @@ sp_grant_request sp_line_writer_request(const sp_env *env, const sp_write_state 
     size_t least = state->compressor.codec != NULL
                        ? 2 * sp_member_bytes_max(state->compressor.member_bytes)
                        : 0;
-    return state->ordered
+    /* Only a piece that may have to wait for its turn needs a large buffer. */
+    return state->ordered && !state->is_one_piece
                ? (sp_grant_request){sp_max(least, SP_GRANT_BYTES_MIN), ORDERED_BUFFER_BYTES_MAX}
                : (sp_grant_request){sp_max(least, env->shared->block_bytes),
                                     state->output.worker_bytes > 0 ? 2 * env->shared->block_bytes

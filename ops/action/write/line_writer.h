@@ -28,6 +28,7 @@ typedef struct sp_write_state {
     sp_line_format format;
     sp_compressor compressor;
     sp_output_draft draft;
+    bool is_one_piece;
     bool ordered;               /* pieces must be written in order */
     atomic_bool awaits_bracket; /* the output is a JSON array, and has no element yet */
 

@@ -82,6 +82,7 @@ static bool write_all(spill_ds *ds, sp_write_state *state, sp_job *job, sp_diges
         return false;
     state->ordered =
         ds->ordered || is_small || publication->is_folder || state->draft.journal != NULL;
+    state->is_one_piece = job->result->pieces == 1;
 
     if (!sp_text_output_open(&state->output, job->result, state->draft.journal != NULL))
         return false;
