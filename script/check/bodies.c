@@ -1,5 +1,6 @@
 /* script/check/bodies.c: makes the node for a call whose arguments have been checked. */
 #include "script/check/classes.h"
+#include "script/check/iterables.h"
 
 sp_node *sp_call_lambda(sp_compiler *c, const sp_node *lambda, sp_node *const *values)
 {
@@ -304,7 +305,9 @@ sp_node *sp_call_body(sp_compiler *c, const sp_invocation *call, const sp_candid
         return sp_call_def(c, call, fit, result);
     sp_node *node =
         method->body != NULL ? sp_inline_body(c, fit, result) : call_kernel(c, fit, result);
-    if (result == NULL || call->receiver == NULL || call->receiver->type->kind == SP_TY_SEQ)
+    if (call->receiver != NULL && call->receiver->type->kind == SP_TY_SEQ)
+        return sp_check_iterable_call(c, call, definition, node);
+    if (result == NULL || call->receiver == NULL)
         return node;
     const char *code = rebuilt(c, call, definition, "a", definition->result, result);
     return sp_is(code, "a") ? node : sp_expand(c, code, node, NULL);

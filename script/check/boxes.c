@@ -1,6 +1,7 @@
 #include "script/check/boxes.h"
 
 #include "script/check/classes.h"
+#include "script/check/iterables.h"
 
 const sp_ty *sp_any(sp_compiler *c)
 {
@@ -50,7 +51,7 @@ const sp_ty *sp_widest(sp_compiler *c, const sp_ty *a, const sp_ty *b)
     for (size_t i = 0; i < a->count; i++)
         parts[i] = widest_part(c, a->parts[i], b->parts[i]);
     if (a->kind != b->kind || a->hides_parts)
-        return sp_ty_seq(c, "Iterable", parts[0]);
+        return sp_own_iterable(c, parts[0]);
     return sp_ty_make(c, (sp_ty){a->kind, a->name, a->count, .parts = parts});
 }
 

@@ -1,6 +1,7 @@
 /* script/check/expressions.c: literals, blocks, functions, and conversions between types. */
 #include "script/check/boxes.h"
 #include "script/check/implicits.h"
+#include "script/check/iterables.h"
 #include "script/check/iterators.h"
 
 /* Enters a level of recursion, and counts it towards the limit on inlining. The caller leaves
@@ -90,6 +91,7 @@ sp_node *sp_coerce(sp_compiler *c, sp_node *node, const sp_ty *type)
         return sp_constant(c, type, node->constant);
     if (type->kind == SP_TY_FUNCTION || !sp_ty_conforms(c, node->type, type, NULL))
         mismatch(c, node, type);
+    sp_note_iterables(c, node->type, type);
     if (node->type->kind != SP_TY_NOTHING && node->type->kind < SP_TY_DOUBLE &&
         sp_is(type->name, "Float"))
         return sp_expand(c, "a.toFloat", node, NULL);

@@ -1,6 +1,7 @@
 /* script/check/signatures.c: resolves the types that are written in scripts and signatures. */
 #include "script/check/boxes.h"
 #include "script/check/classes.h"
+#include "script/check/iterables.h"
 #include "script/check/iterators.h"
 #include "script/check/java.h"
 
@@ -210,6 +211,8 @@ static const sp_ty *resolve_built_in(sp_compiler *c, const sp_scope *scope, cons
     if (named->kind == SP_TY_HANDLE && tree->count > 0)
         parts[0] = sp_type_as_lists(c, parts[0]);
     const sp_ty *type = instantiate(c, named, parts);
+    if (is_own && sp_is(name, "Iterable"))
+        return sp_own_iterable(c, type->parts[0]);
     return is_own ? sp_type_as_object(c, type) : type;
 }
 

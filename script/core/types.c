@@ -156,7 +156,7 @@ static bool is_same(const sp_ty *a, const sp_ty *b)
 {
     return a->kind == b->kind && a->count == b->count && a->fields == b->fields &&
            a->template == b->template && a->hides_parts == b->hides_parts &&
-           a->constraint == b->constraint &&
+           a->constraint == b->constraint && a->is_own_iterable == b->is_own_iterable &&
            (a->name == b->name || (b->name != NULL && sp_is(a->name, b->name))) &&
            (a->count == 0 || memcmp(a->parts, b->parts, a->count * sizeof(sp_ty *)) == 0);
 }

@@ -60,6 +60,7 @@ typedef struct sp_ty {
     const char *const *fields;
     bool hides_parts; /* it is written as its name alone, without its parts */
     char constraint;  /* on a parameter: I for integers, N for numbers, O for what has an order */
+    bool is_own_iterable;        /* see script/check/iterables.h */
     const sp_template *template; /* of a class; NULL for any other type, and for that of null */
 
     /* sp_ty_make computes the members from here on. */

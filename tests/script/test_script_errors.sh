@@ -5,6 +5,24 @@ source "$(dirname "$0")/../support/support.sh"
 # shellcheck source=tests/script/scripts.sh
 source "$(dirname "$0")/scripts.sh"
 
+test_a_set_held_as_an_iterable_never_keeps_duplicates() {
+    each 2 <<'END'
+val a: Iterable[Int] = Set(1, 2); a ++ List(2, 3) ==> may be a Set, whose `++` drops duplicates
+def f(x: Iterable[Int]) = x.filter(_ > 0).map(_ / 10).sum; f(Set(11, 12)) ==> may be a Set
+def f[T](x: Iterable[T]) = for (_ <- x) yield 1; f(scala.collection.mutable.Set("a", "b")) ==> may be a Set
+case class R(t: Iterable[String]); R(Map("a" -> 1, "b" -> 1).keys).t.map(_.length) ==> may be a Set
+def g(): Iterable[(Int, Int)] = Map(1 -> 2, 3 -> 2); g().map(_.swap) ==> may be a Map
+List(Set(11, 12), List(1)).map(_.map(_ / 10)) ==> may be a Set
+val x = if (1 > 0) Set(11, 12) else List(1); x.map(_ / 10) ==> may be a Set
+END
+    same "$(spill -e '
+        def pairs: Iterable[(Int, Int)] = Map(1 -> 2, 3 -> 2)
+        def tens(x: Iterable[Int]) = x.toSeq.map(_ / 10).sum
+        val groups = sc.parallelize(List((1, 2), (1, 2))).groupByKey().values
+        println(List(Set(11, 12).toIterable.map(_ / 10).size, pairs.map(_._2).sum, tens(Set(11, 12)),
+                     groups.map(_.map(_ + 1).sum).first).mkString(" "))')" "1 4 2 6"
+}
+
 test_what_fails_on_spark_fails() {
     mkdir -p there
     echo a | tee text _hidden >/dev/null
