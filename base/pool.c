@@ -15,6 +15,8 @@
 enum { GUARD_BYTES = 64 << 10, STACK_CHARGE_BYTES = 64 << 10 };
 #define IDLE SIZE_MAX
 static const double tick_seconds = 0.1;
+/* Another worker costs about half of this, for its thread and the first touch of its memory. */
+static const double alone_seconds = 0.0008;
 
 typedef struct worker {
     sp_env env; /* first, so that a pointer to it can be cast to the worker */
@@ -41,7 +43,9 @@ struct sp_pool {
     bool closing;
     spill_error error;
 
-    double tick_due_seconds;
+    bool has_started;      /* no thread has failed to start for these tasks */
+    bool is_alone;         /* the caller works on them, and has not called for the other workers */
+    double ticked_seconds; /* when it began to work, or last ticked */
     uint64_t lent_nanoseconds; /* the CPU time that the caller has spent as worker 0 */
 
     unsigned count;
@@ -225,27 +229,54 @@ static void wait_until_idle(sp_pool *pool)
     }
 }
 
-/* Several times quicker than sp_seconds. */
-static double rough_seconds(void)
+/* Sets the workers from `first` up to `end` to work, or none if a thread cannot be started. The
+ * lock is held. */
+static bool enlist(sp_pool *pool, unsigned first, unsigned end)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    for (unsigned i = first; i < end; i++) {
+        if (pool->workers[i].stack == NULL && !start_worker(&pool->workers[i]))
+            return false;
+    }
+    pool->used = (unsigned)sp_max(pool->used, end);
+    for (unsigned i = first; i < end; i++) {
+        pool->workers[i].has_work = true;
+        pool->workers[i].task = pool->tasks->pinned ? i : IDLE;
+        pool->busy++;
+        pthread_cond_signal(&pool->workers[i].work);
+    }
+    return true;
+}
+
+void sp_pool_expect_delay(sp_env *env)
+{
+    sp_pool *pool = env->tick != NULL ? ((worker *)env)->pool : NULL;
+    if (pool == NULL || !pool->is_alone)
+        return;
+    pool->is_alone = false;
+    pthread_mutex_lock(&pool->lock);
+    size_t left = pool->tasks->failed - pool->next_task;
+    pool->has_started = enlist(pool, 1, (unsigned)sp_min(pool->tasks->workers, 1 + left));
+    pthread_mutex_unlock(&pool->lock);
 }
 
 static void tick_if_due(sp_env *env)
 {
     sp_pool *pool = ((worker *)env)->pool;
-    if (rough_seconds() < pool->tick_due_seconds)
-        return;
-    pool->tick(pool->tick_arg);
-    pool->tick_due_seconds = rough_seconds() + tick_seconds;
+    double seconds = sp_seconds() - pool->ticked_seconds;
+    if (seconds >= alone_seconds)
+        sp_pool_expect_delay(env);
+    if (seconds >= tick_seconds) {
+        pool->tick(pool->tick_arg);
+        pool->ticked_seconds = sp_seconds();
+    }
 }
 
 /* Acts as worker 0, and then excuses the workers that have not woken yet, as no task is left. */
 static void work_on_caller(sp_pool *pool)
 {
-    pool->tick_due_seconds = rough_seconds() + tick_seconds;
+    pool->ticked_seconds = sp_seconds();
+    pool->used = (unsigned)sp_max(pool->used, 1);
+    pool->workers->task = pool->tasks->pinned ? 0 : IDLE;
     uint64_t before = sp_cpu_nanoseconds();
     uint64_t after = before;
     pool->workers->env.tick = tick_if_due;
@@ -273,30 +304,19 @@ bool sp_pool_run(sp_pool *pool, sp_tasks *tasks)
     /* A worker that never had work has nothing to clean up. */
     if (tasks->pinned)
         workers = (unsigned)sp_min(workers, pool->used);
-    bool started = true;
-    for (unsigned i = tasks->uses_caller; started && i < workers; i++)
-        started = pool->workers[i].stack != NULL || start_worker(&pool->workers[i]);
-    workers = started ? workers : 0;
-
     pthread_mutex_lock(&pool->lock);
-    tasks->failed = started ? tasks->end : tasks->first;
     pool->tasks = tasks;
     pool->next_task = tasks->first;
-    pool->used = (unsigned)sp_max(pool->used, workers);
-    pool->busy = 0;
-    for (unsigned i = 0; i < workers; i++)
-        pool->workers[i].task = tasks->pinned ? i : IDLE;
-    for (unsigned i = tasks->uses_caller; i < workers; i++) {
-        pool->workers[i].has_work = true;
-        pool->busy++;
-        pthread_cond_signal(&pool->workers[i].work);
-    }
-    if (tasks->uses_caller && workers > 0)
+    pool->is_alone = tasks->uses_caller && !tasks->pinned;
+    pool->has_started = pool->is_alone || enlist(pool, tasks->uses_caller, workers);
+    tasks->failed = pool->has_started ? tasks->end : tasks->first;
+    if (tasks->uses_caller && workers > 0 && pool->has_started)
         work_on_caller(pool);
     wait_until_idle(pool);
     pthread_mutex_unlock(&pool->lock);
 
-    return started && (tasks->failed == tasks->end || sp_fail_with(pool->env, &pool->error));
+    return pool->has_started &&
+           (tasks->failed == tasks->end || sp_fail_with(pool->env, &pool->error));
 }
 
 size_t sp_pool_oldest_task(sp_pool *pool)

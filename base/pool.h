@@ -47,6 +47,11 @@ SP_MUST_USE bool sp_pool_run(sp_pool *pool, sp_tasks *tasks);
 /* The number of the oldest task that is running. Only a task may ask. */
 size_t sp_pool_oldest_task(sp_pool *pool);
 
+/* A caller that acts as worker 0 is alone at first, in case the tasks are brief. sp_keep_going
+ * calls for the others once they are not, and so does this. It comes before anything that may take
+ * long without sp_keep_going. It accepts any env. */
+void sp_pool_expect_delay(sp_env *env);
+
 /* The CPU time of the calling thread, apart from what it has spent as worker 0. Accepts NULL. */
 uint64_t sp_pool_caller_nanoseconds(const sp_pool *pool);
 

@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/pool.h"
+
 enum { PIPE_BYTES = 256 << 10, PATIENCE_MILLISECONDS = 50 };
 
 /* ours is the index of the end that this process keeps, which is made non-blocking. */
@@ -48,6 +50,7 @@ static int spawn(pid_t *id, const char *const *argv, int input, int output)
 
 bool sp_child_start(sp_env *env, sp_child *child, const char *const *argv)
 {
+    sp_pool_expect_delay(env);
     child->program = argv[0];
     sp_file input = {0};
     sp_file output = {0};

@@ -8,6 +8,7 @@
 #include <zstd.h>
 
 #include "base/isal.h"
+#include "base/pool.h"
 #include "formats/files/bzip2_blocks.h"
 #include "formats/files/hadoop_blocks.h"
 #include "formats/files/xz_blocks.h"
@@ -390,6 +391,7 @@ bool sp_may_start_codec(char first_byte)
 size_t sp_codec_encode(sp_env *env, const sp_codec *codec, spill_str text, char *out)
 {
     sp_coder coder = {env, SIZE_MAX, text, out, .out_bytes = sp_member_bytes_max(text.len)};
+    sp_pool_expect_delay(env);
     size_t bytes = codec->encode(&coder);
     sp_coder_release(&coder);
     if (bytes == 0)

@@ -1,5 +1,7 @@
 #include "formats/files/decompressor.h"
 
+#include "base/pool.h"
+
 /* A conversion may leave part of a character, and a compression takes all that it is given. */
 enum { LEFT_BYTES_MAX = 3 };
 
@@ -82,6 +84,7 @@ size_t sp_decompressor_run(sp_env *env, sp_decompressor *it, char *out, size_t r
     if (it->progress == SP_CODER_FAILED || it->needs_input || in->len < given)
         return 0;
 
+    sp_pool_expect_delay(env);
     coder->env = env;
     coder->out = out;
     coder->out_bytes = room_bytes;

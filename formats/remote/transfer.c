@@ -1,5 +1,6 @@
 #include "formats/remote/transfer.h"
 
+#include "base/pool.h"
 #include "formats/remote/signature.h"
 #include "formats/remote/wire.h"
 
@@ -228,6 +229,7 @@ void sp_transfer_advance(sp_transfer *it, bool waits)
 
 static bool wait_for_progress(sp_env *env, sp_transfer *it, size_t room_bytes)
 {
+    sp_pool_expect_delay(env);
     for (bool waits = false;
          !it->has_ended && it->room_bytes == room_bytes && it->buffered_end == 0; waits = true) {
         if (!(it->http.is_cleanup ? sp_ok(env) : sp_keep_going(env)))
