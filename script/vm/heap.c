@@ -13,6 +13,7 @@ typedef struct heap_chunk {
     size_t count;
     size_t size; /* its index in the heap's supplies, or SP_HEAP_SIZES for a large cell */
     bool has_pointers;
+    bool is_young;
     bool *marks;
     size_t live;             /* how many cells the last sweep found marked */
     struct heap_chunk *next; /* in its supply */
@@ -95,17 +96,32 @@ static heap_chunk *add_chunk(sp_heap *heap, const heap_chunk *shape)
     return chunk;
 }
 
-/* Finds the next free cells, in a new chunk if need be. */
-static void refill(sp_heap *heap, size_t cell_bytes, size_t size, bool has_pointers)
+static sp_cell_supply *supply_of(sp_heap *heap, const heap_chunk *shape)
 {
-    sp_cell_supply *supply = &heap->supplies[has_pointers][size];
-    for (;; supply->chunk = supply->chunk->next, supply->index = 0) {
-        if (supply->chunk == NULL) {
-            size_t bytes = sp_clamp(supply->bytes / 2, CHUNK_BYTES_MIN, CHUNK_BYTES_MAX);
-            heap_chunk shape = {cell_bytes, bytes / cell_bytes, size, .has_pointers = has_pointers};
-            supply->chunk = add_chunk(heap, &shape);
-            supply->bytes += bytes;
-        }
+    return &heap->supplies[shape->is_young][shape->has_pointers][shape->size];
+}
+
+static void go_to_next_chunk(sp_heap *heap, sp_cell_supply *supply, heap_chunk *shape)
+{
+    heap_chunk **link = supply->chunk != NULL ? &supply->chunk->next : &supply->first;
+    if (*link == NULL) {
+        size_t bytes = sp_clamp(supply->bytes / 2, CHUNK_BYTES_MIN, CHUNK_BYTES_MAX);
+        shape->count = bytes / shape->cell_bytes;
+        *link = add_chunk(heap, shape);
+        supply->bytes += bytes;
+    }
+    supply->chunk = *link;
+    supply->index = 0;
+}
+
+/* Finds the next free cells, in a new chunk if need be. */
+static void refill(sp_heap *heap, heap_chunk *shape)
+{
+    sp_cell_supply *supply = supply_of(heap, shape);
+    size_t cell_bytes = shape->cell_bytes;
+    if (supply->chunk == NULL)
+        go_to_next_chunk(heap, supply, shape);
+    for (;; go_to_next_chunk(heap, supply, shape)) {
         heap_chunk *chunk = supply->chunk;
         const bool *mark =
             memchr(chunk->marks + supply->index, false, chunk->count - supply->index);
@@ -128,30 +144,50 @@ void *sp_heap_alloc(sp_heap *heap, size_t bytes, bool has_pointers)
     size_t step =
         bytes <= SP_HEAP_SMALL_BYTES ? SP_HEAP_STEP_BYTES : (size_t)1 << (sp_log2(bytes - 1) - 2);
     size_t steps = (bytes - (bytes > 0)) >> sp_log2(step);
+    bool is_young = heap->makes_young;
     if (bytes > LARGE_BYTES) {
         bytes = sp_round_up(bytes, sizeof(sp_word));
         heap->room_bytes -= (int64_t)bytes;
-        return add_chunk(heap, &(heap_chunk){bytes, 1, SP_HEAP_SIZES, .has_pointers = has_pointers})
-            ->cells;
+        heap_chunk shape = {bytes, 1, SP_HEAP_SIZES, has_pointers, .is_young = is_young};
+        return add_chunk(heap, &shape)->cells;
     }
     size_t size = steps + 4 * (size_t)(sp_log2(step) - sp_log2(SP_HEAP_STEP_BYTES));
     bytes = (steps + 1) * step;
-    heap->room_bytes -= (int64_t)bytes;
-    sp_cell_supply *supply = &heap->supplies[has_pointers][size];
+    *(is_young ? &heap->young_room_bytes : &heap->room_bytes) -= (int64_t)bytes;
+    sp_cell_supply *supply = &heap->supplies[is_young][has_pointers][size];
     if (SP_RARELY(supply->next == supply->end))
-        refill(heap, bytes, size, has_pointers);
+        refill(heap, &(heap_chunk){bytes, 0, size, has_pointers, .is_young = is_young});
     supply->next += bytes;
     return supply->next - bytes;
 }
 
-void sp_heap_start_marking(sp_heap *heap)
+void sp_heap_remember(sp_heap *heap, sp_word address)
+{
+    heap->young_room_bytes -= (int64_t)sizeof address;
+    if (!sp_buffer_append(heap->m->env, &heap->remembered, &address, sizeof address))
+        outgrown(heap);
+}
+
+static size_t least_room(const sp_env *env)
+{
+    return sp_clamp(4 * env->sizes.batch_bytes, CHUNK_BYTES_MIN, SPILL_MIB);
+}
+
+void sp_heap_start_marking(sp_heap *heap, bool is_minor)
 {
     heap_chunk **chunks = heap->chunks.data;
+    heap->is_minor = is_minor;
+    heap->unscanned.bytes = 0;
+    /* Each round reads the young chunks' marks and the roots, so it grows with those. */
+    heap->young_room_bytes = (int64_t)sp_max(least_room(heap->m->env) / 2, heap->bytes / 256);
+    if (is_minor) {
+        sp_heap_mark(heap, heap->remembered.data, heap->remembered.bytes / sizeof(sp_word));
+        return;
+    }
     /* The marks no longer say which cells are free, even if the collection fails. */
     memset(heap->supplies, 0, sizeof heap->supplies);
     for (size_t i = 0; i < chunk_count(heap); i++)
         memset(chunks[i]->marks, false, chunks[i]->count);
-    heap->unscanned.bytes = 0;
 }
 
 /* A long array is scanned a part at a time, so that little waits in `unscanned`. */
@@ -159,15 +195,19 @@ void sp_heap_mark(sp_heap *heap, const sp_word *words, size_t count)
 {
     enum { PART_WORDS = 128 };
     sp_buffer *waiting = &heap->unscanned;
-    if (chunk_count(heap) == 0)
+    if (chunk_count(heap) == 0 || count == 0)
         return;
+    heap->young_room_bytes += (int64_t)(count * sizeof *words);
     heap_chunk **chunks = heap->chunks.data, *chunk = chunks[chunk_count(heap) - 1];
     uintptr_t lowest = (uintptr_t)*chunks;
     size_t span_bytes = (uintptr_t)chunk->marks - lowest;
     for (word_span span = {words, count};;) {
         size_t part = sp_min(span.count, PART_WORDS);
-        if (!sp_buffer_reserve(heap->m->env, waiting, waiting->bytes + (part + 1) * sizeof span))
+        if (!sp_buffer_reserve(heap->m->env, waiting, waiting->bytes + (part + 1) * sizeof span)) {
+            /* Marks that are half made must not be trusted, so a major collection comes next. */
+            heap->room_bytes = -1;
             outgrown(heap);
+        }
         word_span *first = waiting->data, *top = first + waiting->bytes / sizeof span;
         if (part < span.count)
             *top++ = (word_span){span.words + part, span.count - part};
@@ -179,9 +219,10 @@ void sp_heap_mark(sp_heap *heap, const sp_word *words, size_t count)
             if (!is_within(chunk, address))
                 chunk = chunks[chunks_before(heap, address) - 1];
             size_t cell = (address - (uintptr_t)chunk->cells) / chunk->cell_bytes;
-            if (cell >= chunk->count || chunk->marks[cell])
+            if (cell >= chunk->count || (heap->is_minor && !chunk->is_young) || chunk->marks[cell])
                 continue;
             chunk->marks[cell] = true;
+            heap->room_bytes -= chunk->size < SP_HEAP_SIZES ? (int64_t)chunk->cell_bytes : 0;
             if (!chunk->has_pointers)
                 continue;
             *top = (word_span){(void *)(chunk->cells + cell * chunk->cell_bytes),
@@ -197,11 +238,6 @@ void sp_heap_mark(sp_heap *heap, const sp_word *words, size_t count)
     }
 }
 
-static size_t least_room(const sp_env *env)
-{
-    return sp_clamp(4 * env->sizes.batch_bytes, CHUNK_BYTES_MIN, SPILL_MIB);
-}
-
 /* The heap may double before the next collection, or within its share triple, unless the budget is
  * nearly used up. */
 static size_t room_after_collection(const sp_heap *heap)
@@ -215,7 +251,7 @@ static size_t room_after_collection(const sp_heap *heap)
     return sp_max(least_room(env), sp_min(wanted_bytes, left_bytes / 8));
 }
 
-void sp_heap_sweep(sp_heap *heap)
+static void sweep_all(sp_heap *heap)
 {
     heap_chunk **chunks = heap->chunks.data;
     heap->live_bytes = 0;
@@ -242,13 +278,26 @@ void sp_heap_sweep(sp_heap *heap)
         chunks[kept++] = chunk;
         if (is_large)
             continue;
-        sp_cell_supply *supply = &heap->supplies[chunk->has_pointers][chunk->size];
+        sp_cell_supply *supply = supply_of(heap, chunk);
         supply->bytes += bytes;
-        chunk->next = supply->chunk;
-        supply->chunk = chunk;
+        chunk->next = supply->first;
+        supply->first = chunk;
     }
     heap->chunks.bytes = kept * sizeof(heap_chunk *);
     heap->room_bytes = (int64_t)room_bytes;
+}
+
+void sp_heap_sweep(sp_heap *heap)
+{
+    heap->remembered.bytes = 0;
+    if (!heap->is_minor) {
+        sweep_all(heap);
+        return;
+    }
+    for (size_t i = 0; i < (size_t)2 * SP_HEAP_SIZES; i++) {
+        sp_cell_supply *supply = &heap->supplies[true][i % 2][i / 2];
+        *supply = (sp_cell_supply){.first = supply->first, .bytes = supply->bytes};
+    }
 }
 
 void sp_heap_free(sp_heap *heap)
@@ -258,4 +307,5 @@ void sp_heap_free(sp_heap *heap)
         sp_free(env, ((heap_chunk **)heap->chunks.data)[i]);
     sp_buffer_free(env, &heap->chunks);
     sp_buffer_free(env, &heap->unscanned);
+    sp_buffer_free(env, &heap->remembered);
 }

@@ -34,7 +34,18 @@ _Noreturn void sp_raise_null(sp_vm *vm, const sp_node *node);
 /* Whether a String is ASCII, and so becomes vm->ascii[0]. */
 bool sp_note_ascii(sp_vm *vm, spill_str text);
 
-void sp_collect_garbage(sp_vm *vm);
+void sp_collect_garbage(sp_vm *vm, bool is_minor);
+
+/* Gives whether a major collection was due. */
+static inline bool sp_collect_if_due(sp_vm *vm)
+{
+    if (SP_RARELY(vm->heap.young_room_bytes < 0))
+        sp_collect_garbage(vm, true);
+    bool is_due = vm->heap.room_bytes < 0;
+    if (SP_RARELY(is_due))
+        sp_collect_garbage(vm, false);
+    return is_due;
+}
 
 /* The common case of an instruction that is too long to be written out in machine code, which calls
  * this instead. It gives false, having done nothing, for any other case. */

@@ -81,11 +81,11 @@ void sp_activate(sp_vm *vm, const sp_code *code, sp_word *inputs, size_t input_w
         (sp_activation){code->instructions, registers, registers + code->register_count, segment};
 }
 
-void sp_collect_garbage(sp_vm *vm)
+void sp_collect_garbage(sp_vm *vm, bool is_minor)
 {
     sp_heap *heap = &vm->heap;
     sp_forget_texts(vm);
-    sp_heap_start_marking(heap);
+    sp_heap_start_marking(heap, is_minor);
     for (const sp_register_segment *it = vm->now.segment; it != NULL; it = it->older)
         sp_heap_mark(heap, it->words,
                      (size_t)((it == vm->now.segment ? vm->now.top : it->end) - it->words));
@@ -99,12 +99,6 @@ void sp_collect_garbage(sp_vm *vm)
     sp_heap_sweep(heap);
 }
 
-static void collect_if_due(sp_vm *vm)
-{
-    if (SP_RARELY(vm->heap.room_bytes < 0))
-        sp_collect_garbage(vm);
-}
-
 static spill_str text_or_null(const sp_word *words)
 {
     static const char null_text[4 + SP_PAD] = "null";
@@ -116,8 +110,11 @@ static void take_result(sp_vm *vm, const sp_column *result, sp_word *to, sp_mark
 {
     const sp_ty *type = vm->node->type;
     sp_import(vm, type, result, 0, to);
-    if (type->kind > SP_TY_BOOLEAN)
+    if (type->kind > SP_TY_BOOLEAN) {
+        vm->heap.makes_young = !sp_ty_has(type, SP_TY_OBJECT);
         sp_own(vm, type, to);
+        vm->heap.makes_young = false;
+    }
     sp_release_to(vm->m, mark);
     vm->m->chunk_rows = 1;
 }
@@ -280,7 +277,9 @@ static sp_word *new_object(sp_vm *vm, const sp_word *inputs)
 static void concatenate(sp_vm *vm, const sp_word *a, const sp_word *b, sp_word *to)
 {
     spill_str first = text_or_null(a), second = text_or_null(b);
+    vm->heap.makes_young = true;
     char *text = sp_make_text(vm, first.len + second.len, to);
+    vm->heap.makes_young = false;
     memcpy(mempcpy(text, first.ptr, first.len), second.ptr, second.len);
 }
 
@@ -438,7 +437,7 @@ static void take_item(sp_vm *vm, const sp_instruction *it, sp_word *r)
 bool sp_grow_list(sp_vm *vm, const sp_instruction *it, sp_word *r)
 {
     const sp_ty *type = (vm->node = it->node)->made_type;
-    collect_if_due(vm);
+    sp_collect_if_due(vm);
     return type->kind == SP_TY_SEQ
                ? sp_concatenate_in_place(vm, type->parts[0], r + it->b, r + it->c,
                                          r + it->k.integer)
@@ -451,7 +450,7 @@ void sp_run_instruction(sp_vm *vm, const sp_instruction *it, sp_word *r)
     const sp_node *node = vm->node = it->node;
     const sp_operands *passed = it->k.pointer;
     const sp_word *arguments[SP_ARGS_MAX];
-    collect_if_due(vm);
+    sp_collect_if_due(vm);
     switch (it->op) {
     case SP_OP_KERNEL:
         for (size_t i = 0; i < node->count; i++)

@@ -145,8 +145,13 @@ void sp_own(sp_vm *vm, const sp_ty *type, sp_word *value)
 {
     for (size_t i = 0; i < sp_width(type); value += sp_ty_leaf(type, i++)->words) {
         const sp_ty *leaf = sp_ty_leaf(type, i);
-        if (leaf->words == 1 || value->pointer == NULL || is_owned(vm, leaf, value))
+        if (leaf->words == 1 || value->pointer == NULL)
             continue;
+        if (is_owned(vm, leaf, value)) {
+            if (!vm->heap.makes_young)
+                sp_heap_remember(&vm->heap, *value);
+            continue;
+        }
         spill_str text = sp_text_in(value);
         if (leaf->kind != SP_TY_STRING)
             copy_list(vm, leaf->parts[0], value);

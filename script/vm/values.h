@@ -90,7 +90,8 @@ static inline uint64_t sp_size_in(const sp_word *list)
 /* Takes one row of the columns into `to`. Its Strings and lists stay where they are. */
 void sp_import(sp_vm *vm, const sp_ty *type, const sp_column *columns, size_t row, sp_word *to);
 
-/* Copies to the heap whatever a value points to outside it. */
+/* Copies to the heap whatever a value points to outside it, and remembers what is there already.
+ * Every String or list that is stored in the heap must go through this. */
 void sp_own(sp_vm *vm, const sp_ty *type, sp_word *value);
 
 /* Gives columns, in temporary memory, for values that lie one after another. They point to what

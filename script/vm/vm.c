@@ -127,7 +127,7 @@ void sp_vm_rest(sp_machine *m)
         return;
     vm->lent.bytes = vm->kept_bytes = 0;
     if (vm->heap.bytes > SP_UDF_BATCHES * m->env->sizes.batch_bytes)
-        sp_collect_garbage(vm);
+        sp_collect_garbage(vm, false);
 }
 
 static sp_column *freeze(sp_machine *m, const sp_column *objects, size_t rows)
@@ -166,11 +166,8 @@ static void start_row(vm_entry *it)
     const sp_code *code = it->node->code;
     vm->now = it->outer;
     vm->node = it->node;
-    if (vm->heap.room_bytes < 0) {
-        sp_collect_garbage(vm);
-        if (it->row > 0 && vm->heap.live_bytes > it->room_bytes)
-            sp_retry_smaller(vm->m);
-    }
+    if (sp_collect_if_due(vm) && it->row > 0 && vm->heap.live_bytes > it->room_bytes)
+        sp_retry_smaller(vm->m);
     if (vm->callers.bytes + sizeof(sp_activation) > vm->callers.capacity_bytes)
         sp_grow_callers(vm);
     memset((char *)vm->callers.data + vm->callers.bytes, 0, sizeof(sp_activation));
@@ -251,6 +248,7 @@ static bool run_entry(vm_entry *it)
     vm->callers.bytes = it->callers_bytes;
     vm->handlers.bytes = it->handlers_bytes;
     vm->header &= ~SP_FROM_DISK;
+    vm->heap.makes_young = false;
     sp_forget_texts(vm);
     m->chunk_rows = chunk_rows;
     m->ceiling_bytes = ceiling_bytes;

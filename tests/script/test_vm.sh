@@ -233,4 +233,33 @@ test_a_task_has_its_stack_whatever_the_limit_of_the_shell() {
     same "$(ulimit -s 256 && spill -e "$job")" 900
 }
 
+# Each way of storing a method's result keeps it, while far more results are dropped.
+test_stored_strings_and_lists_outlast_minor_collections() {
+    same "$(spill -e 'import scala.collection.mutable
+        class Box(var text: String, var words: List[String])
+        val boxes = Array.fill(50)(new Box("", Nil))
+        val buffer = mutable.ArrayBuffer[List[List[String]]]()
+        val map = mutable.HashMap[String, String]()
+        var (list, set, closures) = (List[String](), Set[String](), List[() => String]())
+        def line(i: Int) = s"a$i ${"b" * (i % 3000)}$i"
+        for (i <- 0 until 50000) {
+          val words = line(i).toUpperCase.split(" ").toList
+          if (i % 1000 == 999) {
+            boxes(i / 1000).text = words(1)
+            boxes(i / 1000).words = words
+            buffer += words.map(_.split("B").toList)
+            map(words(0) + "k") = words(1) + "v"
+            list = list :+ words(0).reverse
+            set += words(1).toLowerCase
+            closures = closures :+ (() => words.mkString)
+          }
+        }
+        (0 until 50).count { n =>
+          val words = line(1000 * n + 999).toUpperCase.split(" ").toList
+          boxes(n).text == words(1) && boxes(n).words == words &&
+            buffer(n) == words.map(_.split("B").toList) && map(words(0) + "k") == words(1) + "v" &&
+            list(n) == words(0).reverse && set(words(1).toLowerCase) && closures(n)() == words.mkString
+        }')" 50
+}
+
 run_tests
