@@ -132,15 +132,35 @@ void sp_read_records(sp_site *site)
     site->result->items = sp_batch_of(site->m, rest.type, rest.rows, rest.columns);
 }
 
-void sp_emit_record(sp_site *site)
+/* Gives whether the batch has room for more. */
+static bool emit(sp_machine *m, const sp_ty *type, sp_column *records, size_t count)
 {
-    sp_machine *m = site->m;
     sp_partition_runner *self = m->partition;
     sp_builder *out = self->out;
-    sp_column *record = sp_canonical(m, sp_arg_type(site, 0), site->args[0], 1);
-    sp_must(m, sp_builder_copy(out, &(sp_batch){out->batch.type, 1, .columns = record}, 0, 1));
+    sp_batch batch = {out->batch.type, count, .columns = sp_canonical(m, type, records, count)};
+    sp_must(m, sp_builder_copy(out, &batch, 0, count));
     self->is_full = out->batch.rows >= m->env->sizes.batch_rows ||
                     sp_builder_bytes(out) >= m->env->sizes.batch_bytes ||
                     self->closure->flags & SP_PRINTS;
-    *sp_result(site)->bools = !self->is_full;
+    return !self->is_full;
+}
+
+void sp_emit_record(sp_site *site)
+{
+    *sp_result(site)->bools = emit(site->m, sp_arg_type(site, 0), site->args[0], 1);
+}
+
+void sp_emit_records(sp_site *site)
+{
+    sp_machine *m = site->m;
+    const sp_partition_runner *self = m->partition;
+    const sp_ty *type = sp_arg_type(site, 0)->parts[0];
+    sp_list list = *site->args[0]->lists;
+    sp_column *records = sp_slice(m, type->storage, site->args[0]->items->columns, list.first);
+    size_t count = sp_min(list.count, m->env->sizes.batch_rows - self->out->batch.rows);
+    if (sp_rows_bytes(type->storage, records, 0, count) > m->env->sizes.batch_bytes)
+        count = 1;
+    sp_column *result = sp_result(site);
+    *result[0].longs = (int64_t)count;
+    *result[1].bools = emit(m, type, records, count);
 }

@@ -19,4 +19,7 @@ void sp_read_records(sp_site *site);
 /* Adds a record to the output, and gives whether its batch has room for more. */
 void sp_emit_record(sp_site *site);
 
+/* Adds one or more from the start of a list that is in memory. Gives their number, and the same. */
+void sp_emit_records(sp_site *site);
+
 #endif

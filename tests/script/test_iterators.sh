@@ -53,4 +53,14 @@ test_an_interrupt_stops_a_loop() {
     done
 }
 
+test_a_collection_that_a_function_with_state_gives_is_emitted_whole() {
+    same "$(spill -e 'def emitted(count: Int, width: Int) = sc.parallelize(1 to count, 1).mapPartitions { it =>
+          var list = List[(Int, String)]()
+          while (it.hasNext) list = list :+ (it.next(), "x" * width)
+          list.iterator
+        }.collect.toList == (1 to count).map((_, "x" * width)).toList
+        (emitted(0, 1), emitted(17, 1), emitted(5000, 3), emitted(40, 30000))' | xargs)" \
+        'true true true true'
+}
+
 run_tests

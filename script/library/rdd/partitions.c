@@ -61,6 +61,22 @@ static sp_node *emit_as_record(sp_compiler *c, sp_node *call)
     return sp_expand(c, "$emitRecord(a)", sp_to_lists(c, call->kids[0]), NULL);
 }
 
+/* Records of numbers and Strings cost nothing to hand to the kernel, so it gets several at once. */
+static sp_node *emit_from_list(sp_compiler *c, sp_node *call)
+{
+    const sp_ty *record = call->kids[0]->type->parts[0];
+    bool is_flat = !sp_ty_has(record, SP_TY_OBJECT);
+    for (size_t i = 0; i < sp_width(record); i++)
+        is_flat &= !sp_ty_has_items(sp_ty_leaf(record, i));
+    return sp_expand(c,
+                     is_flat
+                         ? "val list = a; val first = b\n"
+                           "if (list.$isStored) (1, $emitRecord(list(first)))\n"
+                           "else $emitRecords(list.$sliceInline(first, first + 16 min list.size))"
+                         : "(1, $emit(a(b)))",
+                     call->kids[0], call->kids[1]);
+}
+
 #define RDD "RDD[A]"
 #define PRESERVES ", preservesPartitioning: Boolean = false)"
 #define STEP "(step: (MutableIterator[B], Int) => MutableIterator[B]): RDD[B]"
@@ -98,6 +114,9 @@ static const sp_method methods[] = {
      .flags = SP_IMPERATIVE},
     {NULL, "$emit", "(record: A): Boolean", .rewrite = emit_as_record},
     {NULL, "$emitRecord", "(record: A): Boolean", .kernel = sp_emit_record, .flags = SP_IMPERATIVE},
+    {NULL, "$emitFrom", "(list: List[A], first: Int): (Int, Boolean)", .rewrite = emit_from_list},
+    {NULL, "$emitRecords", "(records: Iterable[A]): (Int, Boolean)", .kernel = sp_emit_records,
+     .flags = SP_IMPERATIVE},
 };
 
 SP_TABLE(sp_partition_table, "RDDs", methods);

@@ -163,6 +163,8 @@ final class ListIterator[A](list: List[A]) extends MutableIterator[A] {
   private var index = 0
   def hasNext: Boolean = index < list.size
   def next(): A = if (hasNext) { index += 1; list(index - 1) } else $ended
+  def emit(): Unit =
+    while (hasNext && { val (count, hasRoom) = $emitFrom(list, index); index += count; hasRoom }) {}
   override def $items: Iterator[A] = {
     val first = index
     index = list.size
@@ -242,7 +244,10 @@ object PartitionIterator {
   // Fills one batch of output, and gives the Iterator that the next call gets as `last`.
   def fill[B](last: MutableIterator[B])(first: => MutableIterator[B]): MutableIterator[B] = {
     val output = if (last eq null) first else last
-    while (output.hasNext && $emit(output.next())) {}
+    output match {
+      case list: ListIterator[B] => list.emit()
+      case _ => while (output.hasNext && $emit(output.next())) {}
+    }
     output
   }
 }
