@@ -17,6 +17,14 @@ struct sp_final_aggregator {
     void *found[SP_BATCH_ROWS];
 };
 
+/* A large table takes a while to map and unmap, so it is not made much larger than all the runs
+ * need. Aggregates of varying size may need any amount. */
+static size_t useful_bytes(const sp_combiner *combiner, sp_sequence runs)
+{
+    const sp_table like = {.state_bytes = sp_combiner_state_bytes(combiner)};
+    return sp_combiner_is_indirect(combiner) ? SIZE_MAX : 4 * sp_table_bytes_for(&like, runs);
+}
+
 sp_final_aggregator *sp_final_aggregator_open(sp_env *env, const sp_combiner *combiner,
                                               sp_runs *build, sp_runs *probe, bool keeps_found)
 {
@@ -31,8 +39,9 @@ sp_final_aggregator *sp_final_aggregator_open(sp_env *env, const sp_combiner *co
     size_t key_bytes = sp_combiner_is_indirect(combiner) ? 0 : size.bytes / sp_max(size.rows, 1);
     key_bytes -= sp_min(key_bytes, sp_combiner_state_bytes(combiner));
     if (!sp_run_stack_open(&aggregator->stack, env, build, probe) ||
-        (aggregator->table = sp_aggregation_table_open(env, combiner, aggregator->stack.table_bytes,
-                                                       key_bytes)) == NULL) {
+        (aggregator->table = sp_aggregation_table_open(
+             env, combiner, sp_min(aggregator->stack.table_bytes, useful_bytes(combiner, size)),
+             key_bytes)) == NULL) {
         sp_final_aggregator_free(aggregator);
         return NULL;
     }

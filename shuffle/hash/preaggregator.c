@@ -19,6 +19,9 @@ enum {
     COLD_ROWS = 64 << 10, /* fewer rows do not repay touching the cache's memory */
 };
 
+/* Enough for a cache or a table that only ever holds the empty key. */
+enum { ONE_KEY_BYTES = 16 << 10 };
+
 struct sp_preaggregator {
     sp_env *env;
     sp_key_encoder *encoder;
@@ -84,6 +87,10 @@ sp_preaggregator *sp_preaggregator_open(sp_env *env, sp_runs *runs, sp_key_layou
     size_t for_cache =
         combiner != NULL && sp_direct_cache_suits(layout, combiner) ? cache_bytes(grant, runs) : 0;
     size_t for_table = combiner != NULL ? table_bytes(grant) : 0;
+    if (combiner != NULL && layout.key->width == 0 && !sp_combiner_is_indirect(combiner)) {
+        for_cache = sp_min(for_cache, ONE_KEY_BYTES);
+        for_table = sp_min(for_table, ONE_KEY_BYTES);
+    }
     *preaggregator = (sp_preaggregator){
         env, sp_key_encoder_open(env, layout),
         sp_scatter_open(env, runs, env->index, 0, sp_run_count(runs->partitioning),
