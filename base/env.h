@@ -107,6 +107,7 @@ typedef struct sp_shared {
     atomic_size_t untrimmed_bytes;
     char *region; /* see base/memory.c */
     atomic_size_t region_left_bytes;
+    _Atomic(void *) region_spares[8]; /* large allocations in it that have been freed, or NULLs */
 } sp_shared;
 
 /* How much memory a thread may use in the running stage. engine/graph/budget.h sets these. */

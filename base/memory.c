@@ -6,8 +6,8 @@
  *
  * A small job's time goes on page faults, and a huge page costs about as much as 30 small ones. So
  * a context's first allocations are cut one after another from a region of huge pages, which is
- * charged whole and never reused. For the same reason a large mapping starts with a few small
- * pages, in case they are all that is touched, and goes on in huge ones.
+ * charged whole. Only a few large ones are ever reused. For the same reason a large mapping starts
+ * with a few small pages, in case they are all that is touched, and goes on in huge ones.
  */
 #include "base/memory.h"
 
@@ -161,10 +161,39 @@ static header *cut_from_region(sp_shared *shared, size_t whole_bytes)
     return (header *)(shared->region + left - bytes + CACHE_LINE_BYTES) - 1;
 }
 
+static void keep_spare(sp_shared *shared, header *head)
+{
+    for (size_t i = 0; i < SP_LENGTH(shared->region_spares); i++) {
+        if (atomic_compare_exchange_strong(&shared->region_spares[i], &(void *){NULL}, head))
+            return;
+    }
+}
+
+/* Returns zeroed memory, or NULL if no spare is of about this size. */
+static header *take_spare(sp_shared *shared, size_t bytes)
+{
+    for (size_t i = 0; i < SP_LENGTH(shared->region_spares); i++) {
+        header *head = atomic_exchange(&shared->region_spares[i], NULL);
+        if (head != NULL && head->asked_bytes >= bytes && head->asked_bytes / 2 <= bytes)
+            return memset(head, 0, sizeof *head + bytes + SP_PAD);
+        if (head != NULL)
+            keep_spare(shared, head);
+    }
+    return NULL;
+}
+
+static header *take_from_region(sp_shared *shared, size_t bytes)
+{
+    if (bytes >= SP_HUGE_PAGE_BYTES || shared->region_left_bytes < bytes)
+        return NULL;
+    header *head = bytes >= MAPPED_FROM_BYTES ? take_spare(shared, bytes) : NULL;
+    return head != NULL ? head : cut_from_region(shared, sizeof(header) + bytes + SP_PAD);
+}
+
 void *sp_alloc(sp_env *env, size_t bytes)
 {
     size_t whole = sizeof(header) + bytes + SP_PAD;
-    header *head = bytes < SP_HUGE_PAGE_BYTES ? cut_from_region(env->shared, whole) : NULL;
+    header *head = take_from_region(env->shared, bytes);
     if (head == NULL && bytes >= MAPPED_FROM_BYTES)
         return map(env, NULL, bytes, SMALL_PAGES_BYTES);
     /* What is in the region is charged again, so that a leak shows, and so that what fits in the
@@ -213,6 +242,8 @@ void sp_free(sp_env *env, void *memory)
             atomic_store(&shared->untrimmed_bytes, 0);
             malloc_trim(0);
         }
+    } else if (head->asked_bytes >= MAPPED_FROM_BYTES) {
+        keep_spare(shared, head);
     }
     sp_release(env, charge);
 }
