@@ -26,8 +26,11 @@ typedef struct worker {
     pthread_cond_t turn; /* signalled when its task has become the oldest */
     char *stack;         /* NULL until its thread has started */
     size_t task;
-    bool has_work; /* it takes part in the current sp_pool_run, and has not finished */
-    bool has_turn; /* its task has waited to be the oldest, so the rest of that task is serial */
+    uint64_t counted_nanoseconds; /* its thread's CPU time when its last task there ended */
+    bool has_work;    /* it takes part in the current sp_pool_run, and has not finished */
+    bool has_turn;    /* its task has waited to be the oldest */
+    bool is_serial;   /* so the rest of that task counts as serial, unless the caller works alone */
+    bool leaves_rest; /* it starts no more of the current tasks */
 } worker;
 
 struct sp_pool {
@@ -44,7 +47,7 @@ struct sp_pool {
     spill_error error;
 
     bool has_started;      /* no thread has failed to start for these tasks */
-    bool is_alone;         /* the caller works on them, and has not called for the other workers */
+    bool is_alone;         /* the caller works on them, and may yet call for the other workers */
     double ticked_seconds; /* when it began to work, or last ticked */
     uint64_t lent_nanoseconds; /* the CPU time that the caller has spent as worker 0 */
 
@@ -71,9 +74,11 @@ static bool wait_until_oldest(sp_env *env)
         pthread_mutex_lock(&pool->lock);
         while (oldest_worker(pool) != self)
             pthread_cond_wait(&self->turn, &pool->lock);
+        self->is_serial = pool->busy > 0;
         pthread_mutex_unlock(&pool->lock);
         self->has_turn = true;
-        sp_serial_begin(env);
+        if (self->is_serial)
+            sp_serial_begin(env);
     }
     return sp_keep_going(env);
 }
@@ -92,31 +97,33 @@ static void record_failure(worker *self)
     }
 }
 
-/* *counted_nanoseconds is how much of the thread's CPU time has been counted. */
-static bool run_task(worker *self, const sp_tasks *tasks, uint64_t *counted_nanoseconds)
+static bool run_task(worker *self, const sp_tasks *tasks)
 {
     sp_env *env = &self->env;
     bool ok = tasks->run(env, tasks->arg, self->task) && sp_ok(env);
-    if (self->has_turn)
+    if (self->is_serial)
         sp_serial_end(env);
-    self->has_turn = false;
-    uint64_t used = sp_cpu_nanoseconds();
-    sp_count(env, SP_CPU_NANOSECONDS, used - *counted_nanoseconds);
-    *counted_nanoseconds = used;
+    self->has_turn = self->is_serial = false;
+    if (env->tick == NULL) {
+        uint64_t used = sp_cpu_nanoseconds();
+        sp_count(env, SP_CPU_NANOSECONDS, used - self->counted_nanoseconds);
+        self->counted_nanoseconds = used;
+    }
     return ok;
 }
 
 /* Runs tasks until none is left. The lock is held on entry and on return. */
-static void run_tasks(worker *self, uint64_t *counted_nanoseconds)
+static void run_tasks(worker *self)
 {
     sp_pool *pool = self->pool;
     sp_tasks *tasks = pool->tasks;
 
-    while (self->task != IDLE || (!tasks->pinned && pool->next_task < tasks->failed)) {
+    while (self->task != IDLE ||
+           (!tasks->pinned && !self->leaves_rest && pool->next_task < tasks->failed)) {
         if (self->task == IDLE)
             self->task = pool->next_task++;
         pthread_mutex_unlock(&pool->lock);
-        bool ok = run_task(self, tasks, counted_nanoseconds);
+        bool ok = run_task(self, tasks);
         pthread_mutex_lock(&pool->lock);
 
         if (!ok)
@@ -134,14 +141,13 @@ static void *serve(void *arg)
 {
     worker *self = arg;
     sp_pool *pool = self->pool;
-    uint64_t counted_nanoseconds = 0;
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
         if (!self->has_work) {
             pthread_cond_wait(&self->work, &pool->lock);
             continue;
         }
-        run_tasks(self, &counted_nanoseconds);
+        run_tasks(self);
         self->has_work = false;
         if (--pool->busy == 0)
             pthread_cond_signal(&pool->done);
@@ -240,6 +246,7 @@ static bool enlist(sp_pool *pool, unsigned first, unsigned end)
     pool->used = (unsigned)sp_max(pool->used, end);
     for (unsigned i = first; i < end; i++) {
         pool->workers[i].has_work = true;
+        pool->workers[i].leaves_rest = false;
         pool->workers[i].task = pool->tasks->pinned ? i : IDLE;
         pool->busy++;
         pthread_cond_signal(&pool->workers[i].work);
@@ -257,6 +264,14 @@ void sp_pool_expect_delay(sp_env *env)
     size_t left = pool->tasks->failed - pool->next_task;
     pool->has_started = enlist(pool, 1, (unsigned)sp_min(pool->tasks->workers, 1 + left));
     pthread_mutex_unlock(&pool->lock);
+}
+
+void sp_pool_leave_rest(sp_env *env)
+{
+    worker *self = (worker *)env;
+    self->leaves_rest = env->index > 0;
+    if (env->tick != NULL)
+        self->pool->is_alone = false;
 }
 
 static void tick_if_due(sp_env *env)
@@ -278,11 +293,12 @@ static void work_on_caller(sp_pool *pool)
     pool->used = (unsigned)sp_max(pool->used, 1);
     pool->workers->task = pool->tasks->pinned ? 0 : IDLE;
     uint64_t before = sp_cpu_nanoseconds();
-    uint64_t after = before;
     pool->workers->env.tick = tick_if_due;
-    run_tasks(pool->workers, &after);
+    run_tasks(pool->workers);
     pool->workers->env.tick = NULL;
-    pool->lent_nanoseconds += after - before;
+    uint64_t used = sp_cpu_nanoseconds() - before;
+    sp_count(&pool->workers->env, SP_CPU_NANOSECONDS, used);
+    pool->lent_nanoseconds += used;
     for (worker *it = pool->workers; it < pool->workers + pool->used; it++) {
         if (it->has_work && it->task == IDLE) {
             it->has_work = false;

@@ -52,6 +52,10 @@ size_t sp_pool_oldest_task(sp_pool *pool);
  * long without sp_keep_going. It accepts any env. */
 void sp_pool_expect_delay(sp_env *env);
 
+/* A task says that those after it are too brief to share. Unless its worker is the first, which
+ * then runs them all, it takes no more of them. */
+void sp_pool_leave_rest(sp_env *env);
+
 /* The CPU time of the calling thread, apart from what it has spent as worker 0. Accepts NULL. */
 uint64_t sp_pool_caller_nanoseconds(const sp_pool *pool);
 

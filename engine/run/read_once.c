@@ -100,3 +100,12 @@ void sp_read_once_pass(const sp_read_once *it, size_t pieces)
     if (part.input == it->input && (it->has_begun == NULL || *it->has_begun))
         sp_spool_forget(it->input->spool, part.end);
 }
+
+bool sp_read_once_is_spent(const sp_read_once *it, size_t piece, size_t end)
+{
+    const sp_step *source = it->source;
+    if (end > source->pieces || source->op->file_of(source, end - 1).input != it->input)
+        return false;
+    sp_file_piece part = source->op->file_of(source, piece);
+    return part.input == it->input && sp_spool_ends_by(it->input->spool, part.end);
+}

@@ -38,4 +38,7 @@ SP_MUST_USE bool sp_read_once_end(const sp_read_once *it, sp_env *env, bool has_
 /* Says that so many of the stage's first pieces have ended. */
 void sp_read_once_pass(const sp_read_once *it, size_t pieces);
 
+/* Whether the pipe has ended, and nothing is left for the pieces after this one, up to `end`. */
+bool sp_read_once_is_spent(const sp_read_once *it, size_t piece, size_t end);
+
 #endif

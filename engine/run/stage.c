@@ -139,6 +139,9 @@ static bool run_piece(sp_env *env, running_stage *it, size_t piece)
     bool ok = wanted ? end_piece(stage, task) : sp_ok(env);
     if (ok && stage->reads_once && (ok = sp_keep_going(env)))
         sp_read_once_pass(&it->once, count_ended(it, piece));
+    /* A short pipe leaves hundreds of empty pieces, which the workers would end in turn. */
+    if (ok && stage->reads_once && sp_read_once_is_spent(&it->once, piece, it->end))
+        sp_pool_leave_rest(env);
     /* The headroom passes to the next oldest task, so the stream must let go of it. */
     if (env->holds_large_record) {
         sp_stream_free(task->stream);
@@ -201,11 +204,12 @@ static bool run_pieces(spill_ctx *ctx, running_stage *it, unsigned workers)
 }
 
 /* A driver that works ticks less regularly, and journals must be committed on time. A stage without
- * a source works on what the one before it made. */
+ * a source works on what the one before it made. A pipe may well be small. */
 static bool suits_driver(const spill_ctx *ctx, const sp_stage *stage)
 {
     return ctx->driver_may_work && ctx->journals == NULL &&
-           (stage->source != NULL ? sp_dataset_is_small(stage->source->ds) : ctx->driver_works);
+           (stage->source != NULL ? sp_dataset_is_small(stage->source->ds) || stage->reads_once
+                                  : ctx->driver_works);
 }
 
 static bool close_tasks(spill_ctx *ctx, running_stage *it, unsigned workers)

@@ -156,6 +156,14 @@ bool sp_spool_drain(sp_env *env, sp_spool *spool, uint64_t *bytes)
     return ok;
 }
 
+bool sp_spool_ends_by(sp_spool *spool, uint64_t offset)
+{
+    sp_monitor_enter(&spool->monitor);
+    bool ends = spool->ended && spool->end.offset <= offset;
+    sp_monitor_leave(&spool->monitor);
+    return ends;
+}
+
 sp_line_mark sp_spool_mark(sp_spool *spool, uint64_t offset)
 {
     sp_monitor_enter(&spool->monitor);

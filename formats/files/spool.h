@@ -28,6 +28,9 @@ SP_MUST_USE bool sp_spool_read(sp_env *env, sp_spool *spool, void *data, size_t 
 /* Copies all the rest of the stream, and sets *bytes to its whole length. */
 SP_MUST_USE bool sp_spool_drain(sp_env *env, sp_spool *spool, uint64_t *bytes);
 
+/* Whether the stream is known to end at or before offset. */
+bool sp_spool_ends_by(sp_spool *spool, uint64_t offset);
+
 /* A place in the stream, from which lines can be counted on without the text before it. */
 typedef struct sp_line_mark {
     uint64_t offset;
