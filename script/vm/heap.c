@@ -17,7 +17,8 @@ typedef struct heap_chunk {
     bool *marks;
     size_t live;             /* how many cells the last sweep found marked */
     struct heap_chunk *next; /* in its supply */
-    _Alignas(sp_word) char cells[];
+    /* This makes the header a cache line long, so that fewer cells lie across two. */
+    _Alignas(SP_HEAP_STEP_BYTES) char cells[];
 } heap_chunk;
 
 typedef struct word_span {
