@@ -88,7 +88,7 @@ def by_setting(results: list[Result], groups: tuple[str, ...]) -> BySetting:
             found.setdefault(result.setting, []).append(result)
     order = list(JOBS)
     return {setting: sorted(found[setting], key=lambda result: order.index(result.job))
-            for setting in found}
+            for setting in sorted(found, key=lambda setting: -setting.size)}
 
 
 def sections(results: list[Result], chart_path: Path) -> Iterator[str]:
