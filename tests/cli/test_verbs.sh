@@ -115,7 +115,8 @@ test_kill_9_leaves_the_old_output_or_the_whole_new_one() {
     old=$(echo old | spill-digest)
     for delay in 0.005 0.01 0.02 0.04 0.06 0.08 0.12 0.2; do
         echo old >out
-        timeout --foreground -s KILL $delay spill distinct all --memory 32M --tmp tmp -o out ||
+        timeout --foreground --preserve-status -s KILL $delay \
+            spill distinct all --memory 32M --tmp tmp -o out ||
             { same $? 137 && killed=$((killed + 1)); }
         has "$whole $old" "$(spill-digest <out)"
         same "$(ls -A tmp)" ""
